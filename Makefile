@@ -1,0 +1,55 @@
+# One setting for every build, so that the product and the sandbox's programs share Go's cache.
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT_VERSION := v2.15.0
+CONTROLLER_GEN_VERSION := v0.21.0
+
+GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+GENERATED := api config
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test test-quick lint vet generate check-generated
+
+help: ## Show these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/nodeyard
+	@echo "Building bin/nodeyard (the first build takes a few minutes)"
+	@go build -o bin/nodeyard ./cmd/nodeyard
+
+demo: build ## Start the sandbox, and create a cluster on simulated MAAS hosts
+	@bin/nodeyard demo
+
+test: build ## Run all tests, those in a sandbox too
+	@bin/nodeyard sandbox assets >/dev/null
+	go test -count=1 -p 1 -timeout 40m ./...
+
+test-quick: ## Run the tests that need no sandbox
+	go test -short ./...
+
+lint: $(GOLANGCI_LINT) ## Run the linter on all code
+	$(GOLANGCI_LINT) run
+
+vet: ## Run go vet
+	go vet ./...
+
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
+	rm -f config/crd/*.yaml
+	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
+		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	go run ./hack/crdversions config/crd/*.yaml
+
+check-generated: ## Fail if generated files or go.mod are out of date
+	@before=$$(find $(GENERATED) -type f | sort | xargs sha256sum); \
+	$(MAKE) --no-print-directory generate || exit; \
+	if [ "$$before" != "$$(find $(GENERATED) -type f | sort | xargs sha256sum)" ]; then \
+		echo "Generated files were out of date. They have been rewritten: commit them." >&2; exit 1; \
+	fi
+	go mod tidy -diff
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(CONTROLLER_GEN):
+	GOBIN=$(abspath $(@D)) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

@@ -1,0 +1,133 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// AbandonAnnotation, on a machine or cluster that is being deleted, ends the deletion without a
+// call to the back end. Whatever the object held stays there.
+const AbandonAnnotation = "nodeyard.io/abandon"
+
+// CredentialsReference names a Secret in the namespace of the object that holds the reference.
+type CredentialsReference struct {
+	// name of the Secret.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+}
+
+// Claim records what an object holds on a back end. It is written before the back end is asked,
+// and lives in the spec because status survives neither a backup nor `clusterctl move`.
+type Claim struct {
+	// holder is the namespace and name of the object that made the claim. In a copy of the
+	// object, the claim means nothing.
+	// +required
+	// +kubebuilder:validation:MaxLength=317
+	Holder string `json:"holder"`
+
+	// token is random. The mark on the back end is computed from it.
+	// +required
+	// +kubebuilder:validation:MinLength=16
+	// +kubebuilder:validation:MaxLength=64
+	Token string `json:"token"`
+
+	// server is the back end on which the claim was made.
+	// +required
+	// +kubebuilder:validation:MaxLength=2048
+	Server string `json:"server"`
+
+	// user is the back end's account that made the claim.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	User string `json:"user,omitempty"`
+
+	// secretName is the Secret whose credentials were last seen to work for this claim.
+	// It is empty for the manager's default credentials.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	SecretName string `json:"secretName,omitempty"`
+
+	// id is the back end's name for what is held. It is empty between two attempts.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	ID string `json:"id,omitempty"`
+
+	// callInFlight is a call that may have been sent and has not been answered.
+	// +optional
+	CallInFlight *CallInFlight `json:"callInFlight,omitempty"`
+}
+
+// CallInFlight is a back-end call that is unsafe to repeat and whose outcome is not yet known.
+type CallInFlight struct {
+	// name is the driver's name for the call.
+	// +required
+	// +kubebuilder:validation:MaxLength=64
+	Name string `json:"name"`
+
+	// since is when the call was recorded. The settle time counts from here.
+	// +required
+	Since metav1.Time `json:"since"`
+}
+
+// MachineClaim is a machine's claim on one instance.
+type MachineClaim struct {
+	Claim `json:",inline"`
+
+	// adopting is true until the mark is seen on an instance that the machine did not create.
+	// +optional
+	Adopting bool `json:"adopting,omitempty"`
+
+	// failure is the back end's reason why the claimed instance failed. While it is set, the
+	// instance is being released so that another can be tried.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Failure string `json:"failure,omitempty"`
+
+	// failedAttempts lists the instances that failed and were released. They are not picked again.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
+}
+
+// FailedAttempt is one instance on which a machine could not be provisioned.
+type FailedAttempt struct {
+	// id of the instance.
+	// +required
+	// +kubebuilder:validation:MaxLength=512
+	ID string `json:"id"`
+
+	// reason is the back end's own.
+	// +required
+	// +kubebuilder:validation:MaxLength=1024
+	Reason string `json:"reason"`
+}
+
+// ClusterClaim is a cluster's claim on its control-plane endpoint.
+type ClusterClaim struct {
+	Claim `json:",inline"`
+
+	// borrowed is true if the endpoint existed before the cluster. It then outlives the cluster.
+	// +optional
+	Borrowed bool `json:"borrowed,omitempty"`
+
+	// members are the machines to which the endpoint may lead. A machine is listed before it is
+	// attached, and is not released while it is listed.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Members []EndpointMember `json:"members,omitempty"`
+}
+
+// EndpointMember names an infrastructure machine in the cluster's namespace.
+type EndpointMember struct {
+	// kind of the machine.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind"`
+
+	// name of the machine.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}

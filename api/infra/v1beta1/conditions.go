@@ -1,0 +1,91 @@
+package v1beta1
+
+// Conditions that every machine and cluster kind reports, beside Cluster API's Paused.
+const (
+	// ReadyCondition is true while the machine runs, or the cluster's infrastructure is in place.
+	// Cluster API mirrors it as InfrastructureReady.
+	ReadyCondition = "Ready"
+	// BackendAvailableCondition is false while the back end cannot be used. Ready does not follow it.
+	BackendAvailableCondition = "BackendAvailable"
+)
+
+// Conditions of every machine kind.
+const (
+	// NodeJoinedCondition is true once a Node carries the machine's provider ID and is initialized.
+	NodeJoinedCondition = "NodeJoined"
+	// EndpointAttachedCondition says whether a control-plane endpoint that Nodeyard keeps leads to
+	// the machine. Other machines lack it.
+	EndpointAttachedCondition = "EndpointAttached"
+)
+
+// Conditions of every cluster kind.
+const (
+	// EndpointReadyCondition is true once the control-plane endpoint exists.
+	EndpointReadyCondition = "EndpointReady"
+	// APIServerAvailableCondition is true while the cluster's API server answers at the endpoint.
+	APIServerAvailableCondition = "APIServerAvailable"
+)
+
+// Reasons for Ready. A kind may report some of them under a name that its users already know.
+const (
+	ReadyReason                           = "Ready"
+	WaitingForClusterInfrastructureReason = "WaitingForClusterInfrastructure"
+	WaitingForBootstrapDataReason         = "WaitingForBootstrapData"
+	// WaitingForBackendReason: the first answer of the back end, or a turn to call it, is awaited.
+	WaitingForBackendReason = "WaitingForBackend"
+	// WaitingForCallToSettleReason: a call went unanswered and may still take effect.
+	WaitingForCallToSettleReason = "WaitingForCallToSettle"
+	NoCapacityReason             = "NoCapacity"
+	MisconfiguredReason          = "Misconfigured"
+	// ClaimLostReason: an instance bears the machine's name, but the machine has no claim on it.
+	ClaimLostReason           = "ClaimLost"
+	ProvisioningStartedReason = "ProvisioningStarted"
+	ProvisioningReason        = "Provisioning"
+	ProvisioningFailedReason  = "ProvisioningFailed"
+	WaitingForAdoptionReason  = "WaitingForAdoption"
+	AdoptionRefusedReason     = "AdoptionRefused"
+	MachinePoweredOffReason   = "MachinePoweredOff"
+	// MachineNotRunningReason: the instance is still the machine's, but an operator has it in
+	// another state, such as rescue mode.
+	MachineNotRunningReason = "MachineNotRunning"
+	// MachineNotFoundReason: the back end no longer knows the instance.
+	MachineNotFoundReason = "MachineNotFound"
+	// MachineLostReason: the instance exists, but someone else released or took it.
+	MachineLostReason     = "MachineLost"
+	DeletingReason        = "Deleting"
+	DeletionBlockedReason = "DeletionBlocked"
+)
+
+// Reasons for BackendAvailable. The last two also appear on Ready until provisioning is done.
+const (
+	AvailableReason          = "Available"
+	BackendUnreachableReason = "BackendUnreachable"
+	CredentialsInvalidReason = "CredentialsInvalid"
+)
+
+// Reasons for NodeJoined.
+const (
+	NodeJoinedReason                 = "Joined"
+	WaitingForNodeReason             = "WaitingForNode"
+	NodeNotJoinedReason              = "NodeNotJoined"
+	NodeUninitializedReason          = "NodeUninitialized"
+	NodeProviderIDMismatchReason     = "NodeProviderIDMismatch"
+	WorkloadClusterUnreachableReason = "WorkloadClusterUnreachable"
+)
+
+// Reasons for EndpointAttached.
+const (
+	AttachedReason      = "Attached"
+	DetachedReason      = "Detached"
+	AttachPendingReason = "AttachPending"
+	DetachPendingReason = "DetachPending"
+)
+
+// Reasons for EndpointReady and APIServerAvailable.
+const (
+	// ExternalEndpointReason: the endpoint is the user's, and Nodeyard leaves it alone.
+	ExternalEndpointReason   = "ExternalEndpoint"
+	WaitingForEndpointReason = "WaitingForEndpoint"
+	EndpointFailedReason     = "EndpointFailed"
+	APIServerNotReadyReason  = "APIServerNotReady"
+)

@@ -1,0 +1,262 @@
+package v1beta1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// MaasMachineFinalizer keeps a MaasMachine until its host is released.
+const MaasMachineFinalizer = "maasmachine.infrastructure.cluster.x-k8s.io"
+
+// MaasDiskErase says how MAAS erases a host's disks when it is released.
+// +kubebuilder:validation:Enum=Quick;Secure;SecureOrQuick;Full
+type MaasDiskErase string
+
+// The ways to erase a disk.
+const (
+	// MaasDiskEraseQuick wipes the start and the end of each disk.
+	MaasDiskEraseQuick MaasDiskErase = "Quick"
+	// MaasDiskEraseSecure uses the drive's own secure erase, and overwrites a drive that has none.
+	MaasDiskEraseSecure MaasDiskErase = "Secure"
+	// MaasDiskEraseSecureOrQuick uses the drive's own secure erase, else a quick erase.
+	MaasDiskEraseSecureOrQuick MaasDiskErase = "SecureOrQuick"
+	// MaasDiskEraseFull overwrites each disk.
+	MaasDiskEraseFull MaasDiskErase = "Full"
+)
+
+// MaasLXD stands for the LXD settings of Spectro Cloud's provider, which Nodeyard lacks.
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="!has(self.enabled) || !self.enabled",message="Nodeyard does not create LXD virtual machines or hosts: remove this block, compose the VMs in MAAS, and select them by pool or tag"
+type MaasLXD struct {
+	// enabled must be false.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+}
+
+// MaasMachineSettings says which host a machine needs and what to install on it.
+type MaasMachineSettings struct {
+	// image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
+	// means the custom image of that name, else the only image of that name. A prefix never matches.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	Image string `json:"image"`
+
+	// minCPU is the least number of CPU cores.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	MinCPU int32 `json:"minCPU"`
+
+	// minMemory is the least memory, in MiB.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	MinMemory int32 `json:"minMemory"`
+
+	// minDiskSize is the least size of the boot disk, in GB.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MinDiskSize int32 `json:"minDiskSize,omitempty"`
+
+	// failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
+	// status.failureDomain says where the host is.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	FailureDomain string `json:"failureDomain,omitempty"`
+
+	// resourcePool is the MAAS resource pool to take the host from.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	ResourcePool string `json:"resourcePool,omitempty"`
+
+	// tags are MAAS tags. The host must have all of them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=256
+	Tags []string `json:"tags,omitempty"`
+
+	// subnets are CIDRs. The host must have a link on each, and only its addresses in them are
+	// reported, in this order. The control plane's DNS record gets the first.
+	// By default all addresses are reported, those of the boot interface first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=43
+	// +kubebuilder:validation:XValidation:rule="self.all(s, isCIDR(s))",message="each subnet must be a CIDR, such as 192.0.2.0/24"
+	Subnets []string `json:"subnets,omitempty"`
+
+	// systemID asks for one particular host. The controller fills it in together with providerID.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	SystemID string `json:"systemID,omitempty"`
+
+	// deployInMemory runs the image from memory and leaves the disks alone. It needs MAAS 3.5.
+	// +optional
+	// +kubebuilder:default=false
+	DeployInMemory bool `json:"deployInMemory,omitempty"`
+
+	// diskErase has the disks erased when the host is released. By default the site's setting decides.
+	// +optional
+	DiskErase MaasDiskErase `json:"diskErase,omitempty"`
+
+	// credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
+	// credentials are used, else the manager's.
+	// +optional
+	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
+
+	// lxd is not supported, and is refused if enabled.
+	// +optional
+	LXD *MaasLXD `json:"lxd,omitempty"`
+
+	// parent is not supported, and is refused if set.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0",message="parent names the host of an LXD virtual machine, and Nodeyard creates none: remove it"
+	Parent string `json:"parent,omitempty"`
+}
+
+// MaasMachineSpec is what a MaasMachine asks for, and what it was given.
+// +kubebuilder:validation:XValidation:rule="self.image == oldSelf.image",message="image is immutable: replace the machine",fieldPath=".image"
+// +kubebuilder:validation:XValidation:rule="self.minCPU == oldSelf.minCPU",message="minCPU is immutable: replace the machine",fieldPath=".minCPU"
+// +kubebuilder:validation:XValidation:rule="self.minMemory == oldSelf.minMemory",message="minMemory is immutable: replace the machine",fieldPath=".minMemory"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID) == 0 || (has(self.claim) && has(self.providerID) && self.providerID == oldSelf.providerID)",message="a provisioned machine keeps its providerID and its claim: use kubectl apply or patch, not replace"
+type MaasMachineSpec struct {
+	MaasMachineSettings `json:",inline"`
+	MachineBinding      `json:",inline"`
+}
+
+// MaasMachineStatus is the shared status, and mirrors of it under the names that MAAS users know.
+type MaasMachineStatus struct {
+	MachineStatus `json:",inline"`
+
+	// ready mirrors the Ready condition.
+	// +optional
+	// +kubebuilder:default=false
+	Ready bool `json:"ready"`
+
+	// machineState mirrors instance.state.
+	// +optional
+	MachineState MaasMachineState `json:"machineState,omitempty"`
+
+	// machinePowered is true while instance.power is On.
+	// +optional
+	MachinePowered bool `json:"machinePowered,omitempty"`
+
+	// hostname mirrors instance.hostname.
+	// +optional
+	Hostname string `json:"hostname,omitempty"`
+
+	// dnsAttached mirrors the DNSAttached condition.
+	// +optional
+	DNSAttached bool `json:"dnsAttached,omitempty"`
+
+	// failureReason is CreateError in the phase Failed, and UpdateError in the phase Lost.
+	// +optional
+	FailureReason string `json:"failureReason,omitempty"`
+
+	// failureMessage is the Ready condition's message while failureReason is set.
+	// +optional
+	FailureMessage string `json:"failureMessage,omitempty"`
+}
+
+// MaasMachine is one host in MAAS.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=maasmachines,scope=Namespaced,categories=cluster-api;nodeyard
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Instance",type=string,JSONPath=`.status.instance.id`
+// +kubebuilder:printcolumn:name="Address",type=string,JSONPath=`.status.addresses[?(@.type=="InternalIP")].address`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="ProviderID",type=string,JSONPath=`.spec.providerID`,priority=1
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type MaasMachine struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +required
+	Spec MaasMachineSpec `json:"spec"`
+	// +optional
+	Status MaasMachineStatus `json:"status,omitempty,omitzero"`
+}
+
+var _ Machine = &MaasMachine{}
+
+// GetConditions implements Object.
+func (m *MaasMachine) GetConditions() []metav1.Condition { return m.Status.Conditions }
+
+// SetConditions implements Object.
+func (m *MaasMachine) SetConditions(c []metav1.Condition) { m.Status.Conditions = c }
+
+// GetCredentialsRef implements Object.
+func (m *MaasMachine) GetCredentialsRef() *CredentialsReference { return m.Spec.CredentialsRef }
+
+// GetClaim implements Object.
+func (m *MaasMachine) GetClaim() *Claim {
+	if m.Spec.Claim == nil {
+		return nil
+	}
+	return &m.Spec.Claim.Claim
+}
+
+// LifecycleFinalizer implements Object.
+func (*MaasMachine) LifecycleFinalizer() string { return MaasMachineFinalizer }
+
+// Binding implements Machine.
+func (m *MaasMachine) Binding() *MachineBinding { return &m.Spec.MachineBinding }
+
+// Bind implements Machine.
+func (m *MaasMachine) Bind(providerID, instanceID string) {
+	m.Spec.ProviderID, m.Spec.SystemID = providerID, instanceID
+}
+
+// SharedStatus implements Machine.
+func (m *MaasMachine) SharedStatus() *MachineStatus { return &m.Status.MachineStatus }
+
+// MaasMachineList is a list of MaasMachines.
+// +kubebuilder:object:root=true
+type MaasMachineList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []MaasMachine `json:"items"`
+}
+
+// MaasMachineTemplateResource is what each machine made from a template starts as.
+type MaasMachineTemplateResource struct {
+	// +optional
+	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+	// +required
+	Spec MaasMachineSettings `json:"spec"`
+}
+
+// MaasMachineTemplateSpec holds the template.
+type MaasMachineTemplateSpec struct {
+	// template.spec is immutable. To change machines, make a new template and refer to it.
+	// +required
+	Template MaasMachineTemplateResource `json:"template"`
+}
+
+// MaasMachineTemplate is a template for MaasMachines.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:path=maasmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
+// +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.spec.template.spec.image`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type MaasMachineTemplate struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +required
+	Spec MaasMachineTemplateSpec `json:"spec"`
+}
+
+// MaasMachineTemplateList is a list of MaasMachineTemplates.
+// +kubebuilder:object:root=true
+type MaasMachineTemplateList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []MaasMachineTemplate `json:"items"`
+}

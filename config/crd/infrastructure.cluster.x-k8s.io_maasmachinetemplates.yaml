@@ -1,0 +1,444 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: maasmachinetemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    - nodeyard
+    kind: MaasMachineTemplate
+    listKind: MaasMachineTemplateList
+    plural: maasmachinetemplates
+    singular: maasmachinetemplate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.template.spec.image
+      name: Image
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: MaasMachineTemplate is a template for MaasMachines.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: MaasMachineTemplateSpec holds the template.
+            properties:
+              template:
+                description: template.spec is immutable. To change machines, make
+                  a new template and refer to it.
+                properties:
+                  metadata:
+                    description: |-
+                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
+                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
+
+                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
+                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
+                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
+                      the API and some issues that can impact user experience.
+
+                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
+                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
+                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
+                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
+                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
+
+                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
+                      had validation properties, including for `creationTimestamp` (metav1.Time).
+                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
+                      which breaks validation because the field isn't marked as nullable.
+
+                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
+                      types. When that happens, this hack should be revisited.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: MaasMachineSettings says which host a machine needs
+                      and what to install on it.
+                    properties:
+                      credentialsRef:
+                        description: |-
+                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
+                          credentials are used, else the manager's.
+                        properties:
+                          name:
+                            description: name of the Secret.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      deployInMemory:
+                        default: false
+                        description: deployInMemory runs the image from memory and
+                          leaves the disks alone. It needs MAAS 3.5.
+                        type: boolean
+                      diskErase:
+                        description: diskErase has the disks erased when the host
+                          is released. By default the site's setting decides.
+                        enum:
+                        - Quick
+                        - Secure
+                        - SecureOrQuick
+                        - Full
+                        type: string
+                      failureDomain:
+                        description: |-
+                          failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
+                          status.failureDomain says where the host is.
+                        maxLength: 256
+                        type: string
+                      image:
+                        description: |-
+                          image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
+                          means the custom image of that name, else the only image of that name. A prefix never matches.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      lxd:
+                        description: lxd is not supported, and is refused if enabled.
+                        properties:
+                          enabled:
+                            description: enabled must be false.
+                            type: boolean
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'Nodeyard does not create LXD virtual machines
+                            or hosts: remove this block, compose the VMs in MAAS,
+                            and select them by pool or tag'
+                          rule: '!has(self.enabled) || !self.enabled'
+                      minCPU:
+                        description: minCPU is the least number of CPU cores.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minDiskSize:
+                        description: minDiskSize is the least size of the boot disk,
+                          in GB.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minMemory:
+                        description: minMemory is the least memory, in MiB.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      parent:
+                        description: parent is not supported, and is refused if set.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'parent names the host of an LXD virtual machine,
+                            and Nodeyard creates none: remove it'
+                          rule: size(self) == 0
+                      resourcePool:
+                        description: resourcePool is the MAAS resource pool to take
+                          the host from.
+                        maxLength: 256
+                        type: string
+                      subnets:
+                        description: |-
+                          subnets are CIDRs. The host must have a link on each, and only its addresses in them are
+                          reported, in this order. The control plane's DNS record gets the first.
+                          By default all addresses are reported, those of the boot interface first.
+                        items:
+                          maxLength: 43
+                          type: string
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: each subnet must be a CIDR, such as 192.0.2.0/24
+                          rule: self.all(s, isCIDR(s))
+                      systemID:
+                        description: systemID asks for one particular host. The controller
+                          fills it in together with providerID.
+                        maxLength: 64
+                        type: string
+                      tags:
+                        description: tags are MAAS tags. The host must have all of
+                          them.
+                        items:
+                          maxLength: 256
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - image
+                    - minCPU
+                    - minMemory
+                    type: object
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.template.spec.image
+      name: Image
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha4
+    schema:
+      openAPIV3Schema:
+        description: MaasMachineTemplate is a template for MaasMachines.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: MaasMachineTemplateSpec holds the template.
+            properties:
+              template:
+                description: template.spec is immutable. To change machines, make
+                  a new template and refer to it.
+                properties:
+                  metadata:
+                    description: |-
+                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
+                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
+
+                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
+                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
+                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
+                      the API and some issues that can impact user experience.
+
+                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
+                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
+                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
+                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
+                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
+
+                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
+                      had validation properties, including for `creationTimestamp` (metav1.Time).
+                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
+                      which breaks validation because the field isn't marked as nullable.
+
+                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
+                      types. When that happens, this hack should be revisited.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: MaasMachineSettings says which host a machine needs
+                      and what to install on it.
+                    properties:
+                      credentialsRef:
+                        description: |-
+                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
+                          credentials are used, else the manager's.
+                        properties:
+                          name:
+                            description: name of the Secret.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      deployInMemory:
+                        default: false
+                        description: deployInMemory runs the image from memory and
+                          leaves the disks alone. It needs MAAS 3.5.
+                        type: boolean
+                      diskErase:
+                        description: diskErase has the disks erased when the host
+                          is released. By default the site's setting decides.
+                        enum:
+                        - Quick
+                        - Secure
+                        - SecureOrQuick
+                        - Full
+                        type: string
+                      failureDomain:
+                        description: |-
+                          failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
+                          status.failureDomain says where the host is.
+                        maxLength: 256
+                        type: string
+                      image:
+                        description: |-
+                          image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
+                          means the custom image of that name, else the only image of that name. A prefix never matches.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      lxd:
+                        description: lxd is not supported, and is refused if enabled.
+                        properties:
+                          enabled:
+                            description: enabled must be false.
+                            type: boolean
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'Nodeyard does not create LXD virtual machines
+                            or hosts: remove this block, compose the VMs in MAAS,
+                            and select them by pool or tag'
+                          rule: '!has(self.enabled) || !self.enabled'
+                      minCPU:
+                        description: minCPU is the least number of CPU cores.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minDiskSize:
+                        description: minDiskSize is the least size of the boot disk,
+                          in GB.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minMemory:
+                        description: minMemory is the least memory, in MiB.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      parent:
+                        description: parent is not supported, and is refused if set.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'parent names the host of an LXD virtual machine,
+                            and Nodeyard creates none: remove it'
+                          rule: size(self) == 0
+                      resourcePool:
+                        description: resourcePool is the MAAS resource pool to take
+                          the host from.
+                        maxLength: 256
+                        type: string
+                      subnets:
+                        description: |-
+                          subnets are CIDRs. The host must have a link on each, and only its addresses in them are
+                          reported, in this order. The control plane's DNS record gets the first.
+                          By default all addresses are reported, those of the boot interface first.
+                        items:
+                          maxLength: 43
+                          type: string
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: each subnet must be a CIDR, such as 192.0.2.0/24
+                          rule: self.all(s, isCIDR(s))
+                      systemID:
+                        description: systemID asks for one particular host. The controller
+                          fills it in together with providerID.
+                        maxLength: 64
+                        type: string
+                      tags:
+                        description: tags are MAAS tags. The host must have all of
+                          them.
+                        items:
+                          maxLength: 256
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - image
+                    - minCPU
+                    - minMemory
+                    type: object
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources: {}

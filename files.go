@@ -1,0 +1,9 @@
+// Package nodeyard embeds the project's manifests, so that its binary works outside the checkout.
+package nodeyard
+
+import "embed"
+
+// Files holds config/, templates/, examples/ and clusterctl's metadata.yaml.
+//
+//go:embed config templates examples metadata.yaml
+var Files embed.FS

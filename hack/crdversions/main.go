@@ -1,0 +1,58 @@
+// Command crdversions makes generated CRDs serve their schema under older version names too.
+// One schema for all versions means that the API server converts by renaming, with no webhook.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+)
+
+// olderVersions maps the start of a kind's name to the version that its first provider served.
+var olderVersions = map[string]string{"Maas": "v1alpha4"}
+
+// manifest is a CRD without its status.
+type manifest struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        metav1.ObjectMeta                            `json:"metadata"`
+	Spec            apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
+}
+
+func main() {
+	for _, path := range os.Args[1:] {
+		if err := addOlderVersion(filepath.Clean(path)); err != nil {
+			log.Fatalf("%s: %v", path, err)
+		}
+	}
+}
+
+func addOlderVersion(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var crd manifest
+	if err := yaml.UnmarshalStrict(data, &crd); err != nil {
+		return err
+	}
+	if len(crd.Spec.Versions) != 1 {
+		return fmt.Errorf("has %d versions, want the one that controller-gen writes", len(crd.Spec.Versions))
+	}
+	for prefix, name := range olderVersions {
+		if strings.HasPrefix(crd.Spec.Names.Kind, prefix) {
+			older := crd.Spec.Versions[0]
+			older.Name, older.Storage = name, false
+			crd.Spec.Versions = append(crd.Spec.Versions, older)
+		}
+	}
+	if data, err = yaml.Marshal(crd); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}

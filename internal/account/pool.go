@@ -1,0 +1,131 @@
+// Package account keeps one live connection for each set of credentials, with its rate limit and
+// its inventory. An account polls its back end once for everyone who uses it, and wakes the
+// objects whose instances changed.
+package account
+
+import (
+	"context"
+	"crypto/tls"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// Options are the limits and paces of each account.
+type Options struct {
+	// BusyInterval is the time between polls of instances on which work is in flight.
+	BusyInterval time.Duration
+	// RestInterval is the time between polls of everything.
+	RestInterval time.Duration
+	// QPS and Burst limit the requests to the back end.
+	QPS   float64
+	Burst int
+	// Concurrency is the number of objects that may be calling the back end at once. Keep it below
+	// the controllers' own, so that one slow back end cannot occupy all their workers.
+	Concurrency int
+}
+
+// Subscriber is an object that uses an account. It must be comparable.
+type Subscriber interface {
+	// Wake asks for the object to be reconciled. It must not block.
+	Wake()
+}
+
+// Pool holds the accounts of one back end.
+type Pool struct {
+	options     Options
+	environment backend.Environment
+	// lifetime outlives any one reconcile: it bounds the pollers.
+	lifetime context.Context
+	stop     context.CancelFunc
+	pollers  sync.WaitGroup
+
+	mu       sync.Mutex
+	accounts map[string]*Account
+	joined   map[Subscriber]*Account
+}
+
+// NewPool returns an empty pool. Close it to stop its polling.
+func NewPool(options Options, environment backend.Environment) *Pool {
+	lifetime, stop := context.WithCancel(context.Background())
+	return &Pool{
+		options: options, environment: environment, lifetime: lifetime, stop: stop,
+		accounts: map[string]*Account{}, joined: map[Subscriber]*Account{},
+	}
+}
+
+// Options returns the options that the pool was made with.
+func (p *Pool) Options() Options { return p.options }
+
+// Join returns the account for the credentials, on which the subscriber now follows the instance
+// id (or none, if it is empty). The subscriber leaves any other account.
+func (p *Pool) Join(subscriber Subscriber, credentials backend.Credentials, id string) *Account {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	account, known := p.accounts[credentials.Fingerprint()]
+	if !known {
+		account = newAccount(credentials.Fingerprint(), credentials.Open(p.limitedEnvironment()), p.options)
+		p.accounts[account.fingerprint] = account
+	}
+	if previous := p.joined[subscriber]; previous != nil && previous != account {
+		previous.unsubscribe(subscriber)
+	}
+	p.joined[subscriber] = account
+	account.Follow(subscriber, id)
+	if !known {
+		p.pollers.Go(func() { account.poll(p.lifetime, func() bool { return p.retire(account) }) })
+	}
+	return account
+}
+
+// Leave ends a subscription. An account that nobody uses stops polling and is dropped.
+func (p *Pool) Leave(subscriber Subscriber) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if account := p.joined[subscriber]; account != nil {
+		account.unsubscribe(subscriber)
+		delete(p.joined, subscriber)
+	}
+}
+
+// Close stops all polling and waits for it.
+func (p *Pool) Close() {
+	p.stop()
+	p.pollers.Wait()
+}
+
+func (p *Pool) retire(account *Account) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if account.hasSubscribers() {
+		return false
+	}
+	delete(p.accounts, account.fingerprint)
+	return true
+}
+
+func (p *Pool) limitedEnvironment() backend.Environment {
+	limiter := rate.NewLimiter(rate.Limit(p.options.QPS), p.options.Burst)
+	environment := p.environment
+	environment.CacheFor = p.options.BusyInterval
+	environment.Transport = func(config *tls.Config) http.RoundTripper {
+		return limitedTransport{limiter, p.environment.Transport(config)}
+	}
+	return environment
+}
+
+type limitedTransport struct {
+	limiter *rate.Limiter
+	next    http.RoundTripper
+}
+
+func (t limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.limiter.Wait(request.Context()); err != nil {
+		return nil, backend.Errorf(backend.Transient, "the request was not sent: %w", err)
+	}
+	return t.next.RoundTrip(request)
+}

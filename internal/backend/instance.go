@@ -1,0 +1,84 @@
+package backend
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/netip"
+)
+
+// Phase is an instance's state, as far as the lifecycle needs to tell states apart.
+type Phase string
+
+// The phases of an instance.
+const (
+	// Absent: the back end has no such instance.
+	Absent Phase = "Absent"
+	// Foreign: another user holds it, and the back end shows no more than that.
+	Foreign Phase = "Foreign"
+	// Free: it can be taken.
+	Free Phase = "Free"
+	// Held: it is taken, and nothing happens until its holder's next call.
+	Held Phase = "Held"
+	// Provisioning: the back end is setting it up.
+	Provisioning Phase = "Provisioning"
+	// Running: it is set up and has been given its bootstrap data. It may be powered off.
+	Running Phase = "Running"
+	// Failed: setting it up has failed.
+	Failed Phase = "Failed"
+	// Releasing: the back end is taking it back.
+	Releasing Phase = "Releasing"
+	// Quarantined: it is set aside until a person looks at it, and must not be released.
+	Quarantined Phase = "Quarantined"
+	// OutOfService: it is in any other state, from which it may return.
+	OutOfService Phase = "OutOfService"
+)
+
+// Power is a back end's reading of an instance's power.
+type Power string
+
+// The power states. Only PowerOff means off.
+const (
+	PowerOn      Power = "On"
+	PowerOff     Power = "Off"
+	PowerUnknown Power = "Unknown"
+)
+
+// Instance is what a back end shows of one host, virtual machine or device.
+type Instance struct {
+	ID    string
+	Phase Phase
+	Power Power
+	// State is the back end's own word for the phase.
+	State string
+	// Detail is the back end's latest word on progress or, for a failed instance, its reason.
+	Detail string
+
+	// Mark and Holder are empty if the instance bears none.
+	Mark   Mark
+	Holder string
+
+	ProviderID string
+	Hostname   string
+	FQDN       string
+	// Addresses are in a stable order, the main one first.
+	Addresses []netip.Addr
+	Zone      string
+	Region    string
+}
+
+// Mark proves that an instance belongs to one object. It is made of lower-case letters, digits and
+// one hyphen, which every back end can store.
+type Mark string
+
+const markPrefix = "nodeyard-"
+
+// NewMark computes an object's mark. A copy of the object under another name gets another mark,
+// while `clusterctl move`, which changes only the UID, keeps it. Instances carry these marks for
+// years, so the formula must not change.
+func NewMark(token, namespace, name string) Mark {
+	sum := sha256.Sum256([]byte(token + "\x00" + namespace + "\x00" + name))
+	return Mark(markPrefix + hex.EncodeToString(sum[:12]))
+}
+
+// Suffix returns six hex digits of the mark, for names that must differ between objects.
+func (m Mark) Suffix() string { return string(m[len(m)-6:]) }

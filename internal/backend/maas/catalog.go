@@ -1,0 +1,129 @@
+package maas
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// catalog holds what a site offers. It changes seldom, so a burst of machines reads it once.
+type catalog struct {
+	version            *backend.Cached[version]
+	images             *backend.Cached[[]bootResource]
+	zones, pools, tags *backend.Cached[[]named]
+}
+
+func newCatalog(c *client, cacheFor time.Duration) *catalog {
+	names := func(path string) *backend.Cached[[]named] {
+		return backend.NewCached(cacheFor, func(ctx context.Context) ([]named, error) { return get[[]named](ctx, c, path, nil) })
+	}
+	return &catalog{
+		zones: names("zones/"), pools: names("resourcepools/"), tags: names("tags/"),
+		images: backend.NewCached(cacheFor, func(ctx context.Context) ([]bootResource, error) {
+			return get[[]bootResource](ctx, c, "boot-resources/", nil)
+		}),
+		version: backend.NewCached(cacheFor, func(ctx context.Context) (version, error) {
+			reply, err := get[versionReply](ctx, c, "version/", nil)
+			return parseVersion(reply.Version), err
+		}),
+	}
+}
+
+// version is zero if MAAS's free-form text held none. That is taken for a recent one.
+type version struct{ major, minor int }
+
+var versionForm = regexp.MustCompile(`(\d{1,3})\.(\d{1,3})`)
+
+func parseVersion(text string) version {
+	parts := versionForm.FindStringSubmatch(text)
+	if parts == nil {
+		return version{}
+	}
+	major, _ := strconv.Atoi(parts[1])
+	minor, _ := strconv.Atoi(parts[2])
+	return version{major, minor}
+}
+
+func (v version) before(major, minor int) bool {
+	return v != version{} && (v.major < major || (v.major == major && v.minor < minor))
+}
+
+func (v version) String() string { return fmt.Sprintf("%d.%d", v.major, v.minor) }
+
+// image is a boot resource under its full name, which is the only one that MAAS matches exactly.
+type image struct {
+	name        string
+	cpuFamilies []string
+}
+
+func (c *catalog) image(ctx context.Context, wanted string) (image, error) {
+	resources, err := c.images.Get(ctx)
+	if err != nil {
+		return image{}, err
+	}
+	families := map[string][]string{}
+	var all, sameName []string
+	for _, resource := range resources {
+		name := resource.Name
+		if !strings.Contains(name, "/") {
+			name = "custom/" + name
+		}
+		if families[name] == nil {
+			all = append(all, name)
+			if strings.HasSuffix(name, "/"+wanted) {
+				sameName = append(sameName, name)
+			}
+		}
+		families[name] = append(families[name], cpuFamily(resource.Architecture))
+	}
+	for _, name := range []string{wanted, "custom/" + wanted} {
+		if families[name] != nil {
+			return image{name, families[name]}, nil
+		}
+	}
+	switch len(sameName) {
+	case 0:
+		return image{}, backend.Errorf(backend.Misconfigured, "MAAS has no image %q: upload or import it, or replace the machine with one whose spec.image is one of %s", wanted, backend.Enumerate(all))
+	case 1:
+		return image{sameName[0], families[sameName[0]]}, nil
+	default:
+		return image{}, backend.Errorf(backend.Misconfigured, "image %q is ambiguous: replace the machine with one whose spec.image is one of %s", wanted, backend.Enumerate(sameName))
+	}
+}
+
+// require fails unless the list has every wanted name.
+func require(ctx context.Context, list *backend.Cached[[]named], what, field string, wanted ...string) error {
+	for _, name := range wanted {
+		if name == "" {
+			continue
+		}
+		entries, err := list.Get(ctx)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(entries, named{name}) {
+			known := make([]string, len(entries))
+			for i, entry := range entries {
+				known[i] = entry.Name
+			}
+			return backend.Errorf(backend.Misconfigured, "MAAS has no %s %q: create it, or change %s; MAAS has %s", what, name, field, backend.Enumerate(known))
+		}
+	}
+	return nil
+}
+
+// FailureDomains implements backend.FailureDomainDriver. Zones are not discovered: Cluster API
+// would send control-plane machines to zones that have no host for them.
+func (d *driver) FailureDomains(ctx context.Context, settings infrav1.MaasClusterSettings) ([]string, error) {
+	if err := require(ctx, d.catalog.zones, "zone", "spec.failureDomains", settings.FailureDomains...); err != nil {
+		return nil, err
+	}
+	return slices.Compact(slices.Sorted(slices.Values(settings.FailureDomains))), nil
+}

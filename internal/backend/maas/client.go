@@ -1,0 +1,116 @@
+package maas
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	// requestTimeout leaves room for MAAS's own 90 s of retries, and for a slow BMC.
+	requestTimeout = 2 * time.Minute
+	// maxReplyBytes fits a list of some 15,000 hosts.
+	maxReplyBytes = 512 << 20
+)
+
+// client speaks MAAS's REST API 2.0. It never retries: only the lifecycle knows when that is safe.
+type client struct {
+	server string
+	key    apiKey
+	http   *http.Client
+	random rand.Source
+}
+
+func newClient(c credentials, environment backend.Environment) *client {
+	return &client{
+		server: c.server, key: c.key, random: environment.Random,
+		http: &http.Client{
+			Transport: environment.Transport(c.tls),
+			Timeout:   requestTimeout,
+			// Following a redirect would turn a POST into a GET, and hand the key to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
+}
+
+type request struct {
+	method string
+	// path is relative to /api/2.0/ and ends in a slash.
+	path string
+	op   string
+	// params go in the query of a GET, and in the body of a POST or PUT.
+	params url.Values
+}
+
+func get[Reply any](ctx context.Context, c *client, path string, query url.Values) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodGet, path: path, params: query})
+}
+
+func post[Reply any](ctx context.Context, c *client, path, op string, form url.Values) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodPost, path: path, op: op, params: form})
+}
+
+func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
+	var reply Reply
+	httpRequest, err := c.build(ctx, r)
+	if err != nil {
+		return reply, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", c.server, err)
+	}
+	response, err := c.http.Do(httpRequest)
+	if err != nil {
+		return reply, c.transportError(err)
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusNoContent:
+		return reply, nil
+	case http.StatusOK:
+		if err := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&reply); err != nil {
+			return reply, backend.Errorf(backend.OutcomeUnknown,
+				"the reply from %s is cut off or is not MAAS's: check %s and any proxy on the way", c.server, endpointKey)
+		}
+		return reply, nil
+	default:
+		return reply, c.replyError(r, response)
+	}
+}
+
+func (c *client) build(ctx context.Context, r request) (*http.Request, error) {
+	query, body := url.Values{}, ""
+	if r.method == http.MethodGet && r.params != nil {
+		query = r.params
+	} else {
+		body = r.params.Encode()
+	}
+	if r.op != "" {
+		query.Set("op", r.op)
+	}
+	built, err := http.NewRequestWithContext(ctx, r.method, c.server+"/api/2.0/"+r.path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	built.URL.RawQuery = query.Encode()
+	if r.method == http.MethodPost || r.method == http.MethodPut {
+		built.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	built.Header.Set("Accept", "application/json")
+	built.Header.Set("User-Agent", "nodeyard")
+	built.Header.Set("Authorization", c.authorization())
+	return built, nil
+}
+
+// authorization signs one request. MAAS takes each nonce once.
+func (c *client) authorization() string {
+	return fmt.Sprintf(`OAuth oauth_version="1.0", oauth_signature_method="PLAINTEXT", oauth_consumer_key="%s", `+
+		`oauth_token="%s", oauth_signature="%s", oauth_nonce="%016x%016x", oauth_timestamp="%d"`,
+		url.QueryEscape(c.key.consumer), url.QueryEscape(c.key.token), url.QueryEscape("&"+c.key.secret),
+		c.random.Uint64(), c.random.Uint64(), time.Now().Unix())
+}

@@ -1,0 +1,134 @@
+// Package maas is the driver for Canonical's MAAS, 3.3 and later.
+package maas
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// Backend describes MAAS to the manager.
+var Backend = backend.Backend{
+	Name: "maas",
+	// MAAS refuses a request signed more than 5 minutes ago, and retries one for up to 90 s.
+	SettleTime:       7 * time.Minute,
+	ParseCredentials: parseCredentials,
+	InstanceID:       instanceID,
+}
+
+// The names of the calls that are recorded in claims.
+const (
+	callAllocate  = "allocate"
+	callAnnotate  = "annotate"
+	callDeploy    = "deploy"
+	callRelease   = "release"
+	callPower     = "power"
+	callCreateDNS = "create-dns-record"
+)
+
+// idsPerRequest keeps a list's URL well below the 8 kB that proxies allow.
+const idsPerRequest = 200
+
+type (
+	machine = backend.Machine[infrav1.MaasMachineSettings]
+	cluster = backend.Cluster[infrav1.MaasClusterSettings]
+)
+
+type driver struct {
+	client  *client
+	catalog *catalog
+
+	mu   sync.Mutex
+	self user
+	// free holds the hosts that the last survey showed as Ready, less those since found taken.
+	free map[string]host
+	// failed holds the hosts whose last deployment by this process failed. They are picked last.
+	failed map[string]bool
+}
+
+var (
+	_ backend.MachineDriver[infrav1.MaasMachineSettings]       = &driver{}
+	_ backend.AddressChooser[infrav1.MaasMachineSettings]      = &driver{}
+	_ backend.EndpointDriver[infrav1.MaasClusterSettings]      = &driver{}
+	_ backend.FailureDomainDriver[infrav1.MaasClusterSettings] = &driver{}
+)
+
+func newDriver(c *client, cacheFor time.Duration) *driver {
+	return &driver{client: c, catalog: newCatalog(c, cacheFor), failed: map[string]bool{}}
+}
+
+// Identify implements backend.Connection.
+func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
+	version, err := d.catalog.version.Get(ctx)
+	if err != nil {
+		return backend.Identity{}, err
+	}
+	if version.before(3, 3) {
+		return backend.Identity{}, backend.Errorf(backend.Misconfigured,
+			"MAAS %s at %s may create a virtual machine when asked for one particular host: upgrade it to 3.3 or later", version, d.client.server)
+	}
+	self, err := d.whoami(ctx)
+	if err != nil {
+		return backend.Identity{}, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.self = self
+	return backend.Identity{Server: d.client.server, User: self.Name}, nil
+}
+
+func (d *driver) whoami(ctx context.Context) (user, error) {
+	return send[user](ctx, d.client, request{method: http.MethodGet, path: "users/", op: "whoami"})
+}
+
+func (d *driver) user() user {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.self
+}
+
+// List implements backend.Connection. It always filters: a site's full list can be tens of megabytes.
+func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Instance, error) {
+	hosts := map[string]host{}
+	list := func(filter url.Values) error {
+		listed, err := get[[]host](ctx, d.client, "machines/", filter)
+		for _, h := range listed {
+			hosts[h.SystemID] = h
+		}
+		return err
+	}
+	if scope.All {
+		for _, filter := range []url.Values{{"status": {"ready"}}, {"owner": {d.user().Name}}} {
+			if err := list(filter); err != nil {
+				return nil, err
+			}
+		}
+	}
+	missing := slices.DeleteFunc(slices.Clone(scope.IDs), func(id string) bool { return hosts[id].SystemID != "" })
+	for ids := range slices.Chunk(missing, idsPerRequest) {
+		if err := list(url.Values{"id": ids}); err != nil {
+			return nil, err
+		}
+	}
+
+	instances := make([]backend.Instance, 0, len(hosts))
+	for _, h := range hosts {
+		instances = append(instances, h.instance())
+	}
+	if scope.All {
+		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady })
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.free = hosts
+	}
+	return instances, nil
+}
+
+func hostPath(id string) string { return "machines/" + url.PathEscape(id) + "/" }

@@ -1,0 +1,138 @@
+package maas
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	maxErrorBytes = 64 << 10
+	maxErrorRunes = 400
+)
+
+// refusal is an answer other than success.
+type refusal struct {
+	status int
+	// text is MAAS's own, without secrets. It is empty for a page from a proxy.
+	text string
+	// retry is true if MAAS asked for the request to be made again.
+	retry   bool
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+// refusedWith returns MAAS's answer if it has one of the statuses and is not a request to retry.
+func refusedWith(err error, statuses ...int) (*refusal, bool) {
+	r, ok := errors.AsType[*refusal](err)
+	return r, ok && !r.retry && slices.Contains(statuses, r.status)
+}
+
+func (c *client) replyError(sent request, response *http.Response) error {
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response), retry: seconds > 0}
+	r.message = strings.TrimSuffix(fmt.Sprintf("MAAS at %s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
+
+	class := backend.Misconfigured
+	switch status := r.status; {
+	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
+		// The proxy gave up, and MAAS may still be at work.
+		class = backend.OutcomeUnknown
+	case r.retry, status >= 500, status == http.StatusConflict, status == http.StatusTooManyRequests:
+		class = backend.Transient
+	case status < 400:
+		r.message = fmt.Sprintf("%s redirects to another address, and redirects are not followed: set %s to the final URL, which usually starts with https:// and has port 5443", c.server, endpointKey)
+	case status == http.StatusUnauthorized && strings.Contains(r.text, "Expired timestamp"):
+		r.message = fmt.Sprintf("MAAS at %s finds the manager's clock more than 5 minutes behind its own: synchronize the clocks", c.server)
+	case status == http.StatusUnauthorized && strings.Contains(r.text, "Nonce already used"):
+		class, r.message = backend.Transient, fmt.Sprintf("MAAS at %s saw one request twice", c.server)
+	case status == http.StatusUnauthorized:
+		r.message = fmt.Sprintf("MAAS at %s rejected the API key: set %s to a current key from the API keys page of your MAAS profile", c.server, apiKeyKey)
+	case status == http.StatusNotFound:
+		r.message += fmt.Sprintf("; check that %s is the URL of a MAAS region", endpointKey)
+	}
+	return &backend.Error{Class: class, RetryAfter: time.Duration(seconds) * time.Second, Err: r}
+}
+
+// errorText makes one short line of an error's body, which may be text, JSON or a proxy's page.
+func (c *client) errorText(sent request, response *http.Response) string {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	text := strings.TrimSpace(string(body))
+	var byField map[string][]string
+	var list []string
+	switch {
+	case strings.HasPrefix(text, "<"):
+		return ""
+	case json.Unmarshal(body, &byField) == nil:
+		for _, field := range slices.Sorted(maps.Keys(byField)) {
+			list = append(list, field+": "+strings.Join(byField[field], " "))
+		}
+		text = strings.Join(list, "; ")
+	case json.Unmarshal(body, &list) == nil:
+		text = strings.Join(list, "; ")
+	}
+	// A server that echoes the request may cut it short, so look for the start of the data.
+	if data := sent.params.Get("user_data"); data != "" && strings.Contains(text, data[:min(len(data), 16)]) {
+		return "(a reply that quotes the bootstrap data)"
+	}
+	if response.StatusCode != http.StatusUnauthorized {
+		text = strings.NewReplacer(c.key.consumer, "***", c.key.token, "***", c.key.secret, "***").Replace(text)
+	}
+	return oneLine(text)
+}
+
+func oneLine(text string) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxErrorRunes {
+		return string(runes[:maxErrorRunes]) + "…"
+	}
+	return string(runes)
+}
+
+// transportError tells a request that never left from one whose answer was lost.
+func (c *client) transportError(err error) error {
+	if classified, ok := errors.AsType[*backend.Error](err); ok {
+		return classified
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		// What follows the colon can hold the present time.
+		cause, _, _ := strings.Cut(strings.TrimPrefix(invalid.Err.Error(), "x509: "), ":")
+		return backend.Errorf(backend.Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", c.server, cause, caKey)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return backend.Errorf(backend.Misconfigured, "%s does not speak TLS: start %s with http://, or use MAAS's TLS port", c.server, endpointKey)
+	}
+
+	class, cause := backend.OutcomeUnknown, err
+	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
+		cause = wrapped.Err
+	}
+	// The innermost error lacks the local port, which differs each time.
+	for {
+		failed, ok := errors.AsType[*net.OpError](cause)
+		if !ok {
+			break
+		}
+		if failed.Op == "dial" || failed.Op == "proxyconnect" {
+			class = backend.Transient
+		}
+		cause = failed.Err
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](cause); ok {
+		cause = fmt.Errorf("cannot resolve %s", lookup.Name)
+	}
+	return backend.Errorf(class, "cannot reach MAAS at %s (%w): check %s, and that MAAS is up and can be reached from the manager", c.server, cause, endpointKey)
+}

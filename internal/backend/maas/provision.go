@@ -1,0 +1,218 @@
+package maas
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// maxBootstrapBytes keeps the encoded request under MAAS's limit of 10 MB.
+const maxBootstrapBytes = 4 << 20
+
+// Provision implements backend.MachineDriver: allocate, annotate, turn swap off, deploy.
+func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error) {
+	r, err := d.read(ctx, m.Claim)
+	if err != nil {
+		return backend.Step{}, err
+	}
+	return d.towardDeployed(ctx, m, r)
+}
+
+func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (backend.Step, error) {
+	step := backend.Step{Instance: r.instance(), Landed: r.landed(m.Claim)}
+	var err error
+	switch {
+	case r.Status == statusReady && !r.Locked:
+		step.Next = d.allocate(m)
+	case !r.bears(m.Claim.Mark):
+		d.noteTaken(m.Claim.ID)
+	case r.Locked && r.Status == statusAllocated:
+		err = lockedError(r.host)
+	case r.unannotated && !r.Locked:
+		step.Next = d.annotate(m.Claim, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardDeployed(ctx, m, r) })
+	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
+		step.Next = d.disableSwap(m)
+	case r.Status == statusAllocated:
+		step.Next, err = d.deploy(ctx, m)
+	case r.Status == statusFailedDeployment:
+		d.noteDeployment(r.SystemID, true)
+		step.Instance.Detail, err = d.failureReason(ctx, r.host)
+	case (r.Status == statusDeploying || r.Status == statusDeployed) && !r.runs(m.Settings.Image):
+		// The image was removed after we checked, and MAAS matched another by its prefix.
+		step.Instance.Phase = backend.Failed
+		step.Instance.Detail = fmt.Sprintf("MAAS is deploying %s/%s in place of %s", r.OS, r.Series, m.Settings.Image)
+	case r.Status == statusDeployed:
+		d.noteDeployment(r.SystemID, false)
+	}
+	return step, err
+}
+
+func (h host) runs(image string) bool { return image == h.Series || image == h.OS+"/"+h.Series }
+
+func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
+	// The needs go along because the pick came from a list that may be stale.
+	form := url.Values{"system_id": {m.Claim.ID}, "agent_name": {string(m.Claim.Mark)}, "comment": {"Nodeyard: " + m.Claim.Holder}}
+	add := func(given bool, key, value string) {
+		if given {
+			form.Add(key, value)
+		}
+	}
+	add(m.Settings.MinCPU > 0, "cpu_count", strconv.Itoa(int(m.Settings.MinCPU)))
+	add(m.Settings.MinMemory > 0, "mem", strconv.Itoa(int(m.Settings.MinMemory)))
+	add(zone(m) != "", "zone", zone(m))
+	add(m.Settings.ResourcePool != "", "pool", m.Settings.ResourcePool)
+	for _, tag := range m.Settings.Tags {
+		add(tag != "", "tags", tag)
+	}
+	return &backend.Call[backend.Step]{Name: callAllocate, Takes: true, Do: func(ctx context.Context) (backend.Step, error) {
+		h, err := post[host](ctx, d.client, "machines/", "allocate", form)
+		if refused, ok := refusedWith(err, http.StatusConflict); ok {
+			d.noteTaken(m.Claim.ID)
+			return backend.Step{}, backend.Errorf(backend.NotOurs, "host %s could not be allocated: %s", m.Claim.ID, refused.text)
+		}
+		if err != nil {
+			return backend.Step{}, err
+		}
+		d.noteTaken(m.Claim.ID)
+		if h.SystemID != m.Claim.ID {
+			return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "MAAS was asked for host %s and answered with %q", m.Claim.ID, h.SystemID)
+		}
+		return d.towardDeployed(ctx, m, allocated(h, m.Claim))
+	}}
+}
+
+// annotate writes the mark where it can be read back, and where it outlasts a failed release,
+// which clears agent_name.
+func (d *driver) annotate(claim backend.Claim, then func(context.Context, reading) (backend.Step, error)) *backend.Call[backend.Step] {
+	return &backend.Call[backend.Step]{Name: callAnnotate, Do: func(ctx context.Context) (backend.Step, error) {
+		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations",
+			url.Values{markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}})
+		if err != nil {
+			return backend.Step{}, err
+		}
+		return then(ctx, reading{host: h})
+	}}
+}
+
+// disableSwap spares the kubelet, which refuses to start with swap on. Only an admin may do it.
+func (d *driver) disableSwap(m machine) *backend.Call[backend.Step] {
+	return &backend.Call[backend.Step]{Name: "disable-swap", Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
+		h, err := send[host](ctx, d.client, request{method: http.MethodPut, path: hostPath(m.Claim.ID), params: url.Values{"swap_size": {"0"}}})
+		if _, refused := refusedWith(err, http.StatusBadRequest, http.StatusForbidden); refused {
+			// An update validates the whole host. Its other faults need not stop a deployment.
+			h, err = get[host](ctx, d.client, hostPath(m.Claim.ID), nil)
+		}
+		if err != nil {
+			return backend.Step{}, err
+		}
+		h.SwapSize = new(int64)
+		return d.towardDeployed(ctx, m, reading{host: h})
+	}}
+}
+
+func (d *driver) deploy(ctx context.Context, m machine) (*backend.Call[backend.Step], error) {
+	image, err := d.catalog.image(ctx, m.Settings.Image)
+	if err != nil {
+		return nil, settled(err)
+	}
+	userData, err := encodedBootstrapData(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	// On a host that was released a moment ago, deploy allocates. The mark must go along.
+	form := url.Values{"distro_series": {image.name}, "user_data": {userData}, "agent_name": {string(m.Claim.Mark)}}
+	if m.Settings.DeployInMemory {
+		form.Set("ephemeral_deploy", "true")
+	}
+	return &backend.Call[backend.Step]{Name: callDeploy, Do: func(ctx context.Context) (backend.Step, error) {
+		h, err := post[host](ctx, d.client, hostPath(m.Claim.ID), "deploy", form)
+		if err != nil {
+			return backend.Step{}, d.deployError(ctx, m, err)
+		}
+		return d.towardDeployed(ctx, m, allocated(h, m.Claim))
+	}}, nil
+}
+
+func encodedBootstrapData(ctx context.Context, m machine) (string, error) {
+	data, err := m.BootstrapData(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxBootstrapBytes {
+		return "", backend.Errorf(backend.Misconfigured, "the bootstrap data has %d bytes, and MAAS takes %d: move large files into the image", len(data), maxBootstrapBytes)
+	}
+	return base64.StdEncoding.EncodeToString(data), nil
+}
+
+// deployError tells a fault of this host, which another host can mend, from one of the request.
+func (d *driver) deployError(ctx context.Context, m machine, err error) error {
+	refused, ok := refusedWith(err, http.StatusBadRequest, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	if !ok || refused.text == "" {
+		return err
+	}
+	if strings.Contains(refused.text, "distro_series") || strings.Contains(refused.text, "Deployment to memory") {
+		return backend.Errorf(backend.Misconfigured, "MAAS cannot deploy image %q: %s; mend the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.text)
+	}
+	// A 5xx can come after the deployment has begun, or from a MAAS that is down altogether.
+	if r, readErr := d.read(ctx, m.Claim); readErr != nil || r.Status != statusAllocated {
+		return settled(err)
+	}
+	d.noteDeployment(m.Claim.ID, true)
+	return backend.Errorf(backend.InstanceFailed, "%s", refused.text)
+}
+
+// settled marks the failure of a read as harmless. Within a call, it would otherwise be taken for
+// the unknown outcome of that call.
+func settled(err error) error {
+	if backend.Is(err, backend.OutcomeUnknown) {
+		return &backend.Error{Class: backend.Transient, Err: err}
+	}
+	return err
+}
+
+// failureReason finds MAAS's own words. Before 3.5 they are only in the event log.
+func (d *driver) failureReason(ctx context.Context, h host) (string, error) {
+	if h.ErrorDescription != "" {
+		return oneLine(h.ErrorDescription), nil
+	}
+	reply, err := send[eventsReply](ctx, d.client, request{
+		method: http.MethodGet, path: "events/", op: "query",
+		params: url.Values{"id": {h.SystemID}, "level": {"ERROR"}, "limit": {"1"}},
+	})
+	if err != nil && !backend.Is(err, backend.Misconfigured) {
+		return "", settled(err)
+	}
+	if len(reply.Events) > 0 {
+		return oneLine(cmp.Or(reply.Events[0].Description, reply.Events[0].Type)), nil
+	}
+	return oneLine(cmp.Or(h.StatusMessage, h.StatusName)), nil
+}
+
+// Adopt implements backend.MachineDriver.
+func (d *driver) Adopt(ctx context.Context, claim backend.Claim) (backend.Step, error) {
+	r, err := d.read(ctx, claim)
+	if err != nil {
+		return backend.Step{}, err
+	}
+	step := backend.Step{Instance: r.instance(), Landed: r.landed(claim)}
+	switch self := d.user(); {
+	case r.Status != statusDeployed || r.Annotations.Mark != "":
+	case r.Owner != self.Name:
+		err = backend.Errorf(backend.Misconfigured, "%s belongs to MAAS user %s, and only its owner can mark it: use a key of that user, not of %s", r.host, r.Owner, self.Name)
+	case r.Locked:
+		err = lockedError(r.host)
+	default:
+		step.Next = d.annotate(claim, func(_ context.Context, r reading) (backend.Step, error) {
+			return backend.Step{Instance: r.instance()}, nil
+		})
+		step.Next.Takes = true
+	}
+	return step, err
+}

@@ -1,0 +1,104 @@
+package maas
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// reading is one fresh look at a claimed host.
+type reading struct {
+	host
+	// hidden is Absent or Foreign if MAAS did not show the host.
+	hidden backend.Phase
+	// unannotated is true if the mark is only in agent_name, as it is right after the allocation.
+	unannotated bool
+}
+
+func (r reading) instance() backend.Instance {
+	if r.hidden != "" {
+		return backend.Instance{ID: r.SystemID, Phase: r.hidden, Power: backend.PowerUnknown}
+	}
+	return r.host.instance()
+}
+
+// Read implements backend.MachineDriver.
+func (d *driver) Read(ctx context.Context, claim backend.Claim) (backend.Instance, error) {
+	r, err := d.read(ctx, claim)
+	return r.instance(), err
+}
+
+func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error) {
+	h, err := get[host](ctx, d.client, hostPath(claim.ID), nil)
+	if refused, ok := refusedWith(err, http.StatusNotFound, http.StatusForbidden); ok {
+		return d.proveHidden(ctx, claim.ID, refused.status)
+	}
+	if err != nil {
+		return reading{}, err
+	}
+	if h.SystemID != claim.ID {
+		return reading{}, backend.Errorf(backend.Transient, "%s answered with something other than host %s: check any proxy on the way", d.client.server, claim.ID)
+	}
+	if h.Owner == "" || h.Annotations.Mark != "" {
+		return reading{host: h}, nil
+	}
+	// MAAS never returns agent_name, but it filters by it.
+	marked, err := get[[]host](ctx, d.client, "machines/", url.Values{"id": {claim.ID}, "agent_name": {string(claim.Mark)}})
+	if err != nil || len(marked) == 0 {
+		return reading{host: h}, err
+	}
+	return allocated(marked[0], claim), nil
+}
+
+// allocated is the reading of a host whose agent_name is known to be the claim's mark.
+func allocated(h host, claim backend.Claim) reading {
+	if h.Annotations.Mark != "" {
+		return reading{host: h}
+	}
+	h.Annotations = annotations{Mark: string(claim.Mark), Holder: claim.Holder}
+	return reading{host: h, unannotated: true}
+}
+
+// proveHidden seeks a second witness for a 404 or 403, either of which a proxy could have sent.
+func (d *driver) proveHidden(ctx context.Context, id string, status int) (reading, error) {
+	listed, err := get[[]host](ctx, d.client, "machines/", url.Values{"id": {id}})
+	if err != nil {
+		return reading{}, err
+	}
+	if listed == nil || len(listed) > 0 {
+		return reading{}, backend.Errorf(backend.Transient, "MAAS answered %d for host %s, and its list disagrees: check any proxy on the way", status, id)
+	}
+	if status == http.StatusNotFound {
+		return reading{host: host{SystemID: id}, hidden: backend.Absent}, nil
+	}
+	self, err := d.whoami(ctx)
+	if err != nil {
+		return reading{}, err
+	}
+	// A local user can see every host but those of other users. Any other may have lost a right.
+	if !self.IsLocal || self.IsAdmin {
+		return reading{}, backend.Errorf(backend.Misconfigured,
+			"MAAS does not let user %s see host %s, so it may still be ours: give the user access to the host's resource pool", self.Name, id)
+	}
+	return reading{host: host{SystemID: id}, hidden: backend.Foreign}, nil
+}
+
+// landed reports whether the reading proves that the call in flight has had its effect. No reading
+// proves that of a release: an admin's looks the same, and ours could still hit the next tenant.
+func (r reading) landed(claim backend.Claim) bool {
+	if !r.bears(claim.Mark) {
+		return false
+	}
+	switch claim.InFlight {
+	case callAllocate:
+		return true
+	case callAnnotate:
+		return !r.unannotated
+	case callDeploy:
+		return r.Status == statusDeploying || r.Status == statusDeployed || r.Status == statusFailedDeployment
+	default:
+		return false
+	}
+}

@@ -1,0 +1,208 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+const (
+	defaultAPIServerPort = 6443
+	// maxSteps ends a pass in which a back end accepts calls and never shows their effect.
+	maxSteps = 8
+)
+
+// syncedEndpoint is the endpoint as a pass left it.
+type syncedEndpoint struct {
+	// external is true if the endpoint is the user's own.
+	external bool
+	attached []infrav1.EndpointMember
+}
+
+// host prefers the Cluster's, which is the one in the certificates and kubeconfigs.
+func (p *pass[C]) host() string {
+	if p.Cluster == nil {
+		return p.infra.Endpoint().Host
+	}
+	return cmp.Or(p.Cluster.Spec.ControlPlaneEndpoint.Host, p.infra.Endpoint().Host)
+}
+
+func (p *pass[C]) request() backend.Cluster[C] {
+	request := backend.Cluster[C]{Name: p.infra.GetName(), Settings: p.reconciler.Settings(p.infra), Host: p.host()}
+	if p.Cluster != nil {
+		request.Name = p.Cluster.Name
+	}
+	if p.Claim() != nil {
+		request.Claim, request.Borrowed = p.DriverClaim(), p.infra.Binding().Claim.Borrowed
+	}
+	return request
+}
+
+func (p *pass[C]) endpointDriver() (backend.EndpointDriver[C], error) {
+	driver, ok := p.Account.Connection().(backend.EndpointDriver[C])
+	if !ok {
+		return nil, backend.Errorf(backend.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", p.Backend.Name)
+	}
+	return driver, nil
+}
+
+func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
+	// Until a machine depends on the claimed endpoint, the user may still choose another.
+	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && len(members.holding()) == 0 {
+		if err := p.releaseEndpoint(ctx); err != nil {
+			return err
+		}
+		p.infra.Binding().Claim = nil
+	}
+	if p.Claim() == nil {
+		if err := p.pickEndpoint(ctx, members); err != nil {
+			return err
+		}
+	}
+	host := p.host()
+	if p.Claim() == nil {
+		p.synced = &syncedEndpoint{external: true}
+	} else {
+		if err := p.syncEndpoint(ctx, members); err != nil {
+			return err
+		}
+		host = cmp.Or(host, p.Claim().ID)
+	}
+	endpoint := p.infra.Endpoint()
+	endpoint.Host = cmp.Or(endpoint.Host, host)
+	endpoint.Port = cmp.Or(endpoint.Port, p.Cluster.Spec.ControlPlaneEndpoint.Port, p.Cluster.Spec.ClusterNetwork.APIServerPort, defaultAPIServerPort)
+	return p.Save(ctx)
+}
+
+// pickEndpoint records a claim, unless the endpoint is the user's own.
+func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error {
+	driver, err := p.endpointDriver()
+	if err != nil {
+		if p.host() != "" {
+			return nil
+		}
+		return err
+	}
+	claim, request := p.NewClaim(), p.request()
+	request.Claim = p.ForDriver(claim)
+	choice, err := driver.PickEndpoint(ctx, request)
+	if err != nil || choice.Host == "" {
+		return err
+	}
+	if choice.Exists && p.host() == "" {
+		return backend.Errorf(backend.Transient, "the endpoint that was made up for the cluster exists already; another will be tried")
+	}
+
+	p.reconciler.picking.Lock()
+	defer p.reconciler.picking.Unlock()
+	if err := p.requireUnclaimed(ctx, choice.Host); err != nil {
+		return err
+	}
+	// An endpoint that leads elsewhere, such as to a load balancer, is the user's.
+	if len(choice.Addresses) > 0 && !slices.ContainsFunc(choice.Addresses, members.has) {
+		return nil
+	}
+	claim.ID = choice.Host
+	return p.Record(ctx, func() {
+		p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, Borrowed: choice.Exists, Members: members.mayBeAt(choice.Addresses).names()}
+	})
+}
+
+func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
+	clusters, err := p.reconciler.Kind.List(ctx, p.Live)
+	if err != nil {
+		return err
+	}
+	for _, other := range clusters {
+		claim := kinds.OwnClaim(other)
+		if claim != nil && claim.Holder != kinds.Holder(p.infra) && claim.Server == p.Server() &&
+			strings.EqualFold(strings.TrimSuffix(claim.ID, "."), strings.TrimSuffix(host, ".")) {
+			return backend.Errorf(backend.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, p.reconciler.Kind.Name, claim.Holder)
+		}
+	}
+	return nil
+}
+
+// syncEndpoint makes the claimed endpoint lead to the right machines. Each is listed in the claim
+// before it is attached, and struck out only after it is detached.
+func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error {
+	driver, err := p.endpointDriver()
+	if err != nil {
+		return err
+	}
+	claim := p.infra.Binding().Claim
+	unlisted := func(m member) bool { return !slices.Contains(claim.Members, m.EndpointMember) }
+	for slices.ContainsFunc(members.wanted(), unlisted) {
+		claim.Members = sortedMembers(append(claim.Members, members.wanted().names()...))
+		if err := p.Save(ctx); err != nil {
+			return err
+		}
+		if members, err = p.readControlPlane(ctx); err != nil {
+			return err
+		}
+	}
+
+	step, err := driver.SyncEndpoint(ctx, p.request(), members.addresses)
+	if err != nil {
+		return err
+	}
+	addresses, err := p.follow(ctx, step, members)
+	if backend.Is(err, backend.NotOurs) {
+		p.infra.Binding().Claim = nil
+	}
+	if err != nil {
+		return err
+	}
+	claim.Members = members.mayBeAt(addresses).names()
+	p.synced = &syncedEndpoint{attached: members.where(func(m member) bool { return slices.Contains(addresses, m.address) }).names()}
+	return p.Save(ctx)
+}
+
+// releaseEndpoint returns nil once the claim can be given up.
+func (p *pass[C]) releaseEndpoint(ctx context.Context) error {
+	driver, err := p.endpointDriver()
+	if err != nil {
+		return err
+	}
+	step, err := driver.ReleaseEndpoint(ctx, p.request())
+	if err != nil {
+		return err
+	}
+	if _, err := p.follow(ctx, step, nil); err != nil {
+		return err
+	}
+	return p.RequireSettled()
+}
+
+// follow makes the calls that a driver proposes, and returns where the endpoint then leads.
+func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members controlPlane) ([]netip.Addr, error) {
+	// Every user of a server sees the same endpoints, so there another user's word is as good.
+	recognized := p.Claim().Server == p.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
+	if err := p.Trust(ctx, recognized); err != nil {
+		return nil, err
+	}
+	for range maxSteps {
+		if step.Landed {
+			p.Landed()
+		}
+		if step.Next == nil {
+			return step.Addresses, nil
+		}
+		call := step.Next
+		var err error
+		if step, err = lifecycle.Do(ctx, p.Pass, call); err != nil {
+			return nil, err
+		}
+		p.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", p.Claim().ID, call.Name, step.Addresses)
+	}
+	return nil, backend.Errorf(backend.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
+}

@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// report derives the whole status. It is the only place that touches it.
+func (p *pass[C]) report(ctx context.Context, err error) {
+	status := p.infra.SharedStatus()
+	p.ReportBackend(err)
+	if p.domains != nil {
+		status.FailureDomains = nil
+		for _, name := range *p.domains {
+			status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: ptr.To(true)})
+		}
+		// Not sooner: Cluster API would take the failure domains for none, and not spread machines.
+		status.Initialization.Provisioned = ptr.To(true)
+	}
+	p.reportEndpoint(err)
+	p.reportReady(err)
+	if !p.Deleting() {
+		p.reportAPIServer(ctx)
+	}
+}
+
+func (p *pass[C]) reportEndpoint(err error) {
+	const condition = infrav1.EndpointReadyCondition
+	switch {
+	case p.synced != nil && p.synced.external:
+		p.infra.SharedStatus().Attached = nil
+		p.SetCondition(condition, true, infrav1.ExternalEndpointReason, p.host()+" is yours to provide")
+	case p.synced != nil:
+		p.infra.SharedStatus().Attached = p.synced.attached
+		p.SetCondition(condition, true, infrav1.ReadyReason, "")
+	case err == nil:
+	case p.Reason(err) == infrav1.MisconfiguredReason:
+		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
+	case !conditions.IsTrue(p.infra, condition) && !(errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition)):
+		p.SetCondition(condition, false, infrav1.WaitingForEndpointReason, err.Error())
+	}
+}
+
+func (p *pass[C]) reportReady(err error) {
+	const condition = infrav1.ReadyCondition
+	provisioned := ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) ||
+		(p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false))
+	waiting := err == nil || errors.Is(err, account.ErrNotYet) || p.Reason(err) == infrav1.WaitingForCallToSettleReason
+
+	switch {
+	case p.Deleting() && !waiting:
+		p.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+lifecycle.AbandonRemedy)
+	case p.Deleting() && err != nil:
+		p.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
+	case p.Deleting():
+		p.SetCondition(condition, false, infrav1.DeletingReason, fmt.Sprintf(
+			"The endpoint stays until these control-plane machines are deleted, as they are with their Cluster: %s", strings.Join(p.waitingFor, ", ")))
+	case err == nil:
+		p.SetCondition(condition, true, infrav1.ReadyReason, "")
+	case errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition):
+	case provisioned && p.Reason(err) != infrav1.MisconfiguredReason:
+		// What is in place stays in place during an outage. BackendAvailable tells of that.
+		if !conditions.Has(p.infra, condition) {
+			p.SetCondition(condition, true, infrav1.ReadyReason, "")
+		}
+	case p.synced == nil && p.Reason(err) == infrav1.MisconfiguredReason:
+		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
+	default:
+		p.SetCondition(condition, false, p.Reason(err), err.Error())
+	}
+}
+
+func (p *pass[C]) reportAPIServer(ctx context.Context) {
+	const condition = infrav1.APIServerAvailableCondition
+	endpoint := infrav1.APIEndpoint(p.Cluster.Spec.ControlPlaneEndpoint)
+	if !p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		p.SetCondition(condition, false, infrav1.APIServerNotReadyReason, "The Cluster has no endpoint yet")
+		return
+	}
+	if err := p.reconciler.Probe(ctx, client.ObjectKeyFromObject(p.Cluster), endpoint); err != nil {
+		p.SetCondition(condition, false, infrav1.APIServerNotReadyReason, err.Error())
+		const busyIntervals = 3
+		p.RequeueWithin(busyIntervals * p.Accounts.Options().BusyInterval)
+		return
+	}
+	p.SetCondition(condition, true, infrav1.AvailableReason, "")
+}

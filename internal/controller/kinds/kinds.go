@@ -1,0 +1,63 @@
+// Package kinds lets controllers handle infrastructure kinds without naming them.
+package kinds
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+)
+
+// Kind is one machine or cluster kind.
+type Kind[T infrav1.Object] struct {
+	Name string
+	// Backend is the name of the back end that serves it.
+	Backend string
+	New     func() T
+	NewList func() client.ObjectList
+}
+
+// Is reports whether a Cluster API reference names an object of this kind.
+func (k Kind[T]) Is(ref clusterv1.ContractVersionedObjectReference) bool {
+	return ref.APIGroup == infrav1.GroupVersion.Group && ref.Kind == k.Name
+}
+
+// List returns objects that the caller must not change: they may be the cache's own.
+func (k Kind[T]) List(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]T, error) {
+	list := k.NewList()
+	if err := reader.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+		return nil, fmt.Errorf("listing %s objects: %w", k.Name, err)
+	}
+	items := make([]T, 0, meta.LenList(list))
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		typed, ok := item.(T)
+		if !ok {
+			return fmt.Errorf("a list of %s objects holds a %T", k.Name, item)
+		}
+		items = append(items, typed)
+		return nil
+	})
+	return items, err
+}
+
+// All holds the kinds of every back end that runs, since any machine kind can join any cluster.
+type All struct {
+	Machines []Kind[infrav1.Machine]
+	Clusters []Kind[infrav1.Cluster]
+}
+
+// Holder is the name under which an object makes claims.
+func Holder(object client.Object) string { return client.ObjectKeyFromObject(object).String() }
+
+// OwnClaim returns the object's claim, unless it came along in a copy of another object.
+func OwnClaim(object infrav1.Object) *infrav1.Claim {
+	if claim := object.GetClaim(); claim != nil && claim.Holder == Holder(object) {
+		return claim
+	}
+	return nil
+}

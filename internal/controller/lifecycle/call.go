@@ -1,0 +1,145 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// blockMoveValue tells our block-move annotation from anyone else's.
+const blockMoveValue = "nodeyard: a call to the back end is in flight"
+
+// SettlingError means that nothing unsafe may be done until an unanswered call can no longer land.
+type SettlingError struct {
+	Call  string
+	Until time.Time
+}
+
+func (e *SettlingError) Error() string {
+	return fmt.Sprintf("the call %q was not answered and may still take effect: waiting until %s", e.Call, e.Until.UTC().Format(time.RFC3339))
+}
+
+// RequireSettled fails while a call in flight may still take effect. A claim may be given up only
+// after it has passed.
+func (p *Pass) RequireSettled() error {
+	if call := p.inFlight(); call != nil {
+		return &SettlingError{Call: call.Name, Until: call.Since.Add(p.SettleTime)}
+	}
+	return nil
+}
+
+// Landed notes that the call in flight, if any, is over.
+func (p *Pass) Landed() {
+	if call := p.inFlight(); call != nil {
+		p.answered, p.Claim().CallInFlight = call, nil
+	}
+}
+
+// Do makes a call. One that is unsafe to repeat is stored in the claim first, and stays there
+// unless its outcome becomes known.
+func Do[Result any](ctx context.Context, p *Pass, call *backend.Call[Result]) (Result, error) {
+	var none Result
+	if !call.Repeatable {
+		if err := p.record(ctx, call.Name); err != nil {
+			return none, err
+		}
+	}
+	if err := p.requireUnpaused(ctx); err != nil {
+		if !call.Repeatable {
+			p.Landed()
+		}
+		return none, err
+	}
+	ctrl.LoggerFrom(ctx).V(2).Info("Calling the back end", "call", call.Name, "id", p.Claim().ID)
+
+	// A shutdown lets the call finish: cutting it short would cost the whole settle time.
+	result, err := call.Do(context.WithoutCancel(ctx))
+	if backend.Is(err, backend.OutcomeUnknown) {
+		return none, &backend.Error{Class: backend.OutcomeUnknown, Err: err}
+	}
+	if !call.Repeatable {
+		p.Landed()
+	}
+	return result, err
+}
+
+func (p *Pass) record(ctx context.Context, name string) error {
+	if err := errors.Join(p.RequireSettled(), ctx.Err()); err != nil {
+		return err
+	}
+	p.Claim().CallInFlight = &infrav1.CallInFlight{Name: name, Since: metav1.Now().Rfc3339Copy()}
+	return p.Save(ctx)
+}
+
+// requireUnpaused reads past the cache. `clusterctl move` pauses and then looks for block-move; we
+// set block-move and then look for the pause. So at least one of us sees the other.
+func (p *Pass) requireUnpaused(ctx context.Context) error {
+	if p.Cluster == nil {
+		return nil
+	}
+	cluster := &clusterv1.Cluster{}
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Cluster), cluster); err != nil {
+		return fmt.Errorf("checking that the Cluster is not paused: %w", err)
+	}
+	if ptr.Deref(cluster.Spec.Paused, false) {
+		return errStale
+	}
+	return nil
+}
+
+// clearAnswered removes a finished call from a claim that someone else's write kept us from saving.
+func (p *Pass) clearAnswered(ctx context.Context) error {
+	if p.answered == nil {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		current := clone(p.stored)
+		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
+			return err
+		}
+		before, claim := clone(current), kinds.OwnClaim(current)
+		if claim == nil || !equality.Semantic.DeepEqual(claim.CallInFlight, p.answered) {
+			return nil
+		}
+		claim.CallInFlight = nil
+		blockMoveWhileInFlight(current)
+		return p.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	}))
+}
+
+func (p *Pass) inFlight() *infrav1.CallInFlight {
+	if claim := p.Claim(); claim != nil {
+		return claim.CallInFlight
+	}
+	return nil
+}
+
+func blockMoveWhileInFlight(object infrav1.Object) {
+	claim, annotations := kinds.OwnClaim(object), object.GetAnnotations()
+	value, blocked := annotations[clusterctlv1.BlockMoveAnnotation]
+	switch inFlight := claim != nil && claim.CallInFlight != nil; {
+	case inFlight && !blocked:
+		if annotations == nil {
+			annotations = map[string]string{}
+		}
+		annotations[clusterctlv1.BlockMoveAnnotation] = blockMoveValue
+	case !inFlight && value == blockMoveValue:
+		delete(annotations, clusterctlv1.BlockMoveAnnotation)
+	}
+	object.SetAnnotations(annotations)
+}

@@ -1,0 +1,65 @@
+package lifecycle
+
+import (
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const firstRetry = time.Second
+
+// holdoff remembers a failed pass. A requeue delay is not enough: recording a call changes the
+// object, and that event alone would start the next attempt at once.
+type holdoff struct {
+	err   error
+	wait  time.Duration
+	until time.Time
+
+	generation int64
+	account    string
+	inputs     string
+}
+
+func (p *Pass) heldOff() error {
+	p.mu.Lock()
+	last, failed := p.holdoffs[client.ObjectKeyFromObject(p.object)]
+	p.mu.Unlock()
+	unchanged := p.object.GetGeneration() <= last.generation && p.Account.Fingerprint() == last.account && p.inputs() == last.inputs
+	if !failed || !unchanged || !time.Now().Before(last.until) {
+		return nil
+	}
+	p.RequeueWithin(time.Until(last.until))
+	return last.err
+}
+
+// scheduleRetry decides when the back end is next called for this object. Trouble with the account
+// as a whole needs no retry here: the account wakes everyone when it is over.
+func (p *Pass) scheduleRetry(err error) {
+	if !p.entered || errors.Is(err, account.ErrNotYet) {
+		return
+	}
+	key, longest := client.ObjectKeyFromObject(p.object), p.Accounts.Options().RestInterval
+	// An account wakes subscribers under its own lock, so it must not be called under ours.
+	inputs := p.inputs()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	classified, failed := errors.AsType[*backend.Error](err)
+	if !failed || classified.Class == backend.NoCapacity {
+		delete(p.holdoffs, key)
+		return
+	}
+	wait := min(max(2*p.holdoffs[key].wait, firstRetry), longest)
+	if classified.Class == backend.Misconfigured {
+		wait = longest
+	}
+	wait = max(wait, classified.RetryAfter)
+	p.holdoffs[key] = holdoff{
+		err: err, wait: wait, until: time.Now().Add(wait),
+		generation: p.object.GetGeneration(), account: p.Account.Fingerprint(), inputs: inputs,
+	}
+	p.RequeueWithin(wait)
+}

@@ -1,0 +1,178 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// errStale ends a pass that worked from an outdated object.
+var errStale = errors.New("the object has changed")
+
+// staleRetry is only a safety net: the change that made a pass stale starts the next one.
+const staleRetry = time.Second
+
+// Pass is one reconcile of one object.
+type Pass struct {
+	*Controller
+	// Cluster is nil if it does not exist, which must not stop a deletion.
+	Cluster *clusterv1.Cluster
+
+	object infrav1.Object
+	// stored is the object as the API server has it.
+	stored infrav1.Object
+	// answered is a call that is over, but is still stored as in flight.
+	answered *infrav1.CallInFlight
+	finished bool
+	requeue  time.Duration
+
+	session
+}
+
+// Begin starts a pass.
+func (c *Controller) Begin(object infrav1.Object, cluster *clusterv1.Cluster) *Pass {
+	p := &Pass{Controller: c, Cluster: cluster, object: object, stored: clone(object)}
+	// This comes before any read, so that every read of the pass is one made after the settle time.
+	if call := p.inFlight(); call != nil && time.Since(call.Since.Time) >= c.SettleTime {
+		p.Claim().CallInFlight = nil
+	}
+	return p
+}
+
+// Claim returns the object's own claim, or nil.
+func (p *Pass) Claim() *infrav1.Claim { return kinds.OwnClaim(p.object) }
+
+// Deleting reports whether the object is being deleted.
+func (p *Pass) Deleting() bool { return !p.object.GetDeletionTimestamp().IsZero() }
+
+// Paused reports whether the object must be left alone, deletion included.
+func (p *Pass) Paused() bool {
+	return annotations.HasPaused(p.object) || (p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))
+}
+
+// Abandoned reports whether the user has asked for the deletion to end without the back end.
+func (p *Pass) Abandoned() bool {
+	value, set := p.object.GetAnnotations()[infrav1.AbandonAnnotation]
+	return p.Deleting() && set && value != "false"
+}
+
+// RequeueWithin asks for another pass in at most the given time.
+func (p *Pass) RequeueWithin(wait time.Duration) {
+	wait = max(wait, time.Millisecond)
+	if p.requeue == 0 || wait < p.requeue {
+		p.requeue = wait
+	}
+}
+
+// Save stores the object's metadata and spec, if they changed, and fails if anyone else has
+// written the object since it was read. Status must not have been touched yet.
+func (p *Pass) Save(ctx context.Context) error {
+	blockMoveWhileInFlight(p.object)
+	if equality.Semantic.DeepEqual(p.stored, p.object) {
+		return nil
+	}
+	// The reply goes into a copy, so that pointers into the object stay good.
+	written := clone(p.object)
+	if err := p.Client.Patch(ctx, written, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("writing the object: %w", err)
+	}
+	p.object.SetResourceVersion(written.GetResourceVersion())
+	p.object.SetGeneration(written.GetGeneration())
+	p.stored, p.answered = clone(p.object), nil
+	return nil
+}
+
+// AddFinalizer stores the object's finalizer.
+func (p *Pass) AddFinalizer(ctx context.Context) error {
+	if !controllerutil.AddFinalizer(p.object, p.object.LifecycleFinalizer()) {
+		return nil
+	}
+	return p.Save(ctx)
+}
+
+// Finish lets the object go.
+func (p *Pass) Finish(ctx context.Context) error {
+	controllerutil.RemoveFinalizer(p.object, p.object.LifecycleFinalizer())
+	if err := client.IgnoreNotFound(p.Save(ctx)); err != nil {
+		return err
+	}
+	p.finished = true
+	return nil
+}
+
+// Abandon lets the object go without a call to the back end, and says what stays there.
+func (p *Pass) Abandon(ctx context.Context) error {
+	if err := p.Finish(ctx); err != nil {
+		return err
+	}
+	if claim := p.Claim(); claim != nil && claim.ID != "" {
+		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is on %s (mark %s): clear it away by hand", claim.ID, claim.Server, p.DriverClaim().Mark)
+	}
+	return nil
+}
+
+// Event tells the user of a step. It is logged too, since a terminating namespace takes no events.
+func (p *Pass) Event(ctx context.Context, eventType, reason, format string, args ...any) {
+	const maxNoteBytes = 1024
+	note := Truncate(fmt.Sprintf(format, args...), maxNoteBytes)
+	ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
+	p.Events.Eventf(p.object, nil, eventType, reason, reason, "%s", note)
+}
+
+// End closes the pass, whose work ended with err. Unless the API server was at fault, report is
+// then called to derive the status, which is written if it changed.
+func (p *Pass) End(ctx context.Context, err error, report func()) (ctrl.Result, error) {
+	p.exit()
+	if p.finished {
+		p.forget(client.ObjectKeyFromObject(p.object))
+		return ctrl.Result{}, nil
+	}
+	var failure error
+	if !reportable(err) {
+		failure = err
+	} else if failure = p.Save(ctx); failure == nil {
+		failure = p.writeStatus(ctx, report)
+	}
+	if clearErr := p.clearAnswered(ctx); clearErr != nil {
+		failure = clearErr
+	}
+	p.scheduleRetry(err)
+
+	switch {
+	case apierrors.IsConflict(failure), apierrors.IsNotFound(failure), errors.Is(failure, errStale):
+		return ctrl.Result{RequeueAfter: staleRetry}, nil
+	case failure != nil:
+		return ctrl.Result{}, failure
+	}
+	if call := p.inFlight(); call != nil {
+		p.RequeueWithin(time.Until(call.Since.Add(p.SettleTime)))
+	}
+	return ctrl.Result{RequeueAfter: p.requeue}, nil
+}
+
+// reportable is false for an error of the API server, which says nothing about the object.
+func reportable(err error) bool {
+	_, fromBackend := errors.AsType[*backend.Error](err)
+	_, settling := errors.AsType[*SettlingError](err)
+	return err == nil || fromBackend || settling || errors.Is(err, account.ErrNotYet)
+}
+
+func clone[T infrav1.Object](object T) T {
+	copied, _ := object.DeepCopyObject().(T)
+	return copied
+}

@@ -1,0 +1,144 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// session is a pass's use of an account.
+type session struct {
+	// Account is nil until Connect has found the credentials.
+	Account  *account.Account
+	identity backend.Identity
+	secret   client.ObjectKey
+	// connected is true once Connect was called, and unavailable is then why it failed.
+	connected   bool
+	unavailable error
+	entered     bool
+	// inputs describes what, beside the spec and the credentials, the calls of this pass depend on.
+	inputs func() string
+}
+
+func (p *Pass) subscriber() subscriber {
+	return subscriber{p.Controller, client.ObjectKeyFromObject(p.object)}
+}
+
+// Connect joins the account of the credentials in the named Secret, or of the default ones if the
+// name is empty, and follows the instance id. It calls nobody.
+func (p *Pass) Connect(ctx context.Context, secretName, id string) error {
+	p.connected = true
+	p.secret = client.ObjectKey{Namespace: p.object.GetNamespace(), Name: secretName}
+	credentials, err := p.Credentials.Get(ctx, p.subscriber(), p.secret)
+	if err != nil {
+		p.Accounts.Leave(p.subscriber())
+		p.unavailable = err
+		return err
+	}
+	p.Account = p.Accounts.Join(p.subscriber(), credentials, id)
+	p.identity, p.unavailable = p.Account.Identity()
+	if p.unavailable != nil && !reportable(p.unavailable) {
+		p.unavailable = &backend.Error{Class: backend.Transient, Err: p.unavailable}
+	}
+	return p.unavailable
+}
+
+// Enter must succeed before the driver is used. After a failure it repeats that error, until the
+// time to retry has come or the spec, the credentials or the inputs have changed.
+func (p *Pass) Enter(inputs func() string) error {
+	if p.entered {
+		return nil
+	}
+	p.inputs = inputs
+	if err := p.heldOff(); err != nil {
+		return err
+	}
+	if err := p.Account.Enter(p.subscriber()); err != nil {
+		// The subscriber that was woken for a free turn may have had no use for it.
+		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		return err
+	}
+	p.entered = true
+	return nil
+}
+
+func (p *Pass) exit() {
+	if p.entered {
+		p.Account.Exit()
+	}
+}
+
+// Follow has the object woken when the instance id changes.
+func (p *Pass) Follow(id string) { p.Account.Follow(p.subscriber(), id) }
+
+// RequireSurvey fails with account.ErrNotYet until the inventory is fresh enough for a pick.
+func (p *Pass) RequireSurvey() error { return p.Account.RequireSurvey(p.subscriber()) }
+
+// SetPace says how soon the object needs to hear of a change.
+func (p *Pass) SetPace(pace account.Pace) {
+	if p.Account != nil {
+		p.Account.SetPace(p.subscriber(), pace)
+	}
+}
+
+// NewClaim returns a claim with a new token and no ID, under the present credentials.
+func (p *Pass) NewClaim() infrav1.Claim {
+	return infrav1.Claim{
+		Holder: kinds.Holder(p.object),
+		Token:  fmt.Sprintf("%016x%016x", p.Random.Uint64(), p.Random.Uint64()),
+		Server: p.identity.Server, User: p.identity.User, SecretName: p.secret.Name,
+	}
+}
+
+// Record protects the present credentials, and then stores the object as change leaves it.
+func (p *Pass) Record(ctx context.Context, change func()) error {
+	return p.Credentials.Hold(ctx, p.secret, func() error {
+		change()
+		return p.Save(ctx)
+	})
+}
+
+// DriverClaim is the object's claim as a driver sees it.
+func (p *Pass) DriverClaim() backend.Claim { return p.ForDriver(*p.Claim()) }
+
+// ForDriver computes the mark from the object's present name, never from the name in the claim.
+func (p *Pass) ForDriver(claim infrav1.Claim) backend.Claim {
+	result := backend.Claim{
+		ID: claim.ID, Holder: kinds.Holder(p.object),
+		Mark: backend.NewMark(claim.Token, p.object.GetNamespace(), p.object.GetName()),
+	}
+	if claim.CallInFlight != nil {
+		result.InFlight = claim.CallInFlight.Name
+	}
+	return result
+}
+
+// Server names the back end that the present credentials lead to.
+func (p *Pass) Server() string { return p.identity.Server }
+
+// Trust must pass before anything is concluded from a read. Credentials other than those that made
+// the claim prove nothing, unless they recognized what is claimed; the claim is then rebound.
+func (p *Pass) Trust(ctx context.Context, recognized bool) error {
+	claim := p.Claim()
+	bound := backend.Identity{Server: claim.Server, User: claim.User}
+	if bound != p.identity && !recognized {
+		return backend.Errorf(backend.Misconfigured,
+			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
+			claim.ID, bound.Server, bound.User, p.identity.Server, p.identity.User)
+	}
+	if bound == p.identity && claim.SecretName == p.secret.Name {
+		return nil
+	}
+	err := p.Record(ctx, func() { claim.Server, claim.User, claim.SecretName = p.identity.Server, p.identity.User, p.secret.Name })
+	if err == nil && bound != p.identity {
+		p.Event(ctx, corev1.EventTypeNormal, "Rebound", "%s is now held on %s as %s", claim.ID, claim.Server, claim.User)
+	}
+	return err
+}

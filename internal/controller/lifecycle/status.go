@@ -1,0 +1,84 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// AbandonRemedy ends the message of a deletion that needs a person.
+const AbandonRemedy = ". To leave it as it is instead, annotate this object with " + infrav1.AbandonAnnotation + "=true"
+
+// SetCondition sets a condition, under the reason by which the object's kind knows it.
+func (p *Pass) SetCondition(conditionType string, ok bool, reason, message string) {
+	const maxMessageBytes = 8192
+	conditions.Set(p.object, metav1.Condition{
+		Type: conditionType, Status: conditions.BoolToStatus(ok),
+		Reason: p.object.KnownReason(reason), Message: Truncate(message, maxMessageBytes),
+	})
+}
+
+// Reason gives the shared reason for an error with which the work of a pass ended.
+func (p *Pass) Reason(err error) string {
+	_, settling := errors.AsType[*SettlingError](err)
+	switch {
+	case errors.Is(err, account.ErrNotYet):
+		return infrav1.WaitingForBackendReason
+	case settling:
+		return infrav1.WaitingForCallToSettleReason
+	case backend.Is(err, backend.NoCapacity):
+		return infrav1.NoCapacityReason
+	case backend.Is(err, backend.Misconfigured) && p.unavailable != nil:
+		return infrav1.CredentialsInvalidReason
+	case backend.Is(err, backend.Misconfigured):
+		return infrav1.MisconfiguredReason
+	default:
+		return infrav1.BackendUnreachableReason
+	}
+}
+
+// ReportBackend sets BackendAvailable from how the pass ended, if it had need of the back end.
+func (p *Pass) ReportBackend(err error) {
+	switch {
+	case !p.connected, errors.Is(p.unavailable, account.ErrNotYet):
+	case p.unavailable != nil, err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
+		p.SetCondition(infrav1.BackendAvailableCondition, false, p.Reason(err), err.Error())
+	default:
+		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
+	}
+}
+
+func (p *Pass) writeStatus(ctx context.Context, report func()) error {
+	// Older providers stored conditions without a reason, which the API server no longer accepts.
+	p.object.SetConditions(slices.DeleteFunc(p.object.GetConditions(), func(c metav1.Condition) bool { return c.Reason == "" }))
+	if p.Paused() {
+		p.SetCondition(clusterv1.PausedCondition, true, clusterv1.PausedReason, "The Cluster is paused, or this object has the annotation "+clusterv1.PausedAnnotation)
+	} else {
+		p.SetCondition(clusterv1.PausedCondition, false, clusterv1.NotPausedReason, "")
+		report()
+		p.object.Mirror()
+	}
+	if equality.Semantic.DeepEqual(p.stored, p.object) {
+		return nil
+	}
+	if err := p.Client.Status().Update(ctx, p.object); err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	return nil
+}
+
+// Truncate cuts text to at most limit bytes, between two characters.
+func Truncate(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

@@ -1,0 +1,202 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// provision moves a machine without a provider ID toward one. Each stage returns the zero outcome
+// when it has changed the claim so that another stage can go on.
+func (p *pass[S]) provision(ctx context.Context) (outcome, error) {
+	if waiting := p.prerequisites(); waiting != (outcome{}) {
+		return waiting, nil
+	}
+	for range maxSteps {
+		if claim := p.claim(); claim != nil && claim.ID == "" && len(claim.FailedAttempts) >= p.reconciler.MaxAttempts {
+			return outcome{phase: infrav1.MachineFailed, reason: infrav1.ProvisioningFailedReason,
+				message: "No attempt is left: mend the cause, and delete the Machine to have it replaced"}, nil
+		}
+		if p.Account == nil {
+			if err := p.connect(ctx); err != nil {
+				return outcome{}, err
+			}
+		}
+		stage := p.advance
+		switch {
+		case p.claimedID() == "":
+			stage = p.pick
+		case p.claim().Failure != "":
+			stage = p.discard
+		}
+		if result, err := stage(ctx); result != (outcome{}) || err != nil {
+			return result, err
+		}
+	}
+	return outcome{}, errNoProgress
+}
+
+func (p *pass[S]) prerequisites() outcome {
+	switch {
+	// Once there is a claim, a wiped status of the Cluster must not turn the machine back.
+	case p.claim() == nil && !ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false):
+		return outcome{phase: infrav1.MachinePending, reason: infrav1.WaitingForClusterInfrastructureReason,
+			message: fmt.Sprintf("Waiting for the infrastructure of Cluster %s; its InfrastructureReady condition says why", p.Cluster.Name)}
+	case p.owner.Spec.Bootstrap.DataSecretName == nil:
+		return outcome{phase: infrav1.MachinePending, reason: infrav1.WaitingForBootstrapDataReason,
+			message: fmt.Sprintf("Waiting for the bootstrap data of Machine %s", p.owner.Name)}
+	default:
+		return outcome{}
+	}
+}
+
+// advance takes and provisions the claimed instance, as far as can be done without waiting.
+func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
+	if p.listedIn(backend.Provisioning) {
+		return p.progress(), nil
+	}
+	driver, err := p.driver()
+	if err != nil {
+		return outcome{}, err
+	}
+	step, err := driver.Provision(ctx, p.request())
+	if err != nil {
+		return outcome{}, err
+	}
+	taking := false
+	err = p.follow(ctx, step, func(call *backend.Call[backend.Step]) error {
+		taking, p.started = call.Takes, true
+		return nil
+	})
+	switch {
+	case backend.Is(err, backend.InstanceFailed):
+		return outcome{}, p.fail(ctx, err.Error())
+	case backend.Is(err, backend.NotOurs), taking && backend.Is(err, backend.Misconfigured):
+		return outcome{}, p.refused(ctx, err)
+	case err != nil:
+		return outcome{}, err
+	case !p.ours(*p.instance):
+		return outcome{}, p.giveUp(ctx)
+	}
+
+	switch p.instance.Phase {
+	case backend.Running:
+		return p.finish(ctx)
+	case backend.Failed:
+		return outcome{}, p.fail(ctx, p.instance.Detail)
+	case backend.Releasing, backend.Quarantined:
+		return outcome{}, p.fail(ctx, fmt.Sprintf("someone else put it into the state %q", p.instance.State))
+	default:
+		return p.progress(), nil
+	}
+}
+
+func (p *pass[S]) progress() outcome {
+	reason := infrav1.ProvisioningReason
+	if p.started {
+		reason = infrav1.ProvisioningStartedReason
+	}
+	return outcome{phase: infrav1.MachineProvisioning, reason: reason, message: describe(*p.instance)}
+}
+
+// refused gives up an instance that the back end would not hand over, so that the claim does not
+// tie the machine to it, or to credentials that the user is about to replace.
+func (p *pass[S]) refused(ctx context.Context, refusal error) error {
+	// An earlier call of ours may be the reason for the refusal.
+	if err := p.read(ctx); err != nil {
+		return err
+	}
+	if !p.ours(*p.instance) {
+		if err := p.giveUp(ctx); err != nil {
+			return err
+		}
+	}
+	if backend.Is(refusal, backend.NotOurs) {
+		return nil
+	}
+	return refusal
+}
+
+// giveUp ends the claim on an instance that a fresh read has shown not to be ours.
+func (p *pass[S]) giveUp(ctx context.Context) error {
+	if err := p.RequireSettled(); err != nil {
+		return err
+	}
+	claim := p.claim()
+	id := claim.ID
+	if claim.Failure != "" {
+		claim.FailedAttempts = append(claim.FailedAttempts, infrav1.FailedAttempt{ID: id, Reason: claim.Failure})
+	}
+	claim.ID, claim.Failure, claim.SecretName = "", "", ""
+	if len(claim.FailedAttempts) == 0 {
+		p.machine.Binding().Claim = nil
+	}
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	p.reconciler.reservations.remove(id)
+	p.Follow("")
+	p.instance, p.started = nil, false
+	return nil
+}
+
+// fail records the failure before the release begins, since the release wipes it from the back end.
+func (p *pass[S]) fail(ctx context.Context, reason string) error {
+	const maxReasonBytes = 1024
+	if reason == "" {
+		reason = "the back end gave no reason"
+	}
+	p.claim().Failure = lifecycle.Truncate(reason, maxReasonBytes)
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	p.Event(ctx, corev1.EventTypeWarning, p.machine.KnownReason(infrav1.ProvisioningFailedReason), "%s failed: %s", p.claimedID(), reason)
+	return nil
+}
+
+// discard releases a failed instance. No other is tried while it could still run its bootstrap data.
+func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
+	gone, err := p.release(ctx)
+	waiting := outcome{phase: infrav1.MachineReleasing, reason: infrav1.ProvisioningFailedReason}
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case !gone:
+		waiting.message = p.releaseProgress()
+		return waiting, nil
+	case p.ours(*p.instance) && p.instance.Power == backend.PowerOn:
+		waiting.message = describe(*p.instance) + ", and could still join the cluster: power it off, so that another can be tried"
+		return waiting, nil
+	default:
+		return outcome{}, p.giveUp(ctx)
+	}
+}
+
+// finish binds the machine to its instance for good.
+func (p *pass[S]) finish(ctx context.Context) (outcome, error) {
+	p.machine.Bind(p.instance.ProviderID, p.instance.ID)
+	if err := p.Save(ctx); err != nil {
+		return outcome{}, err
+	}
+	p.Event(ctx, corev1.EventTypeNormal, "Provisioned", "%s", describe(*p.instance))
+	return p.running(ctx), nil
+}
+
+// failures tells of the instances that failed, so that the back end's reasons stay in sight.
+func failures(claim *infrav1.MachineClaim) string {
+	var lines []string
+	for _, attempt := range claim.FailedAttempts {
+		lines = append(lines, fmt.Sprintf("%s failed: %s", attempt.ID, strings.TrimSuffix(attempt.Reason, ".")))
+	}
+	if claim.Failure != "" {
+		lines = append(lines, fmt.Sprintf("%s failed: %s", claim.ID, strings.TrimSuffix(claim.Failure, ".")))
+	}
+	return strings.Join(lines, ". ")
+}

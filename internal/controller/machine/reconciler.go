@@ -1,0 +1,211 @@
+// Package machine takes machines of every kind through one lifecycle:
+// pick, record, take, provision, join, release.
+package machine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/klog/v2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// Workloads gives access to the Nodes of workload clusters.
+type Workloads interface {
+	// Client fails while the cluster cannot be reached. Its machines are woken when that changes,
+	// and when their Nodes do.
+	Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
+}
+
+// Reconciler reconciles one machine kind, whose driver takes settings of the type S.
+type Reconciler[S any] struct {
+	*lifecycle.Controller
+	Kind      kinds.Kind[infrav1.Machine]
+	Settings  func(infrav1.Machine) S
+	Workloads Workloads
+	// MaxAttempts is how many instances one machine may try.
+	MaxAttempts int
+	// JoinTimeout is how long a running machine may lack a Node before its condition says where to look.
+	JoinTimeout time.Duration
+
+	reservations reservations
+}
+
+// pass is one reconcile of one machine.
+type pass[S any] struct {
+	*lifecycle.Pass
+	reconciler *Reconciler[S]
+	machine    infrav1.Machine
+	// owner and infraCluster are nil if they do not exist. infraCluster is also nil if the cluster's
+	// infrastructure is another provider's.
+	owner        *clusterv1.Machine
+	infraCluster infrav1.Cluster
+	// inherits is true if the infrastructure cluster is of this machine's back end.
+	inherits bool
+
+	// instance is the latest sight of the claimed instance in this pass, or nil.
+	instance      *backend.Instance
+	bootstrapData []byte
+	// started is true if this pass set the instance on its way.
+	started bool
+	// detaching is true if the release waits for the control-plane endpoint.
+	detaching bool
+	node      *nodeReport
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	p, err := r.begin(ctx, request.NamespacedName)
+	if p == nil {
+		return ctrl.Result{}, err
+	}
+	if p.Cluster != nil {
+		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(p.Cluster)))
+	}
+	var result outcome
+	if !p.Paused() {
+		result, err = p.run(ctx)
+	}
+	return p.End(ctx, err, func() { p.report(result, err) })
+}
+
+// begin returns nil if there is nothing to do until another event.
+func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*pass[S], error) {
+	machine := r.Kind.New()
+	if ours, err := r.Load(ctx, key, machine); !ours {
+		return nil, err
+	}
+	owner, err := r.ownerOf(ctx, machine)
+	if err != nil {
+		return nil, err
+	}
+	clusterName := machine.GetLabels()[clusterv1.ClusterNameLabel]
+	if owner != nil {
+		clusterName = owner.Spec.ClusterName
+	}
+	cluster, err := r.Cluster(ctx, client.ObjectKey{Namespace: key.Namespace, Name: clusterName})
+	if err != nil {
+		return nil, err
+	}
+	if machine.GetDeletionTimestamp().IsZero() {
+		if owner == nil || cluster == nil {
+			return nil, nil
+		}
+	} else if !controllerutil.ContainsFinalizer(machine, machine.LifecycleFinalizer()) {
+		return nil, nil
+	}
+	p := &pass[S]{Pass: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
+	if err := p.loadInfraCluster(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// ownerOf ignores a Machine that does not refer back, since owner references get copied too.
+func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*clusterv1.Machine, error) {
+	owner, err := util.GetOwnerMachine(ctx, r.Client, lifecycle.OwnerMeta(machine))
+	if owner == nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if ref := owner.Spec.InfrastructureRef; !r.Kind.Is(ref) || ref.Name != machine.GetName() {
+		return nil, nil
+	}
+	return owner, nil
+}
+
+func (p *pass[S]) loadInfraCluster(ctx context.Context) error {
+	for _, kind := range p.Kinds.Clusters {
+		if p.Cluster == nil || !kind.Is(p.Cluster.Spec.InfrastructureRef) {
+			continue
+		}
+		p.inherits = kind.Backend == p.Backend.Name
+		infraCluster := kind.New()
+		key := client.ObjectKey{Namespace: p.Cluster.Namespace, Name: p.Cluster.Spec.InfrastructureRef.Name}
+		if err := p.Client.Get(ctx, key, infraCluster); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		p.infraCluster = infraCluster
+	}
+	return nil
+}
+
+func (p *pass[S]) run(ctx context.Context) (outcome, error) {
+	if p.Deleting() {
+		return p.delete(ctx)
+	}
+	if err := p.AddFinalizer(ctx); err != nil {
+		return outcome{}, err
+	}
+	switch {
+	case p.finished():
+		return p.observe(ctx)
+	case p.machine.Binding().ProviderID != "":
+		return p.adopt(ctx)
+	default:
+		return p.provision(ctx)
+	}
+}
+
+// claim returns the machine's own claim, or nil.
+func (p *pass[S]) claim() *infrav1.MachineClaim {
+	if p.Claim() == nil {
+		return nil
+	}
+	return p.machine.Binding().Claim
+}
+
+// claimedID is empty while the machine holds nothing.
+func (p *pass[S]) claimedID() string {
+	if claim := p.claim(); claim != nil {
+		return claim.ID
+	}
+	return ""
+}
+
+// finished is true for a machine that is never provisioned again.
+func (p *pass[S]) finished() bool {
+	return p.machine.Binding().ProviderID != "" && p.claimedID() != "" && !p.claim().Adopting
+}
+
+// connect finds the machine's credentials: its own, else its cluster's, else the manager's.
+func (p *pass[S]) connect(ctx context.Context) error {
+	ref := p.machine.GetCredentialsRef()
+	switch {
+	case ref != nil:
+	case p.inherits && p.infraCluster != nil:
+		ref = p.infraCluster.GetCredentialsRef()
+	case (p.Cluster == nil || p.inherits) && p.claim() != nil:
+		// The cluster went first, as it can when a namespace is deleted.
+		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName}
+	case p.inherits:
+		return backend.Errorf(backend.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef",
+			p.Cluster.Spec.InfrastructureRef.Kind, p.Cluster.Spec.InfrastructureRef.Name)
+	}
+	if ref == nil {
+		return p.Connect(ctx, "", p.claimedID())
+	}
+	return p.Connect(ctx, ref.Name, p.claimedID())
+}
+
+// driver takes a turn at the back end.
+func (p *pass[S]) driver() (backend.MachineDriver[S], error) {
+	driver, ok := p.Account.Connection().(backend.MachineDriver[S])
+	if !ok {
+		return nil, fmt.Errorf("the %s driver does not serve %s objects", p.Backend.Name, p.reconciler.Kind.Name)
+	}
+	// A change of the instance's phase is worth a try at once, whatever went wrong before.
+	return driver, p.Enter(func() string {
+		seen, _ := p.Account.Instance(p.claimedID())
+		return string(seen.Phase)
+	})
+}

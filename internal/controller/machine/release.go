@@ -1,0 +1,109 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+var errAttached = errors.New("the control-plane endpoint may still lead to the machine")
+
+// delete keeps the finalizer until the instance is gone, quarantined or abandoned.
+func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
+	if p.Abandoned() {
+		return outcome{}, p.Abandon(ctx)
+	}
+	if p.adopting() {
+		if waiting, err := p.adoptToDelete(ctx); waiting != (outcome{}) || err != nil {
+			return waiting, err
+		}
+	}
+	id := p.claimedID()
+	if id == "" {
+		return outcome{}, p.Finish(ctx)
+	}
+	if err := p.connect(ctx); err != nil {
+		return outcome{}, err
+	}
+	gone, err := p.release(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	if !gone {
+		return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletingReason, message: p.releaseProgress()}, nil
+	}
+	if err := p.RequireSettled(); err != nil {
+		return outcome{}, err
+	}
+	if err := p.Finish(ctx); err != nil {
+		return outcome{}, err
+	}
+	p.reconciler.reservations.remove(id)
+	if p.instance.Phase == backend.Quarantined {
+		p.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", describe(*p.instance))
+	} else {
+		p.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", id)
+	}
+	return outcome{}, nil
+}
+
+// release moves the claimed instance toward gone, and reports whether a fresh read shows it so.
+func (p *pass[S]) release(ctx context.Context) (bool, error) {
+	if p.listedIn(backend.Releasing) {
+		return false, nil
+	}
+	driver, err := p.driver()
+	if err != nil {
+		return false, err
+	}
+	step, err := driver.Release(ctx, p.request())
+	if err != nil {
+		return false, err
+	}
+	err = p.follow(ctx, step, func(*backend.Call[backend.Step]) error { return p.requireDetached(ctx) })
+	if errors.Is(err, errAttached) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil
+}
+
+// requireDetached reads past the cache. A cluster lists a member and then checks that it is not
+// leaving; a machine starts leaving and then checks the list. So at least one sees the other.
+func (p *pass[S]) requireDetached(ctx context.Context) error {
+	for _, kind := range p.Kinds.Clusters {
+		clusters, err := kind.List(ctx, p.Live, client.InNamespace(p.machine.GetNamespace()))
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(clusters, p.memberOf) {
+			p.detaching = true
+			return errAttached
+		}
+	}
+	return nil
+}
+
+func (p *pass[S]) member() infrav1.EndpointMember {
+	return infrav1.EndpointMember{Kind: p.reconciler.Kind.Name, Name: p.machine.GetName()}
+}
+
+func (p *pass[S]) memberOf(cluster infrav1.Cluster) bool {
+	return kinds.OwnClaim(cluster) != nil && slices.Contains(cluster.Binding().Claim.Members, p.member())
+}
+
+func (p *pass[S]) releaseProgress() string {
+	if p.detaching {
+		return "Waiting to be taken out of the control-plane endpoint; the infrastructure cluster's conditions say what holds that up"
+	}
+	return describe(*p.instance)
+}

@@ -1,0 +1,96 @@
+package machine
+
+import (
+	"context"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/predicates"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// SetupWithManager starts the controller, and connects it to the workload clusters' Nodes.
+func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, clusters clustercache.ClusterCache, options controller.Options) error {
+	inCluster, err := util.ClusterToTypedObjectsMapper(r.Client, r.Kind.NewList(), mgr.GetScheme())
+	if err != nil {
+		return err
+	}
+	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
+		Watches(&clusterv1.Machine{},
+			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(r.Kind.Name))),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster),
+			builder.WithPredicates(predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()))).
+		WatchesRawSource(clusters.GetClusterSource(r.Kind.Name, inCluster)).
+		WatchesRawSource(r.Source())
+	for _, kind := range r.Kinds.Clusters {
+		watches = watches.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.inInfraCluster), builder.WithPredicates(
+			lifecycle.Changed(func(before, after infrav1.Cluster) bool {
+				return before.GetGeneration() != after.GetGeneration() || !reflect.DeepEqual(before.SharedStatus().Attached, after.SharedStatus().Attached)
+			})))
+	}
+	built, err := watches.Build(r)
+	r.Workloads = &watchedWorkloads[S]{reconciler: r, clusters: clusters, controller: built}
+	return err
+}
+
+func (r *Reconciler[S]) inInfraCluster(ctx context.Context, infraCluster client.Object) []ctrl.Request {
+	key := client.ObjectKey{Namespace: infraCluster.GetNamespace(), Name: infraCluster.GetLabels()[clusterv1.ClusterNameLabel]}
+	return r.requests(ctx, key, func(infrav1.Machine) bool { return true })
+}
+
+// requests names those of a Cluster's machines that match.
+func (r *Reconciler[S]) requests(ctx context.Context, cluster client.ObjectKey, match func(infrav1.Machine) bool) []ctrl.Request {
+	machines, err := r.Kind.List(ctx, r.Client, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Could not find the machines of a Cluster", "Cluster", cluster)
+	}
+	var requests []ctrl.Request
+	for _, machine := range machines {
+		if match(machine) {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(machine)})
+		}
+	}
+	return requests
+}
+
+// watchedWorkloads starts to watch a cluster's Nodes when it is first asked for.
+type watchedWorkloads[S any] struct {
+	reconciler *Reconciler[S]
+	clusters   clustercache.ClusterCache
+	controller controller.Controller
+}
+
+func (w *watchedWorkloads[S]) Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	toMachines := func(ctx context.Context, object client.Object) []ctrl.Request {
+		node, ok := object.(*corev1.Node)
+		return w.reconciler.requests(ctx, cluster, func(machine infrav1.Machine) bool {
+			providerID, status := machine.Binding().ProviderID, machine.SharedStatus()
+			return ok && providerID != "" && (providerID == node.Spec.ProviderID || sharesName(node, status) || sharesAddress(node, status))
+		})
+	}
+	err := w.clusters.Watch(ctx, cluster, clustercache.NewWatcher(clustercache.WatcherOptions{
+		Name: w.reconciler.Kind.Name + "-nodes", Watcher: w.controller, Kind: &corev1.Node{},
+		EventHandler: handler.EnqueueRequestsFromMapFunc(toMachines),
+		// Heartbeats change the status all the time, and are of no interest here.
+		Predicates: []predicate.Predicate{lifecycle.Changed(func(before, after *corev1.Node) bool {
+			return !reflect.DeepEqual(before.Spec, after.Spec) || !reflect.DeepEqual(before.Labels, after.Labels) ||
+				!reflect.DeepEqual(before.Status.Addresses, after.Status.Addresses)
+		})},
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return w.clusters.GetClient(ctx, cluster)
+}

@@ -1,0 +1,182 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// outcome is where a pass left a machine. It becomes the phase and the Ready condition.
+type outcome struct {
+	phase   infrav1.MachinePhase
+	reason  string
+	message string
+	// seeking is true if only a change among the instances that it does not hold can help.
+	seeking bool
+}
+
+// report derives the whole status. It is the only place that touches it.
+func (p *pass[S]) report(result outcome, err error) {
+	status := p.machine.SharedStatus()
+	p.ReportBackend(err)
+	if err != nil {
+		result = p.explain(err)
+	}
+	// A cluster that is being taken over keeps its machines Ready while the proof is awaited.
+	if result.reason == infrav1.WaitingForAdoptionReason && conditions.IsTrue(p.machine, infrav1.ReadyCondition) {
+		result = outcome{}
+	}
+	if result != (outcome{}) {
+		if claim := p.claim(); claim != nil && failures(claim) != "" && !p.finished() && !p.Deleting() {
+			result.message = failures(claim) + ". " + result.message
+		}
+		status.Phase = result.phase
+		p.SetCondition(infrav1.ReadyCondition, result.phase == infrav1.MachineRunning, result.reason, result.message)
+	}
+	if p.finished() {
+		status.Initialization.Provisioned = ptr.To(true)
+	}
+	p.showInstance(status)
+	if p.node != nil {
+		p.SetCondition(infrav1.NodeJoinedCondition, p.node.reason == infrav1.NodeJoinedReason, p.node.reason, p.node.message)
+	}
+	p.reportEndpoint()
+
+	switch {
+	case result.seeking:
+		p.SetPace(account.Seeking)
+	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !backend.Is(err, backend.Misconfigured):
+		p.SetPace(account.Busy)
+	case result != (outcome{}):
+		p.SetPace(account.AtRest)
+	}
+}
+
+// explain turns an error into an outcome. The zero outcome leaves the phase and Ready as they are.
+func (p *pass[S]) explain(err error) outcome {
+	reason, previous := p.Reason(err), conditions.GetReason(p.machine, infrav1.ReadyCondition)
+	notYet := errors.Is(err, account.ErrNotYet)
+	result := outcome{phase: infrav1.MachinePending, reason: reason, message: err.Error(), seeking: reason == infrav1.NoCapacityReason}
+
+	switch {
+	case p.Deleting():
+		result.phase = infrav1.MachineReleasing
+		if notYet && p.machine.SharedStatus().Phase == result.phase {
+			return outcome{}
+		}
+		if !notYet && reason != infrav1.WaitingForCallToSettleReason {
+			result.reason, result.message = infrav1.DeletionBlockedReason, result.message+lifecycle.AbandonRemedy
+		}
+
+	case p.finished():
+		// Not being able to see the machine is no sign that it is ill.
+		if reason == infrav1.MisconfiguredReason {
+			p.SetCondition(infrav1.BackendAvailableCondition, false, reason, err.Error())
+		}
+		if phase := p.machine.SharedStatus().Phase; previous != "" && slices.Contains(finishedPhases, phase) {
+			return outcome{}
+		}
+		return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}
+
+	case p.adopting() && reason != infrav1.MisconfiguredReason && conditions.IsTrue(p.machine, infrav1.ReadyCondition):
+		return outcome{}
+
+	case notYet && previous != "" && previous != infrav1.WaitingForBootstrapDataReason && previous != infrav1.WaitingForClusterInfrastructureReason:
+		return outcome{}
+
+	case p.claimedID() != "" && p.claim().Failure != "":
+		result.phase = infrav1.MachineReleasing
+	case p.claimedID() != "":
+		result.phase = infrav1.MachineProvisioning
+	case result.seeking && p.claim() != nil:
+		// The failures, not the size of the site, are what the user must look at.
+		result.reason = infrav1.ProvisioningFailedReason
+	}
+	return result
+}
+
+var finishedPhases = []infrav1.MachinePhase{infrav1.MachineRunning, infrav1.MachineStopped, infrav1.MachineLost}
+
+// showInstance copies what this pass saw of the instance. If it saw nothing, what is shown stays.
+func (p *pass[S]) showInstance(status *infrav1.MachineStatus) {
+	if p.instance == nil && (p.adopting() || status.Instance.ID == p.claimedID()) {
+		return
+	}
+	status.Instance, status.FailureDomain, status.Addresses = infrav1.InstanceStatus{}, "", nil
+	if p.instance == nil {
+		return
+	}
+	instance := *p.instance
+	status.Instance = infrav1.InstanceStatus{ID: instance.ID, State: instance.State}
+	// The name and addresses may be another tenant's by now.
+	if !p.ours(instance) {
+		return
+	}
+	if chooser, ok := p.Account.Connection().(backend.AddressChooser[S]); ok {
+		instance = chooser.ChooseAddresses(p.reconciler.Settings(p.machine), instance)
+	}
+	status.Instance.Hostname, status.Instance.Power = instance.Hostname, infrav1.PowerState(instance.Power)
+	status.FailureDomain, status.Addresses = instance.Zone, addresses(instance)
+}
+
+func addresses(instance backend.Instance) []clusterv1.MachineAddress {
+	// Cluster API takes 256 entries, and each address makes two.
+	const maxAddresses = 120
+	var list []clusterv1.MachineAddress
+	add := func(address string, types ...clusterv1.MachineAddressType) {
+		for _, addressType := range types {
+			if address != "" {
+				list = append(list, clusterv1.MachineAddress{Type: addressType, Address: address})
+			}
+		}
+	}
+	add(instance.Hostname, clusterv1.MachineHostName)
+	for _, address := range instance.Addresses[:min(len(instance.Addresses), maxAddresses)] {
+		add(address.String(), clusterv1.MachineInternalIP, clusterv1.MachineExternalIP)
+	}
+	add(instance.FQDN, clusterv1.MachineInternalDNS, clusterv1.MachineExternalDNS)
+	return list
+}
+
+func (p *pass[S]) reportEndpoint() {
+	const condition = infrav1.EndpointAttachedCondition
+	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil
+	switch {
+	case p.detaching:
+		p.SetCondition(condition, false, infrav1.DetachPendingReason, p.releaseProgress())
+	case !kept || p.owner == nil || !util.IsControlPlaneMachine(p.owner):
+		conditions.Delete(p.machine, condition)
+	case slices.Contains(p.infraCluster.SharedStatus().Attached, p.member()):
+		p.SetCondition(condition, true, infrav1.AttachedReason, "")
+	case p.Deleting():
+		p.SetCondition(condition, false, infrav1.DetachedReason, "")
+	default:
+		p.SetCondition(condition, false, infrav1.AttachPendingReason, p.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
+	}
+}
+
+func name(instance backend.Instance) string {
+	if instance.Hostname == "" {
+		return instance.ID
+	}
+	return fmt.Sprintf("%s (%s)", instance.Hostname, instance.ID)
+}
+
+func describe(instance backend.Instance) string {
+	text := fmt.Sprintf("%s is %s", name(instance), instance.State)
+	if instance.Detail != "" && instance.Detail != instance.State {
+		text += ": " + instance.Detail
+	}
+	return text
+}

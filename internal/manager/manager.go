@@ -1,0 +1,179 @@
+// Package manager wires the controllers of the chosen back ends into one process.
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/clientcmd"
+	logsv1 "k8s.io/component-base/logs/api/v1"
+	"k8s.io/klog/v2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util/flags"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/cluster"
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+const userAgent = "nodeyard-manager"
+
+// NewScheme returns a scheme with every kind that the manager reads.
+func NewScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme))
+}
+
+// Run runs the manager until ctx ends.
+func Run(ctx context.Context, o *Options) error {
+	if err := errors.Join(o.Validate(), logsv1.ValidateAndApply(o.Logs, nil)); err != nil {
+		return err
+	}
+	ctrl.SetLogger(klog.Background())
+	mgr, err := newManager(o)
+	if err != nil {
+		return err
+	}
+	if err := requireKinds(mgr, o.enabled()); err != nil {
+		return err
+	}
+	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
+		SecretClient: mgr.GetAPIReader(), WatchFilterValue: o.WatchFilter,
+		Cache: clustercache.CacheOptions{
+			Indexes:          []clustercache.CacheOptionsIndex{clustercache.NodeProviderIDIndex},
+			DefaultTransform: cache.TransformStripManagedFields(),
+		},
+		Client: clustercache.ClientOptions{QPS: o.ClusterCacheQPS, Burst: o.ClusterCacheBurst, UserAgent: userAgent},
+	}, controller.Options{MaxConcurrentReconciles: o.ClusterCacheConcurrency})
+	if err != nil {
+		return fmt.Errorf("setting up the connections to workload clusters: %w", err)
+	}
+	for _, b := range o.enabled() {
+		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}})
+		defer accounts.Close()
+		if err := setUpBackend(mgr, o, b, accounts, clusters); err != nil {
+			return fmt.Errorf("setting up %s: %w", b.Name, err)
+		}
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(o *Options) (ctrl.Manager, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.Kubeconfig
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("found no management cluster; set --kubeconfig or KUBECONFIG: %w", err)
+	}
+	config.QPS, config.Burst, config.UserAgent = o.QPS, o.Burst, userAgent
+	ownNamespace, _, err := kubeconfig.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	scheme, err := NewScheme()
+	if err != nil {
+		return nil, err
+	}
+	_, metrics, err := flags.GetManagerOptions(o.Diagnostics)
+	if err != nil {
+		return nil, err
+	}
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme, Metrics: *metrics, Cache: cacheOptions(o),
+		HealthProbeBindAddress: o.HealthAddress, PprofBindAddress: o.ProfilerAddress,
+		LeaderElection: o.LeaderElect, LeaderElectionID: o.LeaderElectionID, LeaderElectionReleaseOnCancel: true,
+		LeaderElectionNamespace: cmp.Or(o.LeaderElectionNamespace, os.Getenv("POD_NAMESPACE"), ownNamespace),
+		LeaseDuration:           &o.LeaseDuration, RenewDeadline: &o.RenewDeadline, RetryPeriod: &o.RetryPeriod,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("starting against %s: %w", config.Host, err)
+	}
+	return mgr, errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", func(request *http.Request) error {
+			if !mgr.GetCache().WaitForCacheSync(request.Context()) {
+				return errors.New("the caches have not synced")
+			}
+			return nil
+		}),
+	)
+}
+
+func cacheOptions(o *Options) cache.Options {
+	options := cache.Options{SyncPeriod: &o.SyncPeriod, DefaultTransform: cache.TransformStripManagedFields()}
+	secrets := cache.ByObject{Transform: func(object any) (any, error) {
+		// kubectl keeps a copy of a Secret's data in an annotation.
+		if secret, ok := object.(metav1.Object); ok {
+			secret.SetAnnotations(nil)
+			secret.SetManagedFields(nil)
+		}
+		return object, nil
+	}}
+	if o.Namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
+		secrets.Namespaces = map[string]cache.Config{o.Namespace: {}, cmp.Or(o.CredentialsNamespace, o.Namespace): {}}
+	}
+	options.ByObject = map[client.Object]cache.ByObject{&corev1.Secret{}: secrets}
+	return options
+}
+
+// requireKinds says at once what a controller would only say after minutes of waiting for its cache.
+func requireKinds(mgr ctrl.Manager, backends []Backend) error {
+	require := func(kind schema.GroupVersionKind, remedy string) error {
+		_, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+		if meta.IsNoMatchError(err) {
+			return fmt.Errorf("the management cluster does not serve %s at %s: %s", kind.Kind, kind.GroupVersion(), remedy)
+		}
+		return err
+	}
+	problems := []error{require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later")}
+	for _, b := range backends {
+		for _, kind := range []string{b.Machine.Name, b.Cluster.Name} {
+			problems = append(problems, require(infrav1.GroupVersion.WithKind(kind), "install Nodeyard's CRDs, or leave "+b.Name+" out of --backends"))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, clusters clustercache.ClusterCache) error {
+	own := o.perBackend[b.Name]
+	environment := lifecycle.Environment{
+		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: mgr.GetClient(),
+		Events: mgr.GetEventRecorder("nodeyard"), Random: secureRandom{}, Kinds: Kinds(o.enabled()), WatchFilter: o.WatchFilter,
+		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
+	}
+	if o.Namespace != "" {
+		environment.Everywhere = mgr.GetAPIReader()
+	}
+	environment.Credentials = &credentials.Store{
+		Client: environment.Client, Live: environment.Live, Backend: b.Backend, Kinds: environment.Kinds,
+		DefaultNamespace: o.CredentialsNamespace, Environment: os.Getenv, Namespace: o.Namespace,
+	}
+	prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
+	return errors.Join(
+		environment.Credentials.SetupWithManager(mgr),
+		b.Machine.NewReconciler(lifecycle.NewController(environment), o.Machines).
+			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
+		b.Cluster.NewReconciler(lifecycle.NewController(environment), prober.Probe).
+			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}),
+	)
+}

@@ -1,0 +1,133 @@
+package maas
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (s *Simulator) version(call) reply {
+	return ok(versionView{Version: fmt.Sprintf("3.%d.0", s.site.Minor), Subversion: "simulated", Capabilities: []string{"authenticate-api"}})
+}
+
+func (s *Simulator) users(c call) reply {
+	if c.method != http.MethodGet || c.op != "whoami" {
+		return unrecognised(c)
+	}
+	return ok(userView{Username: c.user.Name, IsSuperuser: c.user.Admin, IsLocal: !c.user.External})
+}
+
+// names serves a collection of things that are little more than a name.
+func names(list *[]string, item string) func(call) reply {
+	view := func(i int) namedView {
+		return namedView{ID: i, Name: (*list)[i], ResourceURI: apiRoot + item + "/" + (*list)[i] + "/"}
+	}
+	return func(c call) reply {
+		switch name := c.form.Get("name"); {
+		case c.op != "" || (c.method != http.MethodGet && c.method != http.MethodPost):
+			return unrecognised(c)
+		case c.method == http.MethodGet:
+			views := make([]namedView, len(*list))
+			for i := range views {
+				views[i] = view(i)
+			}
+			return ok(views)
+		case !c.user.Admin:
+			return forbidden
+		case name == "":
+			return invalid("name", "This field is required.")
+		case slices.Contains(*list, name):
+			return invalid("name", "An entry with this Name already exists.")
+		default:
+			*list = append(*list, name)
+			return ok(view(len(*list) - 1))
+		}
+	}
+}
+
+// bootResources takes an upload without its content.
+func (s *Simulator) bootResources(c call) reply {
+	switch {
+	case c.op != "" || (c.method != http.MethodGet && c.method != http.MethodPost):
+		return unrecognised(c)
+	case c.method == http.MethodGet:
+		views := make([]imageView, len(s.site.Images))
+		for i, image := range s.site.Images {
+			views[i] = image.view(i)
+		}
+		return ok(views)
+	case !c.user.Admin:
+		return forbidden
+	case c.form.Get("name") == "":
+		return invalid("name", "This field is required.")
+	default:
+		image := Image{Name: strings.TrimPrefix(c.form.Get("name"), "custom/"), Architecture: cmp.Or(c.form.Get("architecture"), "amd64/generic")}
+		s.site.Images = append(s.site.Images, image)
+		return jsonReply(http.StatusCreated, image.view(len(s.site.Images)-1))
+	}
+}
+
+func (i Image) osAndSeries() (os, series string) {
+	os, series, found := strings.Cut(i.Name, "/")
+	if !found {
+		return "custom", i.Name
+	}
+	return os, series
+}
+
+// findImage matches a distro_series as MAAS does: exactly, or else by prefix with the highest name.
+func (s *Simulator) findImage(wanted string) (Image, bool) {
+	wanted = cmp.Or(wanted, "ubuntu/noble")
+	wantedOS, wantedSeries, qualified := strings.Cut(wanted, "/")
+	if !qualified {
+		wantedSeries = wanted
+	}
+	var best Image
+	for _, image := range s.site.Images {
+		os, series := image.osAndSeries()
+		if qualified && os != wantedOS {
+			continue
+		}
+		if series == wantedSeries && (qualified || os == "ubuntu") {
+			return image, true
+		}
+		byPrefix := os != "ubuntu" && (!qualified || (os == "custom" && s.site.Minor >= 6))
+		_, bestSeries := best.osAndSeries()
+		if byPrefix && strings.HasPrefix(series, wantedSeries) && series >= bestSeries {
+			best = image
+		}
+	}
+	return best, best.Name != ""
+}
+
+var levels = []string{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
+
+func (s *Simulator) events(c call) reply {
+	if c.method != http.MethodGet || c.op != "query" {
+		return unrecognised(c)
+	}
+	least := slices.Index(levels, cmp.Or(c.query.Get("level"), "INFO"))
+	limit, err := strconv.Atoi(cmp.Or(c.query.Get("limit"), "100"))
+	if least < 0 || err != nil || limit > 1000 {
+		return text(http.StatusBadRequest, "Unrecognised log level or limit.")
+	}
+	view := eventsView{Events: []eventView{}}
+	for _, event := range slices.Backward(s.site.Events) {
+		if len(view.Events) < limit && slices.Index(levels, event.Level) >= least && oneOf(c.query["id"], event.SystemID) {
+			view.Events = append(view.Events, eventView{
+				ID: event.ID, Node: event.SystemID, Level: event.Level, Type: event.Type, Description: event.Description,
+				Created: event.Created.UTC().Format("Mon, 02 Jan. 2006 15:04:05"),
+			})
+		}
+	}
+	view.Count = len(view.Events)
+	return ok(view)
+}
+
+// oneOf is true if there is no filter, or the filter has the value.
+func oneOf(filter []string, value string) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
+}

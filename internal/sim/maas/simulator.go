@@ -1,0 +1,119 @@
+// Package maas simulates the REST API 2.0 of MAAS 3.2 to 3.7, with its delays, permissions, traps
+// and error texts. It was written from a reading of MAAS's source, not from recordings.
+package maas
+
+import (
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/sim"
+)
+
+// Name is the back end's name in an inventory.
+const Name = "maas"
+
+// Options say how a simulator is run.
+type Options struct {
+	// Speed divides all delays. Zero means real time.
+	Speed    float64
+	Hardware sim.Hardware
+	// Save, if set, is given the site as JSON after every change.
+	Save func([]byte)
+}
+
+// Simulator is one MAAS region. It is an http.Handler.
+type Simulator struct {
+	options Options
+
+	mu     sync.Mutex
+	site   *Site
+	timer  *time.Timer
+	closed bool
+	down   bool
+	nonces nonces
+	witness
+}
+
+// Start runs a site, new or restored. The simulator owns it from then on; see Edit.
+func Start(site *Site, options Options) *Simulator {
+	if options.Speed <= 0 {
+		options.Speed = 1
+	}
+	if options.Hardware == nil {
+		options.Hardware = sim.NoHardware{}
+	}
+	s := &Simulator{options: options, site: site}
+	s.Edit(func(*Site) {
+		for _, h := range site.Hosts {
+			if h.Status == Deployed && h.On {
+				s.boot(h)
+			}
+		}
+	})
+	return s
+}
+
+// Close stops the site's clock.
+func (s *Simulator) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+}
+
+// Edit gives access to the site, as a database console would.
+func (s *Simulator) Edit(edit func(*Site)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	edit(s.site)
+	s.changed()
+}
+
+// SetDown has the proxy in front of MAAS answer everything with an error page. Hosts run on.
+func (s *Simulator) SetDown(down bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.down = down
+}
+
+// SetPower presses the power button of a host, and reports whether it exists.
+func (s *Simulator) SetPower(name string, on bool) bool {
+	found := false
+	s.Edit(func(site *Site) {
+		if h := site.Host(name); h != nil {
+			found = true
+			s.power(h, on)
+		}
+	})
+	return found
+}
+
+// changed stores the site, and sets the timer for whatever is due next.
+func (s *Simulator) changed() {
+	if s.closed {
+		return
+	}
+	if s.options.Save != nil {
+		data, _ := json.Marshal(s.site) // A Site holds nothing that cannot be encoded.
+		s.options.Save(data)
+	}
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	var next time.Time
+	for _, h := range s.site.Hosts {
+		if !h.Due.IsZero() && (next.IsZero() || h.Due.Before(next)) {
+			next = h.Due
+		}
+	}
+	if !next.IsZero() {
+		s.timer = time.AfterFunc(time.Until(next), func() { s.Edit(s.advance) })
+	}
+}
+
+func (s *Simulator) scaled(delay time.Duration) time.Duration {
+	return time.Duration(float64(delay) / s.options.Speed)
+}

@@ -1,0 +1,267 @@
+package maas
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+)
+
+// Status is a host's state, by MAAS's number.
+type Status int
+
+// The states that the simulator can be in.
+const (
+	New               Status = 0
+	Ready             Status = 4
+	Deployed          Status = 6
+	Broken            Status = 8
+	Deploying         Status = 9
+	Allocated         Status = 10
+	FailedDeployment  Status = 11
+	Releasing         Status = 12
+	ReleasingFailed   Status = 13
+	DiskErasing       Status = 14
+	FailedDiskErasing Status = 15
+	RescueMode        Status = 16
+)
+
+var statusNames = map[Status]string{
+	New: "New", Ready: "Ready", Deployed: "Deployed", Broken: "Broken", Deploying: "Deploying", Allocated: "Allocated",
+	FailedDeployment: "Failed deployment", Releasing: "Releasing", ReleasingFailed: "Releasing failed",
+	DiskErasing: "Disk erasing", FailedDiskErasing: "Failed disk erasing", RescueMode: "Rescue mode",
+}
+
+func (s Status) String() string { return statusNames[s] }
+
+// Site is all the state of one MAAS. Sandboxes store it as JSON, so fields may only be added.
+type Site struct {
+	// Minor is the x of MAAS 3.x.
+	Minor int
+	// ForceErase is the site setting enable_disk_erasing_on_release.
+	ForceErase bool
+	// VMHost, if set, is a registered VM host on which allocate composes a VM when nothing matches.
+	VMHost string
+	Delays Delays
+	Quirks Quirks
+
+	Users   []User
+	Zones   []string
+	Pools   []string
+	Tags    []string
+	Domains []string
+	Images  []Image
+	Hosts   []*Host
+	Records []*Record
+	Events  []Event
+	// Serial numbers records, events and composed VMs.
+	Serial int
+}
+
+// Delays are how long things take on real hardware.
+type Delays struct{ Deploy, PowerOff, Erase time.Duration }
+
+// Quirks switch behaviours that could not be confirmed against a live MAAS.
+type Quirks struct {
+	// AddressesInDeployReply: the reply to deploy already shows the addresses that it claims.
+	AddressesInDeployReply bool
+	// HostnameIsFQDN: the deployed system takes its FQDN, not the short name, for its host name.
+	HostnameIsFQDN bool
+	// DNSDelay is the time until a changed record is published.
+	DNSDelay time.Duration
+	// ListDelay is the server's time for each host in a list.
+	ListDelay time.Duration
+}
+
+// User is an account and its API key.
+type User struct {
+	Name  string
+	Admin bool
+	// Key is consumer:token:secret.
+	Key string
+	// External users come from an identity service, and do not see the hosts in DeniedPools.
+	External    bool
+	DeniedPools []string
+}
+
+// Image is a boot resource. A name without a slash is a custom image.
+type Image struct {
+	Name, Architecture string
+	DiskOnly           bool
+}
+
+// Host is one machine.
+type Host struct {
+	SystemID, Hostname, Zone, Pool, Architecture string
+	Tags                                         []string
+	CPUs, MemoryMiB, DiskGB                      int
+	// NICs have one automatic link each. The first is the boot interface.
+	NICs []NIC
+	// Composed is true for a VM that allocate made, and that release deletes.
+	Composed bool
+
+	Status      Status
+	Owner       string
+	AgentName   string
+	Annotations map[string]string
+	Locked      bool
+	On          bool
+	SwapSize    *int64
+
+	OS, Series string
+	InMemory   bool
+	UserData   string
+
+	Message, Error string
+	// Due is when the present step of a deployment or release ends, and Stage is which step it is.
+	Due   time.Time
+	Stage int
+	// Erased is the mode of the last erasure.
+	Erased string
+
+	Faults HostFaults
+}
+
+// HostFaults make one host misbehave.
+type HostFaults struct {
+	// Deploy, if set, is the reason with which every deployment fails.
+	Deploy string
+	Erase  bool
+	// DeadBMC fails every power action.
+	DeadBMC bool
+	// PowerReading, if set, is reported in place of the real power state.
+	PowerReading string
+}
+
+// NIC is an interface with one automatic link.
+type NIC struct {
+	Subnet netip.Prefix
+	// Address is valid from deployment to release.
+	Address netip.Addr
+	// Bridged puts the link on a bridge above the interface.
+	Bridged bool
+}
+
+// Record is a DNS resource.
+type Record struct {
+	ID           int
+	Name, Domain string
+	TTL          *int
+	Links        []RecordLink
+	// Published is what resolvers see until PublishAt.
+	Published []netip.Addr
+	PublishAt time.Time
+}
+
+// RecordLink is one address of a record. A host's address is linked by reference, so the link goes
+// blank with a release and comes alive with the next deployment.
+type RecordLink struct {
+	SystemID string
+	NIC      int
+	// Reserved is set instead for an address that MAAS did not know.
+	Reserved netip.Addr
+}
+
+// Event is an entry of the event log.
+type Event struct {
+	ID                                 int
+	SystemID, Level, Type, Description string
+	Created                            time.Time
+}
+
+// The keys of the default site's users. They open nothing but a simulator.
+const (
+	AdminKey    = "simAdminConsumer:simAdminToken:simAdminSecret"
+	OperatorKey = "simOperatorConsumer:simOperatorToken:simOperatorSecret"
+	StrangerKey = "simStrangerConsumer:simStrangerToken:simStrangerSecret"
+)
+
+// What the default site offers.
+const (
+	DefaultDomain = "maas"
+	DefaultImage  = "custom/kubernetes"
+	DefaultPool   = "default"
+	DefaultTag    = "kubernetes"
+)
+
+// The subnets of the default site, from the range that is reserved for benchmarks. The lower half
+// of each is never handed out, so it is free for virtual IPs.
+var (
+	PXESubnet  = netip.MustParsePrefix("198.18.0.0/20")
+	DataSubnet = netip.MustParsePrefix("198.18.16.0/20")
+)
+
+// NewSite returns a MAAS 3.7 whose free hosts, in two sizes, are spread over three zones.
+func NewSite(hosts int) *Site {
+	site := &Site{
+		Minor:  7,
+		Delays: Delays{Deploy: 8 * time.Minute, PowerOff: 20 * time.Second, Erase: 10 * time.Minute},
+		Users: []User{
+			{Name: "admin", Admin: true, Key: AdminKey}, {Name: "operator", Key: OperatorKey}, {Name: "stranger", Key: StrangerKey},
+		},
+		Zones: []string{"default", "az1", "az2", "az3"}, Pools: []string{DefaultPool}, Tags: []string{DefaultTag, "large"},
+		Domains: []string{DefaultDomain},
+		Images: []Image{
+			{Name: "ubuntu/jammy", Architecture: "amd64/ga-22.04"}, {Name: "ubuntu/noble", Architecture: "amd64/ga-24.04"},
+			{Name: "kubernetes", Architecture: "amd64/generic"},
+		},
+	}
+	for range hosts {
+		site.AddHost()
+	}
+	return site
+}
+
+// AddHost adds a free host like those of NewSite, and returns it.
+func (s *Site) AddHost() *Host {
+	n := len(s.Hosts) + 1
+	h := &Host{
+		SystemID: fmt.Sprintf("h%05d", n), Hostname: fmt.Sprintf("metal-%02d", n), Status: Ready,
+		Zone: fmt.Sprintf("az%d", (n-1)%3+1), Pool: DefaultPool, Tags: []string{DefaultTag}, Architecture: "amd64/generic",
+		CPUs: 8, MemoryMiB: 32 << 10, DiskGB: 480, NICs: []NIC{{Subnet: PXESubnet}, {Subnet: DataSubnet}},
+	}
+	if n%4 == 0 {
+		h.CPUs, h.MemoryMiB, h.DiskGB, h.Tags = 32, 128<<10, 1920, append(h.Tags, "large")
+	}
+	s.Hosts = append(s.Hosts, h)
+	return h
+}
+
+// Host finds a host by system ID or host name. It returns nil if there is none.
+func (s *Site) Host(name string) *Host {
+	for _, h := range s.Hosts {
+		if h.SystemID == name || h.Hostname == name {
+			return h
+		}
+	}
+	return nil
+}
+
+func (s *Site) nextSerial() int {
+	s.Serial++
+	return s.Serial
+}
+
+func (h *Host) fqdn() string { return h.Hostname + "." + DefaultDomain }
+
+func (h *Host) addresses() []netip.Addr {
+	var addresses []netip.Addr
+	for _, nic := range h.NICs {
+		if nic.Address.IsValid() {
+			addresses = append(addresses, nic.Address)
+		}
+	}
+	return addresses
+}
+
+func (h *Host) powerState() string {
+	switch {
+	case h.Faults.PowerReading != "":
+		return h.Faults.PowerReading
+	case h.Faults.DeadBMC:
+		return "error"
+	case h.On:
+		return "on"
+	default:
+		return "off"
+	}
+}

@@ -1,0 +1,48 @@
+// Package sim holds what the simulators of all back ends have in common. A simulator shares no code
+// with its driver, so that a mistake in one cannot agree with itself in the other.
+package sim
+
+import "net/netip"
+
+// Instance is a simulator's own view of something that is not free.
+type Instance struct {
+	Backend string `json:"backend"`
+	ID      string `json:"id"`
+	State   string `json:"state"`
+	Mark    string `json:"mark"`
+}
+
+// Boot is all that a machine knows when it starts.
+type Boot struct {
+	// ID names the hardware.
+	ID        string
+	Addresses []netip.Addr
+	CPUs      int
+	MemoryMiB int
+	// Hostname is the short name that the system ends up with.
+	Hostname string
+	UserData []byte
+	// MetaData is what the data source serves beside the user data, by cloud-init's key.
+	MetaData map[string]string
+}
+
+// Hardware is told what happens to simulated machines. Its methods must not block.
+type Hardware interface {
+	// PowerOn starts a machine. It acts on the user data only on its first start after a Wipe.
+	PowerOn(Boot)
+	PowerOff(id string)
+	// Wipe powers a machine off and clears its disk.
+	Wipe(id string)
+}
+
+// NoHardware is for a simulator whose machines need not boot.
+type NoHardware struct{}
+
+// PowerOn implements Hardware.
+func (NoHardware) PowerOn(Boot) {}
+
+// PowerOff implements Hardware.
+func (NoHardware) PowerOff(string) {}
+
+// Wipe implements Hardware.
+func (NoHardware) Wipe(string) {}

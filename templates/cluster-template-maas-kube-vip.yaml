@@ -1,0 +1,179 @@
+# A cluster on MAAS whose API endpoint is a virtual IP that kube-vip holds. It needs no admin's key.
+# Reserve CONTROL_PLANE_ENDPOINT_IP in MAAS, in a subnet of the control-plane hosts.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-maas
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
+  MAAS_API_KEY: "${MAAS_API_KEY}"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+    services:
+      cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
+  controlPlaneRef:
+    apiGroup: controlplane.cluster.x-k8s.io
+    kind: KubeadmControlPlane
+    name: ${CLUSTER_NAME}-control-plane
+  infrastructureRef:
+    apiGroup: infrastructure.cluster.x-k8s.io
+    kind: MaasCluster
+    name: ${CLUSTER_NAME}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasCluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  credentialsRef:
+    name: ${CLUSTER_NAME}-maas
+  dnsDomain: "${MAAS_DNS_DOMAIN:=maas}"
+  controlPlaneEndpoint:
+    host: "${CONTROL_PLANE_ENDPOINT_IP}"
+    port: 6443
+  failureDomains: [${MAAS_ZONES:=}]
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+  version: ${KUBERNETES_VERSION}
+  machineTemplate:
+    spec:
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: MaasMachineTemplate
+        name: ${CLUSTER_NAME}-control-plane
+  kubeadmConfigSpec:
+    initConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+    joinConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+    preKubeadmCommands:
+      - swapoff --all
+      - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+      # During `kubeadm init`, admin.conf has no rights until the endpoint answers, which it cannot
+      # before kube-vip runs. So the first machine lends kube-vip super-admin.conf for that time.
+      - >-
+        if [ -f /run/kubeadm/kubeadm.yaml ]; then
+        sed -i 's|path: /etc/kubernetes/admin.conf|path: /etc/kubernetes/super-admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml; fi
+    postKubeadmCommands:
+      - >-
+        sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
+    files:
+      - path: /etc/kubernetes/manifests/kube-vip.yaml
+        owner: root:root
+        permissions: "0600"
+        content: |
+          apiVersion: v1
+          kind: Pod
+          metadata:
+            name: kube-vip
+            namespace: kube-system
+          spec:
+            hostNetwork: true
+            hostAliases:
+              - ip: 127.0.0.1
+                hostnames: [kubernetes]
+            containers:
+              - name: kube-vip
+                image: "${KUBE_VIP_IMAGE}"
+                args: [manager]
+                env:
+                  - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
+                  - {name: port, value: "6443"}
+                  - {name: vip_interface, value: "${KUBE_VIP_INTERFACE:=}"}
+                  - {name: vip_arp, value: "true"}
+                  - {name: cp_enable, value: "true"}
+                  - {name: cp_namespace, value: kube-system}
+                  - {name: vip_leaderelection, value: "true"}
+                  - {name: vip_leaseduration, value: "15"}
+                  - {name: vip_renewdeadline, value: "10"}
+                  - {name: vip_retryperiod, value: "2"}
+                securityContext:
+                  capabilities:
+                    add: [NET_ADMIN, NET_RAW]
+                volumeMounts:
+                  - {name: kubeconfig, mountPath: /etc/kubernetes/admin.conf, readOnly: true}
+            volumes:
+              - name: kubeconfig
+                hostPath:
+                  path: /etc/kubernetes/admin.conf
+                  type: FileOrCreate
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      image: "${CONTROL_PLANE_MACHINE_IMAGE}"
+      minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
+      minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
+      resourcePool: "${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=}"
+      tags: [${CONTROL_PLANE_MACHINE_TAG:=}]
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  replicas: ${WORKER_MACHINE_COUNT}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  template:
+    spec:
+      clusterName: ${CLUSTER_NAME}
+      version: ${KUBERNETES_VERSION}
+      bootstrap:
+        configRef:
+          apiGroup: bootstrap.cluster.x-k8s.io
+          kind: KubeadmConfigTemplate
+          name: ${CLUSTER_NAME}-md-0
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: MaasMachineTemplate
+        name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          name: "{{ v1.local_hostname }}"
+      preKubeadmCommands:
+        - swapoff --all
+        - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      image: "${WORKER_MACHINE_IMAGE}"
+      minCPU: ${WORKER_MACHINE_MINCPU:=2}
+      minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
+      resourcePool: "${WORKER_MACHINE_RESOURCEPOOL:=}"
+      tags: [${WORKER_MACHINE_TAG:=}]
