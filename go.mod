@@ -1,231 +1,115 @@
 module github.com/nodeyard/nodeyard
 
 go 1.26.0
+
 require (
-cel.dev/expr v0.25.2
-cyphar.com/go-pathrs v0.2.2
-dario.cat/mergo v1.0.1
-github.com/Azure/go-ansiterm v0.0.0-20230124172434-306776ec8161
-github.com/JeffAshton/win_pdh v0.0.0-20161109143554-76bb4ee9f0ab
-github.com/MakeNowJust/heredoc v1.0.0
-github.com/Masterminds/goutils v1.1.1
-github.com/Masterminds/semver/v3 v3.4.0
-github.com/Masterminds/sprig/v3 v3.3.0
-github.com/Microsoft/go-winio v0.6.2
-github.com/NYTimes/gziphandler v1.1.1
-github.com/adrg/xdg v0.5.3
-github.com/ajeddeloh/go-json v0.0.0-20200220154158-5ae607161559
-github.com/alecthomas/units v0.0.0-20240927000941-0f3dac36c52b
-github.com/antlr4-go/antlr/v4 v4.13.1
-github.com/beorn7/perks v1.0.1
-github.com/blang/semver/v4 v4.0.0
-github.com/cenkalti/backoff/v5 v5.0.3
-github.com/cespare/xxhash/v2 v2.3.0
-github.com/chai2010/gettext-go v1.0.2
-github.com/clipperhouse/displaywidth v0.10.0
-github.com/clipperhouse/uax29/v2 v2.6.0
-github.com/container-storage-interface/spec v1.9.0
-github.com/containerd/containerd/api v1.10.0
-github.com/containerd/errdefs v1.0.0
-github.com/containerd/errdefs/pkg v0.3.0
-github.com/containerd/log v0.1.0
-github.com/containerd/ttrpc v1.2.7
-github.com/containerd/typeurl/v2 v2.2.3
-github.com/coredns/caddy v1.1.1
-github.com/coredns/corefile-migration v1.0.35
-github.com/coreos/go-oidc v2.5.0+incompatible
-github.com/coreos/go-semver v0.3.1
-github.com/coreos/go-systemd v0.0.0-20191104093116-d3cd4ed1dbcf
-github.com/coreos/go-systemd/v22 v22.7.0
-github.com/cyphar/filepath-securejoin v0.6.1
-github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc
-github.com/distribution/reference v0.6.0
-github.com/docker/go-units v0.5.0
-github.com/drone/envsubst/v2 v2.0.0-20210730161058-179042472c46
-github.com/dustin/go-humanize v1.0.1
-github.com/emicklei/go-restful/v3 v3.13.0
-github.com/euank/go-kmsg-parser v2.0.0+incompatible
-github.com/evanphx/json-patch/v5 v5.9.11
-github.com/exponent-io/jsonpath v0.0.0-20210407135951-1de76d718b3f
-github.com/fatih/camelcase v1.0.0
-github.com/fatih/color v1.19.0
-github.com/felixge/httpsnoop v1.0.4
-github.com/flatcar/container-linux-config-transpiler v0.9.4
-github.com/flatcar/ignition v0.36.2
-github.com/fsnotify/fsnotify v1.9.0
-github.com/fxamacker/cbor/v2 v2.9.0
-github.com/go-errors/errors v1.4.2
-github.com/go-logr/logr v1.4.4
-github.com/go-logr/stdr v1.2.2
-github.com/go-logr/zapr v1.3.0
-github.com/go-openapi/jsonpointer v0.21.0
-github.com/go-openapi/jsonreference v0.20.2
-github.com/go-openapi/swag v0.23.0
-github.com/go-viper/mapstructure/v2 v2.4.0
-github.com/gobuffalo/flect v1.0.3
-github.com/godbus/dbus/v5 v5.2.2
-github.com/gogo/protobuf v1.3.2
-github.com/golang-jwt/jwt/v5 v5.3.0
-github.com/golang/groupcache v0.0.0-20210331224755-41bb18bfe9da
-github.com/golang/protobuf v1.5.4
-github.com/google/btree v1.1.3
-github.com/google/cadvisor v0.56.2
-github.com/google/cel-go v0.29.0
-github.com/google/gnostic-models v0.7.0
-github.com/google/go-cmp v0.7.0
-github.com/google/go-github/v82 v82.0.0
-github.com/google/go-querystring v1.2.0
-github.com/google/uuid v1.6.0
-github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674
-github.com/grpc-ecosystem/go-grpc-middleware v1.3.0
-github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus v1.1.0
-github.com/grpc-ecosystem/go-grpc-middleware/v2 v2.3.3
-github.com/grpc-ecosystem/grpc-gateway/v2 v2.28.0
-github.com/huandu/xstrings v1.5.0
-github.com/inconshreveable/mousetrap v1.1.0
-github.com/jonboulle/clockwork v0.5.0
-github.com/josharian/intern v1.0.0
-github.com/json-iterator/go v1.1.12
-github.com/kylelemons/godebug v1.1.0
-github.com/liggitt/tabwriter v0.0.0-20181228230101-89fcab3d43de
-github.com/lithammer/dedent v1.1.0
-github.com/mailru/easyjson v0.7.7
-github.com/mattn/go-colorable v0.1.14
-github.com/mattn/go-isatty v0.0.20
-github.com/mattn/go-runewidth v0.0.19
-github.com/mistifyio/go-zfs v2.1.2-0.20190413222219-f784269be439+incompatible
-github.com/mitchellh/copystructure v1.2.0
-github.com/mitchellh/go-wordwrap v1.0.1
-github.com/mitchellh/reflectwalk v1.0.2
-github.com/moby/spdystream v0.5.1
-github.com/moby/sys/mountinfo v0.7.2
-github.com/moby/sys/userns v0.1.0
-github.com/moby/term v0.5.0
-github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd
-github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee
-github.com/monochromegane/go-gitignore v0.0.0-20200626010858-205db1a8cc00
-github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822
-github.com/mxk/go-flowrate v0.0.0-20140419014527-cca7078d478f
-github.com/olekukonko/cat v0.0.0-20250911104152-50322a0618f6
-github.com/olekukonko/errors v1.2.0
-github.com/olekukonko/ll v0.1.6
-github.com/olekukonko/tablewriter v1.1.4
-github.com/onsi/gomega v1.42.1
-github.com/opencontainers/cgroups v0.0.6
-github.com/opencontainers/go-digest v1.0.0
-github.com/opencontainers/image-spec v1.1.1
-github.com/opencontainers/runtime-spec v1.3.0
-github.com/opencontainers/selinux v1.13.1
-github.com/pelletier/go-toml/v2 v2.2.4
-github.com/peterbourgon/diskv v2.0.1+incompatible
-github.com/pkg/errors v0.9.1
-github.com/pmezard/go-difflib v1.0.1-0.20181226105442-5d4384ee4fb2
-github.com/pquerna/cachecontrol v0.1.0
-github.com/prometheus/client_golang v1.23.2
-github.com/prometheus/client_model v0.6.2
-github.com/prometheus/common v0.67.5
-github.com/prometheus/procfs v0.19.2
-github.com/robfig/cron/v3 v3.0.1
-github.com/russross/blackfriday/v2 v2.1.0
-github.com/sagikazarmark/locafero v0.11.0
-github.com/shopspring/decimal v1.4.0
-github.com/sirupsen/logrus v1.9.3
-github.com/soheilhy/cmux v0.1.5
-github.com/sourcegraph/conc v0.3.1-0.20240121214520-5f936abd7ae8
-github.com/spf13/afero v1.15.0
-github.com/spf13/cast v1.10.0
-github.com/spf13/cobra v1.10.2
-github.com/spf13/pflag v1.0.10
-github.com/spf13/viper v1.21.0
-github.com/subosito/gotenv v1.6.0
-github.com/tmc/grpc-websocket-proxy v0.0.0-20220101234140-673ab2c3ae75
-github.com/valyala/fastjson v1.6.10
-github.com/vincent-petithory/dataurl v1.0.0
-github.com/x448/float16 v0.8.4
-github.com/xiang90/probing v0.0.0-20221125231312-a49e3df8f510
-github.com/xlab/treeprint v1.2.0
-go.etcd.io/bbolt v1.4.3
-go.etcd.io/etcd/api/v3 v3.6.14
-go.etcd.io/etcd/client/pkg/v3 v3.6.14
-go.etcd.io/etcd/client/v3 v3.6.14
-go.etcd.io/etcd/pkg/v3 v3.6.14
-go.etcd.io/etcd/server/v3 v3.6.14
-go.etcd.io/raft/v3 v3.6.0
-go.opentelemetry.io/auto/sdk v1.2.1
-go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc v0.65.0
-go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp v0.65.0
-go.opentelemetry.io/otel v1.44.0
-go.opentelemetry.io/otel/exporters/otlp/otlptrace v1.43.0
-go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc v1.43.0
-go.opentelemetry.io/otel/metric v1.44.0
-go.opentelemetry.io/otel/sdk v1.44.0
-go.opentelemetry.io/otel/trace v1.44.0
-go.opentelemetry.io/proto/otlp v1.10.0
-go.uber.org/multierr v1.11.0
-go.uber.org/zap v1.28.0
-go.yaml.in/yaml/v2 v2.4.3
-go.yaml.in/yaml/v3 v3.0.4
-go4.org v0.0.0-20201209231011-d4a079459e60
-golang.org/x/crypto v0.56.0
-golang.org/x/exp v0.0.0-20251219203646-944ab1f22d93
-golang.org/x/net v0.57.0
-golang.org/x/oauth2 v0.36.0
-golang.org/x/sync v0.22.0
-golang.org/x/sys v0.47.0
-golang.org/x/term v0.45.0
-golang.org/x/text v0.41.0
-golang.org/x/time v0.14.0
-golang.org/x/tools v0.48.0
-gomodules.xyz/jsonpatch/v2 v2.5.0
-google.golang.org/genproto/googleapis/api v0.0.0-20260526163538-3dc84a4a5aaa
-google.golang.org/genproto/googleapis/rpc v0.0.0-20260526163538-3dc84a4a5aaa
-google.golang.org/grpc v1.83.1
-google.golang.org/protobuf v1.36.12-0.20260120151049-f2248ac996af
-gopkg.in/evanphx/json-patch.v4 v4.13.0
-gopkg.in/go-jose/go-jose.v2 v2.6.3
-gopkg.in/inf.v0 v0.9.1
-gopkg.in/natefinch/lumberjack.v2 v2.2.1
-gopkg.in/yaml.v3 v3.0.1
-k8s.io/api v0.36.3
-k8s.io/apiextensions-apiserver v0.36.3
-k8s.io/apimachinery v0.36.3
-k8s.io/apiserver v0.36.3
-k8s.io/cli-runtime v0.36.3
-k8s.io/client-go v0.36.3
-k8s.io/cloud-provider v0.36.3
-k8s.io/cluster-bootstrap v0.36.3
-k8s.io/component-base v0.36.3
-k8s.io/component-helpers v0.36.3
-k8s.io/controller-manager v0.36.3
-k8s.io/cri-api v0.36.3
-k8s.io/cri-client v0.36.3
-k8s.io/csi-translation-lib v0.36.3
-k8s.io/dynamic-resource-allocation v0.36.3
-k8s.io/endpointslice v0.36.3
-k8s.io/externaljwt v0.36.3
-k8s.io/klog/v2 v2.140.0
-k8s.io/kms v0.36.3
-k8s.io/kube-aggregator v0.36.3
-k8s.io/kube-controller-manager v0.36.3
-k8s.io/kube-openapi v0.0.0-20260317180543-43fb72c5454a
-k8s.io/kube-proxy v0.36.3
-k8s.io/kube-scheduler v0.36.3
-k8s.io/kubectl v0.36.3
-k8s.io/kubelet v0.36.3
-k8s.io/metrics v0.36.3
-k8s.io/mount-utils v0.36.3
-k8s.io/pod-security-admission v0.36.3
-k8s.io/streaming v0.36.3
-k8s.io/utils v0.0.0-20260210185600-b8788abfbbc2
-sigs.k8s.io/apiserver-network-proxy/konnectivity-client v0.34.0
-sigs.k8s.io/cluster-api v1.14.2
-sigs.k8s.io/cluster-api/api v1.14.2
-sigs.k8s.io/controller-runtime v0.24.1
-sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730
-sigs.k8s.io/kustomize/api v0.21.1
-sigs.k8s.io/kustomize/kustomize/v5 v5.8.1
-sigs.k8s.io/kustomize/kyaml v0.21.1
-sigs.k8s.io/randfill v1.0.0
-sigs.k8s.io/structured-merge-diff/v6 v6.4.2
-sigs.k8s.io/yaml v1.6.0
+	github.com/go-logr/logr v1.4.4
+	github.com/gofrs/flock v0.12.1
+	github.com/google/renameio/v2 v2.0.2
+	github.com/spf13/cobra v1.10.2
+	github.com/spf13/pflag v1.0.10
+	go.etcd.io/etcd/api/v3 v3.6.14
+	go.etcd.io/etcd/client/v3 v3.6.14
+	go.uber.org/zap v1.28.0
+	golang.org/x/sys v0.47.0
+	golang.org/x/term v0.45.0
+	golang.org/x/time v0.14.0
+	google.golang.org/grpc v1.83.1
+	k8s.io/api v0.36.3
+	k8s.io/apiextensions-apiserver v0.36.3
+	k8s.io/apimachinery v0.36.3
+	k8s.io/client-go v0.36.3
+	k8s.io/cluster-bootstrap v0.36.3
+	k8s.io/component-base v0.36.3
+	k8s.io/component-helpers v0.36.3
+	k8s.io/cri-streaming v0.36.3
+	k8s.io/klog/v2 v2.140.0
+	k8s.io/utils v0.0.0-20260210185600-b8788abfbbc2
+	sigs.k8s.io/cluster-api v1.14.2
+	sigs.k8s.io/cluster-api/api v1.14.2
+	sigs.k8s.io/controller-runtime v0.24.1
+	sigs.k8s.io/yaml v1.6.0
+)
+
+require (
+	cel.dev/expr v0.25.2 // indirect
+	github.com/MakeNowJust/heredoc v1.0.0 // indirect
+	github.com/NYTimes/gziphandler v1.1.1 // indirect
+	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
+	github.com/beorn7/perks v1.0.1 // indirect
+	github.com/blang/semver/v4 v4.0.0 // indirect
+	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/coreos/go-semver v0.3.1 // indirect
+	github.com/coreos/go-systemd/v22 v22.7.0 // indirect
+	github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc // indirect
+	github.com/emicklei/go-restful/v3 v3.13.0 // indirect
+	github.com/evanphx/json-patch/v5 v5.9.11 // indirect
+	github.com/felixge/httpsnoop v1.0.4 // indirect
+	github.com/fsnotify/fsnotify v1.9.0 // indirect
+	github.com/fxamacker/cbor/v2 v2.9.0 // indirect
+	github.com/go-logr/stdr v1.2.2 // indirect
+	github.com/go-logr/zapr v1.3.0 // indirect
+	github.com/go-openapi/jsonpointer v0.21.0 // indirect
+	github.com/go-openapi/jsonreference v0.20.2 // indirect
+	github.com/go-openapi/swag v0.23.0 // indirect
+	github.com/gobuffalo/flect v1.0.3 // indirect
+	github.com/gogo/protobuf v1.3.2 // indirect
+	github.com/golang/protobuf v1.5.4 // indirect
+	github.com/google/cel-go v0.29.0 // indirect
+	github.com/google/gnostic-models v0.7.0 // indirect
+	github.com/google/go-cmp v0.7.0 // indirect
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/grpc-ecosystem/grpc-gateway/v2 v2.28.0 // indirect
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/josharian/intern v1.0.0 // indirect
+	github.com/json-iterator/go v1.1.12 // indirect
+	github.com/kylelemons/godebug v1.1.0 // indirect
+	github.com/mailru/easyjson v0.7.7 // indirect
+	github.com/moby/spdystream v0.5.1 // indirect
+	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
+	github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee // indirect
+	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
+	github.com/onsi/gomega v1.42.1 // indirect
+	github.com/pkg/errors v0.9.1 // indirect
+	github.com/pmezard/go-difflib v1.0.1-0.20181226105442-5d4384ee4fb2 // indirect
+	github.com/prometheus/client_golang v1.23.2 // indirect
+	github.com/prometheus/client_model v0.6.2 // indirect
+	github.com/prometheus/common v0.67.5 // indirect
+	github.com/prometheus/procfs v0.19.2 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	go.etcd.io/etcd/client/pkg/v3 v3.6.14 // indirect
+	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
+	go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp v0.65.0 // indirect
+	go.opentelemetry.io/otel v1.44.0 // indirect
+	go.opentelemetry.io/otel/exporters/otlp/otlptrace v1.43.0 // indirect
+	go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc v1.43.0 // indirect
+	go.opentelemetry.io/otel/metric v1.44.0 // indirect
+	go.opentelemetry.io/otel/sdk v1.44.0 // indirect
+	go.opentelemetry.io/otel/trace v1.44.0 // indirect
+	go.opentelemetry.io/proto/otlp v1.10.0 // indirect
+	go.uber.org/multierr v1.11.0 // indirect
+	go.yaml.in/yaml/v2 v2.4.3 // indirect
+	go.yaml.in/yaml/v3 v3.0.4 // indirect
+	golang.org/x/crypto v0.56.0 // indirect
+	golang.org/x/exp v0.0.0-20251219203646-944ab1f22d93 // indirect
+	golang.org/x/net v0.57.0 // indirect
+	golang.org/x/oauth2 v0.36.0 // indirect
+	golang.org/x/sync v0.22.0 // indirect
+	golang.org/x/text v0.41.0 // indirect
+	gomodules.xyz/jsonpatch/v2 v2.5.0 // indirect
+	google.golang.org/genproto/googleapis/api v0.0.0-20260526163538-3dc84a4a5aaa // indirect
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260526163538-3dc84a4a5aaa // indirect
+	google.golang.org/protobuf v1.36.12-0.20260120151049-f2248ac996af // indirect
+	gopkg.in/evanphx/json-patch.v4 v4.13.0 // indirect
+	gopkg.in/go-jose/go-jose.v2 v2.6.3 // indirect
+	gopkg.in/inf.v0 v0.9.1 // indirect
+	gopkg.in/yaml.v3 v3.0.1 // indirect
+	k8s.io/apiserver v0.36.3 // indirect
+	k8s.io/kube-openapi v0.0.0-20260317180543-43fb72c5454a // indirect
+	k8s.io/streaming v0.36.3 // indirect
+	sigs.k8s.io/apiserver-network-proxy/konnectivity-client v0.34.0 // indirect
+	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730 // indirect
+	sigs.k8s.io/randfill v1.0.0 // indirect
+	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
 )

@@ -12,22 +12,22 @@ import (
 
 var dnsLabel = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?$`)
 
-// Resolve answers as MAAS's name server would.
-func (s *Simulator) Resolve(name string) []netip.Addr {
+// Resolve answers as MAAS's name server would. It reports false for a name that it does not have.
+func (s *Simulator) Resolve(name string) ([]netip.Addr, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	name = strings.TrimSuffix(name, ".")
 	for _, r := range s.site.Records {
 		if strings.EqualFold(r.fqdn(), name) {
-			return s.published(r)
+			return s.published(r), true
 		}
 	}
 	for _, h := range s.site.Hosts {
 		if strings.EqualFold(h.fqdn(), name) && len(h.addresses()) > 0 {
-			return h.addresses()[:1]
+			return h.addresses()[:1], true
 		}
 	}
-	return nil
+	return nil, false
 }
 
 func (r *Record) fqdn() string { return r.Name + "." + r.Domain }

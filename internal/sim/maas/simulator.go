@@ -4,6 +4,7 @@ package maas
 
 import (
 	"encoding/json"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,16 +80,26 @@ func (s *Simulator) SetDown(down bool) {
 	s.down = down
 }
 
-// SetPower presses the power button of a host, and reports whether it exists.
-func (s *Simulator) SetPower(name string, on bool) bool {
-	found := false
+// SetPower presses the power button of a host.
+func (s *Simulator) SetPower(id string, on bool) {
 	s.Edit(func(site *Site) {
-		if h := site.Host(name); h != nil {
-			found = true
+		if h := site.Host(id); h != nil {
 			s.power(h, on)
 		}
 	})
-	return found
+}
+
+// Find returns the system ID of the host with that ID or host name, or held by the machine of that
+// name or namespace/name.
+func (s *Simulator) Find(name string) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, h := range s.site.Hosts {
+		if h.SystemID == name || h.Hostname == name || (name != "" && strings.HasSuffix("/"+h.Annotations[holderKey], "/"+name)) {
+			return h.SystemID, true
+		}
+	}
+	return "", false
 }
 
 // changed stores the site, and sets the timer for whatever is due next.

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+type display interface{ show([]row) }
+
+func newDisplay(out io.Writer) display {
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return &liveDisplay{out: out, started: time.Now(), width: func() int {
+			width, _, _ := term.GetSize(int(file.Fd()))
+			return width
+		}}
+	}
+	return &plainDisplay{out: out, started: time.Now(), shown: map[string]row{}}
+}
+
+// plainDisplay prints a line for each change, for logs and pipes.
+type plainDisplay struct {
+	out     io.Writer
+	started time.Time
+	shown   map[string]row
+}
+
+func (d *plainDisplay) show(rows []row) {
+	for _, r := range rows {
+		if d.shown[r.name] != r {
+			d.shown[r.name] = r
+			line := fmt.Sprintf("%4.0fs  %-28s %-13s %s", time.Since(d.started).Seconds(), r.name, r.state, r.detail)
+			fmt.Fprintln(d.out, strings.TrimRight(line, " "))
+		}
+	}
+}
+
+// liveDisplay redraws one table in place.
+type liveDisplay struct {
+	out     io.Writer
+	started time.Time
+	width   func() int
+	lines   int
+}
+
+func (d *liveDisplay) show(rows []row) {
+	var table strings.Builder
+	columns := newColumns(&table)
+	fmt.Fprintf(columns, "NAME\tSTATE\tAFTER %.0fs\n", time.Since(d.started).Seconds())
+	for _, r := range rows {
+		fmt.Fprintf(columns, "%s\t%s\t%s\n", r.name, r.state, r.detail)
+	}
+	_ = columns.Flush() // A strings.Builder cannot fail.
+
+	const cursorUp, clearLine, clearBelow = "\x1b[A", "\x1b[K", "\x1b[J"
+	frame := strings.Repeat(cursorUp, d.lines)
+	d.lines = 0
+	for line := range strings.Lines(table.String()) {
+		// A line that wrapped would throw off the count.
+		runes := []rune(strings.TrimRight(line, " \n"))
+		if width := d.width(); width > 1 && len(runes) >= width {
+			runes = append(runes[:width-2], '…')
+		}
+		frame += string(runes) + clearLine + "\n"
+		d.lines++
+	}
+	fmt.Fprint(d.out, frame+clearBelow)
+}

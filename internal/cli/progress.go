@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// row is one line of progress.
+type row struct{ name, state, detail string }
+
+// follow shows a cluster's machines until it is Available and all of them are.
+func follow(ctx context.Context, management client.Reader, key client.ObjectKey, display display) error {
+	const interval = 500 * time.Millisecond
+	var lastErr error
+	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
+		cluster := &clusterv1.Cluster{}
+		var machines clusterv1.MachineList
+		if lastErr = cmp.Or(management.Get(ctx, key, cluster),
+			management.List(ctx, &machines, client.InNamespace(key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: key.Name})); lastErr != nil {
+			return false, nil //nolint:nilerr // A busy machine can miss a request.
+		}
+		rows, done := summarize(cluster, machines.Items)
+		display.show(rows)
+		return done, nil
+	})
+	if err != nil && lastErr != nil && !errors.Is(lastErr, err) {
+		return lastErr
+	}
+	return err
+}
+
+func summarize(cluster *clusterv1.Cluster, machines []clusterv1.Machine) ([]row, bool) {
+	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return cmp.Compare(a.Name, b.Name) })
+	rows, ready, controlPlane := []row{{}}, 0, 0
+	for _, machine := range machines {
+		rows = append(rows, machineRow(&machine))
+		if conditions.IsTrue(&machine, clusterv1.MachineAvailableCondition) && machine.DeletionTimestamp.IsZero() {
+			ready++
+		}
+		if util.IsControlPlaneMachine(&machine) {
+			controlPlane++
+		}
+	}
+	// Available alone may be left from before a change that Cluster API has not acted on yet.
+	workers := ptr.Deref(ptr.Deref(cluster.Status.Workers, clusterv1.WorkersStatus{}).DesiredReplicas, 0)
+	done := conditions.IsTrue(cluster, clusterv1.ClusterAvailableCondition) && ready == len(machines) && ready-controlPlane == int(workers)
+
+	rows[0] = row{name: "Cluster " + cluster.Name, state: "Provisioning", detail: fmt.Sprintf("%d of %d machines are available", ready, len(machines))}
+	switch {
+	case done:
+		rows[0].state = "Available"
+	case !conditions.IsTrue(cluster, clusterv1.ClusterInfrastructureReadyCondition):
+		rows[0].detail = firstLine(conditions.GetMessage(cluster, clusterv1.ClusterInfrastructureReadyCondition))
+	}
+	return rows, done
+}
+
+func machineRow(machine *clusterv1.Machine) row {
+	const infrastructure = clusterv1.MachineInfrastructureReadyCondition
+	switch {
+	case !machine.DeletionTimestamp.IsZero():
+		return row{machine.Name, "Deleting", ""}
+	case conditions.IsTrue(machine, clusterv1.MachineAvailableCondition):
+		return row{machine.Name, "Running", "Node " + machine.Status.NodeRef.Name + " is Ready"}
+	case machine.Status.NodeRef.IsDefined() && conditions.IsTrue(machine, infrastructure):
+		return row{machine.Name, "Joined", "Waiting for Cluster API's checks of Node " + machine.Status.NodeRef.Name}
+	case conditions.IsTrue(machine, infrastructure):
+		return row{machine.Name, "Booted", "Waiting for Cluster API to see the Node"}
+	case strings.HasPrefix(conditions.GetReason(machine, infrastructure), "WaitingFor"), !conditions.Has(machine, infrastructure):
+		return row{machine.Name, "Pending", firstLine(conditions.GetMessage(machine, infrastructure))}
+	default:
+		return row{machine.Name, "Provisioning", firstLine(conditions.GetMessage(machine, infrastructure))}
+	}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}

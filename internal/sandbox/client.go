@@ -1,0 +1,180 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/cluster-api/util/kubeconfig"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ErrNotRunning is returned by everything that needs a running sandbox.
+var ErrNotRunning = errors.New("no sandbox is running")
+
+var errNoAnswer = errors.New("the sandbox does not answer: it is starting, stopping or stuck")
+
+const (
+	pollInterval = 100 * time.Millisecond
+	// stopTimeout exceeds the time that the manager is given to exit.
+	stopTimeout = time.Minute
+)
+
+func call[Reply, Request any](ctx context.Context, f Folder, name string, request Request) (Reply, error) {
+	var reply Reply
+	body, err := json.Marshal(request)
+	if err != nil {
+		return reply, err
+	}
+	httpRequest, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://sandbox/"+name, bytes.NewReader(body))
+	if err != nil {
+		return reply, err
+	}
+	web := http.Client{Timeout: stopTimeout, Transport: &http.Transport{DisableKeepAlives: true, DialContext: f.dial}}
+	response, err := web.Do(httpRequest)
+	switch {
+	case err != nil && f.running():
+		return reply, errors.Join(ctx.Err(), errNoAnswer)
+	case err != nil:
+		return reply, fmt.Errorf("%w in %s: start one with `nodeyard sandbox up`, or pass --dir", ErrNotRunning, f)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		message, _ := io.ReadAll(response.Body)
+		return reply, errors.New(strings.TrimSpace(string(message)))
+	}
+	return reply, json.NewDecoder(response.Body).Decode(&reply)
+}
+
+func (f Folder) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	folder, err := os.Open(string(f))
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return new(net.Dialer).DialContext(ctx, "unix", socketPath(folder))
+}
+
+// Status describes the running sandbox.
+func (f Folder) Status(ctx context.Context) (Status, error) {
+	return call[Status](ctx, f, "status", nothing{})
+}
+
+// awaitStatus waits for a sandbox that someone else is starting.
+func (f Folder) awaitStatus(ctx context.Context) (Status, error) {
+	var status Status
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (_ bool, err error) {
+		if status, err = f.Status(ctx); errors.Is(err, errNoAnswer) {
+			return false, nil
+		}
+		return true, err
+	})
+	return status, err
+}
+
+// Environ returns this process's environment as it would be after sourcing the sandbox's env file.
+func (f Folder) Environ(ctx context.Context) ([]string, error) {
+	variables, err := call[[]Variable](ctx, f, "variables", nothing{})
+	environ := append(os.Environ(), "PATH="+f.path("bin")+":"+os.Getenv("PATH"))
+	for _, variable := range variables {
+		environ = append(environ, variable.Name+"="+variable.Value)
+	}
+	return environ, err
+}
+
+// Inventory returns the simulators' own view.
+func (f Folder) Inventory(ctx context.Context) (Inventory, error) {
+	return call[Inventory](ctx, f, "inventory", nothing{})
+}
+
+// Fault applies one of Faults.
+func (f Folder) Fault(ctx context.Context, name, target string) error {
+	_, err := call[nothing](ctx, f, "fault", faultRequest{Name: name, Target: target})
+	return err
+}
+
+// WorkloadKubeconfig returns a kubeconfig that reaches a workload cluster through the gateway.
+func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey) ([]byte, error) {
+	status, err := f.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	management, err := f.Client()
+	if err != nil {
+		return nil, err
+	}
+	data, err := kubeconfig.FromSecret(ctx, management, cluster)
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("there is no kubeconfig for Cluster %s: check its name and --namespace, or wait for its control plane", cluster)
+	}
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.Load(data)
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range config.Clusters {
+		server.ProxyURL = status.Proxy
+	}
+	return clientcmd.Write(*config)
+}
+
+// Down stops what Up started and waits for that. The folder stays, and Up reopens it. Unless forced,
+// Down refuses while real machines are claimed.
+func (f Folder) Down(ctx context.Context, force bool) error {
+	if !f.running() {
+		return ErrNotRunning
+	}
+	if !force {
+		_, err := call[nothing](ctx, f, "may-stop", nothing{})
+		if errors.Is(err, errNoAnswer) {
+			return fmt.Errorf("%w; try again, or pass --force", err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	stopped := func(timeout time.Duration) error {
+		return wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(context.Context) (bool, error) { return !f.running(), nil })
+	}
+	// The sandbox may close the connection before it answers.
+	_, _ = call[nothing](ctx, f, "stop", nothing{})
+	if !force {
+		return stopped(stopTimeout)
+	}
+	const patience = 10 * time.Second
+	if stopped(patience) == nil {
+		return nil
+	}
+	if err := f.kill(); err != nil {
+		return err
+	}
+	return stopped(stopTimeout)
+}
+
+// kill ends a sandbox process that does not listen. Its programs die with it.
+func (f Folder) kill() error {
+	text, _ := os.ReadFile(f.path("pid"))
+	pid, _ := strconv.Atoi(string(text))
+	// The file may be left from a crash, and its PID be another process's by now.
+	held, heldErr := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", pid, lockFD))
+	folder, folderErr := os.Stat(string(f))
+	if heldErr != nil || folderErr != nil || !os.SameFile(held, folder) {
+		return fmt.Errorf("another nodeyard is still preparing the sandbox in %s: interrupt that one", f)
+	}
+	return syscall.Kill(pid, syscall.SIGKILL)
+}

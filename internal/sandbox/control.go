@@ -1,0 +1,145 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/sandbox/process"
+	"github.com/nodeyard/nodeyard/internal/sim"
+	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+)
+
+// Status describes a running sandbox.
+type Status struct {
+	PID     int     `json:"pid"`
+	Options Options `json:"options"`
+	// Isolated is true if the kernel enforces the seal.
+	Isolated  bool            `json:"isolated"`
+	Proxy     string          `json:"proxy"`
+	Processes []ProcessStatus `json:"processes"`
+}
+
+// ProcessStatus describes one program of the management cluster.
+type ProcessStatus struct {
+	Name string `json:"name"`
+	// PID is zero if it is not running.
+	PID   int `json:"pid"`
+	Exits int `json:"exits"`
+}
+
+// Inventory is the simulators' own view.
+type Inventory struct {
+	// Instances are whatever is not free.
+	Instances []sim.Instance `json:"instances"`
+	// Calls counts each back end's requests since the sandbox started.
+	Calls map[string]int `json:"calls"`
+	// Violations are what Nodeyard did that it must never do.
+	Violations []string `json:"violations,omitempty"`
+}
+
+type nothing struct{}
+
+// serveControl opens the socket through which the commands reach the sandbox.
+func (s *server) serveControl(context.Context) error {
+	if err := os.Remove(s.Folder.path("control.sock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	folder, err := os.Open(string(s.Folder))
+	if err != nil {
+		return err
+	}
+	s.onStop(func() { folder.Close() })
+	listener, err := net.Listen("unix", socketPath(folder))
+	if err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	handle(routes, "status", s.status)
+	handle(routes, "variables", func(context.Context, nothing) ([]Variable, error) { return s.variables(), nil })
+	handle(routes, "inventory", s.inventory)
+	handle(routes, "fault", s.fault)
+	handle(routes, "may-stop", s.mayStop)
+	handle(routes, "stop", func(context.Context, nothing) (nothing, error) {
+		s.stop()
+		return nothing{}, nil
+	})
+	s.serve(routes, listener)
+	return os.Chmod(s.Folder.path("control.sock"), 0o600)
+}
+
+func handle[Request, Reply any](routes *http.ServeMux, name string, serve func(context.Context, Request) (Reply, error)) {
+	routes.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
+		var request Request
+		var reply Reply
+		err := json.NewDecoder(r.Body).Decode(&request)
+		if err == nil {
+			reply, err = serve(r.Context(), request)
+		}
+		if err == nil {
+			err = json.NewEncoder(w).Encode(reply)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		}
+	})
+}
+
+func (s *server) status(context.Context, nothing) (Status, error) {
+	status := Status{PID: os.Getpid(), Options: s.Options, Isolated: s.Isolated, Proxy: "http://" + process.Loopback(s.settings.GatewayPort)}
+	for _, p := range append(slices.Concat(s.management.Processes(), s.providers), s.managerProcess()) {
+		pid, exits := p.State()
+		status.Processes = append(status.Processes, ProcessStatus{Name: p.Name, PID: pid, Exits: exits})
+	}
+	return status, nil
+}
+
+func (s *server) inventory(context.Context, nothing) (Inventory, error) {
+	return Inventory{
+		Instances:  append([]sim.Instance{}, s.maas.Inventory()...),
+		Calls:      map[string]int{simmaas.Name: s.maas.Calls()},
+		Violations: s.maas.Violations(),
+	}, nil
+}
+
+// mayStop fails while real machines depend on this sandbox.
+func (s *server) mayStop(ctx context.Context, _ nothing) (nothing, error) {
+	const remedy = "delete them or move them to another management cluster first, or pass --force"
+	all := manager.Kinds(manager.Backends)
+	machines, machinesErr := realClaims(ctx, s, all.Machines)
+	clusters, clustersErr := realClaims(ctx, s, all.Clusters)
+	if err := errors.Join(machinesErr, clustersErr); err != nil && s.Options.AllowNetwork {
+		return nothing{}, fmt.Errorf("cannot tell whether real machines are claimed (%w): try again, or pass --force", err)
+	}
+	if held := append(machines, clusters...); len(held) > 0 {
+		return nothing{}, fmt.Errorf("this sandbox manages real machines, which would be left without a manager: %s\n  %s", remedy, strings.Join(held, "\n  "))
+	}
+	return nothing{}, nil
+}
+
+func realClaims[T infrav1.Object](ctx context.Context, s *server, all []kinds.Kind[T]) ([]string, error) {
+	simulated := []string{s.settings.maasEndpoint(), strings.Replace(s.settings.maasEndpoint(), "127.0.0.1", "localhost", 1)}
+	var held []string
+	for _, kind := range all {
+		objects, err := kind.List(ctx, s.admin)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && !slices.Contains(simulated, claim.Server) {
+				held = append(held, fmt.Sprintf("%s %s holds %s on %s", kind.Name, claim.Holder, claim.ID, claim.Server))
+			}
+		}
+	}
+	return held, nil
+}

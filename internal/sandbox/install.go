@@ -1,0 +1,94 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+)
+
+const (
+	certManagerGroup = "cert-manager.io"
+	managerNamespace = "nodeyard-system"
+	managerName      = "nodeyard-manager"
+)
+
+// installProviders runs the real `clusterctl init`. On later starts it brings Nodeyard's own
+// manifests up to date, since the binary may be newer than the folder.
+func (s *server) installProviders(ctx context.Context) error {
+	ca, err := s.management.CA()
+	if err != nil {
+		return err
+	}
+	if err := s.writeRepository(ca.Cert); err != nil {
+		return err
+	}
+	if s.settings.Installed {
+		return s.updateNodeyard(ctx)
+	}
+
+	s.progress("Installing Cluster API %s and Nodeyard", s.programs.ClusterAPIVersion)
+	// With these two kinds served, clusterctl takes cert-manager for installed and fetches nothing.
+	for _, kind := range []string{"Issuer", "Certificate"} {
+		if err := s.admin.Create(ctx, schemalessCRD(certManagerGroup, kind)); err != nil {
+			return err
+		}
+	}
+	version := ":" + s.programs.ClusterAPIVersion
+	command := exec.CommandContext(ctx, s.Folder.Program(programs.Clusterctl), "init", "--kubeconfig", s.Folder.innerKubeconfig(),
+		"--core", "cluster-api"+version, "--bootstrap", "kubeadm"+version, "--control-plane", "kubeadm"+version, "--infrastructure", "nodeyard:"+providerVersion)
+	command.Env = append(s.programEnv(), "CLUSTER_TOPOLOGY=true")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
+	}
+	if err := s.admin.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(simmaas.Name)},
+		StringData: map[string]string{"MAAS_ENDPOINT": s.settings.maasEndpoint(), "MAAS_API_KEY": simmaas.AdminKey},
+	}); err != nil {
+		return err
+	}
+	s.settings.Installed = true
+	return s.Folder.saveSettings(s.settings)
+}
+
+func (s *server) updateNodeyard(ctx context.Context) error {
+	components, err := nodeyardComponents()
+	if err != nil {
+		return err
+	}
+	objects, err := capiyaml.ToUnstructured(components)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		if err := s.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("updating %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+func schemalessCRD(group, kind string) *apiextensionsv1.CustomResourceDefinition {
+	plural := strings.ToLower(kind) + "s"
+	return &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
+				Name: "v1", Served: true, Storage: true,
+				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}},
+			}},
+		},
+	}
+}

@@ -1,0 +1,155 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
+	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
+	"github.com/nodeyard/nodeyard/internal/sandbox/process"
+	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+)
+
+// sealedManagerArgs fit the manager's times to simulators that work in seconds. An open sandbox
+// may reach real back ends, and keeps the defaults.
+var sealedManagerArgs = []string{"--busy-poll-interval=1s", "--rest-poll-interval=5s", "--maas-settle-time=15s"}
+
+// managerGrace lets Nodeyard hear the answers to its calls in flight.
+const managerGrace = 35 * time.Second
+
+// programEnv sends whatever a program asks of the network to the gateway.
+func (s *server) programEnv() []string {
+	return []string{"HOME=" + s.Folder.path("management"), "HTTPS_PROXY=" + s.proxy, "HTTP_PROXY=" + s.proxy}
+}
+
+// startManagers runs what the providers' Deployments describe, as processes.
+func (s *server) startManagers(ctx context.Context) error {
+	s.progress("Starting the managers")
+	ca, err := s.management.CA()
+	if err != nil {
+		return err
+	}
+	probes := map[*process.Process]int{}
+	for i, provider := range programs.Providers {
+		spec, health, err := s.deployed(ctx, provider.Label)
+		if err != nil {
+			return err
+		}
+		var port int
+		certificates := s.Folder.path("management", provider.Label)
+		serving, err := ca.Issue(pki.Identity{Name: provider.Label, Hosts: []string{managementAddress.String()}})
+		if err := errors.Join(err, serving.Write(filepath.Join(certificates, "tls")), s.ports.Assign(&port)); err != nil {
+			return err
+		}
+		s.network.Bind(webhookAddress(i), process.Loopback(port))
+		spec.Path = s.programs.Path(provider.Label)
+		// There is one of each, and an election could only be lost to a stall of the machine.
+		spec.Args = append(spec.Args, "--leader-elect=false", "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
+		started := process.Start(spec)
+		s.onStop(started.Stop)
+		s.providers, probes[started] = append(s.providers, started), health
+	}
+
+	spec, health, err := s.deployed(ctx, providerLabel)
+	if err != nil {
+		return err
+	}
+	spec.Name, spec.Path, spec.Grace = managerName, s.Folder.Program("nodeyard"), managerGrace
+	spec.Env = append(spec.Env, "POD_NAMESPACE="+managerNamespace)
+	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + s.proxy})
+	if !s.Options.AllowNetwork {
+		spec.Args = append(spec.Args, sealedManagerArgs...)
+	}
+	spec.Args = append(spec.Args, s.Options.ManagerArgs...)
+	s.manager = process.Start(spec)
+	s.onStop(func() { s.setManagerRunning(false) })
+	probes[s.manager] = health
+
+	for started, port := range probes {
+		if err := started.Await(ctx, func(ctx context.Context) error { return probe(ctx, port) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deployed returns the arguments and the service account of a provider's Deployment, and the port
+// of its health probes.
+func (s *server) deployed(ctx context.Context, label string) (process.Spec, int, error) {
+	var deployments appsv1.DeploymentList
+	if err := s.admin.List(ctx, &deployments, client.MatchingLabels{clusterv1.ProviderNameLabel: label}); err != nil {
+		return process.Spec{}, 0, err
+	}
+	if len(deployments.Items) != 1 {
+		return process.Spec{}, 0, fmt.Errorf("the management cluster has %d Deployments of %s, not one: start again in a new folder", len(deployments.Items), label)
+	}
+	deployment := deployments.Items[0]
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: deployment.Spec.Template.Spec.ServiceAccountName}}
+	const tokenSeconds = 365 * 24 * 60 * 60
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](tokenSeconds)}}
+	if err := s.admin.SubResource("token").Create(ctx, account, token); err != nil {
+		return process.Spec{}, 0, err
+	}
+	admin, err := s.management.AdminConfig()
+	if err != nil {
+		return process.Spec{}, 0, err
+	}
+	config := rest.AnonymousClientConfig(admin)
+	config.BearerToken = token.Status.Token
+	kubeconfig := s.Folder.path("management", label+".conf")
+	var health int
+	if err := errors.Join(kube.WriteKubeconfig(kubeconfig, label, config), s.ports.Assign(&health)); err != nil {
+		return process.Spec{}, 0, err
+	}
+	return process.Spec{
+		Name: label, LogDir: s.Folder.Logs(), Env: append(s.programEnv(), "KUBECONFIG="+kubeconfig),
+		Args: append(deployment.Spec.Template.Spec.Containers[0].Args, "--health-addr="+process.Loopback(health), "--diagnostics-address=0"),
+	}, health, nil
+}
+
+func probe(ctx context.Context, port int) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+process.Loopback(port)+"/readyz", http.NoBody)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("/readyz answers %s", response.Status)
+	}
+	return nil
+}
+
+// managerProcess returns Nodeyard's manager, which may have been stopped.
+func (s *server) managerProcess() *process.Process {
+	s.managerMu.Lock()
+	defer s.managerMu.Unlock()
+	return s.manager
+}
+
+func (s *server) setManagerRunning(running bool) {
+	s.managerMu.Lock()
+	defer s.managerMu.Unlock()
+	s.manager.Stop()
+	if running {
+		s.manager = process.Start(s.manager.Spec)
+	}
+}

@@ -1,0 +1,161 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox/guest"
+	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
+	"github.com/nodeyard/nodeyard/internal/sandbox/network"
+	"github.com/nodeyard/nodeyard/internal/sandbox/process"
+	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+)
+
+// startTimeout is generous because a machine that is compiling at the same time is very slow.
+const startTimeout = 10 * time.Minute
+
+// server is the sandbox process.
+type server struct {
+	launch
+	settings settings
+	programs programs.Set
+	reports  *json.Encoder
+	stop     context.CancelFunc
+	cleanups []func()
+
+	ports   process.Ports
+	network *network.Network
+	// proxy and gatewaySocket lead the sandbox's own programs into the network.
+	proxy         string
+	gatewaySocket string
+
+	fleet      *guest.Fleet
+	maas       *simmaas.Simulator
+	management *kube.ControlPlane
+	admin      client.Client
+	providers  []*process.Process
+
+	managerMu sync.Mutex
+	manager   *process.Process
+}
+
+// Serve runs a sandbox until ctx ends or it is told to stop. Only Up starts it.
+func Serve(ctx context.Context, input io.Reader) error {
+	s := &server{}
+	if err := json.NewDecoder(input).Decode(&s.launch); err != nil {
+		return errors.New("this command is started by `nodeyard sandbox up`")
+	}
+	// A program that inherited the lock or a listener would keep it after a crash of this process.
+	for fd := lockFD; fd <= maasFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	reports := os.NewFile(reportFD, "reports")
+	s.reports = json.NewEncoder(reports)
+	ctx, s.stop = context.WithCancel(ctx)
+	defer s.stop()
+
+	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	err := s.start(starting)
+	cancel()
+	if err != nil {
+		s.report(report{Error: err.Error()})
+	} else {
+		s.report(report{Ready: true})
+		reports.Close()
+		<-ctx.Done()
+	}
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+	return err
+}
+
+func (s *server) start(ctx context.Context) error {
+	var err error
+	if s.Isolated {
+		err = RaiseLoopback()
+	} else if !s.Options.AllowNetwork {
+		s.progress("Note: this system allows no network namespace, so the seal does not cover a control-plane endpoint, kubeconfig or webhook on 127.0.0.1")
+	}
+	if err != nil {
+		return err
+	}
+	if s.settings, err = s.Folder.loadSettings(); err != nil {
+		return err
+	}
+	if s.programs, err = programs.Open(s.Programs); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.Folder.path("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
+		return err
+	}
+	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
+	for _, step := range []func(context.Context) error{
+		s.startNetwork, s.writeTools, s.startManagementCluster, s.installProviders, s.startSimulators, s.startManagers, s.serveControl,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) report(r report) {
+	if err := s.reports.Encode(r); err != nil {
+		log.Printf("nobody is waiting for the sandbox any more: %v", err)
+	}
+}
+
+func (s *server) progress(format string, args ...any) {
+	log.Printf(format, args...)
+	s.report(report{Progress: fmt.Sprintf(format, args...)})
+}
+
+func (s *server) onStop(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
+
+// serve serves HTTP on the listeners until the sandbox stops.
+func (s *server) serve(handler http.Handler, listeners ...net.Listener) {
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	for _, listener := range listeners {
+		go func() { _ = web.Serve(listener) }()
+	}
+	s.onStop(func() { web.Close() })
+}
+
+// outerListener returns one of the listeners that Up opened for the user's tools.
+func outerListener(fd uintptr) (net.Listener, error) {
+	file := os.NewFile(fd, "listener")
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+func (s *server) startNetwork(context.Context) error {
+	s.network = network.New(s.Options.AllowNetwork)
+	// A name in the abstract namespace needs no file, and so no short path.
+	s.gatewaySocket = "@nodeyard-" + rand.Text()
+	socket, socketErr := net.Listen("unix", s.gatewaySocket)
+	inner, innerErr := net.Listen("tcp", process.Loopback(0))
+	outer, outerErr := outerListener(gatewayFD)
+	if err := errors.Join(socketErr, innerErr, outerErr); err != nil {
+		return err
+	}
+	s.proxy = "http://" + inner.Addr().String()
+	s.serve(s.network.Gateway(), socket, inner, outer)
+	return s.ports.Assign(&s.settings.APIPort, &s.settings.GatewayPort, &s.settings.MaasPort)
+}
