@@ -94,15 +94,20 @@ spec:
                     - since
                     type: object
                   holder:
-                    description: |-
-                      holder is the namespace and name of the object that made the claim. In a copy of the
-                      object, the claim means nothing.
+                    description: holder is the namespace and name of the object that
+                      made the claim.
                     maxLength: 317
                     type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
                     maxLength: 512
+                    type: string
+                  mark:
+                    description: |-
+                      mark is what the token and the holder's name gave. In a copy of the object they give another
+                      mark, and the claim then means nothing.
+                    maxLength: 64
                     type: string
                   members:
                     description: |-
@@ -138,8 +143,7 @@ spec:
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random. The mark on the back end is computed
-                      from it.
+                    description: token is random.
                     maxLength: 64
                     minLength: 16
                     type: string
@@ -149,6 +153,7 @@ spec:
                     type: string
                 required:
                 - holder
+                - mark
                 - server
                 - token
                 type: object
@@ -444,15 +449,20 @@ spec:
                     - since
                     type: object
                   holder:
-                    description: |-
-                      holder is the namespace and name of the object that made the claim. In a copy of the
-                      object, the claim means nothing.
+                    description: holder is the namespace and name of the object that
+                      made the claim.
                     maxLength: 317
                     type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
                     maxLength: 512
+                    type: string
+                  mark:
+                    description: |-
+                      mark is what the token and the holder's name gave. In a copy of the object they give another
+                      mark, and the claim then means nothing.
+                    maxLength: 64
                     type: string
                   members:
                     description: |-
@@ -488,8 +498,7 @@ spec:
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random. The mark on the back end is computed
-                      from it.
+                    description: token is random.
                     maxLength: 64
                     minLength: 16
                     type: string
@@ -499,6 +508,7 @@ spec:
                     type: string
                 required:
                 - holder
+                - mark
                 - server
                 - token
                 type: object

@@ -128,15 +128,20 @@ spec:
                     maxLength: 1024
                     type: string
                   holder:
-                    description: |-
-                      holder is the namespace and name of the object that made the claim. In a copy of the
-                      object, the claim means nothing.
+                    description: holder is the namespace and name of the object that
+                      made the claim.
                     maxLength: 317
                     type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
                     maxLength: 512
+                    type: string
+                  mark:
+                    description: |-
+                      mark is what the token and the holder's name gave. In a copy of the object they give another
+                      mark, and the claim then means nothing.
+                    maxLength: 64
                     type: string
                   secretName:
                     description: |-
@@ -149,8 +154,7 @@ spec:
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random. The mark on the back end is computed
-                      from it.
+                    description: token is random.
                     maxLength: 64
                     minLength: 16
                     type: string
@@ -160,6 +164,7 @@ spec:
                     type: string
                 required:
                 - holder
+                - mark
                 - server
                 - token
                 type: object
@@ -580,15 +585,20 @@ spec:
                     maxLength: 1024
                     type: string
                   holder:
-                    description: |-
-                      holder is the namespace and name of the object that made the claim. In a copy of the
-                      object, the claim means nothing.
+                    description: holder is the namespace and name of the object that
+                      made the claim.
                     maxLength: 317
                     type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
                     maxLength: 512
+                    type: string
+                  mark:
+                    description: |-
+                      mark is what the token and the holder's name gave. In a copy of the object they give another
+                      mark, and the claim then means nothing.
+                    maxLength: 64
                     type: string
                   secretName:
                     description: |-
@@ -601,8 +611,7 @@ spec:
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random. The mark on the back end is computed
-                      from it.
+                    description: token is random.
                     maxLength: 64
                     minLength: 16
                     type: string
@@ -612,6 +621,7 @@ spec:
                     type: string
                 required:
                 - holder
+                - mark
                 - server
                 - token
                 type: object

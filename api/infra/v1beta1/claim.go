@@ -19,17 +19,22 @@ type CredentialsReference struct {
 // Claim records what an object holds on a back end. It is written before the back end is asked,
 // and lives in the spec because status survives neither a backup nor `clusterctl move`.
 type Claim struct {
-	// holder is the namespace and name of the object that made the claim. In a copy of the
-	// object, the claim means nothing.
+	// holder is the namespace and name of the object that made the claim.
 	// +required
 	// +kubebuilder:validation:MaxLength=317
 	Holder string `json:"holder"`
 
-	// token is random. The mark on the back end is computed from it.
+	// token is random.
 	// +required
 	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	Token string `json:"token"`
+
+	// mark is what the token and the holder's name gave. In a copy of the object they give another
+	// mark, and the claim then means nothing.
+	// +required
+	// +kubebuilder:validation:MaxLength=64
+	Mark string `json:"mark"`
 
 	// server is the back end on which the claim was made.
 	// +required

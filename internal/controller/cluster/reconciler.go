@@ -44,6 +44,11 @@ type pass[C any] struct {
 	waitingFor []string
 }
 
+// domainsError is a failure that comes after the endpoint was found in order.
+type domainsError struct{ error }
+
+func (e *domainsError) Unwrap() error { return e.error }
+
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	infra := r.Kind.New()
@@ -95,7 +100,7 @@ func (p *pass[C]) provision(ctx context.Context) error {
 	var domains []string
 	if driver, ok := p.Account.Connection().(backend.FailureDomainDriver[C]); ok {
 		if domains, err = driver.FailureDomains(ctx, p.reconciler.Settings(p.infra)); err != nil {
-			return err
+			return &domainsError{err}
 		}
 	}
 	p.domains = &domains

@@ -44,12 +44,17 @@ func (p *pass[C]) reportEndpoint(err error) {
 	case p.synced != nil:
 		p.infra.SharedStatus().Attached = p.synced.attached
 		p.SetCondition(condition, true, infrav1.ReadyReason, "")
-	case err == nil:
+	case err == nil, aboutDomains(err):
 	case p.Reason(err) == infrav1.MisconfiguredReason:
 		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
 	case !conditions.IsTrue(p.infra, condition) && !(errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition)):
 		p.SetCondition(condition, false, infrav1.WaitingForEndpointReason, err.Error())
 	}
+}
+
+func aboutDomains(err error) bool {
+	_, is := errors.AsType[*domainsError](err)
+	return is
 }
 
 func (p *pass[C]) reportReady(err error) {
@@ -74,7 +79,7 @@ func (p *pass[C]) reportReady(err error) {
 		if !conditions.Has(p.infra, condition) {
 			p.SetCondition(condition, true, infrav1.ReadyReason, "")
 		}
-	case p.synced == nil && p.Reason(err) == infrav1.MisconfiguredReason:
+	case !aboutDomains(err) && p.Reason(err) == infrav1.MisconfiguredReason:
 		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
 	default:
 		p.SetCondition(condition, false, p.Reason(err), err.Error())

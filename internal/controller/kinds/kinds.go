@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
 // Kind is one machine or cluster kind.
@@ -54,9 +55,14 @@ type All struct {
 // Holder is the name under which an object makes claims.
 func Holder(object client.Object) string { return client.ObjectKeyFromObject(object).String() }
 
+// Mark is computed from the object's present name, never from the one in its claim.
+func Mark(object client.Object, token string) backend.Mark {
+	return backend.NewMark(token, object.GetNamespace(), object.GetName())
+}
+
 // OwnClaim returns the object's claim, unless it came along in a copy of another object.
 func OwnClaim(object infrav1.Object) *infrav1.Claim {
-	if claim := object.GetClaim(); claim != nil && claim.Holder == Holder(object) {
+	if claim := object.GetClaim(); claim != nil && claim.Mark == string(Mark(object, claim.Token)) {
 		return claim
 	}
 	return nil

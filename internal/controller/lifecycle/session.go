@@ -90,9 +90,9 @@ func (p *Pass) SetPace(pace account.Pace) {
 
 // NewClaim returns a claim with a new token and no ID, under the present credentials.
 func (p *Pass) NewClaim() infrav1.Claim {
+	token := fmt.Sprintf("%016x%016x", p.Random.Uint64(), p.Random.Uint64())
 	return infrav1.Claim{
-		Holder: kinds.Holder(p.object),
-		Token:  fmt.Sprintf("%016x%016x", p.Random.Uint64(), p.Random.Uint64()),
+		Holder: kinds.Holder(p.object), Token: token, Mark: string(kinds.Mark(p.object, token)),
 		Server: p.identity.Server, User: p.identity.User, SecretName: p.secret.Name,
 	}
 }
@@ -108,12 +108,9 @@ func (p *Pass) Record(ctx context.Context, change func()) error {
 // DriverClaim is the object's claim as a driver sees it.
 func (p *Pass) DriverClaim() backend.Claim { return p.ForDriver(*p.Claim()) }
 
-// ForDriver computes the mark from the object's present name, never from the name in the claim.
+// ForDriver is a claim of this object, stored or not, as a driver sees it.
 func (p *Pass) ForDriver(claim infrav1.Claim) backend.Claim {
-	result := backend.Claim{
-		ID: claim.ID, Holder: kinds.Holder(p.object),
-		Mark: backend.NewMark(claim.Token, p.object.GetNamespace(), p.object.GetName()),
-	}
+	result := backend.Claim{ID: claim.ID, Holder: kinds.Holder(p.object), Mark: kinds.Mark(p.object, claim.Token)}
 	if claim.CallInFlight != nil {
 		result.InFlight = claim.CallInFlight.Name
 	}

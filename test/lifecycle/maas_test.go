@@ -1,0 +1,441 @@
+package lifecycle_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/test/world"
+)
+
+// onMaas runs a test on the default site with so many hosts, as prepare leaves it.
+func onMaas(t *testing.T, hosts int, prepare func(*world.Maas), test func(*world.World, *world.Maas)) {
+	t.Helper()
+	t.Parallel()
+	maas := world.NewMaas(hosts)
+	if prepare != nil {
+		prepare(maas)
+	}
+	world.Run(t, maas, func(w *world.World) { test(w, maas) })
+}
+
+func settings(edit func(*infrav1.MaasMachineSettings)) func(infrav1.Machine) {
+	return func(m infrav1.Machine) { edit(&m.(*infrav1.MaasMachine).Spec.MaasMachineSettings) }
+}
+
+func maasMachine(m world.Machine) *infrav1.MaasMachine { return m.Infra().(*infrav1.MaasMachine) }
+
+func withEndpoint(host string) func(infrav1.Cluster) {
+	return func(c infrav1.Cluster) { *c.Endpoint() = infrav1.APIEndpoint{Host: host, Port: 8443} }
+}
+
+func asOperator(m *world.Maas) { m.Key = simmaas.OperatorKey }
+
+func TestMaasAWholeLifeOnEveryVersionAndWithEveryQuirk(t *testing.T) {
+	for minor := 3; minor <= 7; minor++ {
+		for name, quirks := range map[string]simmaas.Quirks{
+			"plain":  {},
+			"quirks": {AddressesInDeployReply: true, HostnameIsFQDN: true, DNSDelay: 30 * time.Second, ListDelay: time.Second},
+		} {
+			t.Run(fmt.Sprintf("3.%d/%s", minor, name), func(t *testing.T) {
+				onMaas(t, 3, func(m *world.Maas) { m.Site.Minor, m.Site.Quirks = minor, quirks }, func(w *world.World, _ *world.Maas) {
+					wholeLife(w)
+					want(w, "MAAS's reason is shown", w.HasEvent("the disk is bad"), true)
+				})
+			})
+		}
+	}
+}
+
+func TestMaasAMachineShowsItsHostUnderTheNamesThatUsersKnow(t *testing.T) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.Hosts[0].Hostname = "Metal-A" }, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("cp")
+		machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeploying")
+		machineCondition(w, machine, infrav1.NodeJoinedCondition, infrav1.NodeJoinedReason)
+		w.Pass(time.Minute)
+		m := maasMachine(machine)
+		want(w, "providerID", m.Spec.ProviderID, "maas:///az1/h00001")
+		want(w, "systemID", m.Spec.SystemID, "h00001")
+		want(w, "spec.failureDomain, which is input only", m.Spec.FailureDomain, "")
+		want(w, "status.failureDomain", m.Status.FailureDomain, "az1")
+		want(w, "mirrors", fmt.Sprint(m.Status.Ready, m.Status.MachinePowered, m.Status.DNSAttached, " ", m.Status.MachineState, " ", m.Status.Hostname), "true true true Deployed Metal-A")
+		want(w, "DNSAttached", world.Condition(m, infrav1.DNSAttachedCondition).Status, metav1.ConditionTrue)
+		want(w, "user data", maas.Host("h00001").UserData, base64.StdEncoding.EncodeToString([]byte(world.BootstrapData)))
+		want(w, "swap", *maas.Host("h00001").SwapSize, 0)
+
+		maas.ReleaseAsAdmin("h00001")
+		machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineTerminatedReason")
+		m = maasMachine(machine)
+		want(w, "mirrors once lost", fmt.Sprint(m.Status.Ready, " ", m.Status.FailureReason), "false UpdateError")
+		wantText(w, m.Status.FailureMessage, "released")
+
+		maas.Request(simmaas.AdminKey, http.MethodDelete, "machines/h00001/", nil)
+		machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineNotFound")
+		machine.Delete().AwaitGone()
+	})
+}
+
+func TestMaasSelectsByEveryConstraint(t *testing.T) {
+	other := netip.MustParsePrefix("198.18.32.0/24")
+	for name, c := range map[string]struct {
+		ask  func(*infrav1.MaasMachineSettings)
+		give func(*simmaas.Host)
+	}{
+		"CPU":       {func(s *infrav1.MaasMachineSettings) { s.MinCPU = 9 }, func(h *simmaas.Host) { h.CPUs = 9 }},
+		"memory":    {func(s *infrav1.MaasMachineSettings) { s.MinMemory = 40000 }, func(h *simmaas.Host) { h.MemoryMiB = 40000 }},
+		"disk":      {func(s *infrav1.MaasMachineSettings) { s.MinDiskSize = 900 }, func(h *simmaas.Host) { h.DiskGB = 900 }},
+		"zone":      {func(s *infrav1.MaasMachineSettings) { s.FailureDomain = "default" }, func(h *simmaas.Host) { h.Zone = "default" }},
+		"pool":      {func(s *infrav1.MaasMachineSettings) { s.ResourcePool = "gpu" }, func(h *simmaas.Host) { h.Pool = "gpu" }},
+		"all tags":  {func(s *infrav1.MaasMachineSettings) { s.Tags = []string{"kubernetes", "large"} }, func(h *simmaas.Host) { h.Tags = append(h.Tags, "large") }},
+		"system ID": {func(s *infrav1.MaasMachineSettings) { s.SystemID = "abc123" }, func(h *simmaas.Host) { h.SystemID = "abc123" }},
+		"subnet":    {func(s *infrav1.MaasMachineSettings) { s.Subnets = []string{other.String()} }, func(h *simmaas.Host) { h.NICs[1].Subnet = other }},
+		"arch":      {func(s *infrav1.MaasMachineSettings) { s.Image = "arm" }, func(h *simmaas.Host) { h.Architecture = "arm64/generic" }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMaas(t, 3, func(m *world.Maas) {
+				m.Site.Pools = append(m.Site.Pools, "gpu")
+				m.Site.Images = append(m.Site.Images, simmaas.Image{Name: "arm", Architecture: "arm64/generic"})
+			}, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", settings(c.ask))
+				wantText(w, machine.AwaitReason(infrav1.NoCapacityReason), "no free host has", "3 free", "release or add")
+				wantInstances(w)
+				maas.EditHost("metal-03", c.give)
+				want(w, "the host", machine.AwaitRunning().Infra().SharedStatus().Instance.Hostname, "metal-03")
+			})
+		})
+	}
+}
+
+func TestMaasObeysTheMachinesFailureDomain(t *testing.T) {
+	onMaas(t, 3, nil, func(w *world.World, _ *world.Maas) {
+		cluster := w.ReadyCluster(func(c infrav1.Cluster) { c.(*infrav1.MaasCluster).Spec.FailureDomains = []string{"az3", "az1", "az3"} })
+		domains := cluster.Infra().SharedStatus().FailureDomains
+		want(w, "failure domains", fmt.Sprint(len(domains), domains[0].Name, domains[1].Name, *domains[0].ControlPlane), "2az1az3true")
+
+		w.StopManager()
+		machine := cluster.NewMachine("cp", settings(func(s *infrav1.MaasMachineSettings) { s.FailureDomain = "az2" }))
+		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.FailureDomain = "az3" })
+		w.Pass(time.Second)
+		w.Restart()
+		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "az2", "az3")
+		world.Edit(w, machine.Infra(), settings(func(s *infrav1.MaasMachineSettings) { s.FailureDomain = "" }))
+		want(w, "the zone", machine.AwaitRunning().Infra().SharedStatus().FailureDomain, "az3")
+	})
+}
+
+func TestMaasAKeyThatIsNoAdminsWorksWithAPresetAddress(t *testing.T) {
+	onMaas(t, 1, asOperator, func(w *world.World, _ *world.Maas) {
+		cluster := w.ReadyCluster(withEndpoint("198.18.0.10"))
+		cluster.NewMachine("cp").AwaitRunning().Delete().AwaitGone()
+		want(w, "the endpoint", cluster.Infra().Endpoint().String(), "198.18.0.10:8443")
+		cluster.Delete()
+		for _, request := range w.Requests() {
+			if request.Method == http.MethodPut || strings.Contains(request.URL.Path, "dnsresources") {
+				w.T.Errorf("sent %s %s", request.Method, request.URL)
+			}
+		}
+	})
+}
+
+func TestMaasOnlyAPowerStateOfOffMeansOff(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		check := untouched(w)
+		for _, reading := range []string{"error", "unknown"} {
+			maas.EditHost(machine.ID(), func(h *simmaas.Host) { h.Faults.PowerReading = reading })
+			w.Pass(10 * time.Minute)
+			want(w, "Ready at "+reading, machine.Ready().Status, metav1.ConditionTrue)
+			want(w, "the power shown", machine.Infra().SharedStatus().Instance.Power, infrav1.PowerUnknown)
+		}
+		maas.EditHost(machine.ID(), func(h *simmaas.Host) { h.Faults.PowerReading = "off" })
+		machine.AwaitReason(infrav1.MachinePoweredOffReason)
+		maas.EditHost(machine.ID(), func(h *simmaas.Host) { h.Faults.PowerReading, h.Status = "", simmaas.RescueMode })
+		wantText(w, machine.AwaitReason(infrav1.MachineNotRunningReason), "Rescue mode")
+		check()
+	})
+}
+
+func TestMaasTheOtherHostIsUsedWhenTheSmallerAlwaysFails(t *testing.T) {
+	for name, c := range map[string]struct {
+		minor  int
+		fault  func(*simmaas.Host)
+		reason string
+	}{
+		"installer":               {7, func(h *simmaas.Host) { h.Faults.Deploy = "Installation failed" }, "Installation failed"},
+		"reason in the event log": {4, func(h *simmaas.Host) { h.Faults.Deploy = "Installation failed" }, "Installation failed"},
+		"BMC, in the background":  {7, func(h *simmaas.Host) { h.Faults.DeadBMC = true }, "Failed to power on"},
+		"BMC, in the reply":       {5, func(h *simmaas.Host) { h.Faults.DeadBMC = true }, "can access the BMC"},
+		"no network":              {7, func(h *simmaas.Host) { h.NICs = nil }, "must be configured to use a network"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMaas(t, 3, func(m *world.Maas) {
+				m.Site.Minor, m.Site.Hosts[0].CPUs = c.minor, 4
+				c.fault(m.Site.Hosts[0])
+			}, func(w *world.World, _ *world.Maas) {
+				cluster := w.ReadyCluster()
+				machine := cluster.NewMachine("first")
+				w.Await("MAAS's reason", func() bool { return strings.Contains(machine.Ready().Message, c.reason) })
+				wantInstances(w, machine.AwaitRunning().ID())
+				want(w, "deployments", w.CallsLike("op=deploy"), 2)
+
+				cluster.NewMachine("second").AwaitRunning()
+				want(w, "deployments, with the bad host now tried last", w.CallsLike("op=deploy"), 3)
+			})
+		})
+	}
+}
+
+func TestMaasAFailureWithNoOtherHostKeepsItsReason(t *testing.T) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.Hosts[0].Faults.Deploy = "Installation failed" }, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		w.Pass(time.Hour)
+		wantText(w, machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeployFailed"), "Installation failed", "no free host")
+		wantInstances(w)
+		maas.Edit(func(site *simmaas.Site) { site.AddHost() })
+		machine.AwaitRunning()
+	})
+}
+
+func TestMaasComposesNoVMWhenNothingMatches(t *testing.T) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.VMHost = "lxd" }, func(w *world.World, maas *world.Maas) {
+		cluster := w.ReadyCluster()
+		large := cluster.NewMachine("large", settings(func(s *infrav1.MaasMachineSettings) { s.MinCPU = 64 }))
+		wantText(w, large.AwaitReason(infrav1.NoCapacityReason), "64 CPU cores")
+
+		w.InjectOnce("allocate", world.Fault{Before: func() { maas.RunAsStranger("h00001") }})
+		cluster.NewMachine("outrun").AwaitReason(infrav1.NoCapacityReason)
+		want(w, "hosts", len(maas.IDs()), 1)
+	})
+}
+
+func TestMaasDeploysExactlyTheImageAskedFor(t *testing.T) {
+	images := func(m *world.Maas) {
+		for _, name := range []string{"rhel/x", "x", "x1", "rhel/y", "centos/y", "k8s-1.30.10"} {
+			m.Site.Images = append(m.Site.Images, simmaas.Image{Name: name, Architecture: "amd64/generic"})
+		}
+	}
+	for asked, deployed := range map[string]string{"x": "custom/x", "custom/x": "custom/x", "rhel/x": "rhel/x", "x1": "custom/x1", "jammy": "ubuntu/jammy"} {
+		t.Run(asked, func(t *testing.T) {
+			onMaas(t, 1, images, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.Image = asked }))
+				host := maas.Host(machine.AwaitRunning().ID())
+				want(w, "the image", host.OS+"/"+host.Series, deployed)
+			})
+		})
+	}
+	for asked, why := range map[string]string{"k8s-1.30.1": "no image", "custom/k8s-1.30.1": "no image", "y": "ambiguous"} {
+		t.Run(asked, func(t *testing.T) {
+			onMaas(t, 1, images, func(w *world.World, _ *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.Image = asked }))
+				wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), why)
+				want(w, "allocations", w.CallsLike("allocate"), 0)
+			})
+		})
+	}
+	t.Run("removed at the last moment", func(t *testing.T) {
+		onMaas(t, 1, images, func(w *world.World, maas *world.Maas) {
+			w.InjectOnce("deploy", world.Fault{Before: func() {
+				maas.Edit(func(site *simmaas.Site) { site.Images = []simmaas.Image{{Name: "x1", Architecture: "amd64/generic"}} })
+			}})
+			machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.Image = "x" }))
+			w.Pass(time.Hour)
+			wantText(w, machine.Ready().Message, "custom/x1 in place of x")
+			wantInstances(w)
+		})
+	})
+}
+
+func TestMaasDeploysInMemoryFromVersion35(t *testing.T) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.Minor = 4 }, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.DeployInMemory = true }))
+		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "deployInMemory", "3.5", "3.4")
+		wantInstances(w)
+		maas.Edit(func(site *simmaas.Site) { site.Minor = 7 })
+		want(w, "in memory", maas.Host(machine.AwaitRunning().ID()).InMemory, true)
+	})
+}
+
+func TestMaasErasesAsAsked(t *testing.T) {
+	for _, c := range []struct {
+		minor  int
+		mode   infrav1.MaasDiskErase
+		erased string
+	}{
+		{7, "", ""}, {7, infrav1.MaasDiskEraseFull, "full"}, {7, infrav1.MaasDiskEraseSecure, "secure"},
+		{7, infrav1.MaasDiskEraseSecureOrQuick, "secure,quick"}, {7, infrav1.MaasDiskEraseQuick, "quick"},
+		// Here a mode without `erase` would erase nothing.
+		{4, infrav1.MaasDiskEraseQuick, "quick"},
+	} {
+		t.Run(fmt.Sprintf("%s on 3.%d", c.mode, c.minor), func(t *testing.T) {
+			onMaas(t, 1, func(m *world.Maas) { m.Site.Minor = c.minor }, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.DiskErase = c.mode }))
+				machine.AwaitRunning().Delete().AwaitGone()
+				want(w, "erased", maas.Host("h00001").Erased, c.erased)
+			})
+		})
+	}
+}
+
+func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaited(t *testing.T) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.ForceErase, m.Site.Delays.Erase = true, 2*time.Hour }, func(w *world.World, _ *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning().Delete()
+		for _, also := range []func(){func() {}, w.Restart} {
+			also()
+			w.Pass(55 * time.Minute)
+			want(w, "the reason", machine.Ready().Reason, infrav1.DeletingReason)
+			wantText(w, machine.Ready().Message, "Disk erasing")
+		}
+		machine.AwaitGone()
+		want(w, "releases", w.CallsLike("release"), 1)
+		wantInstances(w)
+	})
+}
+
+func TestMaasTheAnnotationProvesOwnershipAfterAFailedRelease(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.DeadBMC = true })
+		machine.Delete()
+		w.Pass(9 * time.Second)
+		want(w, "releases within MAAS's Retry-After", w.CallsLike("release"), 1)
+		want(w, "agent_name", maas.Host("h00001").AgentName, "")
+		w.Restart()
+		w.Pass(10 * time.Minute)
+		want(w, "releases, with back-off, are few", w.CallsLike("release") < 16, true)
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.DeadBMC = false })
+		machine.AwaitGone()
+		wantInstances(w)
+	})
+}
+
+func TestMaasABlockedDeletionNamesTheBlockerAndAbandonEndsIt(t *testing.T) {
+	for blocker, block := range map[string]func(*simmaas.Host){
+		"unlock it":           func(h *simmaas.Host) { h.Locked = true },
+		"Failed disk erasing": func(h *simmaas.Host) { h.Faults.Erase = true },
+		"BMC":                 func(h *simmaas.Host) { h.Faults.DeadBMC = true },
+		"Rescue mode":         func(h *simmaas.Host) { h.Status = simmaas.RescueMode },
+	} {
+		t.Run(blocker, func(t *testing.T) {
+			onMaas(t, 1, func(m *world.Maas) { m.Site.ForceErase = true }, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+				maas.EditHost("h00001", block)
+				wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), blocker, infrav1.AbandonAnnotation)
+				w.Annotate(machine.Infra(), infrav1.AbandonAnnotation, "")
+				machine.AwaitGone()
+				wantInstances(w, "h00001")
+			})
+		})
+	}
+}
+
+func TestMaasDeletionGoesOnOnceAHostIsUnlocked(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		maas.Do(simmaas.AdminKey, "h00001", "lock", nil)
+		machine.Delete().AwaitReason(infrav1.DeletionBlockedReason)
+		maas.Do(simmaas.AdminKey, "h00001", "unlock", nil)
+		machine.AwaitGone()
+		wantInstances(w)
+	})
+}
+
+func TestMaasABrokenHostIsNotReturnedToThePool(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		maas.Do(simmaas.AdminKey, "h00001", "mark_broken", url.Values{"comment": {"bad DIMM"}})
+		wantText(w, machine.AwaitReason(infrav1.MachineNotRunningReason), "Broken", "bad DIMM")
+		machine.Delete().AwaitGone()
+		want(w, "the host", maas.Host("h00001").Status, simmaas.Broken)
+		want(w, "an event", w.HasEvent("Quarantined"), true)
+	})
+}
+
+func TestMaasAForbiddenHostIsGoneOnlyIfNoRightCanBeMissing(t *testing.T) {
+	t.Run("another user has it", func(t *testing.T) {
+		onMaas(t, 1, asOperator, func(w *world.World, maas *world.Maas) {
+			machine := w.ReadyCluster(withEndpoint("198.18.0.10")).NewMachine("worker").AwaitRunning()
+			maas.ReleaseAsAdmin("h00001")
+			maas.RunAsStranger("h00001")
+			machine.AwaitReason(infrav1.MachineLostReason)
+			machine.Delete().AwaitGone()
+		})
+	})
+	t.Run("the user lost the pool", func(t *testing.T) {
+		onMaas(t, 1, func(m *world.Maas) { m.Key, m.Site.Users[1].External = simmaas.OperatorKey, true }, func(w *world.World, maas *world.Maas) {
+			machine := w.ReadyCluster(withEndpoint("198.18.0.10")).NewMachine("worker").AwaitRunning()
+			maas.Edit(func(site *simmaas.Site) { site.Users[1].DeniedPools = []string{simmaas.DefaultPool} })
+			w.Pass(time.Hour)
+			want(w, "Ready", machine.Ready().Status, metav1.ConditionTrue)
+			wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "resource pool")
+			maas.Edit(func(site *simmaas.Site) { site.Users[1].DeniedPools = nil })
+			machine.AwaitGone()
+			wantInstances(w)
+		})
+	})
+}
+
+func TestMaasAProxysAnswerNeverMeansGone(t *testing.T) {
+	for name, answer := range map[string]http.HandlerFunc{
+		"404":         http.NotFound,
+		"403":         func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+		"login page":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Log in</html>") },
+		"empty JSON":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") },
+		"204":         func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) },
+		"bad gateway": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
+	} {
+		for scope, hits := range map[string]func(*http.Request) bool{
+			"the host":      func(r *http.Request) bool { return strings.Contains(r.URL.Path, "h00001") },
+			"host's writes": func(r *http.Request) bool { return r.Method == http.MethodPost },
+			"everything":    func(*http.Request) bool { return true },
+		} {
+			t.Run(name+" for "+scope, func(t *testing.T) {
+				onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+					machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+					w.AddServer(world.Server, http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+						if hits(r) {
+							answer(rw, r)
+						} else {
+							maas.ServeHTTP(rw, r)
+						}
+					}))
+					machine.Delete()
+					w.Pass(20 * time.Minute)
+					want(w, "the machine remains", machine.Infra() != nil, true)
+					w.AddServer(world.Server, maas)
+					machine.AwaitGone()
+					wantInstances(w)
+				})
+			})
+		}
+	}
+}
+
+func TestMaasFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
+	const machines, budget = 50, 8
+	onMaas(t, machines, nil, func(w *world.World, maas *world.Maas) {
+		w.SetNodesJoin(false)
+		cluster := w.ReadyCluster()
+		before := maas.Calls()
+		var all []world.Machine
+		for i := range machines {
+			all = append(all, cluster.NewMachine(fmt.Sprint("worker-", i)))
+		}
+		for _, machine := range all {
+			machine.AwaitRunning()
+		}
+		each := float64(maas.Calls()-before) / machines
+		w.T.Logf("%.1f calls for each machine", each)
+		want(w, "within the budget", each <= budget, true)
+		want(w, "hosts", len(w.Instances()), machines)
+	})
+}

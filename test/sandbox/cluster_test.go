@@ -1,0 +1,206 @@
+package sandbox_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/sandbox"
+	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+)
+
+// TestTheExamplesLife goes on from where the demo ended. It has the sandbox to itself.
+func TestTheExamplesLife(t *testing.T) {
+	for _, step := range []struct {
+		name string
+		run  func(user)
+	}{
+		{"the demo tells of its progress and of what to do next", demoTells},
+		{"the endpoint answers only while a machine is on", powerCycle},
+		{"a crashed sandbox reopens whole", crashAndReopen},
+		{"a scale-up survives the manager's death", scaleUp},
+		{"Pods run on the workers", runPods},
+		{"it scales down", scaleDown},
+		{"deletion leaves nothing", deleteCluster},
+	} {
+		if !t.Run(step.name, func(t *testing.T) { step.run(newUser(t, shared, "default")) }) {
+			return
+		}
+	}
+}
+
+func demoTells(u user) {
+	u.wantText(demoOutput, "maas-control-plane-", "maas-md-0-", "is Deploying", "Cluster maas is Available", "kubectl scale", "nodeyard sandbox down")
+	if strings.Contains(demoOutput, "\x1b") {
+		u.Error("the output has terminal codes, although it went to a pipe")
+	}
+	u.awaitAvailable("maas", 3)
+	u.wantText(u.sh("kubectl get nodeyard"), "maascluster.", "maasmachine.", "maasmachinetemplate.", "Running")
+	u.wantText(u.sh("clusterctl describe cluster maas"), "MaasCluster/maas")
+}
+
+func powerCycle(u user) {
+	machine := u.sh("kubectl get maasmachines -l %s -o jsonpath={.items[0].metadata.name}", clusterv1.MachineControlPlaneLabel)
+	u.awaitCondition(&infrav1.MaasCluster{}, "maas", infrav1.APIServerAvailableCondition, infrav1.AvailableReason)
+	u.sh("nodeyard sandbox fault power-off %s", machine)
+	u.awaitCondition(&infrav1.MaasMachine{}, machine, infrav1.MachineDeployedCondition, "MachinePoweredOff")
+	u.awaitCondition(&infrav1.MaasCluster{}, "maas", infrav1.APIServerAvailableCondition, "APIServerNotReady")
+	u.sh("nodeyard sandbox fault power-on %s", machine)
+	u.awaitCondition(&infrav1.MaasCluster{}, "maas", infrav1.APIServerAvailableCondition, infrav1.AvailableReason)
+
+	// A hung machine is as silent, and MAAS sees nothing wrong.
+	u.sh("nodeyard sandbox fault hang %s", machine)
+	u.awaitCondition(&infrav1.MaasCluster{}, "maas", infrav1.APIServerAvailableCondition, "APIServerNotReady")
+	u.awaitCondition(&infrav1.MaasMachine{}, machine, infrav1.ReadyCondition, infrav1.ReadyReason)
+
+	u.sh("nodeyard sandbox fault api-down maas")
+	u.awaitCondition(&infrav1.MaasMachine{}, machine, infrav1.BackendAvailableCondition, infrav1.BackendUnreachableReason)
+	u.sh("nodeyard sandbox fault api-up maas")
+}
+
+func (u user) status() sandbox.Status {
+	u.Helper()
+	var status sandbox.Status
+	u.must(json.Unmarshal([]byte(u.sh("nodeyard sandbox status -o json")), &status))
+	return status
+}
+
+// awaitEnded waits until the sandbox's processes have ended.
+func (u user) awaitEnded(status sandbox.Status) {
+	u.Helper()
+	for _, p := range append(status.Processes, sandbox.ProcessStatus{Name: "the sandbox", PID: status.PID}) {
+		u.await(p.Name+" to end", func() bool {
+			// A process that has ended, reaped or not, has no command line.
+			line, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(p.PID), "cmdline"))
+			return len(line) == 0
+		})
+	}
+}
+
+func crashAndReopen(u user) {
+	before, status := u.inventory(), u.status()
+	u.must(syscall.Kill(status.PID, syscall.SIGKILL))
+	u.awaitEnded(status)
+	if _, err := u.try("", "nodeyard sandbox status"); err == nil {
+		u.Error("status succeeds although the sandbox has crashed")
+	}
+	u.sh("nodeyard sandbox up")
+	kubectl := u.workload("maas")
+	u.await("the workload cluster", func() bool {
+		nodes, _ := u.try("", kubectl+" get nodes")
+		return strings.Count(nodes, " Ready") == 3
+	})
+	if after := u.inventory(); !slices.Equal(before.Instances, after.Instances) {
+		u.Errorf("the back end held %v, and now holds %v", before.Instances, after.Instances)
+	}
+}
+
+func scaleUp(u user) {
+	u.sh("kubectl scale machinedeployment maas-md-0 --replicas 5; kubectl scale kubeadmcontrolplane maas-control-plane --replicas 3")
+	// Once right after a claim is recorded, and once more while hosts are being deployed.
+	for _, underway := range []func(infrav1.MaasMachine) bool{
+		func(m infrav1.MaasMachine) bool { return m.Spec.Claim != nil && m.Spec.ProviderID == "" },
+		func(m infrav1.MaasMachine) bool {
+			return m.Status.MachineState == infrav1.MaasMachineStateDeploying && u.managerRuns()
+		},
+	} {
+		u.await("a machine to be underway", func() bool { return slices.ContainsFunc(u.maasMachines(), underway) })
+		u.must(u.folder.Fault(u.Context(), "kill-manager", ""))
+		u.await("the manager to be down", func() bool { return !u.managerRuns() })
+	}
+	u.awaitAvailable("maas", 8)
+
+	var claimed, held []string
+	zones := map[string]bool{}
+	for _, machine := range u.maasMachines() {
+		claimed = append(claimed, machine.Spec.SystemID+" "+machine.Spec.Claim.Mark)
+		if _, controlPlane := machine.Labels[clusterv1.MachineControlPlaneLabel]; controlPlane {
+			zones[machine.Status.FailureDomain] = true
+			u.awaitCondition(&machine, machine.Name, infrav1.DNSAttachedCondition, infrav1.AttachedReason)
+		}
+	}
+	for _, instance := range u.inventory().Instances {
+		if instance.State != "DNS record" {
+			held = append(held, instance.ID+" "+instance.Mark)
+		}
+	}
+	if slices.Sort(claimed); len(held) != 8 || !slices.Equal(claimed, held) {
+		u.Errorf("want exactly one host for each machine: claimed %v, held %v", claimed, held)
+	}
+	if len(zones) != 3 {
+		u.Errorf("the control plane is in %v, want three zones", zones)
+	}
+}
+
+func (u user) managerRuns() bool {
+	u.Helper()
+	status, err := u.folder.Status(u.Context())
+	u.must(err)
+	return slices.ContainsFunc(status.Processes, func(p sandbox.ProcessStatus) bool { return p.Name == "nodeyard-manager" && p.PID != 0 })
+}
+
+// awaitPods waits until ten Pods run, and no others exist, on so many nodes.
+func awaitPods(u user, kubectl string, nodes int) {
+	u.Helper()
+	u.await("the Deployment's Pods", func() bool {
+		lines, _ := u.try("", kubectl+` get pods -o jsonpath='{range .items[*]}{.status.phase}/{.spec.nodeName} {end}'`)
+		pods := slices.Sorted(strings.FieldsSeq(lines))
+		return len(pods) == 10 && strings.Count(lines, "Running/") == 10 && len(slices.Compact(pods)) == nodes
+	})
+}
+
+func runPods(u user) {
+	kubectl := u.workload("maas")
+	_, err := u.try(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 10
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      initContainers: [{name: prepare, image: none.invalid/web}]
+      containers: [{name: web, image: none.invalid/web}]
+      topologySpreadConstraints:
+        - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor, labelSelector: {matchLabels: {app: web}}}
+`, kubectl+" apply -f -")
+	u.must(err)
+	awaitPods(u, kubectl, 5)
+	u.wantText(u.sh("%s get nodes -L topology.kubernetes.io/zone", kubectl), "az1", "az2", "az3")
+}
+
+func scaleDown(u user) {
+	u.sh("kubectl scale machinedeployment maas-md-0 --replicas 2; kubectl scale kubeadmcontrolplane maas-control-plane --replicas 1")
+	u.awaitAvailable("maas", 3)
+	awaitPods(u, u.workload("maas"), 2)
+	if held := u.inventory().Instances; len(held) != 4 {
+		u.Errorf("want three hosts and the DNS record, got %v", held)
+	}
+}
+
+func deleteCluster(u user) {
+	u.deleteAll()
+	if got := u.inventory(); len(got.Instances) != 0 || got.Calls["maas"] == 0 {
+		u.Errorf("want nothing held and some calls counted, got %+v", got)
+	}
+	u.sh("kubectl delete secret maas-credentials --timeout %s", patience)
+
+	log, err := os.ReadFile(filepath.Join(u.folder.Logs(), "nodeyard-manager.log"))
+	u.must(err)
+	// The last is the start of the bootstrap data in base64.
+	for _, unwanted := range append(strings.Split(simmaas.AdminKey, ":"), "forbidden", "panic", "PRIVATE KEY", "IyMgdGVtcGxhdGU6") {
+		if strings.Contains(string(log), unwanted) {
+			u.Errorf("the manager's log has %q", unwanted)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package sandbox_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/sandbox"
+	"github.com/nodeyard/nodeyard/test/reference"
+)
+
+func TestOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, shared, "dns")
+	u.apply(u.sh(`for role in CONTROL_PLANE WORKER; do for what in MINCPU MINMEMORY RESOURCEPOOL TAG; do unset ${role}_MACHINE_$what; done; done
+		unset MAAS_DNS_DOMAIN
+		clusterctl generate cluster dns -n $NS --infrastructure nodeyard --flavor maas`))
+	u.awaitAvailable("dns", 2)
+	u.deleteAll()
+}
+
+func TestOurKubeVIPTemplateNeedsNoAdminKey(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, shared, "vip")
+	u.apply(u.sh("MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY MAAS_ZONES='az2, az3' clusterctl generate cluster vip -n $NS --infrastructure nodeyard --flavor maas-kube-vip"))
+	u.awaitAvailable("vip", 2)
+	cluster := &infrav1.MaasCluster{}
+	u.awaitCondition(cluster, "vip", infrav1.APIServerAvailableCondition, infrav1.AvailableReason)
+	if cluster.Spec.Claim != nil || cluster.Spec.ControlPlaneEndpoint.Host != u.sh("echo $CONTROL_PLANE_ENDPOINT_IP") || len(cluster.Status.FailureDomains) != 2 {
+		t.Errorf("want the user's address, no claim and two zones, got %+v", cluster)
+	}
+	u.deleteAll()
+}
+
+func published(u user, version string) string {
+	u.Helper()
+	return sandbox.ShellQuote(reference.Path(u.T, "maas/capmaas/"+version+"/cluster-template.yaml"))
+}
+
+func TestSpectroCloudsTemplateWorksUnchanged(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, shared, "published")
+	u.sh("clusterctl generate cluster published -n $NS --from %s | kubectl apply -f -", published(u, "v0.9.0"))
+	u.awaitAvailable("published", 2)
+	u.deleteAll()
+}
+
+func TestSpectroCloudsV1alpha4ObjectsGiveRunningMachines(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, shared, "v1alpha4")
+	// Cluster API no longer serves v1alpha4 itself, so its own objects come from the later template.
+	var documents []string
+	for version, wantMaas := range map[string]bool{"v0.2.0": true, "v0.9.0": false} {
+		rendered := strings.Split(u.sh("CLUSTER_NAME=old clusterctl generate yaml --from %s", published(u, version)), "\n---\n")
+		documents = append(documents, slices.DeleteFunc(rendered, func(d string) bool { return strings.Contains(d, "\nkind: Maas") != wantMaas })...)
+	}
+	manifest := strings.Join(documents, "\n---\n")
+	if count := strings.Count(manifest, "infrastructure.cluster.x-k8s.io/v1alpha4"); count != 3 {
+		t.Fatalf("the manifest has %d v1alpha4 objects, want 3", count)
+	}
+	u.apply(manifest)
+	u.awaitAvailable("old", 2)
+	if states := u.sh("kubectl get -n $NS maasmachines.v1alpha4.infrastructure.cluster.x-k8s.io -o jsonpath='{.items[*].status.machineState}'"); states != "Deployed Deployed" {
+		t.Errorf("at v1alpha4 the machines are %q", states)
+	}
+	u.deleteAll()
+}

@@ -1,0 +1,181 @@
+package world
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/manager"
+)
+
+const (
+	// Workers is the number of objects of a kind that are reconciled at once.
+	Workers      = 16
+	restartDelay = 5 * time.Second
+)
+
+var errDead = errors.New("the manager has crashed")
+
+type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
+// There is no periodic resync, so a lost wake-up fails a test.
+type managerRun struct {
+	world                       *World
+	dead                        atomic.Bool
+	kill                        context.CancelFunc
+	machines, clusters, secrets queue
+}
+
+// StopManager kills the manager.
+func (w *World) StopManager() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.manager != nil {
+		w.manager.dead.Store(true)
+		w.manager.kill()
+		w.manager = nil
+	}
+}
+
+// Restart kills the manager, if it runs, and starts a new one that remembers nothing.
+func (w *World) Restart() {
+	w.StopManager()
+	ctx, kill := context.WithCancel(w.ctx)
+	m := &managerRun{world: w, kill: kill}
+	entry := w.Rig.Backend()
+	accounts := account.NewPool(w.Options.Accounts, backend.Environment{Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return m }})
+	w.pending.Go(func() {
+		<-ctx.Done()
+		accounts.Close()
+	})
+
+	writer, _ := w.Kube.(client.WithWatch)
+	cached := interceptor.NewClient(intercept(writer, m.writeObject), interceptor.Funcs{
+		Get: func(ctx context.Context, _ client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
+			return w.api.cache.Get(ctx, key, o, options...)
+		},
+		List: func(ctx context.Context, _ client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			return w.api.cache.List(ctx, list, options...)
+		},
+	})
+	environment := lifecycle.Environment{
+		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random, Kinds: manager.Kinds([]manager.Backend{entry}),
+		Backend: entry.Backend, Accounts: accounts, SettleTime: w.SettleTime(),
+	}
+	environment.Credentials = &credentials.Store{
+		Client: cached, Live: w.Kube, Backend: entry.Backend, Kinds: environment.Kinds,
+		DefaultNamespace: ManagerNamespace, Environment: func(string) string { return "" },
+	}
+	options := w.Options.Machines
+	options.Workloads = workloads{w}
+	machines, clusters := lifecycle.NewController(environment), lifecycle.NewController(environment)
+	m.machines = m.run(ctx, entry.Machine.NewReconciler(machines, options), machines.OnWake)
+	m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+	m.secrets = m.run(ctx, environment.Credentials, func(func(ctrl.Request)) {})
+
+	w.mu.Lock()
+	w.manager = m
+	w.mu.Unlock()
+	for _, object := range w.infraObjects() {
+		w.notify(object)
+	}
+	m.enqueueSecrets(metav1.NamespaceAll)
+}
+
+func (m *managerRun) enqueueSecrets(namespace string) {
+	var secrets corev1.SecretList
+	_ = m.world.api.cache.List(m.world.ctx, &secrets, client.InNamespace(namespace), client.HasLabels{credentialsLabel})
+	for _, secret := range secrets.Items {
+		m.secrets.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&secret)})
+	}
+}
+
+func (m *managerRun) crash() {
+	m.world.StopManager()
+	m.world.pending.Go(func() {
+		select {
+		case <-m.world.ctx.Done():
+		case <-time.After(restartDelay):
+			m.world.Restart()
+		}
+	})
+}
+
+func (m *managerRun) run(ctx context.Context, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) queue {
+	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[ctrl.Request]())
+	onWake(q.Add)
+	context.AfterFunc(ctx, q.ShutDown)
+	for range Workers {
+		m.world.pending.Go(func() {
+			for request, stopped := q.Get(); !stopped && ctx.Err() == nil; request, stopped = q.Get() {
+				switch result, err := reconciler.Reconcile(ctx, request); {
+				case err != nil:
+					q.AddRateLimited(request)
+				case result.RequeueAfter > 0:
+					q.Forget(request)
+					q.AddAfter(request, result.RequeueAfter)
+				default:
+					q.Forget(request)
+				}
+				q.Done(request)
+			}
+		})
+	}
+	return q
+}
+
+// notify stands in for the controllers' watches, which the tests in a sandbox cover.
+func (w *World) notify(object client.Object) {
+	w.mu.Lock()
+	m := w.manager
+	w.mu.Unlock()
+	if m == nil {
+		return
+	}
+	entry, self := w.Rig.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
+	switch object := object.(type) {
+	case *corev1.Secret:
+		m.secrets.Add(self)
+	case *clusterv1.Machine:
+		m.machines.Add(self)
+	case infrav1.Machine:
+		m.machines.Add(self)
+		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
+			enqueueAll(w, m.clusters, entry.Cluster.Kind)
+		}
+	case *corev1.Node:
+		enqueueAll(w, m.machines, entry.Machine.Kind)
+	default:
+		enqueueAll(w, m.clusters, entry.Cluster.Kind)
+		enqueueAll(w, m.machines, entry.Machine.Kind)
+	}
+	if _, claimant := object.(infrav1.Object); claimant {
+		m.enqueueSecrets(object.GetNamespace())
+	}
+}
+
+func enqueueAll[T infrav1.Object](w *World, q queue, kind kinds.Kind[T]) {
+	objects, _ := kind.List(w.ctx, w.api.cache)
+	for _, object := range objects {
+		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})
+	}
+}

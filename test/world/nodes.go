@@ -1,0 +1,56 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/sim"
+)
+
+// SetNodesJoin says whether machines that boot from now on register a Node.
+func (w *World) SetNodesJoin(join bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.nodesJoin = join
+}
+
+// SetWorkloadDown cuts the manager off from the workload cluster, or connects it again.
+func (w *World) SetWorkloadDown(down bool) {
+	w.mu.Lock()
+	w.workloadDown = down
+	w.mu.Unlock()
+	w.notify(&corev1.Node{})
+}
+
+// hardware registers a Node for each machine that boots with BootstrapData.
+type hardware struct{ world *World }
+
+func (h hardware) PowerOn(boot sim.Boot) {
+	w := h.world
+	w.mu.Lock()
+	join := w.nodesJoin
+	w.mu.Unlock()
+	if join && string(boot.UserData) == BootstrapData {
+		_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})
+	}
+}
+
+func (hardware) PowerOff(string) {}
+
+func (hardware) Wipe(string) {}
+
+type workloads struct{ world *World }
+
+func (c workloads) Client(context.Context, client.ObjectKey) (client.Client, error) {
+	c.world.mu.Lock()
+	defer c.world.mu.Unlock()
+	if c.world.workloadDown {
+		return nil, errors.New("the workload cluster is down")
+	}
+	return c.world.Workload, nil
+}

@@ -1,0 +1,211 @@
+// Package world runs the real controllers and drivers against a simulator and an in-memory API
+// server, in simulated time, with faults at any write.
+package world
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/sim"
+)
+
+// Rig is one back end's simulator, and what the tests that all back ends share need to know of it.
+type Rig interface {
+	Backend() manager.Backend
+	// Start returns the simulator's handler, and a function that stops it.
+	Start(sim.Hardware) (http.Handler, func())
+	// Credentials are a Secret's data for the server with that host name.
+	Credentials(host string) map[string]string
+	NewMachine() infrav1.Machine
+	NewCluster(secretName string) infrav1.Cluster
+
+	// Held is all that is not free. Violations are what the simulator saw that must never happen.
+	Held() []sim.Instance
+	Violations() []string
+	Calls() int
+
+	// FailProvisioning has every attempt on an instance fail for a reason.
+	FailProvisioning(id, reason string)
+	// ReleaseAsAdmin and RunAsStranger act behind Nodeyard's back.
+	ReleaseAsAdmin(id string)
+	RunAsStranger(id string)
+	// RunUnmarked starts an instance as another provider would with our credentials, and returns its provider ID.
+	RunUnmarked(id string) string
+	// IDs are those of all instances, in the order in which machines get them.
+	IDs() []string
+}
+
+// Rigs makes a rig for each back end, with room for so many machines.
+var Rigs = map[string]func(size int) Rig{"maas": func(size int) Rig { return NewMaas(size) }}
+
+// Server is the host name under which the rig's simulator is reached.
+const Server = "backend.test"
+
+// patience is how much simulated time Await allows.
+const patience = 6 * time.Hour
+
+// World is one test's surroundings.
+type World struct {
+	T   *testing.T
+	Rig Rig
+	// Kube is the management cluster, and Workload the one workload cluster.
+	Kube     client.Client
+	Workload client.Client
+	// Options are the manager's. A change takes effect with Restart.
+	Options manager.Options
+
+	api     *apiServer
+	random  rand.Source
+	pending sync.WaitGroup
+	ctx     context.Context
+
+	mu           sync.Mutex
+	servers      map[string]http.Handler
+	manager      *managerRun
+	inject       func(Write) Fault
+	writes       []Write
+	requests     []Request
+	events       []string
+	nodesJoin    bool
+	workloadDown bool
+}
+
+// Run runs a test in a new world, and fails it if the simulator saw a violation.
+func Run(t *testing.T, rig Rig, test func(*World)) {
+	t.Helper()
+	ctrllog.SetLogger(logr.Discard())
+	synctest.Test(t, func(t *testing.T) {
+		t.Helper()
+		ctx, cancel := context.WithCancel(t.Context())
+		w := &World{T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true, servers: map[string]http.Handler{}}
+		w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
+		w.startAPIServers()
+		handler, stop := rig.Start(hardware{w})
+		w.AddServer(Server, handler)
+		w.Restart()
+		defer func() {
+			w.StopManager()
+			stop()
+			cancel()
+			w.pending.Wait()
+			for _, violation := range rig.Violations() {
+				t.Error(violation)
+			}
+		}()
+		test(w)
+	})
+}
+
+// Must fails the test on an error.
+func (w *World) Must(err error) {
+	w.T.Helper()
+	if err != nil {
+		w.T.Fatal(err)
+	}
+}
+
+// Await lets simulated time pass until a condition holds.
+func (w *World) Await(what string, holds func() bool) {
+	w.T.Helper()
+	for start := time.Now(); ; time.Sleep(max(time.Second, time.Since(start)/50)) {
+		if synctest.Wait(); holds() {
+			return
+		}
+		if time.Since(start) > patience {
+			w.T.Fatalf("waited in vain for %s\n%s", what, w.describe())
+		}
+	}
+}
+
+// Pass lets simulated time pass.
+func (w *World) Pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// SettleTime is the manager's for this back end.
+func (w *World) SettleTime() time.Duration { return w.Rig.Backend().SettleTime }
+
+// AddServer makes a handler reachable under a host name.
+func (w *World) AddServer(host string, handler http.Handler) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.servers[host] = handler
+}
+
+// Handler returns what answers under a host name.
+func (w *World) Handler(host string) http.Handler {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.servers[host]
+}
+
+// CutOff has connections to a host refused until restore is called.
+func (w *World) CutOff(host string) (restore func()) {
+	handler := w.Handler(host)
+	w.AddServer(host, nil)
+	return func() { w.AddServer(host, handler) }
+}
+
+// Events returns the events so far, each as "reason: note".
+func (w *World) Events() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.events)
+}
+
+// HasEvent reports whether an event contains the text.
+func (w *World) HasEvent(text string) bool {
+	return slices.ContainsFunc(w.Events(), func(event string) bool { return strings.Contains(event, text) })
+}
+
+// Instances returns the instances that bear a mark.
+func (w *World) Instances() []sim.Instance {
+	return slices.DeleteFunc(w.Rig.Held(), func(i sim.Instance) bool { return i.Mark == "" })
+}
+
+func (w *World) describe() string {
+	text := fmt.Sprintf("held: %v\n", w.Rig.Held())
+	for _, object := range w.infraObjects() {
+		text += fmt.Sprintf("%s: claim %+v\n", object.GetName(), object.GetClaim())
+		for _, c := range object.GetConditions() {
+			text += fmt.Sprintf("  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message)
+		}
+	}
+	return text + strings.Join(w.Events(), "\n")
+}
+
+type recorder struct{ world *World }
+
+func (r recorder) Eventf(_, _ runtime.Object, _, reason, _, note string, args ...any) {
+	r.world.mu.Lock()
+	defer r.world.mu.Unlock()
+	r.world.events = append(r.world.events, reason+": "+fmt.Sprintf(note, args...))
+}
+
+type lockedSource struct {
+	mu     sync.Mutex
+	source rand.Source
+}
+
+func (s *lockedSource) Uint64() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.source.Uint64()
+}
