@@ -40,7 +40,7 @@ spec:
   controlPlaneEndpoint:
     host: "${CONTROL_PLANE_ENDPOINT_IP}"
     port: 6443
-  failureDomains: [${MAAS_ZONES:=}]
+  failureDomains: [${MAAS_ZONES:= }]
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -95,7 +95,7 @@ spec:
                 env:
                   - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
                   - {name: port, value: "6443"}
-                  - {name: vip_interface, value: "${KUBE_VIP_INTERFACE:=}"}
+                  - {name: vip_interface, value: !!str ${KUBE_VIP_INTERFACE:=""}}
                   - {name: vip_arp, value: "true"}
                   - {name: cp_enable, value: "true"}
                   - {name: cp_namespace, value: kube-system}
@@ -124,8 +124,8 @@ spec:
       image: "${CONTROL_PLANE_MACHINE_IMAGE}"
       minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
       minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
-      resourcePool: "${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=}"
-      tags: [${CONTROL_PLANE_MACHINE_TAG:=}]
+      resourcePool: !!str ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=""}
+      tags: [${CONTROL_PLANE_MACHINE_TAG:= }]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -175,5 +175,5 @@ spec:
       image: "${WORKER_MACHINE_IMAGE}"
       minCPU: ${WORKER_MACHINE_MINCPU:=2}
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
-      resourcePool: "${WORKER_MACHINE_RESOURCEPOOL:=}"
-      tags: [${WORKER_MACHINE_TAG:=}]
+      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
+      tags: [${WORKER_MACHINE_TAG:= }]

@@ -37,7 +37,7 @@ spec:
   credentialsRef:
     name: ${CLUSTER_NAME}-maas
   dnsDomain: "${MAAS_DNS_DOMAIN:=maas}"
-  failureDomains: [${MAAS_ZONES:=}]
+  failureDomains: [${MAAS_ZONES:= }]
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -73,8 +73,8 @@ spec:
       image: "${CONTROL_PLANE_MACHINE_IMAGE}"
       minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
       minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
-      resourcePool: "${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=}"
-      tags: [${CONTROL_PLANE_MACHINE_TAG:=}]
+      resourcePool: !!str ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=""}
+      tags: [${CONTROL_PLANE_MACHINE_TAG:= }]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -124,5 +124,5 @@ spec:
       image: "${WORKER_MACHINE_IMAGE}"
       minCPU: ${WORKER_MACHINE_MINCPU:=2}
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
-      resourcePool: "${WORKER_MACHINE_RESOURCEPOOL:=}"
-      tags: [${WORKER_MACHINE_TAG:=}]
+      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
+      tags: [${WORKER_MACHINE_TAG:= }]

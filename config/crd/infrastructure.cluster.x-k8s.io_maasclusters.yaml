@@ -224,6 +224,9 @@ spec:
             - fieldPath: .dnsDomain
               message: 'dnsDomain is immutable: the cluster''s certificates name it'
               rule: self.dnsDomain == oldSelf.dnsDomain
+            - message: 'a cluster whose endpoint is in use keeps its claim: use kubectl
+                apply or patch, not replace'
+              rule: has(self.claim) || !has(oldSelf.claim) || !has(oldSelf.claim.members)
           status:
             description: MaasClusterStatus is the shared status, and mirrors of it
               under the names that MAAS users know.
@@ -579,6 +582,9 @@ spec:
             - fieldPath: .dnsDomain
               message: 'dnsDomain is immutable: the cluster''s certificates name it'
               rule: self.dnsDomain == oldSelf.dnsDomain
+            - message: 'a cluster whose endpoint is in use keeps its claim: use kubectl
+                apply or patch, not replace'
+              rule: has(self.claim) || !has(oldSelf.claim) || !has(oldSelf.claim.members)
           status:
             description: MaasClusterStatus is the shared status, and mirrors of it
               under the names that MAAS users know.

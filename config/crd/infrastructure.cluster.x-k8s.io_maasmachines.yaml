@@ -303,6 +303,11 @@ spec:
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
                 == 0 || (has(self.claim) && has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
+            - fieldPath: .systemID
+              message: 'a provisioned machine stays on its host: replace the machine'
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.claim) || !has(self.systemID)
+                || !has(self.claim) || !has(self.claim.id) || self.systemID == self.claim.id
+                || (has(oldSelf.systemID) && self.systemID == oldSelf.systemID)'
           status:
             description: MaasMachineStatus is the shared status, and mirrors of it
               under the names that MAAS users know.
@@ -760,6 +765,11 @@ spec:
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
                 == 0 || (has(self.claim) && has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
+            - fieldPath: .systemID
+              message: 'a provisioned machine stays on its host: replace the machine'
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.claim) || !has(self.systemID)
+                || !has(self.claim) || !has(self.claim.id) || self.systemID == self.claim.id
+                || (has(oldSelf.systemID) && self.systemID == oldSelf.systemID)'
           status:
             description: MaasMachineStatus is the shared status, and mirrors of it
               under the names that MAAS users know.

@@ -57,7 +57,8 @@ func (d *liveDisplay) show(rows []row) {
 	_ = columns.Flush() // A strings.Builder cannot fail.
 
 	const cursorUp, clearLine, clearBelow = "\x1b[A", "\x1b[K", "\x1b[J"
-	frame := strings.Repeat(cursorUp, d.lines)
+	var frame strings.Builder
+	frame.WriteString(strings.Repeat(cursorUp, d.lines))
 	d.lines = 0
 	for line := range strings.Lines(table.String()) {
 		// A line that wrapped would throw off the count.
@@ -65,8 +66,8 @@ func (d *liveDisplay) show(rows []row) {
 		if width := d.width(); width > 1 && len(runes) >= width {
 			runes = append(runes[:width-2], '…')
 		}
-		frame += string(runes) + clearLine + "\n"
+		frame.WriteString(string(runes) + clearLine + "\n")
 		d.lines++
 	}
-	fmt.Fprint(d.out, frame+clearBelow)
+	fmt.Fprint(d.out, frame.String()+clearBelow)
 }

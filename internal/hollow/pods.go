@@ -58,7 +58,7 @@ func (n *Node) syncPod(ctx context.Context, key string) error {
 
 func (n *Node) createMirror(ctx context.Context, static StaticPod) error {
 	owner := n.owner
-	owner.Controller = ptr.To(true)
+	owner.Controller = new(true)
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: static.Name + "-" + n.config.Name, Labels: static.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
 		Spec: corev1.PodSpec{
@@ -102,7 +102,7 @@ func (n *Node) setRunning(pod *corev1.Pod, healthy bool) {
 
 	running := func(c corev1.Container) corev1.ContainerStatus {
 		return corev1.ContainerStatus{
-			Name: c.Name, Image: c.Image, Ready: healthy, Started: ptr.To(true),
+			Name: c.Name, Image: c.Image, Ready: healthy, Started: new(true),
 			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}},
 		}
 	}
@@ -110,7 +110,7 @@ func (n *Node) setRunning(pod *corev1.Pod, healthy bool) {
 	for _, c := range pod.Spec.InitContainers {
 		container := running(c)
 		if sidecar := ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways; !sidecar {
-			container.Started = ptr.To(false)
+			container.Started = new(false)
 			container.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: *status.StartTime, FinishedAt: *status.StartTime}}
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, container)

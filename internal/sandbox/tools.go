@@ -47,12 +47,13 @@ func (s *server) writeTools(context.Context) error {
 	if err != nil {
 		return err
 	}
-	env := "# Source this file to point a shell at the sandbox.\n"
+	var env strings.Builder
+	env.WriteString("# Source this file to point a shell at the sandbox.\n")
 	for _, variable := range s.variables() {
-		env += fmt.Sprintf("export %s=%s\n", variable.Name, ShellQuote(variable.Value))
+		env.WriteString(fmt.Sprintf("export %s=%s\n", variable.Name, ShellQuote(variable.Value)))
 	}
 	bin := s.Folder.path("bin")
-	env += fmt.Sprintf("export PATH=%s:\"$PATH\"\n", ShellQuote(bin))
+	env.WriteString(fmt.Sprintf("export PATH=%s:\"$PATH\"\n", ShellQuote(bin)))
 	// The wrapper keeps clusterctl from asking an outside server for providers or for its own updates.
 	clusterctl := fmt.Sprintf("#!/bin/sh\nexport CLUSTERCTL_DISABLE_VERSIONCHECK=true\nexec %s --config %s \"$@\"\n",
 		ShellQuote(s.programs.Path(programs.Clusterctl)), ShellQuote(s.Folder.clusterctlConfig()))
@@ -63,7 +64,7 @@ func (s *server) writeTools(context.Context) error {
 	return errors.Join(os.MkdirAll(bin, 0o700),
 		link(self, "nodeyard"), link(s.programs.Path(programs.Kubectl), programs.Kubectl),
 		renameio.WriteFile(s.Folder.Program(programs.Clusterctl), []byte(clusterctl), 0o700),
-		renameio.WriteFile(s.Folder.EnvFile(), []byte(env), 0o600))
+		renameio.WriteFile(s.Folder.EnvFile(), []byte(env.String()), 0o600))
 }
 
 // ShellQuote makes text one word to a POSIX shell.

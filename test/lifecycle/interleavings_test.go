@@ -219,6 +219,26 @@ func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 	})
 }
 
+func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
+	onEachBackend(t, 2, func(w *world.World) {
+		first, second := w.Rig.IDs()[0], w.Rig.IDs()[1]
+		w.Rig.FailProvisioning(first, "once")
+		machine := w.ReadyCluster().NewMachine("worker")
+		machine.AwaitReason(infrav1.ProvisioningReason)
+		backup := *machine.Infra().Binding()
+		machine.AwaitRunning()
+
+		w.Rig.FailProvisioning(first, "")
+		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { *m.Binding() = backup })
+		w.Restart()
+		wantText(w, machine.AwaitReason(infrav1.ClaimLostReason), second)
+		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), second, infrav1.AbandonAnnotation)
+		wantInstances(w, second)
+		w.Rig.ReleaseAsAdmin(second)
+		machine.AwaitGone()
+	})
+}
+
 func TestDeletingACopiedManifestLeavesTheOriginalAlone(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		cluster := w.ReadyCluster()

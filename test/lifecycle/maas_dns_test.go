@@ -30,8 +30,9 @@ func awaitRecord(w *world.World, maas *world.Maas, cluster world.Cluster, machin
 	})
 }
 
-func createRecord(maas *world.Maas, name, addresses string) {
-	maas.Request(simmaas.AdminKey, http.MethodPost, "dnsresources/", url.Values{"name": {name}, "domain": {"maas"}, "ip_addresses": {addresses}})
+// createRecord has an admin create api.maas.
+func createRecord(maas *world.Maas, addresses string) {
+	maas.Request(simmaas.AdminKey, http.MethodPost, "dnsresources/", url.Values{"name": {"api"}, "domain": {"maas"}, "ip_addresses": {addresses}})
 }
 
 func TestMaasTheRecordFollowsTheControlPlane(t *testing.T) {
@@ -157,10 +158,15 @@ func TestMaasAPresetName(t *testing.T) {
 		left   string
 	}{
 		"is created and deleted":             {"api.maas", func(*world.Maas) {}, true, "[] false"},
-		"that exists empty is only borrowed": {"api.maas", func(m *world.Maas) { createRecord(m, "api", "") }, true, "[] true"},
-		"that leads elsewhere is the user's": {"api.maas", func(m *world.Maas) { createRecord(m, "api", "198.18.0.10") }, false, "[198.18.0.10] true"},
-		"in another domain is the user's":    {"api.example.test", func(*world.Maas) {}, false, "[] false"},
-		"of a host is MAAS's own":            {"metal-02.maas", func(m *world.Maas) { m.RunAsStranger("h00002") }, false, "[198.18.8.1] true"},
+		"that exists empty is only borrowed": {"api.maas", func(m *world.Maas) { createRecord(m, "") }, true, "[] true"},
+		"that leads elsewhere is the user's": {"api.maas", func(m *world.Maas) { createRecord(m, "198.18.0.10") }, false, "[198.18.0.10] true"},
+		"that is an alias is the user's": {"api.maas", func(m *world.Maas) {
+			m.Edit(func(site *simmaas.Site) {
+				site.Records = []*simmaas.Record{{Name: "api", Domain: "maas", CNAME: "lb.example"}}
+			})
+		}, false, "[] true"},
+		"in another domain is the user's": {"api.example.test", func(*world.Maas) {}, false, "[] false"},
+		"of a host is MAAS's own":         {"metal-02.maas", func(m *world.Maas) { m.RunAsStranger("h00002") }, false, "[198.18.8.1] true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onMaas(t, 2, nil, func(w *world.World, maas *world.Maas) {
@@ -213,5 +219,23 @@ func TestMaasARecordNeedsAnAdminAndTheUserMayChooseAnAddressInstead(t *testing.T
 		world.Edit(w, cluster.Infra(), withEndpoint("198.18.0.10"))
 		cluster.AwaitProvisioned()
 		want(w, "the claim is given up", cluster.Infra().GetClaim() == nil, true)
+	})
+}
+
+func TestMaasARecordThatSomeoneElseMakesIsNeverTakenForOurs(t *testing.T) {
+	onMaas(t, 1, asOperator, func(w *world.World, maas *world.Maas) {
+		cluster := w.NewCluster("default", "test", withEndpoint("api.maas"))
+		clusterCondition(w, cluster, infrav1.ReadyCondition, "LoadBalancerFailed")
+		// An admin makes the record that we were refused, and later makes it anew.
+		createRecord(maas, "198.18.0.10")
+		machine := cluster.AwaitProvisioned().NewMachine("cp").AwaitRunning()
+		maas.Key = simmaas.AdminKey
+		w.SetSecret(cluster.Key, maas.Credentials(world.Server))
+		maas.Edit(func(site *simmaas.Site) { site.Records = nil })
+		w.Pass(time.Hour)
+		createRecord(maas, "198.18.0.11")
+		machine.Delete().AwaitGone()
+		cluster.Delete()
+		want(w, "the record", fmt.Sprint(maas.Resolve("api.maas")), "[198.18.0.11] true")
 	})
 }

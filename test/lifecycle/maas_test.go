@@ -14,6 +14,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/world"
 )
@@ -104,6 +105,8 @@ func TestMaasSelectsByEveryConstraint(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onMaas(t, 3, func(m *world.Maas) {
 				m.Site.Pools = append(m.Site.Pools, "gpu")
+				// A link that gets no address does not count.
+				m.Site.Hosts[0].NICs[1] = simmaas.NIC{Subnet: other, Unconfigured: true}
 				m.Site.Images = append(m.Site.Images, simmaas.Image{Name: "arm", Architecture: "arm64/generic"})
 			}, func(w *world.World, maas *world.Maas) {
 				machine := w.ReadyCluster().NewMachine("worker", settings(c.ask))
@@ -360,6 +363,49 @@ func TestMaasABrokenHostIsNotReturnedToThePool(t *testing.T) {
 	})
 }
 
+func TestMaasAMarkThatOutlivesBrokenAndFixedOwnsNothing(t *testing.T) {
+	for name, then := range map[string]func(*world.World, *world.Maas, world.Cluster, world.Machine){
+		"the old machine is deleted": func(_ *world.World, _ *world.Maas, _ world.Cluster, old world.Machine) { old.Delete().AwaitGone() },
+		"a stranger takes the host": func(w *world.World, maas *world.Maas, _ world.Cluster, old world.Machine) {
+			maas.RunAsStranger("h00001")
+			w.Pass(time.Hour)
+			want(w, "the old machine's phase", old.Infra().SharedStatus().Phase, infrav1.MachineLost)
+			old.Delete().AwaitGone()
+			want(w, "the stranger's host", maas.Host("h00001").Status, simmaas.Deployed)
+		},
+		"a new machine takes the host": func(w *world.World, _ *world.Maas, cluster world.Cluster, old world.Machine) {
+			old.Delete().AwaitGone()
+			w.InjectOnce("allocate", world.Fault{Crash: true})
+			cluster.NewMachine("new").AwaitRunning().Delete().AwaitGone()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+				cluster := w.ReadyCluster()
+				old := cluster.NewMachine("old").AwaitRunning()
+				maas.Do(simmaas.AdminKey, "h00001", "mark_broken", nil)
+				maas.Do(simmaas.AdminKey, "h00001", "mark_fixed", nil)
+				then(w, maas, cluster, old)
+				wantInstances(w)
+			})
+		})
+	}
+}
+
+func TestMaasNoOtherHostIsTriedWhileABrokenOneMayStillBoot(t *testing.T) {
+	onMaas(t, 2, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("cp")
+		machine.AwaitReason(infrav1.ProvisioningReason)
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "error" })
+		maas.Do(simmaas.AdminKey, "h00001", "mark_broken", nil)
+		w.Pass(time.Hour)
+		wantText(w, machine.Ready().Message, "powered off")
+		want(w, "deployments", w.CallsLike("op=deploy"), 1)
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "" })
+		want(w, "the host", machine.AwaitRunning().ID(), "h00002")
+	})
+}
+
 func TestMaasAForbiddenHostIsGoneOnlyIfNoRightCanBeMissing(t *testing.T) {
 	t.Run("another user has it", func(t *testing.T) {
 		onMaas(t, 1, asOperator, func(w *world.World, maas *world.Maas) {
@@ -437,5 +483,29 @@ func TestMaasFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
 		w.T.Logf("%.1f calls for each machine", each)
 		want(w, "within the budget", each <= budget, true)
 		want(w, "hosts", len(w.Instances()), machines)
+	})
+}
+
+func TestMaasPowerAvoidsTheTrapsOfPowerOn(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.DeployInMemory = true })).AwaitRunning()
+		set := func(power backend.Power) error {
+			return world.SetPower(w, machine, maasMachine(machine).Spec.MaasMachineSettings, power)
+		}
+		userData := maas.Host("h00001").UserData
+		for _, power := range []backend.Power{backend.PowerOn, backend.PowerOff, backend.PowerOff, backend.PowerOn} {
+			w.Must(set(power))
+			want(w, "on", maas.Host("h00001").On, power == backend.PowerOn)
+		}
+		want(w, "power calls, none of them to a host already in that state", w.CallsLike("power_"), 2)
+		want(w, "the user data, which a host in memory needs at every boot", maas.Host("h00001").UserData, userData)
+
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "unknown" })
+		want(w, "an unreadable power state is refused", backend.Is(set(backend.PowerOn), backend.Misconfigured), true)
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "" })
+		maas.ReleaseAsAdmin("h00001")
+		maas.RunAsStranger("h00001")
+		w.Must(set(backend.PowerOff))
+		want(w, "the stranger's host is on", maas.Host("h00001").On, true)
 	})
 }

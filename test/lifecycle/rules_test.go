@@ -30,10 +30,10 @@ func TestAMachineWaitsForItsClusterAndThenForItsBootstrapData(t *testing.T) {
 		cluster.AwaitProvisioned()
 		machine.AwaitReason(infrav1.WaitingForBootstrapDataReason)
 
-		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = ptr.To("missing") })
+		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = new("missing") })
 		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "default/missing does not exist")
 		wantInstances(w)
-		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = ptr.To("worker-bootstrap") })
+		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = new("worker-bootstrap") })
 		machine.AwaitRunning()
 	})
 }
@@ -357,5 +357,17 @@ func TestAnExternallyManagedClusterIsLeftAlone(t *testing.T) {
 		w.NewCluster("default", "test", func(c infrav1.Cluster) { c.SetAnnotations(map[string]string{clusterv1.ManagedByAnnotation: "someone"}) })
 		w.Pass(time.Hour)
 		want(w, "writes", len(w.Writes()), 0)
+	})
+}
+
+func TestAMachineThatNeverHadWorkingCredentialsCanBeDeleted(t *testing.T) {
+	onEachBackend(t, 1, func(w *world.World) {
+		w.SetSecret(client.ObjectKey{Namespace: "default", Name: "unreachable"}, w.Rig.Credentials("nowhere.test"))
+		cluster := w.ReadyCluster()
+		for secret, reason := range map[string]string{"missing": infrav1.CredentialsInvalidReason, "unreachable": infrav1.BackendUnreachableReason} {
+			machine := cluster.NewMachine(secret, func(m infrav1.Machine) { world.SetCredentialsRef(m, secret) })
+			machine.AwaitReason(reason)
+			machine.Delete().AwaitGone()
+		}
 	})
 }

@@ -9,7 +9,7 @@ import (
 const (
 	machineSpec = `"image":"i","minCPU":1,"minMemory":1`
 	clusterSpec = `"dnsDomain":"maas"`
-	claim       = `"claim":{"holder":"a/b","token":"0123456789abcdef","mark":"m","server":"s"}`
+	claim       = `"claim":{"holder":"a/b","token":"0123456789abcdef","mark":"m","server":"s","id":"s"}`
 )
 
 func object(version, kind, name, spec string) string {
@@ -72,6 +72,10 @@ func TestWhatTheAPIServerAcceptsAsAChange(t *testing.T) {
 		{"MaasMachine", machineSpec, `"image":"i","minCPU":1,"minMemory":2`, "minMemory is immutable"},
 		{"MaasMachine", machineSpec + bound, machineSpec, "keeps its providerID"},
 		{"MaasMachine", machineSpec + bound, machineSpec + `,"providerID":"maas:///z/t",` + claim, "keeps its providerID"},
+		{"MaasMachine", machineSpec + bound, machineSpec + bound + `,"systemID":"s"`, ""},
+		{"MaasMachine", machineSpec + bound + `,"systemID":"s"`, machineSpec + bound + `,"systemID":"t"`, "stays on its host"},
+		{"MaasCluster", clusterSpec + "," + claim, clusterSpec, ""},
+		{"MaasCluster", clusterSpec + "," + strings.Replace(claim, "}", `,"members":[{"kind":"k","name":"n"}]}`, 1), clusterSpec, "keeps its claim"},
 		// A mistyped provider ID, which was never adopted, can be corrected.
 		{"MaasMachine", machineSpec + `,"providerID":"maas:///z/s"`, machineSpec + `,"providerID":"maas:///z/t"`, ""},
 		{"MaasCluster", clusterSpec, clusterSpec + `,"failureDomains":["a"]`, ""},

@@ -44,7 +44,7 @@ func demoTells(u user) {
 	}
 	u.awaitAvailable("maas", 3)
 	u.wantText(u.sh("kubectl get nodeyard"), "maascluster.", "maasmachine.", "maasmachinetemplate.", "Running")
-	u.wantText(u.sh("clusterctl describe cluster maas"), "MaasCluster/maas")
+	u.wantText(u.sh("clusterctl describe cluster maas"), "KubeadmControlPlane", "3/3")
 }
 
 func powerCycle(u user) {

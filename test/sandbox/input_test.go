@@ -25,7 +25,7 @@ func TestBadInputIsNamedAndMends(t *testing.T) {
 		mend         func()
 	}{
 		{infrav1.CredentialsInvalidReason, "input/own does not exist", func() { u.apply(secret("own", "http://maas.nowhere.test", "a:b:c")) }},
-		{infrav1.BackendUnreachableReason, "MAAS_ENDPOINT", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "a:b:c")) }},
+		{infrav1.BackendUnreachableReason, "maas.nowhere.test", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "a:b:c")) }},
 		{infrav1.CredentialsInvalidReason, "rejected the API key", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "${MAAS_API_KEY}\n")) }},
 		{infrav1.MisconfiguredReason, `no zone "nowhere"`, patch(`"failureDomain":"az1"`)},
 		{infrav1.MisconfiguredReason, `no resource pool "none"`, patch(`"resourcePool":null`)},

@@ -136,7 +136,7 @@ func (a *apiServer) write(ctx context.Context, _ string, object client.Object, w
 }
 
 func blank(like client.Object) client.Object {
-	object, _ := reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
+	object, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(like).Elem()))
 	return object
 }
 

@@ -62,7 +62,7 @@ func (c Cluster) AwaitProvisioned() Cluster {
 	c.world.Await("the cluster's infrastructure", func() bool { return ptr.Deref(c.Infra().SharedStatus().Initialization.Provisioned, false) })
 	c.EditCluster(func(cluster *clusterv1.Cluster) {
 		cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint(*c.Infra().Endpoint())
-		cluster.Status.Initialization.InfrastructureProvisioned = ptr.To(true)
+		cluster.Status.Initialization.InfrastructureProvisioned = new(true)
 	})
 	return c
 }

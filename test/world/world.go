@@ -181,14 +181,15 @@ func (w *World) Instances() []sim.Instance {
 }
 
 func (w *World) describe() string {
-	text := fmt.Sprintf("held: %v\n", w.Rig.Held())
+	var text strings.Builder
+	text.WriteString(fmt.Sprintf("held: %v\n", w.Rig.Held()))
 	for _, object := range w.infraObjects() {
-		text += fmt.Sprintf("%s: claim %+v\n", object.GetName(), object.GetClaim())
+		text.WriteString(fmt.Sprintf("%s: claim %+v\n", object.GetName(), object.GetClaim()))
 		for _, c := range object.GetConditions() {
-			text += fmt.Sprintf("  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message)
+			text.WriteString(fmt.Sprintf("  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message))
 		}
 	}
-	return text + strings.Join(w.Events(), "\n")
+	return text.String() + strings.Join(w.Events(), "\n")
 }
 
 type recorder struct{ world *World }

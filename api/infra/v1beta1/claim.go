@@ -2,8 +2,8 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AbandonAnnotation, on a machine or cluster that is being deleted, ends the deletion without a
-// call to the back end. Whatever the object held stays there.
+// AbandonAnnotation ends the deletion of a machine or cluster without a call to the back end.
+// Whatever the object held stays there.
 const AbandonAnnotation = "nodeyard.io/abandon"
 
 // CredentialsReference names a Secret in the namespace of the object that holds the reference.

@@ -42,6 +42,7 @@ type MaasClusterSettings struct {
 
 // MaasClusterSpec is what a MaasCluster asks for, and what it was given.
 // +kubebuilder:validation:XValidation:rule="self.dnsDomain == oldSelf.dnsDomain",message="dnsDomain is immutable: the cluster's certificates name it",fieldPath=".dnsDomain"
+// +kubebuilder:validation:XValidation:rule="has(self.claim) || !has(oldSelf.claim) || !has(oldSelf.claim.members)",message="a cluster whose endpoint is in use keeps its claim: use kubectl apply or patch, not replace"
 type MaasClusterSpec struct {
 	MaasClusterSettings `json:",inline"`
 	ClusterBinding      `json:",inline"`

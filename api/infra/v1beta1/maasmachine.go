@@ -120,6 +120,7 @@ type MaasMachineSettings struct {
 // +kubebuilder:validation:XValidation:rule="self.minCPU == oldSelf.minCPU",message="minCPU is immutable: replace the machine",fieldPath=".minCPU"
 // +kubebuilder:validation:XValidation:rule="self.minMemory == oldSelf.minMemory",message="minMemory is immutable: replace the machine",fieldPath=".minMemory"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID) == 0 || (has(self.claim) && has(self.providerID) && self.providerID == oldSelf.providerID)",message="a provisioned machine keeps its providerID and its claim: use kubectl apply or patch, not replace"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.claim) || !has(self.systemID) || !has(self.claim) || !has(self.claim.id) || self.systemID == self.claim.id || (has(oldSelf.systemID) && self.systemID == oldSelf.systemID)",message="a provisioned machine stays on its host: replace the machine",fieldPath=".systemID"
 type MaasMachineSpec struct {
 	MaasMachineSettings `json:",inline"`
 	MachineBinding      `json:",inline"`

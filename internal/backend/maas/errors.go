@@ -21,6 +21,8 @@ import (
 const (
 	maxErrorBytes = 64 << 10
 	maxErrorRunes = 400
+	// minKeyPart is shorter than any part of a real key. Hiding a shorter one would garble the text.
+	minKeyPart = 8
 )
 
 // refusal is an answer other than success.
@@ -44,13 +46,14 @@ func refusedWith(err error, statuses ...int) (*refusal, bool) {
 func (c *client) replyError(sent request, response *http.Response) error {
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response), retry: seconds > 0}
-	r.message = strings.TrimSuffix(fmt.Sprintf("MAAS at %s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
+	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
 
 	class := backend.Misconfigured
 	switch status := r.status; {
-	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
-		// The proxy gave up, and MAAS may still be at work.
+	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout, status >= 500 && r.text == "" && !r.retry:
+		// A proxy gave up, and MAAS may still be at work.
 		class = backend.OutcomeUnknown
+		r.message += "; check that MAAS is up behind its proxy"
 	case r.retry, status >= 500, status == http.StatusConflict, status == http.StatusTooManyRequests:
 		class = backend.Transient
 	case status < 400:
@@ -88,8 +91,10 @@ func (c *client) errorText(sent request, response *http.Response) string {
 	if data := sent.params.Get("user_data"); data != "" && strings.Contains(text, data[:min(len(data), 16)]) {
 		return "(a reply that quotes the bootstrap data)"
 	}
-	if response.StatusCode != http.StatusUnauthorized {
-		text = strings.NewReplacer(c.key.consumer, "***", c.key.token, "***", c.key.secret, "***").Replace(text)
+	for _, part := range []string{c.key.consumer, c.key.token, c.key.secret} {
+		if len(part) >= minKeyPart {
+			text = strings.ReplaceAll(text, part, "***")
+		}
 	}
 	return oneLine(text)
 }

@@ -25,13 +25,22 @@ func (h host) instance() backend.Instance {
 	return backend.Instance{
 		ID: h.SystemID, Phase: h.phase(), Power: power(h.PowerState),
 		State: h.StatusName, Detail: oneLine(h.StatusMessage),
-		Mark: backend.Mark(h.Annotations.Mark), Holder: h.Annotations.Holder,
+		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder,
 		ProviderID: "maas:///" + h.Zone.Name + "/" + h.SystemID,
 		Hostname:   h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
 	}
 }
 
-func (h host) bears(mark backend.Mark) bool { return backend.Mark(h.Annotations.Mark) == mark }
+// marks ignores annotations from an earlier tenancy. Only a finished release clears them, so they
+// outlive a host's being marked broken and then fixed.
+func (h host) marks() annotations {
+	if (h.Owner != "" && h.Owner == h.Annotations.User) || (h.Owner == "" && h.Status == statusBroken) {
+		return h.Annotations
+	}
+	return annotations{}
+}
+
+func (h host) bears(mark backend.Mark) bool { return backend.Mark(h.marks().Mark) == mark }
 
 func (h host) String() string { return "host " + h.Hostname + " (" + h.SystemID + ")" }
 
@@ -134,7 +143,7 @@ func (h host) hasLinkOn(cidr string) bool {
 	return slices.ContainsFunc(h.Interfaces, func(n nic) bool {
 		return slices.ContainsFunc(n.Links, func(l link) bool {
 			subnet, _ := netip.ParsePrefix(l.Subnet.CIDR)
-			return subnet.Overlaps(wanted)
+			return l.Mode != "link_up" && subnet.Overlaps(wanted)
 		})
 	})
 }

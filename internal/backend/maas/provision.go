@@ -93,7 +93,7 @@ func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
 func (d *driver) annotate(claim backend.Claim, then func(context.Context, reading) (backend.Step, error)) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: callAnnotate, Do: func(ctx context.Context) (backend.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations",
-			url.Values{markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}})
+			url.Values{markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}, userAnnotation: {d.user().Name}})
 		if err != nil {
 			return backend.Step{}, err
 		}
@@ -203,7 +203,7 @@ func (d *driver) Adopt(ctx context.Context, claim backend.Claim) (backend.Step, 
 	}
 	step := backend.Step{Instance: r.instance(), Landed: r.landed(claim)}
 	switch self := d.user(); {
-	case r.Status != statusDeployed || r.Annotations.Mark != "":
+	case r.Status != statusDeployed || r.marks().Mark != "":
 	case r.Owner != self.Name:
 		err = backend.Errorf(backend.Misconfigured, "%s belongs to MAAS user %s, and only its owner can mark it: use a key of that user, not of %s", r.host, r.Owner, self.Name)
 	case r.Locked:

@@ -41,7 +41,7 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error)
 	if h.SystemID != claim.ID {
 		return reading{}, backend.Errorf(backend.Transient, "%s answered with something other than host %s: check any proxy on the way", d.client.server, claim.ID)
 	}
-	if h.Owner == "" || h.Annotations.Mark != "" {
+	if h.Owner == "" || h.bears(claim.Mark) {
 		return reading{host: h}, nil
 	}
 	// MAAS never returns agent_name, but it filters by it.
@@ -54,10 +54,10 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error)
 
 // allocated is the reading of a host whose agent_name is known to be the claim's mark.
 func allocated(h host, claim backend.Claim) reading {
-	if h.Annotations.Mark != "" {
+	if h.bears(claim.Mark) {
 		return reading{host: h}
 	}
-	h.Annotations = annotations{Mark: string(claim.Mark), Holder: claim.Holder}
+	h.Annotations = annotations{Mark: string(claim.Mark), Holder: claim.Holder, User: h.Owner}
 	return reading{host: h, unannotated: true}
 }
 

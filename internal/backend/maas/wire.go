@@ -44,11 +44,14 @@ type host struct {
 const (
 	markAnnotation   = "nodeyard-mark"
 	holderAnnotation = "nodeyard-holder"
+	userAnnotation   = "nodeyard-user"
 )
 
 type annotations struct {
 	Mark   string `json:"nodeyard-mark"`
 	Holder string `json:"nodeyard-holder"`
+	// User is the host's owner at the time of writing.
+	User string `json:"nodeyard-user"`
 }
 
 type blockDevice struct {
@@ -62,6 +65,8 @@ type nic struct {
 }
 
 type link struct {
+	// Mode is link_up for a link that never gets an address.
+	Mode      string `json:"mode"`
 	IPAddress string `json:"ip_address"`
 	Subnet    struct {
 		CIDR string `json:"cidr"`
@@ -118,4 +123,6 @@ type dnsResource struct {
 		// IP is empty for a link to an address that a release took away.
 		IP string `json:"ip"`
 	} `json:"ip_addresses"`
+	// Others are the records that are no addresses, such as a CNAME.
+	Others []struct{} `json:"resource_records"`
 }

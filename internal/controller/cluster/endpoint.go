@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/netip"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func (p *pass[C]) endpointDriver() (backend.EndpointDriver[C], error) {
 
 func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
-	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && len(members.holding()) == 0 {
+	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
 		if err := p.releaseEndpoint(ctx); err != nil {
 			return err
 		}
@@ -81,6 +82,11 @@ func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) e
 	endpoint.Host = cmp.Or(endpoint.Host, host)
 	endpoint.Port = cmp.Or(endpoint.Port, p.Cluster.Spec.ControlPlaneEndpoint.Port, p.Cluster.Spec.ClusterNetwork.APIServerPort, defaultAPIServerPort)
 	return p.Save(ctx)
+}
+
+// unused is true while no machine depends on the claimed endpoint.
+func (p *pass[C]) unused(members controlPlane) bool {
+	return len(members.holding()) == 0 && len(p.infra.Binding().Claim.Members) == 0
 }
 
 // pickEndpoint records a claim, unless the endpoint is the user's own.
@@ -109,6 +115,10 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 	}
 	// An endpoint that leads elsewhere, such as to a load balancer, is the user's.
 	if len(choice.Addresses) > 0 && !slices.ContainsFunc(choice.Addresses, members.has) {
+		return nil
+	}
+	// So is one that running machines have done without: its owner may be making it anew right now.
+	if p.host() != "" && len(choice.Addresses) == 0 && len(members.holding()) > 0 {
 		return nil
 	}
 	claim.ID = choice.Host
@@ -156,15 +166,28 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 		return err
 	}
 	addresses, err := p.follow(ctx, step, members)
-	if backend.Is(err, backend.NotOurs) {
-		p.infra.Binding().Claim = nil
-	}
 	if err != nil {
+		if step.Next != nil && step.Next.Takes && p.unused(members) {
+			p.dropIfRefused(ctx, driver, err)
+		}
 		return err
 	}
 	claim.Members = members.mayBeAt(addresses).names()
 	p.synced = &syncedEndpoint{attached: members.where(func(m member) bool { return slices.Contains(addresses, m.address) }).names()}
 	return p.Save(ctx)
+}
+
+// dropIfRefused gives up the claim on an endpoint that could not be created. If the claim stayed,
+// an endpoint that someone else then made under that name would pass for ours.
+func (p *pass[C]) dropIfRefused(ctx context.Context, driver backend.EndpointDriver[C], refusal error) {
+	if _, answered := errors.AsType[*backend.Error](refusal); !answered || p.RequireSettled() != nil || p.Claim().Server != p.Server() {
+		return
+	}
+	// A call can fail and still have had its effect.
+	step, err := driver.SyncEndpoint(ctx, p.request(), func(present []netip.Addr) []netip.Addr { return present })
+	if absent := err == nil && step.Next != nil && step.Next.Takes; absent || backend.Is(refusal, backend.NotOurs) {
+		p.infra.Binding().Claim = nil
+	}
 }
 
 // releaseEndpoint returns nil once the claim can be given up.

@@ -60,6 +60,7 @@ func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, err
 	}
 	p := &pass[C]{Pass: r.Begin(infra, cluster), reconciler: r, infra: infra}
+	defer p.Exit()
 	switch {
 	case p.Deleting() && !controllerutil.ContainsFinalizer(infra, infra.LifecycleFinalizer()), !p.Deleting() && cluster == nil:
 		return ctrl.Result{}, nil

@@ -23,10 +23,10 @@ func (p *pass[C]) report(ctx context.Context, err error) {
 	if p.domains != nil {
 		status.FailureDomains = nil
 		for _, name := range *p.domains {
-			status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: ptr.To(true)})
+			status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(true)})
 		}
 		// Not sooner: Cluster API would take the failure domains for none, and not spread machines.
-		status.Initialization.Provisioned = ptr.To(true)
+		status.Initialization.Provisioned = new(true)
 	}
 	p.reportEndpoint(err)
 	p.reportReady(err)
@@ -47,7 +47,8 @@ func (p *pass[C]) reportEndpoint(err error) {
 	case err == nil, aboutDomains(err):
 	case p.Reason(err) == infrav1.MisconfiguredReason:
 		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
-	case !conditions.IsTrue(p.infra, condition) && !(errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition)):
+	case conditions.IsTrue(p.infra, condition), errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition):
+	default:
 		p.SetCondition(condition, false, infrav1.WaitingForEndpointReason, err.Error())
 	}
 }

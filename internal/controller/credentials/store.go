@@ -34,9 +34,10 @@ type Store struct {
 	// claiming keeps a finalizer from being removed while a claim that needs it is being recorded.
 	claiming sync.RWMutex
 
-	mu     sync.Mutex
-	parsed map[client.ObjectKey]parsedSecret
-	users  map[account.Subscriber]client.ObjectKey
+	mu        sync.Mutex
+	parsed    map[client.ObjectKey]parsedSecret
+	announced map[client.ObjectKey]string
+	users     map[account.Subscriber]client.ObjectKey
 }
 
 type parsedSecret struct {
@@ -76,7 +77,7 @@ func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, secret c
 func (s *Store) read(ctx context.Context, subscriber account.Subscriber, key client.ObjectKey) (backend.Credentials, error) {
 	s.mu.Lock()
 	if s.users == nil {
-		s.users, s.parsed = map[account.Subscriber]client.ObjectKey{}, map[client.ObjectKey]parsedSecret{}
+		s.users, s.parsed, s.announced = map[account.Subscriber]client.ObjectKey{}, map[client.ObjectKey]parsedSecret{}, map[client.ObjectKey]string{}
 	}
 	s.users[subscriber] = key
 	known := s.parsed[key]
@@ -110,16 +111,18 @@ func (s *Store) Forget(subscriber account.Subscriber) {
 	delete(s.users, subscriber)
 }
 
-// notify wakes a Secret's users, unless they have already seen this version of it.
+// notify wakes a Secret's users once for each version of it. The version is empty if it is gone.
 func (s *Store) notify(key client.ObjectKey, resourceVersion string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known, ok := s.parsed[key]; ok && known.resourceVersion == resourceVersion {
+	if version, ok := s.announced[key]; ok && version == resourceVersion {
 		return
 	}
 	delete(s.parsed, key)
+	delete(s.announced, key)
 	for subscriber, used := range s.users {
 		if used == key {
+			s.announced[key] = resourceVersion
 			subscriber.Wake()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -77,13 +78,16 @@ func (c *Controller) Source() source.Source {
 
 // Load reads an object, and reports whether it is this manager's to reconcile.
 func (c *Controller) Load(ctx context.Context, key client.ObjectKey, object infrav1.Object) (bool, error) {
-	err := c.Client.Get(ctx, key, object)
-	if client.IgnoreNotFound(err) != nil {
+	switch err := c.Client.Get(ctx, key, object); {
+	case apierrors.IsNotFound(err):
+		c.forget(key)
+		return false, nil
+	case err != nil:
 		return false, err
 	}
 	// `clusterctl move` deletes the source's objects while their instances live on.
 	_, moved := object.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]
-	if err != nil || moved || (c.WatchFilter != "" && !labels.HasWatchLabel(object, c.WatchFilter)) {
+	if moved || (c.WatchFilter != "" && !labels.HasWatchLabel(object, c.WatchFilter)) {
 		c.forget(key)
 		return false, nil
 	}

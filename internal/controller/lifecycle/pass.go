@@ -137,7 +137,7 @@ func (p *Pass) Event(ctx context.Context, eventType, reason, format string, args
 // End closes the pass, whose work ended with err. Unless the API server was at fault, report is
 // then called to derive the status, which is written if it changed.
 func (p *Pass) End(ctx context.Context, err error, report func()) (ctrl.Result, error) {
-	p.exit()
+	p.Exit()
 	if p.finished {
 		p.forget(client.ObjectKeyFromObject(p.object))
 		return ctrl.Result{}, nil

@@ -20,9 +20,9 @@ type session struct {
 	identity backend.Identity
 	secret   client.ObjectKey
 	// connected is true once Connect was called, and unavailable is then why it failed.
-	connected   bool
-	unavailable error
-	entered     bool
+	connected       bool
+	unavailable     error
+	entered, exited bool
 	// inputs describes what, beside the spec and the credentials, the calls of this pass depend on.
 	inputs func() string
 }
@@ -69,8 +69,10 @@ func (p *Pass) Enter(inputs func() string) error {
 	return nil
 }
 
-func (p *Pass) exit() {
-	if p.entered {
+// Exit ends the pass's turn at the back end. Defer it, so that a panic does not use the turn up.
+func (p *Pass) Exit() {
+	if p.entered && !p.exited {
+		p.exited = true
 		p.Account.Exit()
 	}
 }

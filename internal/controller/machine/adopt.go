@@ -48,7 +48,7 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 	case !ok:
 		return refuse("it is no provider ID of %s; correct or remove spec.providerID", p.Backend.Name)
 	case stored != nil && p.claim() == nil:
-		return refuse("this object is a copy of %s; remove spec.providerID and spec.claim from the manifest", stored.Holder)
+		return refuse("this object is a copy of %s; delete it, and create it again without spec.providerID and spec.claim", stored.Holder)
 	}
 
 	if err := p.connect(ctx); err != nil {

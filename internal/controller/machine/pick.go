@@ -2,42 +2,35 @@ package machine
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
-// pick chooses an instance and records the claim on it. The outcome is set if it must not pick.
-func (p *pass[S]) pick(ctx context.Context) (outcome, error) {
+// pick chooses an instance and records the claim on it.
+func (p *pass[S]) pick(ctx context.Context) error {
 	var failed []infrav1.FailedAttempt
 	if claim := p.claim(); claim != nil {
 		failed = claim.FailedAttempts
 	}
-	if err := p.RequireSurvey(); err != nil {
-		return outcome{}, err
+	if err := p.requireNoStray(ctx); err != nil {
+		return err
 	}
 	driver, err := p.driver()
 	if err != nil {
-		return outcome{}, err
-	}
-	if lost, err := p.lostInstance(ctx, driver); lost != "" || err != nil {
-		return outcome{phase: infrav1.MachinePending, reason: infrav1.ClaimLostReason, seeking: true, message: fmt.Sprintf(
-			"Instance %s bears this machine's name, but the machine has no claim on it, so no second one is taken. "+
-				"Restore spec.claim from a backup, or release the instance by hand if no other management cluster uses it", lost)}, err
+		return err
 	}
 	// Without this, an instance would be held while the data is missing.
 	if _, err := p.readBootstrapData(ctx); err != nil {
-		return outcome{}, err
+		return err
 	}
 	taken, err := p.claimedByOthers(ctx)
 	if err != nil {
-		return outcome{}, err
+		return err
 	}
 	for _, attempt := range failed {
 		taken[attempt.ID] = kinds.Holder(p.machine)
@@ -48,35 +41,17 @@ func (p *pass[S]) pick(ctx context.Context) (outcome, error) {
 	request.Claim = p.ForDriver(claim)
 	for claim.ID == "" || !reserved.add(claim.ID) {
 		if claim.ID, err = driver.Pick(ctx, request, func(id string) bool { return taken[id] != "" || reserved.has(id) }); err != nil {
-			return outcome{}, err
+			return err
 		}
 	}
 	if err := p.Record(ctx, func() { p.machine.Binding().Claim = &infrav1.MachineClaim{Claim: claim, FailedAttempts: failed} }); err != nil {
 		reserved.remove(claim.ID)
-		return outcome{}, err
+		return err
 	}
 	p.Follow(claim.ID)
 	p.instance = nil
 	p.Event(ctx, corev1.EventTypeNormal, "Claimed", "Claimed %s on %s", claim.ID, claim.Server)
-	return outcome{}, nil
-}
-
-// lostInstance returns an instance that bears this machine's name although the machine holds none.
-func (p *pass[S]) lostInstance(ctx context.Context, driver backend.MachineDriver[S]) (string, error) {
-	for _, id := range p.Account.HeldBy(kinds.Holder(p.machine)) {
-		// The inventory may be behind on an instance that this machine has just given up.
-		claim := p.NewClaim()
-		claim.ID = id
-		instance, err := driver.Read(ctx, p.ForDriver(claim))
-		if err != nil {
-			return "", err
-		}
-		p.Account.Note(instance)
-		if instance.Holder == claim.Holder && instance.Phase != backend.Quarantined {
-			return id, nil
-		}
-	}
-	return "", nil
+	return nil
 }
 
 // claimedByOthers maps the IDs that other machines hold, in any namespace, to those machines.

@@ -29,14 +29,17 @@ func (p *pass[S]) provision(ctx context.Context) (outcome, error) {
 				return outcome{}, err
 			}
 		}
-		stage := p.advance
+		var result outcome
+		var err error
 		switch {
 		case p.claimedID() == "":
-			stage = p.pick
+			err = p.pick(ctx)
 		case p.claim().Failure != "":
-			stage = p.discard
+			result, err = p.discard(ctx)
+		default:
+			result, err = p.advance(ctx)
 		}
-		if result, err := stage(ctx); result != (outcome{}) || err != nil {
+		if result != (outcome{}) || err != nil {
 			return result, err
 		}
 	}
@@ -72,7 +75,9 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 	}
 	taking := false
 	err = p.follow(ctx, step, func(call *backend.Call[backend.Step]) error {
-		taking, p.started = call.Takes, true
+		if taking, p.started = call.Takes, true; taking {
+			return p.requireNoStray(ctx)
+		}
 		return nil
 	})
 	switch {
@@ -171,8 +176,8 @@ func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
 	case !gone:
 		waiting.message = p.releaseProgress()
 		return waiting, nil
-	case p.ours(*p.instance) && p.instance.Power == backend.PowerOn:
-		waiting.message = describe(*p.instance) + ", and could still join the cluster: power it off, so that another can be tried"
+	case p.ours(*p.instance) && p.instance.Power != backend.PowerOff:
+		waiting.message = describe(*p.instance) + ". It could still join the cluster, so no other is tried until the back end shows it powered off"
 		return waiting, nil
 	default:
 		return outcome{}, p.giveUp(ctx)

@@ -56,6 +56,8 @@ type pass[S any] struct {
 	// instance is the latest sight of the claimed instance in this pass, or nil.
 	instance      *backend.Instance
 	bootstrapData []byte
+	// surveyed is true once a fresh survey has shown no stray instance.
+	surveyed bool
 	// started is true if this pass set the instance on its way.
 	started bool
 	// detaching is true if the release waits for the control-plane endpoint.
@@ -69,6 +71,7 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if p == nil {
 		return ctrl.Result{}, err
 	}
+	defer p.Exit()
 	if p.Cluster != nil {
 		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(p.Cluster)))
 	}
@@ -184,7 +187,7 @@ func (p *pass[S]) connect(ctx context.Context) error {
 	case ref != nil:
 	case p.inherits && p.infraCluster != nil:
 		ref = p.infraCluster.GetCredentialsRef()
-	case (p.Cluster == nil || p.inherits) && p.claim() != nil:
+	case (p.Cluster == nil || p.inherits) && p.claimedID() != "":
 		// The cluster went first, as it can when a namespace is deleted.
 		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName}
 	case p.inherits:

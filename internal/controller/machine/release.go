@@ -26,23 +26,17 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 		}
 	}
 	id := p.claimedID()
-	if id == "" {
-		return outcome{}, p.Finish(ctx)
+	if id != "" {
+		if waiting, err := p.releaseForGood(ctx); waiting != (outcome{}) || err != nil {
+			return waiting, err
+		}
 	}
-	if err := p.connect(ctx); err != nil {
-		return outcome{}, err
+	if p.machine.Binding().ProviderID == "" {
+		if err := p.requireNoStrayIfReachable(ctx); err != nil {
+			return outcome{}, err
+		}
 	}
-	gone, err := p.release(ctx)
-	if err != nil {
-		return outcome{}, err
-	}
-	if !gone {
-		return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletingReason, message: p.releaseProgress()}, nil
-	}
-	if err := p.RequireSettled(); err != nil {
-		return outcome{}, err
-	}
-	if err := p.Finish(ctx); err != nil {
+	if err := p.Finish(ctx); err != nil || id == "" {
 		return outcome{}, err
 	}
 	p.reconciler.reservations.remove(id)
@@ -52,6 +46,21 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 		p.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", id)
 	}
 	return outcome{}, nil
+}
+
+// releaseForGood returns the zero outcome once the claim can end.
+func (p *pass[S]) releaseForGood(ctx context.Context) (outcome, error) {
+	if err := p.connect(ctx); err != nil {
+		return outcome{}, err
+	}
+	switch gone, err := p.release(ctx); {
+	case err != nil:
+		return outcome{}, err
+	case !gone:
+		return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletingReason, message: p.releaseProgress()}, nil
+	default:
+		return outcome{}, p.RequireSettled()
+	}
 }
 
 // release moves the claimed instance toward gone, and reports whether a fresh read shows it so.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -45,7 +44,7 @@ func (p *pass[S]) report(result outcome, err error) {
 		p.SetCondition(infrav1.ReadyCondition, result.phase == infrav1.MachineRunning, result.reason, result.message)
 	}
 	if p.finished() {
-		status.Initialization.Provisioned = ptr.To(true)
+		status.Initialization.Provisioned = new(true)
 	}
 	p.showInstance(status)
 	if p.node != nil {
@@ -95,6 +94,8 @@ func (p *pass[S]) explain(err error) outcome {
 	case notYet && previous != "" && previous != infrav1.WaitingForBootstrapDataReason && previous != infrav1.WaitingForClusterInfrastructureReason:
 		return outcome{}
 
+	case isStray(err):
+		result.reason = infrav1.ClaimLostReason
 	case p.claimedID() != "" && p.claim().Failure != "":
 		result.phase = infrav1.MachineReleasing
 	case p.claimedID() != "":
@@ -161,9 +162,15 @@ func (p *pass[S]) reportEndpoint() {
 		p.SetCondition(condition, true, infrav1.AttachedReason, "")
 	case p.Deleting():
 		p.SetCondition(condition, false, infrav1.DetachedReason, "")
+	case p.finished() && p.instance != nil && p.ours(*p.instance) && !slices.ContainsFunc(p.machine.SharedStatus().Addresses, isInternalIP):
+		p.SetCondition(condition, false, infrav1.AttachPendingReason, "The machine has no address to attach: check its network, and any subnets that its spec names")
 	default:
 		p.SetCondition(condition, false, infrav1.AttachPendingReason, p.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
 	}
+}
+
+func isInternalIP(address clusterv1.MachineAddress) bool {
+	return address.Type == clusterv1.MachineInternalIP
 }
 
 func name(instance backend.Instance) string {

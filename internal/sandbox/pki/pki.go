@@ -57,9 +57,9 @@ func NewCA(name string) (Pair, error) {
 	return Pair{Cert: encoded, Key: encodedKey}, err
 }
 
-// Issue signs a certificate for a new key.
-func (ca Pair) Issue(identity Identity) (Pair, error) {
-	authority, err := ca.TLS()
+// Issue has an authority sign a certificate for a new key.
+func (p Pair) Issue(identity Identity) (Pair, error) {
+	authority, err := p.TLS()
 	if err != nil {
 		return Pair{}, err
 	}

@@ -23,7 +23,11 @@ func (s *Simulator) users(c call) reply {
 // names serves a collection of things that are little more than a name.
 func names(list *[]string, item string) func(call) reply {
 	view := func(i int) namedView {
-		return namedView{ID: i, Name: (*list)[i], ResourceURI: apiRoot + item + "/" + (*list)[i] + "/"}
+		named := namedView{Name: (*list)[i], ResourceURI: apiRoot + item + "/" + (*list)[i] + "/"}
+		if item != "tags" {
+			named.ID = &i
+		}
+		return named
 	}
 	return func(c call) reply {
 		switch name := c.form.Get("name"); {

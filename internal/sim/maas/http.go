@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -84,7 +83,7 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", answer.contentType)
 	w.WriteHeader(answer.status)
-	_, _ = io.WriteString(w, string(answer.body))
+	_, _ = w.Write(answer.body)
 }
 
 func (s *Simulator) handle(r *http.Request) reply {

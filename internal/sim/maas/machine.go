@@ -99,6 +99,7 @@ func (s *Simulator) annotate(h *Host, c call) reply {
 			delete(h.Annotations, key)
 		}
 	}
+	h.StaleAnnotations = false
 	s.judgeTaking(h, c)
 	return ok(s.view(h))
 }
@@ -247,12 +248,12 @@ func (s *Simulator) lock(h *Host, c call) reply {
 	}
 }
 
-// markBroken begins a release that never finishes, so the owner and the annotations stay.
+// markBroken begins a release that never finishes, so the annotations stay, also once it is fixed.
 func (s *Simulator) markBroken(h *Host, c call) reply {
 	if h.Owner != "" && h.Owner != c.user.Name {
 		return forbidden
 	}
-	h.Status, h.AgentName, h.Due, h.Error = Broken, "", time.Time{}, c.form.Get("comment")
+	h.Status, h.Owner, h.AgentName, h.Due, h.Error = Broken, "", "", time.Time{}, c.form.Get("comment")
 	s.power(h, h.On && h.Faults.DeadBMC)
 	s.log(h, "INFO", "Marked broken", h.Error)
 	return ok(s.view(h))
@@ -262,6 +263,8 @@ func (s *Simulator) markFixed(h *Host, _ call) reply {
 	if h.Status != Broken {
 		return text(http.StatusConflict, "Can't mark a non-broken node as 'Ready'.")
 	}
+	left := h.Annotations
 	s.finishRelease(h)
+	h.Annotations, h.StaleAnnotations = left, true
 	return ok(s.view(h))
 }

@@ -97,6 +97,9 @@ func (s *Simulator) claimAddresses(h *Host) error {
 		}
 	}
 	for i, nic := range h.NICs {
+		if nic.Unconfigured {
+			continue
+		}
 		bytes := nic.Subnet.Addr().AsSlice()
 		bytes[nic.Subnet.Bits()/8] |= 0x80 >> (nic.Subnet.Bits() % 8)
 		address, _ := netip.AddrFromSlice(bytes)

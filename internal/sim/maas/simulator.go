@@ -95,7 +95,7 @@ func (s *Simulator) Find(name string) (string, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, h := range s.site.Hosts {
-		if h.SystemID == name || h.Hostname == name || (name != "" && strings.HasSuffix("/"+h.Annotations[holderKey], "/"+name)) {
+		if h.SystemID == name || h.Hostname == name || (name != "" && strings.HasSuffix("/"+h.annotation(holderKey), "/"+name)) {
 			return h.SystemID, true
 		}
 	}

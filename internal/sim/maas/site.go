@@ -103,9 +103,11 @@ type Host struct {
 	Owner       string
 	AgentName   string
 	Annotations map[string]string
-	Locked      bool
-	On          bool
-	SwapSize    *int64
+	// StaleAnnotations is true while they are an earlier tenant's.
+	StaleAnnotations bool
+	Locked           bool
+	On               bool
+	SwapSize         *int64
 
 	OS, Series string
 	InMemory   bool
@@ -139,6 +141,8 @@ type NIC struct {
 	Address netip.Addr
 	// Bridged puts the link on a bridge above the interface.
 	Bridged bool
+	// Unconfigured makes the link one of mode link_up, which never gets an address.
+	Unconfigured bool
 }
 
 // Record is a DNS resource.
@@ -147,6 +151,8 @@ type Record struct {
 	Name, Domain string
 	TTL          *int
 	Links        []RecordLink
+	// CNAME, if set, makes the record an alias.
+	CNAME string
 	// Published is what resolvers see until PublishAt.
 	Published []netip.Addr
 	PublishAt time.Time

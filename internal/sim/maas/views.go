@@ -22,7 +22,8 @@ type userView struct {
 }
 
 type namedView struct {
-	ID          int    `json:"id"`
+	// ID is nil for a tag, which has none.
+	ID          *int   `json:"id,omitempty"`
 	Name        string `json:"name"`
 	ResourceURI string `json:"resource_uri"`
 }
@@ -134,8 +135,8 @@ func (s *Simulator) view(h *Host) hostView {
 		SystemID: h.SystemID, Hostname: h.Hostname, FQDN: h.fqdn(), Owner: nullIfEmpty(h.Owner), Locked: h.Locked,
 		Status: int(h.Status), StatusName: h.Status.String(), StatusMessage: nullIfEmpty(h.Message), PowerState: h.powerState(),
 		OSystem: h.OS, DistroSeries: h.Series, OwnerData: annotations, WorkloadAnnotations: annotations,
-		Zone:     namedView{ID: slices.Index(s.site.Zones, h.Zone), Name: h.Zone},
-		Pool:     namedView{ID: slices.Index(s.site.Pools, h.Pool), Name: h.Pool},
+		Zone:     namedView{ID: new(slices.Index(s.site.Zones, h.Zone)), Name: h.Zone},
+		Pool:     namedView{ID: new(slices.Index(s.site.Pools, h.Pool)), Name: h.Pool},
 		TagNames: append([]string{}, h.Tags...), Architecture: h.Architecture,
 		CPUCount: h.CPUs, Memory: h.MemoryMiB, Storage: float64(h.DiskGB) * 1000, SwapSize: h.SwapSize,
 		Disks:       []diskView{{Name: "sda", Size: int64(h.DiskGB) * 1e9}},
@@ -150,6 +151,9 @@ func (s *Simulator) view(h *Host) hostView {
 	// Backward, so that a client that relies on the order of addresses gets the wrong one.
 	for i, nic := range slices.Backward(h.NICs) {
 		link := linkView{Mode: "auto", Subnet: subnetView{CIDR: nic.Subnet.String()}}
+		if nic.Unconfigured {
+			link.Mode = "link_up"
+		}
 		if nic.Address.IsValid() {
 			link.IPAddress = nic.Address.String()
 			view.IPAddresses = append(view.IPAddresses, link.IPAddress)
@@ -166,11 +170,17 @@ func (s *Simulator) view(h *Host) hostView {
 }
 
 type recordView struct {
-	ID          int           `json:"id"`
-	FQDN        string        `json:"fqdn"`
-	AddressTTL  *int          `json:"address_ttl"`
-	IPAddresses []addressView `json:"ip_addresses"`
-	ResourceURI string        `json:"resource_uri"`
+	ID              int               `json:"id"`
+	FQDN            string            `json:"fqdn"`
+	AddressTTL      *int              `json:"address_ttl"`
+	IPAddresses     []addressView     `json:"ip_addresses"`
+	ResourceRecords []otherRecordView `json:"resource_records"`
+	ResourceURI     string            `json:"resource_uri"`
+}
+
+type otherRecordView struct {
+	Type string `json:"rrtype"`
+	Data string `json:"rrdata"`
 }
 
 type addressView struct {
@@ -179,6 +189,9 @@ type addressView struct {
 
 func (s *Simulator) recordView(r *Record) recordView {
 	view := recordView{ID: r.ID, FQDN: r.fqdn(), AddressTTL: r.TTL, IPAddresses: []addressView{}, ResourceURI: fmt.Sprintf("%sdnsresources/%d/", apiRoot, r.ID)}
+	if view.ResourceRecords = []otherRecordView{}; r.CNAME != "" {
+		view.ResourceRecords = append(view.ResourceRecords, otherRecordView{Type: "CNAME", Data: r.CNAME})
+	}
 	for _, link := range r.Links {
 		var address addressView
 		if linked := s.linked(link); linked.IsValid() {

@@ -72,7 +72,15 @@ func (s *Simulator) Inventory() []sim.Instance {
 	return instances
 }
 
-func (h *Host) mark() string { return cmp.Or(h.Annotations[markKey], h.AgentName) }
+func (h *Host) mark() string { return cmp.Or(h.annotation(markKey), h.AgentName) }
+
+// annotation returns one of the present tenant's.
+func (h *Host) annotation(key string) string {
+	if h.StaleAnnotations {
+		return ""
+	}
+	return h.Annotations[key]
+}
 
 func (w *witness) observe(collection string, c call) {
 	if !c.fromNodeyard {
@@ -100,13 +108,13 @@ func (s *Simulator) judgeChange(h *Host, c call) {
 	switch op := cmp.Or(c.op, c.method); {
 	case op == "set_workload_annotations":
 		// That is how a host is adopted, but one mark must never replace another.
-		if present := h.Annotations[markKey]; present != "" && present != c.form.Get(markKey) {
+		if present := h.annotation(markKey); present != "" && present != c.form.Get(markKey) {
 			s.violate(c, "overwrote the mark on %s", h.SystemID)
 		}
 	case h.Status == Ready:
 	case !strings.HasPrefix(h.mark(), markPrefix):
 		s.violate(c, "sent %s to %s, which has no mark", op, h.SystemID)
-	case op == "deploy" && c.form.Get("agent_name") != h.mark(), holder && h.Annotations[holderKey] != "" && claimant != h.Annotations[holderKey]:
+	case op == "deploy" && c.form.Get("agent_name") != h.mark(), holder && h.annotation(holderKey) != "" && claimant != h.annotation(holderKey):
 		s.violate(c, "sent %s to %s, which has another machine's mark", op, h.SystemID)
 	case op == "release" && h.Status == Broken:
 		s.violate(c, "released the Broken host %s", h.SystemID)
@@ -122,9 +130,9 @@ func (s *Simulator) judgeTaking(h *Host, c call) {
 	if !strings.HasPrefix(h.mark(), markPrefix) {
 		s.violate(c, "took %s without a mark", h.SystemID)
 	}
-	holder := h.Annotations[holderKey]
+	holder := h.annotation(holderKey)
 	for _, other := range s.site.Hosts {
-		if other != h && other.Status != Broken && (other.mark() == h.mark() || (holder != "" && other.Annotations[holderKey] == holder)) {
+		if other != h && other.Status != Broken && (other.mark() == h.mark() || (holder != "" && other.annotation(holderKey) == holder)) {
 			s.violate(c, "holds both %s and %s for one machine", other.SystemID, h.SystemID)
 		}
 	}

@@ -1,0 +1,102 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/nodeyard/nodeyard]
+
+linters:
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errname
+    - errorlint
+    - forbidigo
+    - forcetypeassert
+    - gocognit
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^v1beta1\.Maas
+          msg: no controller names a back end
+
+    # Imports run one way: cli, manager, controller, account, backend.
+    depguard:
+      rules:
+        api:
+          files: ["**/api/infra/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard/internal, desc: the API is for other programs to import}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the API is for other programs to import}
+        drivers:
+          files: ["**/internal/backend/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/nodeyard/nodeyard/api/, github.com/nodeyard/nodeyard/internal/backend$]
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a driver sees plain values and no Kubernetes client}
+            - {pkg: sigs.k8s.io/cluster-api, desc: a driver sets no conditions or finalizers}
+            - {pkg: k8s.io/client-go, desc: a driver sees plain values and no Kubernetes client}
+        accounts:
+          files: ["**/internal/account/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/nodeyard/nodeyard/internal/backend$]
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard, desc: an account knows only the driver contract}
+        controllers:
+          files: ["**/internal/controller/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/nodeyard/nodeyard/api/
+            - github.com/nodeyard/nodeyard/internal/account$
+            - github.com/nodeyard/nodeyard/internal/backend$
+            - github.com/nodeyard/nodeyard/internal/controller/
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}
+        manager:
+          files: ["**/internal/manager/**", "**/internal/hollow/**", "!$test"]
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard/internal/cli, desc: imports run from the commands to the manager}
+            - {pkg: github.com/nodeyard/nodeyard/internal/sandbox, desc: the manager must not know that it can be in a sandbox}
+            - {pkg: github.com/nodeyard/nodeyard/internal/sim, desc: the manager must not know of simulators}
+        simulators:
+          files: ["**/internal/sim/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/nodeyard/nodeyard/internal/sim$]
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard, desc: a simulator shares no code or types with its driver}
+
+  exclusions:
+    warn-unused: true
+    rules:
+      - {linters: [errcheck], text: "`.*\\.Close` is not checked"}
+      - {linters: [forbidigo], path-except: ^internal/controller/}
+      - {linters: [forcetypeassert], path: _test\.go$}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
+	folder := func(name, content string) string {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return dir
+	}
+	t.Setenv("NODEYARD_SANDBOX", t.TempDir())
+	// So that no case can get as far as building or starting anything.
+	t.Setenv("NODEYARD_ASSETS", t.TempDir())
+	for args, says := range map[string]string{
+		"manager --backends maas,nope":                     `"nope", which is no back end: choose from maas`,
+		"manager --max-attempts 0":                         "--max-attempts must be from 1",
+		"manager --nope":                                   "see `nodeyard manager --help`",
+		"demo --example nope":                              "choose from maas",
+		"simulate nope":                                    "`nodeyard simulate --help`",
+		"simulate maas --version 2.9":                      "from 3.2 to 3.7",
+		"sandbox nope":                                     "`nodeyard sandbox --help`",
+		"sandbox status":                                   "start one with `nodeyard sandbox up`",
+		"sandbox inventory -o xml":                         "choose table, json or yaml",
+		"sandbox kubeconfig":                               "CLUSTER is missing",
+		"sandbox fault hang a b":                           `"b" is one argument too many`,
+		"sandbox up --speed 0":                             "--speed must be above zero",
+		"sandbox up":                                       "NODEYARD_ASSETS names no complete folder",
+		"sandbox up --dir " + folder("kubeconfig", "mine"): `its "kubeconfig" would be overwritten`,
+		"sandbox up --dir " + folder("sandbox.json", `{"format":99}`): "has format 99",
+		"sandbox up --dir " + folder("sandbox.json", `{`):             "restore it",
+	} {
+		var stdout, stderr strings.Builder
+		if status := Run(t.Context(), strings.Fields(args), &stdout, &stderr); status != 1 || !strings.Contains(stderr.String(), says) || stdout.Len() > 0 {
+			t.Errorf("nodeyard %s: status %d, output %q, error %q; want %q", args, status, stdout.String(), stderr.String(), says)
+		}
+	}
+}
+
+func TestThePlainDisplayPrintsEachChangeOnce(t *testing.T) {
+	var out strings.Builder
+	display := newDisplay(&out)
+	display.show([]row{{"a", "Pending", ""}, {"b", "Pending", ""}})
+	display.show([]row{{"a", "Pending", ""}, {"b", "Running", ""}})
+	if got := out.String(); strings.Count(got, "\n") != 3 || strings.Count(got, "Running") != 1 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheLiveDisplayRedrawsInPlaceAndNeverWraps(t *testing.T) {
+	var out strings.Builder
+	display := &liveDisplay{out: &out, width: func() int { return 30 }}
+	rows := []row{{"a", "Pending", strings.Repeat("long ", 20)}}
+	display.show(rows)
+	out.Reset()
+	display.show(rows)
+	if got := out.String(); !strings.HasPrefix(got, "\x1b[A\x1b[ANAME") || !strings.Contains(got, "a      Pending   long long l…\x1b[K\n") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,75 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// strayError tells of an instance that bears this machine's name and is not the claimed one. That
+// is what an old backup or `kubectl replace` leaves. Without the token, it cannot be proven ours.
+type strayError struct{ id string }
+
+func (e *strayError) Error() string {
+	return fmt.Sprintf("instance %s bears this machine's name, but the machine has no claim on it: "+
+		"restore spec.claim from a newer backup, or release the instance by hand if no other management cluster uses it", e.id)
+}
+
+func isStray(err error) bool {
+	_, is := errors.AsType[*strayError](err)
+	return is
+}
+
+// requireNoStray must pass before an instance is taken, or the machine would be doubled. It also
+// makes sure of a fresh survey.
+func (p *pass[S]) requireNoStray(ctx context.Context) error {
+	if p.surveyed {
+		return nil
+	}
+	if err := p.RequireSurvey(); err != nil {
+		return err
+	}
+	for _, id := range p.Account.HeldBy(kinds.Holder(p.machine)) {
+		if id == p.claimedID() {
+			continue
+		}
+		driver, err := p.driver()
+		if err != nil {
+			return err
+		}
+		// The inventory may be behind on an instance that this machine has just given up.
+		claim := p.NewClaim()
+		claim.ID = id
+		instance, err := driver.Read(ctx, p.ForDriver(claim))
+		if err != nil {
+			return err
+		}
+		p.Account.Note(instance)
+		if instance.Holder == claim.Holder && instance.Phase != backend.Quarantined {
+			// Only a change in the inventory can help, as when capacity is lacking.
+			return &backend.Error{Class: backend.NoCapacity, Err: &strayError{id}}
+		}
+	}
+	p.surveyed = true
+	return nil
+}
+
+// requireNoStrayIfReachable keeps a deletion from leaking a stray. A machine that never had working
+// credentials must still be deletable, so a back end that cannot be asked does not hold it up.
+func (p *pass[S]) requireNoStrayIfReachable(ctx context.Context) error {
+	var err error
+	if p.Account == nil {
+		err = p.connect(ctx)
+	}
+	if err == nil {
+		err = p.requireNoStray(ctx)
+	}
+	if isStray(err) || errors.Is(err, account.ErrNotYet) {
+		return err
+	}
+	return nil
+}
