@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -104,11 +105,14 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 }
 
 func (p *pass[S]) progress() outcome {
-	reason := infrav1.ProvisioningReason
-	if p.started {
-		reason = infrav1.ProvisioningStartedReason
+	result := outcome{phase: infrav1.MachineProvisioning, reason: infrav1.ProvisioningReason, message: describe(*p.instance)}
+	// It counts as just started until the back end has news.
+	noNews := conditions.GetReason(p.machine, infrav1.ReadyCondition) == p.machine.KnownReason(infrav1.ProvisioningStartedReason) &&
+		strings.HasSuffix(conditions.GetMessage(p.machine, infrav1.ReadyCondition), result.message)
+	if p.started || noNews {
+		result.reason = infrav1.ProvisioningStartedReason
 	}
-	return outcome{phase: infrav1.MachineProvisioning, reason: reason, message: describe(*p.instance)}
+	return result
 }
 
 // refused gives up an instance that the back end would not hand over, so that the claim does not
