@@ -24,6 +24,7 @@ demo: build ## Start the sandbox, and create a cluster on simulated MAAS hosts
 test: build ## Run all tests, those in a sandbox too
 	@bin/nodeyard sandbox assets >/dev/null
 	go test -count=1 -p 1 -timeout 40m ./...
+	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
 test-quick: ## Run the tests that need no sandbox
 	go test -short ./...

@@ -154,7 +154,7 @@ func downCommand() *cobra.Command {
 		case err != nil:
 			return err
 		default:
-			fmt.Fprintf(command.OutOrStdout(), "The sandbox has stopped. `nodeyard sandbox up` reopens it; delete %s to start afresh.\n", folder)
+			fmt.Fprintf(command.OutOrStdout(), "The sandbox has stopped. Its state stays in %s, and `nodeyard sandbox up` reopens it.\n", folder)
 		}
 		return nil
 	})

@@ -148,33 +148,40 @@ func (f Folder) Down(ctx context.Context, force bool) error {
 			return err
 		}
 	}
-	stopped := func(timeout time.Duration) error {
-		return wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(context.Context) (bool, error) { return !f.running(), nil })
-	}
-	// The sandbox may close the connection before it answers.
-	_, _ = call[nothing](ctx, f, "stop", nothing{})
-	if !force {
-		return stopped(stopTimeout)
-	}
-	const patience = 10 * time.Second
-	if stopped(patience) == nil {
-		return nil
-	}
-	if err := f.kill(); err != nil {
-		return err
-	}
-	return stopped(stopTimeout)
-}
-
-// kill ends a sandbox process that does not listen. Its programs die with it.
-func (f Folder) kill() error {
-	text, _ := os.ReadFile(f.path("pid"))
-	pid, _ := strconv.Atoi(string(text))
-	// The file may be left from a crash, and its PID be another process's by now.
-	held, heldErr := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", pid, lockFD))
-	folder, folderErr := os.Stat(string(f))
-	if heldErr != nil || folderErr != nil || !os.SameFile(held, folder) {
+	// Another `up` may take the folder the moment that it is free, so wait for this very process.
+	pid := f.pid()
+	if !f.heldBy(pid) {
 		return fmt.Errorf("another nodeyard is still preparing the sandbox in %s: interrupt that one", f)
 	}
-	return syscall.Kill(pid, syscall.SIGKILL)
+	if err := syscall.Kill(pid, syscall.SIGTERM); err != nil {
+		return err
+	}
+	ended := func() error {
+		return wait.PollUntilContextTimeout(ctx, pollInterval, stopTimeout, true, func(context.Context) (bool, error) {
+			next := f.pid()
+			return !f.running() || (next != pid && f.heldBy(next)), nil
+		})
+	}
+	switch err := ended(); {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case !force:
+		return fmt.Errorf("the sandbox has not stopped within %s: try again with --force", stopTimeout)
+	}
+	// Its programs die with it.
+	return errors.Join(syscall.Kill(pid, syscall.SIGKILL), ended())
+}
+
+func (f Folder) pid() int {
+	text, _ := os.ReadFile(f.path("pid"))
+	pid, _ := strconv.Atoi(string(text))
+	return pid
+}
+
+// heldBy reports whether a process is this folder's sandbox. The PID file may be left from a crash,
+// and its number be another process's by now.
+func (f Folder) heldBy(pid int) bool {
+	held, heldErr := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", pid, lockFD))
+	folder, folderErr := os.Stat(string(f))
+	return heldErr == nil && folderErr == nil && os.SameFile(held, folder)
 }

@@ -4,17 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sim"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
@@ -70,10 +65,6 @@ func (s *server) serveControl(context.Context) error {
 	handle(routes, "inventory", s.inventory)
 	handle(routes, "fault", s.fault)
 	handle(routes, "may-stop", s.mayStop)
-	handle(routes, "stop", func(context.Context, nothing) (nothing, error) {
-		s.stop()
-		return nothing{}, nil
-	})
 	s.serve(routes, listener)
 	return os.Chmod(s.Folder.path("control.sock"), 0o600)
 }
@@ -110,36 +101,4 @@ func (s *server) inventory(context.Context, nothing) (Inventory, error) {
 		Calls:      map[string]int{simmaas.Name: s.maas.Calls()},
 		Violations: s.maas.Violations(),
 	}, nil
-}
-
-// mayStop fails while real machines depend on this sandbox.
-func (s *server) mayStop(ctx context.Context, _ nothing) (nothing, error) {
-	const remedy = "delete them or move them to another management cluster first, or pass --force"
-	all := manager.Kinds(manager.Backends)
-	machines, machinesErr := realClaims(ctx, s, all.Machines)
-	clusters, clustersErr := realClaims(ctx, s, all.Clusters)
-	if err := errors.Join(machinesErr, clustersErr); err != nil && s.Options.AllowNetwork {
-		return nothing{}, fmt.Errorf("cannot tell whether real machines are claimed (%w): try again, or pass --force", err)
-	}
-	if held := append(machines, clusters...); len(held) > 0 {
-		return nothing{}, fmt.Errorf("this sandbox manages real machines, which would be left without a manager: %s\n  %s", remedy, strings.Join(held, "\n  "))
-	}
-	return nothing{}, nil
-}
-
-func realClaims[T infrav1.Object](ctx context.Context, s *server, all []kinds.Kind[T]) ([]string, error) {
-	simulated := []string{s.settings.maasEndpoint(), strings.Replace(s.settings.maasEndpoint(), "127.0.0.1", "localhost", 1)}
-	var held []string
-	for _, kind := range all {
-		objects, err := kind.List(ctx, s.admin)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && !slices.Contains(simulated, claim.Server) {
-				held = append(held, fmt.Sprintf("%s %s holds %s on %s", kind.Name, claim.Holder, claim.ID, claim.Server))
-			}
-		}
-	}
-	return held, nil
 }

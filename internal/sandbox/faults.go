@@ -28,9 +28,7 @@ var Faults = []Fault{
 	{"power-off", "MACHINE", "Cut a machine's power", setPower(false)},
 	{"power-on", "MACHINE", "Press a machine's power button", setPower(true)},
 	{"host-down", "HOST", "Have a host die, its BMC included", onHost(func(s *server, id string) error {
-		s.maas.SetPower(id, false)
-		// MAAS goes on believing what it last read.
-		s.maas.Edit(func(site *simmaas.Site) { h := site.Host(id); h.On, h.Faults.DeadBMC = h.Owner != "", true })
+		s.maas.SetDead(id, true)
 		return nil
 	})},
 	{"fail-deploy", "HOST", "Have every deployment on a host fail", onHost(func(s *server, id string) error {
@@ -40,9 +38,8 @@ var Faults = []Fault{
 		return nil
 	})},
 	{"host-up", "HOST", "Undo host-down and fail-deploy", onHost(func(s *server, id string) error {
-		var on bool
-		s.maas.Edit(func(site *simmaas.Site) { h := site.Host(id); on, h.Faults = h.On, simmaas.HostFaults{} })
-		s.maas.SetPower(id, on)
+		s.maas.Edit(func(site *simmaas.Site) { site.Host(id).Faults.Deploy = "" })
+		s.maas.SetDead(id, false)
 		return nil
 	})},
 	{"api-down", "BACKEND", "Take a back end's API down, and leave its machines running", onBackend(true)},

@@ -74,6 +74,8 @@ type settings struct {
 	MaasPort    int `json:"maasPort"`
 	// Installed is true once Cluster API is in the management cluster.
 	Installed bool `json:"installed"`
+	// EverOpen is true once it has run with the seal lifted, and so may hold claims on real machines.
+	EverOpen bool `json:"everOpen,omitempty"`
 }
 
 func (f Folder) loadSettings() (settings, error) {
@@ -111,12 +113,12 @@ var errLocked = errors.New("the sandbox is running")
 
 // lock takes the lock that a running sandbox holds on its folder. The kernel frees it when the
 // process ends, however it ends, so it cannot be stale the way a PID file can.
-func (f Folder) lock() (*os.File, error) {
+func (f Folder) lock(mode int) (*os.File, error) {
 	folder, err := os.Open(string(f))
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	if err = syscall.Flock(int(folder.Fd()), mode|syscall.LOCK_NB); err == nil {
 		return folder, nil
 	}
 	folder.Close()
@@ -128,7 +130,7 @@ func (f Folder) lock() (*os.File, error) {
 
 // running reports whether a sandbox process holds the folder.
 func (f Folder) running() bool {
-	lock, err := f.lock()
+	lock, err := f.lock(syscall.LOCK_SH)
 	if err == nil {
 		lock.Close()
 	}

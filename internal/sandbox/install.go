@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -48,6 +49,7 @@ func (s *server) installProviders(ctx context.Context) error {
 	command := exec.CommandContext(ctx, s.Folder.Program(programs.Clusterctl), "init", "--kubeconfig", s.Folder.innerKubeconfig(),
 		"--core", "cluster-api"+version, "--bootstrap", "kubeadm"+version, "--control-plane", "kubeadm"+version, "--infrastructure", "nodeyard:"+providerVersion)
 	command.Env = append(s.programEnv(), "CLUSTER_TOPOLOGY=true")
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
 	}

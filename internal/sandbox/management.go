@@ -49,7 +49,11 @@ func (s *server) startManagementCluster(ctx context.Context) error {
 	}
 	s.onStop(plane.Stop)
 	plane.StartEtcd("")
-	if err := plane.StartAPIServer(ctx, "--endpoint-reconciler-type=none"); err != nil {
+	await, err := plane.StartAPIServer("--endpoint-reconciler-type=none")
+	if err == nil {
+		err = await(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	plane.StartControllerManager("--leader-elect=false", "--controllers="+managementControllers, "--kube-api-qps=200", "--kube-api-burst=400")

@@ -36,7 +36,6 @@ type server struct {
 	settings settings
 	programs programs.Set
 	reports  *json.Encoder
-	stop     context.CancelFunc
 	cleanups []func()
 
 	ports   process.Ports
@@ -55,7 +54,7 @@ type server struct {
 	manager   *process.Process
 }
 
-// Serve runs a sandbox until ctx ends or it is told to stop. Only Up starts it.
+// Serve runs a sandbox until ctx ends. Only Up starts it.
 func Serve(ctx context.Context, input io.Reader) error {
 	s := &server{}
 	if err := json.NewDecoder(input).Decode(&s.launch); err != nil {
@@ -67,8 +66,6 @@ func Serve(ctx context.Context, input io.Reader) error {
 	}
 	reports := os.NewFile(reportFD, "reports")
 	s.reports = json.NewEncoder(reports)
-	ctx, s.stop = context.WithCancel(ctx)
-	defer s.stop()
 
 	starting, cancel := context.WithTimeout(ctx, startTimeout)
 	err := s.start(starting)
@@ -91,7 +88,7 @@ func (s *server) start(ctx context.Context) error {
 	if s.Isolated {
 		err = RaiseLoopback()
 	} else if !s.Options.AllowNetwork {
-		s.progress("Note: this system allows no network namespace, so the seal does not cover a control-plane endpoint, kubeconfig or webhook on 127.0.0.1")
+		s.progress("Note: this system allows no network namespace, so the seal does not cover an API server or webhook on 127.0.0.1, or a kubeconfig with a proxy-url")
 	}
 	if err != nil {
 		return err
@@ -107,7 +104,8 @@ func (s *server) start(ctx context.Context) error {
 	}
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
 	for _, step := range []func(context.Context) error{
-		s.startNetwork, s.writeTools, s.startManagementCluster, s.installProviders, s.startSimulators, s.startManagers, s.serveControl,
+		s.startNetwork, s.writeTools, s.startManagementCluster, s.installProviders, s.refuseToSealRealClaims,
+		s.startSimulators, s.startManagers, s.serveControl,
 	} {
 		if err := step(ctx); err != nil {
 			return err

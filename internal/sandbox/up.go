@@ -69,7 +69,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 	if err := os.MkdirAll(string(folder), 0o700); err != nil {
 		return err
 	}
-	lock, err := folder.lock()
+	lock, err := folder.lock(syscall.LOCK_EX)
 	if errors.Is(err, errLocked) {
 		if err := awaitRunning(ctx, folder, options, progress); !errors.Is(err, ErrNotRunning) {
 			return err
@@ -92,6 +92,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.MaasPort); err != nil {
 		return err
 	}
+	stored.EverOpen = stored.EverOpen || options.AllowNetwork
 	if err := errors.Join(folder.saveSettings(stored), os.MkdirAll(folder.Logs(), 0o700)); err != nil {
 		return err
 	}

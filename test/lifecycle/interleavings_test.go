@@ -219,6 +219,20 @@ func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 	})
 }
 
+func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
+	onEachBackend(t, 1, func(w *world.World) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		machine.AwaitReason(infrav1.ProvisioningReason)
+		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { m.Binding().Claim = nil })
+		machine.AwaitReason(infrav1.ClaimLostReason)
+		w.CutOff(world.Server)
+		machine.Delete()
+		w.Restart()
+		w.Pass(time.Hour)
+		want(w, "the machine remains", machine.Infra() != nil, true)
+	})
+}
+
 func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		first, second := w.Rig.IDs()[0], w.Rig.IDs()[1]

@@ -233,9 +233,24 @@ func TestMaasARecordThatSomeoneElseMakesIsNeverTakenForOurs(t *testing.T) {
 		w.SetSecret(cluster.Key, maas.Credentials(world.Server))
 		maas.Edit(func(site *simmaas.Site) { site.Records = nil })
 		w.Pass(time.Hour)
+		wantText(w, clusterCondition(w, cluster, infrav1.LoadBalancerReadyCondition, "LoadBalancerFailed"), "api.maas does not exist")
 		createRecord(maas, "198.18.0.11")
 		machine.Delete().AwaitGone()
 		cluster.Delete()
 		want(w, "the record", fmt.Sprint(maas.Resolve("api.maas")), "[198.18.0.11] true")
+	})
+}
+
+func TestMaasAnEmptyRecordIsKeptOnlyWithAKeyThatCanWriteIt(t *testing.T) {
+	onMaas(t, 1, asOperator, func(w *world.World, maas *world.Maas) {
+		createRecord(maas, "")
+		cluster := w.ReadyCluster(withEndpoint("api.maas"))
+		machine := cluster.NewMachine("cp").AwaitRunning()
+		want(w, "writes to the record", w.CallsLike("dnsresources"), 0)
+		maas.Key = simmaas.AdminKey
+		w.SetSecret(cluster.Key, maas.Credentials(world.Server))
+		awaitRecord(w, maas, cluster, machine)
+		machine.Delete().AwaitGone()
+		wantInstances(w)
 	})
 }

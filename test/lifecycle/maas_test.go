@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -83,6 +84,30 @@ func TestMaasAMachineShowsItsHostUnderTheNamesThatUsersKnow(t *testing.T) {
 		maas.Request(simmaas.AdminKey, http.MethodDelete, "machines/h00001/", nil)
 		machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineNotFound")
 		machine.Delete().AwaitGone()
+	})
+}
+
+func TestMaasEveryUnsafeCallIsRecordedFirstAndBlocksAMove(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, _ *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		var recorded []string
+		w.Inject(func(write world.Write) world.Fault {
+			return world.Fault{Before: func() {
+				// Turning swap off is harmless whenever it lands.
+				if !write.Backend || write.Is("PUT ") {
+					return
+				}
+				stored := machine.Infra()
+				want(w, "finalizers before "+write.What, len(stored.GetFinalizers()), 1)
+				if _, blocked := stored.GetAnnotations()[clusterctlv1.BlockMoveAnnotation]; blocked {
+					recorded = append(recorded, stored.GetClaim().CallInFlight.Name)
+				}
+			}}
+		})
+		machine.AwaitRunning()
+		want(w, "annotations once nothing is in flight", len(machine.Infra().GetAnnotations()), 0)
+		machine.Delete().AwaitGone()
+		want(w, "the recorded calls", fmt.Sprint(recorded), "[allocate annotate deploy release]")
 	})
 }
 

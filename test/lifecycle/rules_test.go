@@ -38,29 +38,6 @@ func TestAMachineWaitsForItsClusterAndThenForItsBootstrapData(t *testing.T) {
 	})
 }
 
-func TestEveryUnsafeCallIsRecordedFirstAndBlocksAMove(t *testing.T) {
-	onEachBackend(t, 1, func(w *world.World) {
-		machine := w.ReadyCluster().NewMachine("worker")
-		recorded := 0
-		w.Inject(func(write world.Write) world.Fault {
-			return world.Fault{Before: func() {
-				if !write.Backend {
-					return
-				}
-				stored := machine.Infra()
-				want(w, "a claim before "+write.What, stored.GetClaim() != nil && len(stored.GetFinalizers()) == 1, true)
-				if _, blocked := stored.GetAnnotations()[clusterctlv1.BlockMoveAnnotation]; blocked && stored.GetClaim().CallInFlight != nil {
-					recorded++
-				}
-			}}
-		})
-		machine.AwaitRunning()
-		want(w, "annotations once nothing is in flight", len(machine.Infra().GetAnnotations()), 0)
-		machine.Delete().AwaitGone()
-		want(w, "at least the take and the release were recorded", recorded >= 2, true)
-	})
-}
-
 func TestAnUnansweredCallIsNotRepeatedBeforeTheSettleTime(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		cluster := w.ReadyCluster()

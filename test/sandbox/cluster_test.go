@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -73,30 +73,37 @@ func (u user) status() sandbox.Status {
 	return status
 }
 
-// awaitEnded waits until the sandbox's processes have ended.
-func (u user) awaitEnded(status sandbox.Status) {
-	u.Helper()
-	for _, p := range append(status.Processes, sandbox.ProcessStatus{Name: "the sandbox", PID: status.PID}) {
-		u.await(p.Name+" to end", func() bool {
-			// A process that has ended, reaped or not, has no command line.
-			line, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(p.PID), "cmdline"))
-			return len(line) == 0
-		})
+// processes counts those that run in the sandbox's folder, as all that it starts do.
+func (u user) processes() int {
+	count := 0
+	all, _ := filepath.Glob("/proc/[0-9]*")
+	for _, process := range all {
+		if dir, _ := os.Readlink(filepath.Join(process, "cwd")); dir == string(u.folder) {
+			count++
+		}
 	}
+	return count
 }
 
 func crashAndReopen(u user) {
 	before, status := u.inventory(), u.status()
+	if running := u.processes(); running <= len(status.Processes)+1 {
+		u.Errorf("found %d processes, which leaves none for the control-plane guest", running)
+	}
 	u.must(syscall.Kill(status.PID, syscall.SIGKILL))
-	u.awaitEnded(status)
+	u.await("all processes to end", func() bool { return u.processes() == 0 })
+	crashed := time.Now()
 	if _, err := u.try("", "nodeyard sandbox status"); err == nil {
 		u.Error("status succeeds although the sandbox has crashed")
 	}
 	u.sh("nodeyard sandbox up")
 	kubectl := u.workload("maas")
-	u.await("the workload cluster", func() bool {
-		nodes, _ := u.try("", kubectl+" get nodes")
-		return strings.Count(nodes, " Ready") == 3
+	u.await("all three nodes to report again", func() bool {
+		renewals, _ := u.try("", kubectl+" get leases -n kube-node-lease -o jsonpath='{.items[*].spec.renewTime}'")
+		return len(slices.DeleteFunc(strings.Fields(renewals), func(text string) bool {
+			renewed, _ := time.Parse(time.RFC3339Nano, text)
+			return renewed.Before(crashed)
+		})) == 3
 	})
 	if after := u.inventory(); !slices.Equal(before.Instances, after.Instances) {
 		u.Errorf("the back end held %v, and now holds %v", before.Instances, after.Instances)
@@ -105,17 +112,18 @@ func crashAndReopen(u user) {
 
 func scaleUp(u user) {
 	u.sh("kubectl scale machinedeployment maas-md-0 --replicas 5; kubectl scale kubeadmcontrolplane maas-control-plane --replicas 3")
-	// Once right after a claim is recorded, and once more while hosts are being deployed.
-	for _, underway := range []func(infrav1.MaasMachine) bool{
-		func(m infrav1.MaasMachine) bool { return m.Spec.Claim != nil && m.Spec.ProviderID == "" },
-		func(m infrav1.MaasMachine) bool {
-			return m.Status.MachineState == infrav1.MaasMachineStateDeploying && u.managerRuns()
-		},
-	} {
-		u.await("a machine to be underway", func() bool { return slices.ContainsFunc(u.maasMachines(), underway) })
-		u.must(u.folder.Fault(u.Context(), "kill-manager", ""))
-		u.await("the manager to be down", func() bool { return !u.managerRuns() })
-	}
+	// Once right after a claim is recorded, and once while the next manager has a host deploying.
+	u.await("a new claim", func() bool {
+		return slices.ContainsFunc(u.maasMachines(), func(m infrav1.MaasMachine) bool { return m.Spec.Claim != nil && m.Spec.ProviderID == "" })
+	})
+	u.killManager()
+	earlier := u.maasMachines()
+	u.await("a later machine to deploy", func() bool {
+		return slices.ContainsFunc(u.maasMachines(), func(m infrav1.MaasMachine) bool {
+			return m.Status.MachineState != "" && !slices.ContainsFunc(earlier, func(e infrav1.MaasMachine) bool { return e.Name == m.Name })
+		})
+	})
+	u.killManager()
 	u.awaitAvailable("maas", 8)
 
 	var claimed, held []string
@@ -140,11 +148,16 @@ func scaleUp(u user) {
 	}
 }
 
-func (u user) managerRuns() bool {
+func (u user) killManager() {
 	u.Helper()
-	status, err := u.folder.Status(u.Context())
-	u.must(err)
-	return slices.ContainsFunc(status.Processes, func(p sandbox.ProcessStatus) bool { return p.Name == "nodeyard-manager" && p.PID != 0 })
+	exits := func() int {
+		status, err := u.folder.Status(u.Context())
+		u.must(err)
+		return status.Processes[slices.IndexFunc(status.Processes, func(p sandbox.ProcessStatus) bool { return p.Name == "nodeyard-manager" })].Exits
+	}
+	before := exits()
+	u.must(u.folder.Fault(u.Context(), "kill-manager", ""))
+	u.await("the manager to die", func() bool { return exits() > before })
 }
 
 // awaitPods waits until ten Pods run, and no others exist, on so many nodes.

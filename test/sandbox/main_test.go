@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -50,7 +51,8 @@ func TestMain(m *testing.M) {
 // runIsolated does what needs the network, and then runs the tests without one, so that a hole in
 // the sandbox's seal reaches nothing.
 func runIsolated() error {
-	ctx := context.Background()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
+	defer stop()
 	if _, err := programs.Ensure(ctx, os.Stderr); err != nil {
 		return err
 	}
@@ -74,10 +76,10 @@ func runIsolated() error {
 	tests.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	err = tests.Run()
 
-	// This happens here, because a test's time-out ends the second run without any clean-up.
+	// This happens here, because a time-out or an interrupt ends the second run without any clean-up.
 	folders, _ := filepath.Glob(filepath.Join(work, "sandbox*"))
 	for _, folder := range folders {
-		if downErr := sandbox.Folder(folder).Down(ctx, true); !errors.Is(downErr, sandbox.ErrNotRunning) {
+		if downErr := sandbox.Folder(folder).Down(context.Background(), true); !errors.Is(downErr, sandbox.ErrNotRunning) {
 			err = errors.Join(err, downErr)
 		}
 	}

@@ -101,8 +101,9 @@ func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
 	u.wantRefusal("a sealed sandbox in place of the open one", err, "other options")
 	_, err = u.try("", "nodeyard sandbox down")
 	u.wantRefusal("down", err, "MaasMachine default/real holds h00001 on "+endpoint)
-	status := u.status()
 	u.sh("nodeyard sandbox down --force")
-	u.awaitEnded(status)
+	_, err = u.try("", "nodeyard sandbox up")
+	u.wantRefusal("reopening it sealed", err, "up --allow-network")
+	u.await("all processes to end", func() bool { return u.processes() == 0 })
 	u.wantText(u.sh("nodeyard sandbox down"), "No sandbox is running")
 }

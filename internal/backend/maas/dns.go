@@ -36,8 +36,8 @@ func (d *driver) PickEndpoint(ctx context.Context, c cluster) (backend.EndpointC
 		return backend.EndpointChoice{}, err
 	case record == nil:
 		return backend.EndpointChoice{Host: host}, nil
-	case record.ID < 0, len(record.Others) > 0:
-		// It is a host's own name, which MAAS keeps by itself, or an alias that the user made.
+	case record.ID < 0, len(record.Others) > 0, !d.user().IsAdmin:
+		// It is a host's own name, an alias, or a record that we could never write.
 		return backend.EndpointChoice{}, nil
 	default:
 		return backend.EndpointChoice{Host: host, Exists: true, Addresses: record.addresses()}, nil

@@ -117,9 +117,10 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 	if len(choice.Addresses) > 0 && !slices.ContainsFunc(choice.Addresses, members.has) {
 		return nil
 	}
-	// So is one that running machines have done without: its owner may be making it anew right now.
-	if p.host() != "" && len(choice.Addresses) == 0 && len(members.holding()) > 0 {
-		return nil
+	// Machines came up without our keeping it, so its owner may be making it anew right now.
+	if !choice.Exists && len(members.holding()) > 0 && p.host() != "" {
+		return backend.Errorf(backend.Misconfigured,
+			"the endpoint %s does not exist, and this cluster has no claim on it: create it on the back end; if you leave it empty, Nodeyard keeps it", choice.Host)
 	}
 	claim.ID = choice.Host
 	return p.Record(ctx, func() {
@@ -167,7 +168,7 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 	}
 	addresses, err := p.follow(ctx, step, members)
 	if err != nil {
-		if step.Next != nil && step.Next.Takes && p.unused(members) {
+		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.provisioned() {
 			p.dropIfRefused(ctx, driver, err)
 		}
 		return err
@@ -177,7 +178,7 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 	return p.Save(ctx)
 }
 
-// dropIfRefused gives up the claim on an endpoint that could not be created. If the claim stayed,
+// dropIfRefused gives up the claim on an endpoint that was never created. If the claim stayed,
 // an endpoint that someone else then made under that name would pass for ours.
 func (p *pass[C]) dropIfRefused(ctx context.Context, driver backend.EndpointDriver[C], refusal error) {
 	if _, answered := errors.AsType[*backend.Error](refusal); !answered || p.RequireSettled() != nil || p.Claim().Server != p.Server() {

@@ -53,6 +53,12 @@ func (p *pass[C]) reportEndpoint(err error) {
 	}
 }
 
+// provisioned is true if the endpoint is known to have been in place before.
+func (p *pass[C]) provisioned() bool {
+	return ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) ||
+		(p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false))
+}
+
 func aboutDomains(err error) bool {
 	_, is := errors.AsType[*domainsError](err)
 	return is
@@ -60,8 +66,6 @@ func aboutDomains(err error) bool {
 
 func (p *pass[C]) reportReady(err error) {
 	const condition = infrav1.ReadyCondition
-	provisioned := ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) ||
-		(p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false))
 	waiting := err == nil || errors.Is(err, account.ErrNotYet) || p.Reason(err) == infrav1.WaitingForCallToSettleReason
 
 	switch {
@@ -75,7 +79,7 @@ func (p *pass[C]) reportReady(err error) {
 	case err == nil:
 		p.SetCondition(condition, true, infrav1.ReadyReason, "")
 	case errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition):
-	case provisioned && p.Reason(err) != infrav1.MisconfiguredReason:
+	case p.provisioned() && p.Reason(err) != infrav1.MisconfiguredReason:
 		// What is in place stays in place during an outage. BackendAvailable tells of that.
 		if !conditions.Has(p.infra, condition) {
 			p.SetCondition(condition, true, infrav1.ReadyReason, "")

@@ -32,7 +32,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 		}
 	}
 	if p.machine.Binding().ProviderID == "" {
-		if err := p.requireNoStrayIfReachable(ctx); err != nil {
+		if err := p.requireNoStrayLeft(ctx); err != nil {
 			return outcome{}, err
 		}
 	}

@@ -71,7 +71,7 @@ func (p *pass[S]) explain(err error) outcome {
 	switch {
 	case p.Deleting():
 		result.phase = infrav1.MachineReleasing
-		if notYet && p.machine.SharedStatus().Phase == result.phase {
+		if notYet && (p.machine.SharedStatus().Phase == result.phase || previous == infrav1.ClaimLostReason) {
 			return outcome{}
 		}
 		if !notYet && reason != infrav1.WaitingForCallToSettleReason {

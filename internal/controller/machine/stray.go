@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nodeyard/nodeyard/internal/account"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
@@ -58,9 +60,10 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 	return nil
 }
 
-// requireNoStrayIfReachable keeps a deletion from leaking a stray. A machine that never had working
-// credentials must still be deletable, so a back end that cannot be asked does not hold it up.
-func (p *pass[S]) requireNoStrayIfReachable(ctx context.Context) error {
+// requireNoStrayLeft keeps a deletion from leaking a stray. A machine that never had working
+// credentials must still be deletable, so a back end that cannot be asked holds it up only if
+// there has been a sign of a stray.
+func (p *pass[S]) requireNoStrayLeft(ctx context.Context) error {
 	var err error
 	if p.Account == nil {
 		err = p.connect(ctx)
@@ -68,8 +71,10 @@ func (p *pass[S]) requireNoStrayIfReachable(ctx context.Context) error {
 	if err == nil {
 		err = p.requireNoStray(ctx)
 	}
-	if isStray(err) || errors.Is(err, account.ErrNotYet) {
-		return err
+	reason := conditions.GetReason(p.machine, infrav1.ReadyCondition)
+	suspected := isStray(err) || p.claimedID() != "" || reason == infrav1.ClaimLostReason || reason == infrav1.DeletionBlockedReason
+	if _, unaskable := errors.AsType[*backend.Error](err); unaskable && !suspected {
+		return nil
 	}
-	return nil
+	return err
 }

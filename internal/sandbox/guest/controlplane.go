@@ -36,7 +36,16 @@ func (g *guest) startControlPlane(ctx context.Context) error {
 	if err := g.startEtcd(ctx); err != nil {
 		return err
 	}
-	if err := plane.StartAPIServer(ctx, g.flags(g.cluster.APIServer)...); err != nil {
+	await, err := plane.StartAPIServer(g.flags(g.cluster.APIServer)...)
+	switch {
+	case err != nil:
+	case g.disk.Done:
+		// After a reboot it exits again and again until enough other machines are back for etcd.
+		err = persist(ctx, "starting the API server", await)
+	default:
+		err = await(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	g.listen(g.kubeadm.apiPort(), process.Loopback(ports.API))

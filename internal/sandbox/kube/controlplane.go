@@ -79,19 +79,20 @@ egressSelections:
   - {name: controlplane, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %[1]q}}}}
 `
 
-// StartAPIServer returns when the API server is ready. A flag in extra overrides the same one here.
-func (c *ControlPlane) StartAPIServer(ctx context.Context, extra ...string) error {
+// StartAPIServer returns a function that waits until the API server is ready. A flag in extra
+// overrides the same one here.
+func (c *ControlPlane) StartAPIServer(extra ...string) (await func(context.Context) error, err error) {
 	egress := filepath.Join(c.Dir, "egress.yaml")
 	if err := os.WriteFile(egress, fmt.Appendf(nil, egressConfiguration, c.GatewaySocket), 0o600); err != nil {
-		return err
+		return nil, err
 	}
 	admin, err := c.AdminConfig()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	client, err := kubernetes.NewForConfig(admin)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	server := c.start(programs.APIServer, extra,
 		"--bind-address=127.0.0.1", "--secure-port="+strconv.Itoa(c.Ports.API), "--advertise-address="+c.Address.String(),
@@ -105,13 +106,14 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context, extra ...string) erro
 		"--service-account-issuer=https://kubernetes.default.svc."+c.DNSDomain,
 		"--service-account-key-file="+c.pki("sa.key"), "--service-account-signing-key-file="+c.pki("sa.key"),
 	)
-	return server.Await(ctx, func(ctx context.Context) error {
+	ready := func(ctx context.Context) error {
 		// The body lists every check, which says less than the log does.
 		if client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
 			return fmt.Errorf("%s/readyz fails", admin.Host)
 		}
 		return nil
-	})
+	}
+	return func(ctx context.Context) error { return server.Await(ctx, ready) }, nil
 }
 
 // patientElection outlasts the stalls of an overloaded machine.

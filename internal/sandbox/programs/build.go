@@ -111,7 +111,7 @@ func (b builder) fetchKubernetes(ctx context.Context) bool {
 	if err == nil {
 		_, err = b.output(b.command(ctx, filepath.Join(b.dir, APIServer), "--version"))
 	}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		fmt.Fprintf(b.progress, "That failed, so Kubernetes is compiled instead: %v\n", err)
 	}
 	return err == nil
@@ -165,6 +165,8 @@ func (b builder) renderComponents(ctx context.Context, set Set) error {
 func (b builder) command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, name, args...)
 	command.Dir = b.work()
+	// Interrupted, not killed, so that it can clear away its temporary files.
+	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, progressInterval
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS=", "GOARCH=", "GOFLAGS=-buildvcs=false")
 	return command
 }

@@ -128,6 +128,9 @@ func (s *Simulator) power(h *Host, on bool) {
 }
 
 func (s *Simulator) boot(h *Host) {
+	if h.Faults.Dead {
+		return
+	}
 	userData, err := base64.StdEncoding.DecodeString(h.UserData)
 	if err != nil {
 		userData = []byte(h.UserData)

@@ -89,6 +89,22 @@ func (s *Simulator) SetPower(id string, on bool) {
 	})
 }
 
+// SetDead has a host die, or come back. MAAS cannot tell: it only fails to reach the BMC.
+func (s *Simulator) SetDead(id string, dead bool) {
+	s.Edit(func(site *Site) {
+		h := site.Host(id)
+		if h == nil {
+			return
+		}
+		h.Faults.Dead, h.Faults.DeadBMC = dead, dead
+		if dead {
+			s.options.Hardware.PowerOff(id)
+		} else {
+			s.power(h, h.On)
+		}
+	})
+}
+
 // Find returns the system ID of the host with that ID or host name, or held by the machine of that
 // name or namespace/name.
 func (s *Simulator) Find(name string) (string, bool) {

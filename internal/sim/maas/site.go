@@ -130,6 +130,8 @@ type HostFaults struct {
 	Erase  bool
 	// DeadBMC fails every power action.
 	DeadBMC bool
+	// Dead keeps the host from booting.
+	Dead bool
 	// PowerReading, if set, is reported in place of the real power state.
 	PowerReading string
 }
