@@ -50,10 +50,10 @@ func (s *server) writeTools(context.Context) error {
 	var env strings.Builder
 	env.WriteString("# Source this file to point a shell at the sandbox.\n")
 	for _, variable := range s.variables() {
-		env.WriteString(fmt.Sprintf("export %s=%s\n", variable.Name, ShellQuote(variable.Value)))
+		fmt.Fprintf(&env, "export %s=%s\n", variable.Name, ShellQuote(variable.Value))
 	}
 	bin := s.Folder.path("bin")
-	env.WriteString(fmt.Sprintf("export PATH=%s:\"$PATH\"\n", ShellQuote(bin)))
+	fmt.Fprintf(&env, "export PATH=%s:\"$PATH\"\n", ShellQuote(bin))
 	// The wrapper keeps clusterctl from asking an outside server for providers or for its own updates.
 	clusterctl := fmt.Sprintf("#!/bin/sh\nexport CLUSTERCTL_DISABLE_VERSIONCHECK=true\nexec %s --config %s \"$@\"\n",
 		ShellQuote(s.programs.Path(programs.Clusterctl)), ShellQuote(s.Folder.clusterctlConfig()))

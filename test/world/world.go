@@ -182,11 +182,11 @@ func (w *World) Instances() []sim.Instance {
 
 func (w *World) describe() string {
 	var text strings.Builder
-	text.WriteString(fmt.Sprintf("held: %v\n", w.Rig.Held()))
+	fmt.Fprintf(&text, "held: %v\n", w.Rig.Held())
 	for _, object := range w.infraObjects() {
-		text.WriteString(fmt.Sprintf("%s: claim %+v\n", object.GetName(), object.GetClaim()))
+		fmt.Fprintf(&text, "%s: claim %+v\n", object.GetName(), object.GetClaim())
 		for _, c := range object.GetConditions() {
-			text.WriteString(fmt.Sprintf("  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message))
+			fmt.Fprintf(&text, "  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message)
 		}
 	}
 	return text.String() + strings.Join(w.Events(), "\n")
