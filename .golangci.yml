@@ -45,7 +45,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^v1beta1\.Maas
+        - pattern: ^v1beta1\.(Maas|Proxmox)
           msg: no controller names a back end
 
     # Imports run one way: cli, manager, controller, account, backend.
@@ -59,7 +59,10 @@ linters:
         drivers:
           files: ["**/internal/backend/**", "!$test"]
           list-mode: lax
-          allow: [github.com/nodeyard/nodeyard/api/, github.com/nodeyard/nodeyard/internal/backend$]
+          allow:
+            - github.com/nodeyard/nodeyard/api/
+            - github.com/nodeyard/nodeyard/internal/backend$
+            - github.com/nodeyard/nodeyard/internal/userdata$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver sees plain values and no Kubernetes client}
@@ -79,6 +82,7 @@ linters:
             - github.com/nodeyard/nodeyard/internal/account$
             - github.com/nodeyard/nodeyard/internal/backend$
             - github.com/nodeyard/nodeyard/internal/controller/
+            - github.com/nodeyard/nodeyard/internal/userdata$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}
         manager:

@@ -72,13 +72,46 @@ spec:
                 description: claim is the controller's record of the endpoint that
                   this cluster holds. Do not edit it.
                 properties:
+                  addresses:
+                    description: addresses are the static addresses that go with what
+                      is held.
+                    items:
+                      description: ClaimedAddress is one static address in a claim.
+                      properties:
+                        address:
+                          description: address has its prefix length, as in 192.0.2.10/24.
+                            It is empty until an IPAM provider answers.
+                          maxLength: 49
+                          type: string
+                        gateway:
+                          description: gateway is the default gateway that came with
+                            the address.
+                          maxLength: 45
+                          type: string
+                        ipAddressClaim:
+                          description: |-
+                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
+                            NodeyardReservation holds it.
+                          maxLength: 253
+                          type: string
+                        slot:
+                          description: slot is the driver's name for what the address
+                            is for.
+                          maxLength: 640
+                          type: string
+                      required:
+                      - slot
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
                   borrowed:
                     description: borrowed is true if the endpoint existed before the
                       cluster. It then outlives the cluster.
                     type: boolean
                   callInFlight:
                     description: callInFlight is a call that may have been sent and
-                      has not been answered.
+                      is not known to be over.
                     properties:
                       name:
                         description: name is the driver's name for the call.
@@ -88,6 +121,12 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        type: string
+                      task:
+                        description: |-
+                          task is the back end's name for the work that the call started. The task's end then counts,
+                          and not the settle time.
+                        maxLength: 512
                         type: string
                     required:
                     - name
@@ -184,6 +223,11 @@ spec:
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: namespace, if given, must be that of the object that
+                      holds the reference.
+                    maxLength: 63
                     type: string
                 required:
                 - name
@@ -430,13 +474,46 @@ spec:
                 description: claim is the controller's record of the endpoint that
                   this cluster holds. Do not edit it.
                 properties:
+                  addresses:
+                    description: addresses are the static addresses that go with what
+                      is held.
+                    items:
+                      description: ClaimedAddress is one static address in a claim.
+                      properties:
+                        address:
+                          description: address has its prefix length, as in 192.0.2.10/24.
+                            It is empty until an IPAM provider answers.
+                          maxLength: 49
+                          type: string
+                        gateway:
+                          description: gateway is the default gateway that came with
+                            the address.
+                          maxLength: 45
+                          type: string
+                        ipAddressClaim:
+                          description: |-
+                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
+                            NodeyardReservation holds it.
+                          maxLength: 253
+                          type: string
+                        slot:
+                          description: slot is the driver's name for what the address
+                            is for.
+                          maxLength: 640
+                          type: string
+                      required:
+                      - slot
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
                   borrowed:
                     description: borrowed is true if the endpoint existed before the
                       cluster. It then outlives the cluster.
                     type: boolean
                   callInFlight:
                     description: callInFlight is a call that may have been sent and
-                      has not been answered.
+                      is not known to be over.
                     properties:
                       name:
                         description: name is the driver's name for the call.
@@ -446,6 +523,12 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        type: string
+                      task:
+                        description: |-
+                          task is the back end's name for the work that the call started. The task's end then counts,
+                          and not the settle time.
+                        maxLength: 512
                         type: string
                     required:
                     - name
@@ -542,6 +625,11 @@ spec:
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: namespace, if given, must be that of the object that
+                      holds the reference.
+                    maxLength: 63
                     type: string
                 required:
                 - name

@@ -123,6 +123,11 @@ spec:
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
+                          namespace:
+                            description: namespace, if given, must be that of the
+                              object that holds the reference.
+                            maxLength: 63
+                            type: string
                         required:
                         - name
                         type: object
@@ -274,6 +279,11 @@ spec:
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          namespace:
+                            description: namespace, if given, must be that of the
+                              object that holds the reference.
+                            maxLength: 63
                             type: string
                         required:
                         - name

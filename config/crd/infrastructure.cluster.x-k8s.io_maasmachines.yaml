@@ -78,13 +78,51 @@ spec:
                 description: claim is the controller's record of the instance that
                   this machine holds. Do not edit it.
                 properties:
+                  addresses:
+                    description: addresses are the static addresses that go with what
+                      is held.
+                    items:
+                      description: ClaimedAddress is one static address in a claim.
+                      properties:
+                        address:
+                          description: address has its prefix length, as in 192.0.2.10/24.
+                            It is empty until an IPAM provider answers.
+                          maxLength: 49
+                          type: string
+                        gateway:
+                          description: gateway is the default gateway that came with
+                            the address.
+                          maxLength: 45
+                          type: string
+                        ipAddressClaim:
+                          description: |-
+                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
+                            NodeyardReservation holds it.
+                          maxLength: 253
+                          type: string
+                        slot:
+                          description: slot is the driver's name for what the address
+                            is for.
+                          maxLength: 640
+                          type: string
+                      required:
+                      - slot
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
                   adopting:
                     description: adopting is true until the mark is seen on an instance
                       that the machine did not create.
                     type: boolean
+                  bootstrapMedium:
+                    description: bootstrapMedium says where the back end keeps the
+                      bootstrap data, until that is removed.
+                    maxLength: 512
+                    type: string
                   callInFlight:
                     description: callInFlight is a call that may have been sent and
-                      has not been answered.
+                      is not known to be over.
                     properties:
                       name:
                         description: name is the driver's name for the call.
@@ -94,6 +132,12 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        type: string
+                      task:
+                        description: |-
+                          task is the back end's name for the work that the call started. The task's end then counts,
+                          and not the settle time.
+                        maxLength: 512
                         type: string
                     required:
                     - name
@@ -106,6 +150,11 @@ spec:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
+                        host:
+                          description: host is the hypervisor on which it failed.
+                            Others are preferred from then on.
+                          maxLength: 253
+                          type: string
                         id:
                           description: id of the instance.
                           maxLength: 512
@@ -132,6 +181,11 @@ spec:
                       made the claim.
                     maxLength: 317
                     type: string
+                  host:
+                    description: host is the hypervisor that was chosen for a virtual
+                      machine. It may have moved since.
+                    maxLength: 253
+                    type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
@@ -143,6 +197,11 @@ spec:
                       mark, and the claim then means nothing.
                     maxLength: 64
                     type: string
+                  memoryMiB:
+                    description: memoryMiB is what the instance takes of that host's
+                      memory.
+                    format: int64
+                    type: integer
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.
@@ -153,6 +212,11 @@ spec:
                     description: server is the back end on which the claim was made.
                     maxLength: 2048
                     type: string
+                  taken:
+                    description: |-
+                      taken is true from the first try to take the instance until a read proves that it is not
+                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                    type: boolean
                   token:
                     description: token is random.
                     maxLength: 64
@@ -168,6 +232,115 @@ spec:
                 - server
                 - token
                 type: object
+              cloudConfig:
+                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                properties:
+                  files:
+                    description: files are written before any command runs.
+                    items:
+                      description: CloudConfigFile is a file on the machine.
+                      properties:
+                        content:
+                          description: content of the file.
+                          maxLength: 262144
+                          type: string
+                        encoding:
+                          description: encoding of content.
+                          enum:
+                          - base64
+                          - gzip+base64
+                          type: string
+                        owner:
+                          description: owner is user or user:group, root by default.
+                          maxLength: 65
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
+                          type: string
+                        path:
+                          description: path is absolute.
+                          maxLength: 512
+                          pattern: ^/.*[^/]$
+                          type: string
+                        permissions:
+                          description: permissions are in octal, such as "0640". By
+                            default they are 0644.
+                          pattern: ^[0-7]{3,4}$
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  postCommands:
+                    description: postCommands are shell lines that run after the bootstrap
+                      provider's commands.
+                    items:
+                      maxLength: 10240
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  preCommands:
+                    description: preCommands are shell lines that run before the bootstrap
+                      provider's commands.
+                    items:
+                      maxLength: 10240
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: users are created beside those of the bootstrap configuration.
+                    items:
+                      description: CloudConfigUser is an account on the machine.
+                      properties:
+                        groups:
+                          description: groups that the account joins.
+                          items:
+                            maxLength: 32
+                            pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        lockPassword:
+                          description: lockPassword forbids logging in with a password.
+                            cloud-init's default is true.
+                          type: boolean
+                        name:
+                          description: name of the account.
+                          maxLength: 32
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                          type: string
+                        sshAuthorizedKeys:
+                          description: sshAuthorizedKeys are public keys, one in each
+                            entry.
+                          items:
+                            maxLength: 8192
+                            pattern: ^[^\r\n]+\r?\n?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        sudo:
+                          description: sudo is one sudoers rule without the user's
+                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                          maxLength: 1024
+                          pattern: ^[^\r\n]*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               credentialsRef:
                 description: |-
                   credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
@@ -178,6 +351,11 @@ spec:
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: namespace, if given, must be that of the object that
+                      holds the reference.
+                    maxLength: 63
                     type: string
                 required:
                 - name
@@ -434,6 +612,10 @@ spec:
               instance:
                 description: instance is what the back end shows.
                 properties:
+                  host:
+                    description: host is the hypervisor that runs the instance, if
+                      it is a virtual machine.
+                    type: string
                   hostname:
                     description: hostname is the name that the instance boots with.
                     type: string
@@ -540,13 +722,51 @@ spec:
                 description: claim is the controller's record of the instance that
                   this machine holds. Do not edit it.
                 properties:
+                  addresses:
+                    description: addresses are the static addresses that go with what
+                      is held.
+                    items:
+                      description: ClaimedAddress is one static address in a claim.
+                      properties:
+                        address:
+                          description: address has its prefix length, as in 192.0.2.10/24.
+                            It is empty until an IPAM provider answers.
+                          maxLength: 49
+                          type: string
+                        gateway:
+                          description: gateway is the default gateway that came with
+                            the address.
+                          maxLength: 45
+                          type: string
+                        ipAddressClaim:
+                          description: |-
+                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
+                            NodeyardReservation holds it.
+                          maxLength: 253
+                          type: string
+                        slot:
+                          description: slot is the driver's name for what the address
+                            is for.
+                          maxLength: 640
+                          type: string
+                      required:
+                      - slot
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
                   adopting:
                     description: adopting is true until the mark is seen on an instance
                       that the machine did not create.
                     type: boolean
+                  bootstrapMedium:
+                    description: bootstrapMedium says where the back end keeps the
+                      bootstrap data, until that is removed.
+                    maxLength: 512
+                    type: string
                   callInFlight:
                     description: callInFlight is a call that may have been sent and
-                      has not been answered.
+                      is not known to be over.
                     properties:
                       name:
                         description: name is the driver's name for the call.
@@ -556,6 +776,12 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        type: string
+                      task:
+                        description: |-
+                          task is the back end's name for the work that the call started. The task's end then counts,
+                          and not the settle time.
+                        maxLength: 512
                         type: string
                     required:
                     - name
@@ -568,6 +794,11 @@ spec:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
+                        host:
+                          description: host is the hypervisor on which it failed.
+                            Others are preferred from then on.
+                          maxLength: 253
+                          type: string
                         id:
                           description: id of the instance.
                           maxLength: 512
@@ -594,6 +825,11 @@ spec:
                       made the claim.
                     maxLength: 317
                     type: string
+                  host:
+                    description: host is the hypervisor that was chosen for a virtual
+                      machine. It may have moved since.
+                    maxLength: 253
+                    type: string
                   id:
                     description: id is the back end's name for what is held. It is
                       empty between two attempts.
@@ -605,6 +841,11 @@ spec:
                       mark, and the claim then means nothing.
                     maxLength: 64
                     type: string
+                  memoryMiB:
+                    description: memoryMiB is what the instance takes of that host's
+                      memory.
+                    format: int64
+                    type: integer
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.
@@ -615,6 +856,11 @@ spec:
                     description: server is the back end on which the claim was made.
                     maxLength: 2048
                     type: string
+                  taken:
+                    description: |-
+                      taken is true from the first try to take the instance until a read proves that it is not
+                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                    type: boolean
                   token:
                     description: token is random.
                     maxLength: 64
@@ -630,6 +876,115 @@ spec:
                 - server
                 - token
                 type: object
+              cloudConfig:
+                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                properties:
+                  files:
+                    description: files are written before any command runs.
+                    items:
+                      description: CloudConfigFile is a file on the machine.
+                      properties:
+                        content:
+                          description: content of the file.
+                          maxLength: 262144
+                          type: string
+                        encoding:
+                          description: encoding of content.
+                          enum:
+                          - base64
+                          - gzip+base64
+                          type: string
+                        owner:
+                          description: owner is user or user:group, root by default.
+                          maxLength: 65
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
+                          type: string
+                        path:
+                          description: path is absolute.
+                          maxLength: 512
+                          pattern: ^/.*[^/]$
+                          type: string
+                        permissions:
+                          description: permissions are in octal, such as "0640". By
+                            default they are 0644.
+                          pattern: ^[0-7]{3,4}$
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  postCommands:
+                    description: postCommands are shell lines that run after the bootstrap
+                      provider's commands.
+                    items:
+                      maxLength: 10240
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  preCommands:
+                    description: preCommands are shell lines that run before the bootstrap
+                      provider's commands.
+                    items:
+                      maxLength: 10240
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: users are created beside those of the bootstrap configuration.
+                    items:
+                      description: CloudConfigUser is an account on the machine.
+                      properties:
+                        groups:
+                          description: groups that the account joins.
+                          items:
+                            maxLength: 32
+                            pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        lockPassword:
+                          description: lockPassword forbids logging in with a password.
+                            cloud-init's default is true.
+                          type: boolean
+                        name:
+                          description: name of the account.
+                          maxLength: 32
+                          pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                          type: string
+                        sshAuthorizedKeys:
+                          description: sshAuthorizedKeys are public keys, one in each
+                            entry.
+                          items:
+                            maxLength: 8192
+                            pattern: ^[^\r\n]+\r?\n?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        sudo:
+                          description: sudo is one sudoers rule without the user's
+                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                          maxLength: 1024
+                          pattern: ^[^\r\n]*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               credentialsRef:
                 description: |-
                   credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
@@ -640,6 +995,11 @@ spec:
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: namespace, if given, must be that of the object that
+                      holds the reference.
+                    maxLength: 63
                     type: string
                 required:
                 - name
@@ -896,6 +1256,10 @@ spec:
               instance:
                 description: instance is what the back end shows.
                 properties:
+                  host:
+                    description: host is the hypervisor that runs the instance, if
+                      it is a virtual machine.
+                    type: string
                   hostname:
                     description: hostname is the name that the instance boots with.
                     type: string

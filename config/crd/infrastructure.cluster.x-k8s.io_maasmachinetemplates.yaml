@@ -102,6 +102,118 @@ spec:
                     description: MaasMachineSettings says which host a machine needs
                       and what to install on it.
                     properties:
+                      cloudConfig:
+                        description: cloudConfig is added to the bootstrap provider's
+                          cloud-config.
+                        properties:
+                          files:
+                            description: files are written before any command runs.
+                            items:
+                              description: CloudConfigFile is a file on the machine.
+                              properties:
+                                content:
+                                  description: content of the file.
+                                  maxLength: 262144
+                                  type: string
+                                encoding:
+                                  description: encoding of content.
+                                  enum:
+                                  - base64
+                                  - gzip+base64
+                                  type: string
+                                owner:
+                                  description: owner is user or user:group, root by
+                                    default.
+                                  maxLength: 65
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
+                                  type: string
+                                path:
+                                  description: path is absolute.
+                                  maxLength: 512
+                                  pattern: ^/.*[^/]$
+                                  type: string
+                                permissions:
+                                  description: permissions are in octal, such as "0640".
+                                    By default they are 0644.
+                                  pattern: ^[0-7]{3,4}$
+                                  type: string
+                              required:
+                              - path
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - path
+                            x-kubernetes-list-type: map
+                          postCommands:
+                            description: postCommands are shell lines that run after
+                              the bootstrap provider's commands.
+                            items:
+                              maxLength: 10240
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          preCommands:
+                            description: preCommands are shell lines that run before
+                              the bootstrap provider's commands.
+                            items:
+                              maxLength: 10240
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          users:
+                            description: users are created beside those of the bootstrap
+                              configuration.
+                            items:
+                              description: CloudConfigUser is an account on the machine.
+                              properties:
+                                groups:
+                                  description: groups that the account joins.
+                                  items:
+                                    maxLength: 32
+                                    pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                lockPassword:
+                                  description: lockPassword forbids logging in with
+                                    a password. cloud-init's default is true.
+                                  type: boolean
+                                name:
+                                  description: name of the account.
+                                  maxLength: 32
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                                  type: string
+                                sshAuthorizedKeys:
+                                  description: sshAuthorizedKeys are public keys,
+                                    one in each entry.
+                                  items:
+                                    maxLength: 8192
+                                    pattern: ^[^\r\n]+\r?\n?$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                sudo:
+                                  description: sudo is one sudoers rule without the
+                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                  maxLength: 1024
+                                  pattern: ^[^\r\n]*$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                        type: object
                       credentialsRef:
                         description: |-
                           credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
@@ -112,6 +224,11 @@ spec:
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          namespace:
+                            description: namespace, if given, must be that of the
+                              object that holds the reference.
+                            maxLength: 63
                             type: string
                         required:
                         - name
@@ -314,6 +431,118 @@ spec:
                     description: MaasMachineSettings says which host a machine needs
                       and what to install on it.
                     properties:
+                      cloudConfig:
+                        description: cloudConfig is added to the bootstrap provider's
+                          cloud-config.
+                        properties:
+                          files:
+                            description: files are written before any command runs.
+                            items:
+                              description: CloudConfigFile is a file on the machine.
+                              properties:
+                                content:
+                                  description: content of the file.
+                                  maxLength: 262144
+                                  type: string
+                                encoding:
+                                  description: encoding of content.
+                                  enum:
+                                  - base64
+                                  - gzip+base64
+                                  type: string
+                                owner:
+                                  description: owner is user or user:group, root by
+                                    default.
+                                  maxLength: 65
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
+                                  type: string
+                                path:
+                                  description: path is absolute.
+                                  maxLength: 512
+                                  pattern: ^/.*[^/]$
+                                  type: string
+                                permissions:
+                                  description: permissions are in octal, such as "0640".
+                                    By default they are 0644.
+                                  pattern: ^[0-7]{3,4}$
+                                  type: string
+                              required:
+                              - path
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - path
+                            x-kubernetes-list-type: map
+                          postCommands:
+                            description: postCommands are shell lines that run after
+                              the bootstrap provider's commands.
+                            items:
+                              maxLength: 10240
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          preCommands:
+                            description: preCommands are shell lines that run before
+                              the bootstrap provider's commands.
+                            items:
+                              maxLength: 10240
+                              minLength: 1
+                              type: string
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          users:
+                            description: users are created beside those of the bootstrap
+                              configuration.
+                            items:
+                              description: CloudConfigUser is an account on the machine.
+                              properties:
+                                groups:
+                                  description: groups that the account joins.
+                                  items:
+                                    maxLength: 32
+                                    pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                lockPassword:
+                                  description: lockPassword forbids logging in with
+                                    a password. cloud-init's default is true.
+                                  type: boolean
+                                name:
+                                  description: name of the account.
+                                  maxLength: 32
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
+                                  type: string
+                                sshAuthorizedKeys:
+                                  description: sshAuthorizedKeys are public keys,
+                                    one in each entry.
+                                  items:
+                                    maxLength: 8192
+                                    pattern: ^[^\r\n]+\r?\n?$
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                sudo:
+                                  description: sudo is one sudoers rule without the
+                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                  maxLength: 1024
+                                  pattern: ^[^\r\n]*$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                        type: object
                       credentialsRef:
                         description: |-
                           credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
@@ -324,6 +553,11 @@ spec:
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          namespace:
+                            description: namespace, if given, must be that of the
+                              object that holds the reference.
+                            maxLength: 63
                             type: string
                         required:
                         - name

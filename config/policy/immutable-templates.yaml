@@ -11,7 +11,7 @@ spec:
       - apiGroups: [infrastructure.cluster.x-k8s.io]
         apiVersions: ["*"]
         operations: [UPDATE]
-        resources: [maasmachinetemplates, maasclustertemplates]
+        resources: [maasmachinetemplates, maasclustertemplates, proxmoxmachinetemplates, proxmoxclustertemplates]
   validations:
     - expression: >-
         object.spec.template.spec == oldObject.spec.template.spec ||

@@ -46,6 +46,8 @@ rules:
   resources:
   - maasclusters
   - maasmachines
+  - proxmoxclusters
+  - proxmoxmachines
   verbs:
   - get
   - list
@@ -56,5 +58,36 @@ rules:
   resources:
   - maasclusters/status
   - maasmachines/status
+  - proxmoxclusters/status
+  - proxmoxmachines/status
   verbs:
   - update
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nodeyardreservations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddresses
+  verbs:
+  - get
+  - list
+  - watch

@@ -14,6 +14,11 @@ type CredentialsReference struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
+
+	// namespace, if given, must be that of the object that holds the reference.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
 }
 
 // Claim records what an object holds on a back end. It is written before the back end is asked,
@@ -57,7 +62,13 @@ type Claim struct {
 	// +kubebuilder:validation:MaxLength=512
 	ID string `json:"id,omitempty"`
 
-	// callInFlight is a call that may have been sent and has not been answered.
+	// addresses are the static addresses that go with what is held.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Addresses []ClaimedAddress `json:"addresses,omitempty"`
+
+	// callInFlight is a call that may have been sent and is not known to be over.
 	// +optional
 	CallInFlight *CallInFlight `json:"callInFlight,omitempty"`
 }
@@ -72,11 +83,36 @@ type CallInFlight struct {
 	// since is when the call was recorded. The settle time counts from here.
 	// +required
 	Since metav1.Time `json:"since"`
+
+	// task is the back end's name for the work that the call started. The task's end then counts,
+	// and not the settle time.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	Task string `json:"task,omitempty"`
 }
 
 // MachineClaim is a machine's claim on one instance.
 type MachineClaim struct {
 	Claim `json:",inline"`
+
+	// taken is true from the first try to take the instance until a read proves that it is not
+	// this machine's. Meanwhile an instance that cannot be seen may still be its own.
+	// +optional
+	Taken bool `json:"taken,omitempty"`
+
+	// host is the hypervisor that was chosen for a virtual machine. It may have moved since.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Host string `json:"host,omitempty"`
+
+	// memoryMiB is what the instance takes of that host's memory.
+	// +optional
+	MemoryMiB int64 `json:"memoryMiB,omitempty"`
+
+	// bootstrapMedium says where the back end keeps the bootstrap data, until that is removed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	BootstrapMedium string `json:"bootstrapMedium,omitempty"`
 
 	// adopting is true until the mark is seen on an instance that the machine did not create.
 	// +optional
@@ -101,6 +137,11 @@ type FailedAttempt struct {
 	// +required
 	// +kubebuilder:validation:MaxLength=512
 	ID string `json:"id"`
+
+	// host is the hypervisor on which it failed. Others are preferred from then on.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Host string `json:"host,omitempty"`
 
 	// reason is the back end's own.
 	// +required

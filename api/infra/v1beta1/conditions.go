@@ -1,5 +1,10 @@
 package v1beta1
 
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
 // Conditions that every machine and cluster kind reports, beside Cluster API's Paused.
 const (
 	// ReadyCondition is true while the machine runs, or the cluster's infrastructure is in place.
@@ -35,8 +40,10 @@ const (
 	WaitingForBackendReason = "WaitingForBackend"
 	// WaitingForCallToSettleReason: a call went unanswered and may still take effect.
 	WaitingForCallToSettleReason = "WaitingForCallToSettle"
-	NoCapacityReason             = "NoCapacity"
-	MisconfiguredReason          = "Misconfigured"
+	// WaitingForAddressReason: an IPAM provider has not answered an IPAddressClaim yet.
+	WaitingForAddressReason = "WaitingForAddress"
+	NoCapacityReason        = "NoCapacity"
+	MisconfiguredReason     = "Misconfigured"
 	// ClaimLostReason: an instance bears the machine's name, but the machine has no claim on it.
 	ClaimLostReason           = "ClaimLost"
 	ProvisioningStartedReason = "ProvisioningStarted"
@@ -89,3 +96,14 @@ const (
 	EndpointFailedReason     = "EndpointFailed"
 	APIServerNotReadyReason  = "APIServerNotReady"
 )
+
+func mirrorCondition(conditions *[]metav1.Condition, from, to string) {
+	source := meta.FindStatusCondition(*conditions, from)
+	if source == nil {
+		meta.RemoveStatusCondition(conditions, to)
+		return
+	}
+	mirror := *source
+	mirror.Type = to
+	meta.SetStatusCondition(conditions, mirror)
+}

@@ -22,6 +22,11 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&MaasClusterTemplate{}, &MaasClusterTemplateList{},
 		&MaasMachine{}, &MaasMachineList{},
 		&MaasMachineTemplate{}, &MaasMachineTemplateList{},
+		&ProxmoxCluster{}, &ProxmoxClusterList{},
+		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},
+		&ProxmoxMachine{}, &ProxmoxMachineList{},
+		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
+		&NodeyardReservation{}, &NodeyardReservationList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -85,15 +84,4 @@ func (c *MaasCluster) Mirror() {
 	if claim := c.Spec.Claim; claim != nil {
 		s.Network.DNSName = claim.ID
 	}
-}
-
-func mirrorCondition(conditions *[]metav1.Condition, from, to string) {
-	source := meta.FindStatusCondition(*conditions, from)
-	if source == nil {
-		meta.RemoveStatusCondition(conditions, to)
-		return
-	}
-	mirror := *source
-	mirror.Type = to
-	meta.SetStatusCondition(conditions, mirror)
 }

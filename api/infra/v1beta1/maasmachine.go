@@ -99,6 +99,10 @@ type MaasMachineSettings struct {
 	// +optional
 	DiskErase MaasDiskErase `json:"diskErase,omitempty"`
 
+	// cloudConfig is added to the bootstrap provider's cloud-config.
+	// +optional
+	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
+
 	// credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
 	// credentials are used, else the manager's.
 	// +optional
@@ -213,6 +217,12 @@ func (m *MaasMachine) Binding() *MachineBinding { return &m.Spec.MachineBinding 
 func (m *MaasMachine) Bind(providerID, instanceID string) {
 	m.Spec.ProviderID, m.Spec.SystemID = providerID, instanceID
 }
+
+// StatedInstanceID implements Machine.
+func (m *MaasMachine) StatedInstanceID() string { return m.Spec.SystemID }
+
+// GetCloudConfig implements Machine.
+func (m *MaasMachine) GetCloudConfig() *CloudConfig { return m.Spec.CloudConfig }
 
 // SharedStatus implements Machine.
 func (m *MaasMachine) SharedStatus() *MachineStatus { return &m.Status.MachineStatus }

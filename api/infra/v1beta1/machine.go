@@ -33,6 +33,10 @@ type Machine interface {
 	Binding() *MachineBinding
 	// Bind finishes the machine on an instance.
 	Bind(providerID, instanceID string)
+	// StatedInstanceID returns the kind's own field for the instance's ID, which Bind fills in.
+	StatedInstanceID() string
+	// GetCloudConfig returns the additions to the bootstrap data, or nil.
+	GetCloudConfig() *CloudConfig
 	// SharedStatus returns the part of the status that all machine kinds have.
 	SharedStatus() *MachineStatus
 }
@@ -99,6 +103,10 @@ type InstanceStatus struct {
 	// hostname is the name that the instance boots with.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
+
+	// host is the hypervisor that runs the instance, if it is a virtual machine.
+	// +optional
+	Host string `json:"host,omitempty"`
 
 	// state is the back end's own word for it.
 	// +optional

@@ -1,0 +1,34 @@
+package v1beta1
+
+// Conditions that the Proxmox kinds keep as mirrors of shared ones.
+const (
+	// VirtualMachineProvisionedCondition mirrors a ProxmoxMachine's Ready.
+	VirtualMachineProvisionedCondition = "VirtualMachineProvisioned"
+	// ProxmoxAvailableCondition mirrors a ProxmoxCluster's BackendAvailable.
+	ProxmoxAvailableCondition = "ProxmoxAvailable"
+)
+
+// VirtualMachineInitializingReason is a ProxmoxMachine's name for ProvisioningStarted and Provisioning.
+const VirtualMachineInitializingReason = "VirtualMachineInitializing"
+
+// KnownReason implements Object.
+func (*ProxmoxMachine) KnownReason(shared string) string {
+	if shared == ProvisioningStartedReason || shared == ProvisioningReason {
+		return VirtualMachineInitializingReason
+	}
+	return shared
+}
+
+// KnownReason implements Object.
+func (*ProxmoxCluster) KnownReason(shared string) string { return shared }
+
+// Mirror implements Object.
+func (m *ProxmoxMachine) Mirror() {
+	mirrorCondition(&m.Status.Conditions, ReadyCondition, VirtualMachineProvisionedCondition)
+	m.Status.ProxmoxNode = m.Status.Instance.Host
+}
+
+// Mirror implements Object.
+func (c *ProxmoxCluster) Mirror() {
+	mirrorCondition(&c.Status.Conditions, BackendAvailableCondition, ProxmoxAvailableCondition)
+}

@@ -1,0 +1,52 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// NodeyardReservationSpec says who holds what.
+// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a reservation is immutable"
+type NodeyardReservationSpec struct {
+	// id is what is held, such as an address.
+	// +required
+	// +kubebuilder:validation:MaxLength=512
+	ID string `json:"id"`
+
+	// holderKind is the kind of the object whose claim names it.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	HolderKind string `json:"holderKind"`
+
+	// holder is that object's namespace and name.
+	// +required
+	// +kubebuilder:validation:MaxLength=317
+	Holder string `json:"holder"`
+
+	// mark is that of the claim.
+	// +required
+	// +kubebuilder:validation:MaxLength=64
+	Mark string `json:"mark"`
+}
+
+// NodeyardReservation is the lock on something that no back end locks. It is named for what it
+// holds, so only one can exist. It outlives a holder that was abandoned or moved away; delete it
+// once nothing uses what it holds.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:path=nodeyardreservations,scope=Cluster
+// +kubebuilder:printcolumn:name="ID",type=string,JSONPath=`.spec.id`
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.holderKind`
+// +kubebuilder:printcolumn:name="Holder",type=string,JSONPath=`.spec.holder`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NodeyardReservation struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +required
+	Spec NodeyardReservationSpec `json:"spec"`
+}
+
+// NodeyardReservationList is a list of NodeyardReservations.
+// +kubebuilder:object:root=true
+type NodeyardReservationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NodeyardReservation `json:"items"`
+}
