@@ -895,15 +895,15 @@ spec:
                 == oldSelf.providerID)'
             - message: 'a provisioned VM is never reconfigured: replace the machine,
                 for example by giving its MachineDeployment a new template'
-              rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || (self.?virtualMachineID
-                == oldSelf.?virtualMachineID && self.?sourceNode == oldSelf.?sourceNode
-                && self.?templateID == oldSelf.?templateID && self.?templateName ==
-                oldSelf.?templateName && self.?snapName == oldSelf.?snapName && self.?pool
-                == oldSelf.?pool && self.?description == oldSelf.?description && self.?tags
-                == oldSelf.?tags && self.?numSockets == oldSelf.?numSockets && self.?numCores
-                == oldSelf.?numCores && self.?memoryMiB == oldSelf.?memoryMiB && self.?disks
-                == oldSelf.?disks && self.?network == oldSelf.?network && self.?startAtBoot
-                == oldSelf.?startAtBoot)'
+              rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || ([self.?virtualMachineID]
+                == [oldSelf.?virtualMachineID] && [self.?sourceNode] == [oldSelf.?sourceNode]
+                && [self.?templateID] == [oldSelf.?templateID] && [self.?templateName]
+                == [oldSelf.?templateName] && [self.?snapName] == [oldSelf.?snapName]
+                && [self.?pool] == [oldSelf.?pool] && [self.?description] == [oldSelf.?description]
+                && [self.?tags] == [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets]
+                && [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] ==
+                [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
+                == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName and templateSelector
               rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given,
                 given)'
@@ -1939,15 +1939,15 @@ spec:
                 == oldSelf.providerID)'
             - message: 'a provisioned VM is never reconfigured: replace the machine,
                 for example by giving its MachineDeployment a new template'
-              rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || (self.?virtualMachineID
-                == oldSelf.?virtualMachineID && self.?sourceNode == oldSelf.?sourceNode
-                && self.?templateID == oldSelf.?templateID && self.?templateName ==
-                oldSelf.?templateName && self.?snapName == oldSelf.?snapName && self.?pool
-                == oldSelf.?pool && self.?description == oldSelf.?description && self.?tags
-                == oldSelf.?tags && self.?numSockets == oldSelf.?numSockets && self.?numCores
-                == oldSelf.?numCores && self.?memoryMiB == oldSelf.?memoryMiB && self.?disks
-                == oldSelf.?disks && self.?network == oldSelf.?network && self.?startAtBoot
-                == oldSelf.?startAtBoot)'
+              rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || ([self.?virtualMachineID]
+                == [oldSelf.?virtualMachineID] && [self.?sourceNode] == [oldSelf.?sourceNode]
+                && [self.?templateID] == [oldSelf.?templateID] && [self.?templateName]
+                == [oldSelf.?templateName] && [self.?snapName] == [oldSelf.?snapName]
+                && [self.?pool] == [oldSelf.?pool] && [self.?description] == [oldSelf.?description]
+                && [self.?tags] == [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets]
+                && [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] ==
+                [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
+                == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName and templateSelector
               rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given,
                 given)'
