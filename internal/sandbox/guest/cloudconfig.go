@@ -1,13 +1,10 @@
 package guest
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
 
@@ -15,14 +12,6 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sim"
 )
-
-// files maps a path on the guest to its content. Nothing is written to the host under these paths.
-type files map[string][]byte
-
-type cloudConfig struct {
-	files    files
-	commands []string
-}
 
 // command is one entry of runcmd: a line for the shell, or a list of arguments.
 type command string
@@ -43,16 +32,16 @@ type writtenFile struct {
 	Append   bool   `json:"append"`
 }
 
-func readCloudConfig(userData []byte, boot sim.Boot) (cloudConfig, error) {
+func readCloudConfig(userData []byte, boot sim.Boot) (instructions, error) {
 	text := string(userData)
 	if header, template, _ := strings.Cut(text, "\n"); strings.ReplaceAll(strings.TrimSpace(header), " ", "") == "##template:jinja" {
 		var err error
 		if text, err = render(template, instanceData(boot)); err != nil {
-			return cloudConfig{}, err
+			return instructions{}, err
 		}
 	}
 	if !strings.HasPrefix(strings.TrimSpace(text), "#cloud-config") {
-		return cloudConfig{}, errors.New("the user data does not start with #cloud-config, and simulated guests read nothing else")
+		return instructions{}, errors.New("the user data does not start with #cloud-config and is no Ignition config, and simulated guests read nothing else")
 	}
 	var parsed struct {
 		WriteFiles []writtenFile `json:"write_files"`
@@ -60,14 +49,14 @@ func readCloudConfig(userData []byte, boot sim.Boot) (cloudConfig, error) {
 	}
 	// The parser's own message could quote a key.
 	if yaml.Unmarshal([]byte(text), &parsed) != nil {
-		return cloudConfig{}, errors.New("the user data is no valid cloud-config")
+		return instructions{}, errors.New("the user data is no valid cloud-config")
 	}
 
-	config := cloudConfig{files: files{}}
+	config := instructions{files: files{}}
 	for _, file := range parsed.WriteFiles {
 		content, err := file.decode()
 		if err != nil {
-			return cloudConfig{}, fmt.Errorf("file %s: %w", file.Path, err)
+			return instructions{}, fmt.Errorf("file %s: %w", file.Path, err)
 		}
 		name := path.Clean(file.Path)
 		if !file.Append {
@@ -82,7 +71,6 @@ func readCloudConfig(userData []byte, boot sim.Boot) (cloudConfig, error) {
 }
 
 func (f writtenFile) decode() ([]byte, error) {
-	const maxFileBytes = 64 << 20
 	content := []byte(f.Content)
 	if strings.HasSuffix(f.Encoding, "b64") || strings.HasSuffix(f.Encoding, "base64") {
 		var err error
@@ -93,9 +81,5 @@ func (f writtenFile) decode() ([]byte, error) {
 	if !strings.HasPrefix(f.Encoding, "gz") {
 		return content, nil
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(content))
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.LimitReader(reader, maxFileBytes))
+	return gunzip(content)
 }

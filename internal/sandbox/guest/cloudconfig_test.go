@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/userdata"
 )
 
 var testBoot = sim.Boot{Hostname: "metal", MetaData: map[string]string{"local-hostname": "metal.maas", "instance-id": "abc123"}}
@@ -29,7 +31,9 @@ runcmd:
 `
 
 func read(userData string) (kubeadmConfig, error) {
-	config, err := readCloudConfig([]byte(userData), testBoot)
+	boot := testBoot
+	boot.UserData = []byte(userData)
+	config, err := readUserData(boot)
 	if err != nil {
 		return kubeadmConfig{}, err
 	}
@@ -87,6 +91,25 @@ write_files:
   - {path: /./f, append: true, encoding: gzip+base64, content: `+base64.StdEncoding.EncodeToString(packed.Bytes())+"}"), testBoot)
 	if got := string(config.files["/f"]); err != nil || got != "onetwothree" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAGuestReadsAdditionsAsText(t *testing.T) {
+	const text = "{{ v1.local_hostname }} {% if\n- é\n"
+	data, err := userdata.Add([]byte(joining), &infrav1.CloudConfig{
+		Users:       []infrav1.CloudConfigUser{{Name: "ops"}},
+		Files:       []infrav1.CloudConfigFile{{Path: "/home/ops/note", Content: text, Permissions: "0600"}},
+		PreCommands: []string{text}, PostCommands: []string{"true"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, err := readCloudConfig(data, testBoot)
+	if err != nil || string(config.files["/home/ops/note"]) != text || len(config.commands) != 4 || config.commands[0] != text {
+		t.Fatalf("got %q, %v", config, err)
+	}
+	if kubeadm, err := findKubeadmConfig(config); err != nil || kubeadm.NodeRegistration.Name != "metal" {
+		t.Errorf("got %+v, %v", kubeadm.NodeRegistration, err)
 	}
 }
 

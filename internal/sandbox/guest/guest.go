@@ -29,8 +29,10 @@ const kubeadmTimeout = 5 * time.Minute
 
 // disk is what a guest keeps across reboots. Sandboxes store it as JSON, so fields may only be added.
 type disk struct {
-	// UserData is that of the first boot.
+	// UserData, MetaData and Hostname are those of the first boot, whose medium may be gone by now.
 	UserData []byte
+	MetaData map[string]string
+	Hostname string
 	// ClusterCA and ClusterConfiguration are what kubeadm found in the cluster, or founded it with.
 	ClusterCA            []byte
 	ClusterConfiguration []byte
@@ -75,7 +77,7 @@ func (g *guest) shutDown() {
 	}
 }
 
-// start does what cloud-init, kubeadm and the kubelet would. What it starts runs until ctx ends.
+// start does what cloud-init or Ignition, kubeadm and the kubelet would. What it starts runs until ctx ends.
 func (g *guest) start(ctx context.Context) error {
 	if err := g.readConfiguration(); err != nil {
 		return err
@@ -116,7 +118,7 @@ func (g *guest) readConfiguration() error {
 	stored, err := os.ReadFile(g.diskFile())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		g.disk.UserData = g.boot.UserData
+		g.disk.UserData, g.disk.MetaData, g.disk.Hostname = g.boot.UserData, g.boot.MetaData, g.boot.Hostname
 		err = g.save()
 	case err == nil:
 		err = json.Unmarshal(stored, &g.disk)
@@ -127,9 +129,14 @@ func (g *guest) readConfiguration() error {
 	if len(g.boot.Addresses) == 0 {
 		return errors.New("the machine has no address")
 	}
-	config, err := readCloudConfig(g.disk.UserData, g.boot)
+	g.boot.UserData = g.disk.UserData
+	// A disk from an earlier release lacks the other two.
+	if g.disk.Hostname != "" {
+		g.boot.MetaData, g.boot.Hostname = g.disk.MetaData, g.disk.Hostname
+	}
+	config, err := readUserData(g.boot)
 	if err != nil {
-		return fmt.Errorf("cloud-init: %w", err)
+		return err
 	}
 	g.files = config.files
 	if g.kubeadm, err = findKubeadmConfig(config); err != nil {

@@ -117,7 +117,7 @@ func (a arguments) get(name string) string {
 var kubeadmCommand = regexp.MustCompile(`\bkubeadm (init|join) .*?--config[ =](\S+)`)
 
 // findKubeadmConfig reads the file that the guest's commands would hand to kubeadm.
-func findKubeadmConfig(config cloudConfig) (kubeadmConfig, error) {
+func findKubeadmConfig(config instructions) (kubeadmConfig, error) {
 	for _, line := range config.commands {
 		parts := kubeadmCommand.FindStringSubmatch(line)
 		if parts == nil {
