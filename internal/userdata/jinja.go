@@ -77,10 +77,11 @@ func parseTemplate(text []byte) (template, error) {
 func (t template) masked() []byte {
 	masked := bytes.Clone(t.text)
 	for _, tag := range t.tags {
-		start, end := lineStart(t.text, tag.start), lineEnd(t.text, tag.end)
+		before, after := bytes.TrimRight(t.text[:tag.start], " \t"), bytes.TrimLeft(t.text[tag.end:], " \t\r")
+		alone := bytes.HasSuffix(before, []byte("\n")) && (len(after) == 0 || after[0] == '\n')
 		// Empty lines suit every place, whereas a comment would end a block scalar.
-		cover := byte('\n')
-		if t.isExpression(tag) || !isBlank(t.text[start:tag.start]) || !isBlank(t.text[tag.end:end]) {
+		start, end, cover := len(before), len(t.text)-len(after), byte('\n')
+		if t.isExpression(tag) || !alone {
 			start, end, cover = tag.start, tag.end, filler
 		}
 		for i := start; i < end; i++ {

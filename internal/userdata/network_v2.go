@@ -23,6 +23,7 @@ type ethernetV2 struct {
 	DHCPIdentifier string   `yaml:"dhcp-identifier,omitempty"`
 	Optional       bool     `yaml:"optional,omitempty"`
 	Addresses      []quoted `yaml:"addresses,omitempty"`
+	Gateway6       quoted   `yaml:"gateway6,omitempty"`
 	Nameservers    struct {
 		Addresses []quoted `yaml:"addresses,omitempty"`
 	} `yaml:"nameservers,omitempty"`
@@ -48,11 +49,22 @@ func newNetworkV2(interfaces []Interface) networkV2 {
 			ethernet.DHCPIdentifier = "mac"
 		}
 		for _, route := range nic.Routes {
-			ethernet.Routes = append(ethernet.Routes, newRouteV2(nic, route))
+			if ethernet.Gateway6 == "" && fitsGateway6(nic, route) {
+				ethernet.Gateway6 = quoted(route.Via.String())
+			} else {
+				ethernet.Routes = append(ethernet.Routes, newRouteV2(nic, route))
+			}
 		}
 		config.Ethernets[quoted(nic.Name)] = ethernet
 	}
 	return config
+}
+
+// fitsGateway6 says whether the deprecated key can express a route. It is used where it can,
+// because cloud-init 22.4 renders ::/0 as ::/64 for all but netplan.
+func fitsGateway6(nic Interface, route Route) bool {
+	return route.To.Bits() == 0 && route.Via.Is6() && route.hasGateway() && route.Metric == nil &&
+		nic.address(false).IsValid() && !nic.outsideSubnets(route)
 }
 
 func newRouteV2(nic Interface, route Route) routeV2 {
