@@ -64,6 +64,9 @@ func powerCycle(u user) {
 	u.sh("nodeyard sandbox fault api-down maas")
 	u.awaitCondition(&infrav1.MaasMachine{}, machine, infrav1.BackendAvailableCondition, infrav1.BackendUnreachableReason)
 	u.sh("nodeyard sandbox fault api-up maas")
+
+	u.sh("nodeyard sandbox fault power-off %[1]s; nodeyard sandbox fault power-on %[1]s", machine)
+	u.awaitCondition(&infrav1.MaasCluster{}, "maas", infrav1.APIServerAvailableCondition, infrav1.AvailableReason)
 }
 
 func (u user) status() sandbox.Status {
