@@ -280,6 +280,7 @@ spec:
                       rule: isIP(self)
                   metric:
                     description: metric is that of the default route, 100 by default.
+                      For IPv6, 100 leaves it to the guest.
                     format: int32
                     minimum: 0
                     type: integer
@@ -319,6 +320,7 @@ spec:
                       rule: isIP(self)
                   metric:
                     description: metric is that of the default route, 100 by default.
+                      For IPv6, 100 leaves it to the guest.
                     format: int32
                     minimum: 0
                     type: integer
@@ -394,7 +396,7 @@ spec:
                             rule: isIP(self)
                         metric:
                           description: metric is that of the default route, 100 by
-                            default.
+                            default. For IPv6, 100 leaves it to the guest.
                           format: int32
                           minimum: 0
                           type: integer
@@ -435,7 +437,7 @@ spec:
                             rule: isIP(self)
                         metric:
                           description: metric is that of the default route, 100 by
-                            default.
+                            default. For IPv6, 100 leaves it to the guest.
                           format: int32
                           minimum: 0
                           type: integer
@@ -871,6 +873,7 @@ spec:
                       rule: isIP(self)
                   metric:
                     description: metric is that of the default route, 100 by default.
+                      For IPv6, 100 leaves it to the guest.
                     format: int32
                     minimum: 0
                     type: integer
@@ -910,6 +913,7 @@ spec:
                       rule: isIP(self)
                   metric:
                     description: metric is that of the default route, 100 by default.
+                      For IPv6, 100 leaves it to the guest.
                     format: int32
                     minimum: 0
                     type: integer
@@ -985,7 +989,7 @@ spec:
                             rule: isIP(self)
                         metric:
                           description: metric is that of the default route, 100 by
-                            default.
+                            default. For IPv6, 100 leaves it to the guest.
                           format: int32
                           minimum: 0
                           type: integer
@@ -1026,7 +1030,7 @@ spec:
                             rule: isIP(self)
                         metric:
                           description: metric is that of the default route, 100 by
-                            default.
+                            default. For IPv6, 100 leaves it to the guest.
                           format: int32
                           minimum: 0
                           type: integer

@@ -181,7 +181,7 @@ spec:
                               rule: isIP(self)
                           metric:
                             description: metric is that of the default route, 100
-                              by default.
+                              by default. For IPv6, 100 leaves it to the guest.
                             format: int32
                             minimum: 0
                             type: integer
@@ -222,7 +222,7 @@ spec:
                               rule: isIP(self)
                           metric:
                             description: metric is that of the default route, 100
-                              by default.
+                              by default. For IPv6, 100 leaves it to the guest.
                             format: int32
                             minimum: 0
                             type: integer
@@ -298,7 +298,8 @@ spec:
                                     rule: isIP(self)
                                 metric:
                                   description: metric is that of the default route,
-                                    100 by default.
+                                    100 by default. For IPv6, 100 leaves it to the
+                                    guest.
                                   format: int32
                                   minimum: 0
                                   type: integer
@@ -340,7 +341,8 @@ spec:
                                     rule: isIP(self)
                                 metric:
                                   description: metric is that of the default route,
-                                    100 by default.
+                                    100 by default. For IPv6, 100 leaves it to the
+                                    guest.
                                   format: int32
                                   minimum: 0
                                   type: integer
@@ -553,7 +555,7 @@ spec:
                               rule: isIP(self)
                           metric:
                             description: metric is that of the default route, 100
-                              by default.
+                              by default. For IPv6, 100 leaves it to the guest.
                             format: int32
                             minimum: 0
                             type: integer
@@ -594,7 +596,7 @@ spec:
                               rule: isIP(self)
                           metric:
                             description: metric is that of the default route, 100
-                              by default.
+                              by default. For IPv6, 100 leaves it to the guest.
                             format: int32
                             minimum: 0
                             type: integer
@@ -670,7 +672,8 @@ spec:
                                     rule: isIP(self)
                                 metric:
                                   description: metric is that of the default route,
-                                    100 by default.
+                                    100 by default. For IPv6, 100 leaves it to the
+                                    guest.
                                   format: int32
                                   minimum: 0
                                   type: integer
@@ -712,7 +715,8 @@ spec:
                                     rule: isIP(self)
                                 metric:
                                   description: metric is that of the default route,
-                                    100 by default.
+                                    100 by default. For IPv6, 100 leaves it to the
+                                    guest.
                                   format: int32
                                   minimum: 0
                                   type: integer

@@ -214,6 +214,10 @@ spec:
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'to cloud-init, default means the image''s
+                                      own user: choose another name'
+                                    rule: self != 'default'
                                 sshAuthorizedKeys:
                                   description: sshAuthorizedKeys are public keys,
                                     one in each entry.
@@ -976,6 +980,10 @@ spec:
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'to cloud-init, default means the image''s
+                                      own user: choose another name'
+                                    rule: self != 'default'
                                 sshAuthorizedKeys:
                                   description: sshAuthorizedKeys are public keys,
                                     one in each entry.

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -9,7 +10,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// ErrNotYet means that the subscriber will be woken when it can go on. No method here waits.
+// ErrNotYet means that the subscriber will be woken when it can go on.
 var ErrNotYet = errors.New("waiting for the back end")
 
 // Pace says how soon a subscriber needs to hear of a change.
@@ -47,6 +48,8 @@ type Account struct {
 	options     Options
 	// nudge makes the poller work out again when it is next due.
 	nudge chan struct{}
+	// picking is a lock that a caller can stop waiting for.
+	picking chan struct{}
 
 	mu          sync.Mutex
 	subscribers map[Subscriber]*subscription
@@ -62,7 +65,7 @@ type Account struct {
 
 func newAccount(fingerprint string, connection backend.Connection, options Options) *Account {
 	return &Account{
-		fingerprint: fingerprint, connection: connection, options: options, nudge: make(chan struct{}, 1),
+		fingerprint: fingerprint, connection: connection, options: options, nudge: make(chan struct{}, 1), picking: make(chan struct{}, 1),
 		subscribers: map[Subscriber]*subscription{}, inventory: map[string]observation{}, health: ErrNotYet,
 	}
 }
@@ -117,13 +120,14 @@ func (a *Account) Note(instance backend.Instance) {
 	a.inventory[instance.ID] = observation{instance, a.sequence}
 }
 
-// HeldBy returns the IDs of the instances that bear a holder's name.
-func (a *Account) HeldBy(holder string) []string {
+// MayBeHeldBy returns the IDs of the instances that bear a holder's name, or whose marks are unread
+// and that have the holder's host name.
+func (a *Account) MayBeHeldBy(holder, hostname string) []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var ids []string
 	for id, seen := range a.inventory {
-		if seen.instance.Holder == holder {
+		if seen.instance.Holder == holder || (seen.instance.Unread && seen.instance.Hostname == hostname) {
 			ids = append(ids, id)
 		}
 	}
@@ -172,6 +176,18 @@ func (a *Account) Exit() {
 	if len(a.queue) > 0 {
 		a.queue[0].Wake()
 		a.queue = a.queue[1:]
+	}
+}
+
+// PickAlone runs pick while no other pick on the account runs, so that each counts those before it.
+// Only callers that have a turn wait here.
+func (a *Account) PickAlone(ctx context.Context, pick func() error) error {
+	select {
+	case a.picking <- struct{}{}:
+		defer func() { <-a.picking }()
+		return pick()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"crypto/tls"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,8 +23,13 @@ type Backend struct {
 	SettleTime time.Duration
 	// ParseCredentials checks a Secret's form without calling anyone. Its errors are Misconfigured.
 	ParseCredentials func(Secret) (Credentials, error)
-	// InstanceID returns the instance that a provider ID names, and false if it names none.
-	InstanceID func(providerID string) (string, bool)
+	// InstanceID returns the instance that a provider ID and the kind's own ID field name, or why
+	// they name none.
+	InstanceID func(providerID, statedID string) (string, error)
+	// LocalIDs is true if the same ID on two servers names two instances.
+	LocalIDs bool
+	// StaticAddresses is true if its connections are AddressConsumers or EndpointPlanners.
+	StaticAddresses bool
 }
 
 // Secret looks up one key of a set of credentials. It returns "" for an absent key.
@@ -48,8 +55,14 @@ type Environment struct {
 
 // Identity says who is asking, and where. Only the identity in a claim can prove absence.
 type Identity struct {
+	// Server is the back end's URL, or several of them with spaces between.
 	Server string
 	User   string
+}
+
+// SameServer reports whether two values of Identity.Server have a URL in common.
+func SameServer(a, b string) bool {
+	return a == b || slices.ContainsFunc(strings.Fields(a), func(url string) bool { return slices.Contains(strings.Fields(b), url) })
 }
 
 // Scope says which instances a List must show.
@@ -67,71 +80,4 @@ type Connection interface {
 	Identify(ctx context.Context) (Identity, error)
 	// List may be stale and incomplete: it wakes machines, and never proves anything absent.
 	List(ctx context.Context, scope Scope) ([]Instance, error)
-}
-
-// Claim is a driver's view of a recorded claim.
-type Claim struct {
-	ID   string
-	Mark Mark
-	// Holder is the object's namespace and name. A driver stores it beside the mark.
-	Holder string
-	// InFlight names a call whose outcome is unknown, or is empty.
-	InFlight string
-}
-
-// Machine is what a driver is told of a machine whose settings have the type S.
-type Machine[S any] struct {
-	Settings S
-	// FailureDomain is the one that Cluster API chose, or empty.
-	FailureDomain string
-	Claim         Claim
-	// BootstrapData fetches the machine's bootstrap data. It holds secrets: never put it in an error.
-	BootstrapData func(context.Context) ([]byte, error)
-}
-
-// MachineDriver takes instances through their life. Its methods change nothing on the back end:
-// every change is a Call that they return.
-type MachineDriver[S any] interface {
-	// Pick chooses an instance for which skip is false. A List of All has just succeeded.
-	Pick(ctx context.Context, machine Machine[S], skip func(id string) bool) (string, error)
-	// Read is a fresh read. It reports Absent or Foreign only with proof, and else fails.
-	Read(ctx context.Context, claim Claim) (Instance, error)
-	// Provision reads afresh and proposes one step toward Running.
-	Provision(ctx context.Context, machine Machine[S]) (Step, error)
-	// Release reads afresh and proposes one step toward an instance that no longer bears the mark.
-	// What only a person can clear away is a Misconfigured error.
-	Release(ctx context.Context, machine Machine[S]) (Step, error)
-	// Power reads afresh and proposes one step toward the given power state of a running instance.
-	Power(ctx context.Context, machine Machine[S], want Power) (Step, error)
-	// Adopt reads afresh and, for a running instance with no mark, proposes to write the mark.
-	Adopt(ctx context.Context, claim Claim) (Step, error)
-}
-
-// Step is what a fresh read showed, and what to do about it.
-type Step struct {
-	Instance Instance
-	// Landed is true if the read proves that the call in flight has had its effect.
-	Landed bool
-	// Next is nil if the goal is reached, the back end is at work, or the instance is not ours.
-	Next *Call[Step]
-}
-
-// Call is one change to a back end.
-type Call[Result any] struct {
-	// Name is stored in claims, so it must keep its meaning across releases.
-	Name string
-	// Takes is true for a call that puts the mark on an instance. The controller makes any other
-	// call only if the read that proposed it showed the mark.
-	Takes bool
-	// Repeatable is true if the call is harmless whenever, and however often, it lands. Any other
-	// call is recorded first.
-	Repeatable bool
-	// Do makes the call, and returns what is known after it.
-	Do func(context.Context) (Result, error)
-}
-
-// AddressChooser is the ability to let a machine's settings choose among an instance's addresses.
-type AddressChooser[S any] interface {
-	// ChooseAddresses returns the instance with only the addresses to report, the main one first.
-	ChooseAddresses(settings S, instance Instance) Instance
 }

@@ -78,3 +78,22 @@ func Enumerate(names []string) string {
 		return strings.Join(names, ", ")
 	}
 }
+
+// Settled marks the failure of a read as harmless. Within a call, it would otherwise be taken for
+// the unknown outcome of that call.
+func Settled(err error) error {
+	if Is(err, OutcomeUnknown) {
+		return &Error{Class: Transient, Err: err}
+	}
+	return err
+}
+
+// OneLine makes a back end's text fit for a message.
+func OneLine(text string) string {
+	const most = 400
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return string(runes)
+}

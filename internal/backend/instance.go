@@ -56,14 +56,20 @@ type Instance struct {
 	// Mark and Holder are empty if the instance bears none.
 	Mark   Mark
 	Holder string
+	// Unread is true if a List cannot tell what mark the instance bears. A Read can.
+	Unread bool
 
 	ProviderID string
 	Hostname   string
 	FQDN       string
-	// Addresses are in a stable order, the main one first.
+	// Addresses are in a stable order, the main one first. Those in the claim need not be here.
 	Addresses []netip.Addr
-	Zone      string
-	Region    string
+	// AwaitsAddresses is true while more addresses are expected soon.
+	AwaitsAddresses bool
+	// Host runs the instance, if that is a virtual machine.
+	Host   string
+	Zone   string
+	Region string
 }
 
 // Mark proves that an instance belongs to one object. It is made of lower-case letters, digits and

@@ -12,6 +12,8 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/backend/maas"
+	"github.com/nodeyard/nodeyard/internal/backend/proxmox"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
@@ -23,9 +25,17 @@ var Backends = []Backend{
 	{
 		Backend: maas.Backend,
 		Machine: machineKind[infrav1.MaasMachine, infrav1.MaasMachineList]("MaasMachine", maas.Backend,
-			func(m *infrav1.MaasMachine) infrav1.MaasMachineSettings { return m.Spec.MaasMachineSettings }),
+			func(m *infrav1.MaasMachine, _ *infrav1.MaasCluster) infrav1.MaasMachineSettings {
+				return m.Spec.MaasMachineSettings
+			}),
 		Cluster: clusterKind[infrav1.MaasCluster, infrav1.MaasClusterList]("MaasCluster", maas.Backend,
 			func(c *infrav1.MaasCluster) infrav1.MaasClusterSettings { return c.Spec.MaasClusterSettings }),
+	},
+	{
+		Backend: proxmox.Backend,
+		Machine: machineKind[infrav1.ProxmoxMachine, infrav1.ProxmoxMachineList]("ProxmoxMachine", proxmox.Backend, proxmox.SettingsOf),
+		Cluster: clusterKind[infrav1.ProxmoxCluster, infrav1.ProxmoxClusterList]("ProxmoxCluster", proxmox.Backend,
+			func(c *infrav1.ProxmoxCluster) infrav1.ProxmoxClusterSettings { return c.Spec.ProxmoxClusterSettings }),
 	},
 }
 
@@ -39,7 +49,7 @@ type Backend struct {
 // MachineKind is a machine kind and the means to reconcile it.
 type MachineKind struct {
 	kinds.Kind[infrav1.Machine]
-	NewReconciler func(*lifecycle.Controller, MachineOptions) MachineReconciler
+	NewReconciler func(*lifecycle.Controller, *address.Allocator, MachineOptions) MachineReconciler
 }
 
 // MachineOptions are what a machine controller needs beyond its environment.
@@ -59,7 +69,7 @@ type MachineReconciler interface {
 // ClusterKind is a cluster kind and the means to reconcile it.
 type ClusterKind struct {
 	kinds.Kind[infrav1.Cluster]
-	NewReconciler func(*lifecycle.Controller, cluster.Probe) ClusterReconciler
+	NewReconciler func(*lifecycle.Controller, *address.Allocator, cluster.Probe) ClusterReconciler
 }
 
 // ClusterReconciler hides the type of a kind's settings.
@@ -78,21 +88,27 @@ func Kinds(backends []Backend) kinds.All {
 	return all
 }
 
-func machineKind[Object, List, Settings any](name string, b backend.Backend, settings func(*Object) Settings) MachineKind {
+// machineKind takes a function that makes the driver's settings. Its cluster is nil unless it is of this back end.
+func machineKind[Object, List, Cluster, Settings any](name string, b backend.Backend, settings func(*Object, *Cluster) Settings) MachineKind {
 	kind := newKind[infrav1.Machine, Object, List](name, b)
-	return MachineKind{kind, func(c *lifecycle.Controller, o MachineOptions) MachineReconciler {
+	return MachineKind{kind, func(c *lifecycle.Controller, addresses *address.Allocator, o MachineOptions) MachineReconciler {
 		return &machine.Reconciler[Settings]{
-			Controller: c, Kind: kind, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout, Workloads: o.Workloads,
-			Settings: func(m infrav1.Machine) Settings { return settings(as[*Object](m)) },
+			Controller: c, Kind: kind, Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout, Workloads: o.Workloads,
+			Settings: func(m infrav1.Machine, c infrav1.Cluster) Settings {
+				if c == nil {
+					return settings(as[*Object](m), nil)
+				}
+				return settings(as[*Object](m), as[*Cluster](c))
+			},
 		}
 	}}
 }
 
 func clusterKind[Object, List, Settings any](name string, b backend.Backend, settings func(*Object) Settings) ClusterKind {
 	kind := newKind[infrav1.Cluster, Object, List](name, b)
-	return ClusterKind{kind, func(c *lifecycle.Controller, probe cluster.Probe) ClusterReconciler {
+	return ClusterKind{kind, func(c *lifecycle.Controller, addresses *address.Allocator, probe cluster.Probe) ClusterReconciler {
 		return &cluster.Reconciler[Settings]{
-			Controller: c, Kind: kind, Probe: probe,
+			Controller: c, Kind: kind, Addresses: addresses, Probe: probe,
 			Settings: func(c infrav1.Cluster) Settings { return settings(as[*Object](c)) },
 		}
 	}}

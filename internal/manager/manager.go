@@ -18,6 +18,7 @@ import (
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,6 +30,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
@@ -39,7 +41,7 @@ const userAgent = "nodeyard-manager"
 // NewScheme returns a scheme with every kind that the manager reads.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme))
+	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme))
 }
 
 // Run runs the manager until ctx ends.
@@ -66,10 +68,11 @@ func Run(ctx context.Context, o *Options) error {
 	if err != nil {
 		return fmt.Errorf("setting up the connections to workload clusters: %w", err)
 	}
+	addresses := &address.Allocator{}
 	for _, b := range o.enabled() {
 		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}})
 		defer accounts.Close()
-		if err := setUpBackend(mgr, o, b, accounts, clusters); err != nil {
+		if err := setUpBackend(mgr, o, b, accounts, addresses, clusters); err != nil {
 			return fmt.Errorf("setting up %s: %w", b.Name, err)
 		}
 	}
@@ -147,14 +150,18 @@ func requireKinds(mgr ctrl.Manager, backends []Backend) error {
 	}
 	problems := []error{require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later")}
 	for _, b := range backends {
-		for _, kind := range []string{b.Machine.Name, b.Cluster.Name} {
+		names := []string{b.Machine.Name, b.Cluster.Name}
+		if b.StaticAddresses {
+			names = append(names, "NodeyardReservation")
+		}
+		for _, kind := range names {
 			problems = append(problems, require(infrav1.GroupVersion.WithKind(kind), "install Nodeyard's CRDs, or leave "+b.Name+" out of --backends"))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, clusters clustercache.ClusterCache) error {
+func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
 	own := o.perBackend[b.Name]
 	environment := lifecycle.Environment{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: mgr.GetClient(),
@@ -171,9 +178,9 @@ func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Poo
 	prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
 	return errors.Join(
 		environment.Credentials.SetupWithManager(mgr),
-		b.Machine.NewReconciler(lifecycle.NewController(environment), o.Machines).
+		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
 			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
-		b.Cluster.NewReconciler(lifecycle.NewController(environment), prober.Probe).
+		b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}),
 	)
 }

@@ -23,7 +23,7 @@ type AddressRange struct {
 	// +kubebuilder:validation:XValidation:rule="isIP(self)",message="the gateway must be an IP address"
 	Gateway string `json:"gateway,omitempty"`
 
-	// metric is that of the default route, 100 by default.
+	// metric is that of the default route, 100 by default. For IPv6, 100 leaves it to the guest.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Metric *int32 `json:"metric,omitempty"`

@@ -66,7 +66,7 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	}
 	response, err := c.http.Do(httpRequest)
 	if err != nil {
-		return reply, c.transportError(err)
+		return reply, remote.Unanswered(c.server, err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {

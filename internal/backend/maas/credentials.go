@@ -3,11 +3,9 @@ package maas
 import (
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -20,6 +18,8 @@ const (
 	caKey       = "MAAS_CA_CERT"
 	insecureKey = "MAAS_INSECURE_SKIP_VERIFY"
 )
+
+var remote = backend.Remote{Product: "MAAS", URLKey: endpointKey, CAKey: caKey, InsecureKey: insecureKey}
 
 type credentials struct {
 	// server is the URL up to and including /MAAS, spelled one way however the user wrote it.
@@ -42,7 +42,7 @@ func parseCredentials(secret backend.Secret) (backend.Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := parseTLS(value(caKey), value(insecureKey))
+	config, err := remote.TLS(value(caKey), value(insecureKey))
 	if err != nil {
 		return nil, err
 	}
@@ -88,22 +88,4 @@ func parseAPIKey(key string) (apiKey, error) {
 		return apiKey{}, backend.Errorf(backend.Misconfigured, "%s is not three parts joined by colons: %s", apiKeyKey, remedy)
 	}
 	return apiKey{consumer: parts[1], token: parts[2], secret: parts[3]}, nil
-}
-
-func parseTLS(ca, insecure string) (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if ca != "" {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
-			return nil, backend.Errorf(backend.Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", caKey)
-		}
-	}
-	if insecure != "" {
-		skip, err := strconv.ParseBool(insecure)
-		if err != nil {
-			return nil, backend.Errorf(backend.Misconfigured, "%s is neither true nor false: set one of these, or remove the key", insecureKey)
-		}
-		config.InsecureSkipVerify = skip
-	}
-	return config, nil
 }

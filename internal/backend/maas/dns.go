@@ -153,7 +153,7 @@ func (r dnsResource) step(c cluster) backend.EndpointStep {
 	return backend.EndpointStep{
 		Addresses: r.addresses(),
 		Marked:    strings.HasSuffix(label, "-"+c.Claim.Mark.Suffix()),
-		Landed:    c.Claim.InFlight == callCreateDNS,
+		Landed:    c.Claim.InFlight.Name == callCreateDNS,
 	}
 }
 

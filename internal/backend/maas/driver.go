@@ -55,7 +55,7 @@ type driver struct {
 
 var (
 	_ backend.MachineDriver[infrav1.MaasMachineSettings]       = &driver{}
-	_ backend.AddressChooser[infrav1.MaasMachineSettings]      = &driver{}
+	_ backend.Describer[infrav1.MaasMachineSettings]           = &driver{}
 	_ backend.EndpointDriver[infrav1.MaasClusterSettings]      = &driver{}
 	_ backend.FailureDomainDriver[infrav1.MaasClusterSettings] = &driver{}
 )

@@ -1,15 +1,12 @@
 package maas
 
 import (
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +17,6 @@ import (
 
 const (
 	maxErrorBytes = 64 << 10
-	maxErrorRunes = 400
 	// minKeyPart is shorter than any part of a real key. Hiding a shorter one would garble the text.
 	minKeyPart = 8
 )
@@ -96,48 +92,5 @@ func (c *client) errorText(sent request, response *http.Response) string {
 			text = strings.ReplaceAll(text, part, "***")
 		}
 	}
-	return oneLine(text)
-}
-
-func oneLine(text string) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > maxErrorRunes {
-		return string(runes[:maxErrorRunes]) + "…"
-	}
-	return string(runes)
-}
-
-// transportError tells a request that never left from one whose answer was lost.
-func (c *client) transportError(err error) error {
-	if classified, ok := errors.AsType[*backend.Error](err); ok {
-		return classified
-	}
-	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		// What follows the colon can hold the present time.
-		cause, _, _ := strings.Cut(strings.TrimPrefix(invalid.Err.Error(), "x509: "), ":")
-		return backend.Errorf(backend.Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", c.server, cause, caKey)
-	}
-	if errors.Is(err, http.ErrSchemeMismatch) {
-		return backend.Errorf(backend.Misconfigured, "%s does not speak TLS: start %s with http://, or use MAAS's TLS port", c.server, endpointKey)
-	}
-
-	class, cause := backend.OutcomeUnknown, err
-	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
-		cause = wrapped.Err
-	}
-	// The innermost error lacks the local port, which differs each time.
-	for {
-		failed, ok := errors.AsType[*net.OpError](cause)
-		if !ok {
-			break
-		}
-		if failed.Op == "dial" || failed.Op == "proxyconnect" {
-			class = backend.Transient
-		}
-		cause = failed.Err
-	}
-	if lookup, ok := errors.AsType[*net.DNSError](cause); ok {
-		cause = fmt.Errorf("cannot resolve %s", lookup.Name)
-	}
-	return backend.Errorf(class, "cannot reach MAAS at %s (%w): check %s, and that MAAS is up and can be reached from the manager", c.server, cause, endpointKey)
+	return backend.OneLine(text)
 }

@@ -2,6 +2,7 @@ package maas
 
 import (
 	"cmp"
+	"errors"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -13,18 +14,18 @@ import (
 
 var providerIDForm = regexp.MustCompile(`^maas:///?(?:[^/]*/)?(\w[\w-]*)$`)
 
-func instanceID(providerID string) (string, bool) {
+func instanceID(providerID, _ string) (string, error) {
 	parts := providerIDForm.FindStringSubmatch(providerID)
 	if parts == nil {
-		return "", false
+		return "", errors.New("it is no provider ID of maas; correct or remove spec.providerID")
 	}
-	return parts[1], true
+	return parts[1], nil
 }
 
 func (h host) instance() backend.Instance {
 	return backend.Instance{
 		ID: h.SystemID, Phase: h.phase(), Power: power(h.PowerState),
-		State: h.StatusName, Detail: oneLine(h.StatusMessage),
+		State: h.StatusName, Detail: backend.OneLine(h.StatusMessage),
 		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder,
 		ProviderID: "maas:///" + h.Zone.Name + "/" + h.SystemID,
 		Hostname:   h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
@@ -120,8 +121,8 @@ func parseAddresses(texts []string) []netip.Addr {
 	return addresses
 }
 
-// ChooseAddresses implements backend.AddressChooser.
-func (*driver) ChooseAddresses(settings infrav1.MaasMachineSettings, instance backend.Instance) backend.Instance {
+// Describe implements backend.Describer.
+func (*driver) Describe(settings infrav1.MaasMachineSettings, instance backend.Instance) backend.Instance {
 	if len(settings.Subnets) == 0 {
 		return instance
 	}

@@ -12,16 +12,16 @@ import (
 
 // Pick implements backend.MachineDriver. MAAS is never left to choose: it cannot be told to avoid
 // a host, and when nothing matches it composes a virtual machine.
-func (d *driver) Pick(ctx context.Context, m machine, skip func(id string) bool) (string, error) {
+func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (backend.Choice, error) {
 	image, err := d.checkSettings(ctx, m)
 	if err != nil {
-		return "", err
+		return backend.Choice{}, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var candidates []host
 	for id, h := range d.free {
-		if !h.Locked && !skip(id) {
+		if !h.Locked && !others.Hold(id) {
 			candidates = append(candidates, h)
 		}
 	}
@@ -31,13 +31,13 @@ func (d *driver) Pick(ctx context.Context, m machine, skip func(id string) bool)
 		left := len(candidates)
 		candidates = slices.DeleteFunc(candidates, func(h host) bool { return !need.metBy(h) })
 		if len(candidates) == 0 {
-			return "", noHost(free, left, met, need.text)
+			return backend.Choice{}, noHost(free, left, met, need.text)
 		}
 		if len(candidates) < left {
 			met = append(met, need.text)
 		}
 	}
-	return slices.MinFunc(candidates, d.prefer).SystemID, nil
+	return backend.Choice{ID: slices.MinFunc(candidates, d.prefer).SystemID}, nil
 }
 
 // prefer orders hosts as MAAS does, smallest first, but puts those that just failed last.

@@ -120,7 +120,7 @@ func (d *driver) disableSwap(m machine) *backend.Call[backend.Step] {
 func (d *driver) deploy(ctx context.Context, m machine) (*backend.Call[backend.Step], error) {
 	image, err := d.catalog.image(ctx, m.Settings.Image)
 	if err != nil {
-		return nil, settled(err)
+		return nil, backend.Settled(err)
 	}
 	userData, err := encodedBootstrapData(ctx, m)
 	if err != nil {
@@ -162,41 +162,33 @@ func (d *driver) deployError(ctx context.Context, m machine, err error) error {
 	}
 	// A 5xx can come after the deployment has begun, or from a MAAS that is down altogether.
 	if r, readErr := d.read(ctx, m.Claim); readErr != nil || r.Status != statusAllocated {
-		return settled(err)
+		return backend.Settled(err)
 	}
 	d.noteDeployment(m.Claim.ID, true)
 	return backend.Errorf(backend.InstanceFailed, "%s", refused.text)
 }
 
-// settled marks the failure of a read as harmless. Within a call, it would otherwise be taken for
-// the unknown outcome of that call.
-func settled(err error) error {
-	if backend.Is(err, backend.OutcomeUnknown) {
-		return &backend.Error{Class: backend.Transient, Err: err}
-	}
-	return err
-}
-
 // failureReason finds MAAS's own words. Before 3.5 they are only in the event log.
 func (d *driver) failureReason(ctx context.Context, h host) (string, error) {
 	if h.ErrorDescription != "" {
-		return oneLine(h.ErrorDescription), nil
+		return backend.OneLine(h.ErrorDescription), nil
 	}
 	reply, err := send[eventsReply](ctx, d.client, request{
 		method: http.MethodGet, path: "events/", op: "query",
 		params: url.Values{"id": {h.SystemID}, "level": {"ERROR"}, "limit": {"1"}},
 	})
 	if err != nil && !backend.Is(err, backend.Misconfigured) {
-		return "", settled(err)
+		return "", backend.Settled(err)
 	}
 	if len(reply.Events) > 0 {
-		return oneLine(cmp.Or(reply.Events[0].Description, reply.Events[0].Type)), nil
+		return backend.OneLine(cmp.Or(reply.Events[0].Description, reply.Events[0].Type)), nil
 	}
-	return oneLine(cmp.Or(h.StatusMessage, h.StatusName)), nil
+	return backend.OneLine(cmp.Or(h.StatusMessage, h.StatusName)), nil
 }
 
 // Adopt implements backend.MachineDriver.
-func (d *driver) Adopt(ctx context.Context, claim backend.Claim) (backend.Step, error) {
+func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
+	claim := m.Claim
 	r, err := d.read(ctx, claim)
 	if err != nil {
 		return backend.Step{}, err

@@ -25,8 +25,8 @@ func (r reading) instance() backend.Instance {
 }
 
 // Read implements backend.MachineDriver.
-func (d *driver) Read(ctx context.Context, claim backend.Claim) (backend.Instance, error) {
-	r, err := d.read(ctx, claim)
+func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) {
+	r, err := d.read(ctx, m.Claim)
 	return r.instance(), err
 }
 
@@ -91,7 +91,7 @@ func (r reading) landed(claim backend.Claim) bool {
 	if !r.bears(claim.Mark) {
 		return false
 	}
-	switch claim.InFlight {
+	switch claim.InFlight.Name {
 	case callAllocate:
 		return true
 	case callAnnotate:

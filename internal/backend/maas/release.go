@@ -28,7 +28,7 @@ func (d *driver) towardReleased(m machine, r reading) (backend.Step, error) {
 		return step, lockedError(r.host)
 	case r.Status == statusFailedReleasing, r.Status == statusFailedDiskErasing:
 		return step, backend.Errorf(backend.Misconfigured,
-			"%s is in state %q (%s): mend it and release it in MAAS, or mark it broken", r.host, r.StatusName, oneLine(r.StatusMessage))
+			"%s is in state %q (%s): mend it and release it in MAAS, or mark it broken", r.host, r.StatusName, backend.OneLine(r.StatusMessage))
 	case r.phase() == backend.OutOfService:
 		return step, backend.Errorf(backend.Misconfigured,
 			"%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)

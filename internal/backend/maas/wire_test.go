@@ -21,8 +21,8 @@ func TestTheVendorsHostSamplesDecode(t *testing.T) {
 	for _, name := range []string{"machine", "machine-allocate", "machine-deploy", "machine-release", "machine-set-owner-data"} {
 		h := sample[host](t, name)
 		instance := h.instance()
-		id, parsed := instanceID(instance.ProviderID)
-		if !parsed || id != h.SystemID || instance.Hostname == "" || instance.State == "" || instance.Zone == "" || h.Pool.Name == "" || h.Architecture == "" {
+		id, err := instanceID(instance.ProviderID, "")
+		if err != nil || id != h.SystemID || instance.Hostname == "" || instance.State == "" || instance.Zone == "" || h.Pool.Name == "" || h.Architecture == "" {
 			t.Errorf("%s decodes to %+v", name, instance)
 		}
 		if len(instance.Addresses) < len(h.IPAddresses) || h.BootInterface == nil || len(h.Interfaces) == 0 {
@@ -59,8 +59,8 @@ func TestProviderIDsAreReadWithTwoSlashesOrThree(t *testing.T) {
 		"maas:///az1/abc123": "abc123", "maas://az1/abc123": "abc123", "maas:////abc123": "abc123", "maas:///abc123": "abc123",
 		"": "", "abc123": "", "maas:///az1/": "", "maas:///az1/../users": "", "aws:///az1/abc123": "",
 	} {
-		if got, ok := instanceID(providerID); got != want || ok != (want != "") {
-			t.Errorf("%q names %q, %t; want %q", providerID, got, ok, want)
+		if got, err := instanceID(providerID, ""); got != want || (err == nil) != (want != "") {
+			t.Errorf("%q names %q, %v; want %q", providerID, got, err, want)
 		}
 	}
 }

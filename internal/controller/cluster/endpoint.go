@@ -57,6 +57,9 @@ func (p *pass[C]) endpointDriver() (backend.EndpointDriver[C], error) {
 }
 
 func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
+	if planner, ok := p.Account.Connection().(backend.EndpointPlanner[C]); ok {
+		return p.reconcileAddress(ctx, planner.PlanEndpoint(p.reconciler.Settings(p.infra)), members)
+	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
 	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
 		if err := p.releaseEndpoint(ctx); err != nil {
@@ -78,6 +81,11 @@ func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) e
 		}
 		host = cmp.Or(host, p.Claim().ID)
 	}
+	return p.publish(ctx, host)
+}
+
+// publish completes the endpoint in the spec, where Cluster API reads it.
+func (p *pass[C]) publish(ctx context.Context, host string) error {
 	endpoint := p.infra.Endpoint()
 	endpoint.Host = cmp.Or(endpoint.Host, host)
 	endpoint.Port = cmp.Or(endpoint.Port, p.Cluster.Spec.ControlPlaneEndpoint.Port, p.Cluster.Spec.ClusterNetwork.APIServerPort, defaultAPIServerPort)
@@ -135,7 +143,7 @@ func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
 	}
 	for _, other := range clusters {
 		claim := kinds.OwnClaim(other)
-		if claim != nil && claim.Holder != kinds.Holder(p.infra) && claim.Server == p.Server() &&
+		if claim != nil && claim.Holder != kinds.Holder(p.infra) && backend.SameServer(claim.Server, p.Server()) &&
 			strings.EqualFold(strings.TrimSuffix(claim.ID, "."), strings.TrimSuffix(host, ".")) {
 			return backend.Errorf(backend.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, p.reconciler.Kind.Name, claim.Holder)
 		}

@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
@@ -23,9 +24,10 @@ import (
 // Reconciler reconciles one cluster kind, whose driver takes settings of the type C.
 type Reconciler[C any] struct {
 	*lifecycle.Controller
-	Kind     kinds.Kind[infrav1.Cluster]
-	Settings func(infrav1.Cluster) C
-	Probe    Probe
+	Kind      kinds.Kind[infrav1.Cluster]
+	Settings  func(infrav1.Cluster) C
+	Probe     Probe
+	Addresses *address.Allocator
 
 	// picking makes the search for another holder of an endpoint, and the claim on it, one step.
 	picking sync.Mutex
@@ -116,6 +118,9 @@ func (p *pass[C]) delete(ctx context.Context) error {
 	if p.Claim() == nil {
 		return p.Finish(ctx)
 	}
+	if len(p.Claim().Addresses) > 0 {
+		return p.releaseAddress(ctx)
+	}
 	members, err := p.enter(ctx)
 	if err != nil {
 		return err
@@ -131,11 +136,7 @@ func (p *pass[C]) delete(ctx context.Context) error {
 
 // enter takes a turn at the back end, and returns the machines that the endpoint is about.
 func (p *pass[C]) enter(ctx context.Context) (controlPlane, error) {
-	secretName := ""
-	if ref := p.infra.GetCredentialsRef(); ref != nil {
-		secretName = ref.Name
-	}
-	if err := p.Connect(ctx, secretName, ""); err != nil {
+	if err := p.Connect(ctx, p.infra.GetCredentialsRef(), ""); err != nil {
 		return nil, err
 	}
 	members, err := p.readControlPlane(ctx)

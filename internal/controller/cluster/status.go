@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (p *pass[C]) reportEndpoint(err error) {
 	switch {
 	case p.synced != nil && p.synced.external:
 		p.infra.SharedStatus().Attached = nil
-		p.SetCondition(condition, true, infrav1.ExternalEndpointReason, p.host()+" is yours to provide")
+		p.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(p.host(), "The endpoint")+" is yours to provide")
 	case p.synced != nil:
 		p.infra.SharedStatus().Attached = p.synced.attached
 		p.SetCondition(condition, true, infrav1.ReadyReason, "")

@@ -25,11 +25,15 @@ const blockMoveValue = "nodeyard: a call to the back end is in flight"
 
 // SettlingError means that nothing unsafe may be done until an unanswered call can no longer land.
 type SettlingError struct {
-	Call  string
+	Call string
+	// Until is zero for a call that goes on as a task.
 	Until time.Time
 }
 
 func (e *SettlingError) Error() string {
+	if e.Until.IsZero() {
+		return fmt.Sprintf("the call %q is still at work", e.Call)
+	}
 	return fmt.Sprintf("the call %q was not answered and may still take effect: waiting until %s", e.Call, e.Until.UTC().Format(time.RFC3339))
 }
 
@@ -37,9 +41,25 @@ func (e *SettlingError) Error() string {
 // after it has passed.
 func (p *Pass) RequireSettled() error {
 	if call := p.inFlight(); call != nil {
-		return &SettlingError{Call: call.Name, Until: call.Since.Add(p.SettleTime)}
+		return &SettlingError{Call: call.Name, Until: p.settlesAt()}
 	}
 	return nil
+}
+
+// settlesAt is when the call in flight can no longer land. It is zero if there is none, or if the
+// end of a task tells.
+func (p *Pass) settlesAt() time.Time {
+	if call := p.inFlight(); call != nil && call.Task == "" {
+		return call.Since.Add(p.SettleTime)
+	}
+	return time.Time{}
+}
+
+// GoesOn keeps the call that Do has just made in flight, as a task of the back end.
+func (p *Pass) GoesOn(task string) {
+	if p.answered != nil {
+		p.Claim().CallInFlight = &infrav1.CallInFlight{Name: p.answered.Name, Since: p.answered.Since, Task: task}
+	}
 }
 
 // Landed notes that the call in flight, if any, is over.
@@ -85,6 +105,19 @@ func (p *Pass) record(ctx context.Context, name string) error {
 	return p.Save(ctx)
 }
 
+// RequireCurrent must pass before another object is changed on the strength of this one's claim.
+// It reads past the cache.
+func (p *Pass) RequireCurrent(ctx context.Context) error {
+	current := clone(p.stored)
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
+		return err
+	}
+	if current.GetResourceVersion() != p.stored.GetResourceVersion() {
+		return errStale
+	}
+	return p.requireUnpaused(ctx)
+}
+
 // requireUnpaused reads past the cache. `clusterctl move` pauses and then looks for block-move; we
 // set block-move and then look for the pause. So at least one of us sees the other.
 func (p *Pass) requireUnpaused(ctx context.Context) error {
@@ -101,9 +134,10 @@ func (p *Pass) requireUnpaused(ctx context.Context) error {
 	return nil
 }
 
-// clearAnswered removes a finished call from a claim that someone else's write kept us from saving.
-func (p *Pass) clearAnswered(ctx context.Context) error {
-	if p.answered == nil {
+// storeAnswer stores what became of a call, if someone else's write kept us from saving the claim.
+func (p *Pass) storeAnswer(ctx context.Context) error {
+	// A task can be asked again.
+	if p.answered == nil || p.answered.Task != "" {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -117,6 +151,9 @@ func (p *Pass) clearAnswered(ctx context.Context) error {
 			return nil
 		}
 		claim.CallInFlight = nil
+		if call := p.inFlight(); call != nil && call.Task != "" {
+			claim.CallInFlight = call
+		}
 		blockMoveWhileInFlight(current)
 		return p.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}))

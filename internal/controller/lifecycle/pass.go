@@ -36,7 +36,7 @@ type Pass struct {
 	object infrav1.Object
 	// stored is the object as the API server has it.
 	stored infrav1.Object
-	// answered is a call that is over, but is still stored as in flight.
+	// answered is a call that was answered, but is still stored as it was before.
 	answered *infrav1.CallInFlight
 	finished bool
 	requeue  time.Duration
@@ -48,11 +48,14 @@ type Pass struct {
 func (c *Controller) Begin(object infrav1.Object, cluster *clusterv1.Cluster) *Pass {
 	p := &Pass{Controller: c, Cluster: cluster, object: object, stored: clone(object)}
 	// This comes before any read, so that every read of the pass is one made after the settle time.
-	if call := p.inFlight(); call != nil && time.Since(call.Since.Time) >= c.SettleTime {
+	if settles := p.settlesAt(); !settles.IsZero() && !time.Now().Before(settles) {
 		p.Claim().CallInFlight = nil
 	}
 	return p
 }
+
+// Object returns the object that is being reconciled.
+func (p *Pass) Object() infrav1.Object { return p.object }
 
 // Claim returns the object's own claim, or nil.
 func (p *Pass) Claim() *infrav1.Claim { return kinds.OwnClaim(p.object) }
@@ -122,6 +125,9 @@ func (p *Pass) Abandon(ctx context.Context) error {
 	}
 	if claim := p.Claim(); claim != nil && claim.ID != "" {
 		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is on %s (mark %s): clear it away by hand", claim.ID, claim.Server, p.DriverClaim().Mark)
+		for _, address := range claim.Addresses {
+			p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "The address %s stays reserved: delete its NodeyardReservation or IPAddressClaim once nothing uses it", address.Address)
+		}
 	}
 	return nil
 }
@@ -148,8 +154,8 @@ func (p *Pass) End(ctx context.Context, err error, report func()) (ctrl.Result, 
 	} else if failure = p.Save(ctx); failure == nil {
 		failure = p.writeStatus(ctx, report)
 	}
-	if clearErr := p.clearAnswered(ctx); clearErr != nil {
-		failure = clearErr
+	if storeErr := p.storeAnswer(ctx); storeErr != nil {
+		failure = storeErr
 	}
 	p.scheduleRetry(err)
 
@@ -159,8 +165,8 @@ func (p *Pass) End(ctx context.Context, err error, report func()) (ctrl.Result, 
 	case failure != nil:
 		return ctrl.Result{}, failure
 	}
-	if call := p.inFlight(); call != nil {
-		p.RequeueWithin(time.Until(call.Since.Add(p.SettleTime)))
+	if settles := p.settlesAt(); !settles.IsZero() {
+		p.RequeueWithin(time.Until(settles))
 	}
 	return ctrl.Result{RequeueAfter: p.requeue}, nil
 }

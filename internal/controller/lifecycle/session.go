@@ -3,8 +3,10 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -31,12 +33,11 @@ func (p *Pass) subscriber() subscriber {
 	return subscriber{p.Controller, client.ObjectKeyFromObject(p.object)}
 }
 
-// Connect joins the account of the credentials in the named Secret, or of the default ones if the
-// name is empty, and follows the instance id. It calls nobody.
-func (p *Pass) Connect(ctx context.Context, secretName, id string) error {
+// Connect joins the account of the credentials that ref names, or of the default ones if it names
+// none, and follows the instance id. It calls nobody.
+func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, id string) error {
 	p.connected = true
-	p.secret = client.ObjectKey{Namespace: p.object.GetNamespace(), Name: secretName}
-	credentials, err := p.Credentials.Get(ctx, p.subscriber(), p.secret)
+	credentials, err := p.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
 	if err != nil {
 		p.Accounts.Leave(p.subscriber())
 		p.unavailable = err
@@ -48,6 +49,15 @@ func (p *Pass) Connect(ctx context.Context, secretName, id string) error {
 		p.unavailable = &backend.Error{Class: backend.Transient, Err: p.unavailable}
 	}
 	return p.unavailable
+}
+
+func (p *Pass) credentials(ctx context.Context, ref infrav1.CredentialsReference) (backend.Credentials, error) {
+	p.secret = client.ObjectKey{Namespace: p.object.GetNamespace(), Name: ref.Name}
+	if ref.Namespace != "" && ref.Namespace != p.secret.Namespace {
+		return nil, backend.Errorf(backend.Misconfigured,
+			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, p.secret.Namespace)
+	}
+	return p.Credentials.Get(ctx, p.subscriber(), p.secret)
 }
 
 // Enter must succeed before the driver is used. After a failure it repeats that error, until the
@@ -113,8 +123,14 @@ func (p *Pass) DriverClaim() backend.Claim { return p.ForDriver(*p.Claim()) }
 // ForDriver is a claim of this object, stored or not, as a driver sees it.
 func (p *Pass) ForDriver(claim infrav1.Claim) backend.Claim {
 	result := backend.Claim{ID: claim.ID, Holder: kinds.Holder(p.object), Mark: kinds.Mark(p.object, claim.Token)}
-	if claim.CallInFlight != nil {
-		result.InFlight = claim.CallInFlight.Name
+	if call := claim.CallInFlight; call != nil {
+		result.InFlight = backend.InFlight{Name: call.Name, Since: call.Since.Time, Task: call.Task}
+	}
+	for _, address := range claim.Addresses {
+		if prefix, err := netip.ParsePrefix(address.Address); err == nil {
+			gateway, _ := netip.ParseAddr(address.Gateway)
+			result.Addresses = append(result.Addresses, backend.Address{Slot: address.Slot, Prefix: prefix, Gateway: gateway})
+		}
 	}
 	return result
 }
@@ -127,7 +143,8 @@ func (p *Pass) Server() string { return p.identity.Server }
 func (p *Pass) Trust(ctx context.Context, recognized bool) error {
 	claim := p.Claim()
 	bound := backend.Identity{Server: claim.Server, User: claim.User}
-	if bound != p.identity && !recognized {
+	same := backend.SameServer(bound.Server, p.identity.Server) && bound.User == p.identity.User
+	if !same && !recognized {
 		return backend.Errorf(backend.Misconfigured,
 			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
 			claim.ID, bound.Server, bound.User, p.identity.Server, p.identity.User)
@@ -136,7 +153,7 @@ func (p *Pass) Trust(ctx context.Context, recognized bool) error {
 		return nil
 	}
 	err := p.Record(ctx, func() { claim.Server, claim.User, claim.SecretName = p.identity.Server, p.identity.User, p.secret.Name })
-	if err == nil && bound != p.identity {
+	if err == nil && !same {
 		p.Event(ctx, corev1.EventTypeNormal, "Rebound", "%s is now held on %s as %s", claim.ID, claim.Server, claim.User)
 	}
 	return err

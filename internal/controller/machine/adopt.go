@@ -20,7 +20,7 @@ func (p *pass[S]) adopt(ctx context.Context) (outcome, error) {
 	if result, err := p.tryAdoption(ctx); result != (outcome{}) || err != nil {
 		return result, err
 	}
-	return p.running(ctx), nil
+	return p.running(ctx)
 }
 
 // adoptToDelete adopts what can be adopted, so that it gets released. What cannot is left alone.
@@ -43,10 +43,10 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 		return outcome{phase: infrav1.MachinePending, reason: infrav1.AdoptionRefusedReason,
 			message: fmt.Sprintf("%s is not adopted: ", providerID) + fmt.Sprintf(format, args...)}, nil
 	}
-	id, ok := p.Backend.InstanceID(providerID)
+	id, err := p.Backend.InstanceID(providerID, p.machine.StatedInstanceID())
 	switch stored := p.machine.GetClaim(); {
-	case !ok:
-		return refuse("it is no provider ID of %s; correct or remove spec.providerID", p.Backend.Name)
+	case err != nil:
+		return refuse("%v", err)
 	case stored != nil && p.claim() == nil:
 		return refuse("this object is a copy of %s; delete it, and create it again without spec.providerID and spec.claim", stored.Holder)
 	}
@@ -63,18 +63,18 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 		claim = *p.Claim()
 	}
 	claim.ID = id
-	step, err := driver.Adopt(ctx, p.ForDriver(claim))
+	step, err := driver.Adopt(ctx, p.requestFor(infrav1.MachineClaim{Claim: claim}))
 	if err != nil {
 		return outcome{}, err
 	}
 
 	if !p.ours(step.Instance) {
-		holders, err := p.claimedByOthers(ctx)
+		others, err := p.otherClaims(ctx)
 		switch {
 		case err != nil:
 			return outcome{}, err
-		case holders[id] != "":
-			return refuse("machine %s holds it; correct spec.providerID", holders[id])
+		case others[id].holder != "":
+			return refuse("machine %s holds it; correct spec.providerID", others[id].holder)
 		case step.Instance.Mark != "":
 			return refuse("it bears another mark, that of %s; if no machine has that claim any more, remove the mark on the back end", step.Instance.Holder)
 		case step.Next == nil:
@@ -99,7 +99,7 @@ func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step backend.St
 		}
 		p.Follow(claim.ID)
 	}
-	if err := p.follow(ctx, step, func(*backend.Call[backend.Step]) error { return nil }); err != nil {
+	if err := p.follow(ctx, step, noVeto); err != nil {
 		return err
 	}
 	if !p.ours(*p.instance) {

@@ -58,7 +58,8 @@ func (p *pass[S]) completeNode(ctx context.Context, workload client.Client, node
 	before := node.DeepCopy()
 	node.Spec.ProviderID = p.machine.Binding().ProviderID
 	if p.instance != nil {
-		for label, value := range map[string]string{corev1.LabelTopologyZone: p.instance.Zone, corev1.LabelTopologyRegion: p.instance.Region} {
+		instance := p.described()
+		for label, value := range map[string]string{corev1.LabelTopologyZone: instance.Zone, corev1.LabelTopologyRegion: instance.Region} {
 			if value != "" && !metav1.HasLabel(node.ObjectMeta, label) && len(validation.IsValidLabelValue(value)) == 0 {
 				metav1.SetMetaDataLabel(&node.ObjectMeta, label, value)
 			}

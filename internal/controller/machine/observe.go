@@ -4,14 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
 const replaceRemedy = "delete the Machine, or let a MachineHealthCheck replace it"
 
-// observe reports on a finished machine. It changes nothing on the back end, whatever it finds.
+// observe reports on a finished machine. Whatever it finds, it only ever removes the bootstrap data.
 func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
+	if err := p.reconciler.Addresses.Restore(ctx, p.Pass); err != nil {
+		return outcome{}, err
+	}
 	err := p.connect(ctx)
 	if err == nil {
 		if listed, _ := p.Account.Instance(p.claimedID()); p.ours(listed) {
@@ -37,13 +42,38 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 		lost.message = fmt.Sprintf("%s was released or taken by someone else: %s", instance.ID, replaceRemedy)
 		return lost, nil
 	default:
-		return p.running(ctx), nil
+		return p.running(ctx)
 	}
 }
 
 // running reports on a finished machine whose instance is still its own.
-func (p *pass[S]) running(ctx context.Context) outcome {
+func (p *pass[S]) running(ctx context.Context) (outcome, error) {
 	p.reconcileNode(ctx)
+	return p.health(), p.removeBootstrapData(ctx)
+}
+
+// removeBootstrapData waits for the Node: only that shows that the data has been read.
+func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
+	remover, able := p.Account.Connection().(backend.BootstrapRemover[S])
+	joined := p.node.reason == infrav1.NodeJoinedReason || p.node.reason == infrav1.NodeUninitializedReason
+	if !able || !joined || p.claim().BootstrapMedium == "" {
+		return nil
+	}
+	if _, err := p.driver(); err != nil {
+		return err
+	}
+	if err := p.pursue(ctx, remover.RemoveBootstrapData, noVeto); err != nil || p.waiting {
+		return err
+	}
+	p.claim().BootstrapMedium = ""
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	p.Event(ctx, corev1.EventTypeNormal, "BootstrapDataRemoved", "The Node has joined, and the bootstrap data was removed from %s", p.Backend.Name)
+	return nil
+}
+
+func (p *pass[S]) health() outcome {
 	switch instance := *p.instance; {
 	case instance.Phase != backend.Running:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachineNotRunningReason,

@@ -2,20 +2,19 @@ package machine
 
 import (
 	"context"
-	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
-// pick chooses an instance and records the claim on it.
+// pick chooses an instance and its addresses, and records the claim on them.
 func (p *pass[S]) pick(ctx context.Context) error {
-	var failed []infrav1.FailedAttempt
-	if claim := p.claim(); claim != nil {
-		failed = claim.FailedAttempts
+	claim := infrav1.MachineClaim{Claim: p.NewClaim()}
+	if earlier := p.claim(); earlier != nil {
+		claim.FailedAttempts = earlier.FailedAttempts
 	}
 	if err := p.requireNoStray(ctx); err != nil {
 		return err
@@ -28,24 +27,11 @@ func (p *pass[S]) pick(ctx context.Context) error {
 	if _, err := p.readBootstrapData(ctx); err != nil {
 		return err
 	}
-	taken, err := p.claimedByOthers(ctx)
-	if err != nil {
+	if err := p.Account.PickAlone(ctx, func() error { return p.choose(ctx, driver, &claim) }); err != nil {
 		return err
 	}
-	for _, attempt := range failed {
-		taken[attempt.ID] = kinds.Holder(p.machine)
-	}
-
-	claim, reserved := p.NewClaim(), &p.reconciler.reservations
-	request := p.request()
-	request.Claim = p.ForDriver(claim)
-	for claim.ID == "" || !reserved.add(claim.ID) {
-		if claim.ID, err = driver.Pick(ctx, request, func(id string) bool { return taken[id] != "" || reserved.has(id) }); err != nil {
-			return err
-		}
-	}
-	if err := p.Record(ctx, func() { p.machine.Binding().Claim = &infrav1.MachineClaim{Claim: claim, FailedAttempts: failed} }); err != nil {
-		reserved.remove(claim.ID)
+	if err := p.record(ctx, claim); err != nil {
+		p.reconciler.recent.remove(claim.ID, claim.Holder)
 		return err
 	}
 	p.Follow(claim.ID)
@@ -54,58 +40,55 @@ func (p *pass[S]) pick(ctx context.Context) error {
 	return nil
 }
 
-// claimedByOthers maps the IDs that other machines hold, in any namespace, to those machines.
-// A provider ID counts too: two Nodes must never share one, whatever became of its instance.
-func (p *pass[S]) claimedByOthers(ctx context.Context) (map[string]string, error) {
-	machines, err := p.reconciler.Kind.List(ctx, p.Everywhere)
+// choose completes a new claim with the driver's choice.
+func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], claim *infrav1.MachineClaim) error {
+	// A machine of another account on the same server may have been quicker.
+	for claim.ID == "" || !p.reconciler.recent.add(holdingOf(p.machine, claim), p.competesWith) {
+		claim.ID = ""
+		others, err := p.others(ctx, claim.FailedAttempts)
+		if err != nil {
+			return err
+		}
+		choice, err := driver.Pick(ctx, p.requestFor(*claim), others)
+		if err != nil {
+			return err
+		}
+		claim.ID, claim.Host, claim.MemoryMiB, claim.BootstrapMedium = choice.ID, choice.Host, choice.MemoryMiB, choice.BootstrapMedium
+	}
+	return nil
+}
+
+func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (backend.Others, error) {
+	holdings, err := p.otherClaims(ctx)
 	if err != nil {
-		return nil, err
+		return backend.Others{}, err
 	}
-	holders := map[string]string{}
-	for _, other := range machines {
-		if kinds.Holder(other) == kinds.Holder(p.machine) {
-			continue
-		}
-		if claim := kinds.OwnClaim(other); claim != nil {
-			holders[claim.ID] = claim.Holder
-		} else if id, ok := p.Backend.InstanceID(other.Binding().ProviderID); ok && !p.adopting() {
-			holders[id] = kinds.Holder(other)
+	for _, picked := range p.reconciler.recent.list() {
+		if _, stored := holdings[picked.ID]; !stored && p.competesWith(picked) {
+			holdings[picked.ID] = picked
 		}
 	}
-	return holders, nil
-}
-
-// reservationTime is far longer than a cache lags.
-const reservationTime = time.Minute
-
-// reservations are the IDs that this process has picked, and whose claims the cache may not show yet.
-type reservations struct {
-	mu    sync.Mutex
-	since map[string]time.Time
-}
-
-func (r *reservations) has(id string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return time.Since(r.since[id]) < reservationTime
-}
-
-// add reports false if another machine was quicker.
-func (r *reservations) add(id string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.since == nil {
-		r.since = map[string]time.Time{}
+	others := backend.Others{Hold: func(id string) bool { return holdings[id].holder != "" }}
+	for _, h := range holdings {
+		h.Sibling = !h.leaving && h.group == groupOf(p.machine)
+		others.Peers = append(others.Peers, h.Peer)
 	}
-	if time.Since(r.since[id]) < reservationTime {
-		return false
+	for _, attempt := range failed {
+		if holdings[attempt.ID].holder == "" {
+			holdings[attempt.ID] = holding{holder: kinds.Holder(p.machine)}
+		}
+		others.FailedHosts = append(others.FailedHosts, attempt.Host)
 	}
-	r.since[id] = time.Now()
-	return true
+	return others, nil
 }
 
-func (r *reservations) remove(id string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.since, id)
+func (p *pass[S]) record(ctx context.Context, claim infrav1.MachineClaim) error {
+	needs, err := p.addressNeeds(claim.Host)
+	if err != nil {
+		return err
+	}
+	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, func(addresses []infrav1.ClaimedAddress) error {
+		claim.Addresses = addresses
+		return p.Record(ctx, func() { p.machine.Binding().Claim = &claim })
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
@@ -70,16 +71,18 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	step, err := driver.Provision(ctx, p.request())
-	if err != nil {
-		return outcome{}, err
+	if waiting, err := p.awaitAddresses(ctx); waiting != (outcome{}) || err != nil || p.claimedID() == "" {
+		return waiting, err
 	}
 	taking := false
-	err = p.follow(ctx, step, func(call *backend.Call[backend.Step]) error {
-		if taking, p.started = call.Takes, true; taking {
-			return p.requireNoStray(ctx)
+	err = p.pursue(ctx, driver.Provision, func(call *backend.Call[backend.Step]) error {
+		if taking, p.started = call.Takes, true; !taking {
+			return nil
 		}
-		return nil
+		if err := p.requireNoStray(ctx); err != nil {
+			return err
+		}
+		return p.reconciler.Addresses.Reserve(ctx, p.Pass)
 	})
 	switch {
 	case backend.Is(err, backend.InstanceFailed):
@@ -88,6 +91,8 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		return outcome{}, p.refused(ctx, err)
 	case err != nil:
 		return outcome{}, err
+	case p.waiting:
+		return p.progress(), nil
 	case !p.ours(*p.instance):
 		return outcome{}, p.giveUp(ctx)
 	}
@@ -138,19 +143,23 @@ func (p *pass[S]) giveUp(ctx context.Context) error {
 	if err := p.RequireSettled(); err != nil {
 		return err
 	}
+	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+		return err
+	}
 	claim := p.claim()
 	id := claim.ID
 	if claim.Failure != "" {
-		claim.FailedAttempts = append(claim.FailedAttempts, infrav1.FailedAttempt{ID: id, Reason: claim.Failure})
+		claim.FailedAttempts = append(claim.FailedAttempts, infrav1.FailedAttempt{ID: id, Host: claim.Host, Reason: claim.Failure})
 	}
-	claim.ID, claim.Failure, claim.SecretName = "", "", ""
+	claim.ID, claim.SecretName, claim.Addresses = "", "", nil
+	*claim = infrav1.MachineClaim{Claim: claim.Claim, FailedAttempts: claim.FailedAttempts}
 	if len(claim.FailedAttempts) == 0 {
 		p.machine.Binding().Claim = nil
 	}
 	if err := p.Save(ctx); err != nil {
 		return err
 	}
-	p.reconciler.reservations.remove(id)
+	p.reconciler.recent.remove(id, kinds.Holder(p.machine))
 	p.Follow("")
 	p.instance, p.started = nil, false
 	return nil
@@ -195,7 +204,7 @@ func (p *pass[S]) finish(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	p.Event(ctx, corev1.EventTypeNormal, "Provisioned", "%s", describe(*p.instance))
-	return p.running(ctx), nil
+	return p.running(ctx)
 }
 
 // failures tells of the instances that failed, so that the back end's reasons stay in sight.

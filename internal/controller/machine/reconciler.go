@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
@@ -30,15 +31,17 @@ type Workloads interface {
 // Reconciler reconciles one machine kind, whose driver takes settings of the type S.
 type Reconciler[S any] struct {
 	*lifecycle.Controller
-	Kind      kinds.Kind[infrav1.Machine]
-	Settings  func(infrav1.Machine) S
+	Kind kinds.Kind[infrav1.Machine]
+	// Settings is given the infrastructure cluster only if that is of the machine's back end.
+	Settings  func(infrav1.Machine, infrav1.Cluster) S
+	Addresses *address.Allocator
 	Workloads Workloads
 	// MaxAttempts is how many instances one machine may try.
 	MaxAttempts int
 	// JoinTimeout is how long a running machine may lack a Node before its condition says where to look.
 	JoinTimeout time.Duration
 
-	reservations reservations
+	recent recentPicks
 }
 
 // pass is one reconcile of one machine.
@@ -60,6 +63,8 @@ type pass[S any] struct {
 	surveyed bool
 	// started is true if this pass set the instance on its way.
 	started bool
+	// waiting is true if the driver's last step awaits work, so that nothing may be concluded from it.
+	waiting bool
 	// detaching is true if the release waits for the control-plane endpoint.
 	detaching bool
 	node      *nodeReport
@@ -194,10 +199,7 @@ func (p *pass[S]) connect(ctx context.Context) error {
 		return backend.Errorf(backend.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef",
 			p.Cluster.Spec.InfrastructureRef.Kind, p.Cluster.Spec.InfrastructureRef.Name)
 	}
-	if ref == nil {
-		return p.Connect(ctx, "", p.claimedID())
-	}
-	return p.Connect(ctx, ref.Name, p.claimedID())
+	return p.Connect(ctx, ref, p.claimedID())
 }
 
 // driver takes a turn at the back end.

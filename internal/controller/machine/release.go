@@ -18,6 +18,9 @@ var errAttached = errors.New("the control-plane endpoint may still lead to the m
 // delete keeps the finalizer until the instance is gone, quarantined or abandoned.
 func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 	if p.Abandoned() {
+		if err := p.reconciler.Addresses.Abandon(ctx, p.Pass); err != nil {
+			return outcome{}, err
+		}
 		return outcome{}, p.Abandon(ctx)
 	}
 	if p.adopting() {
@@ -36,10 +39,13 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 	}
+	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+		return outcome{}, err
+	}
 	if err := p.Finish(ctx); err != nil || id == "" {
 		return outcome{}, err
 	}
-	p.reconciler.reservations.remove(id)
+	p.reconciler.recent.remove(id, kinds.Holder(p.machine))
 	if p.instance.Phase == backend.Quarantined {
 		p.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", describe(*p.instance))
 	} else {
@@ -72,15 +78,11 @@ func (p *pass[S]) release(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	step, err := driver.Release(ctx, p.request())
-	if err != nil {
-		return false, err
-	}
-	err = p.follow(ctx, step, func(*backend.Call[backend.Step]) error { return p.requireDetached(ctx) })
+	err = p.pursue(ctx, driver.Release, func(*backend.Call[backend.Step]) error { return p.requireDetached(ctx) })
 	if errors.Is(err, errAttached) {
 		return false, nil
 	}
-	if err != nil {
+	if err != nil || p.waiting {
 		return false, err
 	}
 	return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil

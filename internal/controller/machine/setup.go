@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/predicates"
@@ -39,6 +40,9 @@ func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, clusters clustercache
 			lifecycle.Changed(func(before, after infrav1.Cluster) bool {
 				return before.GetGeneration() != after.GetGeneration() || !reflect.DeepEqual(before.SharedStatus().Attached, after.SharedStatus().Attached)
 			})))
+	}
+	if r.Backend.StaticAddresses {
+		watches = watches.Owns(&ipamv1.IPAddressClaim{})
 	}
 	built, err := watches.Build(r)
 	r.Workloads = &watchedWorkloads[S]{reconciler: r, clusters: clusters, controller: built}

@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -30,7 +32,8 @@ func (p *pass[S]) report(result outcome, err error) {
 	status := p.machine.SharedStatus()
 	p.ReportBackend(err)
 	if err != nil {
-		result = p.explain(err)
+		// An outcome stands even if a chore failed after it was reached.
+		result = cmp.Or(result, p.explain(err))
 	}
 	// A cluster that is being taken over keeps its machines Ready while the proof is awaited.
 	if result.reason == infrav1.WaitingForAdoptionReason && conditions.IsTrue(p.machine, infrav1.ReadyCondition) {
@@ -56,6 +59,8 @@ func (p *pass[S]) report(result outcome, err error) {
 	case result.seeking:
 		p.SetPace(account.Seeking)
 	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !backend.Is(err, backend.Misconfigured):
+		p.SetPace(account.Busy)
+	case p.instance != nil && p.instance.AwaitsAddresses:
 		p.SetPace(account.Busy)
 	case result != (outcome{}):
 		p.SetPace(account.AtRest)
@@ -124,11 +129,29 @@ func (p *pass[S]) showInstance(status *infrav1.MachineStatus) {
 	if !p.ours(instance) {
 		return
 	}
-	if chooser, ok := p.Account.Connection().(backend.AddressChooser[S]); ok {
-		instance = chooser.ChooseAddresses(p.reconciler.Settings(p.machine), instance)
-	}
+	instance = p.described()
+	status.Instance.Host = instance.Host
 	status.Instance.Hostname, status.Instance.Power = instance.Hostname, infrav1.PowerState(instance.Power)
 	status.FailureDomain, status.Addresses = instance.Zone, addresses(instance)
+}
+
+// described returns the instance as it is reported: with the claim's addresses, and as the settings ask.
+func (p *pass[S]) described() backend.Instance {
+	instance := *p.instance
+	var all []netip.Addr
+	for _, static := range p.DriverClaim().Addresses {
+		all = append(all, static.Prefix.Addr())
+	}
+	for _, address := range instance.Addresses {
+		if !slices.Contains(all, address) {
+			all = append(all, address)
+		}
+	}
+	instance.Addresses = all
+	if describer, ok := p.Account.Connection().(backend.Describer[S]); ok {
+		return describer.Describe(p.settings(), instance)
+	}
+	return instance
 }
 
 func addresses(instance backend.Instance) []clusterv1.MachineAddress {
@@ -152,7 +175,8 @@ func addresses(instance backend.Instance) []clusterv1.MachineAddress {
 
 func (p *pass[S]) reportEndpoint() {
 	const condition = infrav1.EndpointAttachedCondition
-	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil
+	// An endpoint that is only an address is answered by the machines themselves.
+	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil && len(p.infraCluster.GetClaim().Addresses) == 0
 	switch {
 	case p.detaching:
 		p.SetCondition(condition, false, infrav1.DetachPendingReason, p.releaseProgress())

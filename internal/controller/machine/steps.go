@@ -7,10 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/userdata"
 )
 
 // maxSteps ends a pass in which a back end accepts calls and never shows their effect.
@@ -18,14 +21,31 @@ const maxSteps = 16
 
 var errNoProgress = backend.Errorf(backend.Transient, "the back end does not show the effect of the calls that it accepted")
 
+func (p *pass[S]) settings() S {
+	if !p.inherits {
+		return p.reconciler.Settings(p.machine, nil)
+	}
+	return p.reconciler.Settings(p.machine, p.infraCluster)
+}
+
 // request is what the driver is told of this machine.
 func (p *pass[S]) request() backend.Machine[S] {
-	request := backend.Machine[S]{Settings: p.reconciler.Settings(p.machine), BootstrapData: p.readBootstrapData}
-	if p.owner != nil {
-		request.FailureDomain = p.owner.Spec.FailureDomain
+	return p.requestFor(ptr.Deref(p.claim(), infrav1.MachineClaim{}))
+}
+
+// requestFor is the request under a claim that need not be stored.
+func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
+	request := backend.Machine[S]{
+		Settings: p.settings(), Claim: p.ForDriver(claim.Claim), Hostname: backend.Hostname(p.machine.GetName()), BootstrapData: p.readBootstrapData,
 	}
-	if p.claim() != nil {
-		request.Claim = p.DriverClaim()
+	request.Claim.Taken, request.Claim.Host, request.Claim.BootstrapMedium = claim.Taken, claim.Host, claim.BootstrapMedium
+	request.Claim.ProviderID = p.machine.Binding().ProviderID
+	if p.owner != nil {
+		request.FailureDomain, request.KubernetesVersion = p.owner.Spec.FailureDomain, p.owner.Spec.Version
+		request.ControlPlane = util.IsControlPlaneMachine(p.owner)
+	}
+	if p.Cluster != nil {
+		request.ControlPlaneHost = p.Cluster.Spec.ControlPlaneEndpoint.Host
 	}
 	return request
 }
@@ -44,8 +64,12 @@ func (p *pass[S]) readBootstrapData(ctx context.Context) ([]byte, error) {
 	case len(secret.Data["value"]) == 0:
 		return nil, backend.Errorf(backend.Misconfigured, "the bootstrap data Secret %s has nothing under the key \"value\": put the data there", key)
 	}
-	p.bootstrapData = secret.Data["value"]
-	return p.bootstrapData, nil
+	data, err := userdata.Add(secret.Data["value"], p.machine.GetCloudConfig())
+	if err != nil {
+		return nil, &backend.Error{Class: backend.Misconfigured, Err: err}
+	}
+	p.bootstrapData = data
+	return data, nil
 }
 
 // ours reports whether an instance is the claimed one, and bears this machine's mark.
@@ -54,12 +78,26 @@ func (p *pass[S]) ours(instance backend.Instance) bool {
 }
 
 // see takes in a fresh read. Nothing may be concluded from one that it refuses.
-func (p *pass[S]) see(ctx context.Context, instance backend.Instance) error {
-	if err := p.Trust(ctx, p.ours(instance)); err != nil {
+func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
+	if step.Task != "" {
+		p.GoesOn(step.Task)
+	}
+	if err := p.Trust(ctx, p.ours(step.Instance)); err != nil {
 		return err
 	}
-	p.Account.Note(instance)
-	p.instance = &instance
+	if step.Landed {
+		p.Landed()
+	}
+	p.Account.Note(step.Instance)
+	p.instance, p.waiting = &step.Instance, step.Wait > 0
+	switch claim := p.claim(); {
+	case p.waiting:
+		p.RequeueWithin(step.Wait)
+	case p.ours(step.Instance):
+		claim.Taken = true
+	case claim.CallInFlight == nil:
+		claim.Taken = false
+	}
 	return nil
 }
 
@@ -69,11 +107,11 @@ func (p *pass[S]) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	instance, err := driver.Read(ctx, p.DriverClaim())
+	instance, err := driver.Read(ctx, p.request())
 	if err != nil {
 		return err
 	}
-	return p.see(ctx, instance)
+	return p.see(ctx, backend.Step{Instance: instance})
 }
 
 // listedIn reports whether the inventory shows the instance as ours and in the phase. That is enough
@@ -87,24 +125,40 @@ func (p *pass[S]) listedIn(phase backend.Phase) bool {
 	return true
 }
 
-// follow makes the calls that a driver proposes, until it proposes none. allow may veto each.
-func (p *pass[S]) follow(ctx context.Context, step backend.Step, allow func(*backend.Call[backend.Step]) error) error {
+// pursue asks the driver for a step toward a goal, and follows it.
+func (p *pass[S]) pursue(ctx context.Context, goal func(context.Context, backend.Machine[S]) (backend.Step, error), allow veto) error {
+	step, err := goal(ctx, p.request())
+	if err == nil {
+		return p.follow(ctx, step, allow)
+	}
+	if step.Landed && p.Trust(ctx, p.ours(step.Instance)) == nil {
+		p.Landed()
+	}
+	return err
+}
+
+// veto keeps a call from being made by returning an error.
+type veto func(*backend.Call[backend.Step]) error
+
+func noVeto(*backend.Call[backend.Step]) error { return nil }
+
+// follow makes the calls that a driver proposes, until it proposes none.
+func (p *pass[S]) follow(ctx context.Context, step backend.Step, allow veto) error {
 	for range maxSteps {
-		if err := p.see(ctx, step.Instance); err != nil {
+		if err := p.see(ctx, step); err != nil {
 			return err
 		}
-		if step.Landed {
-			p.Landed()
-		}
-		if step.Next == nil {
+		call := step.Next
+		if call == nil {
 			return nil
 		}
-		if !step.Next.Takes && !p.ours(step.Instance) {
-			return fmt.Errorf("the %s driver proposed %q on %s, which lacks this machine's mark", p.Backend.Name, step.Next.Name, step.Instance.ID)
+		if !call.Takes && !call.Aside && !p.ours(step.Instance) {
+			return fmt.Errorf("the %s driver proposed %q on %s, which lacks this machine's mark", p.Backend.Name, call.Name, step.Instance.ID)
 		}
-		err := allow(step.Next)
+		err := allow(call)
 		if err == nil {
-			step, err = lifecycle.Do(ctx, p.Pass, step.Next)
+			p.claim().Taken = p.claim().Taken || call.Takes
+			step, err = lifecycle.Do(ctx, p.Pass, call)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/cluster-api/util/conditions"
 
@@ -35,10 +36,11 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 	if err := p.RequireSurvey(); err != nil {
 		return err
 	}
-	for _, id := range p.Account.HeldBy(kinds.Holder(p.machine)) {
-		if id == p.claimedID() {
-			continue
-		}
+	suspects, err := p.suspects(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range suspects {
 		driver, err := p.driver()
 		if err != nil {
 			return err
@@ -46,7 +48,7 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 		// The inventory may be behind on an instance that this machine has just given up.
 		claim := p.NewClaim()
 		claim.ID = id
-		instance, err := driver.Read(ctx, p.ForDriver(claim))
+		instance, err := driver.Read(ctx, p.requestFor(infrav1.MachineClaim{Claim: claim}))
 		if err != nil {
 			return err
 		}
@@ -58,6 +60,16 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 	}
 	p.surveyed = true
 	return nil
+}
+
+// suspects returns the instances that no claim accounts for, and that may bear this machine's name.
+func (p *pass[S]) suspects(ctx context.Context) ([]string, error) {
+	ids := p.Account.MayBeHeldBy(kinds.Holder(p.machine), backend.Hostname(p.machine.GetName()))
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == p.claimedID() }); len(ids) == 0 {
+		return nil, nil
+	}
+	others, err := p.otherClaims(ctx)
+	return slices.DeleteFunc(ids, func(id string) bool { return others[id].Finished }), err
 }
 
 // requireNoStrayLeft keeps a deletion from leaking a stray. A machine that never had working

@@ -1,0 +1,138 @@
+package proxmox
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	// maxClones is how many clones may write to one storage at once. Proxmox does not queue them:
+	// one that cannot get the storage's lock within 10 s fails.
+	maxClones = 4
+	// slotTime is how long a slot is kept for a clone that nobody has asked about.
+	slotTime = 3 * longestWait
+	slotWait = time.Second
+)
+
+// cloneSlots limits the clones in flight. It spares Proxmox, and is not needed for safety.
+type cloneSlots struct {
+	mu    sync.Mutex
+	slots map[backend.Mark]cloneSlot
+}
+
+type cloneSlot struct {
+	storage string
+	renewed time.Time
+}
+
+func (c *cloneSlots) acquire(mark backend.Mark, storage string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.slots, func(held backend.Mark, slot cloneSlot) bool {
+		return held == mark || time.Since(slot.renewed) > slotTime
+	})
+	busy := 0
+	for _, slot := range c.slots {
+		if slot.storage == storage {
+			busy++
+		}
+	}
+	if busy >= maxClones {
+		return false
+	}
+	if c.slots == nil {
+		c.slots = map[backend.Mark]cloneSlot{}
+	}
+	c.slots[mark] = cloneSlot{storage, time.Now()}
+	return true
+}
+
+// note renews a clone's slot while it runs, and else frees it.
+func (c *cloneSlots) note(mark backend.Mark, running bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slot, held := c.slots[mark]; held && running {
+		c.slots[mark] = cloneSlot{slot.storage, time.Now()}
+	} else {
+		delete(c.slots, mark)
+	}
+}
+
+// replan works out again how the VM gets onto the claimed host. It reports false if it no longer
+// can, and leaves it to the next pick to find another host or to say why there is none.
+func (d *driver) replan(ctx context.Context, m machine) (plan, bool, error) {
+	pl, err := d.newPlanner(ctx, m.Settings)
+	if backend.Is(err, backend.Transient) {
+		return plan{}, false, err
+	}
+	if err != nil || !pl.site.online(m.Claim.Host) {
+		return plan{}, false, nil //nolint:nilerr // See above.
+	}
+	p, err := pl.plan(m.Claim.Host)
+	return p, err == nil, nil
+}
+
+// awaitSlot returns a waiting step unless the machine may clone now.
+func (d *driver) awaitSlot(m machine, p plan) backend.Step {
+	storage := p.source.host
+	if len(p.storages) > 0 {
+		if storage += "/" + p.storages[0]; d.memory.site().shared(p.storages[0]) {
+			storage = p.storages[0]
+		}
+	}
+	if d.clones.acquire(m.Claim.Mark, storage) {
+		return backend.Step{}
+	}
+	return backend.Step{Wait: slotWait, Instance: backend.Instance{ID: m.Claim.ID, Phase: backend.Free, Power: backend.PowerUnknown, State: "waiting for its turn to be cloned"}}
+}
+
+func (d *driver) clone(m machine, p plan) *backend.Call[backend.Step] {
+	s := m.Settings
+	form := url.Values{
+		"newid": {m.Claim.ID}, "name": {m.Hostname}, "full": {flag(s.full())},
+		"description": {notes{mark: m.Claim.Mark, holder: m.Claim.Holder}.describe(s.Description, m.Claim.ID)},
+	}
+	for key, value := range map[string]string{"pool": s.Pool, "storage": s.Storage, "format": string(s.Format), "snapname": s.SnapName} {
+		if value != "" {
+			form.Set(key, value)
+		}
+	}
+	if !p.migrate && p.source.host != p.host {
+		form.Set("target", p.host)
+	}
+	call := d.startTask(m, callClone, request{method: http.MethodPost, path: vmPath(p.source.host, p.source.id) + "/clone", params: form}, d.towardRunning)
+	send := call.Do
+	call.Takes = true
+	call.Do = func(ctx context.Context) (backend.Step, error) {
+		step, err := send(ctx)
+		if err == nil || step.Landed {
+			return step, err
+		}
+		d.clones.note(m.Claim.Mark, false)
+		if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden && s.Pool != "" {
+			return step, backend.Errorf(backend.Misconfigured, "%w, and check that the pool %q exists", err, s.Pool)
+		}
+		if _, refused := refusedWith(err, http.StatusInternalServerError); refused {
+			// Someone may have taken the ID since it was read, and the text that says so may be missing.
+			m.Claim.Taken = false
+			if r, readErr := d.read(ctx, m.Claim); readErr == nil && !r.free && !r.bears(m.Claim) {
+				return backend.Step{Instance: r.instance()}, nil
+			}
+		}
+		return step, err
+	}
+	return call
+}
+
+func flag(value bool) string {
+	if value {
+		return "1"
+	}
+	return "0"
+}

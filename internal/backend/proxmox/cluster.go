@@ -1,0 +1,52 @@
+package proxmox
+
+import (
+	"context"
+	"slices"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// maxFailureDomains is Cluster API's limit.
+const maxFailureDomains = 100
+
+// FailureDomains implements backend.FailureDomainDriver: the zones that have hosts or, if none has,
+// the hosts. One without an allowed host that is online is left out, so that no machine is sent there.
+func (d *driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClusterSettings) ([]string, error) {
+	site := d.memory.site()
+	known := slices.DeleteFunc(site.hostNames(), func(host string) bool {
+		return len(settings.AllowedNodes) > 0 && !slices.Contains(settings.AllowedNodes, host)
+	})
+	// A single unknown name is no error: that host may have been removed for good.
+	if len(known) == 0 {
+		return nil, backend.Errorf(backend.Misconfigured, "spec.allowedNodes names none of Proxmox's hosts, which are %s: correct it", backend.Enumerate(site.hostNames()))
+	}
+	var zones []string
+	zoned, zonesKnown := false, false
+	for _, zone := range settings.Zones {
+		hosts := slices.DeleteFunc(slices.Clone(zone.Nodes), func(host string) bool { return !slices.Contains(known, host) })
+		zoned, zonesKnown = zoned || len(zone.Nodes) > 0, zonesKnown || len(hosts) > 0
+		if slices.ContainsFunc(hosts, site.online) {
+			zones = append(zones, zone.Zone)
+		}
+	}
+	switch {
+	case zoned && !zonesKnown:
+		return nil, backend.Errorf(backend.Misconfigured, "spec.zoneConfig names none of the allowed hosts, which are %s: correct it", backend.Enumerate(known))
+	case zoned:
+		return slices.Sorted(slices.Values(zones)), nil
+	}
+	hosts := slices.DeleteFunc(known, func(host string) bool { return !site.online(host) })
+	return hosts[:min(len(hosts), maxFailureDomains)], nil
+}
+
+// PlanEndpoint implements backend.EndpointPlanner.
+func (*driver) PlanEndpoint(settings infrav1.ProxmoxClusterSettings) backend.EndpointPlan {
+	plan := backend.EndpointPlan{FromControlPlane: settings.ExternalManagedControlPlane}
+	network := network{ProxmoxNetworkDefaults: settings.ProxmoxNetworkDefaults}
+	if plan.Range = network.addressRange(ipv4); plan.Range == nil {
+		plan.Range = network.addressRange(ipv6)
+	}
+	return plan
+}

@@ -1,0 +1,149 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	mebibyte = 1 << 20
+	gibibyte = 1 << 30
+)
+
+// config is a VM's configuration. It is a map because its keys are numbered: scsi0, net3.
+type config map[string]scalar
+
+// readConfig leaves out pending changes: they have had no effect.
+func (d *driver) readConfig(ctx context.Context, host, id string) (config, error) {
+	return get[config](ctx, d.client, vmPath(host, id)+"/config", url.Values{"current": {"1"}})
+}
+
+func (c config) text(key string) string { return string(c[key]) }
+
+func (c config) properties(key string) properties { return parseProperties(c.text(key)) }
+
+func (c config) uuid() string { return strings.ToLower(c.properties("smbios1")["uuid"]) }
+
+func (c config) memoryMiB() int64 {
+	const proxmoxDefault = 512
+	if memory := scalar(c.properties("memory").main("current")).int(); memory > 0 {
+		return memory
+	}
+	return proxmoxDefault
+}
+
+func (c config) hasAgent() bool {
+	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(c.properties("agent").main("enabled")))
+}
+
+// drive is what is in one slot.
+type drive struct {
+	slot string
+	// volume is like "local-lvm:vm-100-disk-0", or is "none", or is a path on the host.
+	volume string
+	cdrom  bool
+	bytes  int64
+}
+
+var (
+	driveSlot   = regexp.MustCompile(`^(ide|sata|scsi|virtio|efidisk|tpmstate)\d+$`)
+	nicSlot     = regexp.MustCompile(`^net\d+$`)
+	cloudInitCD = regexp.MustCompile(`[:/]vm-\d+-cloudinit(\.\w+)?$|:cloudinit$`)
+	folderOwner = regexp.MustCompile(`[:/](\d+)/[^/]+$`)
+	nameOwner   = regexp.MustCompile(`[:/](?:vm|base)-(\d+)-[^/]*$`)
+)
+
+func (c config) slots(form *regexp.Regexp) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(key string) bool { return !form.MatchString(key) })
+}
+
+func (c config) drive(slot string) drive {
+	p := c.properties(slot)
+	volume := p.main("file")
+	return drive{slot: slot, volume: volume, cdrom: p["media"] == "cdrom" || cloudInitCD.MatchString(volume), bytes: parseSize(p["size"])}
+}
+
+func (c config) drives(keep func(drive) bool) []drive {
+	var drives []drive
+	for _, slot := range c.slots(driveSlot) {
+		if d := c.drive(slot); keep(d) {
+			drives = append(drives, d)
+		}
+	}
+	return drives
+}
+
+// storage is empty for a drive that is on none.
+func (d drive) storage() string {
+	if storage, _, ok := strings.Cut(d.volume, ":"); ok && !strings.HasPrefix(storage, "/") {
+		return storage
+	}
+	return ""
+}
+
+func (d drive) isDisk() bool { return !d.cdrom && d.storage() != "" }
+
+func (d drive) isCloudInit() bool { return cloudInitCD.MatchString(d.volume) }
+
+func (d drive) isISO() bool { return d.cdrom && d.storage() != "" && !d.isCloudInit() }
+
+// ownedBy reports whether destroying that VM would free the volume.
+func (d drive) ownedBy(id string) bool {
+	owner := cmp.Or(submatch(folderOwner, d.volume), submatch(nameOwner, d.volume))
+	// A name that says nothing may be the VM's own.
+	return owner == "" || owner == id
+}
+
+func submatch(form *regexp.Regexp, text string) string {
+	if parts := form.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+// parseSize reads sizes such as 20G and 2252M. Without a unit they are in bytes.
+func parseSize(text string) int64 {
+	unit := int64(1)
+	if text != "" {
+		if i := strings.IndexByte("KMGT", text[len(text)-1]); i >= 0 {
+			text, unit = text[:len(text)-1], 1<<(10*(i+1))
+		}
+	}
+	number, _ := strconv.ParseFloat(text, 64)
+	return int64(number * float64(unit))
+}
+
+// nic is a NIC's properties, with the model and the MAC address taken out of their joint spelling.
+type nic struct {
+	model   string
+	mac     net.HardwareAddr
+	options properties
+}
+
+func (c config) nic(slot string) nic {
+	n := nic{options: c.properties(slot)}
+	n.model = n.options.main("model")
+	for key, value := range n.options {
+		if mac, err := net.ParseMAC(value); err == nil {
+			n.mac = mac
+			if key != "macaddr" {
+				n.model = key
+			}
+			delete(n.options, key)
+		}
+	}
+	delete(n.options, "")
+	delete(n.options, "model")
+	return n
+}
+
+func (n nic) String() string {
+	return strings.TrimSuffix(n.model+"="+strings.ToUpper(n.mac.String())+","+n.options.String(), ",")
+}

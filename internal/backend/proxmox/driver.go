@@ -1,0 +1,88 @@
+// Package proxmox is the driver for Proxmox VE 8 and 9.
+//
+// A VMID proves nothing, because Proxmox hands a freed one out again at once. A VM is ours only
+// while its description bears our mark and, once it has run, its SMBIOS UUID is in the provider ID.
+package proxmox
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// Backend describes Proxmox VE to the manager.
+var Backend = backend.Backend{
+	Name: "proxmox",
+	// A request waits for one of a host's three workers, and is then forwarded for at most 30 s.
+	SettleTime:       5 * time.Minute,
+	ParseCredentials: parseCredentials,
+	InstanceID:       instanceID,
+	LocalIDs:         true,
+	StaticAddresses:  true,
+}
+
+const (
+	oldestMajorVersion = 8
+	providerIDPrefix   = "proxmox://"
+)
+
+type machine = backend.Machine[Settings]
+
+type driver struct {
+	client *client
+	random *rand.Rand
+
+	catalog *catalog
+	memory  memory
+	clones  cloneSlots
+}
+
+var (
+	_ backend.MachineDriver[Settings]                             = &driver{}
+	_ backend.Describer[Settings]                                 = &driver{}
+	_ backend.AddressConsumer[Settings]                           = &driver{}
+	_ backend.BootstrapRemover[Settings]                          = &driver{}
+	_ backend.EndpointPlanner[infrav1.ProxmoxClusterSettings]     = &driver{}
+	_ backend.FailureDomainDriver[infrav1.ProxmoxClusterSettings] = &driver{}
+)
+
+func newDriver(c *client, environment backend.Environment) *driver {
+	d := &driver{client: c, random: rand.New(environment.Random)}
+	d.catalog = newCatalog(d, environment.CacheFor)
+	return d
+}
+
+// Identify implements backend.Connection.
+func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
+	reply, err := get[versionReply](ctx, d.client, "/version", nil)
+	if err != nil {
+		return backend.Identity{}, err
+	}
+	major, _, _ := strings.Cut(reply.Version, ".")
+	number, err := strconv.Atoi(major)
+	if err != nil || number < oldestMajorVersion {
+		return backend.Identity{}, backend.Errorf(backend.Misconfigured,
+			"the server's version is %q, and Nodeyard needs Proxmox VE %d or later: upgrade it, or correct %s", backend.OneLine(reply.Version), oldestMajorVersion, urlKey)
+	}
+	d.catalog.majorVersion.Store(int32(number))
+	return d.client.identity(), nil
+}
+
+var providerIDForm = regexp.MustCompile(`^` + providerIDPrefix + `[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+
+func instanceID(providerID, vmid string) (string, error) {
+	switch {
+	case !providerIDForm.MatchString(providerID):
+		return "", errors.New("it is no provider ID of proxmox, which holds the VM's SMBIOS UUID; correct or remove spec.providerID")
+	case vmid == "":
+		return "", errors.New("Proxmox cannot find a VM by its UUID; set spec.virtualMachineID too") //nolint:staticcheck // It is a name.
+	}
+	return vmid, nil
+}

@@ -1,0 +1,109 @@
+package proxmox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	maxErrorBytes = 64 << 10
+	// statusNotForwarded says that the answering host could not connect to the one in the path.
+	// Higher statuses say that it did connect, and then got no answer.
+	statusNotForwarded = 595
+	// minSecretBytes is shorter than any real secret. Hiding a shorter one would garble the text.
+	minSecretBytes = 8
+)
+
+// refusal is an answer other than success. Its text may be empty: before 8.3 it is only in the
+// reason phrase, which a proxy drops. So no decision about an instance rests on the text.
+type refusal struct {
+	status int
+	text   string
+	// fields holds the complaints about single parameters.
+	fields map[string]string
+	// fromProxmox is false for the page of a proxy.
+	fromProxmox bool
+	retryAfter  time.Duration
+	message     string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+// refusedWith returns Proxmox's own answer if it has one of the statuses.
+func refusedWith(err error, statuses ...int) (*refusal, bool) {
+	r, ok := errors.AsType[*refusal](err)
+	return r, ok && r.fromProxmox && slices.Contains(statuses, r.status)
+}
+
+func (c *client) readRefusal(response *http.Response) *refusal {
+	var body struct {
+		Data    json.RawMessage   `json:"data"`
+		Message string            `json:"message"`
+		Errors  map[string]string `json:"errors"`
+	}
+	raw, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	_ = json.Unmarshal(raw, &body) // A body that is no JSON has no data.
+
+	r := &refusal{status: response.StatusCode, fields: body.Errors}
+	r.fromProxmox = body.Data != nil || r.status == http.StatusUnauthorized || r.status >= statusNotForwarded
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	r.retryAfter = time.Duration(seconds) * time.Second
+
+	_, phrase, _ := strings.Cut(response.Status, " ")
+	if phrase == http.StatusText(r.status) || strings.HasPrefix(phrase, "status code") {
+		phrase = ""
+	}
+	parts := []string{cmp.Or(body.Message, phrase)}
+	for _, field := range slices.Sorted(maps.Keys(body.Errors)) {
+		parts = append(parts, field+": "+body.Errors[field])
+	}
+	r.text = strings.Join(parts, " ")
+	if len(c.secret) >= minSecretBytes {
+		r.text = strings.ReplaceAll(r.text, c.secret, "***")
+	}
+	r.text = backend.OneLine(r.text)
+	return r
+}
+
+// passing matches the texts of failures that a later try can avoid.
+var passing = regexp.MustCompile(`(?i)can't lock|cfs-lock|timeout|timed out|is locked|no quorum|got no worker|checksum mismatch|` +
+	`configuration file|hostname lookup|already (exists|running)|File exists|is running|unexpected status`)
+
+func (c *client) classify(server string, sent request, r *refusal) error {
+	operation := sent.method + " " + sent.path
+	r.message = fmt.Sprintf("Proxmox answered %s with %d: %s", operation, r.status, cmp.Or(r.text, "(no text; a proxy on the way may have dropped it)"))
+	class := backend.Misconfigured
+	switch status := r.status; {
+	case status == statusNotForwarded:
+		class, r.message = backend.Transient, r.message+"; the host in that path cannot be reached"
+	case status > statusNotForwarded:
+		class, r.message = backend.OutcomeUnknown, r.message+"; the host in that path does not answer"
+	case status == http.StatusTooManyRequests, status >= 500 && !r.fromProxmox && r.retryAfter > 0:
+		class, r.message = backend.Transient, fmt.Sprintf("%s answered %d, and asks for fewer requests", server, status)
+	case status >= 500 && !r.fromProxmox:
+		class, r.message = backend.OutcomeUnknown, fmt.Sprintf("%s answered %d %s: check that Proxmox is up behind its proxy", server, status, http.StatusText(status))
+	case status < 400:
+		r.message = fmt.Sprintf("%s redirects to another address, and redirects are not followed: set %s to the final URL, which usually starts with https://", server, urlKey)
+	case !r.fromProxmox:
+		r.message = fmt.Sprintf("%s answered %d, and not as Proxmox does: check that %s leads to Proxmox VE, usually on port 8006", server, status, urlKey)
+	case status == http.StatusUnauthorized:
+		r.message = fmt.Sprintf("Proxmox rejected the token %s: check %s and %s, and that neither the token nor its user has expired", c.tokenID, tokenKey, secretKey)
+	case status == http.StatusForbidden:
+		r.message += fmt.Sprintf("; give %s and its user the privileges that the manual lists", c.tokenID)
+	case status == http.StatusInternalServerError && (r.text == "" || passing.MatchString(r.text)):
+		class = backend.Transient
+	}
+	return &backend.Error{Class: class, RetryAfter: r.retryAfter, Err: r}
+}

@@ -1,0 +1,158 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const emptyCDROM = "none,media=cdrom"
+
+// obstacles returns the change that rids a new VM of what it inherited and would block its set-up.
+func obstacles(m machine, r reading) url.Values {
+	if r.notes.disks != nil {
+		return nil
+	}
+	// A protected VM's drives cannot be changed, so this goes alone.
+	if r.config["protection"].bool() {
+		return url.Values{"protection": {"0"}}
+	}
+	change := url.Values{}
+	if r.host != m.Claim.Host {
+		for _, d := range r.config.drives(drive.isISO) {
+			change.Set(d.slot, emptyCDROM)
+		}
+	}
+	return change
+}
+
+// wantedChange returns what differs between a VM and its settings. Proxmox rewrites the values that
+// it is given, so they are compared by meaning. Nothing that exists is allocated a second time.
+func wantedChange(m machine, r reading, image iso) (url.Values, error) {
+	s, c, change := m.Settings, r.config, url.Values{}
+	setNumber := func(key string, has int64, wanted int32) {
+		if wanted > 0 && has != int64(wanted) {
+			change.Set(key, strconv.Itoa(int(wanted)))
+		}
+	}
+	setNumber("sockets", cmp.Or(c["sockets"].int(), 1), s.NumSockets)
+	setNumber("cores", cmp.Or(c["cores"].int(), 1), s.NumCores)
+	setNumber("memory", c.memoryMiB(), s.MemoryMiB)
+	// Proxmox refuses a balloon that is larger than the memory.
+	if s.MemoryMiB > 0 && c["balloon"].int() > int64(s.MemoryMiB) {
+		change.Set("balloon", strconv.Itoa(int(s.MemoryMiB)))
+	}
+	if s.StartAtBoot != nil && c["onboot"].bool() != *s.StartAtBoot {
+		change.Set("onboot", flag(*s.StartAtBoot))
+	}
+	if !s.Checks.SkipQemuGuestAgent && !c.hasAgent() && s.usesDHCP(m.Claim.Host) {
+		change.Set("agent", "1")
+	}
+	if tags := parseTags(append([]string{c.text("tags")}, s.Tags...)...); !slices.Equal(tags, parseTags(c.text("tags"))) {
+		change.Set("tags", strings.Join(tags, ";"))
+	}
+	for _, device := range s.devices() {
+		if wanted := wantedNIC(c, device, m.Claim.Mark).String(); wanted != c.nic(device.Name).String() {
+			change.Set(device.Name, wanted)
+		}
+	}
+	return change, changeDrives(m, r, image, change)
+}
+
+func changeDrives(m machine, r reading, image iso, change url.Values) error {
+	s, c := m.Settings, r.config
+	// The guest could read a template's own cloud-init drive in place of our ISO.
+	if unwanted := slotsOf(c.drives(drive.isCloudInit)); len(unwanted) > 0 {
+		change.Set("delete", strings.Join(unwanted, ","))
+	}
+	if image.attachedTo(c) == "" {
+		slot := isoSlot(s, c)
+		if slot == "" {
+			return backend.Errorf(backend.InstanceFailed, "VM %s has no free IDE or SATA slot for the ISO", r.id)
+		}
+		change.Set(slot, image.volume()+",media=cdrom")
+	}
+	disks := slices.Clone(r.notes.disks)
+	if disks == nil {
+		disks = slotsOf(c.drives(drive.isDisk))
+	}
+	for _, disk := range s.Disks.AdditionalVolumes {
+		if c[disk.Disk] != "" {
+			continue
+		}
+		value := properties{"": fmt.Sprintf("%s:%d", dataStorage(s, disk, c), disk.SizeGB)}
+		if disk.Format != "" {
+			value["format"] = string(disk.Format)
+		}
+		change.Set(disk.Disk, value.String())
+		if !slices.Contains(disks, disk.Disk) {
+			disks = append(disks, disk.Disk)
+		}
+	}
+	if r.notes.disks == nil || len(disks) != len(r.notes.disks) {
+		change.Set("description", notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: disks}.describe(s.Description, r.id))
+	}
+	return nil
+}
+
+// isoSlot returns a slot that is free or holds an empty CD-ROM drive, or "". IDE comes first, since
+// cloud kernels lack a SATA driver.
+func isoSlot(s Settings, c config) string {
+	for _, slot := range []string{"ide2", "ide0", "ide3", "ide1", "sata5", "sata4", "sata3", "sata2", "sata1", "sata0"} {
+		planned := slices.ContainsFunc(s.Disks.AdditionalVolumes, func(disk infrav1.ProxmoxDataDisk) bool { return disk.Disk == slot })
+		if d := c.drive(slot); !planned && (d.volume == "" || (d.cdrom && d.volume == "none")) {
+			return slot
+		}
+	}
+	return ""
+}
+
+func dataStorage(s Settings, disk infrav1.ProxmoxDataDisk, c config) string {
+	storage := cmp.Or(disk.Storage, s.Storage)
+	for _, d := range c.drives(drive.isDisk) {
+		planned := slices.ContainsFunc(s.Disks.AdditionalVolumes, func(other infrav1.ProxmoxDataDisk) bool { return other.Disk == d.slot })
+		if !planned && !strings.HasPrefix(d.slot, "efidisk") && !strings.HasPrefix(d.slot, "tpmstate") {
+			storage = cmp.Or(storage, d.storage())
+		}
+	}
+	return storage
+}
+
+// wantedSize returns the parameters of a resize, or nil if none is needed. The size is absolute, so
+// that asking twice grows nothing.
+func wantedSize(s Settings, c config) url.Values {
+	boot := s.Disks.BootVolume
+	if boot == nil || c.drive(boot.Disk).bytes >= int64(boot.SizeGB)*gibibyte {
+		return nil
+	}
+	return url.Values{"disk": {boot.Disk}, "size": {fmt.Sprintf("%dG", boot.SizeGB)}}
+}
+
+// configure takes a task only if disks must be allocated.
+func (d *driver) configure(m machine, r reading, change url.Values) *backend.Call[backend.Step] {
+	if !slices.ContainsFunc(m.Settings.Disks.AdditionalVolumes, func(disk infrav1.ProxmoxDataDisk) bool { return change.Has(disk.Disk) }) {
+		return d.update(m, r, callConfigure, change, d.towardRunning)
+	}
+	change.Set("digest", r.config.text("digest"))
+	return d.startTask(m, callConfigure, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/config", params: change}, d.towardRunning)
+}
+
+// update changes a configuration at once. With the digest it can only ever hit the very
+// configuration that was read, which makes it harmless whenever it lands.
+func (d *driver) update(m machine, r reading, name string, change url.Values, next goal) *backend.Call[backend.Step] {
+	change.Set("digest", r.config.text("digest"))
+	return &backend.Call[backend.Step]{Name: name, Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
+		if _, err := send[scalar](ctx, d.client, request{method: http.MethodPut, path: vmPath(r.host, r.id) + "/config", params: change}); err != nil {
+			return backend.Step{}, err
+		}
+		return next(ctx, m, task{InFlight: m.Claim.InFlight})
+	}}
+}

@@ -1,0 +1,175 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// defaultVMIDs keeps clear of the low numbers that people use, and of 9999, under which the Proxmox
+// CSI driver files its volumes.
+var defaultVMIDs = infrav1.ProxmoxVMIDRange{Start: 10_000, End: 999_999}
+
+// maxProbes bounds the requests of one pick by a token that cannot see every guest.
+const maxProbes = 50
+
+// Pick implements backend.MachineDriver.
+func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (backend.Choice, error) {
+	pl, err := d.newPlanner(ctx, m.Settings)
+	if err != nil {
+		return backend.Choice{}, err
+	}
+	hosts, err := allowedHosts(m, pl.site)
+	if err != nil {
+		return backend.Choice{}, err
+	}
+	m.Claim.ID = strconv.FormatInt(m.Settings.vmIDs().Start, 10)
+	plans, err := d.plans(pl, m, hosts)
+	if err != nil {
+		return backend.Choice{}, err
+	}
+	candidates, err := withRoom(pl, plans, others.Peers)
+	if err != nil {
+		return backend.Choice{}, err
+	}
+	if untried := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return slices.Contains(others.FailedHosts, c.host) }); len(untried) > 0 {
+		candidates = untried
+	}
+	chosen := d.selector(m.Settings.placement()).choose(candidates)
+	if err := checkGuest(ctx, m, chosen.host); err != nil {
+		return backend.Choice{}, err
+	}
+	id, err := d.pickVMID(ctx, pl, others)
+	return backend.Choice{
+		ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings),
+		BootstrapMedium: newISO(chosen.host, chosen.isoStorage, m.Claim.Mark).String(),
+	}, err
+}
+
+func (d *driver) newPlanner(ctx context.Context, s Settings) (planner, error) {
+	pl := planner{settings: s, site: d.memory.site()}
+	var err error
+	if pl.granted, err = d.catalog.permissions.Get(ctx); err != nil {
+		return pl, err
+	}
+	pl.sources, err = d.findSources(ctx, s, pl.site)
+	return pl, err
+}
+
+// allowedHosts returns the hosts that the machine may have, and that are online.
+func allowedHosts(m machine, site *site) ([]string, error) {
+	s := m.Settings
+	zone, err := s.askedZone()
+	if err != nil {
+		return nil, err
+	}
+	within := func(hosts, allowed []string) []string {
+		return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(allowed) > 0 && !slices.Contains(allowed, host) })
+	}
+	hosts := within(within(site.hostNames(), s.allowedHosts()), zone.Nodes)
+	if len(hosts) == 0 {
+		return nil, backend.Errorf(backend.Misconfigured, "allowedNodes and network.zone leave none of Proxmox's hosts, which are %s: correct them", backend.Enumerate(site.hostNames()))
+	}
+	if m.FailureDomain != "" {
+		inDomain := within(hosts, append([]string{m.FailureDomain}, s.zoneNamed(m.FailureDomain).Nodes...))
+		// A control plane spreads over all of the cluster's domains, and cannot know that its machines allow fewer.
+		narrowed := m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0)
+		if len(inDomain) > 0 {
+			hosts = inDomain
+		} else if !narrowed {
+			return nil, backend.Errorf(backend.Misconfigured,
+				"the Machine's failure domain %q holds none of the allowed hosts, which are %s: correct it, or allowedNodes", m.FailureDomain, backend.Enumerate(hosts))
+		}
+	}
+	online := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.online(host) })
+	if len(online) == 0 {
+		return nil, backend.Errorf(backend.NoCapacity, "every host that the machine may have is offline (%s): bring one back, or allow others", backend.Enumerate(hosts))
+	}
+	return online, nil
+}
+
+// plans returns a plan for each host that has one or, if none has, why the first has not.
+func (d *driver) plans(pl planner, m machine, hosts []string) ([]plan, error) {
+	var plans []plan
+	var first error
+	for _, host := range hosts {
+		p, err := pl.plan(host)
+		if err == nil {
+			err = d.requirePrivileges(pl.granted, m, p)
+		}
+		if err == nil {
+			plans = append(plans, p)
+		}
+		first = cmp.Or(first, err)
+	}
+	if len(plans) == 0 {
+		return nil, first
+	}
+	return plans, nil
+}
+
+func withRoom(pl planner, plans []plan, peers []backend.Peer) ([]candidate, error) {
+	const whole = 100
+	percent, loads := pl.settings.memoryPercent(), loads(pl.site, peers, pl.granted.seeEveryGuest())
+	var candidates []candidate
+	for _, p := range plans {
+		total := pl.site.hosts[p.host].MaxMemory.int() / mebibyte
+		if total == 0 && percent > 0 {
+			return nil, backend.Errorf(backend.Misconfigured,
+				"Proxmox does not show the memory of %s: give the token Sys.Audit on /nodes, or set schedulerHints.memoryAdjustment to 0", p.host)
+		}
+		c := candidate{plan: p, freeMiB: total*cmp.Or(percent, whole)/whole - loads[p.host].memoryMiB, siblings: loads[p.host].siblings}
+		if percent == 0 || c.freeMiB >= p.memoryMiB(pl.settings) {
+			candidates = append(candidates, c)
+		}
+	}
+	if len(candidates) > 0 {
+		return candidates, nil
+	}
+	hosts := make([]string, len(plans))
+	for i, p := range plans {
+		hosts[i] = p.host
+	}
+	return nil, backend.Errorf(backend.NoCapacity,
+		"no host has %d MiB of memory left to hand out (%s, at %d%% of their memory): free some, ask for less, or overcommit with schedulerHints.memoryAdjustment",
+		plans[0].memoryMiB(pl.settings), backend.Enumerate(hosts), percent)
+}
+
+func (s Settings) vmIDs() infrav1.ProxmoxVMIDRange {
+	switch {
+	case s.VirtualMachineID > 0:
+		return infrav1.ProxmoxVMIDRange{Start: s.VirtualMachineID, End: s.VirtualMachineID}
+	case s.VMIDRange != nil:
+		return *s.VMIDRange
+	default:
+		return defaultVMIDs
+	}
+}
+
+// pickVMID starts at a random place. Proxmox's own choice is the lowest free ID, which is the one
+// that everyone else gets too, and the one at which a late call would be aimed.
+func (d *driver) pickVMID(ctx context.Context, pl planner, others backend.Others) (string, error) {
+	ids := pl.settings.vmIDs()
+	size, probes := ids.End-ids.Start+1, 0
+	for i, start := int64(0), d.random.Int64N(size); i < size && probes < maxProbes; i++ {
+		id := strconv.FormatInt(ids.Start+(start+i)%size, 10)
+		if _, listed := pl.site.guests[id]; listed || others.Hold(id) {
+			continue
+		}
+		if pl.granted.seeEveryGuest() {
+			return id, nil
+		}
+		probes++
+		if free, err := d.isFree(ctx, id); free || err != nil {
+			return id, err
+		}
+	}
+	if pl.settings.VirtualMachineID > 0 {
+		return "", backend.Errorf(backend.NoCapacity, "the VMID %d is taken: remove spec.virtualMachineID, or set spec.providerID too to have that VM adopted", ids.Start)
+	}
+	return "", backend.Errorf(backend.NoCapacity, "found no free VMID from %d to %d: widen spec.vmIDRange", ids.Start, ids.End)
+}

@@ -1,0 +1,135 @@
+package proxmox
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// permissions holds, by path, the token's privileges and whether each holds below that path too.
+type permissions map[string]map[string]scalar
+
+// allow errs toward yes: a path that is closed with NoAccess is not listed. Proxmox has the last word.
+func (p permissions) allow(target, privilege string) bool {
+	if _, granted := p[target][privilege]; granted {
+		return true
+	}
+	for target != "/" {
+		if target = path.Dir(target); p[target][privilege].bool() {
+			return true
+		}
+	}
+	return false
+}
+
+// allowBridge does not know a VNet's zone, so any zone will do.
+func (p permissions) allowBridge(bridge, vlan string) bool {
+	for listed := range p {
+		parts := strings.Split(listed, "/")
+		if len(parts) > 3 && parts[1] == "sdn" && parts[3] != "localnetwork" && p.allow(path.Join("/sdn/zones", parts[3], bridge, vlan), "SDN.Use") {
+			return true
+		}
+	}
+	plain := "/sdn/zones/localnetwork/" + bridge
+	return p.allow(plain, "SDN.Use") || p.allow(path.Join(plain, vlan), "SDN.Use")
+}
+
+// seeEveryGuest is false for a token that is confined to pools.
+func (p permissions) seeEveryGuest() bool { return p.allow("/vms/0", "VM.Audit") }
+
+var isoPrivileges = []string{"Datastore.AllocateTemplate", "Datastore.Allocate", "Datastore.Audit"}
+
+func (p permissions) allowISOs(storage string) bool {
+	return !slices.ContainsFunc(isoPrivileges, func(privilege string) bool { return !p.allow("/storage/"+storage, privilege) })
+}
+
+// audit collects what a token lacks, so that one message names all of it.
+type audit struct {
+	permissions
+	lacking map[string][]string
+}
+
+func (a *audit) lack(target, privilege string) {
+	if a.lacking == nil {
+		a.lacking = map[string][]string{}
+	}
+	if !slices.Contains(a.lacking[target], privilege) {
+		a.lacking[target] = append(a.lacking[target], privilege)
+	}
+}
+
+func (a *audit) require(target string, privileges ...string) {
+	for _, privilege := range privileges {
+		if !a.allow(target, privilege) {
+			a.lack(target, privilege)
+		}
+	}
+}
+
+// requireOnVM asks for privileges on a VM that does not exist yet.
+func (a *audit) requireOnVM(id, pool string, privileges ...string) {
+	for _, privilege := range privileges {
+		switch {
+		case a.allow("/vms/"+id, privilege):
+		case pool == "":
+			a.lack("/vms (or on a pool that spec.pool names)", privilege)
+		default:
+			a.require("/pool/"+pool, privilege)
+		}
+	}
+}
+
+func (a *audit) requireBridge(n nic) {
+	if bridge := n.options["bridge"]; bridge != "" && !a.allowBridge(bridge, n.options["tag"]) {
+		a.lack("/sdn/zones/localnetwork/"+bridge, "SDN.Use")
+	}
+}
+
+func (a *audit) err(tokenID string) error {
+	if len(a.lacking) == 0 {
+		return nil
+	}
+	var parts []string
+	for _, target := range slices.Sorted(maps.Keys(a.lacking)) {
+		parts = append(parts, fmt.Sprintf("%s on %s", strings.Join(a.lacking[target], ", "), target))
+	}
+	return backend.Errorf(backend.Misconfigured, "the token %s lacks %s: grant that to the token, and to its user", tokenID, strings.Join(parts, "; "))
+}
+
+// requirePrivileges checks for all that a VM's whole life needs, so that none is made that could
+// not be set up or destroyed.
+func (d *driver) requirePrivileges(granted permissions, m machine, p plan) error {
+	const guestAgentSince = 9
+	s, a := m.Settings, audit{permissions: granted}
+	a.require("/vms/"+p.source.id, "VM.Clone")
+	onVM := []string{"VM.Allocate", "VM.Audit", "VM.PowerMgmt", "VM.Config.CDROM", "VM.Config.Disk", "VM.Config.Network", "VM.Config.Options"}
+	need := func(needed bool, privilege string) {
+		if needed {
+			onVM = append(onVM, privilege)
+		}
+	}
+	asksAgent := !s.Checks.SkipQemuGuestAgent && s.usesDHCP(p.host)
+	need(s.NumSockets > 0 || s.NumCores > 0, "VM.Config.CPU")
+	need(s.MemoryMiB > 0, "VM.Config.Memory")
+	need(len(p.source.config.drives(drive.isCloudInit)) > 0, "VM.Config.Cloudinit")
+	need(p.migrate, "VM.Migrate")
+	need(asksAgent && d.catalog.majorVersion.Load() >= guestAgentSince, "VM.GuestAgent.Audit")
+	need(asksAgent && d.catalog.majorVersion.Load() < guestAgentSince, "VM.Monitor")
+	a.requireOnVM(m.Claim.ID, s.Pool, onVM...)
+
+	for _, storage := range p.storages {
+		a.require("/storage/"+storage, "Datastore.AllocateSpace")
+	}
+	a.require("/storage/"+p.isoStorage, isoPrivileges...)
+	for _, slot := range p.source.config.slots(nicSlot) {
+		a.requireBridge(p.source.config.nic(slot))
+	}
+	for _, device := range s.devices() {
+		a.requireBridge(wantedNIC(p.source.config, device, m.Claim.Mark))
+	}
+	return a.err(d.client.tokenID)
+}

@@ -1,0 +1,178 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// reading is one fresh look at a claimed VMID.
+type reading struct {
+	placedVM
+	// config is nil if there is no VM that the token can see.
+	config config
+	notes  notes
+	// free is true if no guest has the ID.
+	free bool
+	// power is unknown until readPower is called.
+	power  backend.Power
+	uptime int64
+}
+
+func (r reading) bears(claim backend.Claim) bool { return r.notes.mark == claim.Mark }
+
+// undecided is true if there is something under the ID that shows no mark and may yet be the claim's:
+// a clone before its description is written, or a VM outside the token's pool.
+func (r reading) undecided(claim backend.Claim) bool {
+	stub := r.notes.mark == "" && slices.Contains([]string{"clone", "destroyed"}, r.config.text("lock"))
+	return claim.Taken && !r.free && (r.config == nil || stub)
+}
+
+func (r reading) instance() backend.Instance {
+	instance := backend.Instance{ID: r.id, Phase: backend.Foreign, Power: cmp.Or(r.power, backend.PowerUnknown)}
+	switch {
+	case r.free:
+		instance.Phase = backend.Absent
+	case r.config != nil:
+		instance.Phase, instance.State = backend.Held, "being set up"
+		instance.Mark, instance.Holder = r.notes.mark, r.notes.holder
+		instance.ProviderID, instance.Hostname, instance.Host = providerIDPrefix+r.config.uuid(), r.config.text("name"), r.host
+	}
+	return instance
+}
+
+// read finds the claimed VM wherever it is. Only /cluster/nextid proves it absent: the error for a
+// VM on another host is the same as for none, and lists hide what the token may not see.
+func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error) {
+	r, err := d.locate(ctx, claim)
+	if err != nil {
+		return r, err
+	}
+	r.notes = readNotes(r.config.text("description"), claim.ID)
+	// A copy of our VM that was then given our VMID has everything but the UUID.
+	if claim.ProviderID != "" && r.bears(claim) && !strings.EqualFold(claim.ProviderID, providerIDPrefix+r.config.uuid()) {
+		r.notes = notes{}
+	}
+	if !r.bears(claim) {
+		d.memory.forget(claim.ID, claim.Mark)
+	} else if claim.ProviderID == "" {
+		d.memory.remember(sighting{instance: r.instance()})
+	}
+	return r, nil
+}
+
+func (d *driver) locate(ctx context.Context, claim backend.Claim) (reading, error) {
+	r := reading{placedVM: placedVM{id: claim.ID}}
+	if r.host = d.likelyHost(claim); r.host != "" {
+		config, err := d.readConfig(ctx, r.host, r.id)
+		if err == nil && config["digest"] != "" {
+			r.config = config
+			return r, nil
+		}
+	}
+	var err error
+	if r.free, err = d.isFree(ctx, claim.ID); r.free || err != nil {
+		return r, err
+	}
+	site, err := d.survey(ctx)
+	if err != nil {
+		return r, err
+	}
+	row := site.guests[claim.ID]
+	switch r.host = row.Node; {
+	case row.Type == "lxc":
+		r.config = config{}
+		return r, nil
+	case row.Type == "", site.offline(r.host) && !claim.Taken && claim.ProviderID == "":
+		return r, nil
+	case site.offline(r.host):
+		return r, backend.Errorf(backend.Transient, "VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)
+	}
+	if r.config, err = d.readConfig(ctx, r.host, r.id); err == nil && r.config["digest"] == "" {
+		err = backend.Errorf(backend.Transient, "the configuration of VM %s came back empty: check any proxy on the way", r.id)
+	}
+	return r, err
+}
+
+// likelyHost saves two requests when it is right. It is empty if there is no reason to expect a VM.
+func (d *driver) likelyHost(claim backend.Claim) string {
+	site := d.memory.site()
+	seen, _ := d.memory.recall(claim.ID)
+	host := cmp.Or(seen.instance.Host, site.guests[claim.ID].Node)
+	if claim.Taken {
+		host = cmp.Or(host, claim.Host)
+	}
+	if site.offline(host) {
+		return ""
+	}
+	return host
+}
+
+// isFree ignores ACLs, and knows of containers and of hosts that are down.
+func (d *driver) isFree(ctx context.Context, id string) (bool, error) {
+	answer, err := get[scalar](ctx, d.client, "/cluster/nextid", url.Values{"vmid": {id}})
+	if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.fields["vmid"], "already exists") {
+		return false, nil
+	}
+	if err == nil && string(answer) != id {
+		err = backend.Errorf(backend.Transient, "Proxmox was asked whether the VMID %s is free, and answered something else: check any proxy on the way", id)
+	}
+	return err == nil, err
+}
+
+func (d *driver) readPower(ctx context.Context, r *reading) error {
+	reply, err := get[powerReply](ctx, d.client, vmPath(r.host, r.id)+"/status/current", nil)
+	if r.power, r.uptime = power(reply.Status), reply.Uptime.int(); err == nil && r.power == backend.PowerUnknown {
+		err = backend.Errorf(backend.Transient, "Proxmox does not say whether VM %s runs", r.id)
+	}
+	return err
+}
+
+// Read implements backend.MachineDriver.
+func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) {
+	r, err := d.read(ctx, m.Claim)
+	switch {
+	case err != nil:
+		return backend.Instance{}, err
+	case r.undecided(m.Claim):
+		return backend.Instance{}, d.undecidedError(r)
+	case !r.bears(m.Claim) || m.Claim.ProviderID == "":
+		return r.instance(), nil
+	}
+	if err := d.readPower(ctx, &r); err != nil {
+		return backend.Instance{}, err
+	}
+	return d.running(ctx, m, r), nil
+}
+
+// running is the instance of a VM that has been set up, and whose power has been read.
+func (d *driver) running(ctx context.Context, m machine, r reading) backend.Instance {
+	seen := sighting{instance: r.instance(), uptime: r.uptime}
+	seen.instance.Phase, seen.instance.State = backend.Running, "stopped"
+	if r.power == backend.PowerOn {
+		seen.instance.State = "running"
+		var keepFor time.Duration
+		if seen.instance.Addresses, seen.instance.AwaitsAddresses, keepFor = d.askAgent(ctx, m, r); keepFor > 0 {
+			seen.expires = time.Now().Add(keepFor)
+		}
+	}
+	d.memory.remember(seen)
+	return seen.instance
+}
+
+func (d *driver) undecidedError(r reading) error {
+	if r.config == nil {
+		return backend.Errorf(backend.Misconfigured,
+			"VMID %s is in use, but the token %s cannot see the guest, so it may be this machine's: "+
+				"if it is, add it to the token's pool or destroy it; if it is not, give the token VM.Audit on /vms/%[1]s", r.id, d.client.tokenID)
+	}
+	return backend.Errorf(backend.Misconfigured,
+		"VM %s on %s is locked (%s) and bears no mark, so it may be left from a task of this machine: once no task is at work on it, run `qm unlock %[1]s` and `qm destroy %[1]s` there",
+		r.id, r.host, r.config.text("lock"))
+}

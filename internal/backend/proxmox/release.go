@@ -1,0 +1,115 @@
+package proxmox
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// cancelTime is how long a cancelled task may take to clear up.
+const cancelTime = 2 * time.Minute
+
+// Release implements backend.MachineDriver: stop, destroy, delete the ISO. Proxmox's stop and
+// destroy hit whatever has the VMID, so each follows its own read of the mark.
+func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
+	return d.toward(ctx, m, false, d.towardGone)
+}
+
+func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Step, error) {
+	if t.state == taskRunning {
+		return d.awaitOrCancel(m, t)
+	}
+	r, step, err := d.inspect(ctx, m, t)
+	switch {
+	case err != nil || step.Wait > 0:
+		return step, err
+	case !r.bears(m.Claim):
+		return d.clearUp(ctx, m, r, step)
+	case t.state == taskFailed && (t.Name == callStop || t.Name == callDestroy):
+		return step, backend.Errorf(backend.Transient, "the task %q of VM %s on %s failed: %s", t.Name, r.id, r.host, t.failure)
+	}
+	if step.Landed {
+		m.Claim.InFlight = backend.InFlight{}
+	}
+	if r.config["protection"].bool() && r.notes.disks == nil {
+		// It was inherited from the template.
+		step.Next = d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone)
+		return step, nil
+	}
+	if err := requireDestroyable(r); err != nil {
+		return step, err
+	}
+	if err := d.readPower(ctx, &r); err != nil {
+		return step, err
+	}
+	step.Instance.Power, step.Instance.State = r.power, "about to be destroyed"
+	switch {
+	case r.power == backend.PowerOff:
+		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
+		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
+	case t.Name == callStop && t.state == taskSucceeded && t.upid().onlyQueues():
+		return awaitHA(t, step)
+	default:
+		step.Next = d.switchPower(m, r, callStop, d.towardGone)
+	}
+	return step, nil
+}
+
+// awaitOrCancel lets a task finish. One that sets the VM up and has overrun its time is cancelled.
+func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
+	step := d.awaiting(m, t)
+	switch {
+	case !t.overdue():
+	case t.Name == callStop || t.Name == callDestroy || time.Since(t.Since) > t.timeout+cancelTime:
+		return step, backend.Errorf(backend.Misconfigured, "%s", t.overdueText(m.Claim.ID))
+	default:
+		cancelled := step
+		cancelled.Wait = longestWait
+		step.Next = &backend.Call[backend.Step]{Name: "cancel-task", Aside: true, Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
+			_, err := send[scalar](ctx, d.client, request{method: http.MethodDelete, path: t.upid().path()})
+			return cancelled, err
+		}}
+	}
+	return step, nil
+}
+
+// requireDestroyable comes before the stop, so that a VM that must stay also keeps running.
+func requireDestroyable(r reading) error {
+	if r.config["template"].bool() {
+		return backend.Errorf(backend.Misconfigured, "someone has made VM %s a template: destroy it by hand, or remove Nodeyard's lines from its notes to keep it", r.id)
+	}
+	if r.config["protection"].bool() {
+		return backend.Errorf(backend.Misconfigured, "VM %s on %s is protected: turn Protection off in its options", r.id, r.host)
+	}
+	// Proxmox frees the disks that are filed under the VMID, and leaves others, such as CSI volumes.
+	doomed := r.config.drives(func(d drive) bool {
+		return r.notes.disks != nil && d.isDisk() && d.ownedBy(r.id) && !slices.Contains(r.notes.disks, d.slot)
+	})
+	if len(doomed) > 0 {
+		return backend.Errorf(backend.Misconfigured,
+			"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
+			r.id, r.host, doomed[0].slot, doomed[0].volume)
+	}
+	return nil
+}
+
+// clearUp deletes the ISO of a VM that is gone.
+func (d *driver) clearUp(ctx context.Context, m machine, r reading, step backend.Step) (backend.Step, error) {
+	d.clones.note(m.Claim.Mark, false)
+	if m.Claim.BootstrapMedium == "" {
+		return step, nil
+	}
+	image, err := parseISO(m.Claim)
+	if err != nil {
+		return step, err
+	}
+	if image.attachedTo(r.config) != "" {
+		return step, backend.Errorf(backend.Misconfigured,
+			"VM %s on %s is no longer this machine's, but has its ISO with the bootstrap data, and could not start without it: eject %s", r.id, r.host, image.volume())
+	}
+	return d.towardNoISO(ctx, image, step)
+}

@@ -1,0 +1,126 @@
+package proxmox
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// These types hold only the fields that the driver uses: the rest vary in type between versions.
+
+// scalar is a value that Proxmox sends now as a string, now as a number, and now not at all.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	if *s = scalar(data); *s == "null" {
+		*s = ""
+	}
+	return nil
+}
+
+func (s scalar) int() int64 {
+	number, _ := strconv.ParseFloat(string(s), 64)
+	return int64(number)
+}
+
+func (s scalar) bool() bool { return s.int() != 0 || s == "true" }
+
+// resource is a row of /cluster/resources. Of a guest's, only the ID, the node and the tags are
+// current. The rest is some 10 s old, is missing at first, and may be that of the VMID's last user.
+type resource struct {
+	Type   string `json:"type"`
+	Node   string `json:"node"`
+	Status string `json:"status"`
+
+	VMID     scalar `json:"vmid"`
+	Name     scalar `json:"name"`
+	Tags     scalar `json:"tags"`
+	Template scalar `json:"template"`
+	Uptime   scalar `json:"uptime"`
+
+	MaxMemory  scalar `json:"maxmem"`
+	UsedMemory scalar `json:"mem"`
+
+	Storage    string `json:"storage"`
+	PluginType string `json:"plugintype"`
+	Shared     scalar `json:"shared"`
+	Content    string `json:"content"`
+}
+
+type versionReply struct {
+	Version string `json:"version"`
+}
+
+type powerReply struct {
+	Status string `json:"status"`
+	Uptime scalar `json:"uptime"`
+}
+
+type taskReply struct {
+	UPID string `json:"upid"`
+	// Status is "running" or "stopped" in a task's own status, and anything in a list.
+	Status     string `json:"status"`
+	ExitStatus string `json:"exitstatus"`
+}
+
+type logLine struct {
+	Text string `json:"t"`
+}
+
+type volumeReply struct {
+	ID string `json:"volid"`
+}
+
+type agentReply struct {
+	Interfaces []struct {
+		MAC       string `json:"hardware-address"`
+		Addresses []struct {
+			Address string `json:"ip-address"`
+			Prefix  scalar `json:"prefix"`
+		} `json:"ip-addresses"`
+	} `json:"result"`
+}
+
+// properties is a property string such as "local:vm-100-disk-0,size=20G". The value that has no
+// key is under "".
+type properties map[string]string
+
+func parseProperties(text string) properties {
+	parsed := properties{}
+	for part := range strings.SplitSeq(text, ",") {
+		if key, value, keyed := strings.Cut(part, "="); keyed {
+			parsed[key] = value
+		} else if part != "" {
+			parsed[""] = part
+		}
+	}
+	return parsed
+}
+
+// main returns the value that may be written with its key or without.
+func (p properties) main(key string) string {
+	if value, keyed := p[key]; keyed {
+		return value
+	}
+	return p[""]
+}
+
+func (p properties) String() string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		parts = append(parts, strings.TrimPrefix(key+"="+p[key], "="))
+	}
+	return strings.Join(parts, ",")
+}
+
+// parseTags returns tags in the form in which they compare: lower case, sorted, each once.
+func parseTags(texts ...string) []string {
+	tags := strings.FieldsFunc(strings.ToLower(strings.Join(texts, ";")), func(r rune) bool { return strings.ContainsRune(";, ", r) })
+	slices.Sort(tags)
+	return slices.Compact(tags)
+}

@@ -1,0 +1,124 @@
+// Package address brings the static addresses that drivers ask for: from ranges, where a
+// NodeyardReservation is the lock, and from IPAM providers, through IPAddressClaims.
+//
+// An address is written into the claim before its object is made, and its object is deleted before
+// the claim ends. So a crash never leaves one that no claim names.
+package address
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/netip"
+	"sync"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// recentTime is far longer than a cache lags.
+const recentTime = time.Minute
+
+// Allocator serves all controllers of a manager. Its zero value is ready for use.
+type Allocator struct {
+	mu sync.Mutex
+	// recent holds addresses whose claims the cache may not show yet. It only spares conflicts.
+	recent map[netip.Addr]time.Time
+}
+
+// Pick chooses an address for each need that names a range, and an IPAddressClaim's name for each
+// other. It then calls record, which must store them in a claim with that mark.
+func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, needs []backend.AddressNeed, record func([]infrav1.ClaimedAddress) error) error {
+	var (
+		picked []infrav1.ClaimedAddress
+		used   map[netip.Addr]bool
+		err    error
+	)
+	for i, need := range needs {
+		next := infrav1.ClaimedAddress{Slot: need.Slot}
+		if need.Range == nil {
+			next.IPAddressClaim = ipAddressClaimName(p.Object().GetName(), backend.Mark(mark), i)
+			picked = append(picked, next)
+			continue
+		}
+		if used == nil {
+			if used, err = inUse(ctx, p); err != nil {
+				return err
+			}
+		}
+		if next.Address, err = a.take(need.Range, used); err != nil {
+			break
+		}
+		next.Gateway = need.Range.Gateway
+		picked = append(picked, next)
+	}
+	if err == nil {
+		err = record(picked)
+	}
+	if err != nil {
+		a.forget(picked)
+	}
+	return err
+}
+
+func (a *Allocator) take(from *backend.AddressRange, used map[netip.Addr]bool) (string, error) {
+	parsed, err := parseRange(from)
+	if err != nil {
+		return "", err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.recent == nil {
+		a.recent = map[netip.Addr]time.Time{}
+	}
+	maps.DeleteFunc(a.recent, func(_ netip.Addr, since time.Time) bool { return time.Since(since) >= recentTime })
+	for prefix := range parsed.usable {
+		if _, recent := a.recent[prefix.Addr()]; !recent && !used[prefix.Addr()] {
+			a.recent[prefix.Addr()] = time.Now()
+			return prefix.String(), nil
+		}
+	}
+	return "", backend.Errorf(backend.NoCapacity,
+		"every address of %s (%s) is in use: add more, or free some; `kubectl get nodeyardreservations` shows who holds them", from.Field, backend.Enumerate(from.Addresses))
+}
+
+func (a *Allocator) forget(addresses []infrav1.ClaimedAddress) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, address := range fromRanges(addresses) {
+		delete(a.recent, address)
+	}
+}
+
+// Release gives the claim's addresses back. Whatever used them must be gone.
+func (a *Allocator) Release(ctx context.Context, p *lifecycle.Pass) error {
+	if p.Claim() == nil || len(p.Claim().Addresses) == 0 {
+		return nil
+	}
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	a.forget(p.Claim().Addresses)
+	return errors.Join(deleteReservations(ctx, p), deleteIPAddressClaims(ctx, p))
+}
+
+// Abandon has the claim's addresses outlive the object.
+func (a *Allocator) Abandon(ctx context.Context, p *lifecycle.Pass) error {
+	if p.Claim() == nil {
+		return nil
+	}
+	return errors.Join(a.Restore(ctx, p), orphanIPAddressClaims(ctx, p))
+}
+
+// fromRanges returns the addresses that reservations hold.
+func fromRanges(claimed []infrav1.ClaimedAddress) []netip.Addr {
+	var addresses []netip.Addr
+	for _, address := range claimed {
+		if prefix, err := netip.ParsePrefix(address.Address); err == nil && address.IPAddressClaim == "" {
+			addresses = append(addresses, prefix.Addr())
+		}
+	}
+	return addresses
+}

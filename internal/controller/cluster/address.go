@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// reconcileAddress sees to an endpoint that is only an address, at which the machines themselves answer.
+func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPlan, members controlPlane) error {
+	// Until a machine depends on the claimed address, the user may still choose another.
+	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
+		if err := p.dropAddress(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.Claim() == nil && p.host() != "":
+		return p.useGivenAddress(ctx)
+	case p.Claim() == nil && plan.FromControlPlane:
+		p.synced = &syncedEndpoint{external: true}
+		return nil
+	case p.Claim() == nil:
+		if err := p.pickAddress(ctx, plan.Range); err != nil {
+			return err
+		}
+	}
+
+	hold := p.reconciler.Addresses.Restore
+	if p.host() == "" {
+		hold = p.reconciler.Addresses.Reserve
+	}
+	if err := hold(ctx, p.Pass); backend.Is(err, backend.NotOurs) {
+		// Saving the object starts the pass that picks another.
+		return cmp.Or(p.dropAddress(ctx), err)
+	} else if err != nil {
+		return err
+	}
+	p.synced = &syncedEndpoint{}
+	return p.publish(ctx, cmp.Or(p.host(), p.Claim().ID))
+}
+
+func (p *pass[C]) useGivenAddress(ctx context.Context) error {
+	if !p.provisioned() {
+		if err := p.reconciler.Addresses.RequireUnreserved(ctx, p.Pass, p.host()); err != nil {
+			return err
+		}
+	}
+	p.synced = &syncedEndpoint{external: true}
+	return p.publish(ctx, p.host())
+}
+
+func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) error {
+	if from == nil {
+		return backend.Errorf(backend.Misconfigured, "the cluster has no endpoint, and no range of addresses to take one from: set spec.controlPlaneEndpoint.host")
+	}
+	claim := p.NewClaim()
+	// Giving an address back needs no credentials, so the claim does not keep them.
+	claim.SecretName = ""
+	needs := []backend.AddressNeed{{Slot: "endpoint", Range: from}}
+	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, func(addresses []infrav1.ClaimedAddress) error {
+		claim.Addresses = addresses
+		claim.ID = p.ForDriver(claim).Addresses[0].Prefix.Addr().String()
+		p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim}
+		return p.Save(ctx)
+	})
+}
+
+func (p *pass[C]) dropAddress(ctx context.Context) error {
+	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+		return err
+	}
+	p.infra.Binding().Claim = nil
+	return p.Save(ctx)
+}
+
+// releaseAddress ends a deletion once no machine can answer at the address any more.
+func (p *pass[C]) releaseAddress(ctx context.Context) error {
+	if err := p.awaitControlPlaneGone(ctx); err != nil || len(p.waitingFor) > 0 {
+		return err
+	}
+	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+		return err
+	}
+	return p.Finish(ctx)
+}
+
+// awaitControlPlaneGone goes by labels, because the Cluster and its Machines may have gone first.
+func (p *pass[C]) awaitControlPlaneGone(ctx context.Context) error {
+	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: p.infra.GetLabels()[clusterv1.ClusterNameLabel]}
+	for _, kind := range p.Kinds.Machines {
+		machines, err := kind.List(ctx, p.Live, client.InNamespace(p.infra.GetNamespace()), inCluster)
+		if err != nil {
+			return err
+		}
+		for _, machine := range machines {
+			if memberOf(kind.Name, machine).standing != absent && !p.reconciler.isWorker(ctx, machine) {
+				p.waitingFor = append(p.waitingFor, machine.GetName())
+				p.RequeueWithin(p.Accounts.Options().RestInterval)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package machine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// holding is one machine's hold on an ID.
+type holding struct {
+	backend.Peer
+	holder string
+	// server is empty for a machine that has only a provider ID.
+	server  string
+	group   group
+	leaving bool
+}
+
+// group is equal for machines that stand in for each other.
+type group struct {
+	namespace, cluster, deployment string
+	controlPlane                   bool
+}
+
+func groupOf(machine infrav1.Machine) group {
+	labels := machine.GetLabels()
+	_, controlPlane := labels[clusterv1.MachineControlPlaneLabel]
+	return group{machine.GetNamespace(), labels[clusterv1.ClusterNameLabel], labels[clusterv1.MachineDeploymentNameLabel], controlPlane}
+}
+
+func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
+	return holding{
+		Peer: backend.Peer{
+			Choice:   backend.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
+			Finished: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
+		},
+		holder: kinds.Holder(machine), server: claim.Server, group: groupOf(machine), leaving: !machine.GetDeletionTimestamp().IsZero(),
+	}
+}
+
+// competesWith reports whether a holding is another machine's, and may be on this machine's server.
+func (p *pass[S]) competesWith(h holding) bool {
+	return h.holder != kinds.Holder(p.machine) && (!p.Backend.LocalIDs || h.server == "" || backend.SameServer(h.server, p.Server()))
+}
+
+// otherClaims returns, by ID, what other machines hold in any namespace. A provider ID counts too:
+// two Nodes must never share one, whatever became of its instance.
+func (p *pass[S]) otherClaims(ctx context.Context) (map[string]holding, error) {
+	machines, err := p.reconciler.Kind.List(ctx, p.Everywhere)
+	if err != nil {
+		return nil, err
+	}
+	holdings := map[string]holding{}
+	for _, other := range machines {
+		claim := other.Binding().Claim
+		if kinds.OwnClaim(other) == nil {
+			id, err := p.Backend.InstanceID(other.Binding().ProviderID, other.StatedInstanceID())
+			if err != nil || p.adopting() {
+				continue
+			}
+			claim = &infrav1.MachineClaim{Claim: infrav1.Claim{ID: id}}
+		}
+		if h := holdingOf(other, claim); h.ID != "" && p.competesWith(h) {
+			holdings[h.ID] = h
+		}
+	}
+	return holdings, nil
+}
+
+// recentTime is far longer than a cache lags.
+const recentTime = time.Minute
+
+// recentPicks are this process's picks whose claims the cache may not show yet.
+type recentPicks struct {
+	mu    sync.Mutex
+	picks map[holding]time.Time
+}
+
+func (r *recentPicks) list() []holding {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.expire()
+	return slices.Collect(maps.Keys(r.picks))
+}
+
+// add reports false if a rival has just picked the same ID.
+func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.expire()
+	for h := range r.picks {
+		if h.ID == picked.ID && rival(h) {
+			return false
+		}
+	}
+	if r.picks == nil {
+		r.picks = map[holding]time.Time{}
+	}
+	r.picks[picked] = time.Now()
+	return true
+}
+
+func (r *recentPicks) remove(id, holder string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.picks, func(h holding, _ time.Time) bool { return h.ID == id && h.holder == holder })
+}
+
+func (r *recentPicks) expire() {
+	maps.DeleteFunc(r.picks, func(_ holding, since time.Time) bool { return time.Since(since) >= recentTime })
+}
