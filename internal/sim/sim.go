@@ -46,3 +46,10 @@ func (NoHardware) PowerOff(string) {}
 
 // Wipe implements Hardware.
 func (NoHardware) Wipe(string) {}
+
+// ReasonWriter is an http.ResponseWriter that can send a reason phrase of the handler's choice.
+// That of net/http cannot, so a simulator that needs one has to hijack its connection instead.
+type ReasonWriter interface {
+	// SetReason is called before WriteHeader, with the status line's text after the number.
+	SetReason(reason string)
+}

@@ -1,0 +1,208 @@
+package proxmox
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (s *Simulator) stage(t *Task, vm *VM, u update) error {
+	if vm.Pending == nil {
+		vm.Pending = Config{}
+	}
+	if vm.PendingDeletes == nil {
+		vm.PendingDeletes = map[string]bool{}
+	}
+	for _, key := range u.revert {
+		s.dropPending(t, vm, key)
+	}
+	for _, key := range u.delete {
+		if err := s.stageDelete(t, vm, key); err != nil {
+			return err
+		}
+	}
+	// The boot order comes last, since it may name a device of the same request.
+	for _, key := range append(u.set.keys(func(key string) bool { return key != "boot" }), u.set.keys(func(key string) bool { return key == "boot" })...) {
+		value, err := s.normalise(t, vm, key, u.set[key])
+		if err != nil {
+			return err
+		}
+		replaced := vm.Pending[key]
+		vm.Pending[key] = value
+		delete(vm.PendingDeletes, key)
+		if isDrive(key) {
+			s.detach(t, vm, parseDrive(replaced), false)
+		}
+	}
+	return nil
+}
+
+func (s *Simulator) dropPending(t *Task, vm *VM, key string) {
+	dropped := vm.Pending[key]
+	delete(vm.Pending, key)
+	delete(vm.PendingDeletes, key)
+	if isDrive(key) {
+		s.detach(t, vm, parseDrive(dropped), false)
+	}
+}
+
+func (s *Simulator) stageDelete(t *Task, vm *VM, key string) error {
+	value := cmp.Or(vm.Config[key], vm.Pending[key])
+	if value == "" {
+		t.logf("cannot delete '%s' - not set in current configuration!", key)
+		return nil
+	}
+	r := s.site.rights(t.User)
+	var err error
+	switch {
+	case isUnused(key):
+		err = cmp.Or(vm.unprotected("can't remove unused disk '"+value+"'"), r.need("/storage/"+storageOf(value), "Datastore.AllocateSpace"))
+	case isDrive(key):
+		err = cmp.Or(vm.unprotected("can't remove drive '"+key+"'"), r.needDrive(vm, value))
+	case isNIC(key):
+		err = r.needBridge(parseNIC(value))
+	}
+	if err != nil {
+		return err
+	}
+	s.dropPending(t, vm, key)
+	vm.PendingDeletes[key] = t.Params.flag("force") || isUnused(key)
+	if order := vm.intended().bootOrder(); slices.Contains(order, key) {
+		vm.stageBootOrder(slices.DeleteFunc(order, func(device string) bool { return device == key }))
+	}
+	return nil
+}
+
+func (vm *VM) stageBootOrder(order []string) {
+	vm.Pending["boot"] = " "
+	if len(order) > 0 {
+		vm.Pending["boot"] = "order=" + strings.Join(order, ";")
+	}
+}
+
+// needDrive guards both the drive that goes and the one that comes.
+func (r rights) needDrive(vm *VM, value string) error {
+	switch d, path := parseDrive(value), vmPath(vm.ID); {
+	case value == "":
+		return nil
+	case d.isCloudInit():
+		return cmp.Or(r.need(path, configCloudinit), r.need(path, configCDROM))
+	case d.isCDROM():
+		return r.need(path, configCDROM)
+	default:
+		return r.need(path, configDisk)
+	}
+}
+
+// normalise returns a value as it will be read back, and allocates what that takes.
+func (s *Simulator) normalise(t *Task, vm *VM, key, value string) (string, error) {
+	switch {
+	case key == "tags":
+		return normalTags(value), nil
+	case key == "description":
+		return normalDescription(value), nil
+	case key == "boot":
+		for _, device := range (Config{key: value}).bootOrder() {
+			if vm.intended()[device] == "" {
+				return "", failure("invalid bootorder: device '%s' does not exist'", device)
+			}
+		}
+	case isNIC(key):
+		nic := parseNIC(value)
+		return printNIC(nic, cmp.Or(nic.get("macaddr"), s.site.newMAC())), s.site.rights(t.User).needBridge(parseNIC(vm.Config[key]))
+	case isDrive(key):
+		return s.normaliseDrive(t, vm, key, value)
+	}
+	return value, nil
+}
+
+func (s *Simulator) normaliseDrive(t *Task, vm *VM, key, value string) (string, error) {
+	r, d := s.site.rights(t.User), parseDrive(value)
+	if err := cmp.Or(r.needDrive(vm, vm.Config[key]), r.needDrive(vm, value)); err != nil {
+		return "", err
+	}
+	value = d.String()
+	if d.volumeID() != "" {
+		volume, err := s.provide(t, vm, d)
+		if err != nil {
+			return "", err
+		}
+		value = d.with(volume)
+		s.judgeAttaching(t, vm, volume)
+	}
+	if order := vm.intended().bootOrder(); d.isCDROM() && !d.isCloudInit() && len(order) > 0 && !slices.Contains(order, key) {
+		vm.stageBootOrder(append(order, key))
+	}
+	return value, nil
+}
+
+// provide finds or makes the volume that a drive names.
+func (s *Simulator) provide(t *Task, vm *VM, d drive) (*Volume, error) {
+	if !d.allocates() {
+		return s.site.existingVolume(vm.Host, d.volumeID())
+	}
+	storage, err := s.site.activeStorage(vm.Host, d.storage())
+	if err != nil {
+		return nil, err
+	}
+	bytes, isDisk := d.newBytes()
+	if !isDisk {
+		d.values["media"] = "cdrom"
+		return s.site.newCloudInitDrive(vm, storage), nil
+	}
+	format := cmp.Or(d.get("format"), "raw")
+	if format != "raw" && !storage.hasFiles() {
+		return nil, failure("unsupported format '%s'", format)
+	}
+	volume := s.site.newDisk(vm, storage, max(bytes, mib), format)
+	volume.Foreign = !t.Judged
+	return volume, nil
+}
+
+// applyPending makes the changes that the VM's power state allows.
+func (s *Simulator) applyPending(t *Task, vm *VM) {
+	for _, key := range slices.Sorted(maps.Keys(vm.PendingDeletes)) {
+		if vm.Running && !settingFor(key).live && vm.Config[key] != "" {
+			continue
+		}
+		old, force := vm.Config[key], vm.PendingDeletes[key]
+		delete(vm.Config, key)
+		delete(vm.PendingDeletes, key)
+		if holdsVolume(key) {
+			s.detach(t, vm, parseDrive(old), force)
+		}
+	}
+	for _, key := range vm.Pending.keys(anyKey) {
+		old, value := vm.Config[key], vm.Pending[key]
+		changesMedium := isDrive(key) && parseDrive(old).isCDROM() && parseDrive(value).isCDROM()
+		if vm.Running && !settingFor(key).live && !changesMedium && old != value {
+			continue
+		}
+		vm.Config.set(key, value)
+		delete(vm.Pending, key)
+		if isDrive(key) {
+			s.detach(t, vm, parseDrive(old), false)
+			attached := parseDrive(value).volumeID()
+			maps.DeleteFunc(vm.Config, func(key, id string) bool { return isUnused(key) && id == attached })
+		}
+	}
+}
+
+// detach deals with the volume of a drive that is gone. A disk that the VM owns is parked as unused.
+func (s *Simulator) detach(t *Task, vm *VM, d drive, force bool) {
+	volume := s.site.Volume(vm.Host, d.volumeID())
+	if volume == nil || volume.Owner != vm.ID || slices.Contains(s.site.volumesOf(vm), volume) {
+		return
+	}
+	if force || d.isCloudInit() {
+		s.freeDisk(t, volume)
+		return
+	}
+	n := 0
+	for vm.Config["unused"+strconv.Itoa(n)] != "" {
+		n++
+	}
+	vm.Config["unused"+strconv.Itoa(n)] = volume.ID
+}

@@ -1,0 +1,219 @@
+package proxmox
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+func (s *Simulator) start(c call) (reply, error) {
+	if err := s.site.needQuorum(); err != nil {
+		return reply{}, err
+	}
+	return s.fork(c.task(s.site.taskType(c.vmid, TaskStart, TaskHAStart)))
+}
+
+func (s *Simulator) stop(c call) (reply, error) {
+	kind := s.site.taskType(c.vmid, TaskStop, TaskHAStop)
+	if c.params.flag("overrule-shutdown") {
+		if kind == TaskHAStop {
+			return reply{}, invalid("overrule-shutdown", "Not applicable for HA resources.")
+		}
+		for _, t := range slices.Clone(s.site.Tasks) {
+			if t.Type == TaskShutdown && t.VMID == c.vmid && (t.User == c.tokenID || c.may("/nodes/"+c.host, "Sys.Modify")) {
+				s.interrupt(t)
+			}
+		}
+	}
+	return s.fork(c.task(kind))
+}
+
+func (s *Simulator) shutdown(c call) (reply, error) {
+	return s.fork(c.task(s.site.taskType(c.vmid, TaskShutdown, TaskHAStop)))
+}
+
+func (s *Simulator) reset(c call) (reply, error) {
+	vm, err := s.site.locate(c.host, c.vmid)
+	if err != nil {
+		return reply{}, err
+	}
+	if !vm.Running {
+		return reply{}, failure("VM %d not running", vm.ID)
+	}
+	return s.fork(c.task(TaskReset))
+}
+
+func (s *Simulator) powerSteps(kind string) []step {
+	delays := s.site.Delays
+	steps := []step{s.pause(delays.Fork), s.lockVM}
+	switch kind {
+	case TaskStart:
+		return append(steps, s.findVM(mayStart), s.fault, s.pause(delays.Start), s.withVM(s.finishStart))
+	case TaskStop:
+		return append(steps, s.findVM(mayStop), s.fault, s.pause(delays.Stop), s.withVM(s.finishStop))
+	case TaskShutdown:
+		return append(steps, s.findVM(mayStop), s.fault, s.withVM(s.pressButton), s.withVM(s.finishShutdown))
+	}
+	return append(steps, s.findVM(func(_ *Task, vm *VM) error { return vm.unlocked() }), s.fault, s.withVM(s.finishReset))
+}
+
+func mayStart(_ *Task, vm *VM) error {
+	if vm.isTemplate() {
+		return failure("you can't start a vm if it's a template")
+	}
+	if err := vm.unlocked(); err != nil {
+		return err
+	}
+	if vm.Running {
+		return failure("VM %d already running", vm.ID)
+	}
+	return nil
+}
+
+func mayStop(_ *Task, vm *VM) error {
+	if !vm.Running {
+		return errDone
+	}
+	return vm.unlocked()
+}
+
+func (s *Simulator) finishStart(t *Task, vm *VM) error {
+	s.applyPending(t, vm)
+	if err := s.site.startable(vm, t); err != nil {
+		return err
+	}
+	s.judgeWrite(t, vm)
+	s.powerOn(vm)
+	return nil
+}
+
+// startable fails where QEMU would. Some causes show only in the task's log.
+func (s *Site) startable(vm *VM, t *Task) error {
+	for _, key := range vm.Config.keys(isDrive) {
+		if id := parseDrive(vm.Config[key]).volumeID(); id != "" {
+			if _, err := s.existingVolume(vm.Host, id); err != nil {
+				return err
+			}
+		}
+	}
+	if h := s.Host(vm.Host); h != nil && vm.Config.cpus() > h.CPUs {
+		return failure("MAX %d vcpus allowed per VM on this node", h.CPUs)
+	}
+	if bridge := s.missingBridge(vm, vm.Host); bridge != "" {
+		t.logf("bridge '%s' does not exist", bridge)
+		t.logf("kvm: network script /usr/libexec/qemu-server/pve-bridge failed with status 512")
+		return failure("start failed: QEMU exited with code 1")
+	}
+	return nil
+}
+
+func (s *Site) missingBridge(vm *VM, host string) string {
+	h := cmp.Or(s.Host(host), &Host{})
+	for _, key := range vm.Config.keys(isNIC) {
+		if bridge := parseNIC(vm.Config[key]).get("bridge"); bridge != "" && s.VNets[bridge] == "" && !slices.Contains(h.Bridges, bridge) {
+			return bridge
+		}
+	}
+	return ""
+}
+
+func (s *Simulator) finishStop(t *Task, vm *VM) error {
+	s.judgeWrite(t, vm)
+	s.powerOff(vm)
+	return nil
+}
+
+func shutdownTimeout(t *Task) time.Duration {
+	return time.Duration(t.Params.number("timeout", 60)) * time.Second
+}
+
+func (s *Simulator) obeys(t *Task, vm *VM) bool {
+	return !vm.Guest.Dead && s.site.Delays.Shutdown <= shutdownTimeout(t)
+}
+
+func (s *Simulator) pressButton(t *Task, vm *VM) error {
+	s.judgeWrite(t, vm)
+	t.Due = s.after(shutdownTimeout(t))
+	if s.obeys(t, vm) {
+		t.Due = s.after(s.site.Delays.Shutdown)
+	}
+	return nil
+}
+
+func (s *Simulator) finishShutdown(t *Task, vm *VM) error {
+	if vm.Running && !s.obeys(t, vm) && !t.Params.flag("forceStop") {
+		return failure("VM quit/powerdown failed - got timeout")
+	}
+	s.powerOff(vm)
+	return nil
+}
+
+// finishReset keeps the QEMU process, so pending changes stay pending.
+func (s *Simulator) finishReset(t *Task, vm *VM) error {
+	if !vm.Running {
+		return failure("VM %d not running", vm.ID)
+	}
+	s.judgeWrite(t, vm)
+	s.options.Hardware.PowerOff(HardwareID(vm.ID))
+	s.boot(vm)
+	return nil
+}
+
+func (s *Simulator) powerOn(vm *VM) {
+	if !vm.Running {
+		s.applyPending(&Task{}, vm)
+		vm.Running, vm.Started = true, time.Now()
+		s.boot(vm)
+	}
+}
+
+func (s *Simulator) powerOff(vm *VM) {
+	if vm.Running {
+		vm.Running, vm.Started, vm.Guest.Interfaces, vm.Guest.Boot.Addresses = false, time.Time{}, nil, nil
+		s.options.Hardware.PowerOff(HardwareID(vm.ID))
+		s.applyPending(&Task{}, vm)
+	}
+}
+
+type haView struct {
+	Managed int    `json:"managed"`
+	State   string `json:"state,omitempty"`
+}
+
+type statusView struct {
+	VMID      int     `json:"vmid"`
+	Name      string  `json:"name"`
+	Status    string  `json:"status"`
+	QMPStatus string  `json:"qmpstatus"`
+	Lock      string  `json:"lock,omitempty"`
+	Tags      string  `json:"tags,omitempty"`
+	Template  int     `json:"template,omitempty"`
+	Agent     int     `json:"agent,omitempty"`
+	PID       int     `json:"pid,omitempty"`
+	HA        haView  `json:"ha"`
+	CPU       float64 `json:"cpu"`
+	CPUs      int     `json:"cpus"`
+	Mem       int64   `json:"mem"`
+	MaxMem    int64   `json:"maxmem"`
+	Disk      int64   `json:"disk"`
+	MaxDisk   int64   `json:"maxdisk"`
+	Uptime    int64   `json:"uptime"`
+	traffic
+}
+
+func (s *Simulator) currentStatus(c call) (reply, error) {
+	vm, err := s.site.load(c.host, c.vmid)
+	if err != nil {
+		return reply{}, err
+	}
+	sample := vm.sample(time.Now())
+	view := statusView{
+		VMID: vm.ID, Name: sample.Name, Status: sample.Status, QMPStatus: sample.Status, Lock: vm.Config["lock"], Tags: vm.Config["tags"],
+		Template: bit(sample.Template), Agent: bit(vm.Config.hasAgent()), HA: haView{Managed: bit(vm.HA != ""), State: vm.HA},
+		CPUs: sample.CPUs, MaxMem: int64(sample.MemoryMiB) * mib, MaxDisk: sample.DiskBytes, Uptime: sample.Uptime,
+	}
+	if vm.Running {
+		view.PID, view.CPU, view.Mem = 0x1000+vm.Serial, 0.03, view.MaxMem
+	}
+	return ok(view), nil
+}

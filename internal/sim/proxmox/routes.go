@@ -1,0 +1,173 @@
+package proxmox
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// endpoint is one operation of the API.
+type endpoint struct {
+	method string
+	// path names its parameters in braces. {volume} takes all the rest.
+	path   string
+	permit func(call) error
+	// local is true if the host that takes the request serves it, whichever the path names.
+	local    bool
+	rules    rules
+	required []string
+	// configures is true if the keys of a VM's configuration are parameters too.
+	configures bool
+	serve      func(*Simulator, call) (reply, error)
+}
+
+const (
+	tasksPath   = "nodes/{node}/tasks"
+	qemuPath    = "nodes/{node}/qemu/{vmid}"
+	storagePath = "nodes/{node}/storage/{storage}"
+)
+
+var (
+	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText}
+	updateRules = rules{"delete": listOf(configID), "revert": listOf(configID), "digest": upTo(40), "force": boolean, "skiplock": boolean}
+	// rootOnly are refused to every token, those of root too.
+	rootOnly = []string{"skiplock", "keepActive", "migratedfrom", "migration_network", "migration_type", "stateuri", "force-cpu"}
+	// newIn9 are unknown to version 8.
+	newIn9 = []string{"with-conntrack-state", "allow-ksm"}
+)
+
+var endpoints = []endpoint{
+	{method: http.MethodGet, path: "version", serve: (*Simulator).version},
+	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
+	{method: http.MethodGet, path: "cluster/resources", serve: (*Simulator).resources, rules: rules{"type": oneOf("vm", "storage", "node", "sdn")}},
+	{method: http.MethodGet, path: "cluster/nextid", serve: (*Simulator).nextID, rules: rules{"vmid": validVMID}},
+
+	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{
+		"source": oneOf("archive", "active", "all"), "typefilter": anyText, "userfilter": anyText, "vmid": validVMID,
+		"start": natural, "limit": natural, "since": natural, "until": natural, "errors": boolean,
+		"statusfilter": listOf(format(`(?i)ok|error|warning|unknown`, "invalid status")),
+	}},
+	{method: http.MethodGet, path: tasksPath + "/{upid}/status", serve: (*Simulator).taskStatus},
+	{method: http.MethodGet, path: tasksPath + "/{upid}/log", serve: (*Simulator).taskLog, rules: rules{"start": natural, "limit": natural}},
+	{method: http.MethodDelete, path: tasksPath + "/{upid}", serve: (*Simulator).stopTask},
+
+	{method: http.MethodPost, path: qemuPath + "/clone", permit: mayClone, serve: (*Simulator).clone, required: []string{"newid"}, rules: rules{
+		"newid": validVMID, "name": dnsName, "description": anyText, "pool": poolID, "full": boolean, "storage": storageID,
+		"format": oneOf("raw", "qcow2", "vmdk"), "target": nodeName, "snapname": configID, "bwlimit": natural,
+	}},
+	{method: http.MethodGet, path: qemuPath + "/config", permit: onVM("VM.Audit"), serve: (*Simulator).readConfig, rules: rules{"current": boolean, "snapshot": configID}},
+	{method: http.MethodPut, path: qemuPath + "/config", permit: onVM(configPrivileges...), serve: (*Simulator).putConfig, configures: true, rules: updateRules},
+	{
+		method: http.MethodPost, path: qemuPath + "/config", permit: onVM(configPrivileges...), serve: (*Simulator).postConfig, configures: true,
+		rules: updateRules.with(rules{"background_delay": integer(1, 30)}),
+	},
+	{method: http.MethodPut, path: qemuPath + "/resize", permit: onVM(configDisk), serve: (*Simulator).resize, required: []string{"disk", "size"}, rules: rules{
+		"disk": driveName, "size": pattern(`\+?\d+(\.\d+)?[KMGT]?`), "digest": upTo(40), "skiplock": boolean,
+	}},
+	{method: http.MethodPost, path: qemuPath + "/migrate", permit: onVM("VM.Migrate"), serve: (*Simulator).migrate, required: []string{"target"}, rules: rules{
+		"target": nodeName, "online": boolean, "with-local-disks": boolean, "targetstorage": storageMapping, "bwlimit": natural,
+		"force": boolean, "migration_network": anyText, "migration_type": oneOf("secure", "insecure"), "with-conntrack-state": boolean,
+	}},
+	{method: http.MethodDelete, path: qemuPath, permit: onVM("VM.Allocate"), serve: (*Simulator).destroy, rules: rules{
+		"purge": boolean, "destroy-unreferenced-disks": boolean, "skiplock": boolean,
+	}},
+
+	{method: http.MethodGet, path: qemuPath + "/status/current", permit: onVM("VM.Audit"), serve: (*Simulator).currentStatus},
+	{method: http.MethodPost, path: qemuPath + "/status/start", permit: onVM("VM.PowerMgmt"), serve: (*Simulator).start, rules: rules{
+		"timeout": natural, "skiplock": boolean, "machine": anyText, "migratedfrom": nodeName, "stateuri": anyText, "force-cpu": anyText,
+	}},
+	{method: http.MethodPost, path: qemuPath + "/status/stop", permit: onVM("VM.PowerMgmt"), serve: (*Simulator).stop, rules: rules{
+		"timeout": natural, "skiplock": boolean, "keepActive": boolean, "overrule-shutdown": boolean, "migratedfrom": nodeName,
+	}},
+	{method: http.MethodPost, path: qemuPath + "/status/shutdown", permit: onVM("VM.PowerMgmt"), serve: (*Simulator).shutdown, rules: rules{
+		"timeout": natural, "skiplock": boolean, "keepActive": boolean, "forceStop": boolean,
+	}},
+	{method: http.MethodPost, path: qemuPath + "/status/reset", permit: onVM("VM.PowerMgmt"), serve: (*Simulator).reset, rules: rules{"skiplock": boolean}},
+	{method: http.MethodGet, path: qemuPath + "/agent/network-get-interfaces", permit: mayAskAgent, serve: (*Simulator).agentInterfaces},
+
+	{
+		method: http.MethodPost, path: storagePath + "/upload", permit: onStorage("Datastore.AllocateTemplate"), local: true, serve: (*Simulator).upload,
+		required: []string{"content", "filename"},
+		rules: rules{
+			"content": oneOf(contentISO, "vztmpl", "import"), "filename": upTo(255),
+			"checksum": anyText, "checksum-algorithm": oneOf(slices.Sorted(maps.Keys(checksums))...),
+		},
+	},
+	{
+		method: http.MethodGet, path: storagePath + "/content", permit: onStorage("Datastore.Audit", "Datastore.AllocateSpace"), serve: (*Simulator).listContent,
+		rules: rules{"content": format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type"), "vmid": validVMID},
+	},
+	{method: http.MethodDelete, path: storagePath + "/content/{volume}", serve: (*Simulator).deleteVolume, rules: rules{"delay": integer(1, 30)}},
+}
+
+func (r rules) with(more rules) rules {
+	all := maps.Clone(r)
+	maps.Copy(all, more)
+	return all
+}
+
+// route returns the endpoint for a request and the parameters in its path, or nil.
+func route(method, path string) (*endpoint, Params) {
+	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	for i := range endpoints {
+		if e := &endpoints[i]; e.method == method {
+			if params, matches := e.match(segments); matches {
+				return e, params
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (e *endpoint) match(segments []string) (Params, bool) {
+	params := Params{}
+	for part := range strings.SplitSeq(e.path, "/") {
+		switch {
+		case len(segments) == 0:
+			return nil, false
+		case part == "{volume}":
+			params["volume"] = strings.Join(segments, "/")
+			return params, true
+		case part[0] == '{':
+			params[strings.Trim(part, "{}")] = segments[0]
+		case part != segments[0]:
+			return nil, false
+		}
+		segments = segments[1:]
+	}
+	return params, len(segments) == 0
+}
+
+func (e *endpoint) verify(params, fromPath Params, version int) error {
+	problems := map[string]string{}
+	for _, name := range e.required {
+		if !params.has(name) {
+			problems[name] = notOptional
+		}
+	}
+	for name, value := range params {
+		check := e.rules[name]
+		if fromPath.has(name) {
+			check = pathRules[name]
+		} else if check == nil && e.configures {
+			check = settingFor(name).rule
+		}
+		if check == nil || (version < 9 && slices.Contains(newIn9, name)) {
+			problems[name] = notInSchema
+		} else if strings.Contains(value, "\x00") {
+			problems[name] = "type check ('string') failed - got ARRAY"
+		} else if problem := check(value); problem != "" {
+			problems[name] = problem
+		}
+	}
+	if len(problems) > 0 {
+		return invalidFields(problems)
+	}
+	for _, name := range rootOnly {
+		if params.has(name) && params[name] != "0" {
+			return invalid(name, "Only root may use this option.")
+		}
+	}
+	return nil
+}
