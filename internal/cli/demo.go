@@ -43,7 +43,7 @@ func demo(ctx context.Context, folder sandbox.Folder, example string, timeout ti
 	if err != nil {
 		return fmt.Errorf("there is no example %q: choose from %s", example, exampleNames())
 	}
-	if err := sandbox.Up(ctx, folder, sandbox.DefaultOptions, out); err != nil {
+	if err := sandbox.Up(ctx, folder, sandbox.DefaultOptions(), out); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Applying examples/%s.yaml\n", example)

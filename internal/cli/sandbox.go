@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 func sandboxCommand() *cobra.Command {
@@ -57,12 +58,18 @@ func assetsCommand() *cobra.Command {
 
 func upCommand() *cobra.Command {
 	command := &cobra.Command{Use: "up", Short: "Start the sandbox, or reopen it, and leave it running"}
-	options := sandbox.DefaultOptions
+	options := sandbox.DefaultOptions()
 	command.Flags().BoolVar(&options.AllowNetwork, "allow-network", false, "Let the sandbox reach the real network, and so manage real machines.")
 	command.Flags().Float64Var(&options.Speed, "speed", options.Speed, "How many times faster than real hardware the simulators work.")
-	command.Flags().IntVar(&options.MaasHosts, "maas-hosts", options.MaasHosts, "The least number of hosts in the simulated MAAS.")
+	hosts := map[string]*int{}
+	for _, b := range simulated.Backends {
+		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "The least number of hosts in the simulated "+b.Title+".")
+	}
 	command.Flags().StringArrayVar(&options.ManagerArgs, "manager-arg", nil, "A further flag for the manager, such as --manager-arg=-v=2. May be repeated.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
+		for name, count := range hosts {
+			options.Hosts[name] = *count
+		}
 		if err := sandbox.Up(command.Context(), folder, options, command.ErrOrStderr()); err != nil {
 			return err
 		}

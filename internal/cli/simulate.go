@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -11,44 +13,72 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 func simulateCommand() *cobra.Command {
-	return group("simulate BACKEND", "Run one simulated back end alone, for any client", simulateMaasCommand())
+	commands := group("simulate BACKEND", "Run one simulated back end alone, for any client")
+	for _, b := range simulated.Backends {
+		command := &cobra.Command{
+			Use: b.Name, Short: "Serve a simulated " + b.Title + " until interrupted, and print its URL and credentials", Args: takes(),
+		}
+		var options simulated.Options
+		listen := command.Flags().String("listen", "127.0.0.1:0", "The address to listen on. Port 0 picks a free one.")
+		command.Flags().IntVar(&options.Hosts, "hosts", b.Hosts, "The number of hosts.")
+		command.Flags().Float64Var(&options.Speed, "speed", sandbox.DefaultOptions().Speed, "How many times faster than real hardware it works.")
+		command.Flags().StringVar(&options.Version, "version", b.Version, "The "+b.Title+" version to behave as, "+b.Versions+".")
+		command.RunE = func(command *cobra.Command, _ []string) error {
+			return simulate(command.Context(), b, options, *listen, command.OutOrStdout())
+		}
+		commands.AddCommand(command)
+	}
+	return commands
 }
 
-func simulateMaasCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: simmaas.Name, Short: "Serve a simulated MAAS until interrupted, and print its URL and keys", Args: takes(),
+func simulate(ctx context.Context, b simulated.Backend, options simulated.Options, address string, out io.Writer) error {
+	if !(options.Speed > 0) {
+		return errors.New("--speed must be above zero")
 	}
-	listen := command.Flags().String("listen", "127.0.0.1:0", "The address to listen on. Port 0 picks a free one.")
-	hosts := command.Flags().Uint16("hosts", uint16(sandbox.DefaultOptions.MaasHosts), "The number of hosts.")
-	speed := command.Flags().Float64("speed", sandbox.DefaultOptions.Speed, "How many times faster than real hardware it works.")
-	version := command.Flags().String("version", "3.7", "The MAAS version to behave as, from 3.2 to 3.7.")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		site := simmaas.NewSite(int(*hosts))
-		if _, err := fmt.Sscanf(*version, "3.%d", &site.Minor); err != nil || site.Minor < 2 || site.Minor > 7 {
-			return fmt.Errorf("--version is %q: choose one from 3.2 to 3.7", *version)
-		}
-		if !(*speed > 0) {
-			return errors.New("--speed must be above zero")
-		}
-		listener, err := new(net.ListenConfig).Listen(command.Context(), "tcp", *listen)
-		if err != nil {
-			return fmt.Errorf("%w: choose another --listen", err)
-		}
-		simulator := simmaas.Start(site, simmaas.Options{Speed: *speed})
-		defer simulator.Close()
-		fmt.Fprintf(command.OutOrStdout(), "export MAAS_ENDPOINT=http://%s/MAAS\nexport MAAS_API_KEY=%s\nexport MAAS_NON_ADMIN_API_KEY=%s\n",
-			listener.Addr(), simmaas.AdminKey, simmaas.OperatorKey)
-
-		server := &http.Server{Handler: simulator, ReadHeaderTimeout: time.Minute}
-		context.AfterFunc(command.Context(), func() { server.Close() })
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	if err := b.CheckHosts("--hosts", options.Hosts); err != nil {
+		return err
+	}
+	simulator, err := b.Start(options)
+	if err != nil {
+		return err
+	}
+	defer simulator.Close()
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w: choose another --listen", err)
+	}
+	defer listener.Close()
+	access := simulated.Access{URLs: []string{"http://" + listener.Addr().String() + b.Path}}
+	if b.UsesTLS() {
+		if listener, access, err = withTLS(b, listener); err != nil {
 			return err
 		}
-		return nil
 	}
-	return command
+	sandbox.WriteExports(out, b.Exports(access))
+
+	server := &http.Server{Handler: simulator, ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { server.Close() })
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// withTLS serves under a CA that lasts as long as the command.
+func withTLS(b simulated.Backend, listener net.Listener) (net.Listener, simulated.Access, error) {
+	host, _, hostErr := net.SplitHostPort(listener.Addr().String())
+	ca, caErr := pki.NewCA("nodeyard-simulate")
+	if err := errors.Join(hostErr, caErr); err != nil {
+		return nil, simulated.Access{}, err
+	}
+	config, err := b.TLSConfig(ca, host, "localhost")
+	if err != nil {
+		return nil, simulated.Access{}, err
+	}
+	return tls.NewListener(listener, config), simulated.Access{URLs: []string{"https://" + listener.Addr().String() + b.Path}, CA: ca.Cert}, nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sim"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 )
 
 // Status describes a running sandbox.
@@ -96,9 +95,11 @@ func (s *server) status(context.Context, nothing) (Status, error) {
 }
 
 func (s *server) inventory(context.Context, nothing) (Inventory, error) {
-	return Inventory{
-		Instances:  append([]sim.Instance{}, s.maas.Inventory()...),
-		Calls:      map[string]int{simmaas.Name: s.maas.Calls()},
-		Violations: s.maas.Violations(),
-	}, nil
+	inventory := Inventory{Instances: []sim.Instance{}, Calls: map[string]int{}}
+	for _, running := range s.simulators {
+		inventory.Instances = append(inventory.Instances, running.Inventory()...)
+		inventory.Violations = append(inventory.Violations, running.Violations()...)
+		inventory.Calls[running.name] = running.Calls()
+	}
+	return inventory, nil
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 // Fault is something that can be done to a running sandbox.
@@ -19,29 +20,17 @@ type Fault struct {
 
 // Faults are all of them.
 var Faults = []Fault{
-	{"hang", "MACHINE", "Freeze a machine and leave its power on, until it is power-cycled", onHost(func(s *server, id string) error {
-		if !s.fleet.Hang(id) {
+	{"hang", "MACHINE", "Freeze a machine and leave its power on, until it is power-cycled", onMachine(func(running simulator, id string) error {
+		if !running.fleet.Hang(id) {
 			return fmt.Errorf("%s is not running, so it cannot hang", id)
 		}
 		return nil
 	})},
 	{"power-off", "MACHINE", "Cut a machine's power", setPower(false)},
 	{"power-on", "MACHINE", "Press a machine's power button", setPower(true)},
-	{"host-down", "HOST", "Have a host die, its BMC included", onHost(func(s *server, id string) error {
-		s.maas.SetDead(id, true)
-		return nil
-	})},
-	{"fail-deploy", "HOST", "Have every deployment on a host fail", onHost(func(s *server, id string) error {
-		s.maas.Edit(func(site *simmaas.Site) {
-			site.Host(id).Faults.Deploy = "Installation failed (refer to the installation log for more information)."
-		})
-		return nil
-	})},
-	{"host-up", "HOST", "Undo host-down and fail-deploy", onHost(func(s *server, id string) error {
-		s.maas.Edit(func(site *simmaas.Site) { site.Host(id).Faults.Deploy = "" })
-		s.maas.SetDead(id, false)
-		return nil
-	})},
+	{"host-down", "HOST", "Have a host die, with its BMC or its virtual machines", setHost(simulated.HostDown)},
+	{"fail-deploy", "HOST", "Have every deployment on a host fail", setHost(simulated.HostFailsDeployments)},
+	{"host-up", "HOST", "Undo host-down and fail-deploy", setHost(simulated.HostUp)},
 	{"api-down", "BACKEND", "Take a back end's API down, and leave its machines running", onBackend(true)},
 	{"api-up", "BACKEND", "Undo api-down", onBackend(false)},
 	{"kill-manager", "", "Kill Nodeyard's manager, which is then restarted", func(s *server, _ string) error {
@@ -68,30 +57,60 @@ func (s *server) fault(_ context.Context, request faultRequest) (nothing, error)
 	return nothing{}, Faults[i].apply(s, request.Target)
 }
 
-// onHost finds a host by its ID, its host name, or the name of the machine object that holds it.
-func onHost(apply func(s *server, id string) error) func(*server, string) error {
+func onMachine(apply func(running simulator, id string) error) func(*server, string) error {
 	return func(s *server, target string) error {
-		id, found := s.maas.Find(target)
-		if !found {
-			return fmt.Errorf("there is no simulated machine %q: give an ID from `nodeyard sandbox inventory`, a host name, or the name of a MaasMachine", target)
+		running, id, err := s.find("machine", target, simulator.FindMachine)
+		if err != nil {
+			return err
 		}
-		return apply(s, id)
+		return apply(running, id)
 	}
 }
 
 func setPower(on bool) func(*server, string) error {
-	return onHost(func(s *server, id string) error {
-		s.maas.SetPower(id, on)
+	return onMachine(func(running simulator, id string) error {
+		running.SetPower(id, on)
 		return nil
 	})
 }
 
+func setHost(state simulated.HostState) func(*server, string) error {
+	return func(s *server, target string) error {
+		running, id, err := s.find("host", target, simulator.FindHost)
+		if err == nil {
+			running.SetHost(id, state)
+		}
+		return err
+	}
+}
+
+// find asks every simulator, because machines of two kinds can have the same name.
+func (s *server) find(what, target string, find func(simulator, string) (string, bool)) (running simulator, id string, err error) {
+	for _, candidate := range s.simulators {
+		match, found := find(candidate, target)
+		if found && id != "" {
+			return simulator{}, "", fmt.Errorf("both %s and %s have a %s %q: give an ID from `nodeyard sandbox inventory`", running.name, candidate.name, what, target)
+		}
+		if found {
+			running, id = candidate, match
+		}
+	}
+	if id == "" {
+		err = fmt.Errorf("there is no simulated %s %q: give an ID from `nodeyard sandbox inventory`, a host name, or the name of a machine object", what, target)
+	}
+	return running, id, err
+}
+
 func onBackend(down bool) func(*server, string) error {
 	return func(s *server, target string) error {
-		if target != simmaas.Name {
-			return fmt.Errorf("there is no simulated back end %q: choose from %s", target, simmaas.Name)
+		var names []string
+		for _, running := range s.simulators {
+			if running.name == target {
+				running.SetDown(down)
+				return nil
+			}
+			names = append(names, running.name)
 		}
-		s.maas.SetDown(down)
-		return nil
+		return fmt.Errorf("there is no simulated back end %q: choose from %s", target, strings.Join(names, ", "))
 	}
 }

@@ -71,7 +71,8 @@ type settings struct {
 	// The ports that the user's tools reach. They are in kubeconfigs, Secrets and claims.
 	APIPort     int `json:"apiPort"`
 	GatewayPort int `json:"gatewayPort"`
-	MaasPort    int `json:"maasPort"`
+	// PlainPort is that of the simulator that has no TLS.
+	PlainPort int `json:"maasPort"`
 	// Installed is true once Cluster API is in the management cluster.
 	Installed bool `json:"installed"`
 	// EverOpen is true once it has run with the seal lifted, and so may hold claims on real machines.

@@ -3,18 +3,21 @@ package sandbox
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/sandbox/network"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 )
 
 // Users have folders like this one, so the files in testdata must not be changed.
 func TestAFolderOfTheFirstFormatOpensWhole(t *testing.T) {
 	folder := Folder("testdata/format-1")
-	if stored, err := folder.loadSettings(); err != nil || !stored.Installed || stored.APIPort*stored.GatewayPort*stored.MaasPort == 0 {
+	if stored, err := folder.loadSettings(); err != nil || !stored.Installed || stored.APIPort*stored.GatewayPort*stored.PlainPort == 0 {
 		t.Errorf("got %+v, %v", stored, err)
 	}
 	data, err := os.ReadFile(folder.path("simulators", "maas.json"))
@@ -26,10 +29,40 @@ func TestAFolderOfTheFirstFormatOpensWhole(t *testing.T) {
 	if err := decoder.Decode(site); err != nil {
 		t.Fatal(err)
 	}
-	simulator := simmaas.Start(site, simmaas.Options{})
-	defer simulator.Close()
-	if got := fmt.Sprint(simulator.Resolve("api.maas")); got != "[198.18.8.1] true" {
+
+	// A copy, since a running simulator saves its site. It has nothing of the later back ends.
+	s := &server{launch: launch{Folder: Folder(t.TempDir()), Options: DefaultOptions()}, network: network.New(false)}
+	if err := errors.Join(os.CopyFS(string(s.Folder), os.DirFS(string(folder))), s.openSimulatorsCA(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.stop)
+	for _, b := range simulated.Backends {
+		running, err := s.startSimulator(b)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.simulators = append(s.simulators, running)
+	}
+	if got := fmt.Sprint(s.simulators[0].Simulator.(simulated.NameServer).Resolve("api.maas")); got != "[198.18.8.1] true" {
 		t.Errorf("api.maas resolves to %s", got)
+	}
+}
+
+func TestOnlyAClaimWhoseEveryURLIsASimulatorsIsSimulated(t *testing.T) {
+	s := &server{settings: settings{PlainPort: 24822}}
+	for claimed, want := range map[string]bool{
+		"http://127.0.0.1:24822/MAAS":                                         true,
+		"http://localhost:24822/MAAS":                                         true,
+		"https://pve2.sandbox.invalid:8006":                                   true,
+		"https://pve1.sandbox.invalid:8006 https://pve3.sandbox.invalid:8006": true,
+		"http://127.0.0.1:5240/MAAS":                                          false,
+		"https://pve1.example:8006":                                           false,
+		"https://pve1.sandbox.invalid:8006 https://pve2.example:8006":         false,
+		"": false,
+	} {
+		if got := s.simulates(claimed); got != want {
+			t.Errorf("%q: got %t", claimed, got)
+		}
 	}
 }
 

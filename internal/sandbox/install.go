@@ -15,7 +15,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 const (
@@ -53,14 +53,21 @@ func (s *server) installProviders(ctx context.Context) error {
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
 	}
-	if err := s.admin.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(simmaas.Name)},
-		StringData: map[string]string{"MAAS_ENDPOINT": s.settings.maasEndpoint(), "MAAS_API_KEY": simmaas.AdminKey},
-	}); err != nil {
-		return err
-	}
 	s.settings.Installed = true
 	return s.Folder.saveSettings(s.settings)
+}
+
+// createDefaultCredentials runs at every start, since the folder may be older than a back end.
+func (s *server) createDefaultCredentials(ctx context.Context) error {
+	for _, b := range simulated.Backends {
+		if err := s.admin.Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)},
+			StringData: b.Credentials(s.access(b)),
+		}); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *server) updateNodeyard(ctx context.Context) error {

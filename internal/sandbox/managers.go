@@ -23,11 +23,21 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 // sealedManagerArgs fit the manager's times to simulators that work in seconds. An open sandbox
 // may reach real back ends, and keeps the defaults.
-var sealedManagerArgs = []string{"--busy-poll-interval=1s", "--rest-poll-interval=5s", "--maas-settle-time=15s"}
+func sealedManagerArgs() []string {
+	args := []string{"--busy-poll-interval=1s", "--rest-poll-interval=5s"}
+	for _, b := range simulated.Backends {
+		args = append(args, "--"+b.Name+"-settle-time=15s")
+	}
+	return args
+}
+
+// ignitionGate is given at every start, so that a folder installed without it has it too.
+const ignitionGate = "--feature-gates=KubeadmBootstrapFormatIgnition=true"
 
 // managerGrace lets Nodeyard hear the answers to its calls in flight.
 const managerGrace = 35 * time.Second
@@ -59,7 +69,7 @@ func (s *server) startManagers(ctx context.Context) error {
 		s.network.Bind(webhookAddress(i), process.Loopback(port))
 		spec.Path = s.programs.Path(provider.Label)
 		// There is one of each, and an election could only be lost to a stall of the machine.
-		spec.Args = append(spec.Args, "--leader-elect=false", "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
+		spec.Args = append(spec.Args, "--leader-elect=false", ignitionGate, "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
 		started := process.Start(spec)
 		s.onStop(started.Stop)
 		s.providers, probes[started] = append(s.providers, started), health
@@ -73,7 +83,7 @@ func (s *server) startManagers(ctx context.Context) error {
 	spec.Env = append(spec.Env, "POD_NAMESPACE="+managerNamespace)
 	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + s.proxy})
 	if !s.Options.AllowNetwork {
-		spec.Args = append(spec.Args, sealedManagerArgs...)
+		spec.Args = append(spec.Args, sealedManagerArgs()...)
 	}
 	spec.Args = append(spec.Args, s.Options.ManagerArgs...)
 	s.manager = process.Start(spec)

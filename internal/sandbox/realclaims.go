@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -50,7 +49,6 @@ func (s *server) realClaims(ctx context.Context) (string, error) {
 }
 
 func realClaimsOf[T infrav1.Object](ctx context.Context, s *server, all []kinds.Kind[T]) ([]string, error) {
-	simulated := []string{s.settings.maasEndpoint(), strings.Replace(s.settings.maasEndpoint(), "127.0.0.1", "localhost", 1)}
 	var held []string
 	for _, kind := range all {
 		objects, err := kind.List(ctx, s.admin)
@@ -58,7 +56,7 @@ func realClaimsOf[T infrav1.Object](ctx context.Context, s *server, all []kinds.
 			return nil, err
 		}
 		for _, object := range objects {
-			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && !slices.Contains(simulated, claim.Server) {
+			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && !s.simulates(claim.Server) {
 				held = append(held, fmt.Sprintf("\n  %s %s holds %s on %s", kind.Name, claim.Holder, claim.ID, claim.Server))
 			}
 		}

@@ -19,12 +19,11 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/sandbox/guest"
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
+	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 )
 
 // startTimeout is generous because a machine that is compiling at the same time is very slow.
@@ -44,8 +43,9 @@ type server struct {
 	proxy         string
 	gatewaySocket string
 
-	fleet      *guest.Fleet
-	maas       *simmaas.Simulator
+	simulatorsCA pki.Pair
+	simulators   []simulator
+
 	management *kube.ControlPlane
 	admin      client.Client
 	providers  []*process.Process
@@ -61,7 +61,7 @@ func Serve(ctx context.Context, input io.Reader) error {
 		return errors.New("this command is started by `nodeyard sandbox up`")
 	}
 	// A program that inherited the lock or a listener would keep it after a crash of this process.
-	for fd := lockFD; fd <= maasFD; fd++ {
+	for fd := lockFD; fd <= plainFD; fd++ {
 		syscall.CloseOnExec(fd)
 	}
 	reports := os.NewFile(reportFD, "reports")
@@ -77,10 +77,14 @@ func Serve(ctx context.Context, input io.Reader) error {
 		reports.Close()
 		<-ctx.Done()
 	}
+	s.stop()
+	return err
+}
+
+func (s *server) stop() {
 	for _, cleanup := range slices.Backward(s.cleanups) {
 		cleanup()
 	}
-	return err
 }
 
 func (s *server) start(ctx context.Context) error {
@@ -104,8 +108,8 @@ func (s *server) start(ctx context.Context) error {
 	}
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
 	for _, step := range []func(context.Context) error{
-		s.startNetwork, s.writeTools, s.startManagementCluster, s.installProviders, s.refuseToSealRealClaims,
-		s.startSimulators, s.startManagers, s.serveControl,
+		s.startNetwork, s.openSimulatorsCA, s.writeTools, s.startManagementCluster, s.installProviders,
+		s.createDefaultCredentials, s.refuseToSealRealClaims, s.startSimulators, s.startManagers, s.serveControl,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -155,5 +159,5 @@ func (s *server) startNetwork(context.Context) error {
 	}
 	s.proxy = "http://" + inner.Addr().String()
 	s.serve(s.network.Gateway(), socket, inner, outer)
-	return s.ports.Assign(&s.settings.APIPort, &s.settings.GatewayPort, &s.settings.MaasPort)
+	return s.ports.Assign(&s.settings.APIPort, &s.settings.GatewayPort, &s.settings.PlainPort)
 }

@@ -2,65 +2,148 @@ package sandbox
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log"
 	"net"
 	"net/netip"
+	"net/url"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/guest"
+	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
-func (s settings) maasEndpoint() string { return "http://" + process.Loopback(s.MaasPort) + "/MAAS" }
+// simulator is a running back end with its guests.
+type simulator struct {
+	simulated.Simulator
+	name  string
+	fleet *guest.Fleet
+}
+
+// openSimulatorsCA loads the CA of the simulators' certificates. It is made once, since Secrets hold it.
+func (s *server) openSimulatorsCA(context.Context) error {
+	base := s.Folder.path("simulators", "ca")
+	var err error
+	if s.simulatorsCA, err = pki.Read(base); errors.Is(err, fs.ErrNotExist) {
+		if s.simulatorsCA, err = pki.NewCA("nodeyard-sandbox-simulators"); err == nil {
+			err = s.simulatorsCA.Write(base)
+		}
+	}
+	return err
+}
+
+// access says where the sandbox serves a back end. Its names lead through the gateway only.
+func (s *server) access(b simulated.Backend) simulated.Access {
+	if !b.UsesTLS() {
+		return simulated.Access{URLs: []string{"http://" + process.Loopback(s.settings.PlainPort) + b.Path}}
+	}
+	access := simulated.Access{CA: s.simulatorsCA.Cert}
+	for _, name := range b.ServerNames {
+		access.URLs = append(access.URLs, "https://"+net.JoinHostPort(name, strconv.Itoa(int(b.Port)))+b.Path)
+	}
+	return access
+}
+
+// simulates reports whether every URL of a claim's server leads to a simulator of this sandbox.
+func (s *server) simulates(claimed string) bool {
+	return !slices.ContainsFunc(strings.Split(claimed, " "), func(text string) bool {
+		location, err := url.Parse(text)
+		if err != nil {
+			return true
+		}
+		plain := strings.Replace(location.Host, "localhost:", "127.0.0.1:", 1) == process.Loopback(s.settings.PlainPort)
+		return !plain && !slices.ContainsFunc(simulated.Backends, func(b simulated.Backend) bool {
+			return slices.Contains(b.ServerNames, location.Hostname())
+		})
+	})
+}
 
 func (s *server) startSimulators(context.Context) error {
-	s.fleet = &guest.Fleet{
-		Programs: s.programs, Network: s.network, Ports: &s.ports, GatewaySocket: s.gatewaySocket,
-		DiskDir: s.Folder.path("guests", simmaas.Name), LogDir: s.Folder.path("logs", simmaas.Name),
-	}
-	s.onStop(s.fleet.Close)
-
-	file := s.Folder.path("simulators", simmaas.Name+".json")
-	site, err := loadSite(file)
-	if err != nil {
-		return fmt.Errorf("cannot read %s (%w): restore it, or delete it to start with an empty MAAS", file, err)
-	}
-	for len(site.Hosts) < s.Options.MaasHosts {
-		site.AddHost()
-	}
-	inner, innerErr := net.Listen("tcp", process.Loopback(0))
-	outer, outerErr := outerListener(maasFD)
-	if err := errors.Join(innerErr, outerErr, os.MkdirAll(s.Folder.path("simulators"), 0o700)); err != nil {
-		return err
-	}
-	s.maas = simmaas.Start(site, simmaas.Options{Speed: s.Options.Speed, Hardware: s.fleet, Save: func(data []byte) {
-		if err := renameio.WriteFile(file, data, 0o600); err != nil {
-			log.Printf("saving the simulated MAAS: %v", err)
+	// A simulated address for each back end's API, after that of the management cluster.
+	address := managementAddress
+	for _, b := range simulated.Backends {
+		running, err := s.startSimulator(b)
+		if err != nil {
+			return err
 		}
-	}})
-	s.onStop(s.maas.Close)
-	s.serve(s.maas, inner, outer)
-	s.network.AddResolver(s.maas.Resolve)
-	// So the one URL works from inside and outside.
-	s.network.Bind(netip.MustParseAddrPort(process.Loopback(s.settings.MaasPort)), inner.Addr().String())
+		s.simulators = append(s.simulators, running)
+		if names, ok := running.Simulator.(simulated.NameServer); ok {
+			s.network.AddResolver(names.Resolve)
+		}
+		if address = address.Next(); b.UsesTLS() {
+			err = s.serveTLS(b, running, address)
+		} else {
+			err = s.servePlain(running)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-func loadSite(file string) (*simmaas.Site, error) {
-	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return simmaas.NewSite(0), nil
+func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
+	fleet := &guest.Fleet{
+		Programs: s.programs, Network: s.network, Ports: &s.ports, GatewaySocket: s.gatewaySocket,
+		DiskDir: s.Folder.path("guests", b.Name), LogDir: s.Folder.path("logs", b.Name),
+	}
+	s.onStop(fleet.Close)
+
+	file := s.Folder.path("simulators", b.Name+".json")
+	stored, err := os.ReadFile(file)
+	var running simulated.Simulator
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		running, err = b.Start(simulated.Options{
+			Stored: stored, Hosts: s.Options.Hosts[b.Name], Version: b.Version, Speed: s.Options.Speed, Hardware: fleet,
+			Save: func(data []byte) {
+				if err := renameio.WriteFile(file, data, 0o600); err != nil {
+					log.Printf("saving the simulated %s: %v", b.Title, err)
+				}
+			},
+		})
 	}
 	if err != nil {
-		return nil, err
+		return simulator{}, fmt.Errorf("cannot read %s (%w): restore it, or delete it to start with an empty %s", file, err, b.Title)
 	}
-	site := &simmaas.Site{}
-	return site, json.Unmarshal(data, site)
+	s.onStop(running.Close)
+	return simulator{running, b.Name, fleet}, nil
+}
+
+func (s *server) serveTLS(b simulated.Backend, running simulator, address netip.Addr) error {
+	config, err := b.TLSConfig(s.simulatorsCA)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", process.Loopback(0))
+	if err != nil {
+		return err
+	}
+	s.serve(running, tls.NewListener(listener, config))
+	s.network.Bind(netip.AddrPortFrom(address, b.Port), listener.Addr().String())
+	s.network.AddResolver(func(name string) ([]netip.Addr, bool) {
+		return []netip.Addr{address}, slices.Contains(b.ServerNames, strings.ToLower(name))
+	})
+	return nil
+}
+
+func (s *server) servePlain(running simulator) error {
+	inner, innerErr := net.Listen("tcp", process.Loopback(0))
+	outer, outerErr := outerListener(plainFD)
+	if err := errors.Join(innerErr, outerErr); err != nil {
+		return err
+	}
+	s.serve(running, inner, outer)
+	// So the one URL works from inside and outside.
+	s.network.Bind(netip.MustParseAddrPort(process.Loopback(s.settings.PlainPort)), inner.Addr().String())
+	return nil
 }

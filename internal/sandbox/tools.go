@@ -4,39 +4,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 // Variable is one of a sandbox's shell exports.
-type Variable struct{ Name, Value string }
+type Variable = simulated.Variable
 
 // variables are all that Nodeyard's templates, and those that other providers publish, need.
 func (s *server) variables() []Variable {
 	variables := []Variable{
-		{FolderVariable, string(s.Folder)},
-		{"NODEYARD_SANDBOX_PROXY", "http://" + process.Loopback(s.settings.GatewayPort)},
-		{"KUBECONFIG", s.Folder.Kubeconfig()},
-		{"KUBERNETES_VERSION", s.programs.KubernetesVersion},
-		{"CONTROL_PLANE_MACHINE_COUNT", "1"},
-		{"WORKER_MACHINE_COUNT", "1"},
-		{"CONTROL_PLANE_ENDPOINT_IP", "198.18.0.10"},
-		{"KUBE_VIP_IMAGE", "sandbox.invalid/kube-vip"},
-		{"MAAS_ENDPOINT", s.settings.maasEndpoint()},
-		{"MAAS_API_KEY", simmaas.AdminKey},
-		{"MAAS_NON_ADMIN_API_KEY", simmaas.OperatorKey},
-		{"MAAS_DNS_DOMAIN", simmaas.DefaultDomain},
+		{Name: FolderVariable, Value: string(s.Folder)},
+		{Name: "NODEYARD_SANDBOX_PROXY", Value: "http://" + process.Loopback(s.settings.GatewayPort)},
+		{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()},
+		{Name: "KUBERNETES_VERSION", Value: s.programs.KubernetesVersion},
+		{Name: "CONTROL_PLANE_MACHINE_COUNT", Value: "1"},
+		{Name: "WORKER_MACHINE_COUNT", Value: "1"},
+		{Name: "CONTROL_PLANE_ENDPOINT_IP", Value: "198.18.0.10"},
+		{Name: "KUBE_VIP_IMAGE", Value: "sandbox.invalid/kube-vip"},
 	}
-	for _, role := range []string{"CONTROL_PLANE_MACHINE_", "WORKER_MACHINE_"} {
-		variables = append(variables,
-			Variable{role + "IMAGE", simmaas.DefaultImage}, Variable{role + "MINCPU", "4"}, Variable{role + "MINMEMORY", "8192"},
-			Variable{role + "RESOURCEPOOL", simmaas.DefaultPool}, Variable{role + "TAG", simmaas.DefaultTag})
+	for _, b := range simulated.Backends {
+		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}
 	return variables
 }
@@ -49,9 +45,7 @@ func (s *server) writeTools(context.Context) error {
 	}
 	var env strings.Builder
 	env.WriteString("# Source this file to point a shell at the sandbox.\n")
-	for _, variable := range s.variables() {
-		fmt.Fprintf(&env, "export %s=%s\n", variable.Name, ShellQuote(variable.Value))
-	}
+	WriteExports(&env, s.variables())
 	bin := s.Folder.path("bin")
 	fmt.Fprintf(&env, "export PATH=%s:\"$PATH\"\n", ShellQuote(bin))
 	// The wrapper keeps clusterctl from asking an outside server for providers or for its own updates.
@@ -65,6 +59,13 @@ func (s *server) writeTools(context.Context) error {
 		link(self, "nodeyard"), link(s.programs.Path(programs.Kubectl), programs.Kubectl),
 		renameio.WriteFile(s.Folder.Program(programs.Clusterctl), []byte(clusterctl), 0o700),
 		renameio.WriteFile(s.Folder.EnvFile(), []byte(env.String()), 0o600))
+}
+
+// WriteExports writes variables for a POSIX shell to source.
+func WriteExports(w io.Writer, variables []Variable) {
+	for _, variable := range variables {
+		fmt.Fprintf(w, "export %s=%s\n", variable.Name, ShellQuote(variable.Value))
+	}
 }
 
 // ShellQuote makes text one word to a POSIX shell.

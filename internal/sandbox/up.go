@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
 // Options say how a sandbox is run.
@@ -23,14 +24,32 @@ type Options struct {
 	AllowNetwork bool `json:"allowNetwork"`
 	// Speed is how many times faster than real hardware the simulators work.
 	Speed float64 `json:"speed"`
-	// MaasHosts is the least number of hosts in the simulated MAAS.
-	MaasHosts int `json:"maasHosts"`
+	// Hosts is the least number of hosts, for each simulated back end.
+	Hosts map[string]int `json:"hosts"`
 	// ManagerArgs are further flags for `nodeyard manager`.
 	ManagerArgs []string `json:"managerArgs,omitempty"`
 }
 
 // DefaultOptions suit a first try.
-var DefaultOptions = Options{Speed: 100, MaasHosts: 24}
+func DefaultOptions() Options {
+	options := Options{Speed: 100, Hosts: map[string]int{}}
+	for _, b := range simulated.Backends {
+		options.Hosts[b.Name] = b.Hosts
+	}
+	return options
+}
+
+func (o Options) validate() error {
+	if !(o.Speed > 0) {
+		return errors.New("--speed must be above zero")
+	}
+	for _, b := range simulated.Backends {
+		if err := b.CheckHosts("--"+b.Name+"-hosts", o.Hosts[b.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // ServeCommand is the hidden command, below `nodeyard sandbox`, that calls Serve.
 const ServeCommand = "serve"
@@ -57,14 +76,13 @@ const (
 	reportFD
 	apiFD
 	gatewayFD
-	maasFD
+	plainFD
 )
 
 // Up returns when the sandbox is ready, and leaves it running. It reopens a folder that holds one.
 func Up(ctx context.Context, folder Folder, options Options, progress io.Writer) error {
-	const maxHosts = 2000
-	if !(options.Speed > 0) || options.MaasHosts < 0 || options.MaasHosts > maxHosts {
-		return fmt.Errorf("--speed must be above zero, and --maas-hosts from 0 to %d", maxHosts)
+	if err := options.validate(); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(string(folder), 0o700); err != nil {
 		return err
@@ -89,7 +107,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 	if err != nil {
 		return err
 	}
-	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.MaasPort); err != nil {
+	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.PlainPort); err != nil {
 		return err
 	}
 	stored.EverOpen = stored.EverOpen || options.AllowNetwork
@@ -123,7 +141,7 @@ func awaitRunning(ctx context.Context, folder Folder, options Options, progress 
 		return err
 	}
 	// Someone who asks for nothing special gets the running sandbox, but never an open one by surprise.
-	if !reflect.DeepEqual(options, status.Options) && (!reflect.DeepEqual(options, DefaultOptions) || status.Options.AllowNetwork) {
+	if !reflect.DeepEqual(options, status.Options) && (!reflect.DeepEqual(options, DefaultOptions()) || status.Options.AllowNetwork) {
 		return fmt.Errorf("the sandbox in %s is running with other options: stop it with `nodeyard sandbox down`, and start it again", folder)
 	}
 	fmt.Fprintln(progress, "The sandbox is already running")
@@ -134,7 +152,7 @@ func awaitRunning(ctx context.Context, folder Folder, options Options, progress 
 // the user's tools are opened here, so they stay in the user's namespace.
 func spawn(l launch, stored settings, lock, reports *os.File) (*exec.Cmd, error) {
 	inherited := []*os.File{lock, reports}
-	for _, port := range []int{stored.APIPort, stored.GatewayPort, stored.MaasPort} {
+	for _, port := range []int{stored.APIPort, stored.GatewayPort, stored.PlainPort} {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 		if err != nil {
 			return nil, fmt.Errorf("this sandbox needs %s, which is in its kubeconfigs and Secrets: stop what uses that port, or choose another --dir: %w", process.Loopback(port), err)

@@ -1,0 +1,107 @@
+package simulated
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+)
+
+const proxmoxVersions = "8 or 9"
+
+var proxmox = Backend{
+	Name: simproxmox.Name, Title: "Proxmox VE", Hosts: 3, MinHosts: 1, MaxHosts: 100, Version: "9", Versions: proxmoxVersions,
+	// The first label of a name says which host answers.
+	ServerNames: []string{"pve1.sandbox.invalid", "pve2.sandbox.invalid", "pve3.sandbox.invalid"}, Port: 8006,
+	Credentials: func(a Access) map[string]string {
+		return map[string]string{
+			"url": strings.Join(a.URLs, ","), "token": simproxmox.AdminToken.ID, "secret": simproxmox.AdminToken.Secret, "root_ca": string(a.CA),
+		}
+	},
+	Exports: func(a Access) []Variable {
+		return []Variable{
+			{"PROXMOX_URL", strings.Join(a.URLs, ",")},
+			{"PROXMOX_TOKEN", simproxmox.AdminToken.ID},
+			{"PROXMOX_SECRET", simproxmox.AdminToken.Secret},
+			{"PROXMOX_POOL_TOKEN", simproxmox.PoolToken.ID},
+			{"PROXMOX_POOL_SECRET", simproxmox.PoolToken.Secret},
+			// clusterctl cannot indent a value of several lines.
+			{"PROXMOX_ROOT_CA_BASE64", base64.StdEncoding.EncodeToString(a.CA)},
+		}
+	},
+	SiteVariables: proxmoxSiteVariables,
+	Start:         startProxmox,
+}
+
+func proxmoxSiteVariables(hosts int) []Variable {
+	var names []string
+	for _, host := range simproxmox.NewSite(hosts).Hosts {
+		names = append(names, host.Name)
+	}
+	return []Variable{
+		{"PROXMOX_SOURCENODE", names[0]},
+		{"ALLOWED_NODES", "[" + strings.Join(names, ",") + "]"},
+		{"TEMPLATE_VMID", strconv.Itoa(simproxmox.DefaultTemplateID)},
+		{"FLATCAR_TEMPLATE_VMID", strconv.Itoa(simproxmox.FlatcarTemplateID)},
+		{"TEMPLATE_TAGS", strings.Join(simproxmox.DefaultTemplateTags, ",")},
+		{"BOOT_VOLUME_DEVICE", "scsi0"},
+		{"BRIDGE", simproxmox.DefaultBridge},
+		// The rest of the subnet is the DHCP server's.
+		{"NODE_IP_RANGES", "[198.18.64.10-198.18.71.254]"},
+		{"IP_PREFIX", strconv.Itoa(simproxmox.Subnet.Bits())},
+		{"GATEWAY", simproxmox.Gateway.String()},
+		{"DNS_SERVERS", "[" + simproxmox.Gateway.String() + "]"},
+		{"NODE_IPV6_RANGES", `["2001:db8:64::10-2001:db8:64::ffff"]`},
+		{"IPV6_PREFIX", strconv.Itoa(simproxmox.Subnet6.Bits())},
+		{"IPV6_GATEWAY", simproxmox.Subnet6.Addr().Next().String()},
+	}
+}
+
+func startProxmox(o Options) (Simulator, error) {
+	site := simproxmox.NewSite(1)
+	if site.Version = map[string]int{"8": 8, "8.4": 8, "9": 9, "9.1": 9}[o.Version]; site.Version == 0 {
+		return nil, fmt.Errorf("--version is %q: choose %s", o.Version, proxmoxVersions)
+	}
+	if o.Stored != nil {
+		site = &simproxmox.Site{}
+		if err := json.Unmarshal(o.Stored, site); err != nil {
+			return nil, err
+		}
+	}
+	for len(site.Hosts) < o.Hosts {
+		site.AddHost()
+	}
+	return proxmoxSimulator{simproxmox.Start(site, simproxmox.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save})}, nil
+}
+
+type proxmoxSimulator struct{ *simproxmox.Simulator }
+
+func (p proxmoxSimulator) FindMachine(name string) (string, bool) {
+	id, _ := p.Find(name)
+	vmid, err := strconv.Atoi(id)
+	return simproxmox.HardwareID(vmid), err == nil
+}
+
+func (p proxmoxSimulator) FindHost(name string) (id string, found bool) {
+	p.Edit(func(site *simproxmox.Site) { found = site.Host(name) != nil })
+	return name, found
+}
+
+func (p proxmoxSimulator) SetHost(host string, state HostState) {
+	failStarts := simproxmox.Fault{Task: simproxmox.TaskStart, Host: host, Times: -1, Exit: "start failed: QEMU exited with code 1"}
+	switch state {
+	case HostUp:
+		p.Edit(func(site *simproxmox.Site) {
+			site.Faults = slices.DeleteFunc(site.Faults, func(f simproxmox.Fault) bool { return f == failStarts })
+		})
+		p.SetHostDown(host, false)
+	case HostDown:
+		p.SetHostDown(host, true)
+	case HostFailsDeployments:
+		p.AddFault(failStarts)
+	}
+}

@@ -1,0 +1,118 @@
+// Package simulated is the one list of simulated back ends, for the sandbox and for `nodeyard simulate`.
+package simulated
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/netip"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
+	"github.com/nodeyard/nodeyard/internal/sim"
+)
+
+// Backends are all of them. Each has the name of its driver.
+var Backends = []Backend{maas, proxmox}
+
+// Backend says how to start one simulator, and how clients reach it.
+type Backend struct {
+	Name, Title string
+	// Hosts and Version are the defaults. Versions describes the choice, as in "from 3.2 to 3.7".
+	Hosts, MinHosts, MaxHosts int
+	Version, Versions         string
+
+	// ServerNames are those under which a sandbox serves it over TLS, on Port. One back end may have
+	// none, and speaks plain HTTP on a loopback port.
+	ServerNames []string
+	Port        uint16
+	// Path is what its URLs end in.
+	Path string
+
+	// Credentials returns the data of a Secret with an admin's credentials.
+	Credentials func(Access) map[string]string
+	// Exports returns the same for a shell.
+	Exports func(Access) []Variable
+	// SiteVariables returns the others that cluster templates need, ours and other providers'.
+	SiteVariables func(hosts int) []Variable
+
+	Start func(Options) (Simulator, error)
+}
+
+// Variable is a shell export.
+type Variable struct{ Name, Value string }
+
+// Access is where a simulator is served.
+type Access struct {
+	URLs []string
+	// CA, in PEM form, has signed its certificate if it has one.
+	CA []byte
+}
+
+// Options say how a simulator is run.
+type Options struct {
+	// Stored is what Save was last given, or nil for a new site.
+	Stored []byte
+	// Hosts is the least number of hosts.
+	Hosts int
+	// Version is that of a new site.
+	Version  string
+	Speed    float64
+	Hardware sim.Hardware
+	Save     func([]byte)
+}
+
+// Simulator is a running back end.
+type Simulator interface {
+	http.Handler
+	Close()
+
+	Inventory() []sim.Instance
+	Calls() int
+	Violations() []string
+
+	// SetDown takes the API down, and leaves the machines running.
+	SetDown(down bool)
+	// FindMachine returns the ID by which sim.Hardware knows a machine. The name is an ID from the
+	// inventory, a host name, or the name or namespace/name of a machine object.
+	FindMachine(name string) (id string, found bool)
+	SetPower(id string, on bool)
+	// FindHost is the same for hardware that can die: a hypervisor, or the machine itself.
+	FindHost(name string) (id string, found bool)
+	SetHost(id string, state HostState)
+}
+
+// NameServer is a Simulator that also has DNS records.
+type NameServer interface {
+	Resolve(name string) ([]netip.Addr, bool)
+}
+
+// HostState is what is wrong with a host.
+type HostState int
+
+// The states.
+const (
+	HostUp HostState = iota
+	HostDown
+	HostFailsDeployments
+)
+
+// CheckHosts names the flag whose number of hosts the simulator cannot have.
+func (b Backend) CheckHosts(flag string, hosts int) error {
+	if hosts < b.MinHosts || hosts > b.MaxHosts {
+		return fmt.Errorf("%s must be from %d to %d", flag, b.MinHosts, b.MaxHosts)
+	}
+	return nil
+}
+
+// UsesTLS reports whether the back end is served over TLS.
+func (b Backend) UsesTLS() bool { return len(b.ServerNames) > 0 }
+
+// TLSConfig has a CA issue the server's certificate, for its names and any further hosts.
+func (b Backend) TLSConfig(ca pki.Pair, hosts ...string) (*tls.Config, error) {
+	pair, err := ca.Issue(pki.Identity{Name: b.Name, Hosts: append(hosts, b.ServerNames...)})
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := pair.TLS()
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, err
+}
