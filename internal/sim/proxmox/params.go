@@ -67,13 +67,13 @@ func integer(least, most int) rule {
 	}
 }
 
-func decimal(least, most int) rule {
+func decimal(most int) rule {
 	return func(value string) string {
 		n, err := strconv.ParseFloat(value, 64)
 		if err != nil || math.IsNaN(n) {
 			return fmt.Sprintf("type check ('number') failed - got '%s'", value)
 		}
-		return within(n, least, most)
+		return within(n, 0, most)
 	}
 }
 

@@ -30,14 +30,14 @@ var (
 		"discard": oneOf("ignore", "on"), "rerror": oneOf("ignore", "report", "stop"), "werror": oneOf("enospc", "ignore", "report", "stop"),
 		"backup": toggle, "replicate": toggle, "shared": toggle, "snapshot": toggle, "detect_zeroes": toggle, "serial": upTo(60),
 		"iops": natural, "iops_rd": natural, "iops_wr": natural, "iops_max": natural, "iops_rd_max": natural, "iops_wr_max": natural,
-		"mbps": decimal(0, unbounded), "mbps_rd": decimal(0, unbounded), "mbps_wr": decimal(0, unbounded),
-		"mbps_max": decimal(0, unbounded), "mbps_rd_max": decimal(0, unbounded), "mbps_wr_max": decimal(0, unbounded),
+		"mbps": decimal(unbounded), "mbps_rd": decimal(unbounded), "mbps_wr": decimal(unbounded),
+		"mbps_max": decimal(unbounded), "mbps_rd_max": decimal(unbounded), "mbps_wr_max": decimal(unbounded),
 	}
 	ataRules = diskRules.with(rules{"ssd": toggle, "wwn": pattern(`0x[0-9a-fA-F]{16}`)})
 	nicRules = rules{
 		"model": oneOf(nicModels...), "bridge": format(`[\w.-]+`, "invalid bridge ID"), "firewall": toggle, "link_down": toggle,
 		"macaddr": format(`(?i)[0-9a-f][02468ace](?::[0-9a-f]{2}){5}`, "value does not look like a valid unicast MAC address"),
-		"mtu":     integer(1, 65520), "queues": integer(0, 64), "rate": decimal(0, unbounded), "tag": integer(1, 4094),
+		"mtu":     integer(1, 65520), "queues": integer(0, 64), "rate": decimal(unbounded), "tag": integer(1, 4094),
 		"trunks": pattern(`\d+(?:-\d+)?(?:;\d+(?:-\d+)?)*`),
 	}
 )
@@ -51,7 +51,7 @@ var settings = map[string]setting{
 	"sockets":  {rule: integer(1, unbounded), privilege: configCPU, numeric: true},
 	"vcpus":    {rule: integer(1, unbounded), privilege: configCPU, numeric: true},
 	"numa":     {rule: boolean, privilege: configCPU, numeric: true},
-	"cpulimit": {rule: decimal(0, 128), privilege: configCPU, live: true},
+	"cpulimit": {rule: decimal(128), privilege: configCPU, live: true},
 	"cpuunits": {rule: integer(1, 262144), privilege: configCPU, numeric: true, live: true},
 	"cpu": {privilege: configCPU, rule: propertyString("cputype", rules{
 		"cputype": anyText, "flags": anyText, "hidden": toggle, "hv-vendor-id": anyText, "phys-bits": anyText, "reported-model": anyText,
