@@ -18,12 +18,15 @@ var faults = map[string]world.Fault{
 
 // wholeLife has a cluster's only machine fail on one instance, run on a second, and go.
 func wholeLife(w *world.World) {
-	w.Rig.FailProvisioning(w.Rig.IDs()[0], "the disk is bad")
+	w.Rig.FailNext(1, "the disk is bad")
 	cluster := w.ReadyCluster()
 	machine := cluster.NewMachine("cp").AwaitRunning()
 	w.Pass(w.SettleTime())
 	wantInstances(w, machine.ID())
-	want(w, "attached machines", len(cluster.Infra().SharedStatus().Attached), 1)
+	if len(cluster.Infra().GetClaim().Addresses) == 0 {
+		want(w, "attached machines", len(cluster.Infra().SharedStatus().Attached), 1)
+	}
+	w.Await("the bootstrap data to be removed", func() bool { return machine.Infra().Binding().Claim.BootstrapMedium == "" })
 	machine.Delete().AwaitGone()
 	cluster.Delete()
 	wantNothingLeft(w, cluster)
@@ -32,8 +35,8 @@ func wholeLife(w *world.World) {
 func wantNothingLeft(w *world.World, cluster world.Cluster) {
 	w.T.Helper()
 	w.Pass(w.SettleTime())
-	if left := w.Rig.Held(); len(left) > 0 {
-		w.T.Errorf("leaked: %v", left)
+	if left, addresses := w.Rig.Held(), w.HeldAddresses(); len(left)+len(addresses) > 0 {
+		w.T.Errorf("leaked: %v %v", left, addresses)
 	}
 	want(w, "finalizers on the credentials", len(w.Secret(cluster.Key).Finalizers), 0)
 }
@@ -52,6 +55,10 @@ func atEachWrite(t *testing.T, life func(w *world.World, struck func() bool)) {
 		seen := map[world.Write]int{}
 		for _, target := range writes {
 			seen[target]++
+			// A variant changes only what the back end says.
+			if !target.Backend && backend != rig(1).Backend().Name {
+				continue
+			}
 			for name, fault := range faults {
 				// A status write changes nothing that a pass acts on, so one fault there is enough.
 				if !target.Backend && (fault.Late > 0 || (target.IsStatus() && name != "crash before")) {

@@ -90,6 +90,19 @@ func addNode(w *world.World, name, providerID string) {
 	w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.NodeSpec{ProviderID: providerID}}))
 }
 
-func withProviderID(providerID string) func(infrav1.Machine) {
-	return func(m infrav1.Machine) { m.Binding().ProviderID = providerID }
+func boundTo(providerID, id string) func(infrav1.Machine) {
+	return func(m infrav1.Machine) { m.Bind(providerID, id) }
+}
+
+// awaitMark waits until the machine has seen its mark on an instance that does not run yet.
+func awaitMark(w *world.World, m world.Machine) {
+	w.T.Helper()
+	m.AwaitReason(infrav1.ProvisioningReason)
+	w.Await("the mark", func() bool { return m.Infra().SharedStatus().Instance.Hostname != "" })
+	want(w, "the provider ID", m.Infra().Binding().ProviderID, "")
+}
+
+// otherID returns one that machines can get, and that is not the given one.
+func otherID(w *world.World, id string) string {
+	return slices.DeleteFunc(w.Rig.IDs(), func(other string) bool { return other == id })[0]
 }

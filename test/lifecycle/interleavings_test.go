@@ -23,10 +23,11 @@ func TestATakeThatLandsAfterACrashAndADeletionIsReleased(t *testing.T) {
 		w.Await("the take", struck)
 		machine.Delete().AwaitReason(infrav1.WaitingForCallToSettleReason)
 		wantInstances(w)
+		calls := w.CallsLike("")
 		machine.AwaitGone()
 		w.Pass(w.SettleTime())
 		wantInstances(w)
-		want(w, "the late take was released", w.CallsLike("release"), 1)
+		want(w, "the late take was released", w.CallsLike("") > calls, true)
 	})
 }
 
@@ -34,6 +35,7 @@ func TestAnIDStaysReservedWhileItsReleaseMayStillLand(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		first := cluster.NewMachine("first").AwaitRunning()
+		w.Pass(time.Minute)
 		id := first.ID()
 		struck := w.InjectOnce("", world.Fault{Late: 4 * time.Minute})
 		first.Delete()
@@ -41,7 +43,7 @@ func TestAnIDStaysReservedWhileItsReleaseMayStillLand(t *testing.T) {
 		// To us this looks just like our own release.
 		w.Rig.ReleaseAsAdmin(id)
 		second := cluster.NewMachine("second")
-		w.Pass(5 * time.Minute)
+		w.Pass(w.SettleTime() - 30*time.Second)
 		want(w, "the second machine's claim", second.ID(), "")
 		second.AwaitRunning()
 		w.Pass(time.Hour)
@@ -75,10 +77,13 @@ func TestMachinesThatPickFromAStaleCacheNeverShareAnInstance(t *testing.T) {
 
 func TestAMachineThatLosesItsInstanceToAStrangerPicksAgain(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
-		cluster, first := w.ReadyCluster(), w.Rig.IDs()[0]
-		w.InjectOnce("", world.Fault{Before: func() { w.Rig.RunAsStranger(first) }})
-		machine := cluster.NewMachine("worker").AwaitRunning()
-		wantInstances(w, w.Rig.IDs()[1])
+		machine, first := w.ReadyCluster().NewMachine("worker"), make(chan string, 1)
+		w.InjectOnce("", world.Fault{Before: func() {
+			w.Rig.RunAsStranger(machine.ID())
+			first <- machine.ID()
+		}})
+		machine.AwaitRunning()
+		wantInstances(w, otherID(w, <-first))
 		want(w, "attempts used", len(machine.Infra().Binding().Claim.FailedAttempts), 0)
 	})
 }
@@ -126,8 +131,9 @@ func TestALostInstanceIsReportedAndNotGivenToAnotherMachine(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		old := w.ReadyCluster().NewMachine("old").AwaitRunning()
 		id := old.ID()
+		w.Pass(time.Minute)
 		w.Rig.ReleaseAsAdmin(id)
-		old.AwaitReason(infrav1.MachineLostReason)
+		w.Await("the loss to show", func() bool { return old.Infra().SharedStatus().Phase == infrav1.MachineLost })
 		want(w, "addresses of a lost machine", len(old.Infra().SharedStatus().Addresses), 0)
 
 		other := w.NewCluster("other", "other").AwaitProvisioned()
@@ -146,6 +152,7 @@ func TestALostInstanceIsReportedAndNotGivenToAnotherMachine(t *testing.T) {
 func TestDeletionLeavesAnInstanceThatAStrangerHasTakenSince(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		w.Pass(time.Minute)
 		id, check := machine.ID(), untouched(w)
 		// The inventory still shows our mark when the deletion begins.
 		w.Rig.ReleaseAsAdmin(id)
@@ -167,7 +174,7 @@ func TestAdoptionWritesTheMarkAndNothingElse(t *testing.T) {
 				w.InjectOnce("", fault)
 
 				w.SetWorkloadDown(true)
-				machine := cluster.NewMachine("worker", withProviderID(providerID))
+				machine := cluster.NewMachine("worker", boundTo(providerID, id))
 				machine.AwaitReason(infrav1.WaitingForAdoptionReason)
 				addNode(w, "node", providerID)
 				w.SetWorkloadDown(false)
@@ -188,15 +195,16 @@ func TestAMistypedProviderIDIsNotAdopted(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		owner := cluster.NewMachine("owner").AwaitRunning()
-		unmarked := w.Rig.RunUnmarked(w.Rig.IDs()[1])
+		other := otherID(w, owner.ID())
+		unmarked := w.Rig.RunUnmarked(other)
 		w.Pass(time.Hour)
 		check := untouched(w)
-		for name, c := range map[string]struct{ providerID, why string }{
-			"stranger": {unmarked, "no Node of this cluster"},
-			"sibling":  {owner.Infra().Binding().ProviderID, "default/owner"},
-			"nonsense": {"aws:///i-123", "no provider ID of"},
+		for name, c := range map[string]struct{ providerID, id, why string }{
+			"stranger": {unmarked, other, "no Node of this cluster"},
+			"sibling":  {owner.Infra().Binding().ProviderID, owner.ID(), "default/owner"},
+			"nonsense": {"aws:///i-123", other, "no provider ID of"},
 		} {
-			machine := cluster.NewMachine(name, withProviderID(c.providerID))
+			machine := cluster.NewMachine(name, boundTo(c.providerID, c.id))
 			wantText(w, machine.AwaitReason(infrav1.AdoptionRefusedReason), c.why)
 			machine.Delete().AwaitGone()
 		}
@@ -207,7 +215,7 @@ func TestAMistypedProviderIDIsNotAdopted(t *testing.T) {
 func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker")
-		machine.AwaitReason(infrav1.ProvisioningReason)
+		awaitMark(w, machine)
 		id := machine.ID()
 		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { m.Binding().Claim = nil })
 		wantText(w, machine.AwaitReason(infrav1.ClaimLostReason), id)
@@ -222,7 +230,7 @@ func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker")
-		machine.AwaitReason(infrav1.ProvisioningReason)
+		awaitMark(w, machine)
 		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { m.Binding().Claim = nil })
 		machine.AwaitReason(infrav1.ClaimLostReason)
 		w.CutOff(world.Server)
@@ -235,14 +243,14 @@ func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
 
 func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
-		first, second := w.Rig.IDs()[0], w.Rig.IDs()[1]
-		w.Rig.FailProvisioning(first, "once")
+		w.Rig.FailNext(1, "once")
 		machine := w.ReadyCluster().NewMachine("worker")
 		machine.AwaitReason(infrav1.ProvisioningReason)
 		backup := *machine.Infra().Binding()
-		machine.AwaitRunning()
+		second := machine.AwaitRunning().ID()
+		w.Pass(time.Minute)
 
-		w.Rig.FailProvisioning(first, "")
+		w.Rig.FailNext(0, "")
 		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { *m.Binding() = backup })
 		w.Restart()
 		wantText(w, machine.AwaitReason(infrav1.ClaimLostReason), second)

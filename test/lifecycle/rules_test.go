@@ -114,6 +114,7 @@ func TestPausedMeansHandsOffDeletionIncluded(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		old := cluster.NewMachine("old").AwaitRunning()
+		w.Pass(time.Minute)
 		cluster.SetPaused(true)
 		check := untouched(w)
 		fresh := cluster.NewMachine("new")
@@ -220,9 +221,7 @@ func TestOneSlowAccountDoesNotHoldUpAnother(t *testing.T) {
 
 func TestAttemptsAreBoundedAndFailedInstancesAreReleased(t *testing.T) {
 	onEachBackend(t, 5, func(w *world.World) {
-		for _, id := range w.Rig.IDs() {
-			w.Rig.FailProvisioning(id, "no disk in "+id)
-		}
+		w.Rig.FailNext(5, "no disk in it")
 		machine := w.ReadyCluster().NewMachine("worker")
 		w.Await("the machine to fail", func() bool { return machine.Infra().SharedStatus().Phase == infrav1.MachineFailed })
 		check := untouched(w)
@@ -255,6 +254,7 @@ func TestAMachineWithoutCapacityGoesOnWhenAnInstanceIsFreed(t *testing.T) {
 func TestAbandonEndsADeletionWithoutACallAndSaysWhatIsLeft(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		w.Pass(time.Minute)
 		id, check := machine.ID(), untouched(w)
 		w.Annotate(machine.Infra(), infrav1.AbandonAnnotation, "true")
 		w.Pass(time.Minute)

@@ -154,9 +154,10 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		body, _ = io.ReadAll(request.Body)
 	}
-	reply := httptest.NewRecorder()
+	reply := &recordedReply{ResponseRecorder: httptest.NewRecorder()}
 	deliver := func() error {
 		received := request.Clone(w.ctx)
+		received.Host = request.URL.Host
 		received.Body = io.NopCloser(bytes.NewReader(body))
 		w.mu.Lock()
 		w.requests = append(w.requests, Request{request, body})
@@ -168,10 +169,22 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodGet {
 		err = deliver()
 	} else {
-		err = m.attempt(Write{Backend: true, What: request.Method + " " + request.URL.RequestURI()}, deliver)
+		err = m.attempt(Write{Backend: true, What: w.Rig.Describe(request)}, deliver)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return reply.Result(), nil
+	response := reply.Result()
+	if reply.reason != "" {
+		response.Status = fmt.Sprintf("%d %s", response.StatusCode, reply.reason)
+	}
+	return response, nil
 }
+
+// recordedReply is a sim.ReasonWriter.
+type recordedReply struct {
+	*httptest.ResponseRecorder
+	reason string
+}
+
+func (r *recordedReply) SetReason(reason string) { r.reason = reason }

@@ -29,9 +29,7 @@ type Maas struct {
 func NewMaas(hosts int) *Maas { return &Maas{Site: simmaas.NewSite(hosts), Key: simmaas.AdminKey} }
 
 // Backend implements Rig.
-func (*Maas) Backend() manager.Backend {
-	return manager.Backends[slices.IndexFunc(manager.Backends, func(b manager.Backend) bool { return b.Name == simmaas.Name })]
-}
+func (*Maas) Backend() manager.Backend { return backendNamed(simmaas.Name) }
 
 // Start implements Rig.
 func (m *Maas) Start(hardware sim.Hardware) (http.Handler, func()) {
@@ -61,7 +59,7 @@ func (*Maas) NewCluster(secretName string) infrav1.Cluster {
 // Held implements Rig.
 func (m *Maas) Held() []sim.Instance { return m.Inventory() }
 
-// IDs implements Rig.
+// IDs implements Rig. They are in the order in which machines get them.
 func (m *Maas) IDs() []string {
 	var ids []string
 	m.Edit(func(site *simmaas.Site) {
@@ -84,9 +82,19 @@ func (m *Maas) Host(id string) simmaas.Host {
 	return host
 }
 
-// FailProvisioning implements Rig.
-func (m *Maas) FailProvisioning(id, reason string) {
-	m.EditHost(id, func(h *simmaas.Host) { h.Faults.Deploy = reason })
+// Describe implements Rig.
+func (*Maas) Describe(request *http.Request) string {
+	return request.Method + " " + request.URL.RequestURI()
+}
+
+// FailNext implements Rig.
+func (m *Maas) FailNext(instances int, reason string) {
+	for i, id := range m.IDs() {
+		if i >= instances {
+			reason = ""
+		}
+		m.EditHost(id, func(h *simmaas.Host) { h.Faults.Deploy = reason })
+	}
 }
 
 // ReleaseAsAdmin implements Rig. The host is free at once.

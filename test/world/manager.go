@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -20,6 +21,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
@@ -87,9 +89,10 @@ func (w *World) Restart() {
 	}
 	options := w.Options.Machines
 	options.Workloads = workloads{w}
+	addresses := &address.Allocator{}
 	machines, clusters := lifecycle.NewController(environment), lifecycle.NewController(environment)
-	m.machines = m.run(ctx, entry.Machine.NewReconciler(machines, options), machines.OnWake)
-	m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+	m.machines = m.run(ctx, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
+	m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
 	m.secrets = m.run(ctx, environment.Credentials, func(func(ctrl.Request)) {})
 
 	w.mu.Lock()
@@ -161,6 +164,11 @@ func (w *World) notify(object client.Object) {
 		m.machines.Add(self)
 		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
 			enqueueAll(w, m.clusters, entry.Cluster.Kind)
+		}
+	case *infrav1.NodeyardReservation, *ipamv1.IPAddress:
+	case *ipamv1.IPAddressClaim:
+		if owner := metav1.GetControllerOf(object); owner != nil {
+			m.machines.Add(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.Namespace, Name: owner.Name}})
 		}
 	case *corev1.Node:
 		enqueueAll(w, m.machines, entry.Machine.Kind)

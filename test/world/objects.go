@@ -1,6 +1,7 @@
 package world
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -272,4 +274,22 @@ func (w *World) infraObjects() []infrav1.Object {
 		objects = append(objects, machine)
 	}
 	return objects
+}
+
+// HeldAddresses names the reservations and IPAddressClaims that exist.
+func (w *World) HeldAddresses() []string {
+	w.T.Helper()
+	var (
+		reservations infrav1.NodeyardReservationList
+		claims       ipamv1.IPAddressClaimList
+		names        []string
+	)
+	w.Must(errors.Join(w.Kube.List(w.ctx, &reservations), w.Kube.List(w.ctx, &claims)))
+	for _, reservation := range reservations.Items {
+		names = append(names, reservation.Spec.ID)
+	}
+	for _, claim := range claims.Items {
+		names = append(names, claim.Name)
+	}
+	return names
 }

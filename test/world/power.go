@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
@@ -21,18 +22,30 @@ func SetPower[S any](w *World, machine Machine, settings S, want backend.Power) 
 	if _, err := connection.Identify(w.ctx); err != nil {
 		return err
 	}
+	if _, err := connection.List(w.ctx, backend.Scope{All: true}); err != nil {
+		return err
+	}
 	driver, ok := connection.(backend.MachineDriver[S])
 	if !ok {
 		return errors.New("the settings are not of this back end")
 	}
 	infra := machine.Infra()
-	step, err := driver.Power(w.ctx, backend.Machine[S]{
-		Settings:      settings,
-		Claim:         backend.Claim{ID: machine.ID(), Holder: kinds.Holder(infra), Mark: kinds.Mark(infra, infra.GetClaim().Token)},
+	request := backend.Machine[S]{
+		Settings: settings,
+		Claim: backend.Claim{
+			ID: machine.ID(), Holder: kinds.Holder(infra), Mark: kinds.Mark(infra, infra.GetClaim().Token), Taken: true, ProviderID: infra.Binding().ProviderID,
+		},
 		BootstrapData: func(context.Context) ([]byte, error) { return []byte(BootstrapData), nil },
-	}, want)
-	for err == nil && step.Next != nil {
-		step, err = step.Next.Do(w.ctx)
+	}
+	step, err := driver.Power(w.ctx, request, want)
+	for err == nil && (step.Next != nil || step.Wait > 0) {
+		if call := step.Next; call != nil {
+			step, err = call.Do(w.ctx)
+			request.Claim.InFlight = backend.InFlight{Name: call.Name, Since: time.Now(), Task: step.Task}
+			continue
+		}
+		time.Sleep(step.Wait)
+		step, err = driver.Power(w.ctx, request, want)
 	}
 	return err
 }

@@ -40,19 +40,39 @@ type Rig interface {
 	Violations() []string
 	Calls() int
 
-	// FailProvisioning has every attempt on an instance fail for a reason.
-	FailProvisioning(id, reason string)
+	// Describe names a write the same way in every run of a test.
+	Describe(*http.Request) string
+
+	// FailNext has the next so many instances fail to come up for a reason, and all others succeed.
+	FailNext(instances int, reason string)
 	// ReleaseAsAdmin and RunAsStranger act behind Nodeyard's back.
 	ReleaseAsAdmin(id string)
 	RunAsStranger(id string)
 	// RunUnmarked starts an instance as another provider would with our credentials, and returns its provider ID.
 	RunUnmarked(id string) string
-	// IDs are those of all instances, in the order in which machines get them.
+	// IDs are those that machines can get.
 	IDs() []string
 }
 
-// Rigs makes a rig for each back end, with room for so many machines.
-var Rigs = map[string]func(size int) Rig{"maas": func(size int) Rig { return NewMaas(size) }}
+// Rigs makes a rig for each back end, under its name, and for variants of it, with room for so many machines.
+var Rigs = func() map[string]func(size int) Rig {
+	rigs := map[string]func(size int) Rig{
+		"maas":    func(size int) Rig { return NewMaas(size) },
+		"proxmox": func(size int) Rig { return NewProxmox(size) },
+	}
+	for name, vary := range proxmoxVariants {
+		rigs[name] = func(size int) Rig {
+			rig := NewProxmox(size)
+			vary(rig)
+			return rig
+		}
+	}
+	return rigs
+}()
+
+func backendNamed(name string) manager.Backend {
+	return manager.Backends[slices.IndexFunc(manager.Backends, func(b manager.Backend) bool { return b.Name == name })]
+}
 
 // Server is the host name under which the rig's simulator is reached.
 const Server = "backend.test"
