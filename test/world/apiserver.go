@@ -47,11 +47,12 @@ func (w *World) startAPIServers() {
 		tracker := clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())
 		return fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(tracker), tracker
 	}
-	store, _ := build()
+	store, stored := build()
 	cache, cached := build()
 	backend := w.Rig.Backend()
 	w.api = &apiServer{
-		store: store.WithStatusSubresource(backend.Machine.New(), backend.Cluster.New()).Build(), cache: cache.Build(), cached: cached,
+		store: quickReads(store.WithStatusSubresource(backend.Machine.New(), backend.Cluster.New()).Build(), stored),
+		cache: quickReads(cache.Build(), cached), cached: cached,
 		lag: 50 * time.Millisecond, changes: make(chan change, 1<<14),
 	}
 	w.Kube = intercept(w.api.store, w.api.write)

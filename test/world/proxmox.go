@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
@@ -29,7 +30,10 @@ type Proxmox struct {
 
 // NewProxmox returns a rig with three hosts, and a range of so many VMIDs.
 func NewProxmox(vmIDs int) *Proxmox {
-	return &Proxmox{Site: simproxmox.NewSite(3), Token: simproxmox.AdminToken, Machine: infrav1.ProxmoxMachineSettings{
+	site := simproxmox.NewSite(3)
+	// Each second of a task costs real time, since it is polled.
+	site.Delays.Copy, site.Delays.Migrate = 5*time.Second, 3*time.Second
+	return &Proxmox{Site: site, Token: simproxmox.AdminToken, Machine: infrav1.ProxmoxMachineSettings{
 		TemplateID: simproxmox.DefaultTemplateID, NumCores: 2, MemoryMiB: 4096, Pool: simproxmox.DefaultPool,
 		VMIDRange: &infrav1.ProxmoxVMIDRange{Start: FirstVMID, End: FirstVMID + int64(vmIDs) - 1},
 		Disks:     infrav1.ProxmoxDisks{BootVolume: &infrav1.ProxmoxDisk{Disk: "scsi0", SizeGB: 40}},
@@ -104,11 +108,6 @@ func (p *Proxmox) FailNext(instances int, reason string) {
 	if instances > 0 {
 		p.AddFault(simproxmox.Fault{Task: simproxmox.TaskStart, Times: instances, Exit: reason})
 	}
-}
-
-// AddFault makes tasks go wrong.
-func (p *Proxmox) AddFault(fault simproxmox.Fault) {
-	p.Edit(func(site *simproxmox.Site) { site.Faults = append(site.Faults, fault) })
 }
 
 // ReleaseAsAdmin implements Rig.

@@ -2,67 +2,11 @@ package proxmox
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
-	"sync"
-	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
-
-const (
-	// maxClones is how many clones may write to one storage at once. Proxmox does not queue them:
-	// one that cannot get the storage's lock within 10 s fails.
-	maxClones = 4
-	// slotTime is how long a slot is kept for a clone that nobody has asked about.
-	slotTime = 3 * longestWait
-	slotWait = time.Second
-)
-
-// cloneSlots limits the clones in flight. It spares Proxmox, and is not needed for safety.
-type cloneSlots struct {
-	mu    sync.Mutex
-	slots map[backend.Mark]cloneSlot
-}
-
-type cloneSlot struct {
-	storage string
-	renewed time.Time
-}
-
-func (c *cloneSlots) acquire(mark backend.Mark, storage string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.slots, func(held backend.Mark, slot cloneSlot) bool {
-		return held == mark || time.Since(slot.renewed) > slotTime
-	})
-	busy := 0
-	for _, slot := range c.slots {
-		if slot.storage == storage {
-			busy++
-		}
-	}
-	if busy >= maxClones {
-		return false
-	}
-	if c.slots == nil {
-		c.slots = map[backend.Mark]cloneSlot{}
-	}
-	c.slots[mark] = cloneSlot{storage, time.Now()}
-	return true
-}
-
-// note renews a clone's slot while it runs, and else frees it.
-func (c *cloneSlots) note(mark backend.Mark, running bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if slot, held := c.slots[mark]; held && running {
-		c.slots[mark] = cloneSlot{slot.storage, time.Now()}
-	} else {
-		delete(c.slots, mark)
-	}
-}
 
 // replan works out again how the VM gets onto the claimed host. It reports false if it no longer
 // can, and leaves it to the next pick to find another host or to say why there is none.
@@ -80,13 +24,7 @@ func (d *driver) replan(ctx context.Context, m machine) (plan, bool, error) {
 
 // awaitSlot returns a waiting step unless the machine may clone now.
 func (d *driver) awaitSlot(m machine, p plan) backend.Step {
-	storage := p.source.host
-	if len(p.storages) > 0 {
-		if storage += "/" + p.storages[0]; d.memory.site().shared(p.storages[0]) {
-			storage = p.storages[0]
-		}
-	}
-	if d.clones.acquire(m.Claim.Mark, storage) {
+	if d.slots.acquire(m.Claim.Mark, d.storageKey(p.source.host, p.storages)) {
 		return backend.Step{}
 	}
 	return backend.Step{Wait: slotWait, Instance: backend.Instance{ID: m.Claim.ID, Phase: backend.Free, Power: backend.PowerUnknown, State: "waiting for its turn to be cloned"}}
@@ -114,7 +52,7 @@ func (d *driver) clone(m machine, p plan) *backend.Call[backend.Step] {
 		if err == nil || step.Landed {
 			return step, err
 		}
-		d.clones.note(m.Claim.Mark, false)
+		d.slots.note(m.Claim.Mark, false)
 		if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden && s.Pool != "" {
 			return step, backend.Errorf(backend.Misconfigured, "%w, and check that the pool %q exists", err, s.Pool)
 		}

@@ -80,6 +80,14 @@ func (c config) drives(keep func(drive) bool) []drive {
 	return drives
 }
 
+func (c config) diskStorages() []string {
+	var storages []string
+	for _, d := range c.drives(drive.isDisk) {
+		storages = append(storages, d.storage())
+	}
+	return storages
+}
+
 // storage is empty for a drive that is on none.
 func (d drive) storage() string {
 	if storage, _, ok := strings.Cut(d.volume, ":"); ok && !strings.HasPrefix(storage, "/") {

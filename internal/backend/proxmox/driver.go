@@ -41,7 +41,7 @@ type driver struct {
 
 	catalog *catalog
 	memory  memory
-	clones  cloneSlots
+	slots   storageSlots
 }
 
 var (

@@ -2,7 +2,6 @@ package proxmox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,7 +11,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -108,32 +106,45 @@ func (d *driver) upload(ctx context.Context, m machine, r reading, to iso) (*bac
 // RemoveBootstrapData implements backend.BootstrapRemover. The ISO is ejected first, because a VM
 // whose ISO is missing cannot start.
 func (d *driver) RemoveBootstrapData(ctx context.Context, m machine) (backend.Step, error) {
+	return d.toward(ctx, m, false, d.towardEjected)
+}
+
+func (d *driver) towardEjected(ctx context.Context, m machine, t task) (backend.Step, error) {
 	image, err := parseISO(m.Claim)
 	if err != nil {
 		return backend.Step{}, err
 	}
-	r, step, err := d.inspect(ctx, m, task{})
-	if err != nil || !r.bears(m.Claim) {
-		return step, cmp.Or(err, backend.Errorf(backend.Transient, "VM %s no longer bears this machine's mark", r.id))
-	}
-	if seen, _ := d.memory.recall(r.id); seen.instance.Phase == backend.Running && seen.instance.Host == r.host {
+	step := backend.Step{Landed: t.over()}
+	if seen, known := d.memory.recall(m.Claim.ID); known && seen.instance.Mark == m.Claim.Mark && seen.instance.Phase == backend.Running {
 		step.Instance = seen.instance
 	} else if step.Instance, err = d.Read(ctx, m); err != nil {
-		return step, err
+		return backend.Step{}, err
 	}
-	slot := image.attachedTo(r.config)
 	switch {
-	case step.Wait > 0:
+	case t.state == taskRunning && t.overdue():
+		return step, backend.Errorf(backend.Misconfigured, "%s", t.overdueText(m.Claim.ID))
+	case t.state == taskRunning:
+		step.Wait = t.wait()
 		return step, nil
-	case slot == "":
-		return d.towardNoISO(ctx, image, step)
+	case t.Name == callDeleteISO && t.state != noTask:
+		return d.towardNoISO(ctx, m, t, step, d.towardEjected)
 	}
-	ejected := step
-	step.Next = d.update(m, r, "eject-iso", url.Values{slot: {emptyCDROM}}, func(context.Context, machine, task) (backend.Step, error) {
-		ejected.Next = d.deleteISO(d.reachable(image), ejected)
-		return ejected, nil
-	})
-	return step, nil
+
+	r, err := d.read(ctx, m.Claim)
+	switch slot := image.attachedTo(r.config); {
+	case err != nil:
+	case !r.bears(m.Claim):
+		err = backend.Errorf(backend.Transient, "VM %s no longer bears this machine's mark", r.id)
+	case slot == "":
+		return d.towardNoISO(ctx, m, t, step, d.towardEjected)
+	default:
+		ejected := step
+		step.Next = d.update(m, r, "eject-iso", url.Values{slot: {emptyCDROM}}, func(context.Context, machine, task) (backend.Step, error) {
+			ejected.Next = d.deleteISO(m, d.reachable(image), d.towardEjected)
+			return ejected, nil
+		})
+	}
+	return step, err
 }
 
 // reachable returns a shared ISO as a host that is up sees it.
@@ -148,40 +159,38 @@ func (d *driver) reachable(image iso) iso {
 	return image
 }
 
-// towardNoISO adds to a step the deletion of an ISO that no VM needs, unless it is gone.
-func (d *driver) towardNoISO(ctx context.Context, image iso, step backend.Step) (backend.Step, error) {
+// towardNoISO completes a step with the deletion of an ISO that no VM needs, unless it is gone.
+func (d *driver) towardNoISO(ctx context.Context, m machine, t task, step backend.Step, next goal) (backend.Step, error) {
+	image, err := parseISO(m.Claim)
 	image = d.reachable(image)
 	switch site := d.memory.site(); {
+	case err != nil:
+		return step, err
+	case t.Name == callDeleteISO && t.state == taskSucceeded:
+		return step, nil
+	case t.Name == callDeleteISO && t.state == taskFailed:
+		return step, backend.Errorf(backend.Transient, "the ISO %s could not be deleted: %s", image, t.failure)
 	case !site.has(image.host) && !site.shared(image.storage):
 		// The host has been removed from the cluster, and its disks with it.
 		return step, nil
 	case site.offline(image.host):
-		return step, backend.Errorf(backend.Transient, "the ISO %s with the bootstrap data is on %s, which is offline: bring that host back, or remove it from the Proxmox cluster", image.volume(), image.host)
+		return step, backend.Errorf(backend.Transient,
+			"the ISO %s with the bootstrap data is on %s, which is offline: bring that host back, or remove it from the Proxmox cluster", image.volume(), image.host)
 	}
 	volumes, err := get[[]volumeReply](ctx, d.client, image.storagePath()+"/content", url.Values{"content": {"iso"}})
-	if slices.Contains(volumes, volumeReply{image.volume()}) {
-		step.Next = d.deleteISO(image, step)
+	switch {
+	case err != nil:
+	case slices.Contains(volumes, volumeReply{image.volume()}):
+		step.Next = d.deleteISO(m, image, next)
+	case t.Name == callDeleteISO:
+		// Landing later, it would find nothing of anyone else's under that name.
+		step.Landed = true
 	}
 	return step, err
 }
 
-// deleteISO returns a call that ends with the given step.
-func (d *driver) deleteISO(image iso, after backend.Step) *backend.Call[backend.Step] {
-	return &backend.Call[backend.Step]{Name: "delete-iso", Aside: true, Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
-		started, err := send[upid](ctx, d.client, request{method: http.MethodDelete, path: image.storagePath() + "/content/" + url.PathEscape(image.volume())})
-		if err != nil {
-			return after, err
-		}
-		t, err := d.readTask(ctx, machine{Claim: backend.Claim{InFlight: backend.InFlight{Since: time.Now(), Task: string(started)}}}, true)
-		switch {
-		case t.state == taskFailed:
-			err = backend.Errorf(backend.Transient, "the ISO %s could not be deleted: %s", image, t.failure)
-		case t.state != taskSucceeded:
-			after.Wait = isoDeletionTime
-		}
-		return after, err
-	}}
+func (d *driver) deleteISO(m machine, image iso, next goal) *backend.Call[backend.Step] {
+	call := d.startTask(m, callDeleteISO, request{method: http.MethodDelete, path: image.storagePath() + "/content/" + url.PathEscape(image.volume())}, next)
+	call.Aside = true
+	return call
 }
-
-// isoDeletionTime is how long an ISO's deletion is given before the storage is listed again.
-const isoDeletionTime = 2 * time.Second

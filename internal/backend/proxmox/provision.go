@@ -34,7 +34,7 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 		return step, err
 	}
 	if !r.bears(m.Claim) && !r.free {
-		d.clones.note(m.Claim.Mark, false)
+		d.slots.note(m.Claim.Mark, false)
 		return step, nil
 	}
 	if t.state == taskFailed {

@@ -28,7 +28,7 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	case err != nil || step.Wait > 0:
 		return step, err
 	case !r.bears(m.Claim):
-		return d.clearUp(ctx, m, r, step)
+		return d.clearUp(ctx, m, t, r, step)
 	case t.state == taskFailed && (t.Name == callStop || t.Name == callDestroy):
 		return step, backend.Errorf(backend.Transient, "the task %q of VM %s on %s failed: %s", t.Name, r.id, r.host, t.failure)
 	}
@@ -48,6 +48,8 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	}
 	step.Instance.Power, step.Instance.State = r.power, "about to be destroyed"
 	switch {
+	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, d.storageKey(r.host, r.config.diskStorages())):
+		step.Wait = slotWait
 	case r.power == backend.PowerOff:
 		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
 		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
@@ -64,7 +66,7 @@ func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
 	step := d.awaiting(m, t)
 	switch {
 	case !t.overdue():
-	case t.Name == callStop || t.Name == callDestroy || time.Since(t.Since) > t.timeout+cancelTime:
+	case t.Name == callStop || t.Name == callDestroy || t.Name == callDeleteISO || time.Since(t.Since) > t.timeout+cancelTime:
 		return step, backend.Errorf(backend.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	default:
 		cancelled := step
@@ -98,8 +100,9 @@ func requireDestroyable(r reading) error {
 }
 
 // clearUp deletes the ISO of a VM that is gone.
-func (d *driver) clearUp(ctx context.Context, m machine, r reading, step backend.Step) (backend.Step, error) {
-	d.clones.note(m.Claim.Mark, false)
+func (d *driver) clearUp(ctx context.Context, m machine, t task, r reading, step backend.Step) (backend.Step, error) {
+	d.slots.note(m.Claim.Mark, false)
+	m.Claim.Taken = m.Claim.Taken && m.Claim.InFlight.Name != ""
 	if m.Claim.BootstrapMedium == "" {
 		return step, nil
 	}
@@ -111,5 +114,5 @@ func (d *driver) clearUp(ctx context.Context, m machine, r reading, step backend
 		return step, backend.Errorf(backend.Misconfigured,
 			"VM %s on %s is no longer this machine's, but has its ISO with the bootstrap data, and could not start without it: eject %s", r.id, r.host, image.volume())
 	}
-	return d.towardNoISO(ctx, image, step)
+	return d.towardNoISO(ctx, m, t, step, d.towardGone)
 }

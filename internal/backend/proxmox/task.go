@@ -26,6 +26,7 @@ const (
 	callStart     = "start"
 	callStop      = "stop"
 	callDestroy   = "destroy"
+	callDeleteISO = "delete-iso"
 )
 
 const (
@@ -57,6 +58,8 @@ func (s Settings) activity(call string) activity {
 		return with("being stopped", "stop", t.Stop)
 	case callDestroy:
 		return with("being destroyed", "delete", t.Delete)
+	case callDeleteISO:
+		return with("having its ISO deleted", "delete", t.Delete)
 	default:
 		return with("being configured", "configure", t.Configure)
 	}
@@ -179,8 +182,8 @@ func (d *driver) toward(ctx context.Context, m machine, justStarted bool, next g
 	if err != nil {
 		return backend.Step{}, err
 	}
-	if t.Name == callClone {
-		d.clones.note(m.Claim.Mark, t.state == taskRunning)
+	if t.Name == callClone || t.Name == callDestroy {
+		d.slots.note(m.Claim.Mark, t.state == taskRunning)
 	}
 	if t.over() {
 		m.Claim.InFlight = backend.InFlight{}
@@ -199,7 +202,8 @@ func (d *driver) startTask(m machine, name string, r request, next goal) *backen
 		if started.host() == "" {
 			return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "Proxmox accepted %s %s and named no task: check any proxy on the way", r.method, r.path)
 		}
-		m.Claim.InFlight, m.Claim.Taken = backend.InFlight{Name: name, Since: time.Now(), Task: string(started)}, true
+		m.Claim.InFlight = backend.InFlight{Name: name, Since: time.Now(), Task: string(started)}
+		m.Claim.Taken = m.Claim.Taken || name == callClone
 		step, err := d.toward(ctx, m, true, next)
 		if step.Landed {
 			return step, backend.Settled(err)
