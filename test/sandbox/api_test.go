@@ -40,7 +40,8 @@ func TestWhatTheAPIServerAcceptsAtCreation(t *testing.T) {
 		{"MaasMachine", machineSpec + `,"subnets":["192.0.2.0/24","2001:db8::/64"],"diskErase":"Quick"`, ""},
 		{"MaasMachine", machineSpec + `,"subnets":["192.0.2.1"]`, "must be a CIDR"},
 		{"MaasMachine", machineSpec + `,"diskErase":"Shred"`, "Unsupported value"},
-		{"MaasMachine", machineSpec + `,"credentialsRef":{"name":"a","namespace":"b"}`, "unknown field"},
+		// Only the controller can compare the namespace with the object's own.
+		{"MaasMachine", machineSpec + `,"credentialsRef":{"name":"a","namespace":"b"}`, ""},
 		{"MaasMachine", machineSpec + `,"lxd":{"enabled":false,"vmConfig":{"diskSize":60}}`, ""},
 		{"MaasMachine", machineSpec + `,"lxd":{"enabled":true,"vmConfig":{"diskSize":60}}`, "does not create LXD"},
 		{"MaasMachine", machineSpec + `,"parent":"abc123"`, "LXD"},

@@ -25,7 +25,7 @@ func TestTheExamplesLife(t *testing.T) {
 	}{
 		{"the demo tells of its progress and of what to do next", demoTells},
 		{"the endpoint answers only while a machine is on", powerCycle},
-		{"a crashed sandbox reopens whole", crashAndReopen},
+		{"a crashed sandbox reopens whole", func(u user) { u.crashAndReopen("maas", 3) }},
 		{"a scale-up survives the manager's death", scaleUp},
 		{"Pods run on the workers", runPods},
 		{"it scales down", scaleDown},
@@ -88,7 +88,7 @@ func (u user) processes() int {
 	return count
 }
 
-func crashAndReopen(u user) {
+func (u user) crashAndReopen(cluster string, nodes int) {
 	before, status := u.inventory(), u.status()
 	if running := u.processes(); running <= len(status.Processes)+1 {
 		u.Errorf("found %d processes, which leaves none for the control-plane guest", running)
@@ -100,17 +100,22 @@ func crashAndReopen(u user) {
 		u.Error("status succeeds although the sandbox has crashed")
 	}
 	u.sh("nodeyard sandbox up")
-	kubectl := u.workload("maas")
-	u.await("all three nodes to report again", func() bool {
-		renewals, _ := u.try("", kubectl+" get leases -n kube-node-lease -o jsonpath='{.items[*].spec.renewTime}'")
-		return len(slices.DeleteFunc(strings.Fields(renewals), func(text string) bool {
-			renewed, _ := time.Parse(time.RFC3339Nano, text)
-			return renewed.Before(crashed)
-		})) == 3
-	})
+	u.awaitHeartbeats(cluster, nodes, crashed)
 	if after := u.inventory(); !slices.Equal(before.Instances, after.Instances) {
 		u.Errorf("the back end held %v, and now holds %v", before.Instances, after.Instances)
 	}
+}
+
+func (u user) awaitHeartbeats(cluster string, nodes int, since time.Time) {
+	u.Helper()
+	kubectl := u.workload(cluster)
+	u.await("all nodes to report again", func() bool {
+		renewals, _ := u.try("", kubectl+" get leases -n kube-node-lease -o jsonpath='{.items[*].spec.renewTime}'")
+		return len(slices.DeleteFunc(strings.Fields(renewals), func(text string) bool {
+			renewed, _ := time.Parse(time.RFC3339Nano, text)
+			return renewed.Before(since)
+		})) == nodes
+	})
 }
 
 func scaleUp(u user) {

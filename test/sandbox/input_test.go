@@ -15,7 +15,7 @@ import (
 func TestBadInputIsNamedAndMends(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, shared, "input")
-	u.apply(bareCluster("bad", "", "", "image: uploaded-later, failureDomain: nowhere, resourcePool: none, tags: [untagged], minDiskSize: 99999, credentialsRef: {name: own}"))
+	u.apply(bareCluster("bad", "", "", "image: uploaded-later, failureDomain: nowhere, resourcePool: none, tags: [untagged], minDiskSize: 99999, credentialsRef: {name: own, namespace: other}"))
 	patch := func(spec string) func() {
 		return func() { u.sh(`kubectl patch -n $NS maasmachine bad --type merge -p '{"spec":{%s}}'`, spec) }
 	}
@@ -24,6 +24,7 @@ func TestBadInputIsNamedAndMends(t *testing.T) {
 		reason, says string
 		mend         func()
 	}{
+		{infrav1.CredentialsInvalidReason, "a reference never leaves its own", patch(`"credentialsRef":{"namespace":"input"}`)},
 		{infrav1.CredentialsInvalidReason, "input/own does not exist", func() { u.apply(secret("own", "http://maas.nowhere.test", "a:b:c")) }},
 		{infrav1.BackendUnreachableReason, "maas.nowhere.test", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "a:b:c")) }},
 		{infrav1.CredentialsInvalidReason, "rejected the API key", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "${MAAS_API_KEY}\n")) }},

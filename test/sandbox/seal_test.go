@@ -73,17 +73,28 @@ stringData:
 	u.deleteAll()
 }
 
-// The "real" MAAS here is `nodeyard simulate`, on the test's loopback.
-func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
-	t.Parallel()
-	simulate := exec.CommandContext(t.Context(), binary, "simulate", "maas")
-	exports, err := simulate.StdoutPipe()
-	if err = errors.Join(err, simulate.Start()); err != nil {
+// simulate runs a simulator on the test's loopback, and returns its exports up to the one named last.
+func simulate(t *testing.T, backend, last string) map[string]string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), binary, "simulate", backend)
+	output, err := command.StdoutPipe()
+	if err = errors.Join(err, command.Start()); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = simulate.Wait() })
-	line, _ := bufio.NewReader(exports).ReadString('\n')
-	endpoint := strings.TrimSpace(strings.TrimPrefix(line, "export MAAS_ENDPOINT="))
+	t.Cleanup(func() { _ = command.Wait() })
+	exports := map[string]string{}
+	for lines := bufio.NewScanner(output); exports[last] == "" && lines.Scan(); {
+		name, value, _ := strings.Cut(strings.TrimPrefix(lines.Text(), "export "), "=")
+		exports[name] = strings.Trim(value, "'")
+	}
+	return exports
+}
+
+// The "real" back ends here are `nodeyard simulate`.
+func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
+	t.Parallel()
+	endpoint := simulate(t, "maas", "MAAS_NON_ADMIN_API_KEY")["MAAS_ENDPOINT"]
+	proxmox := simulate(t, "proxmox", "PROXMOX_ROOT_CA_BASE64")
 
 	// The path is too long for a Unix socket.
 	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox-"+strings.Repeat("open", 30)))
@@ -92,15 +103,24 @@ func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
 	}
 	u := newUser(t, folder, "default")
 	u.apply(secret("real", endpoint, simmaas.AdminKey) + "---" + bareCluster("real", "", "credentialsRef: {name: real}", "image: kubernetes"))
+	u.apply(proxmoxSecret("pve", proxmox["PROXMOX_URL"], proxmox["PROXMOX_ROOT_CA_BASE64"]) + smallProxmox("pve", 1, `"credentialsRef":{"name":"pve"}`, fromTemplate))
+	var vm infrav1.ProxmoxMachine
+	u.await("a claim on a VM", func() bool {
+		for _, vm = range u.proxmoxMachines() {
+			return vm.Spec.Claim != nil && vm.Spec.Claim.Taken
+		}
+		return false
+	})
 	u.awaitCondition(&infrav1.MaasMachine{}, "real", infrav1.ReadyCondition, infrav1.ReadyReason)
 	if held := u.inventory().Instances; len(held) != 0 {
 		t.Errorf("the sandbox's own simulator holds %v", held)
 	}
 
-	_, err = u.try("", "nodeyard sandbox up")
+	_, err := u.try("", "nodeyard sandbox up")
 	u.wantRefusal("a sealed sandbox in place of the open one", err, "other options")
 	_, err = u.try("", "nodeyard sandbox down")
 	u.wantRefusal("down", err, "MaasMachine default/real holds h00001 on "+endpoint)
+	u.wantRefusal("down", err, fmt.Sprintf("ProxmoxMachine default/%s holds %s on %s", vm.Name, vm.Spec.Claim.ID, proxmox["PROXMOX_URL"]))
 	u.sh("nodeyard sandbox down --force")
 	_, err = u.try("", "nodeyard sandbox up")
 	u.wantRefusal("reopening it sealed", err, "up --allow-network")

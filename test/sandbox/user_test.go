@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -165,7 +166,7 @@ func (u user) inventory() inventory {
 // deleteAll deletes the namespace's clusters, and checks that nothing of theirs stays on the back end.
 func (u user) deleteAll() {
 	u.Helper()
-	claims := u.sh(`kubectl get -n $NS maasmachines,maasclusters -o jsonpath='{.items[*].spec.claim.mark} {.items[*].status.network.dnsName}'`)
+	claims := u.sh(`kubectl get -n $NS maasmachines,maasclusters,proxmoxmachines -o jsonpath='{.items[*].spec.claim.mark} {.items[*].status.network.dnsName}'`)
 	if u.namespace == "default" {
 		u.sh("kubectl delete clusters --all --timeout %s", patience)
 	} else {
@@ -173,11 +174,28 @@ func (u user) deleteAll() {
 	}
 	for _, instance := range u.inventory().Instances {
 		for claim := range strings.FieldsSeq(claims) {
-			if claim == instance.Mark || claim == instance.ID {
+			if claim == instance.Mark || strings.Contains(instance.ID, claim) {
 				u.Errorf("%+v is left", instance)
 			}
 		}
 	}
+	if reserved := u.reserved(); len(reserved) > 0 {
+		u.Errorf("%v are still reserved", reserved)
+	}
+}
+
+// reserved returns, in order, what the namespace's objects hold through NodeyardReservations.
+func (u user) reserved() (ids []string) {
+	u.Helper()
+	var list infrav1.NodeyardReservationList
+	u.must(u.kube.List(u.Context(), &list))
+	for _, reservation := range list.Items {
+		if strings.HasPrefix(reservation.Spec.Holder, u.namespace+"/") {
+			ids = append(ids, reservation.Spec.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // workload returns the start of a kubectl command line for a workload cluster.

@@ -53,6 +53,7 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 	if err != nil {
 		return err
 	}
+	g.console.Printf("the kubelet registers as %s, with the provider ID %q", config.Name, config.ProviderID)
 	node, err := hollow.Register(setup, client, config)
 	if err != nil {
 		return fmt.Errorf("registering the Node: %w", err)
