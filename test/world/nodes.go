@@ -27,6 +27,13 @@ func (w *World) SetWorkloadDown(down bool) {
 	w.notify(&corev1.Node{})
 }
 
+// LastBoot returns what the machine that started last was given.
+func (w *World) LastBoot() sim.Boot {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.lastBoot
+}
+
 // hardware registers a Node for each machine that boots with BootstrapData.
 type hardware struct{ world *World }
 
@@ -34,6 +41,7 @@ func (h hardware) PowerOn(boot sim.Boot) {
 	w := h.world
 	w.mu.Lock()
 	join := w.nodesJoin
+	w.lastBoot = boot
 	w.mu.Unlock()
 	if join && string(boot.UserData) == BootstrapData {
 		_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})

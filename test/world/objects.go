@@ -181,6 +181,14 @@ func (m Machine) Delete() Machine {
 	return m
 }
 
+// DeleteOwner deletes the Machine and its bootstrap data, so that the name can be used again.
+func (m Machine) DeleteOwner() {
+	m.world.T.Helper()
+	m.world.Must(errors.Join(
+		m.world.Kube.Delete(m.world.ctx, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: m.Key.Namespace, Name: m.Key.Name}}),
+		m.world.Kube.Delete(m.world.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: m.Key.Namespace, Name: m.Key.Name + "-bootstrap"}})))
+}
+
 // AwaitGone waits until the infrastructure machine is gone.
 func (m Machine) AwaitGone() {
 	m.world.T.Helper()

@@ -102,6 +102,7 @@ type World struct {
 	writes       []Write
 	requests     []Request
 	events       []string
+	lastBoot     sim.Boot
 	nodesJoin    bool
 	workloadDown bool
 }

@@ -100,7 +100,7 @@ func (d *driver) upload(ctx context.Context, m machine, r reading, to iso) (*bac
 	if err := errors.Join(err, fileErr, form.Close()); err != nil {
 		return nil, backend.Errorf(backend.Transient, "packing the ISO: %w", err)
 	}
-	return d.startTask(m, callUpload, request{method: http.MethodPost, path: to.storagePath() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()}, d.towardRunning), nil
+	return d.startTask(m, callUpload, request{method: http.MethodPost, path: to.storagePath() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()}, d.onFrom(r)), nil
 }
 
 // RemoveBootstrapData implements backend.BootstrapRemover. The ISO is ejected first, because a VM

@@ -111,9 +111,22 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 		grow.Set("digest", r.config.text("digest"))
 		step.Next = d.startTask(m, callResize, request{method: http.MethodPut, path: vmPath(r.host, r.id) + "/resize", params: grow}, d.towardRunning)
 	default:
-		step.Next = d.switchPower(m, r, callStart, d.towardRunning)
+		step.Next = d.switchPower(m, r, callStart, d.onFrom(r))
 	}
 	return err
+}
+
+// onFrom is the goal of a task that leaves the configuration alone. If that ends at once, the reading
+// from before it still serves: all that can follow is conditional on its digest.
+func (d *driver) onFrom(r reading) goal {
+	return func(ctx context.Context, m machine, t task) (backend.Step, error) {
+		if t.state != taskSucceeded {
+			return d.towardRunning(ctx, m, t)
+		}
+		step := backend.Step{Instance: r.instance(), Landed: true}
+		err := d.setUp(ctx, m, t, r, &step)
+		return step, err
+	}
 }
 
 // migrate moves a stopped VM, with its local disks.

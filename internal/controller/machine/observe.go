@@ -62,6 +62,10 @@ func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
 	if _, err := p.driver(); err != nil {
 		return err
 	}
+	// The cache is often behind just now, since the machine has only just been finished.
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
 	if err := p.pursue(ctx, remover.RemoveBootstrapData, noVeto); err != nil || p.waiting {
 		return err
 	}

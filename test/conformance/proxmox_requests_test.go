@@ -1,0 +1,88 @@
+package conformance_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/pveschema"
+	"github.com/nodeyard/nodeyard/test/world"
+)
+
+// useAllOfProxmox has the driver send every kind of request, with every parameter.
+func useAllOfProxmox(w *world.World, p *world.Proxmox) {
+	with := func(edit func(*infrav1.ProxmoxMachineSettings)) func(infrav1.Machine) {
+		return func(m infrav1.Machine) { edit(&m.(*infrav1.ProxmoxMachine).Spec.ProxmoxMachineSettings) }
+	}
+	p.Edit(func(site *simproxmox.Site) {
+		template := site.VMs[simproxmox.DefaultTemplateID].Config
+		template["protection"], template["balloon"], template["memory"] = "1", "8192", "8192"
+	})
+	cluster := w.ReadyCluster()
+	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskClone, Hang: true})
+	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskStart, Exit: "start failed: QEMU exited with code 1"})
+	full := cluster.NewMachine("full", with(func(s *infrav1.ProxmoxMachineSettings) {
+		s.AllowedNodes, s.Storage, s.Format, s.StartAtBoot = []string{"pve2"}, simproxmox.LocalDiskStorage, "raw", new(true)
+		s.NumSockets, s.NumCores, s.Tags, s.Description = 2, 4, []string{"a", "B.c"}, "Ours; all ours"
+		s.Disks.AdditionalVolumes = []infrav1.ProxmoxDataDisk{{ProxmoxDisk: infrav1.ProxmoxDisk{Disk: "scsi1", SizeGB: 5}, Storage: simproxmox.SharedStorage, Format: "qcow2"}}
+		s.Network.NetworkDevices = []infrav1.ProxmoxNetworkDevice{{Name: "net0", Model: "vmxnet3"}, {Name: "net1", Bridge: "vmbr1", VLAN: 12, MTU: 1, Queues: 64}}
+	})).AwaitRunning()
+	linked := cluster.NewMachine("linked", with(func(s *infrav1.ProxmoxMachineSettings) { s.AllowedNodes, s.Full = []string{"pve3"}, new(false) })).AwaitRunning()
+
+	providerID := p.RunUnmarked("100")
+	w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old"}, Spec: corev1.NodeSpec{ProviderID: providerID}}))
+	adopted := cluster.NewMachine("old", func(m infrav1.Machine) { m.Bind(providerID, "100") }).AwaitRunning()
+	// The simulator has no snapshots, and refuses this clone.
+	snapshot := cluster.NewMachine("snapshot", with(func(s *infrav1.ProxmoxMachineSettings) { s.SnapName = "golden" }))
+	w.Pass(5 * time.Minute)
+	for _, machine := range []world.Machine{full, linked, adopted, snapshot} {
+		machine.Delete().AwaitGone()
+	}
+}
+
+func TestEveryProxmoxRequestPassesTheVendorsSchema(t *testing.T) {
+	for release, version := range map[string]int{"8.4": 8, "9.1": 9} {
+		schema, rig := pveschema.Load(t, release), world.NewProxmox(10)
+		rig.Site.Version = version
+		world.Run(t, rig, func(w *world.World) {
+			useAllOfProxmox(w, rig)
+			operations := map[string]bool{}
+			for _, request := range w.Requests() {
+				operations[strings.Replace(rig.Describe(request.Request), "/api2/json", "", 1)] = true
+				if err := schema.Check(request.Request, request.Body); err != nil {
+					w.T.Errorf("%s: %s %s: %v", release, request.Method, request.URL, err)
+				}
+			}
+			// The check is worth only as much as the driver was made to send.
+			if got, want := strings.Join(slices.Sorted(maps.Keys(operations)), "\n"), `DELETE qemu
+DELETE storage/shared/content
+DELETE tasks
+GET /access/permissions
+GET /cluster/nextid
+GET /cluster/resources
+GET /version
+GET qemu/agent/network-get-interfaces
+GET qemu/config
+GET qemu/status/current
+GET storage/shared/content
+GET tasks
+POST qemu/clone
+POST qemu/config
+POST qemu/migrate
+POST qemu/status/start
+POST qemu/status/stop
+POST storage/shared/upload
+PUT qemu/config
+PUT qemu/resize`; got != want {
+				w.T.Errorf("%s: the driver sent\n%s", release, got)
+			}
+		})
+	}
+}
