@@ -1,7 +1,10 @@
 package backend_test
 
 import (
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -11,5 +14,13 @@ import (
 func TestTheMarksFormulaNeverChanges(t *testing.T) {
 	if got := backend.NewMark("0123456789abcdef", "default", "worker"); got != "nodeyard-2c7f12ccadc9b852869e7422" {
 		t.Errorf("the mark is %s", got)
+	}
+}
+
+func TestLongNamesBecomeDistinctHostNames(t *testing.T) {
+	stem := strings.Repeat("a", 55) + ".-" + strings.Repeat("b", 20)
+	one, two := backend.Hostname(stem+"1"), backend.Hostname(stem+"2")
+	if one == two || len(validation.IsDNS1123Label(one)) > 0 || backend.Hostname(stem[:63]) != stem[:63] {
+		t.Errorf("the host names are %s and %s", one, two)
 	}
 }

@@ -121,15 +121,13 @@ func TestAWriteGoesToTheNextURLOnlyIfItHadNoEffect(t *testing.T) {
 }
 
 func TestOnlyProxmoxsOwnAnswerSaysWhetherAVMIDIsFree(t *testing.T) {
-	for _, response := range []*http.Response{
-		reply(200, "OK", `{"data":null}`), reply(200, "OK", `{"data":"101"}`), reply(200, "OK", "<html>"), reply(200, "OK", "{}"),
-		reply(400, "Bad Request", "<html>"), reply(404, "Not Found", ""), reply(302, "Found", ""), reply(500, "", `{"data":null}`),
+	for _, e := range []exchange{
+		{Status: 200, Body: `{"data":null}`}, {Status: 200, Body: `{"data":"101"}`}, {Status: 200, Body: "<html>"}, {Status: 200, Body: "{}"},
+		{Status: 400, Body: "<html>"}, {Status: 404}, {Status: 302}, {Status: 500, Body: `{"data":null}`},
 	} {
-		d := open(t, nil, answering(func(*http.Request) (*http.Response, error) { return response, nil }))
-		if free, err := d.isFree(t.Context(), "100"); free || err == nil {
-			t.Errorf("%s gives %t, %v", response.Status, free, err)
+		if free, err := replaying(t, e).isFree(t.Context(), "100"); free || err == nil {
+			t.Errorf("%+v gives %t, %v", e, free, err)
 		}
-		response.Body.Close()
 	}
 }
 

@@ -134,12 +134,15 @@ func (m *memory) update(s *site) {
 	m.latest = s
 	for id, seen := range m.sightings {
 		row, listed := s.guests[id]
-		expired := !seen.expires.IsZero() && time.Now().After(seen.expires)
-		if expired || (time.Since(seen.at) > listLag && !(listed && seen.agreesWith(row) && !s.offline(row.Node))) {
+		switch {
+		case !seen.expires.IsZero() && time.Now().After(seen.expires):
 			delete(m.sightings, id)
-		} else if time.Since(seen.at) > listLag {
+		case time.Since(seen.at) <= listLag:
+		case listed && seen.agreesWith(row) && !s.offline(row.Node):
 			seen.uptime = row.Uptime.int()
 			m.sightings[id] = seen
+		default:
+			delete(m.sightings, id)
 		}
 	}
 }

@@ -166,7 +166,7 @@ func (d *driver) towardNoISO(ctx context.Context, m machine, t task, step backen
 	switch site := d.memory.site(); {
 	case err != nil:
 		return step, err
-	case t.Name == callDeleteISO && t.state == taskSucceeded:
+	case t.succeeded(callDeleteISO):
 		return step, nil
 	case t.Name == callDeleteISO && t.state == taskFailed:
 		return step, backend.Errorf(backend.Transient, "the ISO %s could not be deleted: %s", image, t.failure)

@@ -78,16 +78,15 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	done := len(change) == 0 && grow == nil
 	// A VM that runs is never reconfigured, whatever the claim of an old backup says.
 	mayRun := done || (r.notes.disks != nil && len(change) > 0) || d.memory.site().guests[r.id].Status == "running"
-	if t.Name == callStart && t.state == taskSucceeded && !t.upid().onlyQueues() {
+	if t.succeeded(callStart) && !t.upid().onlyQueues() {
 		r.power = backend.PowerOn
 	} else if mayRun {
 		if err := d.readPower(ctx, &r); err != nil {
 			return err
 		}
 	}
-	step.Landed = step.Landed || (t.Name == callConfigure && len(change) == 0) || (t.Name == callResize && grow == nil) ||
-		(t.Name == callMigrate && r.host == m.Claim.Host) || (t.Name == callStart && r.power == backend.PowerOn)
-	if step.Landed {
+	shown := map[string]bool{callConfigure: len(change) == 0, callResize: grow == nil, callMigrate: r.host == m.Claim.Host, callStart: r.power == backend.PowerOn}
+	if step.Landed = step.Landed || shown[t.Name]; step.Landed {
 		m.Claim.InFlight = backend.InFlight{}
 	}
 
@@ -103,7 +102,7 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 		step.Next = d.update(m, r, "prepare", obstacles, d.towardRunning)
 	case attached == "" && r.host != m.Claim.Host:
 		step.Next = d.migrate(m, r)
-	case attached == "" && !(t.Name == callUpload && t.state == taskSucceeded):
+	case attached == "" && !t.succeeded(callUpload):
 		step.Next, err = d.upload(ctx, m, r, image)
 	case len(change) > 0:
 		step.Next = d.configure(m, r, change)

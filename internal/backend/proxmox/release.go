@@ -53,7 +53,7 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	case r.power == backend.PowerOff:
 		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
 		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
-	case t.Name == callStop && t.state == taskSucceeded && t.upid().onlyQueues():
+	case t.succeeded(callStop) && t.upid().onlyQueues():
 		return awaitHA(t, step)
 	default:
 		step.Next = d.switchPower(m, r, callStop, d.towardGone)

@@ -110,6 +110,8 @@ func (t task) upid() upid { return upid(t.Task) }
 
 func (t task) over() bool { return t.state > taskRunning }
 
+func (t task) succeeded(call string) bool { return t.Name == call && t.state == taskSucceeded }
+
 func (t task) overdue() bool { return time.Since(t.Since) > t.timeout }
 
 func (t task) overdueText(id string) string {
@@ -231,7 +233,7 @@ func (d *driver) awaiting(m machine, t task) backend.Step {
 func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backend.Step, error) {
 	// A clone that failed has cleared up after itself, and a destroyed VM is gone: whatever has the
 	// ID now and shows no mark is someone else's.
-	if (t.Name == callClone && t.state == taskFailed) || (t.Name == callDestroy && t.state == taskSucceeded) {
+	if (t.Name == callClone && t.state == taskFailed) || t.succeeded(callDestroy) {
 		m.Claim.Taken = false
 	}
 	r, err := d.read(ctx, m.Claim)
