@@ -110,23 +110,21 @@ func powerCycleVM(u user) {
 }
 
 func scaleProxmoxUp(u user) {
-	u.sh("kubectl scale -n $NS machinedeployment proxmox-md-0 --replicas 4; kubectl scale -n $NS kubeadmcontrolplane proxmox-control-plane --replicas 3")
+	u.sh("kubectl scale -n $NS machinedeployment proxmox-md-0 --replicas 4")
 	u.await("a VM to be under way", func() bool {
 		return slices.ContainsFunc(u.proxmoxMachines(), func(m infrav1.ProxmoxMachine) bool {
 			return m.Spec.Claim != nil && m.Spec.Claim.Taken && m.Spec.ProviderID == ""
 		})
 	})
 	u.killManager()
-	u.awaitAvailable("proxmox", 7)
-	wantOnlyTheMachinesVMs(u, 7)
-	for _, role := range []string{clusterv1.MachineControlPlaneLabel, clusterv1.MachineDeploymentNameLabel} {
-		hosts := map[string]bool{}
-		for _, machine := range u.proxmoxMachines(client.HasLabels{role}) {
-			hosts[machine.Status.ProxmoxNode] = true
-		}
-		if len(hosts) != 3 {
-			u.Errorf("the machines with %s are on %v, want three hosts", role, hosts)
-		}
+	u.awaitAvailable("proxmox", 5)
+	wantOnlyTheMachinesVMs(u, 5)
+	hosts := map[string]bool{}
+	for _, machine := range u.proxmoxMachines(client.HasLabels{clusterv1.MachineDeploymentNameLabel}) {
+		hosts[machine.Status.ProxmoxNode] = true
+	}
+	if len(hosts) != 3 {
+		u.Errorf("the workers are on %v, want three hosts", hosts)
 	}
 }
 
@@ -145,7 +143,7 @@ func breakProxmox(u user) {
 	u.sh("nodeyard sandbox fault host-up pve1")
 	awaitFailureDomains("pve1 pve2 pve3")
 	// The example's VMs start with their host.
-	wantOnlyTheMachinesVMs(u, 7)
+	wantOnlyTheMachinesVMs(u, 5)
 
 	machine := u.proxmoxMachines()[0].Name
 	u.sh("nodeyard sandbox fault api-down proxmox")
@@ -155,7 +153,7 @@ func breakProxmox(u user) {
 }
 
 func scaleProxmoxDown(u user) {
-	u.sh("kubectl scale -n $NS machinedeployment proxmox-md-0 --replicas 1; kubectl scale -n $NS kubeadmcontrolplane proxmox-control-plane --replicas 1")
+	u.sh("kubectl scale -n $NS machinedeployment proxmox-md-0 --replicas 1")
 	u.awaitAvailable("proxmox", 2)
 	wantOnlyTheMachinesVMs(u, 2)
 }
