@@ -89,10 +89,14 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: |-
-                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
-                            NodeyardReservation holds it.
+                          description: ipAddressClaim names the IPAddressClaim that
+                            asks the pool.
                           maxLength: 253
+                          type: string
+                        pool:
+                          description: pool is the IPAM provider's pool, as group/kind/name.
+                            It is empty for an address from a range.
+                          maxLength: 571
                           type: string
                         slot:
                           description: slot is the driver's name for what the address
@@ -491,10 +495,14 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: |-
-                            ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
-                            NodeyardReservation holds it.
+                          description: ipAddressClaim names the IPAddressClaim that
+                            asks the pool.
                           maxLength: 253
+                          type: string
+                        pool:
+                          description: pool is the IPAM provider's pool, as group/kind/name.
+                            It is empty for an address from a range.
+                          maxLength: 571
                           type: string
                         slot:
                           description: slot is the driver's name for what the address

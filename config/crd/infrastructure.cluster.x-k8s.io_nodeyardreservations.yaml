@@ -67,9 +67,18 @@ spec:
                 description: id is what is held, such as an address.
                 maxLength: 512
                 type: string
+              instance:
+                description: instance is the claim's ID.
+                maxLength: 512
+                type: string
               mark:
                 description: mark is that of the claim.
                 maxLength: 64
+                type: string
+              server:
+                description: server and instance are those of the claim. They lead
+                  to the instance if the claim is lost.
+                maxLength: 2048
                 type: string
             required:
             - holder

@@ -21,8 +21,9 @@ type Claim struct {
 	Taken bool
 	// ProviderID is set for a machine that is finished, or is being adopted.
 	ProviderID string
-	// Host and BootstrapMedium are those of the Choice. The latter is empty once it is removed.
-	Host            string
+	// Host is that of the Choice.
+	Host string
+	// BootstrapMedium is the last that a Step named. It is empty before that, and once it is removed.
 	BootstrapMedium string
 	// Addresses answer the driver's AddressNeeds. All are known before the instance is taken.
 	Addresses []Address
@@ -88,13 +89,10 @@ type Choice struct {
 	// Host is to run a virtual machine, which takes MemoryMiB of it.
 	Host      string
 	MemoryMiB int64
-	// BootstrapMedium is where the bootstrap data will be stored, if that is apart from the instance.
-	// Release removes it, and so must a BootstrapRemover.
-	BootstrapMedium string
 }
 
 // MachineDriver takes instances through their life. Its methods change nothing on the back end:
-// every change is a Call that they return. A step's Landed counts even if it comes with an error.
+// every change is a Call that they return. What a step says counts even beside an error.
 type MachineDriver[S any] interface {
 	// Pick chooses an instance. A List of All has just succeeded, and the claim has its mark.
 	Pick(ctx context.Context, machine Machine[S], others Others) (Choice, error)
@@ -122,6 +120,11 @@ type Step struct {
 	// Wait is above zero while work that the inventory does not show is awaited. Nothing is concluded
 	// from the instance then, and the driver is asked again after this long.
 	Wait time.Duration
+	// BootstrapMedium is where the bootstrap data is stored, or where Next will store it, if that is
+	// apart from the instance. Release must remove it, and so must a BootstrapRemover.
+	BootstrapMedium string
+	// Warning tells the user of something that went wrong and that no later step can mend.
+	Warning string
 	// Next is nil if the goal is reached, the back end is at work, or the instance is not ours.
 	Next *Call[Step]
 }
@@ -138,7 +141,8 @@ type Call[Result any] struct {
 	// Repeatable is true if the call is harmless whenever, and however often, it lands. Any other
 	// call is recorded first.
 	Repeatable bool
-	// Do makes the call, and returns what is known after it.
+	// Do makes the call, and returns what is known after it. The zero result beside an error of a
+	// known outcome means that the call had no effect.
 	Do func(context.Context) (Result, error)
 }
 

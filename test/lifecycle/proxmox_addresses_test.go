@@ -236,3 +236,55 @@ func TestProxmoxAnAbandonedMachineKeepsItsIPAddressClaim(t *testing.T) {
 		want(w, "one is left, with no owner and no finalizer", len(claims) == 1 && len(claims[0].OwnerReferences)+len(claims[0].Finalizers) == 0, true)
 	})
 }
+
+func TestProxmoxAnAnswerLapsesWithItsIPAddressClaim(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		p.SetLock(pve.DefaultTemplateID, "backup")
+		machine := w.ReadyCluster(withoutRange).NewMachine("worker", fromPool("lan"))
+		answer(w, machine, "198.18.66.1")
+		w.Pass(time.Minute)
+		w.Must(w.Kube.Delete(w.T.Context(), &ipAddressClaims(w)[0]))
+		p.SetLock(pve.DefaultTemplateID, "")
+		answer(w, machine, "198.18.66.2")
+		want(w, "the guest's address", guestIPs(p, machine.AwaitRunning()), "198.18.66.2")
+	})
+}
+
+func TestProxmoxAnAddressInUseIsNotTakenFromAPool(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		poolOnly := vmWith(func(s *vmSettings) { s.Network.NetworkDevices[0].DefaultIPv4 = new(false) })
+		pooled := cluster.NewMachine("pooled", fromPool("lan"), poolOnly)
+		answer(w, pooled, "198.18.66.1")
+		for _, holder := range []world.Machine{pooled.AwaitRunning(), cluster.NewMachine("ranged").AwaitRunning()} {
+			second := cluster.NewMachine("after-"+holder.Key.Name, fromPool("lan"), poolOnly)
+			answer(w, second, guestIPs(p, holder))
+			wantText(w, second.AwaitReason(infrav1.MisconfiguredReason), "in use", "default/"+holder.Key.Name)
+		}
+		want(w, "VMs", len(w.Instances()), 2)
+	})
+}
+
+func TestProxmoxARangeThatIsAddedDuringTheCloneLeavesTheGuestOnDHCP(t *testing.T) {
+	onProxmox(t, withSlowClones, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster(withoutRange)
+		machine := cluster.NewMachine("worker")
+		awaitTask(w, machine, "clone")
+		world.Edit(w, cluster.Infra(), pveWith(func(s *pveSettings) {
+			s.IPv4Config = &infrav1.AddressRange{Addresses: []string{"198.18.64.10"}, Prefix: 20}
+		}))
+		w.Await("an address", func() bool { return internalIPs(machine) != "" })
+		want(w, "the address", internalIPs(machine), guestIPs(p, machine))
+	})
+}
+
+func TestProxmoxAnAgentThatFallsSilentTakesNoAddressAway(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := w.ReadyCluster(withoutRange).NewMachine("worker").AwaitRunning()
+		w.Pass(10 * time.Minute)
+		address := guestIPs(p, machine)
+		p.SetDead(machine.ID(), true)
+		w.Pass(2 * time.Hour)
+		want(w, "the address", internalIPs(machine), address)
+	})
+}

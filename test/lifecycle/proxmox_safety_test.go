@@ -219,7 +219,12 @@ func TestProxmoxABlockedDeletionNamesTheBlockerAndAbandonEndsIt(t *testing.T) {
 	for blocker, block := range map[string]func(*pve.Site, int){
 		"qm unlock": func(site *pve.Site, id int) { site.VMs[id].Config["lock"] = "backup" },
 		"protected": func(site *pve.Site, id int) { site.VMs[id].Config["protection"] = "1" },
-		"scsi5":     func(site *pve.Site, id int) { site.AttachVolume(id, "scsi5", pve.SharedStorage, id) },
+		"unused0": func(site *pve.Site, id int) {
+			site.VMs[id].Config["unused0"] = site.AttachVolume(id, "unused0", pve.SharedStorage, id).ID
+		},
+		"nodeyard-mark: ":      func(site *pve.Site, id int) { site.VMs[id].Config["description"] = "rack 4" },
+		"would leave its disk": func(site *pve.Site, id int) { site.Storage(pve.SharedStorage).Offline = []string{site.VMs[id].Host} },
+		"scsi5":                func(site *pve.Site, id int) { site.AttachVolume(id, "scsi5", pve.SharedStorage, id) },
 	} {
 		t.Run(blocker, func(t *testing.T) {
 			onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
@@ -227,11 +232,13 @@ func TestProxmoxABlockedDeletionNamesTheBlockerAndAbandonEndsIt(t *testing.T) {
 				machine := awaitJoined(w, cluster.NewMachine("worker"))
 				id, address, check := machine.ID(), internalIPs(machine), untouched(w)
 				p.Edit(func(site *pve.Site) { block(site, world.VMID(id)) })
+				w.Pass(2 * time.Minute)
 				wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), blocker, infrav1.AbandonAnnotation)
 				w.Annotate(machine.Infra(), infrav1.AbandonAnnotation, "true")
 				machine.AwaitGone()
 				check()
 				want(w, "the VM", held(w, id).State, "running")
+				p.Edit(func(site *pve.Site) { site.Storage(pve.SharedStorage).Offline = nil })
 				w.Restart()
 				want(w, "the next machine has the abandoned address", internalIPs(cluster.NewMachine("next").AwaitRunning()) == address, false)
 			})
@@ -279,41 +286,77 @@ func TestProxmoxAVMThatSomeoneStartsTooEarlyIsReplaced(t *testing.T) {
 	})
 }
 
-func TestProxmoxASetUpTaskThatOverrunsIsCancelledAndAnotherVMTried(t *testing.T) {
-	limit := &metav1.Duration{Duration: time.Minute}
-	for task, c := range map[string]struct {
-		field    string
-		timeouts infrav1.ProxmoxTimeouts
-		after    string
-	}{
-		pve.TaskClone:   {"clone", infrav1.ProxmoxTimeouts{}, "10m0s"},
-		pve.TaskMigrate: {"migrate", infrav1.ProxmoxTimeouts{Migrate: limit}, "1m0s"},
-		pve.TaskUpload:  {"configure", infrav1.ProxmoxTimeouts{Configure: limit}, "1m0s"},
-		pve.TaskResize:  {"configure", infrav1.ProxmoxTimeouts{Configure: limit}, "1m0s"},
-		pve.TaskStart:   {"start", infrav1.ProxmoxTimeouts{Start: limit}, "1m0s"},
-	} {
-		t.Run(task, func(t *testing.T) {
-			onProxmox(t, withLocalStorageOnly, func(w *world.World, p *world.Proxmox) {
-				p.AddFault(pve.Fault{Task: task, Hang: true})
-				machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker", onHosts("pve2"), vmWith(func(s *vmSettings) { s.Timeouts = c.timeouts })))
-				wantText(w, fmt.Sprint(machine.Infra().Binding().Claim.FailedAttempts), "spec.timeouts."+c.field, "after "+c.after)
-				want(w, "all that is held", len(p.Held()), 1)
+func TestProxmoxErasedNotesCanBeRestoredFromTheMessage(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker"))
+		describe := func(text string) {
+			p.Edit(func(site *pve.Site) { site.VMs[world.VMID(machine.ID())].Config["description"] = text })
+		}
+		describe("rack 4")
+		w.Restart()
+		message := machineCondition(w, machine, infrav1.BackendAvailableCondition, infrav1.MisconfiguredReason)
+		want(w, "Ready", machine.Ready().Status, metav1.ConditionTrue)
+		describe(strings.ReplaceAll(message, "`", "\n"))
+		machine.Delete().AwaitGone()
+		want(w, "what is left", len(p.Held()), 0)
+	})
+}
+
+func TestProxmoxAVMThatVanishesDuringItsSetUpLeavesNoISO(t *testing.T) {
+	for name, befall := range map[string]func(*world.Proxmox, string){"free": (*world.Proxmox).ReleaseAsAdmin, "taken": (*world.Proxmox).RunAsStranger} {
+		t.Run(name, func(t *testing.T) {
+			onProxmox(t, func(p *world.Proxmox) { p.Site.Delays.Resize = 10 * time.Second }, func(w *world.World, p *world.Proxmox) {
+				machine := w.ReadyCluster().NewMachine("worker")
+				awaitTask(w, machine, "resize")
+				w.StopManager()
+				w.Pass(time.Minute)
+				befall(p, machine.ID())
+				w.Restart()
+				wantInstances(w, awaitJoined(w, machine).ID())
+				want(w, "ISOs", isos(p), 0)
 			})
 		})
 	}
 }
 
-func TestProxmoxAStopOrDestructionThatOverrunsIsReportedAndAwaited(t *testing.T) {
-	for task, field := range map[string]string{pve.TaskStop: "stop", pve.TaskDestroy: "delete"} {
-		t.Run(task, func(t *testing.T) {
-			onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
-				machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
-				p.AddFault(pve.Fault{Task: task, Hang: true})
-				wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "spec.timeouts."+field, "10m0s")
-				p.ResumeTasks()
-				machine.AwaitGone()
-				want(w, "what is left", len(p.Held()), 0)
-			})
+func TestProxmoxAClaimThatIsLostDuringTheCloneIsNoticed(t *testing.T) {
+	onEachProxmox(t, 2, func(w *world.World, p *world.Proxmox) {
+		p.Edit(func(site *pve.Site) { site.Delays.Copy = 2 * time.Minute })
+		machine := w.ReadyCluster().NewMachine("worker")
+		awaitTask(w, machine, "clone")
+		id := machine.ID()
+		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { m.Binding().Claim = nil })
+		wantText(w, machine.AwaitReason(infrav1.ClaimLostReason), id)
+		w.Pass(10 * time.Minute)
+		wantInstances(w, id)
+		p.ReleaseAsAdmin(id)
+		machine.AwaitRunning().Delete().AwaitGone()
+		want(w, "reserved addresses, beside the endpoint", len(w.HeldAddresses())-1, 0)
+	})
+}
+
+func TestProxmoxARefusedCloneLeavesNoDoubtAboutItsVMID(t *testing.T) {
+	onProxmox(t, withPoolToken, func(w *world.World, p *world.Proxmox) {
+		p.SetLock(pve.DefaultTemplateID, "backup")
+		machine := w.ReadyCluster().NewMachine("worker")
+		w.Pass(3 * time.Minute)
+		wantText(w, machine.Ready().Message, "VM is locked (backup)")
+		p.CreateVM(pve.VMSpec{VMID: world.VMID(machine.ID()), Name: "theirs"})
+		p.SetLock(pve.DefaultTemplateID, "")
+		machine.AwaitRunning()
+	})
+}
+
+func TestProxmoxAnEarlierClaimsVMHoldsUpTheDeletionOfAFinishedMachine(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := awaitJoined(w, w.ReadyCluster(withoutRange).NewMachine("worker"))
+		p.CreateVM(pve.VMSpec{VMID: 100, Name: "worker"})
+		p.Edit(func(site *pve.Site) {
+			site.VMs[100].Config["description"] = "nodeyard-mark: nodeyard-" + strings.Repeat("0", 24) + "\nnodeyard-holder: default/worker\nnodeyard-vmid: 100"
 		})
-	}
+		w.Pass(2 * time.Minute)
+		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "instance 100")
+		p.DestroyVM(100)
+		machine.AwaitGone()
+	})
 }

@@ -75,6 +75,17 @@ func awaitJoined(w *world.World, m world.Machine) world.Machine {
 	return m
 }
 
+// awaitTask waits until a call goes on as a task.
+func awaitTask(w *world.World, m world.Machine, call string) {
+	w.T.Helper()
+	w.Await("the task "+call, func() bool {
+		claim := m.Infra().GetClaim()
+		return claim != nil && claim.CallInFlight != nil && claim.CallInFlight.Name == call && claim.CallInFlight.Task != ""
+	})
+}
+
+func withSlowClones(p *world.Proxmox) { p.Site.Delays.Copy = 2 * time.Minute }
+
 func isos(p *world.Proxmox) int {
 	return len(slices.DeleteFunc(p.Held(), func(i sim.Instance) bool { return i.State != "ISO" }))
 }
@@ -233,6 +244,21 @@ func TestProxmoxTheClientFailsOverToTheNextURL(t *testing.T) {
 	})
 }
 
+func TestProxmoxTheClientLeavesAHostThatIsCutOffFromTheOthers(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		// To itself, such a host looks like the last one alive.
+		alone := pve.Start(pve.NewSite(3), pve.Options{})
+		defer alone.Close()
+		alone.SetHostDown("pve1", true)
+		alone.SetHostDown("pve2", true)
+		w.AddServer("pve3.test", alone)
+		cluster, credentials := w.ReadyCluster(), p.Credentials(world.Server)
+		credentials["url"] = "https://pve3.test:8006 " + credentials["url"]
+		w.SetSecret(cluster.Key, credentials)
+		wantInstances(w, cluster.NewMachine("worker").AwaitRunning().ID())
+	})
+}
+
 func TestProxmoxFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
 	const machines, budget = 50, 20
 	for name, token := range map[string]pve.Token{"admin": pve.AdminToken, "pool": pve.PoolToken} {
@@ -256,9 +282,13 @@ func TestProxmoxFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
 }
 
 func TestProxmoxManyDeletionsAtOnceOnSlowStorageLeaveNoDisk(t *testing.T) {
-	onProxmox(t, func(p *world.Proxmox) { p.Site.Delays = pve.Delays{Free: time.Second} }, func(w *world.World, p *world.Proxmox) {
+	onProxmox(t, func(p *world.Proxmox) { p.Site.Delays = pve.Delays{Free: 2 * time.Second} }, func(w *world.World, p *world.Proxmox) {
 		w.SetNodesJoin(false)
-		all := newMachines(w.ReadyCluster(), "worker", 20)
+		// Only their second disks share a storage.
+		all := newMachines(w.ReadyCluster(), "worker", 20, vmWith(func(s *vmSettings) {
+			s.Storage = pve.LocalDiskStorage
+			s.Disks.AdditionalVolumes = []infrav1.ProxmoxDataDisk{{ProxmoxDisk: infrav1.ProxmoxDisk{Disk: "scsi1", SizeGB: 5}, Storage: pve.SharedStorage}}
+		}))
 		for _, machine := range all {
 			machine.AwaitRunning()
 		}

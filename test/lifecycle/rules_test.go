@@ -247,7 +247,7 @@ func TestAMachineWithoutCapacityGoesOnWhenAnInstanceIsFreed(t *testing.T) {
 		want(w, "writes while waiting", len(w.Writes())-writes, 0)
 		first.Delete().AwaitGone()
 		w.Pass(time.Minute)
-		want(w, "the phase a minute later", second.Infra().SharedStatus().Phase, infrav1.MachineProvisioning)
+		wantInstances(w, second.ID())
 	})
 }
 

@@ -114,6 +114,9 @@ func (a *apiServer) write(ctx context.Context, _ string, object client.Object, w
 	defer a.mu.Unlock()
 	before, after := blank(object), blank(object)
 	_ = a.store.Get(ctx, client.ObjectKeyFromObject(object), before)
+	if before.GetName() == "" {
+		object.SetCreationTimestamp(metav1.Now())
+	}
 	writeErr := write()
 	switch err := a.store.Get(ctx, client.ObjectKeyFromObject(object), after); {
 	case apierrors.IsNotFound(err) && before.GetName() != "":

@@ -68,8 +68,12 @@ type ClaimedAddress struct {
 	// +kubebuilder:validation:MaxLength=45
 	Gateway string `json:"gateway,omitempty"`
 
-	// ipAddressClaim names the IPAddressClaim that holds the address. Without one, a
-	// NodeyardReservation holds it.
+	// pool is the IPAM provider's pool, as group/kind/name. It is empty for an address from a range.
+	// +optional
+	// +kubebuilder:validation:MaxLength=571
+	Pool string `json:"pool,omitempty"`
+
+	// ipAddressClaim names the IPAddressClaim that asks the pool.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	IPAddressClaim string `json:"ipAddressClaim,omitempty"`

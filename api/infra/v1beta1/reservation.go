@@ -24,6 +24,16 @@ type NodeyardReservationSpec struct {
 	// +required
 	// +kubebuilder:validation:MaxLength=64
 	Mark string `json:"mark"`
+
+	// server and instance are those of the claim. They lead to the instance if the claim is lost.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Server string `json:"server,omitempty"`
+
+	// instance is the claim's ID.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	Instance string `json:"instance,omitempty"`
 }
 
 // NodeyardReservation is the lock on something that no back end locks. It is named for what it

@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"slices"
 	"time"
-
-	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
 const (
@@ -17,6 +15,8 @@ const (
 	agentStartTime = 5 * time.Second
 	// agentPatience is the uptime after which an agent's first answer is no longer expected soon.
 	agentPatience = 30 * time.Minute
+	// agentRetryInterval is the longest wait after a question that went unanswered.
+	agentRetryInterval = 10 * time.Minute
 	// leaseCheckInterval is how often a running guest is asked whether DHCP has moved it.
 	leaseCheckInterval = time.Hour
 )
@@ -27,8 +27,7 @@ func (d *driver) askAgent(ctx context.Context, m machine, r reading) (addresses 
 	var macs []net.HardwareAddr
 	for _, device := range m.Settings.devices() {
 		// An adopted VM has no addresses in its claim.
-		static := slices.ContainsFunc(m.Claim.Addresses, func(a backend.Address) bool { return onDevice(a.Slot, device.Name) })
-		if dhcp4 := device.DHCP4; device.DHCP6 || (dhcp4 != nil && *dhcp4) || (dhcp4 == nil && !static) {
+		if device.DHCP6 || dhcp4(device, claimedSlots(m.Claim)) {
 			macs = append(macs, r.config.nic(device.Name).mac)
 		}
 	}
@@ -46,11 +45,12 @@ func (d *driver) askAgent(ctx context.Context, m machine, r reading) (addresses 
 		found := reply.addressesOf(mac, m.ControlPlaneHost)
 		addresses, complete = append(addresses, found...), complete && len(found) > 0
 	}
+	addresses = d.memory.keepLeases(m.Claim.Mark, addresses)
 	if complete {
 		return addresses, false, leaseCheckInterval
 	}
-	const backOff = 4
-	return addresses, uptime < agentPatience, min(max(uptime/backOff, agentStartTime), leaseCheckInterval)
+	const backOff = 3
+	return addresses, uptime < agentPatience, min(max(uptime/backOff, agentStartTime), agentRetryInterval)
 }
 
 // addressesOf returns a NIC's own addresses, IPv4 first. Those that float, as kube-vip's do, are left out.

@@ -22,14 +22,6 @@ func (d *driver) replan(ctx context.Context, m machine) (plan, bool, error) {
 	return p, err == nil, nil
 }
 
-// awaitSlot returns a waiting step unless the machine may clone now.
-func (d *driver) awaitSlot(m machine, p plan) backend.Step {
-	if d.slots.acquire(m.Claim.Mark, d.storageKey(p.source.host, p.storages)) {
-		return backend.Step{}
-	}
-	return backend.Step{Wait: slotWait, Instance: backend.Instance{ID: m.Claim.ID, Phase: backend.Free, Power: backend.PowerUnknown, State: "waiting for its turn to be cloned"}}
-}
-
 func (d *driver) clone(m machine, p plan) *backend.Call[backend.Step] {
 	s := m.Settings
 	form := url.Values{

@@ -54,6 +54,7 @@ type drive struct {
 
 var (
 	driveSlot   = regexp.MustCompile(`^(ide|sata|scsi|virtio|efidisk|tpmstate)\d+$`)
+	unusedSlot  = regexp.MustCompile(`^unused\d+$`)
 	nicSlot     = regexp.MustCompile(`^net\d+$`)
 	cloudInitCD = regexp.MustCompile(`[:/]vm-\d+-cloudinit(\.\w+)?$|:cloudinit$`)
 	folderOwner = regexp.MustCompile(`[:/](\d+)/[^/]+$`)
@@ -80,12 +81,13 @@ func (c config) drives(keep func(drive) bool) []drive {
 	return drives
 }
 
-func (c config) diskStorages() []string {
-	var storages []string
-	for _, d := range c.drives(drive.isDisk) {
-		storages = append(storages, d.storage())
+// disks includes those that have been detached.
+func (c config) disks() []drive {
+	disks := c.drives(drive.isDisk)
+	for _, slot := range c.slots(unusedSlot) {
+		disks = append(disks, c.drive(slot))
 	}
-	return storages
+	return disks
 }
 
 // storage is empty for a drive that is on none.

@@ -77,9 +77,10 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 	return r
 }
 
-// passing matches the texts of failures that a later try can avoid.
-var passing = regexp.MustCompile(`(?i)can't lock|cfs-lock|timeout|timed out|is locked|no quorum|got no worker|checksum mismatch|` +
-	`configuration file|hostname lookup|already (exists|running)|File exists|is running|unexpected status`)
+// collision matches the texts of failures that come from running into someone else's work, and so
+// say nothing against the request or the VM.
+var collision = regexp.MustCompile(`(?i)can't lock file|cfs-lock|locked command timed out|is locked|no quorum|got no worker|checksum mismatch|` +
+	`configuration file|config file already exists|failed: File exists|already running|is running|hostname lookup`)
 
 func (c *client) classify(server string, sent request, r *refusal) error {
 	operation := sent.method + " " + sent.path
@@ -102,7 +103,7 @@ func (c *client) classify(server string, sent request, r *refusal) error {
 		r.message = fmt.Sprintf("Proxmox rejected the token %s: check %s and %s, and that neither the token nor its user has expired", c.tokenID, tokenKey, secretKey)
 	case status == http.StatusForbidden:
 		r.message += fmt.Sprintf("; give %s and its user the privileges that the manual lists", c.tokenID)
-	case status == http.StatusInternalServerError && (r.text == "" || passing.MatchString(r.text)):
+	case status == http.StatusInternalServerError && (r.text == "" || collision.MatchString(r.text)):
 		class = backend.Transient
 	}
 	return &backend.Error{Class: class, RetryAfter: r.retryAfter, Err: r}

@@ -35,8 +35,8 @@ func obstacles(m machine, r reading) url.Values {
 }
 
 // wantedChange returns what differs between a VM and its settings. Proxmox rewrites the values that
-// it is given, so they are compared by meaning. Nothing that exists is allocated a second time.
-func wantedChange(m machine, r reading, image iso) (url.Values, error) {
+// it is given, so they are compared by meaning.
+func wantedChange(m machine, r reading) url.Values {
 	s, c, change := m.Settings, r.config, url.Values{}
 	setNumber := func(key string, has int64, wanted int32) {
 		if wanted > 0 && has != int64(wanted) {
@@ -53,7 +53,7 @@ func wantedChange(m machine, r reading, image iso) (url.Values, error) {
 	if s.StartAtBoot != nil && c["onboot"].bool() != *s.StartAtBoot {
 		change.Set("onboot", flag(*s.StartAtBoot))
 	}
-	if !s.Checks.SkipQemuGuestAgent && !c.hasAgent() && s.usesDHCP(m.Claim.Host) {
+	if !s.Checks.SkipQemuGuestAgent && !c.hasAgent() && s.usesDHCP(claimedSlots(m.Claim)) {
 		change.Set("agent", "1")
 	}
 	if tags := parseTags(append([]string{c.text("tags")}, s.Tags...)...); !slices.Equal(tags, parseTags(c.text("tags"))) {
@@ -64,43 +64,23 @@ func wantedChange(m machine, r reading, image iso) (url.Values, error) {
 			change.Set(device.Name, wanted)
 		}
 	}
-	return change, changeDrives(m, r, image, change)
-}
-
-func changeDrives(m machine, r reading, image iso, change url.Values) error {
-	s, c := m.Settings, r.config
 	// The guest could read a template's own cloud-init drive in place of our ISO.
 	if unwanted := slotsOf(c.drives(drive.isCloudInit)); len(unwanted) > 0 {
 		change.Set("delete", strings.Join(unwanted, ","))
-	}
-	if image.attachedTo(c) == "" {
-		slot := isoSlot(s, c)
-		if slot == "" {
-			return backend.Errorf(backend.InstanceFailed, "VM %s has no free IDE or SATA slot for the ISO", r.id)
-		}
-		change.Set(slot, image.volume()+",media=cdrom")
 	}
 	disks := slices.Clone(r.notes.disks)
 	if disks == nil {
 		disks = slotsOf(c.drives(drive.isDisk))
 	}
 	for _, disk := range s.Disks.AdditionalVolumes {
-		if c[disk.Disk] != "" {
-			continue
-		}
-		value := properties{"": fmt.Sprintf("%s:%d", dataStorage(s, disk, c), disk.SizeGB)}
-		if disk.Format != "" {
-			value["format"] = string(disk.Format)
-		}
-		change.Set(disk.Disk, value.String())
-		if !slices.Contains(disks, disk.Disk) {
+		if c[disk.Disk] == "" && !slices.Contains(disks, disk.Disk) {
 			disks = append(disks, disk.Disk)
 		}
 	}
 	if r.notes.disks == nil || len(disks) != len(r.notes.disks) {
 		change.Set("description", notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: disks}.describe(s.Description, r.id))
 	}
-	return nil
+	return change
 }
 
 // isoSlot returns a slot that is free or holds an empty CD-ROM drive, or "". IDE comes first, since
@@ -136,13 +116,27 @@ func wantedSize(s Settings, c config) url.Values {
 	return url.Values{"disk": {boot.Disk}, "size": {fmt.Sprintf("%dG", boot.SizeGB)}}
 }
 
-// configure takes a task only if disks must be allocated.
-func (d *driver) configure(m machine, r reading, change url.Values) *backend.Call[backend.Step] {
-	if !slices.ContainsFunc(m.Settings.Disks.AdditionalVolumes, func(disk infrav1.ProxmoxDataDisk) bool { return change.Has(disk.Disk) }) {
-		return d.update(m, r, callConfigure, change, d.towardRunning)
+// nextTask returns the call that makes a missing data disk or grows the boot disk, or nil. Each disk
+// gets a call of its own: after one that failed half-way, Proxmox would allocate the others twice.
+func (d *driver) nextTask(m machine, r reading) *backend.Call[backend.Step] {
+	start := func(name, method, path string, params url.Values) *backend.Call[backend.Step] {
+		params.Set("digest", r.config.text("digest"))
+		return d.startTask(m, name, request{method: method, path: vmPath(r.host, r.id) + path, params: params}, d.towardRunning)
 	}
-	change.Set("digest", r.config.text("digest"))
-	return d.startTask(m, callConfigure, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/config", params: change}, d.towardRunning)
+	for _, disk := range m.Settings.Disks.AdditionalVolumes {
+		if r.config[disk.Disk] != "" {
+			continue
+		}
+		value := properties{"": fmt.Sprintf("%s:%d", dataStorage(m.Settings, disk, r.config), disk.SizeGB)}
+		if disk.Format != "" {
+			value["format"] = string(disk.Format)
+		}
+		return start(callAddDisk+disk.Disk, http.MethodPost, "/config", url.Values{disk.Disk: {value.String()}})
+	}
+	if grow := wantedSize(m.Settings, r.config); grow != nil {
+		return start(callResize, http.MethodPut, "/resize", grow)
+	}
+	return nil
 }
 
 // update changes a configuration at once. With the digest it can only ever hit the very

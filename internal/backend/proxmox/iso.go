@@ -42,12 +42,25 @@ func parseISO(claim backend.Claim) (iso, error) {
 	return iso{}, backend.Errorf(backend.Misconfigured, "spec.claim.bootstrapMedium names no ISO of this machine: restore the claim from a backup")
 }
 
-// attachedTo returns the slot, or "".
-func (i iso) attachedTo(c config) string {
-	for _, d := range c.drives(func(d drive) bool { return d.volume == i.volume() }) {
-		return d.slot
+// attachedISO returns the drive that holds a mark's ISO, or the zero one.
+func attachedISO(c config, mark backend.Mark) drive {
+	for _, d := range c.drives(func(d drive) bool { return d.volume == newISO("", d.storage(), mark).volume() }) {
+		return d
 	}
-	return ""
+	return drive{}
+}
+
+// isoFor returns where a VM's ISO is or, if there is none yet, where it is to go.
+func (d *driver) isoFor(ctx context.Context, m machine, r reading) (iso, error) {
+	if m.Claim.BootstrapMedium != "" {
+		return parseISO(m.Claim)
+	}
+	granted, err := d.catalog.permissions.Get(ctx)
+	if err != nil {
+		return iso{}, err
+	}
+	storage, err := planner{settings: m.Settings, site: d.memory.site(), granted: granted}.chooseISOStorage(r.host)
+	return newISO(r.host, storage, m.Claim.Mark), err
 }
 
 func makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
@@ -89,6 +102,7 @@ func (d *driver) upload(ctx context.Context, m machine, r reading, to iso) (*bac
 	if err != nil {
 		return nil, err
 	}
+	m.Claim.BootstrapMedium = to.String()
 	var body bytes.Buffer
 	form, sum := multipart.NewWriter(&body), sha256.Sum256(image)
 	// Proxmox reads the parts only in this order.
@@ -131,7 +145,7 @@ func (d *driver) towardEjected(ctx context.Context, m machine, t task) (backend.
 	}
 
 	r, err := d.read(ctx, m.Claim)
-	switch slot := image.attachedTo(r.config); {
+	switch slot := attachedISO(r.config, m.Claim.Mark).slot; {
 	case err != nil:
 	case !r.bears(m.Claim):
 		err = backend.Errorf(backend.Transient, "VM %s no longer bears this machine's mark", r.id)

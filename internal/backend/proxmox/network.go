@@ -124,13 +124,30 @@ func (s Settings) addressNeeds(host string) []backend.AddressNeed {
 
 func onDevice(slot, name string) bool { return strings.HasPrefix(slot, name+"/") }
 
-func (s Settings) dhcp4(d device, host string) bool {
-	static := slices.ContainsFunc(s.addressNeeds(host), func(need backend.AddressNeed) bool { return onDevice(need.Slot, d.Name) })
+func claimedSlots(claim backend.Claim) []string {
+	slots := make([]string, len(claim.Addresses))
+	for i, address := range claim.Addresses {
+		slots[i] = address.Slot
+	}
+	return slots
+}
+
+func (s Settings) neededSlots(host string) []string {
+	var slots []string
+	for _, need := range s.addressNeeds(host) {
+		slots = append(slots, need.Slot)
+	}
+	return slots
+}
+
+// dhcp4 goes by the static addresses that a machine has: the spec may have changed since they were picked.
+func dhcp4(d device, slots []string) bool {
+	static := slices.ContainsFunc(slots, func(slot string) bool { return onDevice(slot, d.Name) })
 	return ptr.Deref(d.DHCP4, !static && !d.DHCP6)
 }
 
-func (s Settings) usesDHCP(host string) bool {
-	return slices.ContainsFunc(s.devices(), func(d device) bool { return d.DHCP6 || s.dhcp4(d, host) })
+func (s Settings) usesDHCP(slots []string) bool {
+	return slices.ContainsFunc(s.devices(), func(d device) bool { return d.DHCP6 || dhcp4(d, slots) })
 }
 
 // wantedNIC keeps the NIC's MAC address, and the options that the settings cannot express. A new
@@ -161,7 +178,7 @@ func guestInterfaces(m machine, c config) ([]userdata.Interface, error) {
 	network := s.networkOn(host)
 	var interfaces []userdata.Interface
 	for _, d := range s.devices() {
-		i := userdata.Interface{Name: d.Name, MAC: wantedNIC(c, d, m.Claim.Mark).mac, DHCP4: s.dhcp4(d, host), DHCP6: d.DHCP6}
+		i := userdata.Interface{Name: d.Name, MAC: wantedNIC(c, d, m.Claim.Mark).mac, DHCP4: dhcp4(d, claimedSlots(m.Claim)), DHCP6: d.DHCP6}
 		if d.LinkMTU > 1 {
 			i.MTU = int(d.LinkMTU)
 		}

@@ -44,10 +44,7 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 		return backend.Choice{}, err
 	}
 	id, err := d.pickVMID(ctx, pl, others)
-	return backend.Choice{
-		ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings),
-		BootstrapMedium: newISO(chosen.host, chosen.isoStorage, m.Claim.Mark).String(),
-	}, err
+	return backend.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings)}, err
 }
 
 func (d *driver) newPlanner(ctx context.Context, s Settings) (planner, error) {

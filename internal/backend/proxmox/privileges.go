@@ -112,7 +112,7 @@ func (d *driver) requirePrivileges(granted permissions, m machine, p plan) error
 			onVM = append(onVM, privilege)
 		}
 	}
-	asksAgent := !s.Checks.SkipQemuGuestAgent && s.usesDHCP(p.host)
+	asksAgent := !s.Checks.SkipQemuGuestAgent && s.usesDHCP(s.neededSlots(p.host))
 	need(s.NumSockets > 0 || s.NumCores > 0, "VM.Config.CPU")
 	need(s.MemoryMiB > 0, "VM.Config.Memory")
 	need(len(p.source.config.drives(drive.isCloudInit)) > 0, "VM.Config.Cloudinit")

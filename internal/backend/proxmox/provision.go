@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -12,12 +13,8 @@ import (
 // Provision implements backend.MachineDriver: clone, migrate, upload the ISO, configure, resize, start.
 func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
-	if !m.Claim.Taken {
-		if p, possible, _ := d.replan(ctx, m); possible {
-			if waiting := d.awaitSlot(m, p); waiting.Wait > 0 {
-				return waiting, nil
-			}
-		}
+	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
+		return d.awaitingTurn(m, "cloned"), nil
 	}
 	return d.toward(ctx, m, false, d.towardRunning)
 }
@@ -39,10 +36,14 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 	}
 	if t.state == taskFailed {
 		class := backend.InstanceFailed
-		if passing.MatchString(t.failure) && !strings.Contains(t.failure, "QEMU exited") {
+		if collision.MatchString(t.failure) {
 			class = backend.Transient
 		}
 		return step, backend.Errorf(class, "the task %q on %s failed: %s", t.Name, t.upid().host(), t.failure)
+	}
+	// A VM that vanished after its ISO was uploaded is not made again: the ISO names its UUID.
+	if r.free && m.Claim.BootstrapMedium != "" {
+		return step, nil
 	}
 	if r.free {
 		return d.towardClone(ctx, m, step)
@@ -56,7 +57,8 @@ func (d *driver) towardClone(ctx context.Context, m machine, step backend.Step) 
 	if !possible {
 		return step, err
 	}
-	if waiting := d.awaitSlot(m, p); waiting.Wait > 0 {
+	if !d.slots.acquire(m.Claim.Mark, d.storageKeys(p.source.host, p.storages)) {
+		waiting := d.awaitingTurn(m, "cloned")
 		waiting.Landed = step.Landed
 		return waiting, nil
 	}
@@ -66,51 +68,76 @@ func (d *driver) towardClone(ctx context.Context, m machine, step backend.Step) 
 
 // setUp completes the step for a VM that is ours and not locked.
 func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *backend.Step) error {
-	image, err := parseISO(m.Claim)
-	if err != nil {
-		return err
+	attached, change := attachedISO(r.config, m.Claim.Mark), wantedChange(m, r)
+	if attached.slot != "" && m.Claim.BootstrapMedium == "" {
+		m.Claim.BootstrapMedium = newISO(r.host, attached.storage(), m.Claim.Mark).String()
+		step.BootstrapMedium = m.Claim.BootstrapMedium
 	}
-	change, err := wantedChange(m, r, image)
-	if err != nil {
-		return err
-	}
-	grow := wantedSize(m.Settings, r.config)
-	done := len(change) == 0 && grow == nil
-	// A VM that runs is never reconfigured, whatever the claim of an old backup says.
-	mayRun := done || (r.notes.disks != nil && len(change) > 0) || d.memory.site().guests[r.id].Status == "running"
+	// A VM that runs is never reconfigured, whatever the claim of an old backup says. One that we
+	// have just configured, and that still lacks a disk, need not be asked.
+	midway := attached.slot != "" && len(change) == 0 && d.nextTask(m, r) != nil
 	if t.succeeded(callStart) && !t.upid().onlyQueues() {
 		r.power = backend.PowerOn
-	} else if mayRun {
+	} else if (r.notes.disks != nil && !midway) || d.memory.site().guests[r.id].Status == "running" {
 		if err := d.readPower(ctx, &r); err != nil {
 			return err
 		}
 	}
-	shown := map[string]bool{callConfigure: len(change) == 0, callResize: grow == nil, callMigrate: r.host == m.Claim.Host, callStart: r.power == backend.PowerOn}
-	if step.Landed = step.Landed || shown[t.Name]; step.Landed {
+	if step.Landed = step.Landed || shows(m, r, t.Name); step.Landed {
 		m.Claim.InFlight = backend.InFlight{}
 	}
 
-	attached := image.attachedTo(r.config)
+	var err error
 	switch obstacles := obstacles(m, r); {
 	case r.power == backend.PowerOn && r.notes.disks == nil:
-		return backend.Errorf(backend.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
+		err = backend.Errorf(backend.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
 	case r.power == backend.PowerOn:
 		step.Instance = d.running(ctx, m, r)
 	case t.state == taskSucceeded && t.upid().onlyQueues():
 		*step, err = awaitHA(t, *step)
 	case len(obstacles) > 0:
 		step.Next = d.update(m, r, "prepare", obstacles, d.towardRunning)
-	case attached == "" && r.host != m.Claim.Host:
+	case attached.slot == "" && r.host != m.Claim.Host:
 		step.Next = d.migrate(m, r)
-	case attached == "" && !t.succeeded(callUpload):
-		step.Next, err = d.upload(ctx, m, r, image)
+	case attached.slot == "":
+		err = d.attach(ctx, m, t, r, change, step)
 	case len(change) > 0:
-		step.Next = d.configure(m, r, change)
-	case grow != nil:
-		grow.Set("digest", r.config.text("digest"))
-		step.Next = d.startTask(m, callResize, request{method: http.MethodPut, path: vmPath(r.host, r.id) + "/resize", params: grow}, d.towardRunning)
+		step.Next = d.update(m, r, "configure", change, d.towardRunning)
 	default:
-		step.Next = d.switchPower(m, r, callStart, d.onFrom(r))
+		step.Next = cmp.Or(d.nextTask(m, r), d.switchPower(m, r, callStart, d.onFrom(r)))
+	}
+	return err
+}
+
+// shows reports whether a reading shows the effect of a call. Nothing shows that an upload is whole.
+func shows(m machine, r reading, call string) bool {
+	switch call {
+	case callMigrate:
+		return r.host == m.Claim.Host
+	case callResize:
+		return wantedSize(m.Settings, r.config) == nil
+	case callStart:
+		return r.power == backend.PowerOn
+	default:
+		slot, addsDisk := strings.CutPrefix(call, callAddDisk)
+		return addsDisk && r.config[slot] != ""
+	}
+}
+
+// attach uploads the ISO, and right after that attaches it together with the other changes.
+func (d *driver) attach(ctx context.Context, m machine, t task, r reading, change url.Values, step *backend.Step) error {
+	image, err := d.isoFor(ctx, m, r)
+	slot := isoSlot(m.Settings, r.config)
+	switch {
+	case err != nil:
+	case slot == "":
+		err = backend.Errorf(backend.InstanceFailed, "VM %s has no free IDE or SATA slot for the ISO", r.id)
+	case t.succeeded(callUpload):
+		change.Set(slot, image.volume()+",media=cdrom")
+		step.Next = d.update(m, r, "configure", change, d.towardRunning)
+	default:
+		step.BootstrapMedium = image.String()
+		step.Next, err = d.upload(ctx, m, r, image)
 	}
 	return err
 }
@@ -150,7 +177,7 @@ func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 		step.Instance = d.running(ctx, m, r)
 		return step, nil
 	}
-	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: slotsOf(r.config.drives(drive.isDisk))}
+	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: slotsOf(r.config.disks())}
 	step.Next = d.update(m, r, "mark", url.Values{"description": {n.describe(r.config.text("description"), r.id)}},
 		func(ctx context.Context, m machine, _ task) (backend.Step, error) { return d.Adopt(ctx, m) })
 	step.Next.Takes = true

@@ -28,10 +28,14 @@ type reading struct {
 func (r reading) bears(claim backend.Claim) bool { return r.notes.mark == claim.Mark }
 
 // undecided is true if there is something under the ID that shows no mark and may yet be the claim's:
-// a clone before its description is written, or a VM outside the token's pool.
+// a clone before its description is written, a VM outside the token's pool, or one whose notes were erased.
 func (r reading) undecided(claim backend.Claim) bool {
 	stub := r.notes.mark == "" && slices.Contains([]string{"clone", "destroyed"}, r.config.text("lock"))
-	return claim.Taken && !r.free && (r.config == nil || stub)
+	return claim.Taken && !r.free && (r.config == nil || stub || r.lostItsNotes(claim))
+}
+
+func (r reading) lostItsNotes(claim backend.Claim) bool {
+	return r.notes.mark == "" && strings.EqualFold(claim.ProviderID, providerIDPrefix+r.config.uuid())
 }
 
 func (r reading) instance() backend.Instance {
@@ -141,7 +145,7 @@ func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) 
 	case err != nil:
 		return backend.Instance{}, err
 	case r.undecided(m.Claim):
-		return backend.Instance{}, d.undecidedError(r)
+		return backend.Instance{}, d.undecidedError(r, m.Claim)
 	case !r.bears(m.Claim) || m.Claim.ProviderID == "":
 		return r.instance(), nil
 	}
@@ -166,7 +170,13 @@ func (d *driver) running(ctx context.Context, m machine, r reading) backend.Inst
 	return seen.instance
 }
 
-func (d *driver) undecidedError(r reading) error {
+func (d *driver) undecidedError(r reading, claim backend.Claim) error {
+	if r.lostItsNotes(claim) {
+		return backend.Errorf(backend.Misconfigured,
+			"VM %s on %s has this machine's UUID but not its mark, so Nodeyard leaves it alone: destroy it by hand, or add to its notes the four lines "+
+				"`nodeyard-mark: %s`, `nodeyard-holder: %s`, `nodeyard-vmid: %[1]s` and `nodeyard-disks: %[5]s`",
+			r.id, r.host, claim.Mark, claim.Holder, strings.Join(slotsOf(r.doomedDisks()), " "))
+	}
 	if r.config == nil {
 		return backend.Errorf(backend.Misconfigured,
 			"VMID %s is in use, but the token %s cannot see the guest, so it may be this machine's: "+

@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,6 +17,10 @@ const cancelTime = 2 * time.Minute
 // Release implements backend.MachineDriver: stop, destroy, delete the ISO. Proxmox's stop and
 // destroy hit whatever has the VMID, so each follows its own read of the mark.
 func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
+	// A machine that waits for its turn need not ask Proxmox anything.
+	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
+		return d.awaitingTurn(m, "destroyed"), nil
+	}
 	return d.toward(ctx, m, false, d.towardGone)
 }
 
@@ -24,6 +29,10 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 		return d.awaitOrCancel(m, t)
 	}
 	r, step, err := d.inspect(ctx, m, t)
+	if r.bears(m.Claim) {
+		// A list that went on showing it as running would count as news each time.
+		d.memory.remember(sighting{instance: r.instance()})
+	}
 	switch {
 	case err != nil || step.Wait > 0:
 		return step, err
@@ -40,7 +49,7 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 		step.Next = d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone)
 		return step, nil
 	}
-	if err := requireDestroyable(r); err != nil {
+	if err := requireDestroyable(r, d.memory.site()); err != nil {
 		return step, err
 	}
 	if err := d.readPower(ctx, &r); err != nil {
@@ -48,8 +57,8 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	}
 	step.Instance.Power, step.Instance.State = r.power, "about to be destroyed"
 	switch {
-	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, d.storageKey(r.host, r.config.diskStorages())):
-		step.Wait = slotWait
+	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, d.storageKeys(r.host, storagesOf(r.doomedDisks()))):
+		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
 	case r.power == backend.PowerOff:
 		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
 		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
@@ -80,29 +89,49 @@ func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
 }
 
 // requireDestroyable comes before the stop, so that a VM that must stay also keeps running.
-func requireDestroyable(r reading) error {
+func requireDestroyable(r reading, site *site) error {
 	if r.config["template"].bool() {
-		return backend.Errorf(backend.Misconfigured, "someone has made VM %s a template: destroy it by hand, or remove Nodeyard's lines from its notes to keep it", r.id)
+		return backend.Errorf(backend.Misconfigured, "someone has made VM %s a template: destroy it by hand", r.id)
 	}
 	if r.config["protection"].bool() {
 		return backend.Errorf(backend.Misconfigured, "VM %s on %s is protected: turn Protection off in its options", r.id, r.host)
 	}
-	// Proxmox frees the disks that are filed under the VMID, and leaves others, such as CSI volumes.
-	doomed := r.config.drives(func(d drive) bool {
-		return r.notes.disks != nil && d.isDisk() && d.ownedBy(r.id) && !slices.Contains(r.notes.disks, d.slot)
-	})
-	if len(doomed) > 0 {
-		return backend.Errorf(backend.Misconfigured,
-			"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
-			r.id, r.host, doomed[0].slot, doomed[0].volume)
+	for _, disk := range r.doomedDisks() {
+		if r.notes.disks != nil && !slices.Contains(r.notes.disks, disk.slot) {
+			return backend.Errorf(backend.Misconfigured,
+				"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
+				r.id, r.host, disk.slot, disk.volume)
+		}
+		if site.storages[r.host][disk.storage()].Status != "available" {
+			return backend.Errorf(backend.Misconfigured,
+				"%s shows no active storage %q, so destroying VM %s would leave its disk behind: bring the storage back, or give the token Datastore.Audit on it",
+				r.host, disk.storage(), r.id)
+		}
 	}
 	return nil
+}
+
+// doomedDisks are those that go with the VM: Proxmox leaves any that are filed under another VMID,
+// such as CSI volumes.
+func (r reading) doomedDisks() []drive {
+	return slices.DeleteFunc(r.config.disks(), func(d drive) bool { return !d.ownedBy(r.id) })
+}
+
+func storagesOf(drives []drive) []string {
+	storages := make([]string, len(drives))
+	for i, d := range drives {
+		storages[i] = d.storage()
+	}
+	return storages
 }
 
 // clearUp deletes the ISO of a VM that is gone.
 func (d *driver) clearUp(ctx context.Context, m machine, t task, r reading, step backend.Step) (backend.Step, error) {
 	d.slots.note(m.Claim.Mark, false)
 	m.Claim.Taken = m.Claim.Taken && m.Claim.InFlight.Name != ""
+	if t.succeeded(callDestroy) && t.warned {
+		step.Warning = fmt.Sprintf("Proxmox destroyed VM %s with warnings, and may have left a disk behind: see the log of the task %s", r.id, t.Task)
+	}
 	if m.Claim.BootstrapMedium == "" {
 		return step, nil
 	}
@@ -110,7 +139,7 @@ func (d *driver) clearUp(ctx context.Context, m machine, t task, r reading, step
 	if err != nil {
 		return step, err
 	}
-	if image.attachedTo(r.config) != "" {
+	if attachedISO(r.config, m.Claim.Mark).slot != "" {
 		return step, backend.Errorf(backend.Misconfigured,
 			"VM %s on %s is no longer this machine's, but has its ISO with the bootstrap data, and could not start without it: eject %s", r.id, r.host, image.volume())
 	}

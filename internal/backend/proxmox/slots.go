@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,30 +25,49 @@ type storageSlots struct {
 }
 
 type storageSlot struct {
-	storage string
+	storages []string
+	// granted is false while the machine waits.
+	granted bool
 	renewed time.Time
 }
 
-func (c *storageSlots) acquire(mark backend.Mark, storage string) bool {
+// acquire takes a slot on each of the storages, or on none.
+func (c *storageSlots) acquire(mark backend.Mark, storages []string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.slots, func(held backend.Mark, slot storageSlot) bool {
-		return held == mark || time.Since(slot.renewed) > slotTime
-	})
-	busy := 0
-	for _, slot := range c.slots {
-		if slot.storage == storage {
-			busy++
-		}
-	}
-	if busy >= maxSlots {
-		return false
-	}
+	delete(c.slots, mark)
 	if c.slots == nil {
 		c.slots = map[backend.Mark]storageSlot{}
 	}
-	c.slots[mark] = storageSlot{storage, time.Now()}
+	granted := !c.full(storages)
+	c.slots[mark] = storageSlot{storages, granted, time.Now()}
+	return granted
+}
+
+// keepsWaiting reports whether a machine that was refused a slot would be refused again.
+func (c *storageSlots) keepsWaiting(mark backend.Mark) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot, asked := c.slots[mark]
+	if !asked || slot.granted || !c.full(slot.storages) {
+		return false
+	}
+	slot.renewed = time.Now()
+	c.slots[mark] = slot
 	return true
+}
+
+func (c *storageSlots) full(storages []string) bool {
+	maps.DeleteFunc(c.slots, func(_ backend.Mark, slot storageSlot) bool { return time.Since(slot.renewed) > slotTime })
+	return slices.ContainsFunc(storages, func(storage string) bool {
+		busy := 0
+		for _, slot := range c.slots {
+			if slot.granted && slices.Contains(slot.storages, storage) {
+				busy++
+			}
+		}
+		return busy >= maxSlots
+	})
 }
 
 // note renews a task's slot while it runs, and else frees it.
@@ -55,20 +75,27 @@ func (c *storageSlots) note(mark backend.Mark, running bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slot, held := c.slots[mark]; held && running {
-		c.slots[mark] = storageSlot{slot.storage, time.Now()}
+		slot.renewed = time.Now()
+		c.slots[mark] = slot
 	} else {
 		delete(c.slots, mark)
 	}
 }
 
-// storageKey names the lock of the first of a VM's storages.
-func (d *driver) storageKey(host string, storages []string) string {
-	switch {
-	case len(storages) == 0:
-		return host
-	case d.memory.site().shared(storages[0]):
-		return "/" + storages[0]
-	default:
-		return host + "/" + storages[0]
+// storageKeys names the locks of storages: one for a shared storage, and else one on each host.
+func (d *driver) storageKeys(host string, storages []string) []string {
+	keys := make([]string, len(storages))
+	for i, storage := range storages {
+		if keys[i] = storage; !d.memory.site().shared(storage) {
+			keys[i] = host + "/" + storage
+		}
 	}
+	return keys
+}
+
+// awaitingTurn is the step of a machine that has no slot. It makes no request.
+func (d *driver) awaitingTurn(m machine, toBe string) backend.Step {
+	step := d.awaiting(m, task{activity: activity{state: "waiting for its turn to be " + toBe}})
+	step.Wait = slotWait
+	return step
 }

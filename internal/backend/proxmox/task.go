@@ -21,7 +21,7 @@ const (
 	callClone     = "clone"
 	callMigrate   = "migrate"
 	callUpload    = "upload-iso"
-	callConfigure = "configure"
+	callAddDisk   = "add-" // The slot follows.
 	callResize    = "resize"
 	callStart     = "start"
 	callStop      = "stop"
@@ -104,6 +104,8 @@ type task struct {
 	state taskState
 	// failure is Proxmox's text for a task that failed or was lost.
 	failure string
+	// warned is true for a task that succeeded with warnings.
+	warned bool
 }
 
 func (t task) upid() upid { return upid(t.Task) }
@@ -149,7 +151,7 @@ func (d *driver) readTask(ctx context.Context, m machine, justStarted bool) (tas
 	case reply.Status != "stopped":
 		t.state = taskRunning
 	case reply.ExitStatus == "OK", strings.HasPrefix(reply.ExitStatus, "WARNINGS: "):
-		t.state = taskSucceeded
+		t.state, t.warned = taskSucceeded, reply.ExitStatus != "OK"
 	case reply.ExitStatus == "unexpected status":
 		t.state, t.failure = taskLost, "the task's process died"
 	default:
@@ -248,6 +250,8 @@ func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backe
 	}
 
 	switch {
+	case r.lostItsNotes(m.Claim):
+		return r, backend.Step{Landed: step.Landed}, d.undecidedError(r, m.Claim)
 	case m.Claim.InFlight.Name != "" || d.isAtWork(ctx, r):
 		step.Wait, step.Instance.State = longestWait, cmp.Or(lockStates[lock], "locked")
 		return r, step, nil
@@ -255,7 +259,7 @@ func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backe
 		return r, step, backend.Errorf(backend.Misconfigured,
 			"VM %s on %s is locked (%s): wait for that task or, if there is none, run `qm unlock %[1]s` there", r.id, r.host, lock)
 	default:
-		return r, step, d.undecidedError(r)
+		return r, backend.Step{Landed: step.Landed}, d.undecidedError(r, m.Claim)
 	}
 }
 

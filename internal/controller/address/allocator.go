@@ -1,5 +1,5 @@
-// Package address brings the static addresses that drivers ask for: from ranges, where a
-// NodeyardReservation is the lock, and from IPAM providers, through IPAddressClaims.
+// Package address brings the static addresses that drivers ask for: from ranges, and from IPAM
+// providers through IPAddressClaims. A NodeyardReservation is the lock on each.
 //
 // An address is written into the claim before its object is made, and its object is deleted before
 // the claim ends. So a crash never leaves one that no claim names.
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"maps"
 	"net/netip"
+	"path"
 	"sync"
 	"time"
 
@@ -40,6 +41,7 @@ func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, ne
 		next := infrav1.ClaimedAddress{Slot: need.Slot}
 		if need.Range == nil {
 			next.IPAddressClaim = ipAddressClaimName(p.Object().GetName(), backend.Mark(mark), i)
+			next.Pool = path.Join(need.Pool.APIGroup, need.Pool.Kind, need.Pool.Name)
 			picked = append(picked, next)
 			continue
 		}
@@ -87,8 +89,8 @@ func (a *Allocator) take(from *backend.AddressRange, used map[netip.Addr]bool) (
 func (a *Allocator) forget(addresses []infrav1.ClaimedAddress) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, address := range fromRanges(addresses) {
-		delete(a.recent, address)
+	for _, lock := range locksOf(addresses) {
+		delete(a.recent, lock.address)
 	}
 }
 
@@ -110,15 +112,4 @@ func (a *Allocator) Abandon(ctx context.Context, p *lifecycle.Pass) error {
 		return nil
 	}
 	return errors.Join(a.Restore(ctx, p), orphanIPAddressClaims(ctx, p))
-}
-
-// fromRanges returns the addresses that reservations hold.
-func fromRanges(claimed []infrav1.ClaimedAddress) []netip.Addr {
-	var addresses []netip.Addr
-	for _, address := range claimed {
-		if prefix, err := netip.ParsePrefix(address.Address); err == nil && address.IPAddressClaim == "" {
-			addresses = append(addresses, prefix.Addr())
-		}
-	}
-	return addresses
 }

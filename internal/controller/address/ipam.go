@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -114,6 +115,21 @@ func describe(request *ipamv1.IPAddressClaim) string {
 	return text + ": check that the pool exists, and that its IPAM provider runs"
 }
 
+// requireIPAddressClaims fails if an answer in the claim has lapsed, as after an interrupted release.
+func requireIPAddressClaims(ctx context.Context, p *lifecycle.Pass) error {
+	wanted := len(slices.DeleteFunc(slices.Clone(p.Claim().Addresses), func(a infrav1.ClaimedAddress) bool { return a.IPAddressClaim == "" }))
+	err := eachIPAddressClaim(ctx, p, func(request *ipamv1.IPAddressClaim) error {
+		if request.DeletionTimestamp.IsZero() && controllerutil.ContainsFinalizer(request, Finalizer) {
+			wanted--
+		}
+		return nil
+	})
+	if err == nil && wanted > 0 {
+		return backend.Errorf(backend.NotOurs, "an IPAddressClaim has been deleted")
+	}
+	return err
+}
+
 // letGo removes our finalizer and, if orphan is true, the reference that ties the object to its owner.
 func letGo(ctx context.Context, p *lifecycle.Pass, request *ipamv1.IPAddressClaim, orphan bool) error {
 	before := request.DeepCopy()
@@ -151,7 +167,7 @@ func eachIPAddressClaim(ctx context.Context, p *lifecycle.Pass, do func(*ipamv1.
 			err = do(request)
 		}
 		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("letting go of IPAddressClaim %s: %w", key, err)
+			return fmt.Errorf("IPAddressClaim %s: %w", key, err)
 		}
 	}
 	return nil

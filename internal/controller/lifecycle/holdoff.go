@@ -39,7 +39,8 @@ func (p *Pass) heldOff() error {
 // scheduleRetry decides when the back end is next called for this object. Trouble with the account
 // as a whole needs no retry here: the account wakes everyone when it is over.
 func (p *Pass) scheduleRetry(err error) {
-	if !p.entered || errors.Is(err, account.ErrNotYet) {
+	// A pass that waited, or worked from a stale object, says nothing of the last failure.
+	if !p.entered || errors.Is(err, account.ErrNotYet) || !reportable(err) {
 		return
 	}
 	key, longest := client.ObjectKeyFromObject(p.object), p.Accounts.Options().RestInterval
@@ -48,6 +49,13 @@ func (p *Pass) scheduleRetry(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	classified, failed := errors.AsType[*backend.Error](err)
+	// Having started a task is no success yet, and must not shorten the wait after its failure.
+	if call := p.inFlight(); !failed && call != nil && call.Task != "" {
+		last := p.holdoffs[key]
+		last.until = time.Time{}
+		p.holdoffs[key] = last
+		return
+	}
 	if !failed || classified.Class == backend.NoCapacity {
 		delete(p.holdoffs, key)
 		return

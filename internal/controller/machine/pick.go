@@ -53,7 +53,7 @@ func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], c
 		if err != nil {
 			return err
 		}
-		claim.ID, claim.Host, claim.MemoryMiB, claim.BootstrapMedium = choice.ID, choice.Host, choice.MemoryMiB, choice.BootstrapMedium
+		claim.ID, claim.Host, claim.MemoryMiB = choice.ID, choice.Host, choice.MemoryMiB
 	}
 	return nil
 }

@@ -143,10 +143,14 @@ func (p *pass[S]) giveUp(ctx context.Context) error {
 	if err := p.RequireSettled(); err != nil {
 		return err
 	}
+	claim := p.claim()
+	// Only a release removes the bootstrap data.
+	if claim.BootstrapMedium != "" && claim.Failure == "" {
+		return p.fail(ctx, "someone removed it while it was being set up")
+	}
 	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
 		return err
 	}
-	claim := p.claim()
 	id := claim.ID
 	if claim.Failure != "" {
 		claim.FailedAttempts = append(claim.FailedAttempts, infrav1.FailedAttempt{ID: id, Host: claim.Host, Reason: claim.Failure})

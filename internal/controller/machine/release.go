@@ -34,7 +34,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 			return waiting, err
 		}
 	}
-	if p.machine.Binding().ProviderID == "" {
+	if !p.adopting() {
 		if err := p.requireNoStrayLeft(ctx); err != nil {
 			return outcome{}, err
 		}

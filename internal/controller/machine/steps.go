@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -88,6 +89,9 @@ func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
 	if step.Landed {
 		p.Landed()
 	}
+	if step.Warning != "" {
+		p.Event(ctx, corev1.EventTypeWarning, "BackendWarning", "%s", step.Warning)
+	}
 	p.Account.Note(step.Instance)
 	p.instance, p.waiting = &step.Instance, step.Wait > 0
 	switch claim := p.claim(); {
@@ -131,10 +135,17 @@ func (p *pass[S]) pursue(ctx context.Context, goal func(context.Context, backend
 	if err == nil {
 		return p.follow(ctx, step, allow)
 	}
-	if step.Landed && p.Trust(ctx, p.ours(step.Instance)) == nil {
+	p.seeDespiteError(ctx, step)
+	return err
+}
+
+// seeDespiteError takes in as much as a failed step has found out. Its own error comes first.
+func (p *pass[S]) seeDespiteError(ctx context.Context, step backend.Step) {
+	if step.Instance.ID != "" {
+		_ = p.see(ctx, step)
+	} else if step.Landed && p.Trust(ctx, false) == nil {
 		p.Landed()
 	}
-	return err
 }
 
 // veto keeps a call from being made by returning an error.
@@ -148,21 +159,37 @@ func (p *pass[S]) follow(ctx context.Context, step backend.Step, allow veto) err
 		if err := p.see(ctx, step); err != nil {
 			return err
 		}
-		call := step.Next
+		claim, call := p.claim(), step.Next
 		if call == nil {
+			claim.BootstrapMedium = cmp.Or(step.BootstrapMedium, claim.BootstrapMedium)
 			return nil
 		}
 		if !call.Takes && !call.Aside && !p.ours(step.Instance) {
 			return fmt.Errorf("the %s driver proposed %q on %s, which lacks this machine's mark", p.Backend.Name, call.Name, step.Instance.ID)
 		}
-		err := allow(call)
-		if err == nil {
-			p.claim().Taken = p.claim().Taken || call.Takes
-			step, err = lifecycle.Do(ctx, p.Pass, call)
+		if err := allow(call); err != nil {
+			return err
 		}
-		if err != nil {
+		var err error
+		if step, err = p.do(ctx, step); err != nil {
 			return err
 		}
 	}
 	return errNoProgress
+}
+
+// do records with a call what it may bring into being, and takes that back if it was refused.
+func (p *pass[S]) do(ctx context.Context, proposal backend.Step) (backend.Step, error) {
+	claim := p.claim()
+	taken, medium := claim.Taken, claim.BootstrapMedium
+	claim.Taken, claim.BootstrapMedium = taken || proposal.Next.Takes, cmp.Or(proposal.BootstrapMedium, medium)
+	step, err := lifecycle.Do(ctx, p.Pass, proposal.Next)
+	switch {
+	case err == nil:
+	case step.Landed || step.Instance.ID != "":
+		p.seeDespiteError(ctx, step)
+	case claim.CallInFlight == nil:
+		claim.Taken, claim.BootstrapMedium = taken, medium
+	}
+	return step, err
 }

@@ -5,19 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
 // strayError tells of an instance that bears this machine's name and is not the claimed one. That
 // is what an old backup or `kubectl replace` leaves. Without the token, it cannot be proven ours.
-type strayError struct{ id string }
+type strayError struct {
+	id string
+	// reservation is set if only that says whose the instance is.
+	reservation string
+}
 
 func (e *strayError) Error() string {
+	if e.reservation != "" {
+		return fmt.Sprintf("instance %s may come from a claim that this machine has lost: "+
+			"restore spec.claim from a newer backup, release the instance by hand, or delete NodeyardReservation %s if it is someone else's", e.id, e.reservation)
+	}
 	return fmt.Sprintf("instance %s bears this machine's name, but the machine has no claim on it: "+
 		"restore spec.claim from a newer backup, or release the instance by hand if no other management cluster uses it", e.id)
 }
@@ -33,7 +43,13 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 	if p.surveyed {
 		return nil
 	}
-	if err := p.RequireSurvey(); err != nil {
+	// A stray of a finished machine is old enough for any list to show.
+	if !p.finished() {
+		if err := p.RequireSurvey(); err != nil {
+			return err
+		}
+	}
+	if err := p.followLostReservations(ctx); err != nil {
 		return err
 	}
 	suspects, err := p.suspects(ctx)
@@ -41,24 +57,59 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 		return err
 	}
 	for _, id := range suspects {
-		driver, err := p.driver()
-		if err != nil {
-			return err
-		}
 		// The inventory may be behind on an instance that this machine has just given up.
-		claim := p.NewClaim()
-		claim.ID = id
-		instance, err := driver.Read(ctx, p.requestFor(infrav1.MachineClaim{Claim: claim}))
-		if err != nil {
+		if _, err := p.requireNotHeld(ctx, id, false); err != nil {
 			return err
-		}
-		p.Account.Note(instance)
-		if instance.Holder == claim.Holder && instance.Phase != backend.Quarantined {
-			// Only a change in the inventory can help, as when capacity is lacking.
-			return &backend.Error{Class: backend.NoCapacity, Err: &strayError{id}}
 		}
 	}
 	p.surveyed = true
+	return nil
+}
+
+// requireNotHeld reads an instance that the claim does not name. taken says that a lost claim did.
+func (p *pass[S]) requireNotHeld(ctx context.Context, id string, taken bool) (backend.Instance, error) {
+	driver, err := p.driver()
+	if err != nil {
+		return backend.Instance{}, err
+	}
+	claim := infrav1.MachineClaim{Claim: p.NewClaim(), Taken: taken}
+	claim.ID = id
+	request := p.requestFor(claim)
+	request.Claim.ProviderID = ""
+	instance, err := driver.Read(ctx, request)
+	if err != nil {
+		return instance, err
+	}
+	p.Account.Note(instance)
+	if instance.Holder == claim.Holder && instance.Phase != backend.Quarantined {
+		// Only a change in the inventory can help, as when capacity is lacking.
+		return instance, &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: id}}
+	}
+	return instance, nil
+}
+
+// followLostReservations finds the instances of lost claims through their addresses, also while
+// they bear no name yet. It frees the addresses of those that are gone.
+func (p *pass[S]) followLostReservations(ctx context.Context) error {
+	if !p.Backend.StaticAddresses {
+		return nil
+	}
+	lost, err := address.LostReservations(ctx, p.Pass)
+	if err != nil {
+		return err
+	}
+	for _, reservation := range lost {
+		instance, err := p.requireNotHeld(ctx, reservation.Spec.Instance, true)
+		if backend.Is(err, backend.Misconfigured) {
+			err = &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: reservation.Spec.Instance, reservation: reservation.Name}}
+		}
+		if err == nil && instance.Phase == backend.Absent && time.Since(reservation.CreationTimestamp.Time) > p.SettleTime {
+			err = address.DeleteReservation(ctx, p.Pass, &reservation)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
