@@ -159,27 +159,3 @@ func (d *driver) onFrom(r reading) goal {
 func (d *driver) migrate(m machine, r reading) *backend.Call[backend.Step] {
 	return d.startTask(m, callMigrate, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/migrate", params: url.Values{"target": {m.Claim.Host}}}, d.towardRunning)
 }
-
-// Adopt implements backend.MachineDriver. The disks that the VM has now count as its own.
-func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
-	r, err := d.read(ctx, m.Claim)
-	step := backend.Step{Instance: r.instance()}
-	if err != nil || r.config == nil {
-		return step, err
-	}
-	if !strings.EqualFold(step.Instance.ProviderID, m.Claim.ProviderID) || r.config["template"].bool() || (r.notes.mark != "" && !r.bears(m.Claim)) {
-		return step, nil
-	}
-	if err := d.readPower(ctx, &r); err != nil {
-		return step, err
-	}
-	if r.bears(m.Claim) {
-		step.Instance = d.running(ctx, m, r)
-		return step, nil
-	}
-	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: slotsOf(r.config.disks())}
-	step.Next = d.update(m, r, "mark", url.Values{"description": {n.describe(r.config.text("description"), r.id)}},
-		func(ctx context.Context, m machine, _ task) (backend.Step, error) { return d.Adopt(ctx, m) })
-	step.Next.Takes = true
-	return step, nil
-}
