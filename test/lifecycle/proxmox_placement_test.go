@@ -107,7 +107,9 @@ func TestProxmoxFullHostsAreReportedUntilMemoryIsFreedOrOvercommitted(t *testing
 				// There is room for one, and no list shows it when the other picks.
 				both := newMachines(cluster, "worker", 2)
 				w.Pass(10 * time.Minute)
-				want(w, "VMs", len(w.Instances()), 1)
+				if vms := w.Instances(); len(vms) != 1 {
+					w.T.Fatalf("want one VM, got %v", vms)
+				}
 				waiting := both[slices.IndexFunc(both, func(m world.Machine) bool { return m.ID() == "" })]
 				wantText(w, waiting.AwaitReason(infrav1.NoCapacityReason), "4096 MiB", "pve1", "memoryAdjustment")
 

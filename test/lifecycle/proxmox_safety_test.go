@@ -179,6 +179,7 @@ func TestProxmoxACopyOfOurVMIsNotOurs(t *testing.T) {
 		machine := awaitJoined(w, cluster.NewMachine("worker"))
 		id := world.VMID(machine.ID())
 		p.CloneVM(id, 100)
+		p.Edit(func(site *pve.Site) { site.VMs[100].Config["name"] = "worker" })
 		// The second copy has the mark, the name and the VMID. Only its UUID differs.
 		p.DestroyVM(id)
 		uuid := p.CloneVM(100, id)
