@@ -57,7 +57,7 @@ func (d *driver) towardClone(ctx context.Context, m machine, step backend.Step) 
 	if !possible {
 		return step, err
 	}
-	if !d.slots.acquire(m.Claim.Mark, d.storageKeys(p.source.host, p.storages)) {
+	if !d.slots.acquire(m.Claim.Mark, demand{storages: d.storageKeys(p.source.host, p.storages)}) {
 		waiting := d.awaitingTurn(m, "cloned")
 		waiting.Landed = step.Landed
 		return waiting, nil

@@ -57,7 +57,7 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	}
 	step.Instance.Power, step.Instance.State = r.power, "about to be destroyed"
 	switch {
-	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, d.storageKeys(r.host, storagesOf(r.doomedDisks()))):
+	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, demand{d.storageKeys(r.host, storagesOf(r.doomedDisks())), true}):
 		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
 	case r.power == backend.PowerOff:
 		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.

@@ -24,23 +24,31 @@ type storageSlots struct {
 	slots map[backend.Mark]storageSlot
 }
 
-type storageSlot struct {
+// demand is what one task needs.
+type demand struct {
 	storages []string
+	// destroys is true for a destruction. Those go one at a time: the lock is not fair, and one that
+	// keeps losing it still ends well.
+	destroys bool
+}
+
+type storageSlot struct {
+	demand
 	// granted is false while the machine waits.
 	granted bool
 	renewed time.Time
 }
 
 // acquire takes a slot on each of the storages, or on none.
-func (c *storageSlots) acquire(mark backend.Mark, storages []string) bool {
+func (c *storageSlots) acquire(mark backend.Mark, wanted demand) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.slots, mark)
 	if c.slots == nil {
 		c.slots = map[backend.Mark]storageSlot{}
 	}
-	granted := !c.full(storages)
-	c.slots[mark] = storageSlot{storages, granted, time.Now()}
+	granted := !c.full(wanted)
+	c.slots[mark] = storageSlot{wanted, granted, time.Now()}
 	return granted
 }
 
@@ -49,7 +57,7 @@ func (c *storageSlots) keepsWaiting(mark backend.Mark) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, asked := c.slots[mark]
-	if !asked || slot.granted || !c.full(slot.storages) {
+	if !asked || slot.granted || !c.full(slot.demand) {
 		return false
 	}
 	slot.renewed = time.Now()
@@ -57,13 +65,15 @@ func (c *storageSlots) keepsWaiting(mark backend.Mark) bool {
 	return true
 }
 
-func (c *storageSlots) full(storages []string) bool {
+func (c *storageSlots) full(wanted demand) bool {
 	maps.DeleteFunc(c.slots, func(_ backend.Mark, slot storageSlot) bool { return time.Since(slot.renewed) > slotTime })
-	return slices.ContainsFunc(storages, func(storage string) bool {
+	return slices.ContainsFunc(wanted.storages, func(storage string) bool {
 		busy := 0
 		for _, slot := range c.slots {
 			if slot.granted && slices.Contains(slot.storages, storage) {
-				busy++
+				if busy++; slot.destroys && wanted.destroys {
+					return true
+				}
 			}
 		}
 		return busy >= maxSlots
