@@ -318,8 +318,7 @@ func TestDeletingAWholeNamespaceReleasesEverything(t *testing.T) {
 		for _, machine := range machines {
 			machine.Delete()
 		}
-		w.Await("everything to go", func() bool { return w.Secret(cluster.Key) == nil })
-		want(w, "what is left", fmt.Sprint(w.Rig.Held()), "[]")
-		want(w, "the infrastructure cluster is gone", cluster.Infra() == nil, true)
+		w.Await("everything to go", func() bool { return w.Secret(cluster.Key) == nil && cluster.Infra() == nil })
+		want(w, "what is left", fmt.Sprint(w.Rig.Held(), w.HeldAddresses()), "[] []")
 	})
 }
