@@ -26,7 +26,7 @@ const (
 	minSecretBytes = 8
 )
 
-// refusal is an answer other than success. Its text may be empty: before 8.3 it is only in the
+// refusal is an answer other than success. Its text may be empty: older servers put it only in the
 // reason phrase, which a proxy drops. So no decision about an instance rests on the text.
 type refusal struct {
 	status int
