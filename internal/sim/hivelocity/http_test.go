@@ -47,11 +47,11 @@ func TestItIsStrict(t *testing.T) {
 		c.with(hivelocity.ReadOnlyKey).expect("POST /device/10001/power?action=shutdown", 403)
 	})
 	run(t, "absence", hivelocity.Quirks{UnknownDeviceStatus: 403, WrongKeyStatus: 403, MissingSlashRedirects: true}, func(c client) {
-		c.setFaults(one, hivelocity.Faults{Hidden: true})
-		c.Cancel(two)
-		c.expect("GET /device/"+one, 401)
-		c.expect("GET /device/"+two, 403)
-		c.expect("GET /bare-metal-devices/"+two, 404)
+		c.setFaults(two, hivelocity.Faults{Hidden: true})
+		c.Cancel(one)
+		c.expect("GET /device/"+two, 401)
+		c.expect("GET /device/"+one, 403)
+		c.expect("GET /bare-metal-devices/"+one, 404)
 		c.expect("GET /bare-metal-devices/", 200, "[]\n")
 		c.expect("GET /device", 308)
 		c.with("wrong").expect("GET /device/", 403)
@@ -127,6 +127,6 @@ func TestStaleReads(t *testing.T) {
 	})
 	run(t, "ListOmitsState", hivelocity.Quirks{ListOmitsState: true}, func(c client) {
 		c.expect("GET /device/", 200, `"powerStatus":null`, `"spsStatus":null`)
-		c.expectState(one, "ON", false, "IN_USE")
+		c.expectState(two, "ON", false, "IN_USE")
 	})
 }

@@ -42,9 +42,9 @@ func TestTheWitnessAllows(t *testing.T) {
 		"two lives under one mark": func(c client) { c.install(one); c.wipe(one); c.unmark(one); c.install(one) },
 		"giving up a claim":        func(c client) { c.claim(one); c.unmark(one) },
 		"an adopted life": func(c client) {
-			c.adopt(one)
-			c.wipe(one)
-			c.retag(one, "-nodeyard-", "-caphv-machine-", "-caphv-cluster-name")
+			c.adopt(two)
+			c.wipe(two)
+			c.retag(two, "-nodeyard-", "-caphv-machine-", "-caphv-cluster-name")
 		},
 		"another try after a hang": func(c client) {
 			c.setFaults(one, hivelocity.Faults{HangInstall: true})
