@@ -45,7 +45,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - pattern: ^v1beta1\.(Maas|Proxmox)
+        - pattern: ^v1beta1\.(Hivelocity|Kubemark|Maas|Proxmox)
           msg: no controller names a back end
 
     # Imports run one way: cli, manager, controller, account, backend.
@@ -57,7 +57,7 @@ linters:
             - {pkg: github.com/nodeyard/nodeyard/internal, desc: the API is for other programs to import}
             - {pkg: sigs.k8s.io/controller-runtime, desc: the API is for other programs to import}
         drivers:
-          files: ["**/internal/backend/**", "!$test"]
+          files: ["**/internal/backend/**", "!**/internal/backend/kubemark/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/api/
@@ -68,6 +68,18 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver sees plain values and no Kubernetes client}
             - {pkg: sigs.k8s.io/cluster-api, desc: a driver sets no conditions or finalizers}
             - {pkg: k8s.io/client-go, desc: a driver sees plain values and no Kubernetes client}
+        # Its back end is a Kubernetes cluster.
+        kubemark:
+          files: ["**/internal/backend/kubemark/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/nodeyard/nodeyard/api/
+            - github.com/nodeyard/nodeyard/internal/backend$
+            - github.com/nodeyard/nodeyard/internal/hollow$
+          deny:
+            - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a driver reconciles nothing}
+            - {pkg: sigs.k8s.io/cluster-api, desc: a driver sets no conditions or finalizers}
         accounts:
           files: ["**/internal/account/**", "!$test"]
           list-mode: lax

@@ -64,7 +64,7 @@ spec:
                 maxLength: 63
                 type: string
               id:
-                description: id is what is held, such as an address.
+                description: id is what is held, an address or an instance.
                 maxLength: 512
                 type: string
               instance:

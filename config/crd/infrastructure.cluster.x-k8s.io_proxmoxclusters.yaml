@@ -157,6 +157,12 @@ spec:
                       empty between two attempts.
                     maxLength: 512
                     type: string
+                  instanceAddress:
+                    description: |-
+                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
+                      cluster keeps that instance for its own control-plane machines.
+                    maxLength: 45
+                    type: string
                   mark:
                     description: |-
                       mark is what the token and the holder's name gave. In a copy of the object they give another
@@ -186,6 +192,11 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  secretKey:
+                    description: secretKey is where that Secret holds the API key,
+                      if the reference to it said so.
+                    maxLength: 253
+                    type: string
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.
@@ -754,6 +765,12 @@ spec:
                       empty between two attempts.
                     maxLength: 512
                     type: string
+                  instanceAddress:
+                    description: |-
+                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
+                      cluster keeps that instance for its own control-plane machines.
+                    maxLength: 45
+                    type: string
                   mark:
                     description: |-
                       mark is what the token and the holder's name gave. In a copy of the object they give another
@@ -783,6 +800,11 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  secretKey:
+                    description: secretKey is where that Secret holds the API key,
+                      if the reference to it said so.
+                    maxLength: 253
+                    type: string
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.

@@ -235,6 +235,11 @@ spec:
                       memory.
                     format: int64
                     type: integer
+                  secretKey:
+                    description: secretKey is where that Secret holds the API key,
+                      if the reference to it said so.
+                    maxLength: 253
+                    type: string
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.
@@ -1287,6 +1292,11 @@ spec:
                       memory.
                     format: int64
                     type: integer
+                  secretKey:
+                    description: secretKey is where that Secret holds the API key,
+                      if the reference to it said so.
+                    maxLength: 253
+                    type: string
                   secretName:
                     description: |-
                       secretName is the Secret whose credentials were last seen to work for this claim.

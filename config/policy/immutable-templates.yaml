@@ -11,7 +11,14 @@ spec:
       - apiGroups: [infrastructure.cluster.x-k8s.io]
         apiVersions: ["*"]
         operations: [UPDATE]
-        resources: [maasmachinetemplates, maasclustertemplates, proxmoxmachinetemplates, proxmoxclustertemplates]
+        resources:
+          - hivelocityclustertemplates
+          - hivelocitymachinetemplates
+          - kubemarkmachinetemplates
+          - maasclustertemplates
+          - maasmachinetemplates
+          - proxmoxclustertemplates
+          - proxmoxmachinetemplates
   validations:
     - expression: >-
         object.spec.template.spec == oldObject.spec.template.spec ||

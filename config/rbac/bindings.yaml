@@ -37,3 +37,16 @@ subjects:
   - kind: ServiceAccount
     name: nodeyard-manager
     namespace: nodeyard-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodeyard-kubemark
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodeyard-kubemark
+subjects:
+  - kind: ServiceAccount
+    name: nodeyard-manager
+    namespace: nodeyard-system

@@ -2,6 +2,29 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: nodeyard-kubemark
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: nodeyard-manager
 rules:
 - apiGroups:
@@ -35,6 +58,12 @@ rules:
   - list
   - watch
 - apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - get
+- apiGroups:
   - events.k8s.io
   resources:
   - events
@@ -44,6 +73,9 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - hivelocityclusters
+  - hivelocitymachines
+  - kubemarkmachines
   - maasclusters
   - maasmachines
   - proxmoxclusters
@@ -56,12 +88,21 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - hivelocityclusters/status
+  - hivelocitymachines/status
+  - kubemarkmachines/status
   - maasclusters/status
   - maasmachines/status
   - proxmoxclusters/status
   - proxmoxmachines/status
   verbs:
   - update
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - hivelocitymachinetemplates
+  verbs:
+  - get
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:

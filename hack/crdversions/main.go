@@ -15,7 +15,7 @@ import (
 )
 
 // olderVersions maps the start of a kind's name to the version that its first provider served.
-var olderVersions = map[string]string{"Maas": "v1alpha4", "Proxmox": "v1alpha2"}
+var olderVersions = map[string]string{"Hivelocity": "v1alpha1", "Kubemark": "v1alpha4", "Maas": "v1alpha4", "Proxmox": "v1alpha2"}
 
 // manifest is a CRD without its status.
 type manifest struct {

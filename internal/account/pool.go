@@ -52,6 +52,7 @@ type Pool struct {
 // NewPool returns an empty pool. Close it to stop its polling.
 func NewPool(options Options, environment backend.Environment) *Pool {
 	lifetime, stop := context.WithCancel(context.Background())
+	environment.Quotas = &backend.Quotas{}
 	return &Pool{
 		options: options, environment: environment, lifetime: lifetime, stop: stop,
 		accounts: map[string]*Account{}, joined: map[Subscriber]*Account{},
@@ -68,17 +69,20 @@ func (p *Pool) Join(subscriber Subscriber, credentials backend.Credentials, id s
 	defer p.mu.Unlock()
 	account, known := p.accounts[credentials.Fingerprint()]
 	if !known {
-		account = newAccount(credentials.Fingerprint(), credentials.Open(p.limitedEnvironment()), p.options)
+		lifetime, end := context.WithCancel(p.lifetime)
+		account = newAccount(credentials.Fingerprint(), credentials.Open(p.limitedEnvironment(lifetime)), p.options)
 		p.accounts[account.fingerprint] = account
+		// It must not start before it has its first subscriber.
+		defer p.pollers.Go(func() {
+			defer end()
+			account.poll(lifetime, func() bool { return p.retire(account) })
+		})
 	}
 	if previous := p.joined[subscriber]; previous != nil && previous != account {
 		previous.unsubscribe(subscriber)
 	}
 	p.joined[subscriber] = account
 	account.Follow(subscriber, id)
-	if !known {
-		p.pollers.Go(func() { account.poll(p.lifetime, func() bool { return p.retire(account) }) })
-	}
 	return account
 }
 
@@ -108,10 +112,10 @@ func (p *Pool) retire(account *Account) bool {
 	return true
 }
 
-func (p *Pool) limitedEnvironment() backend.Environment {
+func (p *Pool) limitedEnvironment(lifetime context.Context) backend.Environment {
 	limiter := rate.NewLimiter(rate.Limit(p.options.QPS), p.options.Burst)
 	environment := p.environment
-	environment.CacheFor = p.options.BusyInterval
+	environment.CacheFor, environment.Lifetime = p.options.BusyInterval, lifetime
 	environment.Transport = func(config *tls.Config) http.RoundTripper {
 		return limitedTransport{limiter, p.environment.Transport(config)}
 	}

@@ -49,6 +49,14 @@ type EndpointDriver[C any] interface {
 	ReleaseEndpoint(ctx context.Context, cluster Cluster[C]) (EndpointStep, error)
 }
 
+// EndpointInstancePicker is the ability to make one instance's address the endpoint. Its back end
+// must set ReservesInstances.
+type EndpointInstancePicker[C any] interface {
+	// PickEndpointInstance chooses a free instance with an address, which suits the control plane's
+	// machines and is not held. A List of All has just succeeded.
+	PickEndpointInstance(ctx context.Context, cluster Cluster[C], held func(id string) bool) (Instance, error)
+}
+
 // FailureDomainDriver is the ability to name the places over which machines can be spread.
 type FailureDomainDriver[C any] interface {
 	FailureDomains(ctx context.Context, settings C) ([]string, error)

@@ -30,6 +30,16 @@ type Backend struct {
 	LocalIDs bool
 	// StaticAddresses is true if its connections are AddressConsumers or EndpointPlanners.
 	StaticAddresses bool
+	// ReservesInstances is true if the back end has no lock of its own. The controller then holds a
+	// reservation on each instance.
+	ReservesInstances bool
+	// Hollow is true if instances are Nodes with no machine under them. They get a NodeIdentity in
+	// place of bootstrap data, and their provider IDs are NAME://NODE.
+	Hollow bool
+	// KeyName is the Secret's key for which a reference may name another.
+	KeyName string
+	// Builtin, if not nil, takes the place of the manager's default credentials.
+	Builtin Credentials
 }
 
 // Secret looks up one key of a set of credentials. It returns "" for an absent key.
@@ -51,6 +61,12 @@ type Environment struct {
 	Random rand.Source
 	// CacheFor is how long a driver may reuse what it has read of slow-changing lists, such as images.
 	CacheFor time.Duration
+	// SettleTime is the manager's for this back end.
+	SettleTime time.Duration
+	// Quotas is shared by all connections to this back end.
+	Quotas *Quotas
+	// Lifetime ends when nobody uses the connection any more.
+	Lifetime context.Context
 }
 
 // Identity says who is asking, and where. Only the identity in a claim can prove absence.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/netip"
+	"time"
 )
 
 // Phase is an instance's state, as far as the lifecycle needs to tell states apart.
@@ -58,6 +59,10 @@ type Instance struct {
 	Holder string
 	// Unread is true if a List cannot tell what mark the instance bears. A Read can.
 	Unread bool
+	// MayStart is true for a quarantined instance that could yet run its bootstrap data, whatever its power.
+	MayStart bool
+	// Expires is when the instance's NodeIdentity does.
+	Expires time.Time
 
 	ProviderID string
 	Hostname   string

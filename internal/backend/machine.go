@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Claim is a driver's view of a recorded claim.
@@ -43,8 +45,13 @@ type Machine[S any] struct {
 	Claim    Claim
 	// Hostname is for back ends on which we name the instance.
 	Hostname string
+	// Object refers to the machine, for what a back end keeps beside it in the management cluster.
+	Object metav1.OwnerReference
+	// Deleted is when the machine's deletion was asked for, or zero.
+	Deleted time.Time
 
 	// These come from the Machine and the Cluster, and are zero if those are gone.
+	ClusterName       string
 	FailureDomain     string
 	ControlPlane      bool
 	KubernetesVersion string
@@ -52,6 +59,10 @@ type Machine[S any] struct {
 
 	// BootstrapData fetches the machine's bootstrap data. It holds secrets: never put it in an error.
 	BootstrapData func(context.Context) ([]byte, error)
+	// NodeIdentity makes a new identity for a hollow Node, whose name is Hostname.
+	NodeIdentity func(context.Context) (NodeIdentity, error)
+	// Node is known only to a PowerKeeper.
+	Node NodeSight
 }
 
 // Hostname returns a machine's name, made to fit a host name.
@@ -72,6 +83,9 @@ type Others struct {
 	Peers []Peer
 	// FailedHosts are those on which this machine has failed.
 	FailedHosts []string
+	// Endpoint, if set, is the only ID that may be picked: its address is the cluster's endpoint, and
+	// no other machine answers there.
+	Endpoint string
 }
 
 // Peer is another machine's claim.

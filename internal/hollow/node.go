@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/component-helpers/apimachinery/lease"
 	"k8s.io/klog/v2"
@@ -164,10 +165,7 @@ func (n *Node) syncNode(ctx context.Context) error {
 	if node == nil {
 		return nil
 	}
-	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
-	if ready && slices.Equal(node.Status.Addresses, n.config.Addresses) {
+	if slices.ContainsFunc(node.Status.Conditions, isReady) && slices.Equal(node.Status.Addresses, n.config.Addresses) {
 		return nil
 	}
 	node = node.DeepCopy()
@@ -195,4 +193,30 @@ func (n *Node) status() corev1.NodeStatus {
 			condition(corev1.NodeReady, corev1.ConditionTrue, "KubeletReady"),
 		},
 	}
+}
+
+// MarkNotReady reports a Node whose kubelet has stopped, sooner than the control plane would notice.
+func MarkNotReady(ctx context.Context, client kubernetes.Interface, name, message string) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(node.Status.Conditions, isReady)
+		if i < 0 {
+			return nil
+		}
+		node.Status.Conditions[i] = corev1.NodeCondition{
+			Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", Message: message,
+			LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+		}
+		_, err = client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+func isReady(c corev1.NodeCondition) bool {
+	return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 }

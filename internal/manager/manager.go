@@ -69,8 +69,10 @@ func Run(ctx context.Context, o *Options) error {
 		return fmt.Errorf("setting up the connections to workload clusters: %w", err)
 	}
 	addresses := &address.Allocator{}
+	o.Kubemark.Management, o.Kubemark.Namespace = mgr.GetConfig(), o.Namespace
 	for _, b := range o.enabled() {
-		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}})
+		b.Backend = b.Driver(o)
+		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}, SettleTime: o.perBackend[b.Name].settleTime})
 		defer accounts.Close()
 		if err := setUpBackend(mgr, o, b, accounts, addresses, clusters); err != nil {
 			return fmt.Errorf("setting up %s: %w", b.Name, err)
@@ -150,8 +152,11 @@ func requireKinds(mgr ctrl.Manager, backends []Backend) error {
 	}
 	problems := []error{require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later")}
 	for _, b := range backends {
-		names := []string{b.Machine.Name, b.Cluster.Name}
-		if b.StaticAddresses {
+		names := []string{b.Machine.Name}
+		if b.Cluster != nil {
+			names = append(names, b.Cluster.Name)
+		}
+		if b.StaticAddresses || b.ReservesInstances {
 			names = append(names, "NodeyardReservation")
 		}
 		for _, kind := range names {
@@ -175,12 +180,15 @@ func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Poo
 		Client: environment.Client, Live: environment.Live, Backend: b.Backend, Kinds: environment.Kinds,
 		DefaultNamespace: o.CredentialsNamespace, Environment: os.Getenv, Namespace: o.Namespace,
 	}
-	prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
-	return errors.Join(
+	err := errors.Join(
 		environment.Credentials.SetupWithManager(mgr),
 		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
 			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
-		b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
-			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}),
 	)
+	if err != nil || b.Cluster == nil {
+		return err
+	}
+	prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
+	return b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
+		SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency})
 }

@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/flags"
 
 	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
+	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
 )
 
 // maxAttemptsLimit is how many failed attempts a claim has room for.
@@ -50,6 +52,8 @@ type Options struct {
 	Machines     MachineOptions
 	Accounts     account.Options
 	BackendProxy string
+	Hivelocity   hivelocity.Options
+	Kubemark     kubemark.Options
 	perBackend   map[string]*backendOptions
 }
 
@@ -96,13 +100,20 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Accounts.Concurrency, "backend-concurrency", 8, "Objects that may call a back end at once, for each set of credentials.")
 	fs.StringVar(&o.BackendProxy, "backend-proxy", "", "HTTP proxy for every request to a back end, loopback included. By default $HTTP_PROXY, $HTTPS_PROXY and $NO_PROXY decide.")
 
+	fs.StringVar(&o.Hivelocity.URL, "hivelocity-url", hivelocity.VendorURL, "Hivelocity's API, for credentials that name none.")
+	fs.StringVar(&o.Kubemark.Repository, "kubemark-image", kubemark.DefaultRepository, "Repository of the kubemark images. The tag is the Machine's version.")
+	fs.BoolVar(&o.Kubemark.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Whoever can create one can then run any program in their namespace.")
+	fs.BoolVar(&o.Kubemark.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Whoever can create one can then mount paths of the backing nodes.")
+
 	o.perBackend = map[string]*backendOptions{}
 	for _, b := range Backends {
 		own := &backendOptions{}
 		o.perBackend[b.Name] = own
 		fs.DurationVar(&own.settleTime, b.Name+"-settle-time", b.SettleTime, "Time for which an unanswered call to "+b.Name+" may still take effect.")
 		fs.IntVar(&own.machineConcurrency, concurrencyFlag(b.Machine.Name), 100, b.Machine.Name+"s to reconcile at once.")
-		fs.IntVar(&own.clusterConcurrency, concurrencyFlag(b.Cluster.Name), 50, b.Cluster.Name+"s to reconcile at once.")
+		if b.Cluster != nil {
+			fs.IntVar(&own.clusterConcurrency, concurrencyFlag(b.Cluster.Name), 50, b.Cluster.Name+"s to reconcile at once.")
+		}
 	}
 }
 
@@ -136,8 +147,15 @@ func (o *Options) Validate() error {
 	for _, b := range Backends {
 		own := o.perBackend[b.Name]
 		require(own.settleTime > 0, "--%s-settle-time must be above zero", b.Name)
-		require(own.machineConcurrency > 0 && own.clusterConcurrency > 0, "--%s and --%s must be above zero", concurrencyFlag(b.Machine.Name), concurrencyFlag(b.Cluster.Name))
+		require(own.machineConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Machine.Name))
+		if b.Cluster != nil {
+			require(own.clusterConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Cluster.Name))
+		}
 	}
+	err := o.Hivelocity.Validate()
+	require(err == nil, "--hivelocity-url %w", err)
+	err = o.Kubemark.Validate()
+	require(err == nil, "--kubemark-image %w", err)
 	proxy, err := url.Parse(o.BackendProxy)
 	require(o.BackendProxy == "" || (err == nil && proxy.Host != ""), "--backend-proxy must be a URL, such as http://proxy.example:3128")
 	return errors.Join(problems...)

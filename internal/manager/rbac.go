@@ -2,11 +2,15 @@ package manager
 
 // The manager's ClusterRole is generated from these markers.
 
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=maasclusters;maasmachines;proxmoxclusters;proxmoxmachines,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=maasclusters/status;maasmachines/status;proxmoxclusters/status;proxmoxmachines/status,verbs=update
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityclusters;hivelocitymachines;kubemarkmachines;maasclusters;maasmachines;proxmoxclusters;proxmoxmachines,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityclusters/status;hivelocitymachines/status;kubemarkmachines/status;maasclusters/status;maasmachines/status;proxmoxclusters/status;proxmoxmachines/status,verbs=update
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines,verbs=get;list;watch
 
-// Static addresses are held by reservations or by IPAM providers.
+// A cluster without an endpoint finds the device for one through its control plane's template.
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=*,verbs=get
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates,verbs=get
+
+// Devices and static addresses are held by reservations or by IPAM providers.
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nodeyardreservations,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddressclaims,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddresses,verbs=get;list;watch
@@ -14,6 +18,11 @@ package manager
 // Secrets hold credentials, bootstrap data and kubeconfigs. Only their finalizers are patched.
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// A hollow node in the management cluster is a Secret and a Pod. These rights are a role of their
+// own, so that an installation without Kubemark can leave it out.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=create;update;delete,roleName=nodeyard-kubemark
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;create;delete,roleName=nodeyard-kubemark
 
 // The diagnostics endpoint authenticates and authorizes its callers.
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create

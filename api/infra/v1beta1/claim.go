@@ -19,6 +19,9 @@ type CredentialsReference struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	Namespace string `json:"namespace,omitempty"`
+
+	// Key is set by a kind whose own reference can also say where in the Secret the API key is.
+	Key string `json:"-"`
 }
 
 // Claim records what an object holds on a back end. It is written before the back end is asked,
@@ -56,6 +59,11 @@ type Claim struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	SecretName string `json:"secretName,omitempty"`
+
+	// secretKey is where that Secret holds the API key, if the reference to it said so.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	SecretKey string `json:"secretKey,omitempty"`
 
 	// id is the back end's name for what is held. It is empty between two attempts.
 	// +optional
@@ -156,6 +164,12 @@ type ClusterClaim struct {
 	// borrowed is true if the endpoint existed before the cluster. It then outlives the cluster.
 	// +optional
 	Borrowed bool `json:"borrowed,omitempty"`
+
+	// instanceAddress is set if id names an instance, and this address of it is the endpoint. The
+	// cluster keeps that instance for its own control-plane machines.
+	// +optional
+	// +kubebuilder:validation:MaxLength=45
+	InstanceAddress string `json:"instanceAddress,omitempty"`
 
 	// members are the machines to which the endpoint may lead. A machine is listed before it is
 	// attached, and is not released while it is listed.

@@ -29,6 +29,9 @@ const (
 	EndpointReadyCondition = "EndpointReady"
 	// APIServerAvailableCondition is true while the cluster's API server answers at the endpoint.
 	APIServerAvailableCondition = "APIServerAvailable"
+	// EndpointHighlyAvailableCondition is false if the endpoint is the address of one instance.
+	// Other clusters lack it.
+	EndpointHighlyAvailableCondition = "EndpointHighlyAvailable"
 )
 
 // Reasons for Ready. A kind may report some of them under a name that its users already know.
@@ -63,11 +66,12 @@ const (
 	DeletionBlockedReason = "DeletionBlocked"
 )
 
-// Reasons for BackendAvailable. The last two also appear on Ready until provisioning is done.
+// Reasons for BackendAvailable. All but the first also appear on Ready until provisioning is done.
 const (
 	AvailableReason          = "Available"
 	BackendUnreachableReason = "BackendUnreachable"
 	CredentialsInvalidReason = "CredentialsInvalid"
+	RateLimitedReason        = "RateLimited"
 )
 
 // Reasons for NodeJoined.
@@ -88,13 +92,14 @@ const (
 	DetachPendingReason = "DetachPending"
 )
 
-// Reasons for EndpointReady and APIServerAvailable.
+// Reasons for the conditions of clusters.
 const (
 	// ExternalEndpointReason: the endpoint is the user's, and Nodeyard leaves it alone.
-	ExternalEndpointReason   = "ExternalEndpoint"
-	WaitingForEndpointReason = "WaitingForEndpoint"
-	EndpointFailedReason     = "EndpointFailed"
-	APIServerNotReadyReason  = "APIServerNotReady"
+	ExternalEndpointReason      = "ExternalEndpoint"
+	WaitingForEndpointReason    = "WaitingForEndpoint"
+	EndpointFailedReason        = "EndpointFailed"
+	APIServerNotReadyReason     = "APIServerNotReady"
+	SingleMachineEndpointReason = "SingleMachineEndpoint"
 )
 
 func mirrorCondition(conditions *[]metav1.Condition, from, to string) {

@@ -18,6 +18,12 @@ var GroupVersion = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io",
 // AddToScheme registers every kind of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
+		&HivelocityCluster{}, &HivelocityClusterList{},
+		&HivelocityClusterTemplate{}, &HivelocityClusterTemplateList{},
+		&HivelocityMachine{}, &HivelocityMachineList{},
+		&HivelocityMachineTemplate{}, &HivelocityMachineTemplateList{},
+		&KubemarkMachine{}, &KubemarkMachineList{},
+		&KubemarkMachineTemplate{}, &KubemarkMachineTemplateList{},
 		&MaasCluster{}, &MaasClusterList{},
 		&MaasClusterTemplate{}, &MaasClusterTemplateList{},
 		&MaasMachine{}, &MaasMachineList{},

@@ -30,12 +30,6 @@ const (
 	LoadBalancerFailedReason   = "LoadBalancerFailed"
 )
 
-// Values of a MaasMachine's status.failureReason.
-const (
-	CreateMachineError = "CreateError"
-	UpdateMachineError = "UpdateError"
-)
-
 var maasReasons = map[string]string{
 	ProvisioningStartedReason: MachineDeployStartedReason,
 	ProvisioningReason:        MachineDeployingReason,
@@ -63,16 +57,7 @@ func (m *MaasMachine) Mirror() {
 	s.MachineState = MaasMachineState(s.Instance.State)
 	s.MachinePowered = s.Instance.Power == PowerOn
 	s.Hostname = s.Instance.Hostname
-
-	s.FailureReason, s.FailureMessage = "", ""
-	ready := meta.FindStatusCondition(s.Conditions, ReadyCondition)
-	switch {
-	case ready == nil:
-	case s.Phase == MachineFailed:
-		s.FailureReason, s.FailureMessage = CreateMachineError, ready.Message
-	case s.Phase == MachineLost:
-		s.FailureReason, s.FailureMessage = UpdateMachineError, ready.Message
-	}
+	s.FailureReason, s.FailureMessage = s.failure()
 }
 
 // Mirror implements Object.

@@ -1,6 +1,7 @@
 package v1beta1
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -149,4 +150,22 @@ type MachineStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
+}
+
+// Values of status.failureReason, in the kinds that have it.
+const (
+	CreateMachineError = "CreateError"
+	UpdateMachineError = "UpdateError"
+)
+
+// failure returns the older contract's failureReason and failureMessage.
+func (s *MachineStatus) failure() (reason, message string) {
+	switch ready := meta.FindStatusCondition(s.Conditions, ReadyCondition); {
+	case ready != nil && s.Phase == MachineFailed:
+		return CreateMachineError, ready.Message
+	case ready != nil && s.Phase == MachineLost:
+		return UpdateMachineError, ready.Message
+	default:
+		return "", ""
+	}
 }

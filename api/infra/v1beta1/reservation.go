@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // NodeyardReservationSpec says who holds what.
 // +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a reservation is immutable"
 type NodeyardReservationSpec struct {
-	// id is what is held, such as an address.
+	// id is what is held, an address or an instance.
 	// +required
 	// +kubebuilder:validation:MaxLength=512
 	ID string `json:"id"`

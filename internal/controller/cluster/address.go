@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,10 +82,10 @@ func (p *pass[C]) dropAddress(ctx context.Context) error {
 
 // releaseAddress ends a deletion once no machine can answer at the address any more.
 func (p *pass[C]) releaseAddress(ctx context.Context) error {
-	if err := p.awaitControlPlaneGone(ctx); err != nil || len(p.waitingFor) > 0 {
+	if err := p.awaitControlPlaneGone(ctx); err != nil || (len(p.waitingFor) > 0 && !p.Abandoned()) {
 		return err
 	}
-	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+	if err := errors.Join(p.releaseLoan(ctx), p.reconciler.Addresses.Release(ctx, p.Pass)); err != nil {
 		return err
 	}
 	return p.Finish(ctx)

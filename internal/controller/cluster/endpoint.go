@@ -38,7 +38,7 @@ func (p *pass[C]) host() string {
 }
 
 func (p *pass[C]) request() backend.Cluster[C] {
-	request := backend.Cluster[C]{Name: p.infra.GetName(), Settings: p.reconciler.Settings(p.infra), Host: p.host()}
+	request := backend.Cluster[C]{Name: p.infra.GetName(), Settings: p.settings(), Host: p.host()}
 	if p.Cluster != nil {
 		request.Name = p.Cluster.Name
 	}
@@ -58,7 +58,10 @@ func (p *pass[C]) endpointDriver() (backend.EndpointDriver[C], error) {
 
 func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
 	if planner, ok := p.Account.Connection().(backend.EndpointPlanner[C]); ok {
-		return p.reconcileAddress(ctx, planner.PlanEndpoint(p.reconciler.Settings(p.infra)), members)
+		return p.reconcileAddress(ctx, planner.PlanEndpoint(p.settings()), members)
+	}
+	if picker, ok := p.Account.Connection().(backend.EndpointInstancePicker[C]); ok {
+		return p.reconcileLoan(ctx, picker)
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
 	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {

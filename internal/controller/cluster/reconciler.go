@@ -24,8 +24,9 @@ import (
 // Reconciler reconciles one cluster kind, whose driver takes settings of the type C.
 type Reconciler[C any] struct {
 	*lifecycle.Controller
-	Kind      kinds.Kind[infrav1.Cluster]
-	Settings  func(infrav1.Cluster) C
+	Kind kinds.Kind[infrav1.Cluster]
+	// Settings is given a machine, such as the control plane will make, only for an EndpointInstancePicker.
+	Settings  func(infrav1.Cluster, infrav1.Machine) C
 	Probe     Probe
 	Addresses *address.Allocator
 
@@ -38,6 +39,8 @@ type pass[C any] struct {
 	*lifecycle.Pass
 	reconciler *Reconciler[C]
 	infra      infrav1.Cluster
+	// template is nil unless an instance must be picked for the endpoint.
+	template infrav1.Machine
 
 	// The rest is what the pass found. A nil pointer means that it did not get that far.
 	synced  *syncedEndpoint
@@ -102,7 +105,7 @@ func (p *pass[C]) provision(ctx context.Context) error {
 	}
 	var domains []string
 	if driver, ok := p.Account.Connection().(backend.FailureDomainDriver[C]); ok {
-		if domains, err = driver.FailureDomains(ctx, p.reconciler.Settings(p.infra)); err != nil {
+		if domains, err = driver.FailureDomains(ctx, p.settings()); err != nil {
 			return &domainsError{err}
 		}
 	}
@@ -112,13 +115,13 @@ func (p *pass[C]) provision(ctx context.Context) error {
 
 // delete keeps the endpoint going while control-plane machines remain, since they need it to leave.
 func (p *pass[C]) delete(ctx context.Context) error {
-	if p.Abandoned() {
+	if p.Abandoned() && kinds.Loan(p.infra) == nil {
 		return p.Abandon(ctx)
 	}
 	if p.Claim() == nil {
 		return p.Finish(ctx)
 	}
-	if len(p.Claim().Addresses) > 0 {
+	if len(p.Claim().Addresses) > 0 || kinds.Loan(p.infra) != nil {
 		return p.releaseAddress(ctx)
 	}
 	members, err := p.enter(ctx)
@@ -143,5 +146,14 @@ func (p *pass[C]) enter(ctx context.Context) (controlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.needsLoan() {
+		if p.template, err = p.readControlPlaneTemplate(ctx); err != nil {
+			// Templates are not watched, and are often applied a moment after their cluster.
+			p.RequeueWithin(p.Accounts.Options().BusyInterval)
+			return nil, err
+		}
+	}
 	return members, p.Enter(func() string { return fmt.Sprint(p.host(), members) })
 }
+
+func (p *pass[C]) settings() C { return p.reconciler.Settings(p.infra, p.template) }

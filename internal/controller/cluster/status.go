@@ -14,6 +14,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
@@ -30,6 +31,11 @@ func (p *pass[C]) report(ctx context.Context, err error) {
 		status.Initialization.Provisioned = new(true)
 	}
 	p.reportEndpoint(err)
+	if loan := kinds.Loan(p.infra); loan != nil {
+		p.SetCondition(infrav1.EndpointHighlyAvailableCondition, false, infrav1.SingleMachineEndpointReason, loanWarning(loan))
+	} else {
+		conditions.Delete(p.infra, infrav1.EndpointHighlyAvailableCondition)
+	}
 	p.reportReady(err)
 	if !p.Deleting() {
 		p.reportAPIServer(ctx)

@@ -5,6 +5,8 @@ package credentials
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,9 +37,17 @@ type Store struct {
 	claiming sync.RWMutex
 
 	mu        sync.Mutex
-	parsed    map[client.ObjectKey]parsedSecret
+	parsed    map[Source]parsedSecret
 	announced map[client.ObjectKey]string
 	users     map[account.Subscriber]client.ObjectKey
+}
+
+// Source says where credentials are.
+type Source struct {
+	// Secret has no name for the manager's default credentials.
+	Secret client.ObjectKey
+	// Key, if set, is read in place of the back end's KeyName.
+	Key string
 }
 
 type parsedSecret struct {
@@ -48,21 +58,23 @@ type parsedSecret struct {
 // DefaultSecretName names the Secret that holds a back end's default credentials.
 func DefaultSecretName(backendName string) string { return backendName + "-credentials" }
 
-// Get returns the credentials in a Secret or, if its name is empty, the manager's default ones.
-// The subscriber is woken when that Secret appears, changes or goes.
-func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, secret client.ObjectKey) (backend.Credentials, error) {
-	if secret.Name != "" {
-		credentials, err := s.read(ctx, subscriber, secret)
+// Get returns the credentials of a source. The subscriber is woken when its Secret appears, changes or goes.
+func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, source Source) (backend.Credentials, error) {
+	if secret := source.Secret; secret.Name != "" {
+		credentials, err := s.read(ctx, subscriber, source)
 		if apierrors.IsNotFound(err) {
 			return nil, backend.Errorf(backend.Misconfigured, "Secret %s does not exist: create it, or correct credentialsRef", secret)
 		}
 		return credentials, err
 	}
 
-	secret = client.ObjectKey{Namespace: s.DefaultNamespace, Name: DefaultSecretName(s.Backend.Name)}
+	if s.Backend.Builtin != nil {
+		return s.Backend.Builtin, nil
+	}
+	secret := client.ObjectKey{Namespace: s.DefaultNamespace, Name: DefaultSecretName(s.Backend.Name)}
 	remedy := "set credentialsRef to a Secret in this namespace"
 	if secret.Namespace != "" {
-		if credentials, err := s.read(ctx, subscriber, secret); !apierrors.IsNotFound(err) {
+		if credentials, err := s.read(ctx, subscriber, Source{Secret: secret}); !apierrors.IsNotFound(err) {
 			return credentials, err
 		}
 		remedy += ", or create Secret " + secret.String()
@@ -74,13 +86,14 @@ func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, secret c
 	return credentials, nil
 }
 
-func (s *Store) read(ctx context.Context, subscriber account.Subscriber, key client.ObjectKey) (backend.Credentials, error) {
+func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source Source) (backend.Credentials, error) {
+	key := source.Secret
 	s.mu.Lock()
 	if s.users == nil {
-		s.users, s.parsed, s.announced = map[account.Subscriber]client.ObjectKey{}, map[client.ObjectKey]parsedSecret{}, map[client.ObjectKey]string{}
+		s.users, s.parsed, s.announced = map[account.Subscriber]client.ObjectKey{}, map[Source]parsedSecret{}, map[client.ObjectKey]string{}
 	}
 	s.users[subscriber] = key
-	known := s.parsed[key]
+	known := s.parsed[source]
 	s.mu.Unlock()
 
 	metadata := secretMetadata()
@@ -94,14 +107,27 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, key cli
 	if err := s.Live.Get(ctx, key, &secret); err != nil {
 		return nil, err
 	}
-	credentials, err := s.Backend.ParseCredentials(func(name string) string { return string(secret.Data[name]) })
+	credentials, err := s.parse(secret.Data, source.Key)
 	if err != nil {
 		return nil, fmt.Errorf("in Secret %s, %w", key, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.parsed[key] = parsedSecret{secret.ResourceVersion, credentials}
+	s.parsed[source] = parsedSecret{secret.ResourceVersion, credentials}
 	return credentials, nil
+}
+
+func (s *Store) parse(data map[string][]byte, key string) (backend.Credentials, error) {
+	if key != "" && len(data[key]) == 0 {
+		return nil, backend.Errorf(backend.Misconfigured, "%s is missing, and its keys are %s: correct the Secret, or the key in the reference to it",
+			key, backend.Enumerate(slices.Collect(maps.Keys(data))))
+	}
+	return s.Backend.ParseCredentials(func(name string) string {
+		if key != "" && name == s.Backend.KeyName {
+			name = key
+		}
+		return string(data[name])
+	})
 }
 
 // Forget stops waking a subscriber.
@@ -118,7 +144,7 @@ func (s *Store) notify(key client.ObjectKey, resourceVersion string) {
 	if version, ok := s.announced[key]; ok && version == resourceVersion {
 		return
 	}
-	delete(s.parsed, key)
+	maps.DeleteFunc(s.parsed, func(source Source, _ parsedSecret) bool { return source.Secret == key })
 	delete(s.announced, key)
 	for subscriber, used := range s.users {
 		if used == key {

@@ -12,6 +12,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
@@ -20,7 +21,7 @@ type session struct {
 	// Account is nil until Connect has found the credentials.
 	Account  *account.Account
 	identity backend.Identity
-	secret   client.ObjectKey
+	source   credentials.Source
 	// connected is true once Connect was called, and unavailable is then why it failed.
 	connected       bool
 	unavailable     error
@@ -37,13 +38,13 @@ func (p *Pass) subscriber() subscriber {
 // none, and follows the instance id. It calls nobody.
 func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, id string) error {
 	p.connected = true
-	credentials, err := p.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
+	found, err := p.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
 	if err != nil {
 		p.Accounts.Leave(p.subscriber())
 		p.unavailable = err
 		return err
 	}
-	p.Account = p.Accounts.Join(p.subscriber(), credentials, id)
+	p.Account = p.Accounts.Join(p.subscriber(), found, id)
 	p.identity, p.unavailable = p.Account.Identity()
 	if p.unavailable != nil && !reportable(p.unavailable) {
 		p.unavailable = &backend.Error{Class: backend.Transient, Err: p.unavailable}
@@ -52,12 +53,12 @@ func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, i
 }
 
 func (p *Pass) credentials(ctx context.Context, ref infrav1.CredentialsReference) (backend.Credentials, error) {
-	p.secret = client.ObjectKey{Namespace: p.object.GetNamespace(), Name: ref.Name}
-	if ref.Namespace != "" && ref.Namespace != p.secret.Namespace {
+	p.source = credentials.Source{Secret: client.ObjectKey{Namespace: p.object.GetNamespace(), Name: ref.Name}, Key: ref.Key}
+	if ref.Namespace != "" && ref.Namespace != p.source.Secret.Namespace {
 		return nil, backend.Errorf(backend.Misconfigured,
-			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, p.secret.Namespace)
+			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, p.source.Secret.Namespace)
 	}
-	return p.Credentials.Get(ctx, p.subscriber(), p.secret)
+	return p.Credentials.Get(ctx, p.subscriber(), p.source)
 }
 
 // Enter must succeed before the driver is used. After a failure it repeats that error, until the
@@ -105,13 +106,13 @@ func (p *Pass) NewClaim() infrav1.Claim {
 	token := fmt.Sprintf("%016x%016x", p.Random.Uint64(), p.Random.Uint64())
 	return infrav1.Claim{
 		Holder: kinds.Holder(p.object), Token: token, Mark: string(kinds.Mark(p.object, token)),
-		Server: p.identity.Server, User: p.identity.User, SecretName: p.secret.Name,
+		Server: p.identity.Server, User: p.identity.User, SecretName: p.source.Secret.Name, SecretKey: p.source.Key,
 	}
 }
 
 // Record protects the present credentials, and then stores the object as change leaves it.
 func (p *Pass) Record(ctx context.Context, change func()) error {
-	return p.Credentials.Hold(ctx, p.secret, func() error {
+	return p.Credentials.Hold(ctx, p.source.Secret, func() error {
 		change()
 		return p.Save(ctx)
 	})
@@ -149,10 +150,13 @@ func (p *Pass) Trust(ctx context.Context, recognized bool) error {
 			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
 			claim.ID, bound.Server, bound.User, p.identity.Server, p.identity.User)
 	}
-	if bound == p.identity && claim.SecretName == p.secret.Name {
+	if bound == p.identity && claim.SecretName == p.source.Secret.Name && claim.SecretKey == p.source.Key {
 		return nil
 	}
-	err := p.Record(ctx, func() { claim.Server, claim.User, claim.SecretName = p.identity.Server, p.identity.User, p.secret.Name })
+	err := p.Record(ctx, func() {
+		claim.Server, claim.User = p.identity.Server, p.identity.User
+		claim.SecretName, claim.SecretKey = p.source.Secret.Name, p.source.Key
+	})
 	if err == nil && !same {
 		p.Event(ctx, corev1.EventTypeNormal, "Rebound", "%s is now held on %s as %s", claim.ID, claim.Server, claim.User)
 	}

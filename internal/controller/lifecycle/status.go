@@ -37,6 +37,8 @@ func (p *Pass) Reason(err error) string {
 		return infrav1.WaitingForBackendReason
 	case settling:
 		return infrav1.WaitingForCallToSettleReason
+	case backend.IsRateLimit(err):
+		return infrav1.RateLimitedReason
 	case backend.Is(err, backend.NoCapacity):
 		return infrav1.NoCapacityReason
 	case backend.Is(err, backend.Misconfigured) && p.unavailable != nil:
@@ -52,7 +54,7 @@ func (p *Pass) Reason(err error) string {
 func (p *Pass) ReportBackend(err error) {
 	switch {
 	case !p.connected, errors.Is(p.unavailable, account.ErrNotYet):
-	case p.unavailable != nil, err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
+	case p.unavailable != nil, backend.IsRateLimit(err), err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
 		p.SetCondition(infrav1.BackendAvailableCondition, false, p.Reason(err), err.Error())
 	default:
 		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")

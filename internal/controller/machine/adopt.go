@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
@@ -68,7 +69,7 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 
-	if !p.ours(step.Instance) {
+	if !p.ours(step.Instance) && step.Wait == 0 {
 		others, err := p.otherClaims(ctx)
 		switch {
 		case err != nil:
@@ -101,6 +102,9 @@ func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step backend.St
 	}
 	if err := p.follow(ctx, step, noVeto); err != nil {
 		return err
+	}
+	if p.waiting {
+		return account.ErrNotYet
 	}
 	if !p.ours(*p.instance) {
 		return errNoProgress

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +21,8 @@ import (
 )
 
 const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+
+func isUninitialized(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }
 
 // nodeReport becomes the NodeJoined condition.
 type nodeReport struct{ reason, message string }
@@ -36,9 +39,12 @@ func (p *pass[S]) reconcileNode(ctx context.Context) {
 	if err == nil {
 		node, err = nodeByProviderID(ctx, workload, providerID)
 	}
-	// Only an instance that is known to be ours may lend its name to a Node.
-	if err == nil && node == nil && p.instance != nil {
+	// Only an instance that is known to be ours may lend its name to a Node. A hollow one brings its provider ID along.
+	if err == nil && node == nil && p.instance != nil && !p.Backend.Hollow {
 		node, err = nodeByNameOrAddress(ctx, workload, status)
+	}
+	if p.sight.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
+		p.sight.Registered, p.sight.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
 	}
 	switch {
 	case err != nil && p.owner.Status.NodeRef.IsDefined():
@@ -66,7 +72,7 @@ func (p *pass[S]) completeNode(ctx context.Context, workload client.Client, node
 		}
 	}
 	p.node = &nodeReport{reason: infrav1.NodeJoinedReason}
-	if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }) {
+	if slices.ContainsFunc(node.Spec.Taints, isUninitialized) {
 		p.node = &nodeReport{infrav1.NodeUninitializedReason, fmt.Sprintf(
 			"Node %s has the taint %s, so Pods avoid it: remove the kubelet's --cloud-provider=external from the bootstrap configuration, or run a cloud controller manager",
 			node.Name, uninitializedTaint)}
@@ -90,9 +96,12 @@ func (p *pass[S]) awaitNode(status *infrav1.MachineStatus) *nodeReport {
 		p.RequeueWithin(left)
 		return &nodeReport{infrav1.WaitingForNodeReason, "Waiting for the Node to register"}
 	}
-	return &nodeReport{infrav1.NodeNotJoinedReason, fmt.Sprintf(
-		"%s has been running for over %s and has no Node: on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`, and check that it reaches %s",
-		status.Instance.Hostname, p.reconciler.JoinTimeout, p.Cluster.Spec.ControlPlaneEndpoint.String())}
+	logs := "on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`"
+	if p.Backend.Hollow {
+		logs = "read the log of its Pod or, if it has none, the manager's"
+	}
+	return &nodeReport{infrav1.NodeNotJoinedReason, fmt.Sprintf("%s has been running for over %s and has no Node: %s, and check that it reaches %s",
+		status.Instance.Hostname, p.reconciler.JoinTimeout, logs, p.Cluster.Spec.ControlPlaneEndpoint.String())}
 }
 
 func nodeByProviderID(ctx context.Context, workload client.Reader, providerID string) (*corev1.Node, error) {

@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,9 +14,10 @@ import (
 
 const replaceRemedy = "delete the Machine, or let a MachineHealthCheck replace it"
 
-// observe reports on a finished machine. Whatever it finds, it only ever removes the bootstrap data.
+// observe reports on a finished machine. Whatever it finds, it only ever removes the bootstrap
+// data, and keeps a hollow node running.
 func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
-	if err := p.reconciler.Addresses.Restore(ctx, p.Pass); err != nil {
+	if err := p.restoreLocks(ctx); err != nil {
 		return outcome{}, err
 	}
 	err := p.connect(ctx)
@@ -49,7 +52,27 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 // running reports on a finished machine whose instance is still its own.
 func (p *pass[S]) running(ctx context.Context) (outcome, error) {
 	p.reconcileNode(ctx)
-	return p.health(), p.removeBootstrapData(ctx)
+	err := p.keepPower(ctx)
+	return p.health(), cmp.Or(err, p.removeBootstrapData(ctx))
+}
+
+// keepPower lets a driver start or stop an instance that nothing else keeps running.
+func (p *pass[S]) keepPower(ctx context.Context) error {
+	keeper, able := p.Account.Connection().(backend.PowerKeeper[S])
+	if !able {
+		return nil
+	}
+	if keeper.PowerDue(p.request(), *p.instance) == 0 {
+		if _, err := p.driver(); err != nil {
+			return err
+		}
+		if err := p.pursue(ctx, keeper.KeepPower, noVeto); err != nil {
+			return err
+		}
+	}
+	// What is still due after that is under way.
+	p.RequeueWithin(cmp.Or(keeper.PowerDue(p.request(), *p.instance), time.Second))
+	return nil
 }
 
 // removeBootstrapData waits for the Node: only that shows that the data has been read.
@@ -82,6 +105,9 @@ func (p *pass[S]) health() outcome {
 	case instance.Phase != backend.Running:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachineNotRunningReason,
 			message: describe(instance) + ". Return it to service, " + replaceRemedy}
+	case instance.Power == backend.PowerOff && p.Backend.Hollow:
+		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
+			message: name(instance) + " is stopped. Unless its settings ask for that, it is about to be started again"}
 	case instance.Power == backend.PowerOff:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
 			message: fmt.Sprintf("%s is powered off: power it on, %s", name(instance), replaceRemedy)}

@@ -8,6 +8,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/reservation"
 )
 
 // pick chooses an instance and its addresses, and records the claim on them.
@@ -24,7 +25,12 @@ func (p *pass[S]) pick(ctx context.Context) error {
 		return err
 	}
 	// Without this, an instance would be held while the data is missing.
-	if _, err := p.readBootstrapData(ctx); err != nil {
+	if p.Backend.Hollow {
+		_, err = p.nodeIdentity(ctx)
+	} else {
+		_, err = p.readBootstrapData(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if err := p.Account.PickAlone(ctx, func() error { return p.choose(ctx, driver, &claim) }); err != nil {
@@ -68,7 +74,14 @@ func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (b
 			holdings[picked.ID] = picked
 		}
 	}
-	others := backend.Others{Hold: func(id string) bool { return holdings[id].holder != "" }}
+	reserved, err := p.reservedInstances(ctx)
+	if err != nil {
+		return backend.Others{}, err
+	}
+	others := backend.Others{Hold: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
+	if loan := p.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
+		others.Endpoint = loan.ID
+	}
 	for _, h := range holdings {
 		h.Sibling = !h.leaving && h.group == groupOf(p.machine)
 		others.Peers = append(others.Peers, h.Peer)
@@ -80,6 +93,18 @@ func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (b
 		others.FailedHosts = append(others.FailedHosts, attempt.Host)
 	}
 	return others, nil
+}
+
+// reservedInstances leaves out the cluster's own hold on what this machine may borrow.
+func (p *pass[S]) reservedInstances(ctx context.Context) (map[string]bool, error) {
+	if !p.Backend.ReservesInstances {
+		return nil, nil
+	}
+	var lender string
+	if loan := p.loan(); loan != nil {
+		lender = loan.Mark
+	}
+	return reservation.HeldInstances(ctx, p.Pass, lender)
 }
 
 func (p *pass[S]) record(ctx context.Context, claim infrav1.MachineClaim) error {

@@ -21,6 +21,11 @@ func (p *pass[S]) provision(ctx context.Context) (outcome, error) {
 	if waiting := p.prerequisites(); waiting != (outcome{}) {
 		return waiting, nil
 	}
+	if p.Backend.Hollow && p.claimedID() == "" {
+		if waiting := p.awaitFreeNodeName(ctx); waiting != (outcome{}) {
+			return waiting, nil
+		}
+	}
 	for range maxSteps {
 		if claim := p.claim(); claim != nil && claim.ID == "" && len(claim.FailedAttempts) >= p.reconciler.MaxAttempts {
 			return outcome{phase: infrav1.MachineFailed, reason: infrav1.ProvisioningFailedReason,
@@ -82,7 +87,7 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		if err := p.requireNoStray(ctx); err != nil {
 			return err
 		}
-		return p.reconciler.Addresses.Reserve(ctx, p.Pass)
+		return p.lock(ctx)
 	})
 	switch {
 	case backend.Is(err, backend.InstanceFailed):
@@ -148,14 +153,14 @@ func (p *pass[S]) giveUp(ctx context.Context) error {
 	if claim.BootstrapMedium != "" && claim.Failure == "" {
 		return p.fail(ctx, "someone removed it while it was being set up")
 	}
-	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+	if err := p.unlock(ctx); err != nil {
 		return err
 	}
 	id := claim.ID
 	if claim.Failure != "" {
 		claim.FailedAttempts = append(claim.FailedAttempts, infrav1.FailedAttempt{ID: id, Host: claim.Host, Reason: claim.Failure})
 	}
-	claim.ID, claim.SecretName, claim.Addresses = "", "", nil
+	claim.ID, claim.SecretName, claim.SecretKey, claim.Addresses = "", "", "", nil
 	*claim = infrav1.MachineClaim{Claim: claim.Claim, FailedAttempts: claim.FailedAttempts}
 	if len(claim.FailedAttempts) == 0 {
 		p.machine.Binding().Claim = nil
@@ -192,6 +197,10 @@ func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	case !gone:
 		waiting.message = p.releaseProgress()
+		return waiting, nil
+	case p.ours(*p.instance) && p.instance.MayStart:
+		waiting.phase = infrav1.MachineFailed
+		waiting.message = "It could still start and join the cluster, so no other is tried: " + replaceRemedy
 		return waiting, nil
 	case p.ours(*p.instance) && p.instance.Power != backend.PowerOff:
 		waiting.message = describe(*p.instance) + ". It could still join the cluster, so no other is tried until the back end shows it powered off"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -68,6 +69,9 @@ type pass[S any] struct {
 	// detaching is true if the release waits for the control-plane endpoint.
 	detaching bool
 	node      *nodeReport
+	sight     backend.NodeSight
+	// staticNode is the existing Node for which the machine stands, if this pass saw it.
+	staticNode *corev1.Node
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -154,7 +158,9 @@ func (p *pass[S]) run(ctx context.Context) (outcome, error) {
 	if err := p.AddFinalizer(ctx); err != nil {
 		return outcome{}, err
 	}
-	switch {
+	switch static := p.staticNodeName(); {
+	case static != "":
+		return p.standIn(ctx, static)
 	case p.finished():
 		return p.observe(ctx)
 	case p.machine.Binding().ProviderID != "":
@@ -194,7 +200,7 @@ func (p *pass[S]) connect(ctx context.Context) error {
 		ref = p.infraCluster.GetCredentialsRef()
 	case (p.Cluster == nil || p.inherits) && p.claimedID() != "":
 		// The cluster went first, as it can when a namespace is deleted.
-		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName}
+		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName, Key: p.claim().SecretKey}
 	case p.inherits:
 		return backend.Errorf(backend.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef",
 			p.Cluster.Spec.InfrastructureRef.Kind, p.Cluster.Spec.InfrastructureRef.Name)

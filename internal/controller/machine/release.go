@@ -17,8 +17,12 @@ var errAttached = errors.New("the control-plane endpoint may still lead to the m
 
 // delete keeps the finalizer until the instance is gone, quarantined or abandoned.
 func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
+	if p.staticNodeName() != "" {
+		return outcome{}, p.Finish(ctx)
+	}
 	if p.Abandoned() {
-		if err := p.reconciler.Addresses.Abandon(ctx, p.Pass); err != nil {
+		// The instance keeps its mark, and so needs no reservation.
+		if err := errors.Join(p.unlockInstance(ctx), p.reconciler.Addresses.Abandon(ctx, p.Pass)); err != nil {
 			return outcome{}, err
 		}
 		return outcome{}, p.Abandon(ctx)
@@ -39,7 +43,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 	}
-	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+	if err := p.unlock(ctx); err != nil {
 		return outcome{}, err
 	}
 	if err := p.Finish(ctx); err != nil || id == "" {

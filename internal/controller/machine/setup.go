@@ -30,7 +30,7 @@ func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, clusters clustercache
 	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
 		Watches(&clusterv1.Machine{},
 			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(r.Kind.Name))),
-			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster),
 			builder.WithPredicates(predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()))).
 		WatchesRawSource(clusters.GetClusterSource(r.Kind.Name, inCluster)).

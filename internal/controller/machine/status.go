@@ -49,6 +49,9 @@ func (p *pass[S]) report(result outcome, err error) {
 	if p.finished() {
 		status.Initialization.Provisioned = new(true)
 	}
+	if p.staticNode != nil {
+		showStaticNode(status, p.staticNode)
+	}
 	p.showInstance(status)
 	if p.node != nil {
 		p.SetCondition(infrav1.NodeJoinedCondition, p.node.reason == infrav1.NodeJoinedReason, p.node.reason, p.node.message)
@@ -176,7 +179,7 @@ func addresses(instance backend.Instance) []clusterv1.MachineAddress {
 func (p *pass[S]) reportEndpoint() {
 	const condition = infrav1.EndpointAttachedCondition
 	// An endpoint that is only an address is answered by the machines themselves.
-	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil && len(p.infraCluster.GetClaim().Addresses) == 0
+	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil && len(p.infraCluster.GetClaim().Addresses) == 0 && kinds.Loan(p.infraCluster) == nil
 	switch {
 	case p.detaching:
 		p.SetCondition(condition, false, infrav1.DetachPendingReason, p.releaseProgress())

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,7 +38,12 @@ func (p *pass[S]) request() backend.Machine[S] {
 // requestFor is the request under a claim that need not be stored.
 func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
 	request := backend.Machine[S]{
-		Settings: p.settings(), Claim: p.ForDriver(claim.Claim), Hostname: backend.Hostname(p.machine.GetName()), BootstrapData: p.readBootstrapData,
+		Settings: p.settings(), Claim: p.ForDriver(claim.Claim), Hostname: backend.Hostname(p.machine.GetName()),
+		BootstrapData: p.readBootstrapData, NodeIdentity: p.nodeIdentity, Node: p.sight,
+		Object: metav1.OwnerReference{APIVersion: infrav1.GroupVersion.String(), Kind: p.reconciler.Kind.Name, Name: p.machine.GetName(), UID: p.machine.GetUID()},
+	}
+	if p.Deleting() {
+		request.Deleted = p.machine.GetDeletionTimestamp().Time
 	}
 	request.Claim.Taken, request.Claim.Host, request.Claim.BootstrapMedium = claim.Taken, claim.Host, claim.BootstrapMedium
 	request.Claim.ProviderID = p.machine.Binding().ProviderID
@@ -46,7 +52,7 @@ func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
 		request.ControlPlane = util.IsControlPlaneMachine(p.owner)
 	}
 	if p.Cluster != nil {
-		request.ControlPlaneHost = p.Cluster.Spec.ControlPlaneEndpoint.Host
+		request.ClusterName, request.ControlPlaneHost = p.Cluster.Name, p.Cluster.Spec.ControlPlaneEndpoint.Host
 	}
 	return request
 }

@@ -11,8 +11,8 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/reservation"
 )
 
 // strayError tells of an instance that bears this machine's name and is not the claimed one. That
@@ -81,30 +81,31 @@ func (p *pass[S]) requireNotHeld(ctx context.Context, id string, taken bool) (ba
 		return instance, err
 	}
 	p.Account.Note(instance)
-	if instance.Holder == claim.Holder && instance.Phase != backend.Quarantined {
+	if instance.Holder == claim.Holder && (instance.Phase != backend.Quarantined || instance.MayStart) {
 		// Only a change in the inventory can help, as when capacity is lacking.
 		return instance, &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: id}}
 	}
 	return instance, nil
 }
 
-// followLostReservations finds the instances of lost claims through their addresses, also while
-// they bear no name yet. It frees the addresses of those that are gone.
+// followLostReservations finds the instances of lost claims through their reservations, also while
+// they bear no name yet. It deletes the reservations of those that are gone.
 func (p *pass[S]) followLostReservations(ctx context.Context) error {
-	if !p.Backend.StaticAddresses {
+	if !p.Backend.StaticAddresses && !p.Backend.ReservesInstances {
 		return nil
 	}
-	lost, err := address.LostReservations(ctx, p.Pass)
+	all, err := reservation.Lost(ctx, p.Pass)
 	if err != nil {
 		return err
 	}
-	for _, reservation := range lost {
-		instance, err := p.requireNotHeld(ctx, reservation.Spec.Instance, true)
+	for _, lost := range all {
+		instance, err := p.requireNotHeld(ctx, lost.Spec.Instance, true)
 		if backend.Is(err, backend.Misconfigured) {
-			err = &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: reservation.Spec.Instance, reservation: reservation.Name}}
+			err = &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: lost.Spec.Instance, reservation: lost.Name}}
 		}
-		if err == nil && instance.Phase == backend.Absent && time.Since(reservation.CreationTimestamp.Time) > p.SettleTime {
-			err = address.DeleteReservation(ctx, p.Pass, &reservation)
+		gone := instance.Phase == backend.Absent || p.Backend.ReservesInstances
+		if err == nil && gone && time.Since(lost.CreationTimestamp.Time) > p.SettleTime {
+			err = reservation.Delete(ctx, p.Pass, &lost)
 		}
 		if err != nil {
 			return err

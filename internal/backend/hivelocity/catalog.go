@@ -1,0 +1,106 @@
+package hivelocity
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// How many polls a list is kept for. At rest none is read.
+const catalogTicks, locationTicks = 6, 360
+
+// catalog holds the lists that seldom change.
+type catalog struct {
+	client    *client
+	keepFor   time.Duration
+	keys      *backend.Cached[[]sshKey]
+	locations *backend.Cached[[]location]
+
+	mu      sync.Mutex
+	systems map[int64]*backend.Cached[[]operatingSystem]
+}
+
+func newCatalog(c *client, tick time.Duration) *catalog {
+	return &catalog{
+		client: c, keepFor: catalogTicks * tick, systems: map[int64]*backend.Cached[[]operatingSystem]{},
+		keys: cached[sshKey](c, catalogTicks*tick, "/ssh_key/"), locations: cached[location](c, locationTicks*tick, "/inventory/locations"),
+	}
+}
+
+func cached[Item any](c *client, keepFor time.Duration, path string) *backend.Cached[[]Item] {
+	return backend.NewCached(keepFor, func(ctx context.Context) ([]Item, error) {
+		items, err := get[[]Item](ctx, c, path)
+		return items, backend.Settled(err)
+	})
+}
+
+// images names a product's operating systems that have cloud-init.
+func (c *catalog) images(ctx context.Context, product int64) ([]string, error) {
+	c.mu.Lock()
+	if c.systems[product] == nil {
+		c.systems[product] = cached[operatingSystem](c.client, c.keepFor, fmt.Sprintf("/product/%d/operating-systems", product))
+	}
+	list := c.systems[product]
+	c.mu.Unlock()
+
+	systems, err := list.Get(ctx)
+	var names []string
+	for _, system := range systems {
+		if system.Features.CloudInit {
+			names = append(names, system.Name)
+		}
+	}
+	return names, err
+}
+
+func unknownImage(name string, known []string) error {
+	return backend.Errorf(backend.Misconfigured, "imageName %q is no operating system with cloud-init that Hivelocity offers for the matching devices: choose from %s",
+		name, backend.Enumerate(slices.Compact(slices.Sorted(slices.Values(known)))))
+}
+
+// keyID returns zero for no key.
+func (c *catalog) keyID(ctx context.Context, wanted *infrav1.HivelocitySSHKey) (int64, error) {
+	if wanted == nil {
+		return 0, nil
+	}
+	keys, err := c.keys.Get(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var names []string
+	var found []int64
+	for _, key := range keys {
+		if names = append(names, key.Name); key.Name == wanted.Name {
+			found = append(found, key.ID)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return 0, backend.Errorf(backend.Misconfigured, "the account has no SSH key named %q, only %s: add it in Hivelocity's portal, or correct sshKey.name", wanted.Name, backend.Enumerate(names))
+	case 1:
+		return found[0], nil
+	default:
+		return 0, backend.Errorf(backend.Misconfigured, "the account has %d SSH keys named %q: rename or delete all but one", len(found), wanted.Name)
+	}
+}
+
+// requireLocation tells a misspelt location from one where the account has no device yet.
+func (d *driver) requireLocation(ctx context.Context, code, field string) error {
+	if code == "" || slices.ContainsFunc(d.memory.devices(), func(dev device) bool { return d.memory.hardwareOf(dev.id()).Location == code }) {
+		return nil
+	}
+	locations, err := d.catalog.locations.Get(ctx)
+	if err != nil || slices.Contains(locations, location{code}) {
+		return err
+	}
+	var codes []string
+	for _, l := range locations {
+		codes = append(codes, l.Code)
+	}
+	return backend.Errorf(backend.Misconfigured, "%s %q is none of Hivelocity's locations, which are %s: correct it", field, code, backend.Enumerate(codes))
+}

@@ -1,0 +1,129 @@
+package hivelocity
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	requestTimeout = 2 * time.Minute
+	// maxReplyBytes fits a list of some 5,000 devices with their scripts.
+	maxReplyBytes = 256 << 20
+	// The documented limit, for a refusal that names none.
+	usualLimit, unknownReset = 3600, time.Minute
+)
+
+// client speaks Hivelocity's API v2. It never retries: only the lifecycle knows when that is safe.
+type client struct {
+	server, key string
+	http        *http.Client
+	quotas      *backend.Quotas
+	// limit is the one that the last reply named.
+	limit atomic.Int64
+}
+
+func newClient(c credentials, environment backend.Environment) *client {
+	return &client{
+		server: c.server, key: c.key, quotas: environment.Quotas,
+		http: &http.Client{
+			Transport: environment.Transport(c.tls),
+			Timeout:   requestTimeout,
+			// Following a redirect would hand the key to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
+}
+
+type request struct {
+	method string
+	// path is relative to /api/v2, and may have a query.
+	path string
+	body []byte
+	// script is the secret part of the body.
+	script  string
+	urgency backend.Urgency
+}
+
+func get[Reply any](ctx context.Context, c *client, path string) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodGet, path: path})
+}
+
+// poll is a get that may go on when little of the rate limit is left.
+func poll[Reply any](ctx context.Context, c *client, path string) (Reply, error) {
+	return send[Reply](ctx, c, request{method: http.MethodGet, path: path, urgency: backend.Poll})
+}
+
+func put[Reply, Body any](ctx context.Context, c *client, path string, body Body, script string) (Reply, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		var none Reply
+		return none, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", c.server, err)
+	}
+	return send[Reply](ctx, c, request{method: http.MethodPut, path: path, body: encoded, script: script})
+}
+
+func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
+	var reply Reply
+	built, err := http.NewRequestWithContext(ctx, r.method, c.server+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return reply, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", c.server, err)
+	}
+	if r.body != nil {
+		built.Header.Set("Content-Type", "application/json")
+	}
+	built.Header.Set("Accept", "application/json")
+	built.Header.Set("User-Agent", "nodeyard")
+	built.Header.Set("X-API-KEY", c.key)
+
+	if err := c.spend(cmp.Or(r.urgency, backend.Work)); err != nil {
+		return reply, err
+	}
+	response, err := c.http.Do(built)
+	if err != nil {
+		return reply, remote.Unanswered(c.server, err)
+	}
+	defer response.Body.Close()
+	c.report(response)
+	switch status := response.StatusCode; {
+	case status == http.StatusTooManyRequests:
+		return reply, cmp.Or(c.spend(backend.Poll), backend.Errorf(backend.Transient, "%s is limiting requests", c.server))
+	case status >= http.StatusMultipleChoices:
+		return reply, c.replyError(r, response)
+	case json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&reply) != nil:
+		return reply, backend.Errorf(backend.OutcomeUnknown, "the reply from %s is cut off or is not Hivelocity's: check %s and any proxy on the way", c.server, urlKey)
+	}
+	return reply, nil
+}
+
+func (c *client) spend(urgency backend.Urgency) error {
+	return c.quotas.Spend(c.server, int(c.limit.Load()), urgency)
+}
+
+// report feeds the limiter that all keys share, since Hivelocity counts by source address.
+func (c *client) report(response *http.Response) {
+	limit, limitErr := strconv.Atoi(response.Header.Get("X-RateLimit-Limit"))
+	remaining, remainingErr := strconv.Atoi(response.Header.Get("X-RateLimit-Remaining"))
+	seconds, resetErr := strconv.Atoi(response.Header.Get("X-RateLimit-Reset"))
+	allowance := backend.Allowance{Limit: limit, Remaining: remaining, ResetIn: time.Duration(min(seconds, int(time.Hour/time.Second))) * time.Second}
+	refused := response.StatusCode == http.StatusTooManyRequests
+	switch complete := errors.Join(limitErr, remainingErr, resetErr) == nil && limit > 0; {
+	case !complete && !refused:
+		return
+	case !complete:
+		allowance = backend.Allowance{Limit: cmp.Or(int(c.limit.Load()), usualLimit), ResetIn: unknownReset}
+	case refused:
+		allowance.Remaining = 0
+	}
+	c.limit.Store(int64(allowance.Limit))
+	c.quotas.Report(c.server, allowance)
+}

@@ -1,0 +1,142 @@
+// Package hivelocity is the driver for Hivelocity's dedicated servers. It reloads devices that the
+// user has opted in by tag, and has no way to buy or cancel one.
+package hivelocity
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// VendorURL is that of Hivelocity's API.
+const VendorURL = "https://core.hivelocity.net/api/v2"
+
+// Options are the manager's settings for Hivelocity.
+type Options struct {
+	// URL is for credentials that name none.
+	URL string
+}
+
+// Validate fails if the URL cannot work.
+func (o Options) Validate() error {
+	if _, ok := parseURL(o.URL); !ok {
+		return errors.New("must be a plain http:// or https:// URL")
+	}
+	return nil
+}
+
+// New describes Hivelocity to the manager.
+func New(o Options) backend.Backend {
+	return backend.Backend{
+		Name: "hivelocity",
+		// The vendor states no bound. A recorded reload showed after 16 s, and took 16 minutes.
+		SettleTime:        5 * time.Minute,
+		ParseCredentials:  o.parseCredentials,
+		KeyName:           apiKeyKey,
+		InstanceID:        instanceID,
+		ReservesInstances: true,
+	}
+}
+
+// The names of the calls that are recorded in claims. Once answered, each stays in flight as a task
+// until its effect shows.
+const (
+	callMark       = "mark"
+	callUnmark     = "unmark"
+	callQuarantine = "quarantine"
+	callShutdown   = "shutdown"
+	callBoot       = "boot"
+	callInstall    = "install"
+	callWipe       = "wipe"
+)
+
+const defaultReloadTimeout = time.Hour
+
+// Settings are a machine's, with what it inherits from its cluster.
+type Settings struct {
+	infrav1.HivelocityMachineSettings
+	// ClusterName is that of the HivelocityCluster, if there is one.
+	ClusterName string
+}
+
+// SettingsOf takes a cluster that may be nil.
+func SettingsOf(m *infrav1.HivelocityMachine, c *infrav1.HivelocityCluster) Settings {
+	settings := Settings{HivelocityMachineSettings: m.Spec.HivelocityMachineSettings}
+	if c != nil {
+		settings.ClusterName, settings.SSHKey = c.Name, cmp.Or(settings.SSHKey, c.Spec.SSHKey)
+	}
+	return settings
+}
+
+func (s Settings) reloadTimeout() time.Duration {
+	if s.ReloadTimeout == nil {
+		return defaultReloadTimeout
+	}
+	return s.ReloadTimeout.Duration
+}
+
+type machine = backend.Machine[Settings]
+
+type driver struct {
+	client  *client
+	catalog *catalog
+	memory  memory
+	// tick is the time between polls of work in flight. All of the driver's own waits derive from it
+	// and from the settle time.
+	tick, settleTime time.Duration
+}
+
+var (
+	_ backend.MachineDriver[Settings]                 = &driver{}
+	_ backend.EndpointInstancePicker[ClusterSettings] = &driver{}
+	_ backend.FailureDomainDriver[ClusterSettings]    = &driver{}
+)
+
+func newDriver(c *client, environment backend.Environment) *driver {
+	return &driver{client: c, catalog: newCatalog(c, environment.CacheFor), memory: newMemory(), tick: environment.CacheFor, settleTime: environment.SettleTime}
+}
+
+// Identify implements backend.Connection. The API cannot say whose key it is, but devices name
+// their account, which stays the same when the key is replaced.
+func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
+	devices, err := poll[[]device](ctx, d.client, devicesPath)
+	identity := backend.Identity{Server: d.client.server, User: "an account without devices"}
+	if len(devices) > 0 {
+		identity.User = fmt.Sprintf("client %d", slices.MinFunc(devices, func(a, b device) int { return cmp.Compare(a.ClientID, b.ClientID) }).ClientID)
+	}
+	return identity, err
+}
+
+// List implements backend.Connection, with one request whatever the scope.
+func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Instance, error) {
+	devices, err := poll[[]device](ctx, d.client, devicesPath)
+	if err != nil {
+		return nil, err
+	}
+	devices = slices.DeleteFunc(devices, func(dev device) bool {
+		return !dev.Tags.optedIn() && !dev.Tags.has(markTag) && !slices.Contains(scope.IDs, dev.id())
+	})
+	if d.memory.lacksHardware(devices) {
+		all, err := poll[[]hardware](ctx, d.client, bareMetalPath)
+		if err != nil {
+			return nil, err
+		}
+		d.memory.noteHardware(devices, all)
+	}
+	d.memory.noteList(devices)
+	instances := make([]backend.Instance, len(devices))
+	for i, dev := range devices {
+		instances[i] = d.instance(dev)
+	}
+	return instances, nil
+}
+
+func (d *driver) instance(dev device) backend.Instance {
+	return dev.instance(d.memory.hardwareOf(dev.id()).Location)
+}

@@ -1,0 +1,86 @@
+package hivelocity
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	powering goal = "power"
+	// maxPowerTries is how often a device is told, one settle time apart, before it counts as stuck.
+	maxPowerTries = 3
+)
+
+// Power implements backend.MachineDriver.
+func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (backend.Step, error) {
+	return d.toward(ctx, m, powering, func(_ context.Context, l look) (backend.Step, error) {
+		switch {
+		case !l.ours() || l.reloading() || l.power() == want:
+			return l.step, nil
+		case l.tries >= maxPowerTries:
+			return l.step, backend.Errorf(backend.Misconfigured, "device %s does not follow power commands: ask Hivelocity's support", l.id())
+		case want == backend.PowerOn:
+			return d.switchPower(l, callBoot), nil
+		default:
+			return d.switchPower(l, callShutdown), nil
+		}
+	})
+}
+
+// shutDownOr quarantines a device that stays on.
+func (d *driver) shutDownOr(l look, why trouble) backend.Step {
+	switch {
+	case l.tries < maxPowerTries:
+		return d.switchPower(l, callShutdown)
+	case why == notWiped:
+		return d.notWiped(l, "it does not power off")
+	default:
+		return d.retag(l, callQuarantine, l.Tags.quarantined(why, time.Now()))
+	}
+}
+
+// switchPower proposes a power call, whose task is the number of the try.
+func (d *driver) switchPower(l look, action string) backend.Step {
+	step := l.step
+	step.Next = &backend.Call[backend.Step]{Name: action, Do: func(ctx context.Context) (backend.Step, error) {
+		// Any refusal but one of the key counts as a try, so that a device cannot hold up a deletion.
+		if err := d.sendPower(ctx, l.id(), action); err != nil && !refusedByDevice(err) {
+			return backend.Step{}, err
+		}
+		return d.begun(l, strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil
+	}}
+	return step
+}
+
+func refusedByDevice(err error) bool {
+	_, refused := refusedWith(err, http.StatusBadRequest, http.StatusConflict)
+	return refused || refusedSaying(err, "powered off")
+}
+
+func (d *driver) sendPower(ctx context.Context, id, action string) error {
+	_, err := send[powerReply](ctx, d.client, request{method: http.MethodPost, path: devicePath(id) + "/power?action=" + action})
+	return err
+}
+
+func (d *driver) mayNudge(dev device) (may bool) {
+	d.memory.with(dev.id(), func(n *note, _ device) { may = time.Since(n.nudged) >= d.settleTime })
+	return may
+}
+
+// nudge proposes to shut a quarantined device down, and goes on without waiting for a device that is
+// known not to obey.
+func (d *driver) nudge(l look, then func(look) backend.Step) backend.Step {
+	step := l.step
+	step.Next = &backend.Call[backend.Step]{Name: callShutdown, Do: func(ctx context.Context) (backend.Step, error) {
+		if err := d.sendPower(ctx, l.id(), callShutdown); err != nil && !refusedByDevice(err) {
+			return backend.Step{}, err
+		}
+		d.memory.with(l.id(), func(n *note, _ device) { n.nudged = time.Now() })
+		return then(l), nil
+	}}
+	return step
+}

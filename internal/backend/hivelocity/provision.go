@@ -1,0 +1,103 @@
+package hivelocity
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	provisioning goal = "provision"
+	adopting     goal = "adopt"
+)
+
+// Provision implements backend.MachineDriver: mark, shut down, reload.
+func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error) {
+	return d.toward(ctx, m, provisioning, d.towardRunning)
+}
+
+func (d *driver) towardRunning(ctx context.Context, l look) (backend.Step, error) {
+	m := l.machine
+	switch {
+	case !l.ours() && d.canTake(wishOf(m), m.Claim.ID, l.device):
+		return d.retag(l, callMark, l.Tags.marked(m.Claim).with(machineTag, hostname(m))), nil
+	case !l.ours():
+		return l.step, nil
+	case l.quarantined():
+		// A reload that was answered cannot land again.
+		l.step.Landed = l.step.Landed || l.answered(callInstall)
+		return l.failure(quarantineReason(l.device)), nil
+	}
+	switch r, err := d.lastReload(ctx, &l); {
+	case err != nil:
+		return l.step, err
+	case r.state == running:
+		return d.awaitReload(l, r.since), nil
+	case r.state == stuck:
+		return d.retag(l, callQuarantine, l.Tags.quarantined(stuckReloading, r.since)), nil
+	case r.state == failed:
+		return l.failure(d.failureOf(ctx, l.device)), nil
+	case r.state == done && r.call == callWipe:
+		return l.failure("it has been wiped since this claim was made"), nil
+	case r.state == done:
+		return l.step, nil
+	default:
+		return d.install(ctx, l, r.stored)
+	}
+}
+
+// canTake judges a fresh read, and keeps a device that fails it from being picked again for a while.
+func (d *driver) canTake(w wish, id string, dev device) bool {
+	selector, err := parseSelector(w.DeviceSelector)
+	if err == nil && w.mayTake(dev) && dev.Stage == stageIdle && selector.Matches(dev.Tags.labels()) {
+		return true
+	}
+	d.memory.with(id, func(n *note, _ device) { n.passedOver = time.Now() })
+	return false
+}
+
+func (l look) failure(reason string) backend.Step {
+	l.step.Instance.Phase, l.step.Instance.Detail = backend.Failed, reason
+	return l.step
+}
+
+func quarantineReason(dev device) string {
+	cause := map[trouble]string{stuckReloading: "its reload did not end within spec.reloadTimeout, so ", stuckOn: "it does not power off, so "}[dev.Tags.trouble()]
+	return cause + "it is quarantined until Hivelocity's support has mended it and you remove its " + quarantineTag + " tag"
+}
+
+func (d *driver) install(ctx context.Context, l look, stored installation) (backend.Step, error) {
+	settings := l.machine.Settings
+	images, err := d.catalog.images(ctx, stored.ProductID)
+	if err != nil {
+		return l.step, err
+	}
+	if !slices.Contains(images, settings.ImageName) {
+		return l.step, unknownImage(settings.ImageName, images)
+	}
+	body := reloadRequest{Hostname: hostname(l.machine) + domain, OSName: settings.ImageName}
+	if body.SSHKeyID, err = d.catalog.keyID(ctx, settings.SSHKey); err != nil {
+		return l.step, err
+	}
+	if body.Script, err = installScript(ctx, l.machine, l.id(), stored.Location); err != nil {
+		return l.step, err
+	}
+	if l.power() != backend.PowerOff {
+		return d.shutDownOr(l, stuckOn), nil
+	}
+	return d.startReload(l, callInstall, body, func(reason string) (backend.Step, error) {
+		return backend.Step{}, backend.Errorf(backend.InstanceFailed, "%s", reason)
+	}), nil
+}
+
+// Adopt implements backend.MachineDriver.
+func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
+	return d.toward(ctx, m, adopting, func(_ context.Context, l look) (backend.Step, error) {
+		if l.ID == 0 || l.Tags.has(markTag) || l.quarantined() || l.reloading() || l.failed() {
+			return l.step, nil
+		}
+		return d.retag(l, callMark, l.Tags.marked(m.Claim)), nil
+	})
+}

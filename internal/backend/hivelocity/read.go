@@ -1,0 +1,147 @@
+package hivelocity
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// Read implements backend.MachineDriver.
+func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) {
+	_, instance, err := d.read(ctx, m.Claim)
+	return instance, err
+}
+
+// read returns the zero device for one that is proven to be absent or another's.
+func (d *driver) read(ctx context.Context, claim backend.Claim) (device, backend.Instance, error) {
+	dev, err := get[device](ctx, d.client, devicePath(claim.ID))
+	if refused, ok := refusalOf(err); ok && refused.status >= http.StatusBadRequest && refused.status <= http.StatusInternalServerError {
+		phase, err := d.proveHidden(ctx, claim, err)
+		return device{}, backend.Instance{ID: claim.ID, Phase: phase, Power: backend.PowerUnknown}, backend.Settled(err)
+	}
+	if err != nil {
+		return device{}, backend.Instance{}, backend.Settled(err)
+	}
+	if dev.id() != claim.ID {
+		return device{}, backend.Instance{}, backend.Errorf(backend.Transient, "%s answered with something other than device %s: check any proxy on the way", d.client.server, claim.ID)
+	}
+	return dev, d.instance(dev), nil
+}
+
+// proveHidden asks two more witnesses, since the spec does not say what this view answers for an
+// unknown device. Only the other view tells one that is gone from one that the key may not see.
+func (d *driver) proveHidden(ctx context.Context, claim backend.Claim, refusal error) (backend.Phase, error) {
+	devices, err := get[[]device](ctx, d.client, devicesPath)
+	if err != nil {
+		return "", err
+	}
+	if devices == nil || slices.ContainsFunc(devices, func(dev device) bool { return dev.id() == claim.ID }) {
+		return "", refusal
+	}
+	_, err = get[hardware](ctx, d.client, installationPath(claim.ID))
+	_, forbidden := refusedWith(err, http.StatusUnauthorized, http.StatusForbidden)
+	switch refused, missing := refusedWith(err, http.StatusNotFound); {
+	case missing && refused.says("device not found"):
+		return backend.Absent, nil
+	case forbidden && !claim.Taken && claim.ProviderID == "":
+		return backend.Foreign, nil
+	case forbidden:
+		return "", backend.Errorf(backend.Misconfigured, "the API key may not see device %s, so it may still be ours: give the key's user access to it, unless it has been cancelled", claim.ID)
+	default:
+		return "", refusal
+	}
+}
+
+// look is one fresh read of a claimed device, and what it says of the call in flight.
+type look struct {
+	device
+	machine machine
+	goal    goal
+	// step has the instance, and Landed.
+	step backend.Step
+	// tries counts the power calls in a row that were accepted and had no effect.
+	tries int
+}
+
+func (l look) ours() bool { return l.bears(l.machine.Claim.Mark) }
+
+// answered reports whether a call of that name is in flight, and was accepted.
+func (l look) answered(call string) bool {
+	return l.machine.Claim.InFlight.Name == call && l.machine.Claim.InFlight.Task != ""
+}
+
+// toward reads the device, unless it is known to be still at work, and lets next go on once the last
+// call's effect shows. A read may lag behind a write, so nothing is concluded before that.
+func (d *driver) toward(ctx context.Context, m machine, g goal, next func(context.Context, look) (backend.Step, error)) (backend.Step, error) {
+	if step := d.stillWaiting(m, g); step.Wait > 0 {
+		return step, nil
+	}
+	dev, instance, err := d.read(ctx, m.Claim)
+	if err != nil {
+		return backend.Step{}, err
+	}
+	l, call := look{device: dev, machine: m, goal: g, step: backend.Step{Instance: instance}}, m.Claim.InFlight
+	left := time.Until(call.Since.Add(d.settleTime))
+	switch {
+	case call.Task == "":
+		// Anyone can power a device or remove a tag, so only these prove an unanswered call over.
+		l.step.Landed = call.Name == callMark && l.ours()
+	case dev.ID == 0, l.shows(call.Name):
+		l.step.Landed = true
+	case l.ours() && (call.Name == callInstall || call.Name == callWipe):
+		// lastReload decides.
+	case left > 0 && (call.Name == callShutdown || call.Name == callBoot):
+		return d.await(l, left, time.Time{}), nil
+	case left > 0:
+		return d.await(l, min(left, d.tick), time.Time{}), nil
+	default:
+		l.step.Landed = true
+		l.tries, _ = strconv.Atoi(call.Task)
+	}
+	return next(ctx, l)
+}
+
+// shows reports whether the device is as a call other than a reload leaves it.
+func (l look) shows(call string) bool {
+	switch call {
+	case callMark:
+		return l.ours()
+	case callUnmark:
+		return !l.ours()
+	case callQuarantine:
+		return l.quarantined()
+	case callShutdown:
+		return l.power() == backend.PowerOff
+	case callBoot:
+		return l.power() == backend.PowerOn
+	default:
+		return false
+	}
+}
+
+// accepted is the task of a call that has no other name for it.
+const accepted = "accepted"
+
+// retag proposes to replace the device's tags. They are read back after a moment, in which a rival's
+// write has time to land.
+func (d *driver) retag(l look, call string, wanted tags) backend.Step {
+	step := l.step
+	step.Next = &backend.Call[backend.Step]{Name: call, Takes: call == callMark, Do: func(ctx context.Context) (backend.Step, error) {
+		if _, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, ""); err != nil {
+			return backend.Step{}, err
+		}
+		const share = 5
+		return d.begun(l, accepted, d.tick/share, time.Time{}), nil
+	}}
+	return step
+}
+
+// begun is the step after a call that was accepted.
+func (d *driver) begun(l look, task string, wait time.Duration, deadline time.Time) backend.Step {
+	l.step.Landed, l.step.Task, l.step.Warning = false, task, ""
+	return d.await(l, wait, deadline)
+}

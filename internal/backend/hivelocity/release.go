@@ -1,0 +1,87 @@
+package hivelocity
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	releasing goal = "release"
+	// releasedName is a wiped device's host name.
+	releasedName = "released"
+)
+
+// Release implements backend.MachineDriver: shut down, reload with an empty script, unmark. The
+// stored script holds the cluster's keys, and only a reload replaces it.
+func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
+	return d.toward(ctx, m, releasing, d.towardFree)
+}
+
+func (d *driver) towardFree(ctx context.Context, l look) (backend.Step, error) {
+	switch {
+	case !l.ours():
+		return l.step, nil
+	case l.quarantined():
+		l.step.Landed = l.step.Landed || l.answered(callInstall) || l.answered(callWipe)
+		return d.leaveQuarantined(l), nil
+	}
+	r, err := d.lastReload(ctx, &l)
+	untouched := r.state == idle && l.machine.Claim.ProviderID == "" && l.Hostname != hostname(l.machine)+domain
+	switch {
+	case err != nil:
+		return l.step, err
+	case r.state == running:
+		return d.awaitReload(l, r.since), nil
+	case r.state == stuck:
+		return d.retag(l, callQuarantine, l.Tags.quarantined(stuckReloading, r.since)), nil
+	case untouched, r.call == callWipe && r.state == done:
+		return d.retag(l, callUnmark, l.Tags.unmarked()), nil
+	case r.call == callWipe:
+		return d.notWiped(l, d.failureOf(ctx, l.device)), nil
+	case l.power() != backend.PowerOff:
+		return d.shutDownOr(l, notWiped), nil
+	default:
+		return d.wipe(ctx, l, r.stored)
+	}
+}
+
+// wipe installs the same system again if it can, so that no licence is added to the bill.
+func (d *driver) wipe(ctx context.Context, l look, stored installation) (backend.Step, error) {
+	images, err := d.catalog.images(ctx, stored.ProductID)
+	if err != nil {
+		return l.step, err
+	}
+	choices := []string{stored.OSName, l.machine.Settings.ImageName}
+	i := slices.IndexFunc(choices, func(name string) bool { return slices.Contains(images, name) })
+	if i < 0 {
+		return d.notWiped(l, fmt.Sprintf("Hivelocity no longer offers %q for it", stored.OSName)), nil
+	}
+	body := reloadRequest{Hostname: releasedName + domain, OSName: choices[i], Script: wipeScript}
+	return d.startReload(l, callWipe, body, func(reason string) (backend.Step, error) { return d.notWiped(l, reason), nil }), nil
+}
+
+func (d *driver) notWiped(l look, reason string) backend.Step {
+	step := d.retag(l, callQuarantine, l.Tags.quarantined(notWiped, time.Now()))
+	step.Warning = fmt.Sprintf("Device %s could not be wiped, and may still hold the cluster's keys: %s", l.id(), reason)
+	return step
+}
+
+// leaveQuarantined keeps the mark, as the reason why no other device is tried, while the machine
+// exists and the device could still boot as its Node. After that, the quarantine tag is the only one
+// that a person has to remove.
+func (d *driver) leaveQuarantined(l look) backend.Step {
+	l.step.Instance.Phase = backend.Quarantined
+	mayStart := l.step.Instance.MayStart
+	switch {
+	case mayStart && l.power() == backend.PowerOn && d.mayNudge(l.device):
+		return d.nudge(l, d.leaveQuarantined)
+	case mayStart && l.machine.Deleted.IsZero():
+		return l.step
+	default:
+		return d.retag(l, callUnmark, l.Tags.unmarked())
+	}
+}

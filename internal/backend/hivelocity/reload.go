@@ -1,0 +1,147 @@
+package hivelocity
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+type reloadState int
+
+const (
+	// idle: no reload runs, and the last was not sent under this claim.
+	idle reloadState = iota
+	running
+	// stuck: it has run for longer than the time-out.
+	stuck
+	failed
+	done
+)
+
+// reload is a marked device's last reload.
+type reload struct {
+	// call is empty for a reload that is not known to be this claim's.
+	call  string
+	state reloadState
+	since time.Time
+	// stored is zero while it runs.
+	stored installation
+}
+
+// lastReload judges a marked device's reload, and notes in the look whether one in flight is over.
+// No reload is sent without it, so none is ever repeated blindly.
+func (d *driver) lastReload(ctx context.Context, l *look) (reload, error) {
+	claim := l.machine.Claim
+	var r reload
+	if l.answered(callInstall) || l.answered(callWipe) {
+		r = reload{call: claim.InFlight.Name, since: claim.InFlight.Since}
+		if r.state = d.judge(*l, r); r.state == running {
+			return r, nil
+		}
+	}
+	var err error
+	if r.stored, err = get[installation](ctx, d.client, installationPath(l.id())); err != nil {
+		return r, backend.Settled(err)
+	}
+	stamp := stampOf(r.stored.Script)
+	own := stamp.mark == claim.Mark
+	if r.call != "" {
+		l.step.Landed = true
+		if r.state == done && (!own || stamp.call != r.call) {
+			r.state = failed
+		}
+		return r, nil
+	}
+
+	r.since = d.reloadingSince(l.device)
+	// A finished machine's installation is long over, and a reload that runs now is someone else's.
+	if own && (stamp.call == callWipe || claim.ProviderID == "") {
+		r.call, r.since = stamp.call, stamp.at
+		l.step.Landed = l.step.Landed || (claim.InFlight.Name == stamp.call && !stamp.at.Before(claim.InFlight.Since))
+	}
+	r.state = d.judge(*l, r)
+	return r, nil
+}
+
+func (d *driver) judge(l look, r reload) reloadState {
+	age := time.Since(r.since)
+	// The device reads the same before a reload shows as after it, so its word counts only after the
+	// settle time. It comes up by itself at the end, unless a release has shut it down since.
+	unproven := r.call != "" && age < d.settleTime
+	dark := r.call != "" && !l.failed() && l.power() != backend.PowerOn && (r.call == callWipe || l.goal == provisioning)
+	switch busy := l.reloading() || dark; {
+	case unproven, busy && age < l.machine.Settings.reloadTimeout():
+		return running
+	case busy:
+		return stuck
+	case l.failed():
+		return failed
+	case r.call == "":
+		return idle
+	default:
+		return done
+	}
+}
+
+func (d *driver) reloadingSince(dev device) (since time.Time) {
+	d.memory.with(dev.id(), func(n *note, _ device) {
+		if !dev.reloading() || n.reloadingSince.IsZero() {
+			n.reloadingSince = time.Now()
+		}
+		if since = n.reloadingSince; !dev.reloading() {
+			n.reloadingSince = time.Time{}
+		}
+	})
+	return since
+}
+
+// awaitReload looks again when the reload can first count as over, and else when it is overdue.
+func (d *driver) awaitReload(l look, since time.Time) backend.Step {
+	deadline := since.Add(l.machine.Settings.reloadTimeout())
+	wait := time.Until(deadline)
+	if unproven := time.Until(since.Add(d.settleTime)); unproven > 0 {
+		wait = unproven
+	}
+	return d.await(l, wait, deadline)
+}
+
+// startReload proposes the one call that destroys what is on a device. refused decides what becomes
+// of a device that cannot be reloaded.
+func (d *driver) startReload(l look, call string, body reloadRequest, refused func(reason string) (backend.Step, error)) backend.Step {
+	step := l.step
+	step.Next = &backend.Call[backend.Step]{Name: call, Do: func(ctx context.Context) (backend.Step, error) {
+		now := time.Now()
+		body.Script, body.Tags, body.ForceReload = stamp{call, l.machine.Claim.Mark, now}.on(body.Script), l.Tags, true
+		_, err := put[hardware](ctx, d.client, installationPath(l.id()), body, body.Script)
+		switch refusal, invalid := refusedWith(err, http.StatusBadRequest); {
+		case refusedSaying(err, "power off device"):
+			return backend.Step{}, backend.Errorf(backend.Transient, "device %s reads as off, but Hivelocity will not reload it before it is", l.id())
+		case invalid:
+			return refused("Hivelocity refused to reload it: " + cmp.Or(refusal.text, "it gave no reason"))
+		case err != nil:
+			return backend.Step{}, err
+		}
+		return d.begun(l, accepted, d.settleTime, now.Add(l.machine.Settings.reloadTimeout())), nil
+	}}
+	return step
+}
+
+// failureOf adds the device's newest event, whose wording is the vendor's.
+func (d *driver) failureOf(ctx context.Context, dev device) string {
+	if !dev.failed() {
+		return "its reload ended with a script other than the one that was sent"
+	}
+	reason := "its reload ended in " + string(dev.Stage)
+	if events, _ := get[[]event](ctx, d.client, devicePath(dev.id())+"/events"); len(events) > 0 {
+		// Of several at one time, the last in a list that is oldest first.
+		if events[0].Time <= events[len(events)-1].Time {
+			slices.Reverse(events)
+		}
+		reason += ", and its last event is: " + slices.MaxFunc(events, func(a, b event) int { return cmp.Compare(a.Time, b.Time) }).Action
+	}
+	return backend.OneLine(reason)
+}

@@ -1,0 +1,129 @@
+package kubemark
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// The keys of a backing cluster's Secret. Cluster API's own kubeconfig Secrets have the second.
+const (
+	kubeconfigKey      = "kubeconfig"
+	otherKubeconfigKey = "value"
+	namespaceKey       = "namespace"
+)
+
+// ManagementServer stands for the management cluster in claims. It has no address in it, because
+// `clusterctl move` takes the instances along.
+const ManagementServer = "management-cluster"
+
+const requestTimeout = time.Minute
+
+// management is the credentials of a machine that names none.
+type management struct{ options Options }
+
+func (management) Fingerprint() string { return ManagementServer }
+
+func (m management) Open(environment backend.Environment) backend.Connection {
+	d := &driver{options: m.options, server: ManagementServer, runners: newRunners(environment.Lifetime)}
+	d.connect(rest.CopyConfig(m.options.Management))
+	return d
+}
+
+// backing is the credentials of a cluster that the user named.
+type backing struct {
+	options     Options
+	config      *rest.Config
+	tls         *tls.Config
+	namespace   string
+	fingerprint string
+}
+
+func (b backing) Fingerprint() string { return b.fingerprint }
+
+func (b backing) Open(environment backend.Environment) backend.Connection {
+	d := &driver{options: b.options, server: b.config.Host, namespace: b.namespace, runners: newRunners(environment.Lifetime)}
+	// The account's transport holds the rate limit.
+	d.connect(&rest.Config{Host: b.config.Host, BearerToken: b.config.BearerToken, Transport: environment.Transport(b.tls), QPS: -1, UserAgent: "nodeyard"})
+	return d
+}
+
+func (d *driver) connect(config *rest.Config) {
+	config.Timeout, config.WarningHandler = requestTimeout, rest.NoWarnings{}
+	client, err := rest.HTTPClientFor(config)
+	if err == nil {
+		// Following a redirect would hand the token to another host.
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		d.core, err = corev1client.NewForConfigAndClient(config, client)
+	}
+	if err == nil {
+		d.metadata, err = metadata.NewForConfigAndClient(config, client)
+	}
+	if err != nil {
+		d.unusable = backend.Errorf(backend.Misconfigured, "cannot make a client for %s (%w): correct its kubeconfig", d.server, err)
+	}
+}
+
+func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, error) {
+	kubeconfig := cmp.Or(secret(kubeconfigKey), secret(otherKubeconfigKey))
+	if strings.TrimSpace(kubeconfig) == "" {
+		return nil, backend.Errorf(backend.Misconfigured, "%s is missing: put the backing cluster's kubeconfig there", kubeconfigKey)
+	}
+	namespace := cmp.Or(strings.TrimSpace(secret(namespaceKey)), "default")
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, backend.Errorf(backend.Misconfigured, "%s is no name of a namespace: correct it", namespaceKey)
+	}
+	config, err := selfContained([]byte(kubeconfig))
+	if err != nil {
+		return nil, backend.Errorf(backend.Misconfigured, "%s %w", kubeconfigKey, err)
+	}
+	trust, err := rest.TLSConfigFor(config)
+	if err != nil {
+		return nil, backend.Errorf(backend.Misconfigured, "%s has a certificate or key that cannot be used: correct it", kubeconfigKey)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", kubeconfig, namespace))
+	return backing{options: o, config: config, tls: trust, namespace: namespace, fingerprint: fmt.Sprintf("%x", sum)}, nil
+}
+
+// selfContained takes only plain values from a tenant's kubeconfig. A plugin would run in the
+// manager, and a path could name the manager's own token. Its errors quote nothing.
+func selfContained(kubeconfig []byte) (*rest.Config, error) {
+	loaded, err := clientcmd.Load(kubeconfig)
+	if err != nil {
+		return nil, errors.New("is no kubeconfig: write one with `kubectl config view --minify --flatten`")
+	}
+	current := loaded.Contexts[loaded.CurrentContext]
+	if current == nil || loaded.Clusters[current.Cluster] == nil || loaded.AuthInfos[current.AuthInfo] == nil {
+		return nil, errors.New("has no current context with a cluster and a user: set current-context")
+	}
+	cluster, user := loaded.Clusters[current.Cluster], loaded.AuthInfos[current.AuthInfo]
+	server, err := url.Parse(cluster.Server)
+	switch {
+	case err != nil || (server.Scheme != "https" && server.Scheme != "http") || server.Hostname() == "" || server.User != nil:
+		return nil, errors.New("has a server that is not a plain https:// URL: correct it")
+	case user.Exec != nil || user.AuthProvider != nil || user.Username != "" || user.Impersonate != "":
+		return nil, errors.New("uses a plugin, a password or impersonation, which the manager does not do for a tenant: use a token or a client certificate")
+	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "" || cluster.CertificateAuthority != "":
+		return nil, errors.New("names a file, which the manager does not read for a tenant: embed it with `kubectl config view --minify --flatten`")
+	case cluster.ProxyURL != "":
+		return nil, errors.New("has a proxy-url: remove it, and give the manager --backend-proxy if it needs one")
+	}
+	return &rest.Config{Host: strings.TrimRight(cluster.Server, "/"), BearerToken: user.Token, TLSClientConfig: rest.TLSClientConfig{
+		CAData: cluster.CertificateAuthorityData, ServerName: cluster.TLSServerName, Insecure: cluster.InsecureSkipTLSVerify,
+		CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
+	}}, nil
+}

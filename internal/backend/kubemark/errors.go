@@ -1,0 +1,46 @@
+package kubemark
+
+import (
+	"errors"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+var remote = backend.Remote{Product: "the backing cluster", URLKey: "the kubeconfig's server", CAKey: "the kubeconfig's certificate-authority-data"}
+
+// callError classifies the error of a write, which may be nil.
+func (d *driver) callError(err error) error {
+	if err == nil {
+		return nil
+	}
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return remote.Unanswered(d.server, err)
+	}
+	code, text := int(refusal.Status().Code), backend.OneLine(refusal.Error())
+	if apierrors.IsUnexpectedServerError(err) {
+		// Its body could be anything, such as an echo of the request.
+		text = http.StatusText(code) + ", in a reply that is not an API server's"
+	}
+	switch {
+	case code >= http.StatusInternalServerError:
+		return backend.Errorf(backend.OutcomeUnknown, "%s answered %d: %s", d.server, code, text)
+	case code == http.StatusConflict, code == http.StatusTooManyRequests:
+		return backend.Errorf(backend.Transient, "%s answered %d: %s", d.server, code, text)
+	case code == http.StatusUnauthorized:
+		return backend.Errorf(backend.Misconfigured, "%s rejected the credentials: put current ones in the kubeconfig", d.server)
+	default:
+		return backend.Errorf(backend.Misconfigured,
+			"%s answered %d: %s; the namespace must exist and admit the Pod, and the user must be able to manage Pods and Secrets in it", d.server, code, text)
+	}
+}
+
+func (d *driver) readError(err error) error { return backend.Settled(d.callError(err)) }
+
+// absent is true only for the API server's own word that the object does not exist.
+func absent(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+}

@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/reservation"
+)
+
+// needsLoan is true for a cluster that has yet to choose the instance whose address is its endpoint.
+func (p *pass[C]) needsLoan() bool {
+	_, able := p.Account.Connection().(backend.EndpointInstancePicker[C])
+	return able && p.Claim() == nil && p.host() == ""
+}
+
+// reconcileLoan sees to an endpoint that is the user's, or else the address of one instance. The
+// cluster keeps that instance for life, and lends it to one control-plane machine at a time. Only
+// the machine takes it on the back end.
+func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInstancePicker[C]) error {
+	if loan := kinds.Loan(p.infra); loan != nil && p.host() != "" && p.host() != loan.InstanceAddress {
+		if err := p.dropLoan(ctx); err != nil {
+			return err
+		}
+	}
+	if p.Claim() == nil && p.host() != "" {
+		p.synced = &syncedEndpoint{external: true}
+		return p.publish(ctx, p.host())
+	}
+	if p.Claim() == nil {
+		if err := p.pickLoan(ctx, picker); err != nil {
+			return err
+		}
+	}
+
+	loan := p.infra.Binding().Claim
+	switch err := reservation.Instance(p.Pass, loan.ID).Restore(ctx, p.Pass); {
+	case backend.Is(err, backend.NotOurs) && p.host() == "":
+		// Saving the object starts the pass that picks another.
+		return cmp.Or(p.dropLoan(ctx), err)
+	case backend.Is(err, backend.NotOurs):
+		return backend.Errorf(backend.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", loan.ID, err)
+	case err != nil:
+		return err
+	}
+	fresh := p.host() == ""
+	if err := p.publish(ctx, loan.InstanceAddress); err != nil {
+		return err
+	}
+	if p.synced = (&syncedEndpoint{}); fresh {
+		p.Event(ctx, corev1.EventTypeWarning, infrav1.SingleMachineEndpointReason, "%s", loanWarning(loan))
+	}
+	return nil
+}
+
+func loanWarning(loan *infrav1.ClusterClaim) string {
+	return fmt.Sprintf("The endpoint %s is the address of %s alone, so it is not highly available: the cluster cannot be reached while that machine is down, "+
+		"and does not survive its replacement, as in an upgrade. For a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it",
+		loan.InstanceAddress, loan.ID)
+}
+
+func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstancePicker[C]) error {
+	if err := p.RequireSurvey(); err != nil {
+		return err
+	}
+	// No instance can be in use for an endpoint that was never published.
+	lost, err := reservation.Lost(ctx, p.Pass)
+	for i := 0; err == nil && i < len(lost); i++ {
+		if err = p.RequireCurrent(ctx); err == nil {
+			err = reservation.Delete(ctx, p.Pass, &lost[i])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	held, err := p.heldInstances(ctx)
+	if err != nil {
+		return err
+	}
+	instance, err := picker.PickEndpointInstance(ctx, p.request(), func(id string) bool { return held[id] })
+	if err != nil {
+		return err
+	}
+	claim := p.NewClaim()
+	// Giving the instance back needs no credentials, so the claim does not keep them.
+	claim.ID, claim.SecretName, claim.SecretKey = instance.ID, "", ""
+	p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, InstanceAddress: instance.Addresses[0].String()}
+	return p.Save(ctx)
+}
+
+func (p *pass[C]) heldInstances(ctx context.Context) (map[string]bool, error) {
+	held, err := reservation.HeldInstances(ctx, p.Pass, "")
+	if err != nil {
+		return nil, err
+	}
+	machines, err := p.machineKind().List(ctx, p.Everywhere)
+	for _, machine := range machines {
+		if claim := kinds.OwnClaim(machine); claim != nil {
+			held[claim.ID] = true
+		} else if id, err := p.Backend.InstanceID(machine.Binding().ProviderID, machine.StatedInstanceID()); err == nil {
+			held[id] = true
+		}
+	}
+	return held, err
+}
+
+func (p *pass[C]) dropLoan(ctx context.Context) error {
+	if err := p.releaseLoan(ctx); err != nil {
+		return err
+	}
+	p.infra.Binding().Claim = nil
+	return p.Save(ctx)
+}
+
+func (p *pass[C]) releaseLoan(ctx context.Context) error {
+	loan := kinds.Loan(p.infra)
+	if loan == nil {
+		return nil
+	}
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	return reservation.Instance(p.Pass, loan.ID).Release(ctx, p.Pass)
+}

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+const hostRemedy = "set spec.controlPlaneEndpoint.host"
+
+// machineKind is that of the cluster's own back end.
+func (p *pass[C]) machineKind() kinds.Kind[infrav1.Machine] {
+	return p.Kinds.Machines[slices.IndexFunc(p.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Backend == p.Backend.Name })]
+}
+
+// readControlPlaneTemplate returns a machine such as the control plane will make.
+func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
+	kind := p.machineKind().Name + "Template"
+	name, err := p.controlPlaneTemplateName(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	object, err := p.Client.Scheme().New(infrav1.GroupVersion.WithKind(kind))
+	template, ok := object.(client.Object)
+	if !ok {
+		return nil, fmt.Errorf("%s is no kind of object: %w", kind, err)
+	}
+	if err := p.readForEndpoint(ctx, kind, name, template); err != nil {
+		return nil, err
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
+	if err != nil {
+		return nil, err
+	}
+	if fields, _, err = unstructured.NestedMap(fields, "spec", "template"); err != nil {
+		return nil, err
+	}
+	machine := p.machineKind().New()
+	return machine, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, machine)
+}
+
+func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
+	ref := p.Cluster.Spec.ControlPlaneRef
+	switch {
+	case !ref.IsDefined() && p.Cluster.Spec.Topology.IsDefined():
+		return "", backend.Errorf(backend.Misconfigured, "the Cluster has no control plane yet, whose machines say which instance can be the endpoint: wait for it, or %s", hostRemedy)
+	case !ref.IsDefined():
+		return p.Cluster.Name + "-control-plane", nil
+	}
+	mapping, err := p.Client.RESTMapper().RESTMapping(ref.GroupKind())
+	if meta.IsNoMatchError(err) {
+		return "", backend.Errorf(backend.Misconfigured, "the management cluster does not serve the control plane's kind %s: install its provider", ref.Kind)
+	} else if err != nil {
+		return "", err
+	}
+	controlPlane := &unstructured.Unstructured{}
+	controlPlane.SetGroupVersionKind(mapping.GroupVersionKind)
+	if err := p.readForEndpoint(ctx, ref.Kind, ref.Name, controlPlane); err != nil {
+		return "", err
+	}
+	// The contracts v1beta2 and v1beta1.
+	for _, path := range [][]string{{"spec", "machineTemplate", "spec", "infrastructureRef"}, {"spec", "machineTemplate", "infrastructureRef"}} {
+		if template, _, _ := unstructured.NestedStringMap(controlPlane.Object, path...); template["kind"] == kind {
+			return template["name"], nil
+		}
+	}
+	return "", backend.Errorf(backend.Misconfigured, "%s %s names no %s, so no instance's address can be the endpoint: %s", ref.Kind, ref.Name, kind, hostRemedy)
+}
+
+func (p *pass[C]) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
+	switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.infra.GetNamespace(), Name: name}, into); {
+	case apierrors.IsNotFound(err):
+		return backend.Errorf(backend.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)
+	case apierrors.IsForbidden(err):
+		return backend.Errorf(backend.Misconfigured, "the manager may not read %s %s, which says what instance can be the endpoint: give it that right, or %s", kind, name, hostRemedy)
+	default:
+		return err
+	}
+}

@@ -1,0 +1,115 @@
+package machine
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/clientcmd"
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/cluster-api/util/secret"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+const (
+	nodeCertificateLife = 365 * 24 * time.Hour
+	clockSkew           = 5 * time.Minute
+)
+
+// awaitFreeNodeName returns the zero outcome once no Node is in the way of a hollow one, which
+// would otherwise get that Node's identity and overwrite its status.
+func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
+	name, node := backend.Hostname(p.machine.GetName()), &corev1.Node{}
+	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	if err == nil {
+		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
+	}
+	switch {
+	case apierrors.IsNotFound(err), err == nil && node.Spec.ProviderID == p.Backend.Name+"://"+name:
+		return outcome{}
+	case err != nil:
+		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		return awaitingWorkload
+	default:
+		p.RequeueWithin(p.Accounts.Options().RestInterval)
+		return outcome{phase: infrav1.MachinePending, reason: infrav1.MisconfiguredReason,
+			message: fmt.Sprintf("The cluster already has a Node named %s: give the machine another name, or delete that Node if it is left over", name)}
+	}
+}
+
+var awaitingWorkload = outcome{phase: infrav1.MachinePending, reason: infrav1.WorkloadClusterUnreachableReason, message: "Waiting for the workload cluster's API server"}
+
+// nodeIdentity signs a kubelet's client certificate for the machine's Node, with the cluster's CA.
+func (p *pass[S]) nodeIdentity(ctx context.Context) (backend.NodeIdentity, error) {
+	identity, err := p.workloadServer(ctx)
+	if err != nil {
+		return identity, err
+	}
+	stored, err := p.clusterSecret(ctx, secret.ClusterCA)
+	if err != nil {
+		return identity, err
+	}
+	ca, err := tls.X509KeyPair(stored.Data[secret.TLSCrtDataName], stored.Data[secret.TLSKeyDataName])
+	if err != nil {
+		return identity, backend.Errorf(backend.Misconfigured,
+			"Secret %s lacks a matching %s and %s, and a hollow node's certificate must be signed with the cluster's CA: put its key there",
+			client.ObjectKeyFromObject(stored), secret.TLSCrtDataName, secret.TLSKeyDataName)
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return identity, err
+	}
+	identity.Expires = time.Now().Add(nodeCertificateLife).Truncate(time.Second)
+	// Without a serial number, it gets a random one.
+	signed, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		Subject:   pkix.Name{CommonName: "system:node:" + backend.Hostname(p.machine.GetName()), Organization: []string{"system:nodes"}},
+		NotBefore: time.Now().Add(-clockSkew), NotAfter: identity.Expires,
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}, ca.Leaf, key.Public(), ca.PrivateKey)
+	if err != nil {
+		return identity, backend.Errorf(backend.Misconfigured, "the CA in Secret %s cannot sign a node's certificate: %w", client.ObjectKeyFromObject(stored), err)
+	}
+	if identity.Certificate, err = certutil.EncodeCertificates(&x509.Certificate{Raw: signed}); err != nil {
+		return identity, err
+	}
+	identity.Key, err = keyutil.MarshalPrivateKeyToPEM(key)
+	return identity, err
+}
+
+// workloadServer takes only the server and its CA from the cluster's kubeconfig.
+func (p *pass[S]) workloadServer(ctx context.Context) (backend.NodeIdentity, error) {
+	stored, err := p.clusterSecret(ctx, secret.Kubeconfig)
+	if err != nil {
+		return backend.NodeIdentity{}, err
+	}
+	if config, err := clientcmd.Load(stored.Data[secret.KubeconfigDataName]); err == nil && config.Contexts[config.CurrentContext] != nil {
+		if server := config.Clusters[config.Contexts[config.CurrentContext].Cluster]; server != nil {
+			return backend.NodeIdentity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
+		}
+	}
+	return backend.NodeIdentity{}, backend.Errorf(backend.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
+}
+
+func (p *pass[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
+	key := client.ObjectKeyFromObject(p.Cluster)
+	stored, err := secret.Get(ctx, p.Live, key, purpose)
+	switch name := key.Namespace + "/" + secret.Name(key.Name, purpose); {
+	case apierrors.IsNotFound(err):
+		return nil, backend.Errorf(backend.Misconfigured, "Secret %s does not exist, and a hollow node needs it to join: wait for the control plane, or create it", name)
+	case err != nil:
+		return nil, backend.Errorf(backend.Transient, "reading Secret %s: %w", name, err)
+	}
+	return stored, nil
+}

@@ -1,0 +1,96 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+)
+
+// staticNodeName names the existing Node for which the machine stands. It is empty for any other
+// machine, and for one that got an instance before it got the annotation.
+func (p *pass[S]) staticNodeName() string {
+	if !p.Backend.Hollow || p.claimedID() != "" {
+		return ""
+	}
+	name := p.machine.GetAnnotations()[infrav1.StaticMachineAnnotation]
+	if p.owner != nil {
+		name = cmp.Or(name, p.owner.Annotations[infrav1.StaticMachineAnnotation])
+	}
+	return name
+}
+
+// standIn ties the machine to an existing Node. No back end is asked, and there is no claim.
+func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
+	providerID, node := p.machine.Binding().ProviderID, &corev1.Node{}
+	refuse := func(format string, args ...any) (outcome, error) {
+		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		return outcome{phase: infrav1.MachinePending, reason: infrav1.MisconfiguredReason,
+			message: fmt.Sprintf("The annotation %s names Node %s, ", infrav1.StaticMachineAnnotation, name) + fmt.Sprintf(format, args...)}, nil
+	}
+	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	if err == nil {
+		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
+	}
+	switch {
+	case apierrors.IsNotFound(err) && providerID != "":
+		return outcome{phase: infrav1.MachineLost, reason: infrav1.MachineNotFoundReason, message: fmt.Sprintf("Node %s no longer exists: %s", name, replaceRemedy)}, nil
+	case apierrors.IsNotFound(err):
+		return refuse("which does not exist: correct it, or let that Node join")
+	case err != nil && providerID != "":
+		return outcome{}, nil
+	case err != nil:
+		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		return awaitingWorkload, nil
+	case providerID != "" && node.Spec.ProviderID != "" && providerID != node.Spec.ProviderID:
+		return refuse("whose provider ID is not this machine's: restore the annotation, or replace the Machine")
+	// A provider ID can be set only once, and must be left to whoever is about to set it.
+	case node.Spec.ProviderID == "" && slices.ContainsFunc(node.Spec.Taints, isUninitialized):
+		return refuse("which still waits for a cloud controller manager to give it a provider ID")
+	}
+
+	providerID = cmp.Or(node.Spec.ProviderID, providerID, p.Backend.Name+"://"+name)
+	if p.owner.Spec.ProviderID == "" {
+		switch other, err := p.otherMachineWith(ctx, providerID); {
+		case err != nil:
+			return outcome{}, err
+		case other != "":
+			return refuse("which belongs to Machine %s, and deleting either would drain it: name another Node", other)
+		}
+	}
+	p.machine.Bind(providerID, "")
+	if err := p.Save(ctx); err != nil {
+		return outcome{}, err
+	}
+	p.staticNode = node
+	p.completeNode(ctx, workload, node)
+	return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}, nil
+}
+
+func (p *pass[S]) otherMachineWith(ctx context.Context, providerID string) (string, error) {
+	var machines clusterv1.MachineList
+	if err := p.Client.List(ctx, &machines, client.InNamespace(p.Cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return "", err
+	}
+	for i := range machines.Items {
+		if other := &machines.Items[i]; other.Spec.ClusterName == p.Cluster.Name && other.Spec.ProviderID == providerID && other.Name != p.owner.Name {
+			return other.Name, nil
+		}
+	}
+	return "", nil
+}
+
+func showStaticNode(status *infrav1.MachineStatus, node *corev1.Node) {
+	status.Initialization.Provisioned = new(true)
+	status.Instance, status.Addresses = infrav1.InstanceStatus{ID: node.Name, Hostname: node.Name, State: "Static"}, nil
+	for _, address := range node.Status.Addresses {
+		status.Addresses = append(status.Addresses, clusterv1.MachineAddress{Type: clusterv1.MachineAddressType(address.Type), Address: address.Address})
+	}
+}
