@@ -19,6 +19,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
@@ -28,10 +29,15 @@ import (
 
 // sealedManagerArgs fit the manager's times to simulators that work in seconds. An open sandbox
 // may reach real back ends, and keeps the defaults.
-func sealedManagerArgs() []string {
+func (s *server) sealedManagerArgs() []string {
 	args := []string{"--busy-poll-interval=1s", "--rest-poll-interval=5s"}
-	for _, b := range simulated.Backends {
+	for _, b := range manager.Backends {
 		args = append(args, "--"+b.Name+"-settle-time=15s")
+	}
+	for _, b := range simulated.Backends {
+		if b.URLFlag != "" {
+			args = append(args, b.URLFlag+"="+s.access(b).URLs[0])
+		}
 	}
 	return args
 }
@@ -83,7 +89,8 @@ func (s *server) startManagers(ctx context.Context) error {
 	spec.Env = append(spec.Env, "POD_NAMESPACE="+managerNamespace)
 	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + s.proxy})
 	if !s.Options.AllowNetwork {
-		spec.Args = append(spec.Args, sealedManagerArgs()...)
+		spec.Args = append(spec.Args, s.sealedManagerArgs()...)
+		spec.Env = append(spec.Env, "SSL_CERT_DIR="+s.publicCertificates())
 	}
 	spec.Args = append(spec.Args, s.Options.ManagerArgs...)
 	s.manager = process.Start(spec)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
@@ -56,7 +57,7 @@ func realClaimsOf[T infrav1.Object](ctx context.Context, s *server, all []kinds.
 			return nil, err
 		}
 		for _, object := range objects {
-			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && !s.simulates(claim.Server) {
+			if claim := kinds.OwnClaim(object); claim != nil && claim.ID != "" && claim.Server != kubemark.ManagementServer && !s.simulates(claim.Server) {
 				held = append(held, fmt.Sprintf("\n  %s %s holds %s on %s", kind.Name, claim.Holder, claim.ID, claim.Server))
 			}
 		}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,10 +121,20 @@ func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	return simulator{running, b.Name, fleet}, nil
 }
 
+// publicCertificates is the folder of those that a sealed manager trusts as it would a vendor's.
+func (s *server) publicCertificates() string { return s.Folder.path("simulators", "public") }
+
 func (s *server) serveTLS(b simulated.Backend, running simulator, address netip.Addr) error {
 	config, err := b.TLSConfig(s.simulatorsCA)
 	if err != nil {
 		return err
+	}
+	if b.URLFlag != "" {
+		// Only this certificate is trusted, not its CA, so other simulators still need theirs named.
+		certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: config.Certificates[0].Certificate[0]})
+		if err := errors.Join(os.MkdirAll(s.publicCertificates(), 0o700), os.WriteFile(filepath.Join(s.publicCertificates(), b.Name+".crt"), certificate, 0o600)); err != nil {
+			return err
+		}
 	}
 	listener, err := net.Listen("tcp", process.Loopback(0))
 	if err != nil {

@@ -50,8 +50,11 @@ func (w *World) startAPIServers() {
 	store, stored := build()
 	cache, cached := build()
 	backend := w.Rig.Backend()
+	if store.WithStatusSubresource(backend.Machine.New()); backend.Cluster != nil {
+		store.WithStatusSubresource(backend.Cluster.New())
+	}
 	w.api = &apiServer{
-		store: quickReads(store.WithStatusSubresource(backend.Machine.New(), backend.Cluster.New()).Build(), stored),
+		store: quickReads(store.Build(), stored),
 		cache: quickReads(cache.Build(), cached), cached: cached,
 		lag: 50 * time.Millisecond, changes: make(chan change, 1<<14),
 	}
@@ -61,7 +64,10 @@ func (w *World) startAPIServers() {
 	workload, _ := build()
 	index := clustercache.NodeProviderIDIndex
 	w.Workload = intercept(workload.WithIndex(index.Object, index.Field, index.ExtractValue).Build(),
-		func(_ context.Context, _ string, object client.Object, write func() error) error {
+		func(_ context.Context, verb string, object client.Object, write func() error) error {
+			if verb == "create" {
+				object.SetCreationTimestamp(metav1.Now())
+			}
 			defer w.notify(object)
 			return write()
 		})

@@ -56,6 +56,9 @@ func (*Maas) NewCluster(secretName string) infrav1.Cluster {
 	return cluster
 }
 
+// Traits implements Rig.
+func (*Maas) Traits() Traits { return Traits{} }
+
 // Held implements Rig.
 func (m *Maas) Held() []sim.Instance { return m.Inventory() }
 

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -26,6 +27,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/manager"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
 )
 
 const (
@@ -63,8 +65,8 @@ func (w *World) Restart() {
 	w.StopManager()
 	ctx, kill := context.WithCancel(w.ctx)
 	m := &managerRun{world: w, kill: kill}
-	entry := w.Rig.Backend()
-	accounts := account.NewPool(w.Options.Accounts, backend.Environment{Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return m }})
+	entry := m.backend()
+	accounts := account.NewPool(w.Options.Accounts, m.environment())
 	w.pending.Go(func() {
 		<-ctx.Done()
 		accounts.Close()
@@ -92,7 +94,9 @@ func (w *World) Restart() {
 	addresses := &address.Allocator{}
 	machines, clusters := lifecycle.NewController(environment), lifecycle.NewController(environment)
 	m.machines = m.run(ctx, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
-	m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+	if entry.Cluster != nil {
+		m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+	}
 	m.secrets = m.run(ctx, environment.Credentials, func(func(ctrl.Request)) {})
 
 	w.mu.Lock()
@@ -102,6 +106,30 @@ func (w *World) Restart() {
 		w.notify(object)
 	}
 	m.enqueueSecrets(metav1.NamespaceAll)
+}
+
+// backend is the rig's, with every way out leading to this run.
+func (m *managerRun) backend() manager.Backend {
+	options, entry := m.world.Options, m.world.Rig.Backend()
+	options.Hivelocity.URL = "https://" + Server
+	options.Kubemark.Management = &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}
+	options.Kubemark.Nodes = hollowNodes{m.world}
+	entry.Backend = entry.Driver(&options)
+	return entry
+}
+
+func (m *managerRun) environment() backend.Environment {
+	w := m.world
+	return backend.Environment{
+		Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return m },
+		SettleTime: w.SettleTime(), CacheFor: w.Options.Accounts.BusyInterval, Quotas: &backend.Quotas{}, Lifetime: w.ctx,
+	}
+}
+
+func (m *managerRun) enqueueClusters() {
+	if kind := m.world.Rig.Backend().Cluster; kind != nil {
+		enqueueAll(m.world, m.clusters, kind.Kind)
+	}
 }
 
 func (m *managerRun) enqueueSecrets(namespace string) {
@@ -163,7 +191,7 @@ func (w *World) notify(object client.Object) {
 	case infrav1.Machine:
 		m.machines.Add(self)
 		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
-			enqueueAll(w, m.clusters, entry.Cluster.Kind)
+			m.enqueueClusters()
 		}
 	case *infrav1.NodeyardReservation, *ipamv1.IPAddress:
 	case *ipamv1.IPAddressClaim:
@@ -173,7 +201,7 @@ func (w *World) notify(object client.Object) {
 	case *corev1.Node:
 		enqueueAll(w, m.machines, entry.Machine.Kind)
 	default:
-		enqueueAll(w, m.clusters, entry.Cluster.Kind)
+		m.enqueueClusters()
 		enqueueAll(w, m.machines, entry.Machine.Kind)
 	}
 	if _, claimant := object.(infrav1.Object); claimant {

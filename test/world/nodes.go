@@ -43,7 +43,8 @@ func (h hardware) PowerOn(boot sim.Boot) {
 	join := w.nodesJoin
 	w.lastBoot = boot
 	w.mu.Unlock()
-	if join && string(boot.UserData) == BootstrapData {
+	data := string(boot.UserData)
+	if join && (data == BootstrapData || (w.Rig.Traits().Text && strings.HasPrefix(data, "#cloud-config\n") && strings.HasSuffix(data, textBootstrapEnd))) {
 		_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})
 	}
 }

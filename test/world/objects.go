@@ -24,6 +24,10 @@ const (
 	// BootstrapData is every machine's. It is no valid UTF-8, since it must pass byte for byte.
 	BootstrapData = "## template: jinja\n#cloud-config\ntoken: top-secret-join-token\n\xff"
 
+	// TextBootstrapData takes its place on a back end that cannot carry such.
+	TextBootstrapData = "## template: jinja\n#cloud-config\n" + textBootstrapEnd
+	textBootstrapEnd  = "token: top-secret-join-token\n"
+
 	credentialsLabel = "credentials"
 )
 
@@ -39,11 +43,18 @@ func (w *World) NewCluster(namespace, name string, edit ...func(infrav1.Cluster)
 	w.T.Helper()
 	c := Cluster{w, client.ObjectKey{Namespace: namespace, Name: name}}
 	w.SetSecret(c.Key, w.Rig.Credentials(Server))
+	infra, kind := w.Rig.NewCluster(name), "DockerCluster"
+	if infra != nil {
+		kind = w.Rig.Backend().Cluster.Name
+	}
 	w.Must(w.Kube.Create(w.ctx, &clusterv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Spec:       clusterv1.ClusterSpec{InfrastructureRef: reference(w.Rig.Backend().Cluster.Name, name)},
+		Spec:       clusterv1.ClusterSpec{InfrastructureRef: reference(kind, name)},
 	}))
-	infra := w.Rig.NewCluster(name)
+	if infra == nil {
+		c.addControlPlaneSecrets()
+		return c
+	}
 	c.own(infra, "Cluster", name)
 	for _, apply := range edit {
 		apply(infra)
@@ -61,17 +72,24 @@ func (w *World) ReadyCluster(edit ...func(infrav1.Cluster)) Cluster {
 // AwaitProvisioned waits for the infrastructure, and then tells the Cluster of it.
 func (c Cluster) AwaitProvisioned() Cluster {
 	c.world.T.Helper()
-	c.world.Await("the cluster's infrastructure", func() bool { return ptr.Deref(c.Infra().SharedStatus().Initialization.Provisioned, false) })
+	endpoint := foreignEndpoint
+	if c.Infra() != nil {
+		c.world.Await("the cluster's infrastructure", func() bool { return ptr.Deref(c.Infra().SharedStatus().Initialization.Provisioned, false) })
+		endpoint = *c.Infra().Endpoint()
+	}
 	c.EditCluster(func(cluster *clusterv1.Cluster) {
-		cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint(*c.Infra().Endpoint())
+		cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint(endpoint)
 		cluster.Status.Initialization.InfrastructureProvisioned = new(true)
 	})
 	return c
 }
 
-// Infra returns the infrastructure cluster, or nil if it is gone.
+// Infra returns the infrastructure cluster, or nil if it is gone or another provider's.
 func (c Cluster) Infra() infrav1.Cluster {
 	c.world.T.Helper()
+	if c.world.Rig.Backend().Cluster == nil {
+		return nil
+	}
 	return get(c.world, c.Key, c.world.Rig.Backend().Cluster.New())
 }
 
@@ -90,7 +108,9 @@ func (c Cluster) SetPaused(paused bool) {
 // Delete deletes the infrastructure cluster, and waits until it is gone.
 func (c Cluster) Delete() {
 	c.world.T.Helper()
-	c.world.Must(c.world.Kube.Delete(c.world.ctx, c.Infra()))
+	if infra := c.Infra(); infra != nil {
+		c.world.Must(c.world.Kube.Delete(c.world.ctx, infra))
+	}
 	c.world.Await("the infrastructure cluster to go", func() bool { return c.Infra() == nil })
 }
 
@@ -120,15 +140,22 @@ func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine 
 	if strings.HasPrefix(name, "cp") {
 		infra.GetLabels()[clusterv1.MachineControlPlaneLabel] = ""
 	}
+	if c.world.Rig.Backend().Cluster == nil && !w.Rig.Traits().Builtin {
+		SetCredentialsRef(infra, c.Key.Name)
+	}
 	for _, apply := range edit {
 		apply(infra)
 	}
+	content := BootstrapData
+	if w.Rig.Traits().Text {
+		content = TextBootstrapData
+	}
 	data := metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name + "-bootstrap"}
-	w.Must(w.Kube.Create(w.ctx, &corev1.Secret{ObjectMeta: data, Data: map[string][]byte{"value": []byte(BootstrapData)}}))
+	w.Must(w.Kube.Create(w.ctx, &corev1.Secret{ObjectMeta: data, Data: map[string][]byte{"value": []byte(content)}}))
 	w.Must(w.Kube.Create(w.ctx, &clusterv1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name, Labels: infra.GetLabels()},
 		Spec: clusterv1.MachineSpec{
-			ClusterName: c.Key.Name, InfrastructureRef: reference(w.Rig.Backend().Machine.Name, name), Bootstrap: clusterv1.Bootstrap{DataSecretName: &data.Name},
+			ClusterName: c.Key.Name, Version: "v1.34.3", InfrastructureRef: reference(w.Rig.Backend().Machine.Name, name), Bootstrap: clusterv1.Bootstrap{DataSecretName: &data.Name},
 		},
 	}))
 	w.Must(w.Kube.Create(w.ctx, infra))
@@ -273,9 +300,11 @@ func get[T client.Object](w *World, key client.ObjectKey, object T) T {
 
 func (w *World) infraObjects() []infrav1.Object {
 	var objects []infrav1.Object
-	clusters, _ := w.Rig.Backend().Cluster.List(w.ctx, w.Kube)
-	for _, cluster := range clusters {
-		objects = append(objects, cluster)
+	if kind := w.Rig.Backend().Cluster; kind != nil {
+		clusters, _ := kind.List(w.ctx, w.Kube)
+		for _, cluster := range clusters {
+			objects = append(objects, cluster)
+		}
 	}
 	machines, _ := w.Rig.Backend().Machine.List(w.ctx, w.Kube)
 	for _, machine := range machines {
@@ -284,7 +313,7 @@ func (w *World) infraObjects() []infrav1.Object {
 	return objects
 }
 
-// HeldAddresses names the reservations and IPAddressClaims that exist.
+// HeldAddresses names what reservations and IPAddressClaims hold.
 func (w *World) HeldAddresses() []string {
 	w.T.Helper()
 	var (

@@ -2,9 +2,7 @@ package world
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -14,11 +12,12 @@ import (
 // SetPower has the driver bring a machine's instance to a power state, on a connection of its own.
 func SetPower[S any](w *World, machine Machine, settings S, want backend.Power) error {
 	secret := w.Rig.Credentials(Server)
-	credentials, err := w.Rig.Backend().ParseCredentials(func(key string) string { return secret[key] })
+	run := &managerRun{world: w}
+	credentials, err := run.backend().ParseCredentials(func(key string) string { return secret[key] })
 	if err != nil {
 		return err
 	}
-	connection := credentials.Open(backend.Environment{Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return &managerRun{world: w} }})
+	connection := credentials.Open(run.environment())
 	if _, err := connection.Identify(w.ctx); err != nil {
 		return err
 	}

@@ -88,6 +88,9 @@ func (*Proxmox) Describe(request *http.Request) string {
 	return request.Method + " " + proxmoxObject.ReplaceAllString(request.URL.Path, "$2")
 }
 
+// Traits implements Rig.
+func (*Proxmox) Traits() Traits { return Traits{} }
+
 // Held implements Rig.
 func (p *Proxmox) Held() []sim.Instance { return p.Inventory() }
 

@@ -4,6 +4,7 @@ package world
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -33,7 +34,10 @@ type Rig interface {
 	// Credentials are a Secret's data for the server with that host name.
 	Credentials(host string) map[string]string
 	NewMachine() infrav1.Machine
+	// NewCluster returns nil for a back end without a cluster kind.
 	NewCluster(secretName string) infrav1.Cluster
+	// Traits says where the back end differs from what the shared tests expect.
+	Traits() Traits
 
 	// Held is all that is not free. Violations are what the simulator saw that must never happen.
 	Held() []sim.Instance
@@ -54,16 +58,45 @@ type Rig interface {
 	IDs() []string
 }
 
+// Traits are the reasons why a shared test cannot happen on a back end, or happens otherwise.
+type Traits struct {
+	// Text is true if bootstrap data must be UTF-8.
+	Text bool
+	// LastWriterWins is true if the back end lets a take overwrite a stranger's.
+	LastWriterWins bool
+	// OwnEndpoint is true if the rig's clusters bring their endpoint, and so claim nothing.
+	OwnEndpoint bool
+	// Unlimited is true if each claim makes up an ID of its own, so that machines never compete.
+	Unlimited bool
+	// Instant is true if an instance runs in the pass that takes it, and cannot fail.
+	Instant bool
+	// Builtin is true if machines use the manager's own rights, and no Secret.
+	Builtin bool
+}
+
+// joiner is a Rig that needs more of a world than a place for its handler.
+type joiner interface{ join(*World) }
+
 // Rigs makes a rig for each back end, under its name, and for variants of it, with room for so many machines.
 var Rigs = func() map[string]func(size int) Rig {
 	rigs := map[string]func(size int) Rig{
-		"maas":    func(size int) Rig { return NewMaas(size) },
-		"proxmox": func(size int) Rig { return NewProxmox(size) },
+		"maas":                func(size int) Rig { return NewMaas(size) },
+		"hivelocity":          func(size int) Rig { return NewHivelocity(size) },
+		"kubemark":            func(int) Rig { return NewKubemark(infrav1.KubemarkPod) },
+		"kubemark-in-process": func(int) Rig { return NewKubemark(infrav1.KubemarkInProcess) },
+		"proxmox":             func(size int) Rig { return NewProxmox(size) },
 	}
 	for name, vary := range proxmoxVariants {
 		rigs[name] = func(size int) Rig {
 			rig := NewProxmox(size)
 			vary(rig)
+			return rig
+		}
+	}
+	for name, quirks := range hivelocityVariants {
+		rigs[name] = func(size int) Rig {
+			rig := NewHivelocity(size)
+			rig.Site.Quirks = quirks
 			return rig
 		}
 	}
@@ -94,6 +127,7 @@ type World struct {
 	random  rand.Source
 	pending sync.WaitGroup
 	ctx     context.Context
+	ca      tls.Certificate
 
 	mu           sync.Mutex
 	servers      map[string]http.Handler
@@ -105,6 +139,7 @@ type World struct {
 	lastBoot     sim.Boot
 	nodesJoin    bool
 	workloadDown bool
+	inProcess    []string
 }
 
 // Run runs a test in a new world, and fails it if the simulator saw a violation.
@@ -117,6 +152,9 @@ func Run(t *testing.T, rig Rig, test func(*World)) {
 		w := &World{T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true, servers: map[string]http.Handler{}}
 		w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 		w.startAPIServers()
+		if rig, ok := rig.(joiner); ok {
+			rig.join(w)
+		}
 		handler, stop := rig.Start(hardware{w})
 		w.AddServer(Server, handler)
 		w.Restart()

@@ -20,7 +20,7 @@ const (
 
 var hivelocity = Backend{
 	Name: simhivelocity.Name, Title: "Hivelocity", Hosts: 12, MaxHosts: 2000, Version: hivelocityVersion, Versions: hivelocityVersions,
-	ServerNames: []string{"hivelocity.sandbox.invalid"}, Port: 443, Path: simhivelocity.Path,
+	ServerNames: []string{"hivelocity.sandbox.invalid"}, Port: 443, Path: simhivelocity.Path, URLFlag: "--hivelocity-url",
 	Credentials: func(a Access) map[string]string {
 		return map[string]string{"HIVELOCITY_API_KEY": simhivelocity.APIKey, "HIVELOCITY_API_URL": a.URLs[0], "HIVELOCITY_CA_CERT": string(a.CA)}
 	},

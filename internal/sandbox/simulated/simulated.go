@@ -12,7 +12,7 @@ import (
 )
 
 // Backends are all of them. Each has the name of its driver.
-var Backends = []Backend{maas, proxmox}
+var Backends = []Backend{maas, proxmox, hivelocity}
 
 // Backend says how to start one simulator, and how clients reach it.
 type Backend struct {
@@ -27,6 +27,9 @@ type Backend struct {
 	Port        uint16
 	// Path is what its URLs end in.
 	Path string
+	// URLFlag is set for a vendor's public API, which needs no URL and no CA in the credentials. It
+	// is the manager's flag that puts the simulator in its place.
+	URLFlag string
 
 	// Credentials returns the data of a Secret with an admin's credentials.
 	Credentials func(Access) map[string]string
