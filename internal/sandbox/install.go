@@ -8,8 +8,12 @@ import (
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +24,7 @@ import (
 
 const (
 	certManagerGroup = "cert-manager.io"
+	clusterctlLabel  = "clusterctl.cluster.x-k8s.io"
 	managerNamespace = "nodeyard-system"
 	managerName      = "nodeyard-manager"
 )
@@ -35,7 +40,10 @@ func (s *server) installProviders(ctx context.Context) error {
 		return err
 	}
 	if s.settings.Installed {
-		return s.updateNodeyard(ctx)
+		if err := s.updateNodeyard(ctx); err != nil {
+			return err
+		}
+		return s.awaitCRDs(ctx)
 	}
 
 	s.progress("Installing Cluster API %s and Nodeyard", s.programs.ClusterAPIVersion)
@@ -80,9 +88,32 @@ func (s *server) updateNodeyard(ctx context.Context) error {
 		return err
 	}
 	for _, object := range objects {
+		// `clusterctl init` would have added these, and `clusterctl move` overlooks a kind without them.
+		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{clusterctlLabel: "", clusterv1.ProviderNameLabel: providerLabel}))
 		if err := s.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
 			return fmt.Errorf("updating %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
+	}
+	return nil
+}
+
+// awaitCRDs waits until Nodeyard's kinds are served, since the manager exits if one is not.
+func (s *server) awaitCRDs(ctx context.Context) error {
+	var pending string
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		var crds apiextensionsv1.CustomResourceDefinitionList
+		if err := s.admin.List(ctx, &crds, client.MatchingLabels{clusterv1.ProviderNameLabel: providerLabel}); err != nil {
+			return false, err
+		}
+		for _, crd := range crds.Items {
+			if pending = crd.Name; !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the CRD %s: %w", pending, err)
 	}
 	return nil
 }
