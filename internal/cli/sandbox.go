@@ -24,6 +24,12 @@ func sandboxCommand() *cobra.Command {
 			return sandbox.Serve(command.Context(), command.InOrStdin())
 		}},
 		&cobra.Command{Use: sandbox.ProbeCommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return sandbox.RaiseLoopback() }},
+		&cobra.Command{Use: sandbox.BuilderCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
+			return sandbox.ServeBuilds(command.Context(), command.InOrStdin())
+		}},
+		&cobra.Command{Use: sandbox.PodCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
+			return sandbox.EnterPod(command.InOrStdin())
+		}},
 	)
 }
 
@@ -44,16 +50,19 @@ func inFolder(command *cobra.Command, run func(folder sandbox.Folder, args []str
 }
 
 func assetsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "assets", Short: "Build the sandbox's programs if need be, and print their folder", Args: takes(),
-		RunE: func(command *cobra.Command, _ []string) error {
-			set, err := programs.Ensure(command.Context(), command.ErrOrStderr())
-			if err == nil {
-				fmt.Fprintln(command.OutOrStdout(), set.Dir)
-			}
-			return err
-		},
+	command := &cobra.Command{Use: "assets", Short: "Build the sandbox's programs if need be, and print their folder", Args: takes()}
+	kubemark := command.Flags().Bool("kubemark", false, "Build kubemark too, which otherwise waits for the first Pod that needs it.")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		set, err := programs.Ensure(command.Context(), command.ErrOrStderr())
+		if err == nil && *kubemark {
+			err = set.Kubemark().Ensure(command.Context(), command.ErrOrStderr())
+		}
+		if err == nil {
+			fmt.Fprintln(command.OutOrStdout(), set.Dir)
+		}
+		return err
 	}
+	return command
 }
 
 func upCommand() *cobra.Command {

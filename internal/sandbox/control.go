@@ -91,6 +91,9 @@ func (s *server) status(context.Context, nothing) (Status, error) {
 		pid, exits := p.State()
 		status.Processes = append(status.Processes, ProcessStatus{Name: p.Name, PID: pid, Exits: exits})
 	}
+	for _, pod := range s.pods.Processes() {
+		status.Processes = append(status.Processes, ProcessStatus{Name: "pod/" + pod.Pod.String(), PID: pod.PID, Exits: pod.Exits})
+	}
 	return status, nil
 }
 

@@ -22,12 +22,15 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
+	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 )
 
 // startTimeout is generous because a machine that is compiling at the same time is very slow.
 const startTimeout = 10 * time.Minute
+
+var errNotForUsers = errors.New("this command is started by `nodeyard sandbox up`")
 
 // server is the sandbox process.
 type server struct {
@@ -49,6 +52,7 @@ type server struct {
 	management *kube.ControlPlane
 	admin      client.Client
 	providers  []*process.Process
+	pods       *podrunner.Runner
 
 	managerMu sync.Mutex
 	manager   *process.Process
@@ -58,7 +62,7 @@ type server struct {
 func Serve(ctx context.Context, input io.Reader) error {
 	s := &server{}
 	if err := json.NewDecoder(input).Decode(&s.launch); err != nil {
-		return errors.New("this command is started by `nodeyard sandbox up`")
+		return errNotForUsers
 	}
 	// A program that inherited the lock or a listener would keep it after a crash of this process.
 	for fd := lockFD; fd <= plainFD; fd++ {
@@ -92,7 +96,7 @@ func (s *server) start(ctx context.Context) error {
 	if s.Isolated {
 		err = RaiseLoopback()
 	} else if !s.Options.AllowNetwork {
-		s.progress("Note: this system allows no network namespace, so the seal does not cover an API server or webhook on 127.0.0.1, or a kubeconfig with a proxy-url")
+		s.progress("Note: this system allows no network namespace, so the seal does not cover an API server or webhook on 127.0.0.1, or a kubeconfig with a proxy-url, and kubemark Pods listen on all interfaces")
 	}
 	if err != nil {
 		return err
@@ -109,7 +113,7 @@ func (s *server) start(ctx context.Context) error {
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
 	for _, step := range []func(context.Context) error{
 		s.startNetwork, s.openSimulatorsCA, s.writeTools, s.startManagementCluster, s.installProviders,
-		s.createDefaultCredentials, s.refuseToSealRealClaims, s.startSimulators, s.startManagers, s.serveControl,
+		s.createDefaultCredentials, s.refuseToSealRealClaims, s.startSimulators, s.startPods, s.startManagers, s.serveControl,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -59,6 +59,7 @@ type launch struct {
 	Folder   Folder
 	Options  Options
 	Programs string
+	Kubemark programs.Kubemark
 	// Isolated is true if the process has a network namespace of its own.
 	Isolated bool
 }
@@ -74,6 +75,7 @@ type report struct {
 const (
 	lockFD = iota + 3
 	reportFD
+	builderFD
 	apiFD
 	gatewayFD
 	plainFD
@@ -120,7 +122,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 		return err
 	}
 	defer reports.Close()
-	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir}, stored, lock, reportsEnd)
+	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir, Kubemark: set.Kubemark()}, stored, lock, reportsEnd)
 	reportsEnd.Close()
 	if err != nil {
 		return err
@@ -151,7 +153,22 @@ func awaitRunning(ctx context.Context, folder Folder, options Options, progress 
 // spawn starts the sandbox process, if it can in a network namespace of its own. The listeners for
 // the user's tools are opened here, so they stay in the user's namespace.
 func spawn(l launch, stored settings, lock, reports *os.File) (*exec.Cmd, error) {
-	inherited := []*os.File{lock, reports}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(l.Folder.path("logs", "sandbox.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	builder, err := spawnBuilder(self, l, log)
+	if err != nil {
+		return nil, err
+	}
+	defer builder.Close()
+
+	inherited := []*os.File{lock, reports, builder}
 	for _, port := range []int{stored.APIPort, stored.GatewayPort, stored.PlainPort} {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 		if err != nil {
@@ -165,15 +182,6 @@ func spawn(l launch, stored settings, lock, reports *os.File) (*exec.Cmd, error)
 		defer file.Close()
 		inherited = append(inherited, file)
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	log, err := os.OpenFile(l.Folder.path("logs", "sandbox.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
 
 	attributes := &syscall.SysProcAttr{}
 	if !l.Options.AllowNetwork && CanIsolate(self, "sandbox", ProbeCommand) {

@@ -116,11 +116,7 @@ func (p *Process) supervise(ctx context.Context) {
 
 func (p *Process) run(ctx context.Context) {
 	defer p.set(nil)
-	mode := os.O_CREATE | os.O_WRONLY | os.O_APPEND
-	if info, err := os.Stat(p.logPath()); err == nil && info.Size() > maxLogBytes {
-		mode |= os.O_TRUNC
-	}
-	log, err := os.OpenFile(p.logPath(), mode, 0o600)
+	log, err := OpenLog(p.logPath())
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot run %s: %v\n", p.Name, err)
 		return
@@ -139,6 +135,24 @@ func (p *Process) run(ctx context.Context) {
 		err = command.Wait()
 	}
 	fmt.Fprintf(log, "--- %s ended: %v\n", p.Name, err)
+}
+
+// OpenLog opens a log for one more run of its program.
+func OpenLog(path string) (*os.File, error) {
+	mode := os.O_CREATE | os.O_RDWR | os.O_APPEND
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLogBytes {
+		mode |= os.O_TRUNC
+	}
+	return os.OpenFile(path, mode, 0o600)
+}
+
+// SocketPair returns the two ends of a connection, one of them for a child to inherit.
+func SocketPair() (a, b *os.File, err error) {
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(ends[0]), "socket"), os.NewFile(uintptr(ends[1]), "socket"), nil
 }
 
 func (p *Process) set(current *os.Process) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	clusterAPIModule = "sigs.k8s.io/cluster-api"
 	kubernetesModule = "k8s.io/kubernetes"
+	// kubernetesVersionPackage is where the linker stamps a version.
+	kubernetesVersionPackage = "k8s.io/component-base/version"
 	// condaKubernetesVersion is the newest that conda-forge has built.
 	condaKubernetesVersion = "1.34.3"
 
@@ -43,18 +46,21 @@ func clusterAPITargets() []target {
 }
 
 type builder struct {
-	dir      string
+	dir string
+	// work holds the pinned module and other files that are needed only while building.
+	work     string
 	progress io.Writer
 }
 
-// work holds the pinned module and other files that are needed only while building.
-func (b builder) work() string { return filepath.Join(b.dir, "work") }
+func (b builder) writePins() error {
+	return errors.Join(os.RemoveAll(b.work), os.MkdirAll(b.work, 0o755),
+		os.WriteFile(filepath.Join(b.work, "go.mod"), pinsMod, 0o644),
+		os.WriteFile(filepath.Join(b.work, "go.sum"), pinsSum, 0o644))
+}
 
 func (b builder) build(ctx context.Context) error {
 	fmt.Fprintf(b.progress, "Building the sandbox's programs into %s. This happens once.\n", b.dir)
-	if err := errors.Join(os.RemoveAll(b.work()), os.MkdirAll(b.work(), 0o755),
-		os.WriteFile(filepath.Join(b.work(), "go.mod"), pinsMod, 0o644),
-		os.WriteFile(filepath.Join(b.work(), "go.sum"), pinsSum, 0o644)); err != nil {
+	if err := b.writePins(); err != nil {
 		return err
 	}
 	set := Set{Dir: b.dir, KubernetesVersion: pinnedVersion(kubernetesModule), ClusterAPIVersion: pinnedVersion(clusterAPIModule)}
@@ -65,10 +71,10 @@ func (b builder) build(ctx context.Context) error {
 		targets = append(targets, kubernetesTargets...)
 	}
 	// Cluster API refuses a server, and clusterctl a provider, that does not state its version.
-	flags := "-s -w" + versionFlags("k8s.io/component-base/version", set.KubernetesVersion) + versionFlags(clusterAPIModule+"/version", set.ClusterAPIVersion)
+	flags := "-s -w" + versionFlags(kubernetesVersionPackage, set.KubernetesVersion) + versionFlags(clusterAPIModule+"/version", set.ClusterAPIVersion)
 	for i, t := range targets {
 		fmt.Fprintf(b.progress, "[%d/%d] Compiling %s\n", i+1, len(targets), t.name)
-		if err := b.compile(ctx, t, flags); err != nil {
+		if err := b.compile(ctx, t, "-ldflags="+flags); err != nil {
 			return err
 		}
 	}
@@ -79,7 +85,7 @@ func (b builder) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(b.dir, manifestFile), manifest, 0o644), os.RemoveAll(b.work()))
+	return errors.Join(os.WriteFile(filepath.Join(b.dir, manifestFile), manifest, 0o644), os.RemoveAll(b.work))
 }
 
 func pinnedVersion(module string) string {
@@ -98,9 +104,9 @@ func (b builder) fetchKubernetes(ctx context.Context) bool {
 		return false
 	}
 	fmt.Fprintf(b.progress, "Fetching Kubernetes %s from conda-forge\n", condaKubernetesVersion)
-	prefix := filepath.Join(b.work(), "conda")
+	prefix := filepath.Join(b.work, "conda")
 	_, err := b.output(b.command(ctx, "micromamba", "create", "--yes", "--quiet", "--no-deps", "--always-copy",
-		"--root-prefix", filepath.Join(b.work(), "mamba"), "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		"--root-prefix", filepath.Join(b.work, "mamba"), "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
 		"kubernetes-server="+condaKubernetesVersion, "kubernetes-client="+condaKubernetesVersion))
 	for _, t := range kubernetesTargets {
 		if err == nil {
@@ -117,10 +123,10 @@ func (b builder) fetchKubernetes(ctx context.Context) bool {
 	return err == nil
 }
 
-func (b builder) compile(ctx context.Context, t target, flags string) error {
+func (b builder) compile(ctx context.Context, t target, flags ...string) error {
 	// Go leaves an up-to-date program alone, but will not replace a file that it did not make.
-	output := filepath.Join(b.work(), t.name)
-	command := b.command(ctx, "go", "build", "-v", "-ldflags", flags, "-o", output, t.pkg)
+	output := filepath.Join(b.work, t.name)
+	command := b.command(ctx, "go", slices.Concat([]string{"build", "-v", "-o", output}, flags, []string{t.pkg})...)
 	lines, err := command.StderrPipe()
 	if err != nil {
 		return err
@@ -164,7 +170,7 @@ func (b builder) renderComponents(ctx context.Context, set Set) error {
 
 func (b builder) command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, name, args...)
-	command.Dir = b.work()
+	command.Dir = b.work
 	// Interrupted, not killed, so that it can clear away its temporary files.
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, progressInterval
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS=", "GOARCH=", "GOFLAGS=-buildvcs=false")

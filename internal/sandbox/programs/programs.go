@@ -109,11 +109,10 @@ func Ensure(ctx context.Context, progress io.Writer) (Set, error) {
 		}
 		return set, nil
 	}
-	cache, err := os.UserCacheDir()
+	dir, err := cacheDir()
 	if err != nil {
-		return Set{}, fmt.Errorf("there is no place for the sandbox's programs: %w", err)
+		return Set{}, err
 	}
-	dir := filepath.Join(cache, "nodeyard", fmt.Sprintf("programs-%.6x", sha256.Sum256(append(pinsMod, condaKubernetesVersion...))))
 	if set, err := Open(dir); err == nil {
 		return set, nil
 	}
@@ -123,19 +122,35 @@ func Ensure(ctx context.Context, progress io.Writer) (Set, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Set{}, err
 	}
-	lock := flock.New(dir + ".lock")
-	if locked, _ := lock.TryLock(); !locked {
-		fmt.Fprintln(progress, "Waiting for another process that is building the sandbox's programs")
-		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-			return Set{}, err
-		}
+	lock, err := lockBuild(ctx, dir+".lock", "the sandbox's programs", progress)
+	if err != nil {
+		return Set{}, err
 	}
 	defer lock.Close()
 	if set, err := Open(dir); err == nil {
 		return set, nil
 	}
-	if err := (builder{dir: dir, progress: progress}).build(ctx); err != nil {
+	if err := (builder{dir: dir, work: filepath.Join(dir, "work"), progress: progress}).build(ctx); err != nil {
 		return Set{}, fmt.Errorf("building the sandbox's programs (run the command again to resume): %w", err)
 	}
 	return Open(dir)
+}
+
+func cacheDir() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no place for the sandbox's programs: %w", err)
+	}
+	return filepath.Join(cache, "nodeyard", fmt.Sprintf("programs-%.6x", sha256.Sum256(append(pinsMod, condaKubernetesVersion...)))), nil
+}
+
+func lockBuild(ctx context.Context, path, what string, progress io.Writer) (io.Closer, error) {
+	lock := flock.New(path)
+	if locked, _ := lock.TryLock(); !locked {
+		fmt.Fprintln(progress, "Waiting for another process that is building", what)
+		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+			return nil, err
+		}
+	}
+	return lock, nil
 }
