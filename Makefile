@@ -9,10 +9,10 @@ CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-
 GENERATED := api config
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-quick lint vet generate check-generated
+.PHONY: help build demo test test-e2e test-quick lint vet generate check-generated
 
 help: ## Show these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/nodeyard
 	@echo "Building bin/nodeyard (the first build takes a few minutes)"
@@ -21,9 +21,14 @@ build: ## Build bin/nodeyard
 demo: build ## Start the sandbox, and create a cluster on simulated MAAS hosts
 	@bin/nodeyard demo
 
-test: build ## Run all tests, those in a sandbox too
+test: build ## Run all tests but the long scenarios, those in a sandbox too
 	@bin/nodeyard sandbox assets >/dev/null
 	go test -count=1 -p 1 -timeout 40m ./...
+	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+
+test-e2e: build ## Run the long scenarios in a sandbox
+	@bin/nodeyard sandbox assets --kubemark >/dev/null
+	NODEYARD_E2E=1 go test -count=1 -timeout 60m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
 test-quick: ## Run the tests that need no sandbox
