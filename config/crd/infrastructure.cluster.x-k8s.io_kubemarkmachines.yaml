@@ -71,7 +71,8 @@ spec:
           metadata:
             type: object
           spec:
-            default: {}
+            default:
+              runtime: Pod
             description: KubemarkMachineSpec is what a KubemarkMachine asks for, and
               what it was given.
             properties:
@@ -694,7 +695,8 @@ spec:
           metadata:
             type: object
           spec:
-            default: {}
+            default:
+              runtime: Pod
             description: KubemarkMachineSpec is what a KubemarkMachine asks for, and
               what it was given.
             properties:

@@ -99,7 +99,8 @@ spec:
                         type: object
                     type: object
                   spec:
-                    default: {}
+                    default:
+                      runtime: Pod
                     description: KubemarkMachineSettings describes a hollow node.
                     properties:
                       credentialsRef:
@@ -427,7 +428,8 @@ spec:
                         type: object
                     type: object
                   spec:
-                    default: {}
+                    default:
+                      runtime: Pod
                     description: KubemarkMachineSettings describes a hollow node.
                     properties:
                       credentialsRef:

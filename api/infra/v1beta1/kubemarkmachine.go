@@ -48,7 +48,7 @@ type KubemarkMachine struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// +optional
-	// +kubebuilder:default={}
+	// +kubebuilder:default={runtime: Pod}
 	Spec KubemarkMachineSpec `json:"spec"`
 	// +optional
 	Status KubemarkMachineStatus `json:"status,omitempty,omitzero"`
@@ -109,7 +109,7 @@ type KubemarkMachineTemplateResource struct {
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
 	// +optional
-	// +kubebuilder:default={}
+	// +kubebuilder:default={runtime: Pod}
 	Spec KubemarkMachineSettings `json:"spec"`
 }
 
