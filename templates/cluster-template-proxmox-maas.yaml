@@ -1,0 +1,222 @@
+# A cluster with its control plane on Proxmox VE and its workers on MAAS. The workers must reach the
+# endpoint, and the two networks each other, without NAT. The MAAS key need not be an admin's.
+# TEMPLATE_VMID is a template with cloud-init, kubeadm and a container runtime.
+# CONTROL_PLANE_ENDPOINT_IP is a free address in the virtual machines' subnet, which kube-vip holds.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-proxmox
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  url: "${PROXMOX_URL}"
+  token: "${PROXMOX_TOKEN}"
+  secret: "${PROXMOX_SECRET}"
+  insecure: "${PROXMOX_INSECURE:=false}"
+data:
+  # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
+  root_ca: ${PROXMOX_ROOT_CA_BASE64:=""}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-maas
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
+  MAAS_API_KEY: "${MAAS_API_KEY}"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: ["${POD_CIDR:=10.244.0.0/16}"]
+    services:
+      cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
+  controlPlaneRef:
+    apiGroup: controlplane.cluster.x-k8s.io
+    kind: KubeadmControlPlane
+    name: ${CLUSTER_NAME}-control-plane
+  infrastructureRef:
+    apiGroup: infrastructure.cluster.x-k8s.io
+    kind: ProxmoxCluster
+    name: ${CLUSTER_NAME}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: ProxmoxCluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  credentialsRef:
+    name: ${CLUSTER_NAME}-proxmox
+  controlPlaneEndpoint:
+    host: "${CONTROL_PLANE_ENDPOINT_IP}"
+    port: 6443
+  allowedNodes: ${ALLOWED_NODES:=[]}
+  ipv4Config:
+    addresses: ${NODE_IP_RANGES}
+    prefix: ${IP_PREFIX}
+    gateway: "${GATEWAY}"
+  dnsServers: ${DNS_SERVERS}
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+  version: ${KUBERNETES_VERSION}
+  machineTemplate:
+    spec:
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: ProxmoxMachineTemplate
+        name: ${CLUSTER_NAME}-control-plane
+  kubeadmConfigSpec:
+    users:
+      - name: ops
+        shell: /bin/bash
+        sudo: ALL=(ALL) NOPASSWD:ALL
+        sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+    initConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+        kubeletExtraArgs:
+          - name: provider-id
+            value: "{{ ds.meta_data.provider_id }}"
+    joinConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+        kubeletExtraArgs:
+          - name: provider-id
+            value: "{{ ds.meta_data.provider_id }}"
+    preKubeadmCommands:
+      - swapoff --all
+      - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+      # During `kubeadm init`, admin.conf has no rights until the endpoint answers, which it cannot
+      # before kube-vip runs. So the first machine lends kube-vip super-admin.conf for that time.
+      - >-
+        if [ -f /run/kubeadm/kubeadm.yaml ]; then
+        sed -i 's|path: /etc/kubernetes/admin.conf|path: /etc/kubernetes/super-admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml; fi
+    postKubeadmCommands:
+      - >-
+        sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
+    files:
+      - path: /etc/kubernetes/manifests/kube-vip.yaml
+        owner: root:root
+        permissions: "0600"
+        content: |
+          apiVersion: v1
+          kind: Pod
+          metadata:
+            name: kube-vip
+            namespace: kube-system
+          spec:
+            hostNetwork: true
+            hostAliases:
+              - ip: 127.0.0.1
+                hostnames: [kubernetes]
+            containers:
+              - name: kube-vip
+                image: "${KUBE_VIP_IMAGE}"
+                args: [manager]
+                env:
+                  - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
+                  - {name: port, value: "6443"}
+                  - {name: vip_interface, value: !!str ${VIP_NETWORK_INTERFACE:=""}}
+                  - {name: vip_arp, value: "true"}
+                  - {name: cp_enable, value: "true"}
+                  - {name: cp_namespace, value: kube-system}
+                  - {name: vip_leaderelection, value: "true"}
+                  - {name: vip_leaseduration, value: "15"}
+                  - {name: vip_renewdeadline, value: "10"}
+                  - {name: vip_retryperiod, value: "2"}
+                securityContext:
+                  capabilities:
+                    add: [NET_ADMIN, NET_RAW]
+                volumeMounts:
+                  - {name: kubeconfig, mountPath: /etc/kubernetes/admin.conf, readOnly: true}
+            volumes:
+              - name: kubeconfig
+                hostPath:
+                  path: /etc/kubernetes/admin.conf
+                  type: FileOrCreate
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: ProxmoxMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      sourceNode: !!str ${PROXMOX_SOURCENODE:=""}
+      templateID: ${TEMPLATE_VMID}
+      numSockets: ${NUM_SOCKETS:=1}
+      numCores: ${NUM_CORES:=2}
+      memoryMiB: ${MEMORY_MIB:=4096}
+      disks:
+        bootVolume:
+          disk: ${BOOT_VOLUME_DEVICE:=scsi0}
+          sizeGb: ${BOOT_VOLUME_SIZE:=40}
+      network:
+        networkDevices:
+          - name: net0
+            bridge: "${BRIDGE:=vmbr0}"
+      startAtBoot: true
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  replicas: ${WORKER_MACHINE_COUNT}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  template:
+    spec:
+      clusterName: ${CLUSTER_NAME}
+      version: ${KUBERNETES_VERSION}
+      bootstrap:
+        configRef:
+          apiGroup: bootstrap.cluster.x-k8s.io
+          kind: KubeadmConfigTemplate
+          name: ${CLUSTER_NAME}-md-0
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: MaasMachineTemplate
+        name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          name: "{{ v1.local_hostname }}"
+      preKubeadmCommands:
+        - swapoff --all
+        - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      credentialsRef:
+        name: ${CLUSTER_NAME}-maas
+      image: "${WORKER_MACHINE_IMAGE}"
+      minCPU: ${WORKER_MACHINE_MINCPU:=2}
+      minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
+      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
+      tags: [${WORKER_MACHINE_TAG:= }]
