@@ -2,6 +2,7 @@ package kubemark
 
 import (
 	"context"
+	"path"
 	"slices"
 	"time"
 
@@ -62,10 +63,12 @@ func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*co
 	if err != nil {
 		return nil, err
 	}
+	// kubemark would look for a relative path in its working directory.
+	inPod := path.Join(identityDir, certificateFile)
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{entry: {Server: identity.Server, TLSServerName: identity.ServerName, CertificateAuthorityData: identity.CA}},
 		// A client reads a file again when it changes, so a Pod outlives its first certificate.
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: {ClientCertificate: certificateFile, ClientKey: certificateFile}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: {ClientCertificate: inPod, ClientKey: inPod}},
 		Contexts:       map[string]*clientcmdapi.Context{entry: {Cluster: entry, AuthInfo: entry}},
 		CurrentContext: entry,
 	})

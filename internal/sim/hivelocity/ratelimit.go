@@ -42,9 +42,12 @@ func (s *Simulator) admit(w *window, header http.Header) bool {
 }
 
 // UseUpRateLimit spends the rest of the present window, as another client behind the same address would.
-func (s *Simulator) UseUpRateLimit() {
+func (s *Simulator) UseUpRateLimit() { s.LeaveOfRateLimit(0) }
+
+// LeaveOfRateLimit is the same, but for so many requests.
+func (s *Simulator) LeaveOfRateLimit(requests int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.open(&s.keyed)
-	s.keyed.used = s.keyed.limit
+	s.keyed.used = max(s.keyed.used, s.keyed.limit-requests)
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const startTime, stopTime = 25 * time.Second, 3 * time.Second
+const bindTime, startTime, stopTime = time.Second, 25 * time.Second, 3 * time.Second
 
 // progress does what is due, and sets the timer for what is not yet.
 func (s *Simulator) progress() {
@@ -41,7 +41,10 @@ func (s *Simulator) advance(id string, pod *corev1.Pod) time.Duration {
 	case pod.DeletionTimestamp != nil && !c.Unreachable:
 		delete(c.Pods, id)
 	case pod.DeletionTimestamp != nil, pod.Status.Phase != corev1.PodPending, secret == nil:
+	case starts > startTime-bindTime:
+		return starts - (startTime - bindTime)
 	case starts > 0:
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}}}
 		return starts
 	case len(c.Evictions) > 0:
 		pod.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Evicted", Message: c.Evictions[0]}
