@@ -321,6 +321,7 @@ spec:
                           lastUpdated:
                             description: lastUpdated is not read.
                             format: date-time
+                            pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           provisioningState:
                             description: provisioningState is not read.
@@ -643,6 +644,7 @@ spec:
                           lastUpdated:
                             description: lastUpdated is not read.
                             format: date-time
+                            pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           provisioningState:
                             description: provisioningState is not read.

@@ -138,6 +138,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -363,7 +364,7 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       extendedResources are added to the Node's capacity. cpu and memory may be given here instead
@@ -371,10 +372,10 @@ spec:
                     maxProperties: 16
                     type: object
                     x-kubernetes-validations:
-                    - message: a quantity is a number with an optional unit, such
-                        as 2 or 16Gi
-                      rule: 'self.all(name, type(self[name]) == int ? self[name] >=
-                        0 : isQuantity(self[name]))'
+                    - message: a quantity is a number, not below zero, with an optional
+                        unit, such as 2 or 16Gi
+                      rule: self.all(name, type(self[name]) != int || self[name] >=
+                        0)
                   nodeLabels:
                     additionalProperties:
                       type: string
@@ -403,6 +404,7 @@ spec:
                           description: TimeAdded represents the time at which the
                             taint was added.
                           format: date-time
+                          pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                           type: string
                         value:
                           description: The taint value corresponding to the taint
@@ -422,15 +424,16 @@ spec:
                 - type: string
                 description: memoryCapacity is the Node's capacity of memory, in bytes
                   or with a unit, 4G by default.
-                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: a quantity is a number above zero with an optional unit,
                     such as 16Gi
-                  rule: 'type(self) == int ? self > 0 : isQuantity(self)'
+                  rule: type(self) != int || self > 0
               numCores:
                 description: numCores is the Node's capacity of CPU, 1 by default.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               providerID:
@@ -535,6 +538,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -762,6 +766,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -987,7 +992,7 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       extendedResources are added to the Node's capacity. cpu and memory may be given here instead
@@ -995,10 +1000,10 @@ spec:
                     maxProperties: 16
                     type: object
                     x-kubernetes-validations:
-                    - message: a quantity is a number with an optional unit, such
-                        as 2 or 16Gi
-                      rule: 'self.all(name, type(self[name]) == int ? self[name] >=
-                        0 : isQuantity(self[name]))'
+                    - message: a quantity is a number, not below zero, with an optional
+                        unit, such as 2 or 16Gi
+                      rule: self.all(name, type(self[name]) != int || self[name] >=
+                        0)
                   nodeLabels:
                     additionalProperties:
                       type: string
@@ -1027,6 +1032,7 @@ spec:
                           description: TimeAdded represents the time at which the
                             taint was added.
                           format: date-time
+                          pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                           type: string
                         value:
                           description: The taint value corresponding to the taint
@@ -1046,15 +1052,16 @@ spec:
                 - type: string
                 description: memoryCapacity is the Node's capacity of memory, in bytes
                   or with a unit, 4G by default.
-                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: a quantity is a number above zero with an optional unit,
                     such as 16Gi
-                  rule: 'type(self) == int ? self > 0 : isQuantity(self)'
+                  rule: type(self) != int || self > 0
               numCores:
                 description: numCores is the Node's capacity of CPU, 1 by default.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               providerID:
@@ -1159,6 +1166,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-

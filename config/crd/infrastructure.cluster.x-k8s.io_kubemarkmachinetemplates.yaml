@@ -223,7 +223,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
                               extendedResources are added to the Node's capacity. cpu and memory may be given here instead
@@ -231,10 +231,10 @@ spec:
                             maxProperties: 16
                             type: object
                             x-kubernetes-validations:
-                            - message: a quantity is a number with an optional unit,
-                                such as 2 or 16Gi
-                              rule: 'self.all(name, type(self[name]) == int ? self[name]
-                                >= 0 : isQuantity(self[name]))'
+                            - message: a quantity is a number, not below zero, with
+                                an optional unit, such as 2 or 16Gi
+                              rule: self.all(name, type(self[name]) != int || self[name]
+                                >= 0)
                           nodeLabels:
                             additionalProperties:
                               type: string
@@ -264,6 +264,7 @@ spec:
                                   description: TimeAdded represents the time at which
                                     the taint was added.
                                   format: date-time
+                                  pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                                   type: string
                                 value:
                                   description: The taint value corresponding to the
@@ -283,16 +284,17 @@ spec:
                         - type: string
                         description: memoryCapacity is the Node's capacity of memory,
                           in bytes or with a unit, 4G by default.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: a quantity is a number above zero with an optional
                             unit, such as 16Gi
-                          rule: 'type(self) == int ? self > 0 : isQuantity(self)'
+                          rule: type(self) != int || self > 0
                       numCores:
                         description: numCores is the Node's capacity of CPU, 1 by
                           default.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       runtime:
@@ -552,7 +554,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
                               extendedResources are added to the Node's capacity. cpu and memory may be given here instead
@@ -560,10 +562,10 @@ spec:
                             maxProperties: 16
                             type: object
                             x-kubernetes-validations:
-                            - message: a quantity is a number with an optional unit,
-                                such as 2 or 16Gi
-                              rule: 'self.all(name, type(self[name]) == int ? self[name]
-                                >= 0 : isQuantity(self[name]))'
+                            - message: a quantity is a number, not below zero, with
+                                an optional unit, such as 2 or 16Gi
+                              rule: self.all(name, type(self[name]) != int || self[name]
+                                >= 0)
                           nodeLabels:
                             additionalProperties:
                               type: string
@@ -593,6 +595,7 @@ spec:
                                   description: TimeAdded represents the time at which
                                     the taint was added.
                                   format: date-time
+                                  pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                                   type: string
                                 value:
                                   description: The taint value corresponding to the
@@ -612,16 +615,17 @@ spec:
                         - type: string
                         description: memoryCapacity is the Node's capacity of memory,
                           in bytes or with a unit, 4G by default.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: a quantity is a number above zero with an optional
                             unit, such as 16Gi
-                          rule: 'type(self) == int ? self > 0 : isQuantity(self)'
+                          rule: type(self) != int || self > 0
                       numCores:
                         description: numCores is the Node's capacity of CPU, 1 by
                           default.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       runtime:

@@ -136,6 +136,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -416,16 +417,19 @@ spec:
               minCPU:
                 description: minCPU is the least number of CPU cores.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               minDiskSize:
                 description: minDiskSize is the least size of the boot disk, in GB.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               minMemory:
                 description: minMemory is the least memory, in MiB.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               parent:
@@ -545,6 +549,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -793,6 +798,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -1073,16 +1079,19 @@ spec:
               minCPU:
                 description: minCPU is the least number of CPU cores.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               minDiskSize:
                 description: minDiskSize is the least size of the boot disk, in GB.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               minMemory:
                 description: minMemory is the least memory, in MiB.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               parent:
@@ -1202,6 +1211,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-

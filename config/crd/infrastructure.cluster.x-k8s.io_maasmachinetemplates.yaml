@@ -280,17 +280,20 @@ spec:
                       minCPU:
                         description: minCPU is the least number of CPU cores.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minDiskSize:
                         description: minDiskSize is the least size of the boot disk,
                           in GB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minMemory:
                         description: minMemory is the least memory, in MiB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       parent:
@@ -613,17 +616,20 @@ spec:
                       minCPU:
                         description: minCPU is the least number of CPU cores.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minDiskSize:
                         description: minDiskSize is the least size of the boot disk,
                           in GB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       minMemory:
                         description: minMemory is the least memory, in MiB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       parent:

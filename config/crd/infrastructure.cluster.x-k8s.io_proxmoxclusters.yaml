@@ -136,6 +136,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -297,6 +298,7 @@ spec:
                     description: metric is that of the default route, 100 by default.
                       For IPv6, 100 leaves it to the guest.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
@@ -337,6 +339,7 @@ spec:
                     description: metric is that of the default route, 100 by default.
                       For IPv6, 100 leaves it to the guest.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
@@ -413,6 +416,7 @@ spec:
                           description: metric is that of the default route, 100 by
                             default. For IPv6, 100 leaves it to the guest.
                           format: int32
+                          maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
@@ -454,6 +458,7 @@ spec:
                           description: metric is that of the default route, 100 by
                             default. For IPv6, 100 leaves it to the guest.
                           format: int32
+                          maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
@@ -529,6 +534,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -744,6 +750,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -905,6 +912,7 @@ spec:
                     description: metric is that of the default route, 100 by default.
                       For IPv6, 100 leaves it to the guest.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
@@ -945,6 +953,7 @@ spec:
                     description: metric is that of the default route, 100 by default.
                       For IPv6, 100 leaves it to the guest.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
@@ -1021,6 +1030,7 @@ spec:
                           description: metric is that of the default route, 100 by
                             default. For IPv6, 100 leaves it to the guest.
                           format: int32
+                          maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
@@ -1062,6 +1072,7 @@ spec:
                           description: metric is that of the default route, 100 by
                             default. For IPv6, 100 leaves it to the guest.
                           format: int32
+                          maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
@@ -1137,6 +1148,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-

@@ -183,6 +183,7 @@ spec:
                             description: metric is that of the default route, 100
                               by default. For IPv6, 100 leaves it to the guest.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
@@ -224,6 +225,7 @@ spec:
                             description: metric is that of the default route, 100
                               by default. For IPv6, 100 leaves it to the guest.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
@@ -301,6 +303,7 @@ spec:
                                     100 by default. For IPv6, 100 leaves it to the
                                     guest.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
@@ -344,6 +347,7 @@ spec:
                                     100 by default. For IPv6, 100 leaves it to the
                                     guest.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
@@ -557,6 +561,7 @@ spec:
                             description: metric is that of the default route, 100
                               by default. For IPv6, 100 leaves it to the guest.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
@@ -598,6 +603,7 @@ spec:
                             description: metric is that of the default route, 100
                               by default. For IPv6, 100 leaves it to the guest.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
@@ -675,6 +681,7 @@ spec:
                                     100 by default. For IPv6, 100 leaves it to the
                                     guest.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
@@ -718,6 +725,7 @@ spec:
                                     100 by default. For IPv6, 100 leaves it to the
                                     guest.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:

@@ -165,6 +165,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -431,6 +432,7 @@ spec:
                         sizeGb:
                           description: sizeGb is in GiB.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         storage:
@@ -460,6 +462,7 @@ spec:
                       sizeGb:
                         description: sizeGb is in GiB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                     required:
@@ -490,6 +493,7 @@ spec:
               memoryMiB:
                 description: memoryMiB is the VM's memory.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 multipleOf: 8
                 type: integer
@@ -577,6 +581,8 @@ spec:
                           description: linkMtu is the MTU that the guest sets. 1 leaves
                             it alone.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                           x-kubernetes-validations:
                           - message: an MTU is from 576 to 65520, or 1 to leave it
@@ -594,6 +600,8 @@ spec:
                         mtu:
                           description: mtu of a virtio NIC. 1 means that of the bridge.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                           x-kubernetes-validations:
                           - message: an MTU is from 576 to 65520, or 1 for that of
@@ -624,12 +632,15 @@ spec:
                                 description: metric orders routes to one destination,
                                   the lowest first.
                                 format: int32
+                                maximum: 2147483647
                                 minimum: 0
                                 type: integer
                               table:
                                 description: table is not supported, and is refused
                                   unless it is the main table, 254.
                                 format: int32
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 type: integer
                                 x-kubernetes-validations:
                                 - message: 'Nodeyard sets routes in the main table
@@ -713,11 +724,13 @@ spec:
               numCores:
                 description: numCores is the number of cores in each socket.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               numSockets:
                 description: numSockets is the number of CPU sockets.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               pool:
@@ -785,6 +798,7 @@ spec:
               templateID:
                 description: templateID is the VMID of the template.
                 format: int32
+                maximum: 2147483647
                 minimum: 100
                 type: integer
               templateName:
@@ -969,6 +983,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -1222,6 +1237,7 @@ spec:
                         description: since is when the call was recorded. The settle
                           time counts from here.
                         format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
@@ -1488,6 +1504,7 @@ spec:
                         sizeGb:
                           description: sizeGb is in GiB.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         storage:
@@ -1517,6 +1534,7 @@ spec:
                       sizeGb:
                         description: sizeGb is in GiB.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                     required:
@@ -1547,6 +1565,7 @@ spec:
               memoryMiB:
                 description: memoryMiB is the VM's memory.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 multipleOf: 8
                 type: integer
@@ -1634,6 +1653,8 @@ spec:
                           description: linkMtu is the MTU that the guest sets. 1 leaves
                             it alone.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                           x-kubernetes-validations:
                           - message: an MTU is from 576 to 65520, or 1 to leave it
@@ -1651,6 +1672,8 @@ spec:
                         mtu:
                           description: mtu of a virtio NIC. 1 means that of the bridge.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                           x-kubernetes-validations:
                           - message: an MTU is from 576 to 65520, or 1 for that of
@@ -1681,12 +1704,15 @@ spec:
                                 description: metric orders routes to one destination,
                                   the lowest first.
                                 format: int32
+                                maximum: 2147483647
                                 minimum: 0
                                 type: integer
                               table:
                                 description: table is not supported, and is refused
                                   unless it is the main table, 254.
                                 format: int32
+                                maximum: 2147483647
+                                minimum: -2147483648
                                 type: integer
                                 x-kubernetes-validations:
                                 - message: 'Nodeyard sets routes in the main table
@@ -1770,11 +1796,13 @@ spec:
               numCores:
                 description: numCores is the number of cores in each socket.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               numSockets:
                 description: numSockets is the number of CPU sockets.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               pool:
@@ -1842,6 +1870,7 @@ spec:
               templateID:
                 description: templateID is the VMID of the template.
                 format: int32
+                maximum: 2147483647
                 minimum: 100
                 type: integer
               templateName:
@@ -2026,6 +2055,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-

@@ -294,6 +294,7 @@ spec:
                                 sizeGb:
                                   description: sizeGb is in GiB.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 1
                                   type: integer
                                 storage:
@@ -324,6 +325,7 @@ spec:
                               sizeGb:
                                 description: sizeGb is in GiB.
                                 format: int32
+                                maximum: 2147483647
                                 minimum: 1
                                 type: integer
                             required:
@@ -354,6 +356,7 @@ spec:
                       memoryMiB:
                         description: memoryMiB is the VM's memory.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         multipleOf: 8
                         type: integer
@@ -443,6 +446,8 @@ spec:
                                   description: linkMtu is the MTU that the guest sets.
                                     1 leaves it alone.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                   x-kubernetes-validations:
                                   - message: an MTU is from 576 to 65520, or 1 to
@@ -461,6 +466,8 @@ spec:
                                   description: mtu of a virtio NIC. 1 means that of
                                     the bridge.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                   x-kubernetes-validations:
                                   - message: an MTU is from 576 to 65520, or 1 for
@@ -492,12 +499,15 @@ spec:
                                         description: metric orders routes to one destination,
                                           the lowest first.
                                         format: int32
+                                        maximum: 2147483647
                                         minimum: 0
                                         type: integer
                                       table:
                                         description: table is not supported, and is
                                           refused unless it is the main table, 254.
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                         x-kubernetes-validations:
                                         - message: 'Nodeyard sets routes in the main
@@ -584,11 +594,13 @@ spec:
                       numCores:
                         description: numCores is the number of cores in each socket.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       numSockets:
                         description: numSockets is the number of CPU sockets.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       pool:
@@ -650,6 +662,7 @@ spec:
                       templateID:
                         description: templateID is the VMID of the template.
                         format: int32
+                        maximum: 2147483647
                         minimum: 100
                         type: integer
                       templateName:
@@ -1060,6 +1073,7 @@ spec:
                                 sizeGb:
                                   description: sizeGb is in GiB.
                                   format: int32
+                                  maximum: 2147483647
                                   minimum: 1
                                   type: integer
                                 storage:
@@ -1090,6 +1104,7 @@ spec:
                               sizeGb:
                                 description: sizeGb is in GiB.
                                 format: int32
+                                maximum: 2147483647
                                 minimum: 1
                                 type: integer
                             required:
@@ -1120,6 +1135,7 @@ spec:
                       memoryMiB:
                         description: memoryMiB is the VM's memory.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         multipleOf: 8
                         type: integer
@@ -1209,6 +1225,8 @@ spec:
                                   description: linkMtu is the MTU that the guest sets.
                                     1 leaves it alone.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                   x-kubernetes-validations:
                                   - message: an MTU is from 576 to 65520, or 1 to
@@ -1227,6 +1245,8 @@ spec:
                                   description: mtu of a virtio NIC. 1 means that of
                                     the bridge.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                   x-kubernetes-validations:
                                   - message: an MTU is from 576 to 65520, or 1 for
@@ -1258,12 +1278,15 @@ spec:
                                         description: metric orders routes to one destination,
                                           the lowest first.
                                         format: int32
+                                        maximum: 2147483647
                                         minimum: 0
                                         type: integer
                                       table:
                                         description: table is not supported, and is
                                           refused unless it is the main table, 254.
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                         x-kubernetes-validations:
                                         - message: 'Nodeyard sets routes in the main
@@ -1350,11 +1373,13 @@ spec:
                       numCores:
                         description: numCores is the number of cores in each socket.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       numSockets:
                         description: numSockets is the number of CPU sockets.
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                       pool:
@@ -1416,6 +1441,7 @@ spec:
                       templateID:
                         description: templateID is the VMID of the template.
                         format: int32
+                        maximum: 2147483647
                         minimum: 100
                         type: integer
                       templateName:

@@ -1,5 +1,6 @@
 // Command crdversions makes generated CRDs serve their schema under older version names too.
 // One schema for all versions means that the API server converts by renaming, with no webhook.
+// It also narrows that schema to what our Go types can decode.
 package main
 
 import (
@@ -26,13 +27,13 @@ type manifest struct {
 
 func main() {
 	for _, path := range os.Args[1:] {
-		if err := addOlderVersion(filepath.Clean(path)); err != nil {
+		if err := rewrite(filepath.Clean(path)); err != nil {
 			log.Fatalf("%s: %v", path, err)
 		}
 	}
 }
 
-func addOlderVersion(path string) error {
+func rewrite(path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -44,6 +45,7 @@ func addOlderVersion(path string) error {
 	if len(crd.Spec.Versions) != 1 {
 		return fmt.Errorf("has %d versions, want the one that controller-gen writes", len(crd.Spec.Versions))
 	}
+	keepDecodable(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	for prefix, name := range olderVersions {
 		if strings.HasPrefix(crd.Spec.Names.Kind, prefix) {
 			older := crd.Spec.Versions[0]

@@ -43,7 +43,7 @@ type KubemarkMachineSettings struct {
 
 	// memoryCapacity is the Node's capacity of memory, in bytes or with a unit, 4G by default.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : isQuantity(self)",message="a quantity is a number above zero with an optional unit, such as 16Gi"
+	// +kubebuilder:validation:XValidation:rule="type(self) != int || self > 0",message="a quantity is a number above zero with an optional unit, such as 16Gi"
 	MemoryCapacity *resource.Quantity `json:"memoryCapacity,omitempty"`
 
 	// kubemarkOptions describe the Node further.
@@ -99,7 +99,7 @@ type KubemarkOptions struct {
 	// of numCores and memoryCapacity.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=16
-	// +kubebuilder:validation:XValidation:rule="self.all(name, type(self[name]) == int ? self[name] >= 0 : isQuantity(self[name]))",message="a quantity is a number with an optional unit, such as 2 or 16Gi"
+	// +kubebuilder:validation:XValidation:rule="self.all(name, type(self[name]) != int || self[name] >= 0)",message="a quantity is a number, not below zero, with an optional unit, such as 2 or 16Gi"
 	ExtendedResources map[corev1.ResourceName]resource.Quantity `json:"extendedResources,omitempty"`
 
 	// nodeLabels are labels that the Node registers with.
