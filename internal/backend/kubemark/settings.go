@@ -76,6 +76,8 @@ func capacityOf(s infrav1.KubemarkMachineSettings) (corev1.ResourceList, error) 
 			return nil, misconfigured("kubemarkOptions.extendedResources has the invalid name %q: use one such as example.com/gpu", name)
 		case quantity.Sign() < 0, quantity.IsZero() && (name == corev1.ResourceCPU || name == corev1.ResourceMemory):
 			return nil, misconfigured("the quantity of %s is %s: make it positive", name, &quantity)
+		case quantity.CmpInt64(resource.MaxMilliValue) > 0:
+			return nil, misconfigured("the quantity of %s is too large for Kubernetes to count: make it 8Pi or less", name)
 		case counted && quantity.MilliValue()%1000 != 0:
 			return nil, misconfigured("the quantity of %s is %s, and Kubernetes counts it in whole numbers: correct it", name, &quantity)
 		}
