@@ -22,5 +22,5 @@ func TestAdditionsToTheCloudConfigReachTheGuest(t *testing.T) {
 		})
 		machine.AwaitRunning()
 		wantText(w, string(w.LastBoot().UserData), "operator", "prepare", "  - kubeadm join\n")
-	})
+	}, machinesAreReal)
 }

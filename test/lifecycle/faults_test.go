@@ -23,7 +23,7 @@ func wholeLife(w *world.World) {
 	machine := cluster.NewMachine("cp").AwaitRunning()
 	w.Pass(w.SettleTime())
 	wantInstances(w, machine.ID())
-	if len(cluster.Infra().GetClaim().Addresses) == 0 {
+	if !w.Rig.Traits().OwnEndpoint && len(cluster.Infra().GetClaim().Addresses) == 0 {
 		want(w, "attached machines", len(cluster.Infra().SharedStatus().Attached), 1)
 	}
 	w.Await("the bootstrap data to be removed", func() bool { return machine.Infra().Binding().Claim.BootstrapMedium == "" })
@@ -43,9 +43,9 @@ func wantNothingLeft(w *world.World, cluster world.Cluster) {
 
 // atEachWrite runs life once without faults, and then once for each of its writes and each fault.
 // life is given a function that reports whether the fault has struck.
-func atEachWrite(t *testing.T, life func(w *world.World, struck func() bool)) {
+func atEachWrite(t *testing.T, rigs map[string]func(size int) world.Rig, life func(w *world.World, struck func() bool)) {
 	t.Helper()
-	for backend, rig := range world.Rigs {
+	for backend, rig := range rigs {
 		var writes []world.Write
 		world.Run(t, rig(3), func(w *world.World) {
 			life(w, func() bool { return false })
@@ -82,14 +82,14 @@ func atEachWrite(t *testing.T, life func(w *world.World, struck func() bool)) {
 
 func TestEveryStepSurvivesEveryFault(t *testing.T) {
 	t.Parallel()
-	atEachWrite(t, func(w *world.World, _ func() bool) { wholeLife(w) })
+	atEachWrite(t, world.Rigs, func(w *world.World, _ func() bool) { wholeLife(w) })
 }
 
 func TestDeletionRightAfterAnyFaultLeavesNothing(t *testing.T) {
 	t.Parallel()
-	atEachWrite(t, func(w *world.World, struck func() bool) {
+	atEachWrite(t, world.Rigs, func(w *world.World, struck func() bool) {
 		cluster := w.NewCluster("default", "test")
-		w.Await("the cluster or the fault", func() bool { return struck() || cluster.Infra().Endpoint().Host != "" })
+		w.Await("the cluster or the fault", func() bool { return struck() || !hasAClusterKind(w.Rig) || cluster.Infra().Endpoint().Host != "" })
 		if !struck() {
 			machine := cluster.AwaitProvisioned().NewMachine("cp")
 			w.Await("the machine or the fault", func() bool { return struck() || machine.Infra().Binding().ProviderID != "" })

@@ -15,13 +15,26 @@ import (
 	"github.com/nodeyard/nodeyard/test/world"
 )
 
-func onEachBackend(t *testing.T, size int, test func(*world.World)) {
+// onEachBackend runs a test wherever its story can happen.
+func onEachBackend(t *testing.T, size int, test func(*world.World), premises ...premise) {
 	t.Helper()
 	t.Parallel()
-	for name, rig := range world.Rigs {
-		t.Run(name, func(t *testing.T) { world.Run(t, rig(size), test) })
+	for name, newRig := range world.Rigs {
+		if rig := newRig(size); !slices.ContainsFunc(premises, func(holds premise) bool { return !holds(rig) }) {
+			t.Run(name, func(t *testing.T) { world.Run(t, rig, test) })
+		}
 	}
 }
+
+// premise is something that a test's story needs of a back end.
+type premise func(world.Rig) bool
+
+func machinesCompete(r world.Rig) bool { return !r.Traits().Unlimited }
+func takesAreAtomic(r world.Rig) bool  { return !r.Traits().LastWriterWins }
+func startsTakeTime(r world.Rig) bool  { return !r.Traits().Instant }
+func secretsAreUsed(r world.Rig) bool  { return !r.Traits().Builtin }
+func machinesAreReal(r world.Rig) bool { return !r.Backend().Hollow }
+func hasAClusterKind(r world.Rig) bool { return r.Backend().Cluster != nil }
 
 func wantText(w *world.World, text string, parts ...string) {
 	w.T.Helper()

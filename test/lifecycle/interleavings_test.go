@@ -42,13 +42,15 @@ func TestAnIDStaysReservedWhileItsReleaseMayStillLand(t *testing.T) {
 		w.Await("the release", struck)
 		// To us this looks just like our own release.
 		w.Rig.ReleaseAsAdmin(id)
+		// Nothing can call the late request back. It must only miss the next machine.
+		w.Excuse("Nodeyard sent shutdown to " + id + ", which has no mark")
 		second := cluster.NewMachine("second")
 		w.Pass(w.SettleTime() - 30*time.Second)
 		want(w, "the second machine's claim", second.ID(), "")
 		second.AwaitRunning()
 		w.Pass(time.Hour)
 		want(w, "Ready", second.Ready().Status, metav1.ConditionTrue)
-	})
+	}, machinesCompete)
 }
 
 func TestMachinesThatPickFromAStaleCacheNeverShareAnInstance(t *testing.T) {
@@ -72,7 +74,7 @@ func TestMachinesThatPickFromAStaleCacheNeverShareAnInstance(t *testing.T) {
 		}
 		want(w, "running machines", len(ids), instances)
 		wantInstances(w, ids...)
-	})
+	}, machinesCompete)
 }
 
 func TestAMachineThatLosesItsInstanceToAStrangerPicksAgain(t *testing.T) {
@@ -85,7 +87,7 @@ func TestAMachineThatLosesItsInstanceToAStrangerPicksAgain(t *testing.T) {
 		machine.AwaitRunning()
 		wantInstances(w, otherID(w, <-first))
 		want(w, "attempts used", len(machine.Infra().Binding().Claim.FailedAttempts), 0)
-	})
+	}, takesAreAtomic, machinesCompete)
 }
 
 func TestAnotherServerWhereEveryIDIsFreeProvesNothing(t *testing.T) {
@@ -109,7 +111,7 @@ func TestAnotherServerWhereEveryIDIsFreeProvesNothing(t *testing.T) {
 		w.SetSecret(cluster.Key, w.Rig.Credentials(world.Server))
 		leaving.AwaitGone()
 		wantInstances(w, running.ID())
-	})
+	}, secretsAreUsed)
 }
 
 func TestSeeingTheMarkUnderOtherCredentialsRebindsTheClaim(t *testing.T) {
@@ -124,7 +126,7 @@ func TestSeeingTheMarkUnderOtherCredentialsRebindsTheClaim(t *testing.T) {
 		machine.Delete().AwaitGone()
 		cluster.Delete()
 		wantNothingLeft(w, cluster)
-	})
+	}, secretsAreUsed)
 }
 
 func TestALostInstanceIsReportedAndNotGivenToAnotherMachine(t *testing.T) {
@@ -146,7 +148,7 @@ func TestALostInstanceIsReportedAndNotGivenToAnotherMachine(t *testing.T) {
 
 		old.Delete().AwaitGone()
 		want(w, "the instance, once the old machine is gone", fresh.AwaitRunning().ID(), id)
-	})
+	}, machinesCompete)
 }
 
 func TestDeletionLeavesAnInstanceThatAStrangerHasTakenSince(t *testing.T) {
@@ -186,7 +188,7 @@ func TestAdoptionWritesTheMarkAndNothingElse(t *testing.T) {
 				}
 				machine.Delete().AwaitGone()
 				want(w, "the adopted instance after deletion", held(w, id).ID, "")
-			})
+			}, machinesAreReal)
 		})
 	}
 }
@@ -209,7 +211,7 @@ func TestAMistypedProviderIDIsNotAdopted(t *testing.T) {
 			machine.Delete().AwaitGone()
 		}
 		check()
-	})
+	}, machinesAreReal)
 }
 
 func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
@@ -224,7 +226,7 @@ func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 
 		w.Rig.ReleaseAsAdmin(id)
 		wantInstances(w, machine.AwaitRunning().ID())
-	})
+	}, startsTakeTime)
 }
 
 func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
@@ -238,7 +240,7 @@ func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
 		w.Restart()
 		w.Pass(time.Hour)
 		want(w, "the machine remains", machine.Infra() != nil, true)
-	})
+	}, startsTakeTime)
 }
 
 func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
@@ -258,7 +260,7 @@ func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
 		wantInstances(w, second)
 		w.Rig.ReleaseAsAdmin(second)
 		machine.AwaitGone()
-	})
+	}, startsTakeTime)
 }
 
 func TestDeletingACopiedManifestLeavesTheOriginalAlone(t *testing.T) {
@@ -279,6 +281,9 @@ func TestDeletingACopiedManifestLeavesTheOriginalAlone(t *testing.T) {
 			w.Pass(time.Minute)
 			want(w, "the copy's Ready", machine.Ready().Status, metav1.ConditionFalse)
 			machine.Delete().AwaitGone()
+			if w.Rig.Traits().OwnEndpoint {
+				continue
+			}
 
 			copied := w.NewCluster("default", fmt.Sprint("copy-", forged), func(c infrav1.Cluster) {
 				*c.Binding(), *c.Endpoint() = *cluster.Infra().Binding(), *cluster.Infra().Endpoint()
@@ -304,7 +309,10 @@ func TestDeletingAWholeNamespaceReleasesEverything(t *testing.T) {
 
 		// The worst order: the credentials and the owners go before the machines are even asked to.
 		w.StopManager()
-		doomed := []client.Object{w.Secret(cluster.Key), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "test"}}, cluster.Infra()}
+		doomed := []client.Object{w.Secret(cluster.Key), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "test"}}}
+		if hasAClusterKind(w.Rig) {
+			doomed = append(doomed, cluster.Infra())
+		}
 		for _, machine := range machines {
 			doomed = append(doomed, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: machine.Key.Name}},
 				&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: machine.Key.Name + "-bootstrap"}})
@@ -320,5 +328,5 @@ func TestDeletingAWholeNamespaceReleasesEverything(t *testing.T) {
 		}
 		w.Await("everything to go", func() bool { return w.Secret(cluster.Key) == nil && cluster.Infra() == nil })
 		want(w, "what is left", fmt.Sprint(w.Rig.Held(), w.HeldAddresses()), "[] []")
-	})
+	}, startsTakeTime)
 }

@@ -30,8 +30,10 @@ func TestAMachineWaitsForItsClusterAndThenForItsBootstrapData(t *testing.T) {
 		cluster.AwaitProvisioned()
 		machine.AwaitReason(infrav1.WaitingForBootstrapDataReason)
 
-		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = new("missing") })
-		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "default/missing does not exist")
+		if machinesAreReal(w.Rig) {
+			machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = new("missing") })
+			wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "default/missing does not exist")
+		}
 		wantInstances(w)
 		machine.EditOwner(func(m *clusterv1.Machine) { m.Spec.Bootstrap.DataSecretName = new("worker-bootstrap") })
 		machine.AwaitRunning()
@@ -56,9 +58,13 @@ func TestAnAnsweredCallIsClearedAlthoughSomeoneEditedTheObjectMeanwhile(t *testi
 	onEachBackend(t, 1, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
 		w.InjectOnce("", world.Fault{Before: func() { w.Annotate(machine.Infra(), "edited", "yes") }})
-		start := time.Now()
-		machine.Delete().AwaitGone()
-		want(w, "the deletion did not wait for the settle time", time.Since(start) < w.SettleTime()/2, true)
+		machine.Delete()
+		w.Await("the machine to go", func() bool {
+			if machine.Infra() != nil && machine.Ready().Reason == infrav1.WaitingForCallToSettleReason {
+				w.T.Fatal("the deletion waits for the settle time")
+			}
+			return machine.Infra() == nil
+		})
 	})
 }
 
@@ -106,7 +112,9 @@ func TestWipingStatusAndRestartingChangeNothingOnTheBackEnd(t *testing.T) {
 		want(w, "addresses", fmt.Sprint(machines[0].Infra().SharedStatus().Addresses), addresses)
 		want(w, "Ready", machines[2].Ready().Status, metav1.ConditionTrue)
 		want(w, "provisioned", ptr.Deref(machines[2].Infra().SharedStatus().Initialization.Provisioned, false), true)
-		want(w, "the cluster is provisioned", ptr.Deref(cluster.Infra().SharedStatus().Initialization.Provisioned, false), true)
+		if hasAClusterKind(w.Rig) {
+			want(w, "the cluster is provisioned", ptr.Deref(cluster.Infra().SharedStatus().Initialization.Provisioned, false), true)
+		}
 	})
 }
 
@@ -119,7 +127,9 @@ func TestPausedMeansHandsOffDeletionIncluded(t *testing.T) {
 		check := untouched(w)
 		fresh := cluster.NewMachine("new")
 		old.Delete()
-		w.Must(w.Kube.Delete(w.T.Context(), cluster.Infra()))
+		if hasAClusterKind(w.Rig) {
+			w.Must(w.Kube.Delete(w.T.Context(), cluster.Infra()))
+		}
 		w.Pass(time.Hour)
 		check()
 		want(w, "Paused", world.Condition(old.Infra(), clusterv1.PausedCondition).Status, metav1.ConditionTrue)
@@ -138,8 +148,10 @@ func TestAPauseThatTheCacheDoesNotShowYetStopsACall(t *testing.T) {
 		machine := cluster.NewMachine("worker").AwaitRunning()
 		w.Pass(time.Minute)
 		check := untouched(w)
-		w.InjectAt(1, func(write world.Write) bool { return !write.IsStatus() }, world.Fault{Before: func() { cluster.SetPaused(true) }})
+		w.SetCacheLag(5 * time.Second)
 		machine.Delete()
+		w.Pass(3 * time.Second)
+		cluster.SetPaused(true)
 		w.Pass(time.Minute)
 		check()
 		want(w, "annotations that would block the move", len(machine.Infra().GetAnnotations()), 0)
@@ -166,7 +178,11 @@ func TestADeletionForAMoveDestroysNothing(t *testing.T) {
 		machine := cluster.NewMachine("cp").AwaitRunning()
 		w.Pass(time.Minute)
 		check := untouched(w)
-		for _, object := range []client.Object{machine.Infra(), cluster.Infra()} {
+		moved := []client.Object{machine.Infra()}
+		if hasAClusterKind(w.Rig) {
+			moved = append(moved, cluster.Infra())
+		}
+		for _, object := range moved {
 			w.Annotate(object, clusterctlv1.DeleteForMoveAnnotation, "")
 			w.Must(w.Kube.Delete(w.T.Context(), object))
 		}
@@ -186,7 +202,9 @@ func TestAnOutageIsNotAMachinesIllness(t *testing.T) {
 			also()
 			w.Pass(time.Hour)
 			want(w, "Ready during the outage", running.Ready().Status, metav1.ConditionTrue)
-			want(w, "the cluster's Ready", world.Condition(cluster.Infra(), infrav1.ReadyCondition).Status, metav1.ConditionTrue)
+			if hasAClusterKind(w.Rig) {
+				want(w, "the cluster's Ready", world.Condition(cluster.Infra(), infrav1.ReadyCondition).Status, metav1.ConditionTrue)
+			}
 		}
 
 		restore()
@@ -216,7 +234,7 @@ func TestOneSlowAccountDoesNotHoldUpAnother(t *testing.T) {
 		machine := quick.NewMachine("worker")
 		w.Pass(20 * time.Second)
 		want(w, "the other account's machine", machine.Infra().SharedStatus().Instance.ID != "", true)
-	})
+	}, secretsAreUsed)
 }
 
 func TestAttemptsAreBoundedAndFailedInstancesAreReleased(t *testing.T) {
@@ -233,7 +251,7 @@ func TestAttemptsAreBoundedAndFailedInstancesAreReleased(t *testing.T) {
 		want(w, "reasons shown", strings.Count(message, "no disk in "), w.Options.Machines.MaxAttempts)
 		wantInstances(w)
 		machine.Delete().AwaitGone()
-	})
+	}, startsTakeTime)
 }
 
 func TestAMachineWithoutCapacityGoesOnWhenAnInstanceIsFreed(t *testing.T) {
@@ -248,7 +266,7 @@ func TestAMachineWithoutCapacityGoesOnWhenAnInstanceIsFreed(t *testing.T) {
 		first.Delete().AwaitGone()
 		w.Pass(time.Minute)
 		wantInstances(w, second.ID())
-	})
+	}, machinesCompete)
 }
 
 func TestAbandonEndsADeletionWithoutACallAndSaysWhatIsLeft(t *testing.T) {
@@ -283,7 +301,7 @@ func TestCredentialsComeFromTheMachineElseTheClusterElseTheManager(t *testing.T)
 		w.SetSecret(defaults, w.Rig.Credentials(world.Server))
 		want(w, "default", guest.AwaitRunning().Infra().GetClaim().SecretName, "")
 		want(w, "finalizers on the default Secret", len(w.Secret(defaults).Finalizers), 0)
-	})
+	}, hasAClusterKind)
 }
 
 func TestTheNodeGetsItsProviderIDAndZoneButKeepsItsOwnLabels(t *testing.T) {
@@ -308,7 +326,7 @@ func TestTheNodeGetsItsProviderIDAndZoneButKeepsItsOwnLabels(t *testing.T) {
 			want(w, "provider ID", node.Spec.ProviderID, machine.Infra().Binding().ProviderID)
 			want(w, "zone", node.Labels[corev1.LabelTopologyZone], zone)
 		}
-	})
+	}, machinesAreReal)
 }
 
 func TestAMachineWithoutAProperNodeSaysWhereToLook(t *testing.T) {
@@ -326,7 +344,7 @@ func TestAMachineWithoutAProperNodeSaysWhereToLook(t *testing.T) {
 		node.Spec.Taints = []corev1.Taint{{Key: "node.cloudprovider.kubernetes.io/uninitialized"}}
 		w.Must(w.Workload.Create(w.T.Context(), node))
 		wantText(w, machineCondition(w, machine, infrav1.NodeJoinedCondition, infrav1.NodeUninitializedReason), "--cloud-provider=external")
-	})
+	}, machinesAreReal)
 }
 
 func TestAnExternallyManagedClusterIsLeftAlone(t *testing.T) {
@@ -334,7 +352,7 @@ func TestAnExternallyManagedClusterIsLeftAlone(t *testing.T) {
 		w.NewCluster("default", "test", func(c infrav1.Cluster) { c.SetAnnotations(map[string]string{clusterv1.ManagedByAnnotation: "someone"}) })
 		w.Pass(time.Hour)
 		want(w, "writes", len(w.Writes()), 0)
-	})
+	}, hasAClusterKind)
 }
 
 func TestAMachineThatNeverHadWorkingCredentialsCanBeDeleted(t *testing.T) {
@@ -346,5 +364,5 @@ func TestAMachineThatNeverHadWorkingCredentialsCanBeDeleted(t *testing.T) {
 			machine.AwaitReason(reason)
 			machine.Delete().AwaitGone()
 		}
-	})
+	}, secretsAreUsed)
 }

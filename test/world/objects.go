@@ -131,6 +131,11 @@ type Machine struct {
 	Key   client.ObjectKey
 }
 
+// Machine names one of the cluster's machines.
+func (c Cluster) Machine(name string) Machine {
+	return Machine{c.world, client.ObjectKey{Namespace: c.Key.Namespace, Name: name}}
+}
+
 // NewMachine creates a machine, as edit leaves it. It is of the control plane if its name starts with "cp".
 func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine {
 	w := c.world
@@ -329,4 +334,14 @@ func (w *World) HeldAddresses() []string {
 		names = append(names, claim.Name)
 	}
 	return names
+}
+
+// DeleteReservations leaves the claims without their reservations, as a move does.
+func (w *World) DeleteReservations() {
+	w.T.Helper()
+	var reservations infrav1.NodeyardReservationList
+	w.Must(w.Kube.List(w.ctx, &reservations))
+	for _, reservation := range reservations.Items {
+		w.Must(w.Kube.Delete(w.ctx, &reservation))
+	}
 }

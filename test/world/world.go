@@ -128,6 +128,7 @@ type World struct {
 	pending sync.WaitGroup
 	ctx     context.Context
 	ca      tls.Certificate
+	excused string
 
 	mu           sync.Mutex
 	servers      map[string]http.Handler
@@ -164,12 +165,17 @@ func Run(t *testing.T, rig Rig, test func(*World)) {
 			cancel()
 			w.pending.Wait()
 			for _, violation := range rig.Violations() {
-				t.Error(violation)
+				if violation != w.excused {
+					t.Error(violation)
+				}
 			}
 		}()
 		test(w)
 	})
 }
+
+// Excuse names the one violation that the test itself brings about.
+func (w *World) Excuse(violation string) { w.excused = violation }
 
 // Must fails the test on an error.
 func (w *World) Must(err error) {

@@ -35,8 +35,9 @@ func (o Options) Validate() error {
 func New(o Options) backend.Backend {
 	return backend.Backend{
 		Name: "hivelocity",
-		// The vendor states no bound. A recorded reload showed after 16 s, and took 16 minutes.
-		SettleTime:        5 * time.Minute,
+		// The vendor states no bound. This covers a request's delay and the time until its reload shows,
+		// which was 16 s in a recording, and costs nothing beside that reload's 16 minutes.
+		SettleTime:        7 * time.Minute,
 		ParseCredentials:  o.parseCredentials,
 		KeyName:           apiKeyKey,
 		InstanceID:        instanceID,

@@ -51,7 +51,7 @@ func (d *driver) switchPower(l look, action string) backend.Step {
 		if err := d.sendPower(ctx, l.id(), action); err != nil && !refusedByDevice(err) {
 			return backend.Step{}, err
 		}
-		return d.begun(l, strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil
+		return d.begun(l.during(action), strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil
 	}}
 	return step
 }

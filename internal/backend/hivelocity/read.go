@@ -95,9 +95,9 @@ func (d *driver) toward(ctx context.Context, m machine, g goal, next func(contex
 	case l.ours() && (call.Name == callInstall || call.Name == callWipe):
 		// lastReload decides.
 	case left > 0 && (call.Name == callShutdown || call.Name == callBoot):
-		return d.await(l, left, time.Time{}), nil
+		return d.await(l.during(call.Name), left, time.Time{}), nil
 	case left > 0:
-		return d.await(l, min(left, d.tick), time.Time{}), nil
+		return d.await(l.during(call.Name), min(left, d.tick), time.Time{}), nil
 	default:
 		l.step.Landed = true
 		l.tries, _ = strconv.Atoi(call.Task)
@@ -123,6 +123,15 @@ func (l look) shows(call string) bool {
 	}
 }
 
+// during says what is awaited, which the device's own state does not show.
+func (l look) during(call string) look {
+	l.step.Instance.State = map[string]string{
+		callMark: "being tagged", callUnmark: "being untagged", callQuarantine: "being quarantined",
+		callShutdown: "being shut down", callBoot: "being started", callInstall: "about to be reloaded", callWipe: "about to be wiped",
+	}[call]
+	return l
+}
+
 // accepted is the task of a call that has no other name for it.
 const accepted = "accepted"
 
@@ -135,7 +144,7 @@ func (d *driver) retag(l look, call string, wanted tags) backend.Step {
 			return backend.Step{}, err
 		}
 		const share = 5
-		return d.begun(l, accepted, d.tick/share, time.Time{}), nil
+		return d.begun(l.during(call), accepted, d.tick/share, time.Time{}), nil
 	}}
 	return step
 }

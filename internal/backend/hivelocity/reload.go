@@ -125,7 +125,7 @@ func (d *driver) startReload(l look, call string, body reloadRequest, refused fu
 		case err != nil:
 			return backend.Step{}, err
 		}
-		return d.begun(l, accepted, d.settleTime, now.Add(l.machine.Settings.reloadTimeout())), nil
+		return d.begun(l.during(call), accepted, d.settleTime, now.Add(l.machine.Settings.reloadTimeout())), nil
 	}}
 	return step
 }

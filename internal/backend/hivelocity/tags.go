@@ -28,14 +28,15 @@ const (
 	labelPrefix = "caphvlabel:"
 )
 
-// trouble is why a device is quarantined, as its tag says.
+// trouble is why a device is quarantined, as its tag says. None is longer than the old provider's,
+// since the limit on a tag's length is not known.
 type trouble string
 
 const (
 	stuckReloading trouble = "reloading"
 	notWiped       trouble = "not-wiped"
 	// stuckOn is the only one after which the device is known never to have had the bootstrap data.
-	stuckOn trouble = "not-powering-off"
+	stuckOn trouble = "stuck-on"
 )
 
 // tags are free text. A write replaces them all, so each starts from a fresh read.

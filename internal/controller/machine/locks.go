@@ -36,6 +36,9 @@ func (p *pass[S]) lock(ctx context.Context) error {
 			return err
 		}
 		if err := p.instanceLock().Take(ctx, p.Pass); err != nil {
+			if backend.Is(err, backend.NotOurs) {
+				p.reconciler.recent.addLost(p.claimedID())
+			}
 			return err
 		}
 	}

@@ -108,6 +108,11 @@ func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
 	return true
 }
 
+// addLost keeps an ID from being picked again before the cache shows who won it.
+func (r *recentPicks) addLost(id string) {
+	r.add(holding{Peer: backend.Peer{Choice: backend.Choice{ID: id}}, holder: "another"}, func(holding) bool { return false })
+}
+
 func (r *recentPicks) remove(id, holder string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
