@@ -18,7 +18,7 @@ build: ## Build bin/nodeyard
 	@echo "Building bin/nodeyard (the first build takes a few minutes)"
 	@go build -o bin/nodeyard ./cmd/nodeyard
 
-demo: build ## Start the sandbox, and create a cluster on simulated MAAS hosts
+demo: build ## Start the sandbox, and create one cluster on all four back ends
 	@bin/nodeyard demo
 
 test: build ## Run all tests but the long scenarios, those in a sandbox too

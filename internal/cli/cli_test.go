@@ -22,12 +22,14 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"manager --backends maas,nope":                     `"nope", which is no back end: choose from maas`,
 		"manager --max-attempts 0":                         "--max-attempts must be from 1",
 		"manager --nope":                                   "see `nodeyard manager --help`",
-		"demo --example nope":                              "choose from maas",
+		"demo --example nope":                              "maas, mixed, proxmox",
 		"simulate nope":                                    "`nodeyard simulate --help`",
 		"simulate maas --version 2.9":                      "from 3.2 to 3.7",
 		"simulate proxmox --version 7":                     "choose 8 or 9",
 		"simulate proxmox --hosts 0":                       "--hosts must be from 1 to 100",
 		"sandbox up --maas-hosts -1":                       "--maas-hosts must be from 0 to 2000",
+		"simulate hivelocity --version 3":                  "only version 2",
+		"sandbox up --hivelocity-hosts -1":                 "--hivelocity-hosts must be from 0 to 2000",
 		"sandbox nope":                                     "`nodeyard sandbox --help`",
 		"sandbox status":                                   "start one with `nodeyard sandbox up`",
 		"sandbox inventory -o xml":                         "choose table, json or yaml",
@@ -49,21 +51,21 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 func TestThePlainDisplayPrintsEachChangeOnce(t *testing.T) {
 	var out strings.Builder
 	display := newDisplay(&out)
-	display.show([]row{{"a", "Pending", ""}, {"b", "Pending", ""}})
-	display.show([]row{{"a", "Pending", ""}, {"b", "Running", ""}})
-	if got := out.String(); strings.Count(got, "\n") != 3 || strings.Count(got, "Running") != 1 {
+	display.show([]row{{"a", "MAAS", "Pending", ""}, {"b", "Proxmox", "Pending", ""}})
+	display.show([]row{{"a", "MAAS", "Pending", ""}, {"b", "Proxmox", "Running", ""}})
+	if got := out.String(); strings.Count(got, "\n") != 3 || strings.Count(got, "Running") != 1 || strings.Count(got, "Proxmox") != 2 {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestTheLiveDisplayRedrawsInPlaceAndNeverWraps(t *testing.T) {
 	var out strings.Builder
-	display := &liveDisplay{out: &out, width: func() int { return 30 }}
-	rows := []row{{"a", "Pending", strings.Repeat("long ", 20)}}
+	display := &liveDisplay{out: &out, width: func() int { return 41 }}
+	rows := []row{{"a", "MAAS", "Pending", strings.Repeat("long ", 20)}}
 	display.show(rows)
 	out.Reset()
 	display.show(rows)
-	if got := out.String(); !strings.HasPrefix(got, "\x1b[A\x1b[ANAME") || !strings.Contains(got, "a      Pending   long long l…\x1b[K\n") {
+	if got := out.String(); !strings.HasPrefix(got, "\x1b[A\x1b[ANAME") || !strings.Contains(got, "a      MAAS       Pending   long long l…\x1b[K\n") {
 		t.Errorf("got %q", got)
 	}
 }

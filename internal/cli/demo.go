@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard"
@@ -23,7 +25,7 @@ import (
 
 func demoCommand() *cobra.Command {
 	command := &cobra.Command{Use: "demo", Short: "Start the sandbox, create an example cluster, and follow it until it is Available"}
-	example := command.Flags().String("example", "maas", "The example to create: "+exampleNames()+".")
+	example := command.Flags().String("example", "mixed", "The example to create: "+exampleNames()+".")
 	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for the cluster.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		return demo(command.Context(), folder, *example, *timeout, command.OutOrStdout())
@@ -61,13 +63,24 @@ func demo(ctx context.Context, folder sandbox.Folder, example string, timeout ti
 
 	following, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	key := client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: example}
 	source := ". " + sandbox.ShellQuote(folder.EnvFile())
-	if err := follow(following, management, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: example}, newDisplay(out)); err != nil {
+	if err := follow(following, management, key, newDisplay(out)); err != nil {
 		return fmt.Errorf("stopped waiting for Cluster %s (%w). The sandbox is still running:\n  %s\n  clusterctl describe cluster %[1]s\n  nodeyard sandbox down\nIts logs are in %[4]s",
 			example, err, source, folder.Logs())
 	}
+	var machines clusterv1.MachineList
+	var deployments clusterv1.MachineDeploymentList
+	if err := cmp.Or(listOf(ctx, management, key, &machines), listOf(ctx, management, key, &deployments)); err != nil {
+		return err
+	}
+	var scale strings.Builder
+	for _, deployment := range deployments.Items {
+		fmt.Fprintf(&scale, "  kubectl scale machinedeployment %s --replicas 5\n", deployment.Name)
+	}
 	fmt.Fprintf(out, `
 Cluster %[1]s is Available.
+Its machines: %[3]s.
 
 Look around:
   %[2]s
@@ -78,13 +91,12 @@ Look around:
   kubectl --kubeconfig %[1]s.kubeconfig get nodes
 
 Scale:
-  kubectl scale machinedeployment %[1]s-md-0 --replicas 5
-  kubectl scale kubeadmcontrolplane %[1]s-control-plane --replicas 3
+%[4]s  kubectl scale kubeadmcontrolplane %[1]s-control-plane --replicas 3
 
 Stop:
   kubectl delete cluster %[1]s
   nodeyard sandbox down
-`, example, source)
+`, example, source, countByBackend(machines.Items), scale.String())
 	return nil
 }
 

@@ -33,7 +33,7 @@ func (d *plainDisplay) show(rows []row) {
 	for _, r := range rows {
 		if d.shown[r.name] != r {
 			d.shown[r.name] = r
-			line := fmt.Sprintf("%4.0fs  %-28s %-13s %s", time.Since(d.started).Seconds(), r.name, r.state, r.detail)
+			line := fmt.Sprintf("%4.0fs  %-30s %-11s %-13s %s", time.Since(d.started).Seconds(), r.name, r.backend, r.state, r.detail)
 			fmt.Fprintln(d.out, strings.TrimRight(line, " "))
 		}
 	}
@@ -50,9 +50,9 @@ type liveDisplay struct {
 func (d *liveDisplay) show(rows []row) {
 	var table strings.Builder
 	columns := newColumns(&table)
-	fmt.Fprintf(columns, "NAME\tSTATE\tAFTER %.0fs\n", time.Since(d.started).Seconds())
+	fmt.Fprintf(columns, "NAME\tBACK END\tSTATE\tAFTER %.0fs\n", time.Since(d.started).Seconds())
 	for _, r := range rows {
-		fmt.Fprintf(columns, "%s\t%s\t%s\n", r.name, r.state, r.detail)
+		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\n", r.name, r.backend, r.state, r.detail)
 	}
 	_ = columns.Flush() // A strings.Builder cannot fail.
 

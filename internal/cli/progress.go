@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ import (
 )
 
 // row is one line of progress.
-type row struct{ name, state, detail string }
+type row struct{ name, backend, state, detail string }
 
 // follow shows a cluster's machines until it is Available and all of them are.
 func follow(ctx context.Context, management client.Reader, key client.ObjectKey, display display) error {
@@ -27,8 +28,7 @@ func follow(ctx context.Context, management client.Reader, key client.ObjectKey,
 	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		cluster := &clusterv1.Cluster{}
 		var machines clusterv1.MachineList
-		if lastErr = cmp.Or(management.Get(ctx, key, cluster),
-			management.List(ctx, &machines, client.InNamespace(key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: key.Name})); lastErr != nil {
+		if lastErr = cmp.Or(management.Get(ctx, key, cluster), listOf(ctx, management, key, &machines)); lastErr != nil {
 			return false, nil //nolint:nilerr // A busy machine can miss a request.
 		}
 		rows, done := summarize(cluster, machines.Items)
@@ -41,11 +41,16 @@ func follow(ctx context.Context, management client.Reader, key client.ObjectKey,
 	return err
 }
 
+func listOf(ctx context.Context, management client.Reader, cluster client.ObjectKey, list client.ObjectList) error {
+	return management.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+}
+
 func summarize(cluster *clusterv1.Cluster, machines []clusterv1.Machine) ([]row, bool) {
 	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return cmp.Compare(a.Name, b.Name) })
 	rows, ready, controlPlane := []row{{}}, 0, 0
 	for _, machine := range machines {
-		rows = append(rows, machineRow(&machine))
+		state, detail := machineState(&machine)
+		rows = append(rows, row{machine.Name, backendOf(&machine), state, detail})
 		if conditions.IsTrue(&machine, clusterv1.MachineAvailableCondition) && machine.DeletionTimestamp.IsZero() {
 			ready++
 		}
@@ -67,21 +72,43 @@ func summarize(cluster *clusterv1.Cluster, machines []clusterv1.Machine) ([]row,
 	return rows, done
 }
 
-func machineRow(machine *clusterv1.Machine) row {
+// backendOf is MAAS for a MaasMachine, and so on.
+func backendOf(machine *clusterv1.Machine) string {
+	return strings.Replace(strings.TrimSuffix(machine.Spec.InfrastructureRef.Kind, "Machine"), "Maas", "MAAS", 1)
+}
+
+// countByBackend reads as "1 on MAAS, 2 on Proxmox".
+func countByBackend(machines []clusterv1.Machine) string {
+	counts := map[string]int{}
+	for _, machine := range machines {
+		counts[backendOf(&machine)]++
+	}
+	var parts []string
+	for _, backend := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d on %s", counts[backend], backend))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func machineState(machine *clusterv1.Machine) (state, detail string) {
 	const infrastructure = clusterv1.MachineInfrastructureReadyCondition
 	switch {
 	case !machine.DeletionTimestamp.IsZero():
-		return row{machine.Name, "Deleting", ""}
-	case conditions.IsTrue(machine, clusterv1.MachineAvailableCondition):
-		return row{machine.Name, "Running", "Node " + machine.Status.NodeRef.Name + " is Ready"}
+		return "Deleting", ""
+	// Cluster API writes the conditions before the Node's name.
+	case machine.Status.NodeRef.IsDefined() && conditions.IsTrue(machine, clusterv1.MachineAvailableCondition):
+		return "Running", "Node " + machine.Status.NodeRef.Name + " is Ready"
 	case machine.Status.NodeRef.IsDefined() && conditions.IsTrue(machine, infrastructure):
-		return row{machine.Name, "Joined", "Waiting for Cluster API's checks of Node " + machine.Status.NodeRef.Name}
+		return "Joined", "Waiting for Cluster API's checks of Node " + machine.Status.NodeRef.Name
 	case conditions.IsTrue(machine, infrastructure):
-		return row{machine.Name, "Booted", "Waiting for Cluster API to see the Node"}
-	case strings.HasPrefix(conditions.GetReason(machine, infrastructure), "WaitingFor"), !conditions.Has(machine, infrastructure):
-		return row{machine.Name, "Pending", firstLine(conditions.GetMessage(machine, infrastructure))}
+		return "Booted", "Waiting for Cluster API to see the Node"
+	// That reason is Cluster API's own, until Nodeyard has said anything.
+	case !conditions.Has(machine, infrastructure), conditions.GetReason(machine, infrastructure) == clusterv1.MachineInfrastructureNotReadyReason:
+		return "Pending", ""
+	case strings.HasPrefix(conditions.GetReason(machine, infrastructure), "WaitingFor"):
+		return "Pending", firstLine(conditions.GetMessage(machine, infrastructure))
 	default:
-		return row{machine.Name, "Provisioning", firstLine(conditions.GetMessage(machine, infrastructure))}
+		return "Provisioning", firstLine(conditions.GetMessage(machine, infrastructure))
 	}
 }
 

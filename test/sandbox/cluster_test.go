@@ -17,29 +17,23 @@ import (
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 )
 
-// TestTheExamplesLife goes on from where the demo ended. It has the sandbox to itself.
-func TestTheExamplesLife(t *testing.T) {
-	for _, step := range []struct {
-		name string
-		run  func(user)
-	}{
-		{"the demo tells of its progress and of what to do next", demoTells},
+// TestTheMaasExamplesLife goes on from where its demo ended. It has the sandbox to itself.
+func TestTheMaasExamplesLife(t *testing.T) {
+	u, output := demo(t, "--example", "maas")
+	u.live([]step{
+		{"the demo tells of its progress and of what to do next", func(u user) { demoTells(u, output) }},
 		{"the endpoint answers only while a machine is on", powerCycle},
 		{"a crashed sandbox reopens whole", func(u user) { u.crashAndReopen("maas", 3) }},
 		{"a scale-up survives the manager's death", scaleUp},
 		{"Pods run on the workers", runPods},
 		{"it scales down", scaleDown},
 		{"deletion leaves nothing", deleteCluster},
-	} {
-		if !t.Run(step.name, func(t *testing.T) { step.run(newUser(t, shared, "default")) }) {
-			return
-		}
-	}
+	})
 }
 
-func demoTells(u user) {
-	u.wantText(demoOutput, "maas-control-plane-", "maas-md-0-", "is Deploying", "Cluster maas is Available", "kubectl scale", "nodeyard sandbox down")
-	if strings.Contains(demoOutput, "\x1b") {
+func demoTells(u user, output string) {
+	u.wantText(output, "maas-control-plane-", "maas-md-0-", "is Deploying", "Cluster maas is Available", "kubectl scale machinedeployment maas-md-0 ", "nodeyard sandbox down")
+	if strings.Contains(output, "\x1b") {
 		u.Error("the output has terminal codes, although it went to a pipe")
 	}
 	u.awaitAvailable("maas", 3)

@@ -1,5 +1,5 @@
 // Package sandbox_test uses the nodeyard binary as a user would, with real Kubernetes, Cluster API,
-// clusterctl and kubectl. All tests share the one sandbox that `nodeyard demo` starts.
+// clusterctl and kubectl. All tests share one sandbox, which the first of them starts.
 package sandbox_test
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -27,8 +28,6 @@ const (
 var (
 	binary string
 	shared sandbox.Folder
-	// demoOutput is what `nodeyard demo` printed.
-	demoOutput string
 )
 
 func TestMain(m *testing.M) {
@@ -97,12 +96,20 @@ func runTests(m *testing.M, work string) error {
 	}
 	// The name shows up any path that reaches a shell or a URL unquoted.
 	binary, shared = filepath.Join(work, "nodeyard"), sandbox.Folder(filepath.Join(work, "sandbox it's shared"))
-	output, err := exec.CommandContext(context.Background(), binary, "demo", "--dir", string(shared)).CombinedOutput()
-	if demoOutput = string(output); err != nil {
-		return fmt.Errorf("nodeyard demo: %w\n%s", err, output)
-	}
 	if m.Run() != 0 {
 		return errors.New("tests failed")
 	}
 	return nil
 }
+
+// onShared runs a command of nodeyard's that needs no env file, and returns all that it printed.
+func onShared(args ...string) (string, error) {
+	output, err := exec.CommandContext(context.Background(), binary, append(args, "--dir", string(shared))...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("nodeyard %v: %w\n%s", args, err, output)
+	}
+	return string(output), nil
+}
+
+// startShared has nothing to do if a demo came first.
+var startShared = sync.OnceValues(func() (string, error) { return onShared("sandbox", "up") })

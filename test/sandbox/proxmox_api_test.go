@@ -28,6 +28,13 @@ func (u user) parse(manifest string) *unstructured.Unstructured {
 	return parsed
 }
 
+// tryReplace is a dry run. As a JSON patch, it replaces the spec whatever a controller has written meanwhile.
+func (u user) tryReplace(manifest string) error {
+	_, spec, _ := strings.Cut(manifest, `"spec":`)
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec","value":%s]`, spec)
+	return u.kube.Patch(u.Context(), u.parse(manifest), client.RawPatch("application/json-patch+json", patch), client.DryRunAll)
+}
+
 func withDevices(devices string) string {
 	return fromTemplate + `,"network":{"networkDevices":[` + devices + `]}`
 }
@@ -113,9 +120,7 @@ func TestWhichChangesToProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 			name := fmt.Sprint(version, "-", i)
 			u.must(u.kube.Create(u.Context(), u.parse(object(version, c.kind, name, c.before))))
 			after := object(version, c.kind, name, c.after)
-			// A JSON patch replaces the spec whatever a controller has written meanwhile.
-			replace := fmt.Sprintf(`[{"op":"replace","path":"/spec","value":%s]`, after[strings.Index(after, `"spec":`)+len(`"spec":`):])
-			u.wantRefusal(after, u.kube.Patch(u.Context(), u.parse(after), client.RawPatch("application/json-patch+json", []byte(replace)), client.DryRunAll), c.refusal)
+			u.wantRefusal(after, u.tryReplace(after), c.refusal)
 		}
 	}
 }

@@ -2,8 +2,6 @@ package sandbox_test
 
 import (
 	"net/netip"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,11 +16,7 @@ import (
 
 // TestTheProxmoxExamplesLife has the simulated Proxmox to itself.
 func TestTheProxmoxExamplesLife(t *testing.T) {
-	u := newUser(t, shared, "proxmox")
-	for _, step := range []struct {
-		name string
-		run  func(user)
-	}{
+	newUser(t, shared, "proxmox").live([]step{
 		{"it becomes Available, and its ISOs go", createProxmoxExample},
 		{"a guest keeps its address through a power cycle", powerCycleVM},
 		{"a crashed sandbox reopens whole", func(u user) { u.crashAndReopen("proxmox", 2) }},
@@ -30,11 +24,7 @@ func TestTheProxmoxExamplesLife(t *testing.T) {
 		{"the faults of hosts and of the API show", breakProxmox},
 		{"it scales down", scaleProxmoxDown},
 		{"deletion leaves nothing", deleteProxmoxExample},
-	} {
-		if !t.Run(step.name, func(t *testing.T) { step.run(user{t, u.folder, u.namespace, u.kube}) }) {
-			return
-		}
-	}
+	})
 }
 
 func createProxmoxExample(u user) {
@@ -167,12 +157,5 @@ func deleteProxmoxExample(u user) {
 		u.Errorf("%s is left", left)
 	}
 	u.deleteAll()
-
-	log, err := os.ReadFile(filepath.Join(u.folder.Logs(), "nodeyard-manager.log"))
-	u.must(err)
-	for _, unwanted := range []string{simproxmox.AdminToken.Secret, "forbidden: User", "panic", "PRIVATE KEY", "## template"} {
-		if strings.Contains(string(log), unwanted) {
-			u.Errorf("the manager's log has %q", unwanted)
-		}
-	}
+	u.wantCleanLog(simproxmox.AdminToken.Secret)
 }

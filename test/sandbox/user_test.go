@@ -35,6 +35,11 @@ type user struct {
 
 func newUser(t *testing.T, folder sandbox.Folder, namespace string) user {
 	t.Helper()
+	if folder == shared {
+		if _, err := startShared(); err != nil {
+			t.Fatal(err)
+		}
+	}
 	kube, err := folder.Client()
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +49,31 @@ func newUser(t *testing.T, folder sandbox.Folder, namespace string) user {
 		u.sh("kubectl create namespace $NS")
 	}
 	return u
+}
+
+// step is one part of a cluster's life.
+type step struct {
+	name string
+	run  func(user)
+}
+
+// live runs the steps as subtests, up to the first that fails.
+func (u user) live(steps []step) {
+	for _, step := range steps {
+		if !u.Run(step.name, func(t *testing.T) { step.run(user{t, u.folder, u.namespace, u.kube}) }) {
+			return
+		}
+	}
+}
+
+// demo runs `nodeyard demo` to its end, and returns the user who goes on from there and what it printed.
+func demo(t *testing.T, flags ...string) (user, string) {
+	t.Helper()
+	output, err := onShared(append([]string{"demo"}, flags...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newUser(t, shared, "default"), output
 }
 
 func (u user) command(script string) *exec.Cmd {
@@ -166,7 +196,7 @@ func (u user) inventory() inventory {
 // deleteAll deletes the namespace's clusters, and checks that nothing of theirs stays on the back end.
 func (u user) deleteAll() {
 	u.Helper()
-	claims := u.sh(`kubectl get -n $NS maasmachines,maasclusters,proxmoxmachines -o jsonpath='{.items[*].spec.claim.mark} {.items[*].status.network.dnsName}'`)
+	claims := u.sh(`kubectl get -n $NS maasmachines,maasclusters,proxmoxmachines,hivelocitymachines -o jsonpath='{.items[*].spec.claim.mark} {.items[*].status.network.dnsName}'`)
 	if u.namespace == "default" {
 		u.sh("kubectl delete clusters --all --timeout %s", patience)
 	} else {
