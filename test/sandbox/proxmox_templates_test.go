@@ -79,7 +79,8 @@ func TestIONOSsObjectsGiveRunningMachines(t *testing.T) {
 	}
 }
 
-func TestIONOSsFlatcarObjectsBootIgnitionAndJoin(t *testing.T) {
+func TestLongIONOSsFlatcarObjectsBootIgnitionAndJoin(t *testing.T) {
+	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "ionos-flatcar")
 	const generate = "CLUSTER_NAME=theirs CONTROL_PLANE_ENDPOINT_IP=198.18.64.5 TEMPLATE_VMID=$FLATCAR_TEMPLATE_VMID clusterctl generate yaml --from %s"

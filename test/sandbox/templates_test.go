@@ -46,7 +46,8 @@ func TestSpectroCloudsTemplateWorksUnchanged(t *testing.T) {
 	u.deleteAll()
 }
 
-func TestSpectroCloudsV1alpha4ObjectsGiveRunningMachines(t *testing.T) {
+func TestLongSpectroCloudsV1alpha4ObjectsGiveRunningMachines(t *testing.T) {
+	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "v1alpha4")
 	// Cluster API no longer serves v1alpha4 itself, so its own objects come from the later template.
