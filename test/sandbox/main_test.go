@@ -52,7 +52,11 @@ func TestMain(m *testing.M) {
 func runIsolated() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()
-	if _, err := programs.Ensure(ctx, os.Stderr); err != nil {
+	set, err := programs.Ensure(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
+	if err := set.Kubemark().Ensure(ctx, os.Stderr); err != nil {
 		return err
 	}
 	work, err := os.MkdirTemp("", "nodeyard-test-")
