@@ -8,7 +8,7 @@ import (
 // KubemarkMachineFinalizer keeps a KubemarkMachine until its hollow node has stopped.
 const KubemarkMachineFinalizer = "kubemarkmachine.infrastructure.cluster.x-k8s.io"
 
-// StaticMachineAnnotation, on a KubemarkMachine or its Machine, names an existing Node for which the
+// StaticMachineAnnotation names, on a KubemarkMachine or its Machine, an existing Node for which the
 // machine stands. Nothing is created or deleted for it.
 const StaticMachineAnnotation = "machine.openshift.io/static-machine"
 

@@ -39,14 +39,15 @@ func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
-	switch {
-	case apierrors.IsNotFound(err) && providerID != "":
+	missing := apierrors.IsNotFound(err)
+	switch unreachable := err != nil && !missing; {
+	case missing && providerID != "":
 		return outcome{phase: infrav1.MachineLost, reason: infrav1.MachineNotFoundReason, message: fmt.Sprintf("Node %s no longer exists: %s", name, replaceRemedy)}, nil
-	case apierrors.IsNotFound(err):
+	case missing:
 		return refuse("which does not exist: correct it, or let that Node join")
-	case err != nil && providerID != "":
+	case unreachable && providerID != "":
 		return outcome{}, nil
-	case err != nil:
+	case unreachable:
 		p.RequeueWithin(p.Accounts.Options().BusyInterval)
 		return awaitingWorkload, nil
 	case providerID != "" && node.Spec.ProviderID != "" && providerID != node.Spec.ProviderID:
