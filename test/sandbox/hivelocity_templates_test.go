@@ -1,0 +1,67 @@
+package sandbox_test
+
+import (
+	"strings"
+	"testing"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/sandbox"
+	"github.com/nodeyard/nodeyard/test/reference"
+)
+
+const generateHivelocityFlavor = "clusterctl generate cluster ours -n $NS --infrastructure nodeyard --flavor hivelocity"
+
+func TestOurHivelocityTemplateTakesTheUsersEndpoint(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, shared, "hivelocity-endpoint")
+	// Without a control plane and workers, it needs no device.
+	u.applyRendered(without(without(u.sh("CONTROL_PLANE_ENDPOINT_HOST=api.sandbox.invalid %s", generateHivelocityFlavor), "KubeadmControlPlane"), "MachineDeployment"))
+	cluster := &infrav1.HivelocityCluster{}
+	u.awaitCondition(cluster, "ours", infrav1.EndpointReadyCondition, infrav1.ExternalEndpointReason)
+	if cluster.Spec.ControlPlaneEndpoint.String() != "api.sandbox.invalid:6443" || cluster.Spec.Claim != nil {
+		t.Errorf("want the user's endpoint and no claim, got %+v", cluster.Spec)
+	}
+	u.deleteAndWantNothingLeft("ours")
+}
+
+func TestLongOurHivelocityTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
+	long(t)
+	t.Parallel()
+	u := newUser(t, shared, "our-hivelocity")
+	u.applyRendered(u.sh("unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64; %s", generateHivelocityFlavor))
+	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
+	u.wantDeviceAsEndpoint("ours")
+	u.deleteAndWantNothingLeft("ours")
+}
+
+func TestLongHivelocitysTemplateWorksOnceItsImageIsCorrected(t *testing.T) {
+	long(t)
+	t.Parallel()
+	template := sandbox.ShellQuote(reference.Path(t, "hivelocity/caphv-manifests/cluster-template.yaml"))
+	u := newUser(t, shared, "caphv")
+	u.sh(`kubectl create -n $NS secret generic hivelocity --from-literal hivelocity="$HIVELOCITY_API_KEY"`)
+	manifest := u.sh("clusterctl generate cluster theirs -n $NS --from %s", template)
+	u.wantText(manifest, "infrastructure.cluster.x-k8s.io/v1alpha1\nkind: HivelocityCluster\n", "provider-id: DEVICE_ID_PREKUBEADM")
+	u.applyRendered(manifest)
+
+	cluster := &infrav1.HivelocityCluster{}
+	u.wantText(u.awaitCondition(cluster, "theirs", infrav1.ReadyCondition, infrav1.EndpointFailedReason), `"ubuntu-22.04"`, "Ubuntu 22.04")
+	if machines, reserved := u.hivelocityMachines(), u.reserved(); cluster.Spec.Claim != nil || len(machines)+len(reserved) > 0 {
+		t.Errorf("want nothing taken, got the claim %+v, %d machines and the reservations %v", cluster.Spec.Claim, len(machines), reserved)
+	}
+
+	// Templates are immutable.
+	u.sh("kubectl delete -n $NS hivelocitymachinetemplates --all")
+	u.applyRendered(strings.ReplaceAll(manifest, "ubuntu-22.04", "Ubuntu 22.04"))
+	u.awaitNodes("theirs", map[string]int{"hivelocity": 2})
+	u.wantDeviceAsEndpoint("theirs")
+	for _, machine := range u.hivelocityMachines() {
+		// The template expects the vendor's cloud controller manager.
+		u.wantText(u.awaitCondition(&machine, machine.Name, infrav1.NodeJoinedCondition, infrav1.NodeUninitializedReason), "--cloud-provider=external")
+	}
+	const old = "kubectl get -n $NS hivelocitymachines.v1alpha1.infrastructure.cluster.x-k8s.io -o jsonpath='{range .items[*]}{.status.ready} {.status.powerState} {.status.region};{end}'"
+	if got := u.sh(old); got != strings.Repeat("true ON LAX2;", 2) {
+		t.Errorf("at v1alpha1 the machines are %q", got)
+	}
+	u.deleteAndWantNothingLeft("theirs")
+}
