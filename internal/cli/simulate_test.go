@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -12,46 +11,64 @@ import (
 	"testing"
 )
 
-func TestTheSimulatedProxmoxAnswersToWhatItPrints(t *testing.T) {
-	ctx, interrupt := context.WithCancel(t.Context())
+// serve runs `nodeyard simulate` for the rest of the test. It returns the exports, of which the last
+// is the CA, and a client that trusts that CA.
+func serve(t *testing.T, args, caVariable string) (map[string]string, *http.Client) {
+	t.Helper()
 	printed, stdout := io.Pipe()
 	var stderr strings.Builder
 	status := make(chan int)
 	go func() {
-		code := Run(ctx, strings.Fields("simulate proxmox --version 8 --hosts 2 --speed 1000"), stdout, &stderr)
+		code := Run(t.Context(), strings.Fields("simulate "+args), stdout, &stderr)
 		stdout.Close()
 		status <- code
 	}()
-	defer func() {
-		interrupt()
+	t.Cleanup(func() {
 		if code := <-status; code != 0 {
 			t.Errorf("status %d: %s", code, stderr.String())
 		}
-	}()
+	})
 	exports := map[string]string{}
-	for lines := bufio.NewScanner(printed); exports["PROXMOX_ROOT_CA_BASE64"] == "" && lines.Scan(); {
+	for lines := bufio.NewScanner(printed); exports[caVariable] == "" && lines.Scan(); {
 		name, value, _ := strings.Cut(strings.TrimPrefix(lines.Text(), "export "), "=")
 		exports[name] = strings.Trim(value, "'")
 	}
 	roots := x509.NewCertPool()
-	if ca, err := base64.StdEncoding.DecodeString(exports["PROXMOX_ROOT_CA_BASE64"]); err != nil || !roots.AppendCertsFromPEM(ca) {
+	if ca, err := base64.StdEncoding.DecodeString(exports[caVariable]); err != nil || !roots.AppendCertsFromPEM(ca) {
 		t.Fatalf("there is no CA in %v", exports)
 	}
-	web := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	return exports, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+}
+
+func fetch(t *testing.T, web *http.Client, url, header, value string) string {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, http.NoBody)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header.Set(header, value)
+	response, err := web.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
+}
+
+func TestTheSimulatedProxmoxAnswersToWhatItPrints(t *testing.T) {
+	exports, web := serve(t, "proxmox --version 8 --hosts 2 --speed 1000", "PROXMOX_ROOT_CA_BASE64")
 	for path, want := range map[string]string{"version": `"8.4`, "cluster/resources?type=node": `"pve2"`} {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, exports["PROXMOX_URL"]+"/api2/json/"+path, http.NoBody)
-		if err != nil {
-			t.Fatal(err)
+		body := fetch(t, web, exports["PROXMOX_URL"]+"/api2/json/"+path, "Authorization", "PVEAPIToken="+exports["PROXMOX_TOKEN"]+"="+exports["PROXMOX_SECRET"])
+		if !strings.Contains(body, want) || strings.Contains(body, "pve3") {
+			t.Errorf("%s answers %s", path, body)
 		}
-		request.Header.Set("Authorization", "PVEAPIToken="+exports["PROXMOX_TOKEN"]+"="+exports["PROXMOX_SECRET"])
-		response, err := web.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		body, _ := io.ReadAll(response.Body)
-		response.Body.Close()
-		if !strings.Contains(string(body), want) || strings.Contains(string(body), "pve3") {
-			t.Errorf("%s answers %s %s", path, response.Status, body)
-		}
+	}
+}
+
+func TestTheSimulatedHivelocityAnswersToWhatItPrints(t *testing.T) {
+	exports, web := serve(t, "hivelocity --hosts 2", "HIVELOCITY_CA_CERT_BASE64")
+	if body := fetch(t, web, exports["HIVELOCITY_API_URL"]+"/device/", "X-API-KEY", exports["HIVELOCITY_API_KEY"]); strings.Count(body, `"deviceId"`) != 2 {
+		t.Errorf("want two devices, got %s", body)
 	}
 }
