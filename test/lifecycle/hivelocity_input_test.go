@@ -93,7 +93,7 @@ func TestHivelocityAClusterWithBadInputClaimsNoDevice(t *testing.T) {
 			edit func(*infrav1.HivelocityClusterSpec)
 			says string
 		}{
-			"image":  {func(*infrav1.HivelocityClusterSpec) {}, `"ubuntu-22.04"`},
+			"image":  {func(*infrav1.HivelocityClusterSpec) {}, `HivelocityMachineTemplate image-control-plane, which can be replaced but not edited: imageName "ubuntu-22.04"`},
 			"region": {func(s *infrav1.HivelocityClusterSpec) { s.ControlPlaneRegion = "lax2" }, `spec.controlPlaneRegion "lax2"`},
 			"key":    {func(s *infrav1.HivelocityClusterSpec) { s.SSHKey.Name = "mine" }, `SSH key named "mine"`},
 		} {

@@ -83,7 +83,9 @@ func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstanceP
 		return err
 	}
 	instance, err := picker.PickEndpointInstance(ctx, p.request(), func(id string) bool { return held[id] })
-	if err != nil {
+	if backend.Is(err, backend.Misconfigured) || backend.Is(err, backend.NoCapacity) {
+		return fmt.Errorf("choosing the endpoint's instance by %sTemplate %s, which can be replaced but not edited: %w", p.machineKind().Name, p.template.GetName(), err)
+	} else if err != nil {
 		return err
 	}
 	claim := p.NewClaim()

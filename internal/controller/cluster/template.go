@@ -23,7 +23,7 @@ func (p *pass[C]) machineKind() kinds.Kind[infrav1.Machine] {
 	return p.Kinds.Machines[slices.IndexFunc(p.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Backend == p.Backend.Name })]
 }
 
-// readControlPlaneTemplate returns a machine such as the control plane will make.
+// readControlPlaneTemplate returns a machine such as the control plane will make, under its template's name.
 func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
 	kind := p.machineKind().Name + "Template"
 	name, err := p.controlPlaneTemplateName(ctx, kind)
@@ -46,7 +46,9 @@ func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine
 		return nil, err
 	}
 	machine := p.machineKind().New()
-	return machine, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, machine)
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, machine)
+	machine.SetName(name)
+	return machine, err
 }
 
 func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
