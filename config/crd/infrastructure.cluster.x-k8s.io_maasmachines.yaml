@@ -181,6 +181,11 @@ spec:
                       instance is being released so that another can be tried.
                     maxLength: 1024
                     type: string
+                  final:
+                    description: |-
+                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
+                      have joined the cluster since, so no other is tried.
+                    type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
                       made the claim.
@@ -843,6 +848,11 @@ spec:
                       instance is being released so that another can be tried.
                     maxLength: 1024
                     type: string
+                  final:
+                    description: |-
+                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
+                      have joined the cluster since, so no other is tried.
+                    type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
                       made the claim.

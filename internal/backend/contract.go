@@ -73,12 +73,20 @@ type Environment struct {
 type Identity struct {
 	// Server is the back end's URL, or several of them with spaces between.
 	Server string
-	User   string
+	// User may be several names too.
+	User string
+}
+
+// Same reports whether two identities have a URL and a user's name in common.
+func (i Identity) Same(other Identity) bool {
+	return overlap(i.Server, other.Server) && overlap(i.User, other.User)
 }
 
 // SameServer reports whether two values of Identity.Server have a URL in common.
-func SameServer(a, b string) bool {
-	return a == b || slices.ContainsFunc(strings.Fields(a), func(url string) bool { return slices.Contains(strings.Fields(b), url) })
+func SameServer(a, b string) bool { return overlap(a, b) }
+
+func overlap(a, b string) bool {
+	return a == b || slices.ContainsFunc(strings.Fields(a), func(name string) bool { return slices.Contains(strings.Fields(b), name) })
 }
 
 // Scope says which instances a List must show.

@@ -59,7 +59,8 @@ type Instance struct {
 	Holder string
 	// Unread is true if a List cannot tell what mark the instance bears. A Read can.
 	Unread bool
-	// MayStart is true for a quarantined instance that could yet run its bootstrap data, whatever its power.
+	// MayStart is true for an instance that could yet run the claim's bootstrap data, whatever its
+	// power, although it is quarantined or has lost the mark.
 	MayStart bool
 	// Expires is when the instance's NodeIdentity does.
 	Expires time.Time

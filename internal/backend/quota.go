@@ -56,15 +56,10 @@ func IsRateLimit(err error) bool {
 }
 
 // Spend counts a request that is about to be sent, or refuses it. limit is the one that these
-// credentials were last told, or zero.
+// credentials were last told.
 func (q *Quotas) Spend(server string, limit int, urgency Urgency) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if limit == 0 {
-		for known := range q.windows[server] {
-			limit = max(limit, known)
-		}
-	}
 	w := q.windows[server][limit]
 	if w == nil || !time.Now().Before(w.ends) {
 		return nil

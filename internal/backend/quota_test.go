@@ -32,7 +32,7 @@ func TestAQuotaKeepsAReserveForPollsAndEndsWithItsWindow(t *testing.T) {
 		q.Report("a", backend.Allowance{Limit: 3600, Remaining: 0, ResetIn: 0})
 		q.Report("a", backend.Allowance{Limit: 200, Remaining: 12, ResetIn: time.Hour})
 
-		expect("work, with a new key", spendAll(&q, "a", 0, backend.Work), 640)
+		expect("work", spendAll(&q, "a", 3600, backend.Work), 640)
 		expect("polls", spendAll(&q, "a", 3600, backend.Poll), 324)
 		expect("polls that are counted apart", spendAll(&q, "a", 200, backend.Poll), 10)
 		expect("another server", spendAll(&q, "b", 3600, backend.Work), 5000)

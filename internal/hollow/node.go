@@ -78,6 +78,7 @@ func Register(ctx context.Context, client kubernetes.Interface, config Config) (
 		Spec:       corev1.NodeSpec{ProviderID: config.ProviderID, Taints: config.Taints},
 		Status:     n.status(),
 	}
+	var logged time.Time
 	err := wait.PollUntilContextCancel(ctx, retryInterval, true, func(ctx context.Context) (bool, error) {
 		node, err := client.CoreV1().Nodes().Create(ctx, wanted, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
@@ -87,6 +88,10 @@ func Register(ctx context.Context, client kubernetes.Interface, config Config) (
 		case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
 			return false, err
 		case err != nil:
+			if time.Since(logged) > time.Minute && ctx.Err() == nil {
+				logged = time.Now()
+				klog.FromContext(ctx).Info("Hollow node cannot register yet", "node", config.Name, "err", err)
+			}
 			return false, nil //nolint:nilerr // The API server may not be up yet.
 		}
 		n.owner = metav1.OwnerReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}

@@ -155,3 +155,29 @@ func TestHivelocityTheHandOverOfTheEndpointSurvivesEveryFault(t *testing.T) {
 		wantNothingLeft(w, cluster)
 	})
 }
+
+func TestHivelocityAnEndpointWhoseDeviceChangedItsAddressSaysSo(t *testing.T) {
+	t.Parallel()
+	withQuirks(t, 1, simhivelocity.Quirks{ReloadChangesAddress: true}, func(w *world.World, h *world.Hivelocity) {
+		addControlPlaneTemplate(w, "test")
+		cluster := w.ReadyCluster(withoutEndpoint)
+		machine := cluster.NewMachine("cp").AwaitRunning()
+		w.Pass(time.Hour)
+		wantText(w, clusterCondition(w, cluster, infrav1.EndpointReadyCondition, infrav1.EndpointFailedReason), h.Device(machine.ID()).PrimaryIP.String())
+	})
+}
+
+func TestHivelocityAClusterThatLostItsLoanLeaksNoReservation(t *testing.T) {
+	t.Parallel()
+	withQuirks(t, 1, simhivelocity.Quirks{}, func(w *world.World, _ *world.Hivelocity) {
+		addControlPlaneTemplate(w, "test")
+		cluster := w.ReadyCluster(withoutEndpoint)
+		world.Edit(w, cluster.Infra(), func(c infrav1.Cluster) { c.Binding().Claim = nil })
+		machine := cluster.NewMachine("cp")
+		w.Pass(time.Hour)
+		want(w, machine.Ready().Message, machine.Ready().Reason, infrav1.ReadyReason)
+		machine.Delete().AwaitGone()
+		cluster.Delete()
+		want(w, "reservations", fmt.Sprint(w.HeldAddresses()), "[]")
+	})
+}

@@ -110,7 +110,8 @@ func TestHivelocityARefusedReloadOrTagIsShownAndLeavesTheDeviceFree(t *testing.T
 		cluster := w.ReadyCluster()
 		h.Edit(func(site *simhivelocity.Site) { site.Quirks.MaxScriptBytes, site.Quirks.MaxTagLength = 40, 60 })
 		tooLong := cluster.NewMachine(strings.Repeat("long", 12))
-		wantText(w, tooLong.AwaitReason(infrav1.MisconfiguredReason), "400", "tag")
+		w.Pass(time.Hour)
+		wantText(w, tooLong.Ready().Message, "does not take the tags", "shorten")
 		tooLong.Delete().AwaitGone()
 
 		machine := cluster.NewMachine("worker")

@@ -100,3 +100,40 @@ func TestHivelocityWrongKeysDoNotUseUpTheLimitOfAGoodOne(t *testing.T) {
 		want(w, "429s", h.RateLimited(), 0)
 	})
 }
+
+func TestHivelocityAnotherAccountsKeyDoesNotUseUpTheSharedLimit(t *testing.T) {
+	t.Parallel()
+	const machines = 25
+	withQuirks(t, machines+1, simhivelocity.Quirks{}, func(w *world.World, h *world.Hivelocity) {
+		cluster, other := w.ReadyCluster(), w.NewCluster("other", "other").AwaitProvisioned()
+		var all []world.Machine
+		for i := range machines {
+			all = append(all, cluster.NewMachine(fmt.Sprint("worker-", i)))
+		}
+		for _, machine := range all {
+			machine.AwaitRunning()
+		}
+		w.Pass(45 * time.Minute)
+		h.Key = simhivelocity.StrangerKey
+		w.SetSecret(cluster.Key, h.Credentials(world.Server))
+		calls := h.Calls()
+		w.Pass(45 * time.Minute)
+		other.NewMachine("next").AwaitReason(infrav1.ProvisioningReason)
+		want(w, "at most 240 calls for two keys", h.Calls()-calls <= 240, true)
+	})
+}
+
+func TestHivelocityACorrectedKeyDoesNotWaitForTheLimitOfWrongOnes(t *testing.T) {
+	t.Parallel()
+	withQuirks(t, 1, simhivelocity.Quirks{}, func(w *world.World, h *world.Hivelocity) {
+		for i := range 6 {
+			h.Key = fmt.Sprint("wrong-key-", i)
+			w.NewCluster("other", fmt.Sprint("wrong-", i))
+		}
+		w.Pass(35 * time.Minute)
+		h.Key = simhivelocity.APIKey
+		start := time.Now()
+		w.ReadyCluster()
+		want(w, "the wait", time.Since(start).Round(time.Minute), 0)
+	})
+}

@@ -49,7 +49,7 @@ func TestHivelocityAReloadThatNeverEndsFailsTheMachineAndQuarantinesTheDevice(t 
 
 		machine.Delete().AwaitGone()
 		wantQuarantined(w, h, id)
-		want(w, "an event", w.HasEvent("Quarantined: "), true)
+		want(w, "events", w.HasEvent("Quarantined: ") && w.HasEvent("may still hold the cluster's keys"), true)
 		want(w, "the replacement's device", cluster.NewMachine("next").AwaitRunning().ID(), otherID(w, id))
 		want(w, "reloads", h.Reloads(id), 1)
 	})
@@ -122,7 +122,7 @@ func TestHivelocityAFailedDeviceThatCannotBeWipedEndsTheAttempts(t *testing.T) {
 		h.FailNext(1, "no disk")
 		machine := w.ReadyCluster().NewMachine("worker")
 		wantText(w, awaitFailed(w, machine), "no disk")
-		want(w, "a warning", w.HasEvent("may still hold the cluster's keys"), true)
+		want(w, "a warning", w.HasEvent("could not be wiped"), true)
 		wantInstances(w, h.IDs()[0])
 	})
 }

@@ -232,3 +232,48 @@ func TestHivelocityPowersADeviceOffAndOn(t *testing.T) {
 		want(w, "reloads", h.Reloads(machine.ID()), 1)
 	})
 }
+
+func TestHivelocityCancellingTheLastDeviceIsNoticedAfterARestart(t *testing.T) {
+	t.Parallel()
+	withQuirks(t, 1, simhivelocity.Quirks{}, func(w *world.World, h *world.Hivelocity) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		h.Cancel(machine.ID())
+		w.Restart()
+		w.Pass(time.Hour)
+		want(w, "the reason", machine.Ready().Reason, infrav1.MachineNotFoundReason)
+		machine.Delete().AwaitGone()
+	})
+}
+
+func TestHivelocityADeviceThatIsNotOptedInIsNotAdopted(t *testing.T) {
+	onHivelocity(t, 1, func(w *world.World, h *world.Hivelocity) {
+		cluster, id := w.ReadyCluster(), h.IDs()[0]
+		retag(w, h, id, "role=database")
+		addNode(w, "any", "hivelocity://"+id)
+		machine := cluster.NewMachine("worker", boundTo("hivelocity://"+id, id))
+		wantText(w, machine.AwaitReason(infrav1.AdoptionRefusedReason), "caphv-use=allow")
+		machine.Delete().AwaitGone()
+		want(w, "writes", w.CallsLike(""), 0)
+	})
+}
+
+func TestHivelocityOverwrittenTagsGiveNoSecondNodeAndAWarningOfTheKeys(t *testing.T) {
+	for name, after := range map[string]time.Duration{"at once": 0, "during the reload": 3 * time.Minute, "later": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			onHivelocity(t, 2, func(w *world.World, h *world.Hivelocity) {
+				id := h.IDs()[0]
+				before := h.Device(id).Tags
+				machine := w.ReadyCluster().NewMachine("cp")
+				w.Await("the reload", func() bool { return h.Reloads(id) == 1 })
+				w.Pass(after)
+				retag(w, h, id, before...)
+				check := untouched(w)
+				w.Pass(time.Hour)
+				wantText(w, machine.Ready().Message, "delete the Machine")
+				machine.Delete().AwaitGone()
+				check()
+				want(w, "a warning", w.HasEvent("may still hold the cluster's keys"), true)
+			})
+		})
+	}
+}

@@ -141,3 +141,22 @@ func TestKubemarkAPodThatIsNotAdmittedIsNamed(t *testing.T) {
 		wantNothingLeft(w, cluster)
 	}, inPods)
 }
+
+func TestKubemarkAnEditedIdentityPutsNoPluginAndNoFileInThePod(t *testing.T) {
+	onKubemark(t, func(w *world.World, k *world.Kubemark) {
+		machine := joined(w, w.ReadyCluster().NewMachine("worker"))
+		id := machine.ID()
+		k.Edit(func(c *simkubemark.Cluster) {
+			data := c.Secrets[id].Data
+			data["kubeconfig"] = []byte(strings.Replace(string(data["kubeconfig"]), "  user:\n", "  user:\n    exec: {command: /kubeconfig/extra}\n", 1))
+			data["extra"] = []byte("the tenant's file")
+			delete(c.Pods, id)
+		})
+		wantText(w, string(k.Identity(machine).Data["kubeconfig"]), "exec")
+		w.Await("a new Pod", func() bool { return k.Pod(machine) != nil })
+		pod := k.Pod(machine)
+		want(w, "the plugin is in the Pod's kubeconfig", strings.Contains(pod.Annotations["nodeyard.io/kubeconfig"], "exec"), false)
+		items := pod.Spec.Volumes[0].Projected.Sources[0].Secret.Items
+		want(w, "only the certificate is mounted", len(items) == 1 && items[0].Key == "cert.pem", true)
+	}, inPods)
+}

@@ -74,3 +74,26 @@ func TestKubemarkALateStaticAnnotationDoesNotLeakTheHollowNode(t *testing.T) {
 		wantNothingLeft(w, cluster)
 	})
 }
+
+func TestKubemarkTwoStaticMachinesDoNotShareANode(t *testing.T) {
+	t.Parallel()
+	world.Run(t, world.NewKubemark(infrav1.KubemarkInProcess), func(w *world.World) {
+		cluster := w.ReadyCluster()
+		addNode(w, "real", "aws:///a/i-1")
+		a, b := cluster.NewMachine("a", standingFor("real")), cluster.NewMachine("b", standingFor("real"))
+		w.Pass(time.Second)
+		want(w, "both have the provider ID", a.Infra().Binding().ProviderID == b.Infra().Binding().ProviderID, false)
+	})
+}
+
+func TestKubemarkAHollowNodeDoesNotTakeAStaticMachinesNode(t *testing.T) {
+	t.Parallel()
+	world.Run(t, world.NewKubemark(infrav1.KubemarkInProcess), func(w *world.World) {
+		cluster := w.ReadyCluster()
+		w.Must(w.Workload.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "real"}}))
+		cluster.NewMachine("static", standingFor("real")).AwaitRunning()
+		cluster.NewMachine("real")
+		w.Pass(time.Minute)
+		want(w, "hollow nodes", fmt.Sprint(w.NodesInProcess()), "[]")
+	})
+}

@@ -225,3 +225,17 @@ func TestKubemarkAPodThatDoesNotEndBlocksTheDeletionAndSaysSo(t *testing.T) {
 		wantInstances(w)
 	}, inPods)
 }
+
+func TestKubemarkANodeStartsAlthoughItsCertificateCannotBeRenewedYet(t *testing.T) {
+	t.Parallel()
+	world.Run(t, world.NewKubemark(infrav1.KubemarkInProcess), func(w *world.World) {
+		cluster := w.ReadyCluster()
+		machine := joined(w, cluster.NewMachine("worker"))
+		w.StopManager()
+		world.Edit(w, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "test-ca"}}, func(s *corev1.Secret) { delete(s.Data, "tls.key") })
+		w.Pass(280 * 24 * time.Hour)
+		w.Restart()
+		w.Pass(10 * time.Minute)
+		want(w, machine.Ready().Message, fmt.Sprint(w.NodesInProcess()), "[worker]")
+	})
+}

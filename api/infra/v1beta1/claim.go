@@ -132,6 +132,11 @@ type MachineClaim struct {
 	// +kubebuilder:validation:MaxLength=1024
 	Failure string `json:"failure,omitempty"`
 
+	// final is true once the failed instance was seen out of reach with the bootstrap data. It may
+	// have joined the cluster since, so no other is tried.
+	// +optional
+	Final bool `json:"final,omitempty"`
+
 	// failedAttempts lists the instances that failed and were released. They are not picked again.
 	// +optional
 	// +listType=atomic

@@ -54,7 +54,7 @@ status:
 func TestStoredClaimsStillDecodeWhole(t *testing.T) {
 	const common = `holder: a/b, token: t, mark: m, server: s, user: u, secretName: c, secretKey: k, id: i, callInFlight: {name: deploy, since: "2026-01-01T00:00:00Z", task: t}, ` +
 		`addresses: [{slot: s, address: a, gateway: g, pool: p, ipAddressClaim: c}]`
-	if err := yaml.UnmarshalStrict([]byte("{"+common+", taken: true, host: h, memoryMiB: 1, bootstrapMedium: b, adopting: true, failure: f, failedAttempts: [{id: i, host: h, reason: r}]}"), &infrav1.MachineClaim{}); err != nil {
+	if err := yaml.UnmarshalStrict([]byte("{"+common+", taken: true, host: h, memoryMiB: 1, bootstrapMedium: b, adopting: true, failure: f, final: true, failedAttempts: [{id: i, host: h, reason: r}]}"), &infrav1.MachineClaim{}); err != nil {
 		t.Error(err)
 	}
 	if err := yaml.UnmarshalStrict([]byte("{"+common+", borrowed: true, instanceAddress: a, members: [{kind: k, name: m}]}"), &infrav1.ClusterClaim{}); err != nil {

@@ -19,7 +19,7 @@ const (
 	requestTimeout = 2 * time.Minute
 	// maxReplyBytes fits a list of some 5,000 devices with their scripts.
 	maxReplyBytes = 256 << 20
-	// The documented limit, for a refusal that names none.
+	// The documented limit, until a reply names one.
 	usualLimit, unknownReset = 3600, time.Minute
 )
 
@@ -106,8 +106,10 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 }
 
 func (c *client) spend(urgency backend.Urgency) error {
-	return c.quotas.Spend(c.server, int(c.limit.Load()), urgency)
+	return c.quotas.Spend(c.server, c.lastLimit(), urgency)
 }
+
+func (c *client) lastLimit() int { return cmp.Or(int(c.limit.Load()), usualLimit) }
 
 // report feeds the limiter that all keys share, since Hivelocity counts by source address.
 func (c *client) report(response *http.Response) {
@@ -120,7 +122,7 @@ func (c *client) report(response *http.Response) {
 	case !complete && !refused:
 		return
 	case !complete:
-		allowance = backend.Allowance{Limit: cmp.Or(int(c.limit.Load()), usualLimit), ResetIn: unknownReset}
+		allowance = backend.Allowance{Limit: c.lastLimit(), ResetIn: unknownReset}
 	case refused:
 		allowance.Remaining = 0
 	}

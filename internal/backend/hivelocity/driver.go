@@ -5,6 +5,7 @@ package hivelocity
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -103,13 +104,14 @@ func newDriver(c *client, environment backend.Environment) *driver {
 	return &driver{client: c, catalog: newCatalog(c, environment.CacheFor), memory: newMemory(), tick: environment.CacheFor, settleTime: environment.SettleTime}
 }
 
-// Identify implements backend.Connection. The API cannot say whose key it is, but devices name
-// their account, which stays the same when the key is replaced.
+// Identify implements backend.Connection. The API cannot say whose key it is. Devices name their
+// account, which outlasts a key, and the key's digest outlasts the account's last device.
 func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
 	devices, err := poll[[]device](ctx, d.client, devicesPath)
-	identity := backend.Identity{Server: d.client.server, User: "an account without devices"}
+	sum := sha256.Sum256([]byte(d.client.key))
+	identity := backend.Identity{Server: d.client.server, User: fmt.Sprintf("key-%x", sum[:6])}
 	if len(devices) > 0 {
-		identity.User = fmt.Sprintf("client %d", slices.MinFunc(devices, func(a, b device) int { return cmp.Compare(a.ClientID, b.ClientID) }).ClientID)
+		identity.User += fmt.Sprintf(" client-%d", slices.MinFunc(devices, func(a, b device) int { return cmp.Compare(a.ClientID, b.ClientID) }).ClientID)
 	}
 	return identity, err
 }

@@ -34,9 +34,10 @@ func refusedWith(err error, statuses ...int) (*refusal, bool) {
 	return r, ok && slices.Contains(statuses, r.status)
 }
 
-func refusedSaying(err error, text string) bool {
+// declined returns a refusal that may be about the device. The vendor does not say which status that has.
+func declined(err error) (*refusal, bool) {
 	r, ok := refusalOf(err)
-	return ok && r.says(text)
+	return r, ok && r.text != "" && r.status >= http.StatusBadRequest && r.status != http.StatusUnauthorized && r.status != http.StatusNotFound
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {

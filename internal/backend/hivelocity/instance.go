@@ -83,8 +83,8 @@ func (d device) instance(location string) backend.Instance {
 		// Until the reload, the device has its last user's name.
 		Hostname: cmp.Or(d.Tags.value(machineTag), hostname), Zone: location, Region: location,
 	}
-	if d.quarantined() {
-		instance.MayStart = d.Tags.trouble() != stuckOn
+	if marked := d.Tags.has(markTag); d.quarantined() {
+		instance.MayStart = marked && d.Tags.trouble() != stuckOn
 		instance.State, instance.Detail = "quarantined", backend.OneLine("it has the tag "+quarantineTag+"="+d.Tags.value(quarantineTag))
 	}
 	if address, err := netip.ParseAddr(d.PrimaryIP); err == nil {

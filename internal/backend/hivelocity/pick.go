@@ -69,9 +69,15 @@ func (d *driver) choose(ctx context.Context, w wish, held func(id string) bool) 
 	if matching, err = d.withImage(ctx, matching, w.ImageName); err != nil {
 		return device{}, err
 	}
-	free := slices.DeleteFunc(slices.Clone(matching), func(dev device) bool { return !w.mayTake(dev) || held(dev.id()) || d.passedOver(dev) })
+	slices.SortFunc(matching, func(a, b device) int { return cmp.Compare(a.ID, b.ID) })
+	var firstRefusal error
+	free := slices.DeleteFunc(slices.Clone(matching), func(dev device) bool {
+		passed, refusal := d.passedOver(dev)
+		firstRefusal = cmp.Or(firstRefusal, refusal)
+		return passed || !w.mayTake(dev) || held(dev.id())
+	})
 	if len(free) == 0 {
-		return device{}, noDevice(w, selector, matching)
+		return device{}, cmp.Or(firstRefusal, noDevice(w, selector, matching))
 	}
 	// Those that are reserved for this cluster go first, since nobody else can have them.
 	return slices.MinFunc(free, func(a, b device) int {
@@ -101,9 +107,18 @@ func (d *driver) withImage(ctx context.Context, devices []device, image string) 
 	return kept, nil
 }
 
-func (d *driver) passedOver(dev device) (passed bool) {
-	d.memory.with(dev.id(), func(n *note, _ device) { passed = time.Since(n.passedOver) < d.settleTime })
-	return passed
+// passOver keeps a device from being picked for a while.
+func (d *driver) passOver(id string, refusal error) {
+	d.memory.with(id, func(n *note, _ device) { n.passedOver, n.refusal = time.Now(), refusal })
+}
+
+func (d *driver) passedOver(dev device) (passed bool, refusal error) {
+	d.memory.with(dev.id(), func(n *note, _ device) {
+		if passed = time.Since(n.passedOver) < d.settleTime; passed {
+			refusal = n.refusal
+		}
+	})
+	return passed, refusal
 }
 
 func noDevice(w wish, selector labels.Selector, matching []device) error {

@@ -47,18 +47,15 @@ func (d *driver) shutDownOr(l look, why trouble) backend.Step {
 func (d *driver) switchPower(l look, action string) backend.Step {
 	step := l.step
 	step.Next = &backend.Call[backend.Step]{Name: action, Do: func(ctx context.Context) (backend.Step, error) {
-		// Any refusal but one of the key counts as a try, so that a device cannot hold up a deletion.
-		if err := d.sendPower(ctx, l.id(), action); err != nil && !refusedByDevice(err) {
+		// A refusal counts as a try, so that a device cannot hold up a deletion. A key without the
+		// permission must not get one device after another quarantined, though.
+		err := d.sendPower(ctx, l.id(), action)
+		if refusal, tried := declined(err); err != nil && (!tried || (refusal.status == http.StatusForbidden && !refusal.says("powered"))) {
 			return backend.Step{}, err
 		}
 		return d.begun(l.during(action), strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil
 	}}
 	return step
-}
-
-func refusedByDevice(err error) bool {
-	_, refused := refusedWith(err, http.StatusBadRequest, http.StatusConflict)
-	return refused || refusedSaying(err, "powered off")
 }
 
 func (d *driver) sendPower(ctx context.Context, id, action string) error {
@@ -76,7 +73,8 @@ func (d *driver) mayNudge(dev device) (may bool) {
 func (d *driver) nudge(l look, then func(look) backend.Step) backend.Step {
 	step := l.step
 	step.Next = &backend.Call[backend.Step]{Name: callShutdown, Do: func(ctx context.Context) (backend.Step, error) {
-		if err := d.sendPower(ctx, l.id(), callShutdown); err != nil && !refusedByDevice(err) {
+		err := d.sendPower(ctx, l.id(), callShutdown)
+		if _, tried := declined(err); err != nil && !tried {
 			return backend.Step{}, err
 		}
 		d.memory.with(l.id(), func(n *note, _ device) { n.nudged = time.Now() })

@@ -3,7 +3,6 @@ package hivelocity
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -20,12 +19,13 @@ func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error)
 
 func (d *driver) towardRunning(ctx context.Context, l look) (backend.Step, error) {
 	m := l.machine
-	switch {
-	case !l.ours() && d.canTake(wishOf(m), m.Claim.ID, l.device):
+	if !l.ours() {
+		if step, err := d.unmarked(ctx, l); err != nil || step.Instance.MayStart || !d.canTake(wishOf(m), m.Claim.ID, l.device) {
+			return step, err
+		}
 		return d.retag(l, callMark, l.Tags.marked(m.Claim).with(machineTag, hostname(m))), nil
-	case !l.ours():
-		return l.step, nil
-	case l.quarantined():
+	}
+	if l.quarantined() {
 		// A reload that was answered cannot land again.
 		l.step.Landed = l.step.Landed || l.answered(callInstall)
 		return l.failure(quarantineReason(l.device)), nil
@@ -48,13 +48,13 @@ func (d *driver) towardRunning(ctx context.Context, l look) (backend.Step, error
 	}
 }
 
-// canTake judges a fresh read, and keeps a device that fails it from being picked again for a while.
+// canTake judges a fresh read, and passes over a device that fails it.
 func (d *driver) canTake(w wish, id string, dev device) bool {
 	selector, err := parseSelector(w.DeviceSelector)
 	if err == nil && w.mayTake(dev) && dev.Stage == stageIdle && selector.Matches(dev.Tags.labels()) {
 		return true
 	}
-	d.memory.with(id, func(n *note, _ device) { n.passedOver = time.Now() })
+	d.passOver(id, nil)
 	return false
 }
 
@@ -65,7 +65,7 @@ func (l look) failure(reason string) backend.Step {
 
 func quarantineReason(dev device) string {
 	cause := map[trouble]string{stuckReloading: "its reload did not end within spec.reloadTimeout, so ", stuckOn: "it does not power off, so "}[dev.Tags.trouble()]
-	return cause + "it is quarantined until Hivelocity's support has mended it and you remove its " + quarantineTag + " tag"
+	return cause + "it is quarantined until you remove its " + quarantineTag + " tag, once Hivelocity's support has mended it and it has been reloaded"
 }
 
 func (d *driver) install(ctx context.Context, l look, stored installation) (backend.Step, error) {
@@ -87,17 +87,22 @@ func (d *driver) install(ctx context.Context, l look, stored installation) (back
 	if l.power() != backend.PowerOff {
 		return d.shutDownOr(l, stuckOn), nil
 	}
-	return d.startReload(l, callInstall, body, func(reason string) (backend.Step, error) {
+	return d.startReload(l, callInstall, body, stuckOn, func(reason string) (backend.Step, error) {
 		return backend.Step{}, backend.Errorf(backend.InstanceFailed, "%s", reason)
-	}), nil
+	})
 }
 
 // Adopt implements backend.MachineDriver.
 func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 	return d.toward(ctx, m, adopting, func(_ context.Context, l look) (backend.Step, error) {
-		if l.ID == 0 || l.Tags.has(markTag) || l.quarantined() || l.reloading() || l.failed() {
-			return l.step, nil
+		switch {
+		case l.ID == 0 || l.Tags.has(markTag) || l.quarantined() || l.reloading() || l.failed():
+		case !l.Tags.optedIn():
+			// Deleting the machine would wipe it.
+			l.step.Warning = "it lacks the tag " + useTag + "=allow; add that, or correct spec.providerID"
+		default:
+			return d.retag(l, callMark, l.Tags.marked(m.Claim)), nil
 		}
-		return d.retag(l, callMark, l.Tags.marked(m.Claim)), nil
+		return l.step, nil
 	})
 }

@@ -18,10 +18,16 @@ func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) 
 
 // read returns the zero device for one that is proven to be absent or another's.
 func (d *driver) read(ctx context.Context, claim backend.Claim) (device, backend.Instance, error) {
+	if h, hidden := d.memory.hiding(claim.ID); hidden {
+		return h.reading(claim)
+	}
 	dev, err := get[device](ctx, d.client, devicePath(claim.ID))
 	if refused, ok := refusalOf(err); ok && refused.status >= http.StatusBadRequest && refused.status <= http.StatusInternalServerError {
-		phase, err := d.proveHidden(ctx, claim, err)
-		return device{}, backend.Instance{ID: claim.ID, Phase: phase, Power: backend.PowerUnknown}, backend.Settled(err)
+		var h hiding
+		if h, err = d.proveHidden(ctx, claim.ID, err); err == nil {
+			d.memory.noteHiding(claim.ID, h)
+			return h.reading(claim)
+		}
 	}
 	if err != nil {
 		return device{}, backend.Instance{}, backend.Settled(err)
@@ -34,26 +40,32 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (device, backend
 
 // proveHidden asks two more witnesses, since the spec does not say what this view answers for an
 // unknown device. Only the other view tells one that is gone from one that the key may not see.
-func (d *driver) proveHidden(ctx context.Context, claim backend.Claim, refusal error) (backend.Phase, error) {
+func (d *driver) proveHidden(ctx context.Context, id string, refusal error) (hiding, error) {
 	devices, err := get[[]device](ctx, d.client, devicesPath)
 	if err != nil {
-		return "", err
+		return hiding{}, err
 	}
-	if devices == nil || slices.ContainsFunc(devices, func(dev device) bool { return dev.id() == claim.ID }) {
-		return "", refusal
+	if devices == nil || slices.ContainsFunc(devices, func(dev device) bool { return dev.id() == id }) {
+		return hiding{}, refusal
 	}
-	_, err = get[hardware](ctx, d.client, installationPath(claim.ID))
+	_, err = get[hardware](ctx, d.client, installationPath(id))
 	_, forbidden := refusedWith(err, http.StatusUnauthorized, http.StatusForbidden)
-	switch refused, missing := refusedWith(err, http.StatusNotFound); {
-	case missing && refused.says("device not found"):
-		return backend.Absent, nil
-	case forbidden && !claim.Taken && claim.ProviderID == "":
-		return backend.Foreign, nil
-	case forbidden:
-		return "", backend.Errorf(backend.Misconfigured, "the API key may not see device %s, so it may still be ours: give the key's user access to it, unless it has been cancelled", claim.ID)
-	default:
-		return "", refusal
+	if refused, missing := refusedWith(err, http.StatusNotFound); forbidden || (missing && refused.says("device not found")) {
+		return hiding{forbidden, time.Now()}, nil
 	}
+	return hiding{}, refusal
+}
+
+func (h hiding) reading(claim backend.Claim) (device, backend.Instance, error) {
+	instance := backend.Instance{ID: claim.ID, Phase: backend.Absent, Power: backend.PowerUnknown}
+	switch {
+	case h.forbidden && (claim.Taken || claim.ProviderID != ""):
+		return device{}, backend.Instance{}, backend.Errorf(backend.Misconfigured,
+			"the API key may not see device %s, so it may still be ours: give the key's user access to it, unless it has been cancelled", claim.ID)
+	case h.forbidden:
+		instance.Phase = backend.Foreign
+	}
+	return device{}, instance, nil
 }
 
 // look is one fresh read of a claimed device, and what it says of the call in flight.
@@ -63,7 +75,7 @@ type look struct {
 	goal    goal
 	// step has the instance, and Landed.
 	step backend.Step
-	// tries counts the power calls in a row that were accepted and had no effect.
+	// tries counts the power calls in a row that were answered.
 	tries int
 }
 
@@ -100,8 +112,8 @@ func (d *driver) toward(ctx context.Context, m machine, g goal, next func(contex
 		return d.await(l.during(call.Name), min(left, d.tick), time.Time{}), nil
 	default:
 		l.step.Landed = true
-		l.tries, _ = strconv.Atoi(call.Task)
 	}
+	l.tries, _ = strconv.Atoi(call.Task)
 	return next(ctx, l)
 }
 
@@ -140,7 +152,13 @@ const accepted = "accepted"
 func (d *driver) retag(l look, call string, wanted tags) backend.Step {
 	step := l.step
 	step.Next = &backend.Call[backend.Step]{Name: call, Takes: call == callMark, Do: func(ctx context.Context) (backend.Step, error) {
-		if _, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, ""); err != nil {
+		_, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, "")
+		if refusal, invalid := refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity); invalid {
+			err = backend.Errorf(backend.Misconfigured,
+				"device %s does not take the tags of %s (%s): remove some of its others or, if one is too long, shorten that name", l.id(), l.machine.Claim.Holder, refusal.text)
+			d.passOver(l.id(), err)
+		}
+		if err != nil {
 			return backend.Step{}, err
 		}
 		const share = 5

@@ -24,7 +24,7 @@ func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 func (d *driver) towardFree(ctx context.Context, l look) (backend.Step, error) {
 	switch {
 	case !l.ours():
-		return l.step, nil
+		return d.unmarked(ctx, l)
 	case l.quarantined():
 		l.step.Landed = l.step.Landed || l.answered(callInstall) || l.answered(callWipe)
 		return d.leaveQuarantined(l), nil
@@ -61,12 +61,12 @@ func (d *driver) wipe(ctx context.Context, l look, stored installation) (backend
 		return d.notWiped(l, fmt.Sprintf("Hivelocity no longer offers %q for it", stored.OSName)), nil
 	}
 	body := reloadRequest{Hostname: releasedName + domain, OSName: choices[i], Script: wipeScript}
-	return d.startReload(l, callWipe, body, func(reason string) (backend.Step, error) { return d.notWiped(l, reason), nil }), nil
+	return d.startReload(l, callWipe, body, notWiped, func(reason string) (backend.Step, error) { return d.notWiped(l, reason), nil })
 }
 
 func (d *driver) notWiped(l look, reason string) backend.Step {
 	step := d.retag(l, callQuarantine, l.Tags.quarantined(notWiped, time.Now()))
-	step.Warning = fmt.Sprintf("Device %s could not be wiped, and may still hold the cluster's keys: %s", l.id(), reason)
+	step.Warning = fmt.Sprintf("Device %s could not be wiped: %s", l.id(), reason)
 	return step
 }
 
@@ -81,7 +81,34 @@ func (d *driver) leaveQuarantined(l look) backend.Step {
 		return d.nudge(l, d.leaveQuarantined)
 	case mayStart && l.machine.Deleted.IsZero():
 		return l.step
-	default:
-		return d.retag(l, callUnmark, l.Tags.unmarked())
+	case mayStart:
+		l.step.Warning = keysWarning(l.id())
 	}
+	return d.retag(l, callUnmark, l.Tags.unmarked())
+}
+
+func keysWarning(id string) string {
+	return fmt.Sprintf("Device %s may still hold the cluster's keys, on its disk and in its script: reload it by hand", id)
+}
+
+// unmarked is the step for a device that lacks the mark, and must not be touched. Someone may have
+// overwritten its tags after it was given the bootstrap data, which it then still runs.
+func (d *driver) unmarked(ctx context.Context, l look) (backend.Step, error) {
+	claim := l.machine.Claim
+	l.step.Instance.MayStart = false
+	anothers := l.Tags.has(markTag) || (l.Tags.has(machineTag) && l.Tags.value(machineTag) != hostname(l.machine))
+	if l.ID == 0 || anothers || l.answered(callUnmark) || l.Tags.trouble() == stuckOn || (!claim.Taken && claim.ProviderID == "") {
+		return l.step, nil
+	}
+	stored, err := get[installation](ctx, d.client, installationPath(l.id()))
+	if err != nil {
+		return backend.Step{}, backend.Settled(err)
+	}
+	stamp := stampOf(stored.Script)
+	// A script may show only when its reload has ended.
+	l.step.Instance.MayStart = (stamp.mark == claim.Mark && stamp.call == callInstall) || (l.reloading() && claim.ProviderID == "")
+	if l.step.Instance.MayStart && !l.machine.Deleted.IsZero() {
+		l.step.Warning = keysWarning(l.id())
+	}
+	return l.step, nil
 }

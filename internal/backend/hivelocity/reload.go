@@ -60,7 +60,10 @@ func (d *driver) lastReload(ctx context.Context, l *look) (reload, error) {
 	r.since = d.reloadingSince(l.device)
 	// A finished machine's installation is long over, and a reload that runs now is someone else's.
 	if own && (stamp.call == callWipe || claim.ProviderID == "") {
-		r.call, r.since = stamp.call, stamp.at
+		// While the installation's script still shows, this may be the wipe.
+		if r.call = stamp.call; r.call == callWipe || l.goal != releasing || !l.reloading() {
+			r.since = stamp.at
+		}
 		l.step.Landed = l.step.Landed || (claim.InFlight.Name == stamp.call && !stamp.at.Before(claim.InFlight.Since))
 	}
 	r.state = d.judge(*l, r)
@@ -109,25 +112,46 @@ func (d *driver) awaitReload(l look, since time.Time) backend.Step {
 	return d.await(l, wait, deadline)
 }
 
-// startReload proposes the one call that destroys what is on a device. refused decides what becomes
-// of a device that cannot be reloaded.
-func (d *driver) startReload(l look, call string, body reloadRequest, refused func(reason string) (backend.Step, error)) backend.Step {
+// maxServerErrors is how often a reload is answered so, one settle time apart, before that counts as a refusal.
+const maxServerErrors = 3
+
+// startReload proposes the one call that destroys what is on a device. staysOn and refused say what
+// becomes of a device that cannot be reloaded.
+func (d *driver) startReload(l look, call string, body reloadRequest, staysOn trouble, refused func(reason string) (backend.Step, error)) (backend.Step, error) {
+	serverErrors := 0
+	d.memory.with(l.id(), func(n *note, _ device) {
+		// Only now is it known that the last of them started nothing.
+		if serverErrors = n.serverErrors; serverErrors >= maxServerErrors && l.machine.Claim.InFlight.Name == "" {
+			n.serverErrors = 0
+		}
+	})
+	if serverErrors >= maxServerErrors && l.machine.Claim.InFlight.Name == "" {
+		return refused("Hivelocity answers each reload of it with a server error")
+	}
 	step := l.step
 	step.Next = &backend.Call[backend.Step]{Name: call, Do: func(ctx context.Context) (backend.Step, error) {
 		now := time.Now()
 		body.Script, body.Tags, body.ForceReload = stamp{call, l.machine.Claim.Mark, now}.on(body.Script), l.Tags, true
 		_, err := put[hardware](ctx, d.client, installationPath(l.id()), body, body.Script)
-		switch refusal, invalid := refusedWith(err, http.StatusBadRequest); {
-		case refusedSaying(err, "power off device"):
-			return backend.Step{}, backend.Errorf(backend.Transient, "device %s reads as off, but Hivelocity will not reload it before it is", l.id())
-		case invalid:
-			return refused("Hivelocity refused to reload it: " + cmp.Or(refusal.text, "it gave no reason"))
+		refusal, answered := declined(err)
+		unsure := answered && refusal.status >= http.StatusInternalServerError
+		d.memory.with(l.id(), func(n *note, _ device) {
+			if n.serverErrors++; !unsure {
+				n.serverErrors = 0
+			}
+		})
+		switch {
+		case answered && refusal.says("power off device"):
+			// The reading of its power was wrong.
+			return d.shutDownOr(l, staysOn), nil
+		case answered && !unsure:
+			return refused("Hivelocity refused to reload it: " + refusal.text)
 		case err != nil:
 			return backend.Step{}, err
 		}
 		return d.begun(l.during(call), accepted, d.settleTime, now.Add(l.machine.Settings.reloadTimeout())), nil
 	}}
-	return step
+	return step, nil
 }
 
 // failureOf adds the device's newest event, whose wording is the vendor's.

@@ -89,8 +89,9 @@ func (t tags) unmarked() tags {
 	return t.without(markTag, holderTag, machineTag)
 }
 
+// quarantined does not add to the number of tags, which may be at its limit.
 func (t tags) quarantined(why trouble, since time.Time) tags {
-	return t.with(quarantineTag, string(why)+"-since-"+since.UTC().Format(time.RFC3339))
+	return t.without(machineTag).with(quarantineTag, string(why)+"-since-"+since.UTC().Format(time.RFC3339))
 }
 
 func (t tags) trouble() trouble {

@@ -61,7 +61,8 @@ func New(o Options) backend.Backend {
 		Builtin:          management{o},
 		Hollow:           true,
 		InstanceID: func(string, string) (string, error) {
-			return "", errors.New("it is no provider ID of a hollow node that Nodeyard made, and others hold nothing worth keeping; replace the Machine")
+			return "", errors.New("it is no provider ID of a hollow node that Nodeyard made, and others are not adopted; replace the Machine, " +
+				"and delete any Pod NAME and Secret NAME-kubemark-config that another provider made for it")
 		},
 	}
 }

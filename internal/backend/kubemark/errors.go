@@ -44,3 +44,11 @@ func (d *driver) readError(err error) error { return backend.Settled(d.callError
 func absent(err error) bool {
 	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }
+
+// workloadErrorText quotes only an API server, since a tenant chooses what answers in its place.
+func workloadErrorText(err error) string {
+	if apierrors.IsUnexpectedServerError(err) {
+		return "the reply is not an API server's"
+	}
+	return backend.OneLine(err.Error())
+}

@@ -63,11 +63,22 @@ func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*co
 	if err != nil {
 		return nil, err
 	}
-	// kubemark would look for a relative path in its working directory.
+	kubeconfig, err := kubeconfigFor(identity)
+	if err != nil {
+		return nil, err
+	}
+	secret = secret.DeepCopy()
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, expiresAnnotation, identity.Expires.UTC().Format(time.RFC3339))
+	secret.Data = map[string][]byte{kubeconfigFile: kubeconfig, certificateFile: slices.Concat(identity.Certificate, identity.Key)}
+	return secret, nil
+}
+
+// kubeconfigFor holds no secret. It names the certificate's file, which a client reads again when it
+// changes, and by its full path, since kubemark would look for another in its working directory.
+func kubeconfigFor(identity backend.NodeIdentity) ([]byte, error) {
 	inPod := path.Join(identityDir, certificateFile)
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{entry: {Server: identity.Server, TLSServerName: identity.ServerName, CertificateAuthorityData: identity.CA}},
-		// A client reads a file again when it changes, so a Pod outlives its first certificate.
+		Clusters:       map[string]*clientcmdapi.Cluster{entry: {Server: identity.Server, TLSServerName: identity.ServerName, CertificateAuthorityData: identity.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: {ClientCertificate: inPod, ClientKey: inPod}},
 		Contexts:       map[string]*clientcmdapi.Context{entry: {Cluster: entry, AuthInfo: entry}},
 		CurrentContext: entry,
@@ -75,10 +86,7 @@ func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*co
 	if err != nil {
 		return nil, misconfigured("cannot write the node's kubeconfig: %w", err)
 	}
-	secret = secret.DeepCopy()
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, expiresAnnotation, identity.Expires.UTC().Format(time.RFC3339))
-	secret.Data = map[string][]byte{kubeconfigFile: kubeconfig, certificateFile: slices.Concat(identity.Certificate, identity.Key)}
-	return secret, nil
+	return kubeconfig, nil
 }
 
 // identityIn takes only plain values from the Secret, which a tenant can edit.

@@ -59,16 +59,21 @@ func (d *driver) KeepPower(ctx context.Context, m machine) (backend.Step, error)
 }
 
 func (d *driver) towardScheduled(ctx context.Context, r reading) (backend.Step, error) {
+	var step backend.Step
+	var err error
 	switch healthy, _ := health(r.machine); {
 	case !r.ours():
 		return d.step(r), nil
-	case time.Until(expiryOf(r.secret.ObjectMeta)) <= renewBefore:
-		return d.renew(ctx, r)
 	case healthy:
-		return d.towardOn(ctx, r)
+		step, err = d.towardOn(ctx, r)
 	default:
-		return d.towardOff(ctx, r, d.markNotReady)
+		step, err = d.towardOff(ctx, r, d.markNotReady)
 	}
+	// It comes last, so that a node runs on its old certificate while no new one can be had.
+	if err == nil && step.Next == nil && step.Wait == 0 && time.Until(expiryOf(r.secret.ObjectMeta)) <= renewBefore {
+		return d.renew(ctx, r)
+	}
+	return step, err
 }
 
 func (d *driver) renew(ctx context.Context, r reading) (backend.Step, error) {
@@ -100,7 +105,7 @@ func (d *driver) markNotReady(_ context.Context, r reading) (backend.Step, error
 	}
 	step.Next = repeatable("mark-not-ready", func(ctx context.Context) (backend.Step, error) {
 		if err := d.options.Nodes.MarkNotReady(ctx, identity, r.machine.Hostname); err != nil {
-			return backend.Step{}, backend.Errorf(backend.Transient, "cannot report Node %s as not Ready: %s", r.machine.Hostname, backend.OneLine(err.Error()))
+			return backend.Step{}, backend.Errorf(backend.Transient, "cannot report Node %s as not Ready: %s", r.machine.Hostname, workloadErrorText(err))
 		}
 		return d.step(r), nil
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,7 +37,9 @@ func (hollowNodes) Run(ctx context.Context, identity backend.NodeIdentity, confi
 }
 
 func (hollowNodes) MarkNotReady(ctx context.Context, identity backend.NodeIdentity, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	// It holds a turn that all tenants share.
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	return as(identity, func(client kubernetes.Interface) error {
 		return hollow.MarkNotReady(ctx, client, name, "The hollow node is unhealthy, as its KubemarkMachine asks")
@@ -54,6 +57,7 @@ func as(identity backend.NodeIdentity, use func(kubernetes.Interface) error) err
 	if err != nil {
 		return err
 	}
+	httpClient.CheckRedirect = noRedirect
 	defer utilnet.CloseIdleConnectionsFor(httpClient.Transport)
 	client, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	identityDir = "/kubeconfig"
-	nobody      = 65532
+	identityDir          = "/kubeconfig"
+	kubeconfigAnnotation = "nodeyard.io/kubeconfig"
+	nobody               = 65532
 	// A hollow kubelet has nothing to save.
 	graceSeconds = 5
 )
@@ -27,6 +28,14 @@ const (
 // newPod passes the Pod Security level restricted, unless host mounts are asked for.
 func (d *driver) newPod(m machine, secret *corev1.Secret) (*corev1.Pod, error) {
 	args, err := arguments(m)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := identityIn(secret)
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := kubeconfigFor(identity)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +49,7 @@ func (d *driver) newPod(m machine, secret *corev1.Secret) (*corev1.Pod, error) {
 		},
 	}
 	volumes := []corev1.Volume{
-		{Name: "identity", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret.Name}}},
+		{Name: "identity", VolumeSource: identityVolume(secret.Name)},
 		{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 	}
 	for _, mount := range m.Settings.ExtraMounts {
@@ -51,6 +60,7 @@ func (d *driver) newPod(m machine, secret *corev1.Secret) (*corev1.Pod, error) {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: secret.Namespace, Name: secret.Name, Labels: map[string]string{"app": entry, markLabel: string(m.Claim.Mark)},
+			Annotations:     map[string]string{kubeconfigAnnotation: string(kubeconfig)},
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: secret.Name, UID: secret.UID}},
 		},
 		Spec: corev1.PodSpec{
@@ -62,6 +72,19 @@ func (d *driver) newPod(m machine, secret *corev1.Secret) (*corev1.Pod, error) {
 			},
 		},
 	}, nil
+}
+
+// identityVolume takes only the certificate from the Secret. A tenant can edit that, and a plugin
+// in a kubeconfig would run in the Pod.
+func identityVolume(secret string) corev1.VolumeSource {
+	return corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
+		{Secret: &corev1.SecretProjection{
+			LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Items: []corev1.KeyToPath{{Key: certificateFile, Path: certificateFile}},
+		}},
+		{DownwardAPI: &corev1.DownwardAPIProjection{Items: []corev1.DownwardAPIVolumeFile{
+			{Path: kubeconfigFile, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + kubeconfigAnnotation + "']"}},
+		}}},
+	}}}
 }
 
 func arguments(m machine) ([]string, error) {

@@ -80,7 +80,7 @@ func (d *driver) instance(secret metav1.ObjectMeta, pod *corev1.Pod) backend.Ins
 	}
 	switch running, refusal := d.runners.state(instance.ID); {
 	case refusal != nil:
-		instance.Phase, instance.Power, instance.State, instance.Detail = backend.OutOfService, backend.PowerUnknown, "not registered", backend.OneLine(refusal.Error())
+		instance.Phase, instance.Power, instance.State, instance.Detail = backend.OutOfService, backend.PowerUnknown, "not registered", workloadErrorText(refusal)
 	case running:
 		instance.Power, instance.State = backend.PowerOn, "Running"
 	case pod != nil && pod.Labels[markLabel] == secret.Labels[markLabel]:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,6 +30,11 @@ func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInst
 			return err
 		}
 	}
+	if p.Claim() == nil {
+		if err := p.recoverLoan(ctx); err != nil {
+			return err
+		}
+	}
 	if p.Claim() == nil && p.host() != "" {
 		p.synced = &syncedEndpoint{external: true}
 		return p.publish(ctx, p.host())
@@ -47,6 +54,10 @@ func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInst
 		return backend.Errorf(backend.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", loan.ID, err)
 	case err != nil:
 		return err
+	}
+	if seen, _ := p.Account.Instance(loan.ID); len(seen.Addresses) > 0 && !hasAddress(seen, loan.InstanceAddress) {
+		return backend.Errorf(backend.Misconfigured, "the endpoint is %s, but %s now has the address %s: have it given the old one back, or create the cluster anew",
+			loan.InstanceAddress, loan.ID, seen.Addresses[0])
 	}
 	fresh := p.host() == ""
 	if err := p.publish(ctx, loan.InstanceAddress); err != nil {
@@ -68,16 +79,6 @@ func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstanceP
 	if err := p.RequireSurvey(); err != nil {
 		return err
 	}
-	// No instance can be in use for an endpoint that was never published.
-	lost, err := reservation.Lost(ctx, p.Pass)
-	for i := 0; err == nil && i < len(lost); i++ {
-		if err = p.RequireCurrent(ctx); err == nil {
-			err = reservation.Delete(ctx, p.Pass, &lost[i])
-		}
-	}
-	if err != nil {
-		return err
-	}
 	held, err := p.heldInstances(ctx)
 	if err != nil {
 		return err
@@ -88,11 +89,45 @@ func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstanceP
 	} else if err != nil {
 		return err
 	}
+	return p.recordLoan(ctx, instance.ID, instance.Addresses[0].String())
+}
+
+func (p *pass[C]) recordLoan(ctx context.Context, id, address string) error {
 	claim := p.NewClaim()
 	// Giving the instance back needs no credentials, so the claim does not keep them.
-	claim.ID, claim.SecretName, claim.SecretKey = instance.ID, "", ""
-	p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, InstanceAddress: instance.Addresses[0].String()}
+	claim.ID, claim.SecretName, claim.SecretKey = id, "", ""
+	p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, InstanceAddress: address}
 	return p.Save(ctx)
+}
+
+// recoverLoan deletes the reservations of a claim that was lost, as through `kubectl replace`. If
+// the endpoint is still that instance's address, the cluster claims it anew.
+func (p *pass[C]) recoverLoan(ctx context.Context) error {
+	lost, err := reservation.Lost(ctx, p.Pass)
+	if len(lost) == 0 || err != nil {
+		return err
+	}
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	for i := range lost {
+		if err := reservation.Delete(ctx, p.Pass, &lost[i]); err != nil {
+			return err
+		}
+	}
+	if p.Deleting() {
+		return nil
+	}
+	for _, gone := range lost {
+		if seen, _ := p.Account.Instance(gone.Spec.ID); hasAddress(seen, p.host()) {
+			return p.recordLoan(ctx, seen.ID, p.host())
+		}
+	}
+	return nil
+}
+
+func hasAddress(instance backend.Instance, address string) bool {
+	return slices.ContainsFunc(instance.Addresses, func(a netip.Addr) bool { return a.String() == address })
 }
 
 func (p *pass[C]) heldInstances(ctx context.Context) (map[string]bool, error) {

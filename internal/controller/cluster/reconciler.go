@@ -119,6 +119,11 @@ func (p *pass[C]) delete(ctx context.Context) error {
 		return p.Abandon(ctx)
 	}
 	if p.Claim() == nil {
+		if p.Backend.ReservesInstances {
+			if err := p.recoverLoan(ctx); err != nil {
+				return err
+			}
+		}
 		return p.Finish(ctx)
 	}
 	if len(p.Claim().Addresses) > 0 || kinds.Loan(p.infra) != nil {

@@ -144,7 +144,7 @@ func (p *Pass) Server() string { return p.identity.Server }
 func (p *Pass) Trust(ctx context.Context, recognized bool) error {
 	claim := p.Claim()
 	bound := backend.Identity{Server: claim.Server, User: claim.User}
-	same := backend.SameServer(bound.Server, p.identity.Server) && bound.User == p.identity.User
+	same := bound.Same(p.identity)
 	if !same && !recognized {
 		return backend.Errorf(backend.Misconfigured,
 			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",

@@ -71,13 +71,20 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 
 	if !p.ours(step.Instance) && step.Wait == 0 {
 		others, err := p.otherClaims(ctx)
-		switch {
+		if err != nil {
+			return outcome{}, err
+		}
+		switch reserved, err := p.reservedInstances(ctx); {
 		case err != nil:
 			return outcome{}, err
 		case others[id].holder != "":
 			return refuse("machine %s holds it; correct spec.providerID", others[id].holder)
 		case step.Instance.Mark != "":
 			return refuse("it bears another mark, that of %s; if no machine has that claim any more, remove the mark on the back end", step.Instance.Holder)
+		case reserved[id] && p.claimedID() == "":
+			return refuse("a NodeyardReservation or a cluster holds it; correct spec.providerID, or delete the reservation if its holder is gone")
+		case step.Next == nil && step.Warning != "":
+			return refuse("%s", step.Warning)
 		case step.Next == nil:
 			return refuse("%s does not show it to user %s as running; check spec.providerID and the credentials", p.Server(), claim.User)
 		}
@@ -100,7 +107,7 @@ func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step backend.St
 		}
 		p.Follow(claim.ID)
 	}
-	if err := p.follow(ctx, step, noVeto); err != nil {
+	if err := p.follow(ctx, step, func(*backend.Call[backend.Step]) error { return p.lock(ctx) }); err != nil {
 		return err
 	}
 	if p.waiting {

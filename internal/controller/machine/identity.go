@@ -36,8 +36,14 @@ func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
+	// One that this machine's failed attempt, or an earlier machine of its name, has left is no obstacle.
+	leftOver := err == nil && node.Spec.ProviderID == p.Backend.Name+"://"+name
+	if leftOver {
+		other, err := p.otherMachineWith(ctx, p.Client, node.Spec.ProviderID)
+		leftOver = other == "" && err == nil
+	}
 	switch {
-	case apierrors.IsNotFound(err), err == nil && node.Spec.ProviderID == p.Backend.Name+"://"+name:
+	case apierrors.IsNotFound(err), leftOver:
 		return outcome{}
 	case err != nil:
 		p.RequeueWithin(p.Accounts.Options().BusyInterval)

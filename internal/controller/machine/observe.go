@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -22,7 +23,7 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 	}
 	err := p.connect(ctx)
 	if err == nil {
-		if listed, _ := p.Account.Instance(p.claimedID()); p.ours(listed) {
+		if listed, _ := p.Account.Instance(p.claimedID()); p.ours(listed) && !p.turnsIll(listed) {
 			p.instance, err = &listed, p.Trust(ctx, true)
 		} else {
 			err = p.read(ctx)
@@ -47,6 +48,13 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 	default:
 		return p.running(ctx)
 	}
+}
+
+// turnsIll is true if a list, which may be stale, would end a machine's being Ready. A hollow node's
+// keeper reads for itself.
+func (p *pass[S]) turnsIll(listed backend.Instance) bool {
+	ill := listed.Phase != backend.Running || listed.Power == backend.PowerOff
+	return ill && !p.Backend.Hollow && !conditions.IsFalse(p.machine, infrav1.ReadyCondition)
 }
 
 // running reports on a finished machine whose instance is still its own.

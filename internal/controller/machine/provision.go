@@ -98,6 +98,8 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	case p.waiting:
 		return p.progress(), nil
+	case !p.ours(*p.instance) && p.instance.MayStart:
+		return outcome{}, p.fail(ctx, "someone removed its mark after it was given the bootstrap data")
 	case !p.ours(*p.instance):
 		return outcome{}, p.giveUp(ctx)
 	}
@@ -180,6 +182,7 @@ func (p *pass[S]) fail(ctx context.Context, reason string) error {
 	if reason == "" {
 		reason = "the back end gave no reason"
 	}
+	p.claim().Final = p.instance != nil && p.instance.MayStart
 	p.claim().Failure = lifecycle.Truncate(reason, maxReasonBytes)
 	if err := p.Save(ctx); err != nil {
 		return err
@@ -198,7 +201,8 @@ func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
 	case !gone:
 		waiting.message = p.releaseProgress()
 		return waiting, nil
-	case p.ours(*p.instance) && p.instance.MayStart:
+	case p.claim().Final || p.instance.MayStart:
+		p.claim().Final = true
 		waiting.phase = infrav1.MachineFailed
 		waiting.message = "It could still start and join the cluster, so no other is tried: " + replaceRemedy
 		return waiting, nil

@@ -5,6 +5,7 @@ package machine
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,8 @@ type Reconciler[S any] struct {
 	JoinTimeout time.Duration
 
 	recent recentPicks
+	// standing makes the search for another machine on a static Node, and the binding to it, one step.
+	standing sync.Mutex
 }
 
 // pass is one reconcile of one machine.

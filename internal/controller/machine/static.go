@@ -58,34 +58,49 @@ func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
 	}
 
 	providerID = cmp.Or(node.Spec.ProviderID, providerID, p.Backend.Name+"://"+name)
-	if p.owner.Spec.ProviderID == "" {
-		switch other, err := p.otherMachineWith(ctx, providerID); {
+	if p.machine.Binding().ProviderID == "" {
+		switch other, err := p.bindUnlessTaken(ctx, providerID); {
 		case err != nil:
 			return outcome{}, err
 		case other != "":
 			return refuse("which belongs to Machine %s, and deleting either would drain it: name another Node", other)
 		}
 	}
-	p.machine.Bind(providerID, "")
-	if err := p.Save(ctx); err != nil {
-		return outcome{}, err
-	}
 	p.staticNode = node
 	p.completeNode(ctx, workload, node)
 	return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}, nil
 }
 
-func (p *pass[S]) otherMachineWith(ctx context.Context, providerID string) (string, error) {
-	var machines clusterv1.MachineList
-	if err := p.Client.List(ctx, &machines, client.InNamespace(p.Cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+// bindUnlessTaken returns the machine that has the provider ID already, if one does.
+func (p *pass[S]) bindUnlessTaken(ctx context.Context, providerID string) (string, error) {
+	p.reconciler.standing.Lock()
+	defer p.reconciler.standing.Unlock()
+	if other, err := p.otherMachineWith(ctx, p.Live, providerID); other != "" || err != nil {
+		return other, err
+	}
+	p.machine.Bind(providerID, "")
+	return "", p.Save(ctx)
+}
+
+// otherMachineWith also asks machines of this kind, whose Machines learn their provider IDs only later.
+func (p *pass[S]) otherMachineWith(ctx context.Context, reader client.Reader, providerID string) (string, error) {
+	inCluster := []client.ListOption{client.InNamespace(p.Cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.Cluster.Name}}
+	var owners clusterv1.MachineList
+	if err := reader.List(ctx, &owners, inCluster...); err != nil {
 		return "", err
 	}
-	for i := range machines.Items {
-		if other := &machines.Items[i]; other.Spec.ClusterName == p.Cluster.Name && other.Spec.ProviderID == providerID && other.Name != p.owner.Name {
+	for i := range owners.Items {
+		if other := &owners.Items[i]; other.Spec.ProviderID == providerID && other.Name != p.owner.Name {
 			return other.Name, nil
 		}
 	}
-	return "", nil
+	machines, err := p.reconciler.Kind.List(ctx, reader, inCluster...)
+	for _, other := range machines {
+		if other.Binding().ProviderID == providerID && other.GetName() != p.machine.GetName() {
+			return other.GetName(), nil
+		}
+	}
+	return "", err
 }
 
 func showStaticNode(status *infrav1.MachineStatus, node *corev1.Node) {

@@ -103,7 +103,7 @@ func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
 	switch claim := p.claim(); {
 	case p.waiting:
 		p.RequeueWithin(step.Wait)
-	case p.ours(step.Instance):
+	case p.ours(step.Instance), claim.Taken && (step.Instance.MayStart || claim.Final):
 		claim.Taken = true
 	case claim.CallInFlight == nil:
 		claim.Taken = false

@@ -76,7 +76,8 @@ func (l Lock) Release(ctx context.Context, p *lifecycle.Pass) error {
 	return Delete(ctx, p, held)
 }
 
-// Lost returns the reservations that the object made on this server under a claim that it no longer has.
+// Lost returns the reservations that the object made under a claim that it no longer has: on this
+// server, or on any if the pass has not connected.
 func Lost(ctx context.Context, p *lifecycle.Pass) ([]infrav1.NodeyardReservation, error) {
 	var all infrav1.NodeyardReservationList
 	if err := p.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
@@ -86,7 +87,7 @@ func Lost(ctx context.Context, p *lifecycle.Pass) ([]infrav1.NodeyardReservation
 	holder := kinds.Holder(p.Object())
 	return slices.DeleteFunc(all.Items, func(r infrav1.NodeyardReservation) bool {
 		current := p.Claim() != nil && p.Claim().ID == r.Spec.Instance
-		return current || r.Spec.Holder != holder || r.Spec.HolderKind != kind.Kind || !backend.SameServer(r.Spec.Server, p.Server())
+		return current || r.Spec.Holder != holder || r.Spec.HolderKind != kind.Kind || (p.Server() != "" && !backend.SameServer(r.Spec.Server, p.Server()))
 	}), err
 }
 

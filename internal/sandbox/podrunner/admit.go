@@ -22,9 +22,9 @@ type plan struct {
 	node string
 	// args lack --kubeconfig.
 	args []string
-	// secret is mounted at mountPath, and has the kubeconfig under the key kubeconfigKey.
-	secret, mountPath, kubeconfigKey string
-	workingDir                       string
+	// The volume is mounted at mountPath, and has the kubeconfig under the name kubeconfigKey.
+	volume
+	mountPath, kubeconfigKey, workingDir string
 }
 
 // admit says why a Pod cannot run in the sandbox, if it cannot.
@@ -33,7 +33,7 @@ func admit(spec corev1.PodSpec) (plan, error) {
 		return plan{}, errors.New("the sandbox runs only Pods with one container, no init container and restartPolicy Always")
 	}
 	for _, volume := range spec.Volumes {
-		// A projected volume is what admission adds for a service account. It is left out.
+		// Only the kubeconfig's volume is filled. A service account's is left out.
 		if volume.Secret == nil && volume.EmptyDir == nil && volume.Projected == nil {
 			return plan{}, fmt.Errorf("the sandbox mounts nothing from the host, such as a hostPath: remove the volume %q", volume.Name)
 		}
@@ -49,8 +49,8 @@ func admit(spec corev1.PodSpec) (plan, error) {
 	p := plan{node: values["--name"], args: args, workingDir: path.Join("/", container.WorkingDir)}
 	kubeconfig := p.resolve(values["--kubeconfig"])
 	p.mountPath, p.kubeconfigKey = path.Dir(kubeconfig), path.Base(kubeconfig)
-	if p.secret = secretAt(spec, p.mountPath); p.secret == "" {
-		return plan{}, fmt.Errorf("the sandbox reads %s only from a whole Secret mounted at %s", kubeconfig, p.mountPath)
+	if p.volume = volumeAt(spec, p.mountPath); p.secret == "" {
+		return plan{}, fmt.Errorf("the sandbox reads %s only from a whole Secret, or a projection of one and of annotations, mounted at %s", kubeconfig, p.mountPath)
 	}
 	return p, nil
 }
@@ -77,20 +77,6 @@ func filterArgs(given []string) (args []string, values map[string]string, err er
 		err = fmt.Errorf("--name=%q is no valid name for a Node", values["--name"])
 	}
 	return args, values, err
-}
-
-func secretAt(spec corev1.PodSpec, mountPath string) string {
-	for _, mount := range spec.Containers[0].VolumeMounts {
-		if path.Clean(mount.MountPath) != mountPath || mount.SubPath != "" || mount.SubPathExpr != "" {
-			continue
-		}
-		for _, volume := range spec.Volumes {
-			if volume.Name == mount.Name && volume.Secret != nil && len(volume.Secret.Items) == 0 {
-				return volume.Secret.SecretName
-			}
-		}
-	}
-	return ""
 }
 
 // resolve returns the path that kubemark would open in a real container. Unlike kubectl, it takes

@@ -118,3 +118,17 @@ func TestAKubeconfigIsRebuiltToLeadThroughTheGateway(t *testing.T) {
 		t.Errorf("got the identity %q, the files %v and %d users", identity, files, len(config.AuthInfos))
 	}
 }
+
+func TestAProjectedVolumeHoldsOnlyWhatItNames(t *testing.T) {
+	spec := hollowPod()
+	spec.Volumes[1].VolumeSource = corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
+		{Secret: &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference{Name: "s"}, Items: []corev1.KeyToPath{{Key: "cert.pem", Path: "id"}}}},
+		{DownwardAPI: &corev1.DownwardAPIProjection{Items: []corev1.DownwardAPIVolumeFile{{Path: "kubeconfig", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['a/b']"}}}}},
+	}}}
+	p, err := admit(spec)
+	pod := &corev1.Pod{}
+	pod.Annotations = map[string]string{"a/b": "annotated"}
+	if got := fmt.Sprintf("%s", p.files(pod, &corev1.Secret{Data: secretWith("", "")})); err != nil || got != "map[id:identity kubeconfig:annotated]" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -165,9 +165,9 @@ func (w *worker) syncSecret() error {
 	if err != nil {
 		return err
 	}
-	current, err := w.plan.readAccess(secret.Data)
+	current, err := w.plan.readAccess(w.plan.files(w.pod, secret))
 	if err != nil {
-		return fmt.Errorf("the key %s of Secret %s: %w", w.plan.kubeconfigKey, secret.Name, err)
+		return fmt.Errorf("the file %s in the volume of Secret %s: %w", w.plan.kubeconfigKey, secret.Name, err)
 	}
 	if reflect.DeepEqual(w.written, &current) {
 		return nil
