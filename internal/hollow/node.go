@@ -92,7 +92,7 @@ func Register(ctx context.Context, client kubernetes.Interface, config Config) (
 				logged = time.Now()
 				klog.FromContext(ctx).Info("Hollow node cannot register yet", "node", config.Name, "err", err)
 			}
-			return false, nil //nolint:nilerr // The API server may not be up yet.
+			return false, nil // The API server may not be up yet.
 		}
 		n.owner = metav1.OwnerReference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}
 		return true, nil
