@@ -32,7 +32,8 @@ func (u user) wantJoined(cluster, subnet string) {
 	}
 }
 
-func TestOurProxmoxTemplates(t *testing.T) {
+func TestLongOurProxmoxTemplates(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for _, c := range []struct{ flavor, setUp, subnet string }{
 		{"proxmox", `CONTROL_PLANE_ENDPOINT_IP=198.18.64.2; export VM_SSH_KEYS='ssh-ed25519 AAAA one, ssh-ed25519 BBBB two'`, staticIPv4},

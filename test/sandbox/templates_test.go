@@ -10,7 +10,8 @@ import (
 	"github.com/nodeyard/nodeyard/test/reference"
 )
 
-func TestOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
+func TestLongOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
+	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "dns")
 	u.apply(u.sh(`for role in CONTROL_PLANE WORKER; do for what in MINCPU MINMEMORY RESOURCEPOOL TAG; do unset ${role}_MACHINE_$what; done; done
@@ -20,7 +21,8 @@ func TestOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	u.deleteAll()
 }
 
-func TestOurKubeVIPTemplateNeedsNoAdminKey(t *testing.T) {
+func TestLongOurKubeVIPTemplateNeedsNoAdminKey(t *testing.T) {
+	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "vip")
 	u.apply(u.sh("MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY MAAS_ZONES='az2, az3' clusterctl generate cluster vip -n $NS --infrastructure nodeyard --flavor maas-kube-vip"))
