@@ -37,6 +37,10 @@ func (r Remote) TLS(ca, insecure string) (*tls.Config, error) {
 	return config, nil
 }
 
+// NoRedirect is for every driver's http.Client. Following a redirect would turn a write into a GET,
+// and hand the credentials to another host.
+func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
 // Unanswered classifies the error of an http.Client. Only OutcomeUnknown means that the request
 // may have left.
 func (r Remote) Unanswered(server string, err error) error {

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -66,7 +65,7 @@ func (d *driver) connect(config *rest.Config) {
 	config.Timeout, config.WarningHandler = requestTimeout, rest.NoWarnings{}
 	client, err := rest.HTTPClientFor(config)
 	if err == nil {
-		client.CheckRedirect = noRedirect
+		client.CheckRedirect = backend.NoRedirect
 		d.core, err = corev1client.NewForConfigAndClient(config, client)
 	}
 	if err == nil {
@@ -76,9 +75,6 @@ func (d *driver) connect(config *rest.Config) {
 		d.unusable = backend.Errorf(backend.Misconfigured, "cannot make a client for %s (%w): correct its kubeconfig", d.server, err)
 	}
 }
-
-// noRedirect keeps credentials from being handed to another host.
-func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, error) {
 	kubeconfig := cmp.Or(secret(kubeconfigKey), secret(otherKubeconfigKey))

@@ -57,7 +57,7 @@ func as(identity backend.NodeIdentity, use func(kubernetes.Interface) error) err
 	if err != nil {
 		return err
 	}
-	httpClient.CheckRedirect = noRedirect
+	httpClient.CheckRedirect = backend.NoRedirect
 	defer utilnet.CloseIdleConnectionsFor(httpClient.Transport)
 	client, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {

@@ -33,10 +33,9 @@ func newClient(c credentials, environment backend.Environment) *client {
 	return &client{
 		server: c.server, key: c.key, random: environment.Random,
 		http: &http.Client{
-			Transport: environment.Transport(c.tls),
-			Timeout:   requestTimeout,
-			// Following a redirect would turn a POST into a GET, and hand the key to another host.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Transport:     environment.Transport(c.tls),
+			Timeout:       requestTimeout,
+			CheckRedirect: backend.NoRedirect,
 		},
 	}
 }

@@ -33,10 +33,9 @@ type client struct {
 
 func newClient(c credentials, environment backend.Environment) *client {
 	return &client{credentials: c, http: &http.Client{
-		Transport: environment.Transport(c.tls),
-		Timeout:   requestTimeout,
-		// Following a redirect would turn a POST into a GET, and hand the token to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     environment.Transport(c.tls),
+		Timeout:       requestTimeout,
+		CheckRedirect: backend.NoRedirect,
 	}}
 }
 
