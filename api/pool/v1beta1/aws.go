@@ -1,0 +1,97 @@
+package v1beta1
+
+// AWSPlatform describes EC2 instances.
+// +kubebuilder:validation:XValidation:rule="!has(self.subnets) || size(self.subnets) == 0 || (has(self.zones) && (size(self.subnets) == size(self.zones) || size(self.subnets) == 2 * size(self.zones)))",message="list zones, and one subnet for each of them, or a private and a public one for each"
+// +kubebuilder:validation:XValidation:rule="self.?subnets == oldSelf.?subnets || self.?zones != oldSelf.?zones",message="subnets can be changed only together with zones, since a MachineSet keeps its subnet: create another pool"
+// +kubebuilder:validation:XValidation:rule="self.?type == oldSelf.?type && self.?rootVolume == oldSelf.?rootVolume && self.?spotMarketOptions == oldSelf.?spotMarketOptions && self.?metadataService == oldSelf.?metadataService && self.?additionalSecurityGroupIDs == oldSelf.?additionalSecurityGroupIDs && self.?userTags == oldSelf.?userTags && self.?amiID == oldSelf.?amiID",message="only zones and subnets can be changed, since a MachineSet keeps the provider spec that it was made with: create another pool"
+type AWSPlatform struct {
+	// type is the instance type, such as m6i.xlarge.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	InstanceType string `json:"type"`
+
+	// +required
+	RootVolume AWSRootVolume `json:"rootVolume"`
+
+	// zones are by default the region's availability zones. The first ones get the odd replicas.
+	// +optional
+	Zones Zones `json:"zones,omitempty"`
+
+	// subnets are the IDs of one subnet for each zone, or of a private and a public one for each.
+	// By default the workers' are used.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=64
+	Subnets []string `json:"subnets,omitempty"`
+
+	// spotMarketOptions asks for spot instances, also if it is empty.
+	// +optional
+	SpotMarketOptions *AWSSpotMarketOptions `json:"spotMarketOptions,omitempty"`
+
+	// +optional
+	MetadataService *AWSMetadataService `json:"metadataService,omitempty"`
+
+	// additionalSecurityGroupIDs are added to the workers' groups.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=64
+	AdditionalSecurityGroupIDs []string `json:"additionalSecurityGroupIDs,omitempty"`
+
+	// userTags are added to the cluster's tags, and win over them.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=50
+	UserTags map[string]AWSTagValue `json:"userTags,omitempty"`
+
+	// amiID is by default the workers' image.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	AMIID string `json:"amiID,omitempty"`
+}
+
+// AWSTagValue is the value of a tag.
+// +kubebuilder:validation:MaxLength=256
+type AWSTagValue string
+
+// AWSRootVolume is an EBS volume. It is always encrypted.
+type AWSRootVolume struct {
+	// size is in GiB. With 0 it is the image's.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	Size int32 `json:"size"`
+
+	// type is the volume type, such as gp3.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=32
+	Type string `json:"type"`
+
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	IOPS int32 `json:"iops,omitempty"`
+
+	// kmsKeyARN is by default the account's key for EBS.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	KMSKeyARN string `json:"kmsKeyARN,omitempty"`
+}
+
+// AWSSpotMarketOptions asks for spot instances.
+type AWSSpotMarketOptions struct {
+	// maxPrice is in dollars an hour. By default it is the on-demand price.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	MaxPrice string `json:"maxPrice,omitempty"`
+}
+
+// AWSMetadataService configures the instance metadata service.
+type AWSMetadataService struct {
+	// authentication is Required to allow only IMDSv2.
+	// +optional
+	// +kubebuilder:validation:Enum=Required;Optional
+	Authentication string `json:"authentication,omitempty"`
+}

@@ -1,0 +1,123 @@
+package v1beta1
+
+// GCPPlatform describes Compute Engine instances.
+// +kubebuilder:validation:XValidation:rule="self.?type == oldSelf.?type && self.?osDisk == oldSelf.?osDisk && self.?networkProjectID == oldSelf.?networkProjectID && self.?secureBoot == oldSelf.?secureBoot && self.?onHostMaintenance == oldSelf.?onHostMaintenance && self.?serviceAccount == oldSelf.?serviceAccount && self.?tags == oldSelf.?tags && self.?userTags == oldSelf.?userTags",message="only zones can be changed, since a MachineSet keeps the provider spec that it was made with: create another pool"
+type GCPPlatform struct {
+	// type is the machine type, such as n2-standard-4.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	InstanceType string `json:"type"`
+
+	// zones are by default those of the region. The first ones get the odd replicas.
+	// +optional
+	Zones Zones `json:"zones,omitempty"`
+
+	// +optional
+	// +kubebuilder:default={}
+	OSDisk GCPOSDisk `json:"osDisk,omitzero"`
+
+	// networkProjectID is the host project of a shared VPC. By default it is the workers'.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	NetworkProjectID string `json:"networkProjectID,omitempty"`
+
+	// secureBoot is by default Disabled.
+	// +optional
+	// +kubebuilder:validation:Enum=Enabled;Disabled
+	SecureBoot string `json:"secureBoot,omitempty"`
+
+	// onHostMaintenance must be Terminate for a machine type with GPUs.
+	// +optional
+	// +kubebuilder:validation:Enum=Migrate;Terminate
+	OnHostMaintenance string `json:"onHostMaintenance,omitempty"`
+
+	// serviceAccount is an email address. By default it is the workers'.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+
+	// tags are network tags, beside the workers'.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=63
+	Tags []string `json:"tags,omitempty"`
+
+	// userTags are Resource Manager tags.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	UserTags []GCPUserTag `json:"userTags,omitempty"`
+}
+
+// GCPOSDisk is the boot disk.
+type GCPOSDisk struct {
+	// diskType is by default pd-ssd.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	DiskType string `json:"diskType,omitempty"`
+
+	// diskSizeGB is by default 128.
+	// +optional
+	// +kubebuilder:validation:Minimum=16
+	// +kubebuilder:validation:Maximum=65536
+	DiskSizeGB int32 `json:"diskSizeGB,omitempty"`
+
+	// +optional
+	EncryptionKey *GCPEncryptionKey `json:"encryptionKey,omitempty"`
+}
+
+// GCPEncryptionKey is a key of the user's own.
+type GCPEncryptionKey struct {
+	// +optional
+	KMSKey *GCPKMSKey `json:"kmsKey,omitempty"`
+
+	// kmsKeyServiceAccount is by default Compute Engine's own.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	KMSKeyServiceAccount string `json:"kmsKeyServiceAccount,omitempty"`
+}
+
+// GCPKMSKey names a key in Cloud KMS.
+type GCPKMSKey struct {
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name"`
+
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	KeyRing string `json:"keyRing"`
+
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Location string `json:"location"`
+
+	// projectID is by default the machines' project.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	ProjectID string `json:"projectID,omitempty"`
+}
+
+// GCPUserTag is a Resource Manager tag.
+type GCPUserTag struct {
+	// parentID is the organization or project that defines it.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	ParentID string `json:"parentID"`
+
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Key string `json:"key"`
+
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Value string `json:"value"`
+}
