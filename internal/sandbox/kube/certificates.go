@@ -110,12 +110,17 @@ func (c *ControlPlane) AdminConfig() (*rest.Config, error) {
 	return c.ClientConfig(pki.Identity{Name: "kubernetes-super-admin", Groups: []string{"system:masters"}})
 }
 
-// WriteKubeconfig stores a client's address and credentials, under one name for all of them.
-func WriteKubeconfig(path, name string, config *rest.Config) error {
-	return clientcmd.WriteToFile(clientcmdapi.Config{
+// Kubeconfig holds a client's address and credentials, under one name for all of them.
+func Kubeconfig(name string, config *rest.Config) clientcmdapi.Config {
+	return clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
-	}, path)
+	}
+}
+
+// WriteKubeconfig stores what Kubeconfig returns.
+func WriteKubeconfig(path, name string, config *rest.Config) error {
+	return clientcmd.WriteToFile(Kubeconfig(name, config), path)
 }

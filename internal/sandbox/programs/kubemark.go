@@ -22,10 +22,7 @@ type Kubemark struct {
 }
 
 // Kubemark says where the Set's kubemark is, or will be.
-func (s Set) Kubemark() Kubemark {
-	cache, _ := cacheDir() // That matters only once it must be built.
-	return Kubemark{ReadyMade: s.Dir, Cache: cache}
-}
+func (s Set) Kubemark() Kubemark { return Kubemark{ReadyMade: s.Dir, Cache: s.Cache} }
 
 // Find returns the program's path, if it exists yet.
 func (k Kubemark) Find() (string, bool) {

@@ -57,7 +57,11 @@ const manifestFile = "programs.json"
 
 // Set is a complete folder of programs.
 type Set struct {
-	Dir               string `json:"-"`
+	Dir string `json:"-"`
+	// Cache gets what Dir lacks, since a Dir that NODEYARD_ASSETS names is never written to. It is
+	// empty if the user has no cache.
+	Cache string `json:"-"`
+
 	KubernetesVersion string `json:"kubernetesVersion"`
 	ClusterAPIVersion string `json:"clusterAPIVersion"`
 }
@@ -77,7 +81,8 @@ func Open(dir string) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	set := Set{Dir: dir}
+	cache, _ := cacheDir() // That matters only once something must be added.
+	set := Set{Dir: dir, Cache: cache}
 	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
 	if err == nil {
 		err = json.Unmarshal(data, &set)
@@ -100,8 +105,20 @@ func Open(dir string) (Set, error) {
 	return set, nil
 }
 
-// Ensure returns the programs, and builds them first if need be.
+// Ensure returns the programs, and builds them first if need be. It also fetches OpenShift's CRDs,
+// but only says so if that fails, because nothing but the simulated OpenShift clusters needs them.
 func Ensure(ctx context.Context, progress io.Writer) (Set, error) {
+	set, err := ensurePrograms(ctx, progress)
+	if err != nil {
+		return Set{}, err
+	}
+	if err := set.ensureOpenShiftCRDs(ctx, progress); err != nil && ctx.Err() == nil {
+		fmt.Fprintf(progress, "Note: everything works but the simulated OpenShift clusters. %v. Fetching them failed: %v\n", ErrNoOpenShiftCRDs, err)
+	}
+	return set, ctx.Err()
+}
+
+func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 	if dir := os.Getenv(OverrideVariable); dir != "" {
 		set, err := Open(dir)
 		if err != nil {
