@@ -7,6 +7,7 @@ package cloud
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -70,8 +71,13 @@ func (s *server[Site]) serve(w http.ResponseWriter, r *http.Request, answer func
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.calls++
-		if err != nil {
+		if _, oversized := errors.AsType[*http.MaxBytesError](err); oversized {
+			s.violated(request{Request: r}, "with an oversized body")
 			return htmlReply(http.StatusRequestEntityTooLarge)
+		}
+		// A client that hangs up halfway has violated nothing.
+		if err != nil {
+			return htmlReply(http.StatusBadRequest)
 		}
 		return answer(request{Request: r, host: cmp.Or(r.Host, r.URL.Host), body: body})
 	}().write(w)
