@@ -22,7 +22,7 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"manager --backends maas,nope":                     `"nope", which is no back end: choose from maas`,
 		"manager --max-attempts 0":                         "--max-attempts must be from 1",
 		"manager --nope":                                   "see `nodeyard manager --help`",
-		"demo --example nope":                              "maas, mixed, proxmox",
+		"demo --example nope":                              "mixed, pool-aws, pool-azure, pool-gcp, proxmox",
 		"simulate nope":                                    "`nodeyard simulate --help`",
 		"simulate maas --version 2.9":                      "from 3.2 to 3.7",
 		"simulate proxmox --version 7":                     "choose 8 or 9",

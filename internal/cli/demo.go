@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,18 +14,28 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard"
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 )
 
+// subject is what an example makes.
+type subject interface {
+	title() string
+	// describeCommand shows a user why it is not done.
+	describeCommand() string
+	progress(ctx context.Context) (rows []row, done bool, err error)
+	// hints say what to do once it is done. Source is the command that points a shell at the sandbox.
+	hints(ctx context.Context, source string) (string, error)
+}
+
 func demoCommand() *cobra.Command {
-	command := &cobra.Command{Use: "demo", Short: "Start the sandbox, create an example cluster, and follow it until it is Available"}
+	command := &cobra.Command{Use: "demo", Short: "Start the sandbox, create an example cluster or pool, and follow it until it is ready"}
 	example := command.Flags().String("example", "mixed", "The example to create: "+exampleNames()+".")
-	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for the cluster.")
+	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for it.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		return demo(command.Context(), folder, *example, *timeout, command.OutOrStdout())
 	})
@@ -64,40 +73,18 @@ func demo(ctx context.Context, folder sandbox.Folder, example string, timeout ti
 	following, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	key := client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: example}
+	var s subject = clusterSubject{management, key}
+	if bytes.Contains(template, []byte("\nkind: "+poolv1.Kind+"\n")) {
+		s = poolSubject{management, key}
+	}
 	source := ". " + sandbox.ShellQuote(folder.EnvFile())
-	if err := follow(following, management, key, newDisplay(out)); err != nil {
-		return fmt.Errorf("stopped waiting for Cluster %s (%w). The sandbox is still running:\n  %s\n  clusterctl describe cluster %[1]s\n  nodeyard sandbox down\nIts logs are in %[4]s",
-			example, err, source, folder.Logs())
+	if err := follow(following, s, newDisplay(out)); err != nil {
+		return fmt.Errorf("stopped waiting for %s (%w). The sandbox is still running:\n  %s\n  %s\n  nodeyard sandbox down\nIts logs are in %s",
+			s.title(), err, source, s.describeCommand(), folder.Logs())
 	}
-	var machines clusterv1.MachineList
-	var deployments clusterv1.MachineDeploymentList
-	if err := cmp.Or(listOf(ctx, management, key, &machines), listOf(ctx, management, key, &deployments)); err != nil {
-		return err
-	}
-	var scale strings.Builder
-	for _, deployment := range deployments.Items {
-		fmt.Fprintf(&scale, "  kubectl scale machinedeployment %s --replicas 5\n", deployment.Name)
-	}
-	fmt.Fprintf(out, `
-Cluster %[1]s is Available.
-Its machines: %[3]s.
-
-Look around:
-  %[2]s
-  kubectl get nodeyard
-  clusterctl describe cluster %[1]s
-  nodeyard sandbox inventory
-  nodeyard sandbox kubeconfig %[1]s > %[1]s.kubeconfig
-  kubectl --kubeconfig %[1]s.kubeconfig get nodes
-
-Scale:
-%[4]s  kubectl scale kubeadmcontrolplane %[1]s-control-plane --replicas 3
-
-Stop:
-  kubectl delete cluster %[1]s
-  nodeyard sandbox down
-`, example, source, countByBackend(machines.Items), scale.String())
-	return nil
+	hints, err := s.hints(ctx, source)
+	fmt.Fprint(out, hints)
+	return err
 }
 
 // runTool runs one of the sandbox's tools as a user would after sourcing its env file.

@@ -21,17 +21,15 @@ import (
 // row is one line of progress.
 type row struct{ name, backend, state, detail string }
 
-// follow shows a cluster's machines until it is Available and all of them are.
-func follow(ctx context.Context, management client.Reader, key client.ObjectKey, display display) error {
+// follow shows a subject's progress until it is done.
+func follow(ctx context.Context, s subject, display display) error {
 	const interval = 500 * time.Millisecond
 	var lastErr error
-	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
-		cluster := &clusterv1.Cluster{}
-		var machines clusterv1.MachineList
-		if lastErr = cmp.Or(management.Get(ctx, key, cluster), listOf(ctx, management, key, &machines)); lastErr != nil {
+	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (done bool, _ error) {
+		var rows []row
+		if rows, done, lastErr = s.progress(ctx); lastErr != nil {
 			return false, nil //nolint:nilerr // A busy machine can miss a request.
 		}
-		rows, done := summarize(cluster, machines.Items)
 		display.show(rows)
 		return done, nil
 	})

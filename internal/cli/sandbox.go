@@ -115,7 +115,7 @@ func statusCommand() *cobra.Command {
 }
 
 func kubeconfigCommand() *cobra.Command {
-	command := &cobra.Command{Use: "kubeconfig CLUSTER", Short: "Print a kubeconfig that reaches a simulated workload cluster", Args: takes("CLUSTER")}
+	command := &cobra.Command{Use: "kubeconfig CLUSTER", Short: "Print a kubeconfig that reaches a simulated workload cluster or OpenShift cluster", Args: takes("CLUSTER")}
 	namespace := command.Flags().StringP("namespace", "n", metav1.NamespaceDefault, "The Cluster's namespace.")
 	return inFolder(command, func(folder sandbox.Folder, args []string) error {
 		kubeconfig, err := folder.WorkloadKubeconfig(command.Context(), client.ObjectKey{Namespace: *namespace, Name: args[0]})

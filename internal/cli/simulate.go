@@ -18,13 +18,13 @@ import (
 )
 
 func simulateCommand() *cobra.Command {
-	commands := group("simulate BACKEND", "Run one simulated back end alone, for any client")
+	commands := group("simulate BACKEND", "Run one simulated back end or cloud alone, for any client")
 	for _, b := range simulated.Backends {
 		command := &cobra.Command{
 			Use: b.Name, Short: "Serve a simulated " + b.Title + " until interrupted, and print its URL and credentials", Args: takes(),
 		}
 		var options simulated.Options
-		listen := command.Flags().String("listen", "127.0.0.1:0", "The address to listen on. Port 0 picks a free one.")
+		listen := listenFlag(command)
 		command.Flags().IntVar(&options.Hosts, "hosts", b.Hosts, "The number of hosts.")
 		command.Flags().Float64Var(&options.Speed, "speed", sandbox.DefaultOptions().Speed, "How many times faster than real hardware it works.")
 		command.Flags().StringVar(&options.Version, "version", b.Version, "The "+b.Title+" version to behave as, "+b.Versions+".")
@@ -33,7 +33,21 @@ func simulateCommand() *cobra.Command {
 		}
 		commands.AddCommand(command)
 	}
+	for _, c := range simulated.Clouds {
+		command := &cobra.Command{
+			Use: c.Name, Short: "Serve the calls that pools make to " + c.Title + " until interrupted, and print the URL and credentials", Args: takes(),
+		}
+		listen := listenFlag(command)
+		command.RunE = func(command *cobra.Command, _ []string) error {
+			return simulateCloud(command.Context(), c, *listen, command.OutOrStdout())
+		}
+		commands.AddCommand(command)
+	}
 	return commands
+}
+
+func listenFlag(command *cobra.Command) *string {
+	return command.Flags().String("listen", "127.0.0.1:0", "The address to listen on. Port 0 picks a free one.")
 }
 
 func simulate(ctx context.Context, b simulated.Backend, options simulated.Options, address string, out io.Writer) error {
@@ -48,19 +62,48 @@ func simulate(ctx context.Context, b simulated.Backend, options simulated.Option
 		return err
 	}
 	defer simulator.Close()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := listenOn(ctx, address)
 	if err != nil {
-		return fmt.Errorf("%w: choose another --listen", err)
+		return err
 	}
 	defer listener.Close()
 	access := simulated.Access{URLs: []string{"http://" + listener.Addr().String() + b.Path}}
 	if b.UsesTLS() {
-		if listener, access, err = withTLS(b, listener); err != nil {
+		if listener, access, err = withTLS(listener, b.TLSConfig, b.Path); err != nil {
 			return err
 		}
 	}
 	sandbox.WriteExports(out, b.Exports(access))
+	return serveUntilDone(ctx, simulator, listener)
+}
 
+func simulateCloud(ctx context.Context, c simulated.Cloud, address string, out io.Writer) error {
+	simulator, err := c.Start("")
+	if err != nil {
+		return err
+	}
+	listener, err := listenOn(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	listener, access, err := withTLS(listener, c.TLSConfig, "")
+	if err != nil {
+		return err
+	}
+	sandbox.WriteExports(out, c.Exports(simulator, access))
+	return serveUntilDone(ctx, simulator, listener)
+}
+
+func listenOn(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another --listen", err)
+	}
+	return listener, nil
+}
+
+func serveUntilDone(ctx context.Context, simulator http.Handler, listener net.Listener) error {
 	server := &http.Server{Handler: simulator, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -70,15 +113,15 @@ func simulate(ctx context.Context, b simulated.Backend, options simulated.Option
 }
 
 // withTLS serves under a CA that lasts as long as the command.
-func withTLS(b simulated.Backend, listener net.Listener) (net.Listener, simulated.Access, error) {
+func withTLS(listener net.Listener, issue func(pki.Pair, ...string) (*tls.Config, error), path string) (net.Listener, simulated.Access, error) {
 	host, _, hostErr := net.SplitHostPort(listener.Addr().String())
 	ca, caErr := pki.NewCA("nodeyard-simulate")
 	if err := errors.Join(hostErr, caErr); err != nil {
 		return nil, simulated.Access{}, err
 	}
-	config, err := b.TLSConfig(ca, host, "localhost")
+	config, err := issue(ca, host, "localhost")
 	if err != nil {
 		return nil, simulated.Access{}, err
 	}
-	return tls.NewListener(listener, config), simulated.Access{URLs: []string{"https://" + listener.Addr().String() + b.Path}, CA: ca.Cert}, nil
+	return tls.NewListener(listener, config), simulated.Access{URLs: []string{"https://" + listener.Addr().String() + path}, CA: ca.Cert}, nil
 }

@@ -72,3 +72,17 @@ func TestTheSimulatedHivelocityAnswersToWhatItPrints(t *testing.T) {
 		t.Errorf("want two devices, got %s", body)
 	}
 }
+
+func TestTheSimulatedCloudsAnswerAtWhatTheyPrint(t *testing.T) {
+	for name, c := range map[string]struct{ credential, path, refusal string }{
+		"aws":   {"SECRET_ACCESS_KEY", "/?Action=DescribeAvailabilityZones&Version=2016-11-15", "<Code>"},
+		"azure": {"SERVICE_PRINCIPAL_BASE64", "/subscriptions/x/providers/Microsoft.Compute/skus", "Authentication"},
+		"gcp":   {"SERVICE_ACCOUNT_BASE64", "/compute/v1/projects/x/zones", "UNAUTHENTICATED"},
+	} {
+		prefix := "POOL_" + strings.ToUpper(name) + "_"
+		exports, web := serve(t, name, prefix+"CA_BASE64")
+		if body := fetch(t, web, exports[prefix+"ENDPOINT_URL"]+c.path, "Authorization", "Bearer nonsense"); !strings.Contains(body, c.refusal) || exports[prefix+c.credential] == "" {
+			t.Errorf("%s prints %v, and answers a stranger with %s", name, exports, body)
+		}
+	}
+}

@@ -18,8 +18,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox/openshift"
 )
 
 // ErrNotRunning is returned by everything that needs a running sandbox.
@@ -106,15 +110,36 @@ func (f Folder) Fault(ctx context.Context, name, target string) error {
 	return err
 }
 
-// WorkloadKubeconfig returns a kubeconfig that reaches a workload cluster through the gateway.
+// WorkloadKubeconfig returns a kubeconfig that reaches a cluster through the gateway: a Cluster's,
+// or if there is none of that name, a simulated OpenShift cluster's.
 func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey) ([]byte, error) {
 	status, err := f.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
+	config, err := f.findKubeconfig(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range config.Clusters {
+		server.ProxyURL = status.Proxy
+	}
+	return clientcmd.Write(*config)
+}
+
+func (f Folder) findKubeconfig(ctx context.Context, cluster client.ObjectKey) (*clientcmdapi.Config, error) {
 	management, err := f.Client()
 	if err != nil {
 		return nil, err
+	}
+	// The Cluster decides, not the Secret: a pool's may have the same name.
+	if d, found := openshift.Find(cluster.Name); found {
+		switch err := management.Get(ctx, cluster, &clusterv1.Cluster{}); {
+		case apierrors.IsNotFound(err):
+			return f.remoteKubeconfig(d)
+		case err != nil:
+			return nil, err
+		}
 	}
 	data, err := kubeconfig.FromSecret(ctx, management, cluster)
 	if apierrors.IsNotFound(err) {
@@ -123,14 +148,7 @@ func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey
 	if err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.Load(data)
-	if err != nil {
-		return nil, err
-	}
-	for _, server := range config.Clusters {
-		server.ProxyURL = status.Proxy
-	}
-	return clientcmd.Write(*config)
+	return clientcmd.Load(data)
 }
 
 // Down stops what Up started and waits for that. The folder stays, and Up reopens it. Unless forced,

@@ -24,7 +24,7 @@ type Status struct {
 	Processes []ProcessStatus `json:"processes"`
 }
 
-// ProcessStatus describes one program of the management cluster.
+// ProcessStatus describes one program of the management cluster, or of an OpenShift cluster.
 type ProcessStatus struct {
 	Name string `json:"name"`
 	// PID is zero if it is not running.
@@ -36,7 +36,7 @@ type ProcessStatus struct {
 type Inventory struct {
 	// Instances are whatever is not free.
 	Instances []sim.Instance `json:"instances"`
-	// Calls counts each back end's requests since the sandbox started.
+	// Calls counts each back end's and each cloud's requests since the sandbox started.
 	Calls map[string]int `json:"calls"`
 	// Violations are what Nodeyard did that it must never do.
 	Violations []string `json:"violations,omitempty"`
@@ -91,6 +91,12 @@ func (s *server) status(context.Context, nothing) (Status, error) {
 		pid, exits := p.State()
 		status.Processes = append(status.Processes, ProcessStatus{Name: p.Name, PID: pid, Exits: exits})
 	}
+	for _, r := range s.remotes {
+		for _, p := range r.Processes() {
+			pid, exits := p.State()
+			status.Processes = append(status.Processes, ProcessStatus{Name: r.name + "/" + p.Name, PID: pid, Exits: exits})
+		}
+	}
 	for _, pod := range s.pods.Processes() {
 		status.Processes = append(status.Processes, ProcessStatus{Name: "pod/" + pod.Pod.String(), PID: pod.PID, Exits: pod.Exits})
 	}
@@ -101,8 +107,10 @@ func (s *server) inventory(context.Context, nothing) (Inventory, error) {
 	inventory := Inventory{Instances: []sim.Instance{}, Calls: map[string]int{}}
 	for _, running := range s.simulators {
 		inventory.Instances = append(inventory.Instances, running.Inventory()...)
-		inventory.Violations = append(inventory.Violations, running.Violations()...)
-		inventory.Calls[running.name] = running.Calls()
+	}
+	for name, api := range s.apis {
+		inventory.Violations = append(inventory.Violations, api.Violations()...)
+		inventory.Calls[name] = api.Calls()
 	}
 	return inventory, nil
 }

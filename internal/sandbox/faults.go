@@ -31,8 +31,10 @@ var Faults = []Fault{
 	{"host-down", "HOST", "Have a host die, with its BMC or its virtual machines", setHost(simulated.HostDown)},
 	{"fail-deploy", "HOST", "Have every deployment on a host fail", setHost(simulated.HostFailsDeployments)},
 	{"host-up", "HOST", "Undo host-down and fail-deploy", setHost(simulated.HostUp)},
-	{"api-down", "BACKEND", "Take a back end's API down, and leave its machines running", onBackend(true)},
+	{"api-down", "BACKEND", "Take a back end's or a cloud's API down, and leave its machines running", onBackend(true)},
 	{"api-up", "BACKEND", "Undo api-down", onBackend(false)},
+	{"cluster-down", "NAME", "Cut a simulated OpenShift cluster off, open connections included", onRemote(true)},
+	{"cluster-up", "NAME", "Undo cluster-down", onRemote(false)},
 	{"kill-manager", "", "Kill Nodeyard's manager, which is then restarted", func(s *server, _ string) error {
 		s.managerProcess().Kill()
 		return nil
@@ -104,13 +106,27 @@ func (s *server) find(what, target string, find func(simulator, string) (string,
 func onBackend(down bool) func(*server, string) error {
 	return func(s *server, target string) error {
 		var names []string
-		for _, running := range s.simulators {
-			if running.name == target {
-				running.SetDown(down)
+		for name, api := range s.apis {
+			if name == target {
+				api.SetDown(down)
 				return nil
 			}
-			names = append(names, running.name)
+			names = append(names, name)
 		}
 		return fmt.Errorf("there is no simulated back end %q: choose from %s", target, strings.Join(names, ", "))
+	}
+}
+
+func onRemote(down bool) func(*server, string) error {
+	return func(s *server, target string) error {
+		var names []string
+		for _, r := range s.remotes {
+			if r.name == target {
+				r.SetDown(down)
+				return nil
+			}
+			names = append(names, r.name)
+		}
+		return fmt.Errorf("there is no simulated OpenShift cluster %q: choose from %s", target, strings.Join(names, ", "))
 	}
 }

@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"testing"
 
+	"github.com/nodeyard/nodeyard"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
@@ -45,6 +49,31 @@ func TestAFolderOfTheFirstFormatOpensWhole(t *testing.T) {
 	}
 	if got := fmt.Sprint(s.simulators[0].Simulator.(simulated.NameServer).Resolve("api.maas")); got != "[198.18.8.1] true" {
 		t.Errorf("api.maas resolves to %s", got)
+	}
+}
+
+func TestThePoolsCredentialsOutliveTheSandboxProcess(t *testing.T) {
+	folder := Folder(t.TempDir())
+	open := func() []Variable {
+		s := &server{launch: launch{Folder: folder, Options: DefaultOptions()}, network: network.New(false)}
+		defer s.stop()
+		if err := errors.Join(s.openSimulatorsCA(t.Context()), s.startClouds(t.Context()), s.openRemotes(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		return s.variables()
+	}
+	first := open()
+	if !slices.Equal(first, open()) {
+		t.Error("the variables have changed")
+	}
+	examples, _ := fs.Glob(nodeyard.Files, "examples/pool-*.yaml")
+	for _, example := range examples {
+		text, _ := nodeyard.Files.ReadFile(example)
+		for _, used := range regexp.MustCompile(`\$\{(\w+)`).FindAllStringSubmatch(string(text), -1) {
+			if !slices.ContainsFunc(first, func(v Variable) bool { return v.Name == used[1] && v.Value != "" }) {
+				t.Errorf("%s uses %s, which the sandbox does not export", example, used[1])
+			}
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
@@ -90,7 +91,8 @@ func (f Folder) Client() (client.Client, error) {
 func newClient(config *rest.Config) (client.Client, error) {
 	ctrllog.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), clusterv1.AddToScheme(scheme),
+		infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return client.New(config, client.Options{Scheme: scheme})

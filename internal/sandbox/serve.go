@@ -48,6 +48,8 @@ type server struct {
 
 	simulatorsCA pki.Pair
 	simulators   []simulator
+	clouds       []cloud
+	remotes      []remote
 
 	management *kube.ControlPlane
 	admin      client.Client
@@ -107,12 +109,14 @@ func (s *server) start(ctx context.Context) error {
 	if s.programs, err = programs.Open(s.Programs); err != nil {
 		return err
 	}
+	// This process has no HOME by which to find it.
+	s.programs.Cache = s.Kubemark.Cache
 	if err := os.WriteFile(s.Folder.path("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
 		return err
 	}
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
 	for _, step := range []func(context.Context) error{
-		s.startNetwork, s.openSimulatorsCA, s.writeTools, s.startManagementCluster, s.installProviders,
+		s.startNetwork, s.openSimulatorsCA, s.startClouds, s.openRemotes, s.writeTools, s.startManagementCluster, s.installProviders,
 		s.createDefaultCredentials, s.refuseToSealRealClaims, s.startSimulators, s.startPods, s.startManagers, s.serveControl,
 	} {
 		if err := step(ctx); err != nil {

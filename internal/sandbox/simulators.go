@@ -136,16 +136,33 @@ func (s *server) serveTLS(b simulated.Backend, running simulator, address netip.
 			return err
 		}
 	}
+	return s.serveNamed(running, config, netip.AddrPortFrom(address, b.Port), b.ServerNames...)
+}
+
+// serveNamed serves an API behind the gateway.
+func (s *server) serveNamed(api simulated.API, config *tls.Config, address netip.AddrPort, names ...string) error {
 	listener, err := net.Listen("tcp", process.Loopback(0))
 	if err != nil {
 		return err
 	}
-	s.serve(running, tls.NewListener(listener, config))
-	s.network.Bind(netip.AddrPortFrom(address, b.Port), listener.Addr().String())
-	s.network.AddResolver(func(name string) ([]netip.Addr, bool) {
-		return []netip.Addr{address}, slices.Contains(b.ServerNames, strings.ToLower(name))
-	})
+	s.serve(api, tls.NewListener(listener, config))
+	s.network.Bind(address, listener.Addr().String())
+	s.network.AddNames(address.Addr(), names...)
 	return nil
+}
+
+// apis yields the back ends and then the clouds, by name.
+func (s *server) apis(yield func(string, simulated.API) bool) {
+	for _, running := range s.simulators {
+		if !yield(running.name, running) {
+			return
+		}
+	}
+	for _, running := range s.clouds {
+		if !yield(running.name, running) {
+			return
+		}
+	}
 }
 
 func (s *server) servePlain(running simulator) error {

@@ -34,6 +34,12 @@ func (s *server) variables() []Variable {
 	for _, b := range simulated.Backends {
 		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}
+	for _, c := range s.clouds {
+		variables = append(variables, c.exports...)
+	}
+	for _, r := range s.remotes {
+		variables = append(variables, r.export())
+	}
 	return variables
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"strings"
 	"time"
 )
 
@@ -56,7 +57,7 @@ func (n *Network) tunnel(w http.ResponseWriter, r *http.Request) {
 	defer client.Close()
 	if dialErr != nil {
 		// Go's clients show the reason phrase and drop the body.
-		_, _ = io.WriteString(client, "HTTP/1.1 503 "+dialErr.Error()+"\r\nContent-Length: 0\r\n\r\n")
+		_, _ = io.WriteString(client, "HTTP/1.1 503 "+strings.Join(strings.Fields(dialErr.Error()), " ")+"\r\nContent-Length: 0\r\n\r\n")
 		return
 	}
 	_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")

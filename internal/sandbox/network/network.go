@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -28,7 +29,13 @@ const dialTimeout = 10 * time.Second
 // Resolver is a simulated name server. It reports false for a name that it does not have.
 type Resolver func(name string) ([]netip.Addr, bool)
 
-type binding struct{ listener string }
+// Dialer connects to one server of the sandbox's own.
+type Dialer func(context.Context) (net.Conn, error)
+
+type binding struct{ dial Dialer }
+
+// errNoListener hides the loopback port behind an address, which would only confuse.
+var errNoListener = errors.New("no listener")
 
 // Network is the table.
 type Network struct {
@@ -51,12 +58,30 @@ func (n *Network) AddResolver(resolver Resolver) {
 	n.resolvers = append(n.resolvers, resolver)
 }
 
+// AddNames adds names that always lead to one address.
+func (n *Network) AddNames(address netip.Addr, names ...string) {
+	n.AddResolver(func(name string) ([]netip.Addr, bool) {
+		return []netip.Addr{address}, slices.Contains(names, strings.ToLower(name))
+	})
+}
+
 // Bind leads an address to a loopback listener until unbind is called. If several bind one address,
 // as they do a virtual IP, the earliest that answers has it.
 func (n *Network) Bind(address netip.AddrPort, listener string) (unbind func()) {
+	return n.BindDialer(address, func(ctx context.Context) (net.Conn, error) {
+		connection, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", listener)
+		if err != nil {
+			return nil, errNoListener
+		}
+		return connection, nil
+	})
+}
+
+// BindDialer is Bind for a server that must first be started, or may refuse. Clients see its error.
+func (n *Network) BindDialer(address netip.AddrPort, dial Dialer) (unbind func()) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	added := &binding{listener}
+	added := &binding{dial}
 	n.bindings[address] = append(n.bindings[address], added)
 	return func() {
 		n.mu.Lock()
@@ -78,19 +103,19 @@ func (n *Network) Dial(ctx context.Context, _, destination string) (net.Conn, er
 		return nil, fmt.Errorf("%s has no valid port", destination)
 	}
 	addresses, inside := n.resolve(host)
-	listeners := n.listeners(addresses, uint16(port))
-	dialer := net.Dialer{Timeout: dialTimeout}
-	for _, listener := range listeners {
-		if connection, err := dialer.DialContext(ctx, "tcp", listener); err == nil {
-			return connection, nil
+	bindings := n.bound(addresses, uint16(port))
+	for _, b := range bindings {
+		if connection, err := b.dial(ctx); !errors.Is(err, errNoListener) {
+			return connection, err
 		}
 	}
 	switch {
-	case inside || len(listeners) > 0:
+	case inside || len(bindings) > 0:
 		return nil, fmt.Errorf("nothing in the sandbox listens at %s", destination)
 	case !n.open:
 		return nil, ErrSealed
 	}
+	dialer := net.Dialer{Timeout: dialTimeout}
 	// A real name may resolve into a simulated range.
 	dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
 		if address, err := netip.ParseAddrPort(resolved); err != nil || isSimulated(address.Addr()) {
@@ -121,16 +146,14 @@ func (n *Network) resolve(host string) ([]netip.Addr, bool) {
 	return nil, false
 }
 
-func (n *Network) listeners(addresses []netip.Addr, port uint16) []string {
+func (n *Network) bound(addresses []netip.Addr, port uint16) []*binding {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	var listeners []string
+	var bindings []*binding
 	for _, address := range addresses {
-		for _, b := range n.bindings[netip.AddrPortFrom(address, port)] {
-			listeners = append(listeners, b.listener)
-		}
+		bindings = append(bindings, n.bindings[netip.AddrPortFrom(address, port)]...)
 	}
-	return listeners
+	return bindings
 }
 
 func isSimulated(address netip.Addr) bool {

@@ -1,9 +1,11 @@
 package network_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -74,5 +76,14 @@ func TestAVirtualAddressPassesToTheNextMachine(t *testing.T) {
 			t.Errorf("got %q, want %q", got, step.want)
 		}
 		step.then()
+	}
+}
+
+func TestADialersRefusalReachesTheClient(t *testing.T) {
+	n, address := network.New(false), netip.MustParseAddrPort("198.19.0.64:6443")
+	n.AddNames(address.Addr(), "api.sandbox.invalid")
+	n.BindDialer(address, func(context.Context) (net.Conn, error) { return nil, errors.New("it cannot start:\nthe disk is full") })
+	if got := through(t, n, "https://API.sandbox.invalid:6443"); !strings.Contains(got, "it cannot start: the disk is full") {
+		t.Errorf("got %q", got)
 	}
 }

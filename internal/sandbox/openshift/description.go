@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodeyard/nodeyard/internal/sim/cloud"
 )
 
 // APIPort is where the clusters seem to listen, in a sandbox.
@@ -29,15 +31,15 @@ type Description struct {
 var (
 	AWS = Description{
 		Name: "pool-aws", InfrastructureName: "pool-aws-7xk2p", platform: aws{},
-		Region: "us-east-1", Zones: []string{"us-east-1a", "us-east-1b", "us-east-1c"},
+		Region: cloud.AWSRegion, Zones: []string{"us-east-1a", "us-east-1b", "us-east-1c"},
 	}
 	Azure = Description{
 		Name: "pool-azure", InfrastructureName: "pool-azure-q4n8d", platform: azure{},
-		Region: "centralus", Zones: []string{"1", "2", "3"},
+		Region: cloud.AzureRegion, Zones: []string{"1", "2", "3"},
 	}
 	GCP = Description{
 		Name: "pool-gcp", InfrastructureName: "pool-gcp-5vt9c", platform: gcp{apiVersion: machineKind.GroupVersion().String()},
-		Region: "europe-west1", Zones: []string{"europe-west1-b", "europe-west1-c", "europe-west1-d"},
+		Region: cloud.GCPRegion, Zones: []string{"europe-west1-b", "europe-west1-c", "europe-west1-d"},
 	}
 	OldGCP = Description{
 		Name: "pool-gcp-old", InfrastructureName: "poolgc-h6r3z", platform: gcp{apiVersion: "gcpprovider.openshift.io/v1beta1"}, shortNames: true,

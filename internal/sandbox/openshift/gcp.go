@@ -7,12 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodeyard/nodeyard/internal/sim/cloud"
 )
 
-const (
-	gcpKind    = "GCPMachineProviderSpec"
-	gcpProject = "sandbox-project"
-)
+const gcpKind = "GCPMachineProviderSpec"
 
 type gcp struct {
 	// apiVersion is that of the provider specs.
@@ -22,7 +21,7 @@ type gcp struct {
 func (gcp) name() string { return "GCP" }
 
 func (g gcp) status(d Description) map[string]any {
-	return map[string]any{"type": g.name(), "gcp": map[string]any{"projectID": gcpProject, "region": d.Region}}
+	return map[string]any{"type": g.name(), "gcp": map[string]any{"projectID": cloud.GCPProject, "region": d.Region}}
 }
 
 func (gcp) zoneSuffix(d Description, zone string) string {
@@ -37,11 +36,11 @@ func (g gcp) providerSpec(d Description, r role, zone string) runtime.Object {
 	const image = "projects/acme-images/global/images/rhcos-"
 	spec := &machinev1.GCPMachineProviderSpec{
 		TypeMeta:  metav1.TypeMeta{APIVersion: g.apiVersion, Kind: gcpKind},
-		ProjectID: gcpProject, Region: d.Region, Zone: zone, MachineType: "n2-standard-4",
+		ProjectID: cloud.GCPProject, Region: d.Region, Zone: zone, MachineType: "n2-standard-4",
 		Disks:             []*machinev1.GCPDisk{{AutoDelete: true, Boot: true, SizeGB: 128, Type: "pd-ssd", Image: image + "9-6-20260112"}},
 		NetworkInterfaces: []*machinev1.GCPNetworkInterface{{Network: "acme-network", Subnetwork: "acme-" + string(r) + "s"}},
 		ServiceAccounts: []machinev1.GCPServiceAccount{{
-			Email: "acme-" + string(r) + "s@" + gcpProject + ".iam.gserviceaccount.com", Scopes: []string{"https://www.googleapis.com/auth/cloud-platform"},
+			Email: "acme-" + string(r) + "s@" + cloud.GCPProject + ".iam.gserviceaccount.com", Scopes: []string{"https://www.googleapis.com/auth/cloud-platform"},
 		}},
 		Tags:              []string{d.InfrastructureName + "-" + string(r)},
 		UserDataSecret:    &corev1.LocalObjectReference{Name: r.userDataSecret()},

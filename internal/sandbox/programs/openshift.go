@@ -91,7 +91,7 @@ func (s Set) ensureOpenShiftCRDs(ctx context.Context, progress io.Writer) error 
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer func() { _ = os.RemoveAll(work) }()
 
 	fmt.Fprintf(progress, "Fetching OpenShift's CRDs into %s. This happens once.\n", s.Cache)
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)

@@ -1,4 +1,4 @@
-// Package simulated is the one list of simulated back ends, for the sandbox and for `nodeyard simulate`.
+// Package simulated is the one list of simulated back ends and clouds, for the sandbox and for `nodeyard simulate`.
 package simulated
 
 import (
@@ -64,17 +64,21 @@ type Options struct {
 	Save     func([]byte)
 }
 
-// Simulator is a running back end.
-type Simulator interface {
+// API is what back ends and clouds have in common.
+type API interface {
 	http.Handler
-	Close()
-
-	Inventory() []sim.Instance
 	Calls() int
 	Violations() []string
-
-	// SetDown takes the API down, and leaves the machines running.
+	// SetDown takes the API down, and leaves any machines running.
 	SetDown(down bool)
+}
+
+// Simulator is a running back end.
+type Simulator interface {
+	API
+	Close()
+	Inventory() []sim.Instance
+
 	// FindMachine returns the ID by which sim.Hardware knows a machine. The name is an ID from the
 	// inventory, a host name, or the name or namespace/name of a machine object.
 	FindMachine(name string) (id string, found bool)
@@ -112,7 +116,11 @@ func (b Backend) UsesTLS() bool { return len(b.ServerNames) > 0 }
 
 // TLSConfig has a CA issue the server's certificate, for its names and any further hosts.
 func (b Backend) TLSConfig(ca pki.Pair, hosts ...string) (*tls.Config, error) {
-	pair, err := ca.Issue(pki.Identity{Name: b.Name, Hosts: append(hosts, b.ServerNames...)})
+	return serverTLS(ca, b.Name, append(hosts, b.ServerNames...))
+}
+
+func serverTLS(ca pki.Pair, name string, hosts []string) (*tls.Config, error) {
+	pair, err := ca.Issue(pki.Identity{Name: name, Hosts: hosts})
 	if err != nil {
 		return nil, err
 	}
