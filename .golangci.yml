@@ -52,7 +52,7 @@ linters:
     depguard:
       rules:
         api:
-          files: ["**/api/infra/**", "!$test"]
+          files: ["**/api/infra/**", "**/api/pool/**", "!$test"]
           deny:
             - {pkg: github.com/nodeyard/nodeyard/internal, desc: the API is for other programs to import}
             - {pkg: sigs.k8s.io/controller-runtime, desc: the API is for other programs to import}
@@ -76,6 +76,7 @@ linters:
             - github.com/nodeyard/nodeyard/api/
             - github.com/nodeyard/nodeyard/internal/backend$
             - github.com/nodeyard/nodeyard/internal/hollow$
+            - github.com/nodeyard/nodeyard/internal/tenantconfig$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver reconciles nothing}
@@ -94,9 +95,18 @@ linters:
             - github.com/nodeyard/nodeyard/internal/account$
             - github.com/nodeyard/nodeyard/internal/backend$
             - github.com/nodeyard/nodeyard/internal/controller/
+            - github.com/nodeyard/nodeyard/internal/pool$
+            - github.com/nodeyard/nodeyard/internal/pool/remote$
+            - github.com/nodeyard/nodeyard/internal/tenantconfig$
             - github.com/nodeyard/nodeyard/internal/userdata$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}
+        planning:
+          files: ["**/internal/pool/**", "!**/internal/controller/**", "!**/internal/pool/remote/**", "!$test"]
+          deny:
+            - {pkg: sigs.k8s.io/controller-runtime, desc: planning reads and writes no cluster}
+            - {pkg: k8s.io/client-go, desc: planning reads and writes no cluster}
+            - {pkg: github.com/nodeyard/nodeyard/internal/controller, desc: imports run from the controller to planning}
         manager:
           files: ["**/internal/manager/**", "**/internal/hollow/**", "!$test"]
           deny:

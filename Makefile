@@ -6,7 +6,7 @@ CONTROLLER_GEN_VERSION := v0.21.0
 
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
-GENERATED := api config
+GENERATED := api config internal/pool/autoscaling
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo test test-e2e test-quick lint vet generate check-generated
@@ -44,6 +44,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling
 	go run ./hack/crdversions config/crd/*.yaml
 
 check-generated: ## Fail if generated files or go.mod are out of date

@@ -686,6 +686,9 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  subscriptionID:
+                    description: subscriptionID is that of the credentials, on Azure.
+                    type: string
                   zones:
                     description: zones are those that the cloud offered.
                     items:

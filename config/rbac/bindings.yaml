@@ -50,3 +50,16 @@ subjects:
   - kind: ServiceAccount
     name: nodeyard-manager
     namespace: nodeyard-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodeyard-pools
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodeyard-pools
+subjects:
+  - kind: ServiceAccount
+    name: nodeyard-manager
+    namespace: nodeyard-system

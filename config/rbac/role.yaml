@@ -132,3 +132,48 @@ rules:
   - get
   - list
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodeyard-pools
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - hive.openshift.io
+  resources:
+  - clusterdeployments
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nodeyard.io
+  resources:
+  - remotemachinepools
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - nodeyard.io
+  resources:
+  - remotemachinepools/status
+  verbs:
+  - update

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -48,31 +49,56 @@ func (r Remote) Unanswered(server string, err error) error {
 		return classified
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		// What follows the colon can hold the present time.
-		cause, _, _ := strings.Cut(strings.TrimPrefix(invalid.Err.Error(), "x509: "), ":")
-		return Errorf(Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, cause, r.CAKey)
+		return Errorf(Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, distrust(invalid), r.CAKey)
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return Errorf(Misconfigured, "%s does not speak TLS: start %s with http://, or use %s's TLS port", server, r.URLKey, r.Product)
 	}
 
-	class, cause := OutcomeUnknown, err
+	class := OutcomeUnknown
+	sent, cause := innermost(err)
+	if !sent {
+		class = Transient
+	}
+	return Errorf(class, "cannot reach %s at %s (%w): check %s, and that %s is up and can be reached from the manager", r.Product, server, cause, r.URLKey, r.Product)
+}
+
+// Cause says why a request got no answer, in words that stay the same from one try to the next.
+func Cause(err error) string {
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "its TLS certificate is not trusted: " + distrust(invalid)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "no answer in time"
+	}
+	_, cause := innermost(err)
+	return OneLine(cause.Error())
+}
+
+func distrust(invalid *tls.CertificateVerificationError) string {
+	// What follows the colon can hold the present time.
+	cause, _, _ := strings.Cut(strings.TrimPrefix(invalid.Err.Error(), "x509: "), ":")
+	return cause
+}
+
+// innermost drops the local port, which differs each time. It reports false if the request cannot have left.
+func innermost(err error) (sent bool, cause error) {
+	cause, sent = err, true
 	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
 		cause = wrapped.Err
 	}
-	// The innermost error lacks the local port, which differs each time.
 	for {
 		failed, ok := errors.AsType[*net.OpError](cause)
 		if !ok {
 			break
 		}
 		if failed.Op == "dial" || failed.Op == "proxyconnect" {
-			class = Transient
+			sent = false
 		}
 		cause = failed.Err
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](cause); ok {
 		cause = fmt.Errorf("cannot resolve %s", lookup.Name)
 	}
-	return Errorf(class, "cannot reach %s at %s (%w): check %s, and that %s is up and can be reached from the manager", r.Product, server, cause, r.URLKey, r.Product)
+	return sent, cause
 }

@@ -28,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
@@ -41,7 +42,7 @@ const userAgent = "nodeyard-manager"
 // NewScheme returns a scheme with every kind that the manager reads.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme))
+	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme))
 }
 
 // Run runs the manager until ctx ends.
@@ -54,8 +55,18 @@ func Run(ctx context.Context, o *Options) error {
 	if err != nil {
 		return err
 	}
-	if err := requireKinds(mgr, o.enabled()); err != nil {
+	if err := requireKinds(mgr, o); err != nil {
 		return err
+	}
+	if o.poolsEnabled() {
+		stop, err := setUpPools(ctx, mgr, o)
+		if err != nil {
+			return fmt.Errorf("setting up %s: %w", PoolsName, err)
+		}
+		defer stop()
+	}
+	if len(o.enabled()) == 0 {
+		return mgr.Start(ctx)
 	}
 	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
 		SecretClient: mgr.GetAPIReader(), WatchFilterValue: o.WatchFilter,
@@ -142,7 +153,7 @@ func cacheOptions(o *Options) cache.Options {
 }
 
 // requireKinds says at once what a controller would only say after minutes of waiting for its cache.
-func requireKinds(mgr ctrl.Manager, backends []Backend) error {
+func requireKinds(mgr ctrl.Manager, o *Options) error {
 	require := func(kind schema.GroupVersionKind, remedy string) error {
 		_, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 		if meta.IsNoMatchError(err) {
@@ -150,8 +161,14 @@ func requireKinds(mgr ctrl.Manager, backends []Backend) error {
 		}
 		return err
 	}
-	problems := []error{require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later")}
-	for _, b := range backends {
+	var problems []error
+	if len(o.enabled()) > 0 {
+		problems = append(problems, require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later, or run only --backends="+PoolsName))
+	}
+	if o.poolsEnabled() {
+		problems = append(problems, require(poolv1.GroupVersion.WithKind(poolv1.Kind), "install Nodeyard's CRDs, or leave "+PoolsName+" out of --backends"))
+	}
+	for _, b := range o.enabled() {
 		names := []string{b.Machine.Name}
 		if b.Cluster != nil {
 			names = append(names, b.Cluster.Name)

@@ -14,9 +14,11 @@ import (
 	_ "k8s.io/component-base/logs/json/register" // Provides --logging-format=json.
 	"sigs.k8s.io/cluster-api/util/flags"
 
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
 	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
+	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
 // maxAttemptsLimit is how many failed attempts a claim has room for.
@@ -54,6 +56,7 @@ type Options struct {
 	BackendProxy string
 	Hivelocity   hivelocity.Options
 	Kubemark     kubemark.Options
+	Pools        PoolOptions
 	perBackend   map[string]*backendOptions
 }
 
@@ -66,7 +69,7 @@ type backendOptions struct {
 // AddFlags sets the defaults, and binds every option to a flag.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig of the management cluster. By default $KUBECONFIG, ~/.kube/config or the Pod's service account.")
-	fs.StringSliceVar(&o.Backends, "backends", backendNames(), "Back ends to run.")
+	fs.StringSliceVar(&o.Backends, "backends", backendNames(), "Back ends to run. With "+PoolsName+" alone, Cluster API is not needed.")
 	fs.StringVar(&o.Namespace, "namespace", "", "Namespace whose objects are reconciled. By default all.")
 	fs.StringVar(&o.WatchFilter, "watch-filter", "", "Reconcile only objects whose label cluster.x-k8s.io/watch-filter has this value.")
 	fs.StringVar(&o.CredentialsNamespace, "credentials-namespace", os.Getenv("POD_NAMESPACE"), "Namespace of the default credentials, in Secrets named <back end>-credentials. By default $POD_NAMESPACE.")
@@ -105,6 +108,10 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.Kubemark.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Whoever can create one can then run any program in their namespace.")
 	fs.BoolVar(&o.Kubemark.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Whoever can create one can then mount paths of the backing nodes.")
 
+	fs.IntVar(&o.Pools.Concurrency, concurrencyFlag(poolv1.Kind), 50, poolv1.Kind+"s to reconcile at once.")
+	fs.BoolVar(&o.Pools.AmbientCredentials, strings.TrimPrefix(pool.AmbientFlag, "--"), false,
+		"Let a pool that names no credentials Secret ask its cloud as the manager itself, from its environment, files or metadata service. Whoever can create a pool can then use that identity.")
+
 	o.perBackend = map[string]*backendOptions{}
 	for _, b := range Backends {
 		own := &backendOptions{}
@@ -124,7 +131,7 @@ func backendNames() []string {
 	for i, b := range Backends {
 		names[i] = b.Name
 	}
-	return names
+	return append(names, PoolsName)
 }
 
 // Validate names every flag whose value cannot work.
@@ -152,6 +159,7 @@ func (o *Options) Validate() error {
 			require(own.clusterConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Cluster.Name))
 		}
 	}
+	require(o.Pools.Concurrency > 0, "--%s must be above zero", concurrencyFlag(poolv1.Kind))
 	err := o.Hivelocity.Validate()
 	require(err == nil, "--hivelocity-url %w", err)
 	err = o.Kubemark.Validate()
@@ -164,3 +172,5 @@ func (o *Options) Validate() error {
 func (o *Options) enabled() []Backend {
 	return slices.DeleteFunc(slices.Clone(Backends), func(b Backend) bool { return !slices.Contains(o.Backends, b.Name) })
 }
+
+func (o *Options) poolsEnabled() bool { return slices.Contains(o.Backends, PoolsName) }

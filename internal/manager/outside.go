@@ -10,16 +10,19 @@ import (
 	"time"
 )
 
-// transports returns a maker of HTTP transports that go through proxy or, if it is empty, through
-// the proxy that the environment names.
-func transports(proxy string) func(*tls.Config) http.RoundTripper {
-	choose := http.ProxyFromEnvironment
-	if proxy != "" {
-		choose = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
+// proxies chooses proxy for every request or, if it is empty, the one that the environment names.
+func proxies(proxy string) func(*http.Request) (*url.URL, error) {
+	if proxy == "" {
+		return http.ProxyFromEnvironment
 	}
+	return func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
+}
+
+// transports returns a maker of HTTP transports that go through proxies(proxy).
+func transports(proxy string) func(*tls.Config) http.RoundTripper {
 	return func(config *tls.Config) http.RoundTripper {
 		return &http.Transport{
-			Proxy: choose, TLSClientConfig: config,
+			Proxy: proxies(proxy), TLSClientConfig: config,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 10 * time.Second,
 			MaxIdleConnsPerHost: 16,

@@ -24,6 +24,13 @@ package manager
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=create;update;delete,roleName=nodeyard-kubemark
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;create;delete,roleName=nodeyard-kubemark
 
+// Pools have a role of their own, which is all that a hub without Cluster API needs beside diagnostics.
+// +kubebuilder:rbac:groups=nodeyard.io,resources=remotemachinepools,verbs=get;list;watch;patch,roleName=nodeyard-pools
+// +kubebuilder:rbac:groups=nodeyard.io,resources=remotemachinepools/status,verbs=update,roleName=nodeyard-pools
+// +kubebuilder:rbac:groups=hive.openshift.io,resources=clusterdeployments,verbs=get;list;watch,roleName=nodeyard-pools
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch,roleName=nodeyard-pools
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch,roleName=nodeyard-pools
+
 // The diagnostics endpoint authenticates and authorizes its callers.
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create

@@ -109,6 +109,10 @@ type CloudAnswer struct {
 	// +listType=atomic
 	Subnets []Subnet `json:"subnets,omitempty"`
 
+	// subscriptionID is that of the credentials, on Azure.
+	// +optional
+	SubscriptionID string `json:"subscriptionID,omitempty"`
+
 	// acceleratedNetworking says whether the size supports it, on Azure.
 	// +optional
 	AcceleratedNetworking bool `json:"acceleratedNetworking,omitempty"`

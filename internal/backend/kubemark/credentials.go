@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -14,9 +12,9 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
 // The keys of a backing cluster's Secret. Cluster API's own kubeconfig Secrets have the second.
@@ -85,7 +83,7 @@ func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, e
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return nil, backend.Errorf(backend.Misconfigured, "%s is no name of a namespace: correct it", namespaceKey)
 	}
-	config, err := selfContained([]byte(kubeconfig))
+	config, err := tenantconfig.Load([]byte(kubeconfig))
 	if err != nil {
 		return nil, backend.Errorf(backend.Misconfigured, "%s %w", kubeconfigKey, err)
 	}
@@ -95,33 +93,4 @@ func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, e
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", kubeconfig, namespace))
 	return backing{options: o, config: config, tls: trust, namespace: namespace, fingerprint: fmt.Sprintf("%x", sum)}, nil
-}
-
-// selfContained takes only plain values from a tenant's kubeconfig. A plugin would run in the
-// manager, and a path could name the manager's own token. Its errors quote nothing.
-func selfContained(kubeconfig []byte) (*rest.Config, error) {
-	loaded, err := clientcmd.Load(kubeconfig)
-	if err != nil {
-		return nil, errors.New("is no kubeconfig: write one with `kubectl config view --minify --flatten`")
-	}
-	current := loaded.Contexts[loaded.CurrentContext]
-	if current == nil || loaded.Clusters[current.Cluster] == nil || loaded.AuthInfos[current.AuthInfo] == nil {
-		return nil, errors.New("has no current context with a cluster and a user: set current-context")
-	}
-	cluster, user := loaded.Clusters[current.Cluster], loaded.AuthInfos[current.AuthInfo]
-	server, err := url.Parse(cluster.Server)
-	switch {
-	case err != nil || (server.Scheme != "https" && server.Scheme != "http") || server.Hostname() == "" || server.User != nil:
-		return nil, errors.New("has a server that is not a plain https:// URL: correct it")
-	case user.Exec != nil || user.AuthProvider != nil || user.Username != "" || user.Impersonate != "":
-		return nil, errors.New("uses a plugin, a password or impersonation, which the manager does not do for a tenant: use a token or a client certificate")
-	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "" || cluster.CertificateAuthority != "":
-		return nil, errors.New("names a file, which the manager does not read for a tenant: embed it with `kubectl config view --minify --flatten`")
-	case cluster.ProxyURL != "":
-		return nil, errors.New("has a proxy-url: remove it, and give the manager --backend-proxy if it needs one")
-	}
-	return &rest.Config{Host: strings.TrimRight(cluster.Server, "/"), BearerToken: user.Token, TLSClientConfig: rest.TLSClientConfig{
-		CAData: cluster.CertificateAuthorityData, ServerName: cluster.TLSServerName, Insecure: cluster.InsecureSkipTLSVerify,
-		CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
-	}}, nil
 }
