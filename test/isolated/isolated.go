@@ -1,0 +1,60 @@
+// Package isolated runs a package's tests in an empty network namespace, so that a client which
+// escapes the tests' own listeners reaches nothing.
+package isolated
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"testing"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox"
+)
+
+const (
+	// variable tells the second run of the test binary where it is.
+	variable = "NODEYARD_TEST_NAMESPACE"
+	probe    = "-probe-network-namespace"
+)
+
+// Main is a whole TestMain. Where the system allows no namespace, it says so and runs the tests without one.
+func Main(m *testing.M) {
+	switch probing := len(os.Args) == 2 && os.Args[1] == probe; {
+	case probing:
+		exitOn(sandbox.RaiseLoopback())
+	case Sealed():
+		exitOn(sandbox.RaiseLoopback())
+		os.Exit(m.Run())
+	case sandbox.CanIsolate(os.Args[0], probe):
+		exitOn(runAgain())
+	default:
+		fmt.Println("this system allows no network namespace, so the tests run without one")
+		os.Exit(m.Run())
+	}
+}
+
+// Sealed reports whether the tests run in the namespace.
+func Sealed() bool { return os.Getenv(variable) != "" }
+
+func runAgain() error {
+	// Pdeathsig fires when the thread that started the child ends.
+	runtime.LockOSThread()
+	tests := exec.Command(os.Args[0], os.Args[1:]...) //nolint:noctx // It has the tests' own time limit.
+	tests.Env, tests.Stdout, tests.Stderr = append(os.Environ(), variable+"=true"), os.Stdout, os.Stderr
+	tests.SysProcAttr = sandbox.Isolation()
+	tests.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	return tests.Run()
+}
+
+func exitOn(err error) {
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok && failed.Exited() {
+		os.Exit(failed.ExitCode())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
