@@ -24,10 +24,10 @@ metadata:
 rules:
   - apiGroups: [machine.openshift.io]
     resources: [machinesets]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [autoscaling.openshift.io]
     resources: [machineautoscalers]
-    verbs: [get, list, watch, create, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [machine.openshift.io]
     resources: [machines]
     verbs: [list, watch]
