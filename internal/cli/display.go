@@ -30,10 +30,14 @@ type plainDisplay struct {
 }
 
 func (d *plainDisplay) show(rows []row) {
+	width := 30
+	for _, r := range rows {
+		width = max(width, len(r.name))
+	}
 	for _, r := range rows {
 		if d.shown[r.name] != r {
 			d.shown[r.name] = r
-			line := fmt.Sprintf("%4.0fs  %-30s %-11s %-13s %s", time.Since(d.started).Seconds(), r.name, r.backend, r.state, r.detail)
+			line := fmt.Sprintf("%4.0fs  %-*s %-11s %-13s %s", time.Since(d.started).Seconds(), width, r.name, r.backend, r.state, r.detail)
 			fmt.Fprintln(d.out, strings.TrimRight(line, " "))
 		}
 	}
