@@ -304,15 +304,45 @@ spec:
                         == 2 * size(self.zones)))'
                     - message: 'subnets can be changed only together with zones, since
                         a MachineSet keeps its subnet: create another pool'
-                      rule: self.?subnets == oldSelf.?subnets || self.?zones != oldSelf.?zones
-                    - message: 'only zones and subnets can be changed, since a MachineSet
-                        keeps the provider spec that it was made with: create another
-                        pool'
-                      rule: self.?type == oldSelf.?type && self.?rootVolume == oldSelf.?rootVolume
-                        && self.?spotMarketOptions == oldSelf.?spotMarketOptions &&
-                        self.?metadataService == oldSelf.?metadataService && self.?additionalSecurityGroupIDs
-                        == oldSelf.?additionalSecurityGroupIDs && self.?userTags ==
-                        oldSelf.?userTags && self.?amiID == oldSelf.?amiID
+                      rule: '(has(self.subnets) && has(oldSelf.subnets) ? self.subnets
+                        == oldSelf.subnets : (!has(self.subnets) || size(self.subnets)
+                        == 0) && (!has(oldSelf.subnets) || size(oldSelf.subnets) ==
+                        0)) || has(self.zones) != has(oldSelf.zones) || has(self.zones)
+                        && self.zones != oldSelf.zones'
+                    - message: 'type cannot be changed, since a MachineSet keeps its
+                        provider spec: create another pool'
+                      rule: self.type == oldSelf.type
+                    - message: 'rootVolume cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: self.rootVolume == oldSelf.rootVolume
+                    - message: 'spotMarketOptions cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: has(self.spotMarketOptions) == has(oldSelf.spotMarketOptions)
+                        && (!has(self.spotMarketOptions) || self.spotMarketOptions
+                        == oldSelf.spotMarketOptions)
+                    - message: 'metadataService cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: has(self.metadataService) == has(oldSelf.metadataService)
+                        && (!has(self.metadataService) || self.metadataService ==
+                        oldSelf.metadataService)
+                    - message: 'additionalSecurityGroupIDs cannot be changed, since
+                        a MachineSet keeps its provider spec: create another pool'
+                      rule: '(has(self.additionalSecurityGroupIDs) && has(oldSelf.additionalSecurityGroupIDs)
+                        ? self.additionalSecurityGroupIDs == oldSelf.additionalSecurityGroupIDs
+                        : (!has(self.additionalSecurityGroupIDs) || size(self.additionalSecurityGroupIDs)
+                        == 0) && (!has(oldSelf.additionalSecurityGroupIDs) || size(oldSelf.additionalSecurityGroupIDs)
+                        == 0))'
+                    - message: 'userTags cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: '(has(self.userTags) && has(oldSelf.userTags) ? self.userTags
+                        == oldSelf.userTags : (!has(self.userTags) || size(self.userTags)
+                        == 0) && (!has(oldSelf.userTags) || size(oldSelf.userTags)
+                        == 0))'
+                    - message: 'amiID cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: '(has(self.amiID) && has(oldSelf.amiID) ? self.amiID ==
+                        oldSelf.amiID : (!has(self.amiID) || size(self.amiID) == 0)
+                        && (!has(oldSelf.amiID) || size(oldSelf.amiID) == 0))'
                   azure:
                     description: AzurePlatform describes Azure virtual machines.
                     properties:
@@ -445,14 +475,53 @@ spec:
                     - type
                     type: object
                     x-kubernetes-validations:
-                    - message: 'only zones can be changed, since a MachineSet keeps
-                        the provider spec that it was made with: create another pool'
-                      rule: self.?type == oldSelf.?type && self.?osDisk == oldSelf.?osDisk
-                        && self.?osImage == oldSelf.?osImage && self.?osImageID ==
-                        oldSelf.?osImageID && self.?networkResourceGroupName == oldSelf.?networkResourceGroupName
-                        && self.?virtualNetwork == oldSelf.?virtualNetwork && self.?computeSubnet
-                        == oldSelf.?computeSubnet && self.?vmNetworkingType == oldSelf.?vmNetworkingType
-                        && self.?outboundType == oldSelf.?outboundType
+                    - message: 'type cannot be changed, since a MachineSet keeps its
+                        provider spec: create another pool'
+                      rule: self.type == oldSelf.type
+                    - message: 'osDisk cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: self.osDisk == oldSelf.osDisk
+                    - message: 'osImage cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: has(self.osImage) == has(oldSelf.osImage) && (!has(self.osImage)
+                        || self.osImage == oldSelf.osImage)
+                    - message: 'osImageID cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: '(has(self.osImageID) && has(oldSelf.osImageID) ? self.osImageID
+                        == oldSelf.osImageID : (!has(self.osImageID) || size(self.osImageID)
+                        == 0) && (!has(oldSelf.osImageID) || size(oldSelf.osImageID)
+                        == 0))'
+                    - message: 'networkResourceGroupName cannot be changed, since
+                        a MachineSet keeps its provider spec: create another pool'
+                      rule: '(has(self.networkResourceGroupName) && has(oldSelf.networkResourceGroupName)
+                        ? self.networkResourceGroupName == oldSelf.networkResourceGroupName
+                        : (!has(self.networkResourceGroupName) || size(self.networkResourceGroupName)
+                        == 0) && (!has(oldSelf.networkResourceGroupName) || size(oldSelf.networkResourceGroupName)
+                        == 0))'
+                    - message: 'virtualNetwork cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.virtualNetwork) && has(oldSelf.virtualNetwork)
+                        ? self.virtualNetwork == oldSelf.virtualNetwork : (!has(self.virtualNetwork)
+                        || size(self.virtualNetwork) == 0) && (!has(oldSelf.virtualNetwork)
+                        || size(oldSelf.virtualNetwork) == 0))'
+                    - message: 'computeSubnet cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.computeSubnet) && has(oldSelf.computeSubnet)
+                        ? self.computeSubnet == oldSelf.computeSubnet : (!has(self.computeSubnet)
+                        || size(self.computeSubnet) == 0) && (!has(oldSelf.computeSubnet)
+                        || size(oldSelf.computeSubnet) == 0))'
+                    - message: 'vmNetworkingType cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.vmNetworkingType) && has(oldSelf.vmNetworkingType)
+                        ? self.vmNetworkingType == oldSelf.vmNetworkingType : (!has(self.vmNetworkingType)
+                        || size(self.vmNetworkingType) == 0) && (!has(oldSelf.vmNetworkingType)
+                        || size(oldSelf.vmNetworkingType) == 0))'
+                    - message: 'outboundType cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.outboundType) && has(oldSelf.outboundType)
+                        ? self.outboundType == oldSelf.outboundType : (!has(self.outboundType)
+                        || size(self.outboundType) == 0) && (!has(oldSelf.outboundType)
+                        || size(oldSelf.outboundType) == 0))'
                   gcp:
                     description: GCPPlatform describes Compute Engine instances.
                     properties:
@@ -586,13 +655,47 @@ spec:
                     - type
                     type: object
                     x-kubernetes-validations:
-                    - message: 'only zones can be changed, since a MachineSet keeps
-                        the provider spec that it was made with: create another pool'
-                      rule: self.?type == oldSelf.?type && self.?osDisk == oldSelf.?osDisk
-                        && self.?networkProjectID == oldSelf.?networkProjectID &&
-                        self.?secureBoot == oldSelf.?secureBoot && self.?onHostMaintenance
-                        == oldSelf.?onHostMaintenance && self.?serviceAccount == oldSelf.?serviceAccount
-                        && self.?tags == oldSelf.?tags && self.?userTags == oldSelf.?userTags
+                    - message: 'type cannot be changed, since a MachineSet keeps its
+                        provider spec: create another pool'
+                      rule: self.type == oldSelf.type
+                    - message: 'osDisk cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: self.osDisk == oldSelf.osDisk
+                    - message: 'networkProjectID cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.networkProjectID) && has(oldSelf.networkProjectID)
+                        ? self.networkProjectID == oldSelf.networkProjectID : (!has(self.networkProjectID)
+                        || size(self.networkProjectID) == 0) && (!has(oldSelf.networkProjectID)
+                        || size(oldSelf.networkProjectID) == 0))'
+                    - message: 'secureBoot cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: '(has(self.secureBoot) && has(oldSelf.secureBoot) ? self.secureBoot
+                        == oldSelf.secureBoot : (!has(self.secureBoot) || size(self.secureBoot)
+                        == 0) && (!has(oldSelf.secureBoot) || size(oldSelf.secureBoot)
+                        == 0))'
+                    - message: 'onHostMaintenance cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.onHostMaintenance) && has(oldSelf.onHostMaintenance)
+                        ? self.onHostMaintenance == oldSelf.onHostMaintenance : (!has(self.onHostMaintenance)
+                        || size(self.onHostMaintenance) == 0) && (!has(oldSelf.onHostMaintenance)
+                        || size(oldSelf.onHostMaintenance) == 0))'
+                    - message: 'serviceAccount cannot be changed, since a MachineSet
+                        keeps its provider spec: create another pool'
+                      rule: '(has(self.serviceAccount) && has(oldSelf.serviceAccount)
+                        ? self.serviceAccount == oldSelf.serviceAccount : (!has(self.serviceAccount)
+                        || size(self.serviceAccount) == 0) && (!has(oldSelf.serviceAccount)
+                        || size(oldSelf.serviceAccount) == 0))'
+                    - message: 'tags cannot be changed, since a MachineSet keeps its
+                        provider spec: create another pool'
+                      rule: '(has(self.tags) && has(oldSelf.tags) ? self.tags == oldSelf.tags
+                        : (!has(self.tags) || size(self.tags) == 0) && (!has(oldSelf.tags)
+                        || size(oldSelf.tags) == 0))'
+                    - message: 'userTags cannot be changed, since a MachineSet keeps
+                        its provider spec: create another pool'
+                      rule: '(has(self.userTags) && has(oldSelf.userTags) ? self.userTags
+                        == oldSelf.userTags : (!has(self.userTags) || size(self.userTags)
+                        == 0) && (!has(oldSelf.userTags) || size(oldSelf.userTags)
+                        == 0))'
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of aws, azure and gcp
