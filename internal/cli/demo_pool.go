@@ -36,9 +36,10 @@ func (p poolSubject) progress(ctx context.Context) ([]row, bool, error) {
 func summarizePool(pool *poolv1.RemoteMachinePool) ([]row, bool) {
 	counted := func(ready, all int32) string { return fmt.Sprintf("%d of %d machines are ready", ready, all) }
 	first := row{name: "Pool " + pool.Name, state: "Pending"}
-	// A condition may be left from before the example was applied again.
-	if ready := meta.FindStatusCondition(pool.Status.Conditions, poolv1.ReadyCondition); ready != nil && pool.Status.ObservedGeneration == pool.Generation {
+	if ready := meta.FindStatusCondition(pool.Status.Conditions, poolv1.ReadyCondition); ready != nil {
 		switch {
+		case ready.Status == metav1.ConditionTrue && pool.Status.ObservedGeneration != pool.Generation:
+			// It is left from before the example was applied again.
 		case ready.Status == metav1.ConditionTrue:
 			first.state, first.detail = "Ready", counted(pool.Status.ReadyReplicas, pool.Status.Replicas)
 		case ready.Reason == poolv1.MachinesNotReadyReason:

@@ -16,7 +16,7 @@ func TestAPoolIsDoneOnlyWhenItsPresentSpecIsReady(t *testing.T) {
 		want     row
 	}{
 		{1, metav1.Condition{Status: metav1.ConditionTrue}, row{"Pool p", "", "Pending", ""}},
-		{2, metav1.Condition{Status: metav1.ConditionFalse, Reason: poolv1.CloudUnreachableReason, Message: "503\nmore"}, row{"Pool p", "", "Pending", "503"}},
+		{0, metav1.Condition{Status: metav1.ConditionFalse, Reason: poolv1.ClusterUnreachableReason, Message: "503\nmore"}, row{"Pool p", "", "Pending", "503"}},
 		{2, metav1.Condition{Status: metav1.ConditionFalse, Reason: poolv1.MachinesNotReadyReason}, row{"Pool p", "", "Provisioning", "1 of 2 machines are ready"}},
 		{2, metav1.Condition{Status: metav1.ConditionTrue}, row{"Pool p", "", "Ready", "1 of 2 machines are ready"}},
 	} {
