@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,29 +14,23 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
 func ask(ctx context.Context, access pool.Access, question pool.Question) (*poolv1.CloudAnswer, error) {
-	web, err := access.Web("AWS")
-	if err != nil {
-		return nil, err
-	}
-	settings, err := configure(ctx, access, web, question.Region)
-	if err != nil {
-		return nil, err
-	}
-	client, answer := ec2.NewFromConfig(settings), &poolv1.CloudAnswer{}
-	if len(question.Subnets) > 0 {
-		answer.Subnets, err = privateSubnets(ctx, client, question)
-	} else {
-		answer.Zones, err = zones(ctx, client, question.Region)
-	}
-	if err != nil {
-		return nil, web.Explain(err, refused)
-	}
-	return answer, nil
+	return access.Ask(ctx, "AWS", refused, func(web *pool.Web) (*poolv1.CloudAnswer, error) {
+		settings, err := configure(ctx, access, web, question.Region)
+		if err != nil {
+			return nil, err
+		}
+		client, answer := ec2.NewFromConfig(settings), &poolv1.CloudAnswer{}
+		if len(question.Subnets) > 0 {
+			answer.Subnets, err = privateSubnets(ctx, client, question)
+		} else {
+			answer.Zones, err = zones(ctx, client, question.Region)
+		}
+		return answer, err
+	})
 }
 
 func filter(name string, values ...string) types.Filter {
@@ -50,26 +45,22 @@ func zones(ctx context.Context, client *ec2.Client, region string) ([]string, er
 	if err != nil {
 		return nil, err
 	}
+	// The SDK takes any body for a reply, but EC2 sends a list even if it is empty.
+	if reply.AvailabilityZones == nil {
+		return nil, pool.ErrUnusable
+	}
 	var names []string
 	for _, zone := range reply.AvailabilityZones {
 		names = append(names, aws.ToString(zone.ZoneName))
 	}
-	slices.Sort(names)
-	return names, nil
+	return pool.SortedZones(names), nil
 }
 
 // privateSubnets returns one for each zone. If the pool lists just one for each, it is taken as it is.
 func privateSubnets(ctx context.Context, client *ec2.Client, question pool.Question) ([]poolv1.Subnet, error) {
-	var subnets []types.Subnet
-	for pages := ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{SubnetIds: question.Subnets}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "InvalidSubnet") {
-			return nil, pool.Problemf(poolv1.SubnetsNotFoundReason, "AWS does not find spec.platform.aws.subnets in %s (%s): correct them", question.Region, backend.OneLine(refusal.ErrorMessage()))
-		}
-		if err != nil {
-			return nil, err
-		}
-		subnets = append(subnets, page.Subnets...)
+	subnets, err := listedSubnets(ctx, client, question)
+	if err != nil {
+		return nil, err
 	}
 	if len(question.Subnets) > len(question.Zones) && len(subnets) > 0 {
 		tables, err := routeTables(ctx, client, subnets)
@@ -84,7 +75,7 @@ func privateSubnets(ctx context.Context, client *ec2.Client, question pool.Quest
 		found := poolv1.Subnet{ID: aws.ToString(subnet.SubnetId), Zone: aws.ToString(subnet.AvailabilityZone), VPC: aws.ToString(subnet.VpcId)}
 		if i := slices.IndexFunc(chosen, func(other poolv1.Subnet) bool { return other.Zone == found.Zone }); i >= 0 {
 			return nil, pool.Problemf(poolv1.MoreThanOneSubnetForZoneReason, "subnets %s and %s are both for machines in zone %s: list one private subnet for each zone",
-				min(chosen[i].ID, found.ID), max(chosen[i].ID, found.ID), found.Zone)
+				chosen[i].ID, found.ID, found.Zone)
 		}
 		chosen = append(chosen, found)
 	}
@@ -93,8 +84,39 @@ func privateSubnets(ctx context.Context, client *ec2.Client, question pool.Quest
 			return nil, noSubnet(zone)
 		}
 	}
-	slices.SortFunc(chosen, func(a, b poolv1.Subnet) int { return strings.Compare(a.Zone, b.Zone) })
 	return chosen, nil
+}
+
+// listedSubnets sorts by zone and ID, since EC2 promises no order.
+func listedSubnets(ctx context.Context, client *ec2.Client, question pool.Question) ([]types.Subnet, error) {
+	var subnets []types.Subnet
+	for pages := ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{SubnetIds: question.Subnets}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "InvalidSubnet") {
+			return nil, notFound(question, refusal.ErrorMessage())
+		}
+		if err != nil {
+			return nil, err
+		}
+		if page.Subnets == nil {
+			return nil, pool.ErrUnusable
+		}
+		subnets = append(subnets, page.Subnets...)
+	}
+	subnets = slices.DeleteFunc(subnets, func(subnet types.Subnet) bool {
+		return !slices.Contains(question.Subnets, aws.ToString(subnet.SubnetId))
+	})
+	slices.SortFunc(subnets, func(a, b types.Subnet) int {
+		return cmp.Or(strings.Compare(aws.ToString(a.AvailabilityZone), aws.ToString(b.AvailabilityZone)), strings.Compare(aws.ToString(a.SubnetId), aws.ToString(b.SubnetId)))
+	})
+	return subnets, nil
+}
+
+// notFound takes from EC2's message only which of the pool's subnets it names.
+func notFound(question pool.Question, message string) *pool.Problem {
+	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(` ,.'"[]{}`, r) })
+	missing := slices.DeleteFunc(slices.Clone(question.Subnets), func(id string) bool { return !slices.Contains(words, id) })
+	return pool.Problemf(poolv1.SubnetsNotFoundReason, "AWS does not find %s in %s: correct spec.platform.aws.subnets", cmp.Or(strings.Join(missing, ", "), "a subnet"), question.Region)
 }
 
 func routeTables(ctx context.Context, client *ec2.Client, subnets []types.Subnet) ([]types.RouteTable, error) {
@@ -109,6 +131,9 @@ func routeTables(ctx context.Context, client *ec2.Client, subnets []types.Subnet
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if page.RouteTables == nil {
+			return nil, pool.ErrUnusable
 		}
 		tables = append(tables, page.RouteTables...)
 	}
@@ -141,14 +166,18 @@ func isPublic(subnet types.Subnet, tables []types.RouteTable) bool {
 }
 
 func refused(err error) *pool.Problem {
+	return refusedWith(err, "check the keys and any role, and that they may call ec2:DescribeAvailabilityZones, ec2:DescribeSubnets and ec2:DescribeRouteTables")
+}
+
+func refusedWith(err error, remedy string) *pool.Problem {
 	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
-	if !answered || response.HTTPStatusCode() < 300 {
+	if !answered {
 		return nil
 	}
 	var code string
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+	// UnknownError is the SDK's word for a reply that has no code.
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() != "UnknownError" {
 		code = refusal.ErrorCode()
 	}
-	return pool.Refused("AWS", response.HTTPStatusCode(), code,
-		"check the keys and any role, and that they may call ec2:DescribeAvailabilityZones, ec2:DescribeSubnets and ec2:DescribeRouteTables")
+	return pool.Refused("AWS", response.HTTPStatusCode(), code, remedy)
 }

@@ -3,14 +3,18 @@ package azure
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/confidential"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
@@ -30,43 +34,83 @@ type principal struct {
 	ClientCertificate, FederatedTokenFile string
 }
 
-// session is what a client needs.
+// session is a sign-in that lasts for one question.
 type session struct {
 	subscription string
-	credential   azcore.TokenCredential
-	options      policy.ClientOptions
+	endpoints    cloud.Configuration
+	token        azcore.AccessToken
 }
 
-func signIn(access pool.Access, web *pool.Web, cloudName string) (session, error) {
-	var account principal
-	var accountErr error
-	if !access.Ambient {
-		account, accountErr = readPrincipal(access)
+// GetToken implements azcore.TokenCredential.
+func (s session) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return s.token, nil
+}
+
+func (s session) scopes() []string {
+	return []string{s.endpoints.Services[cloud.ResourceManager].Audience + "/.default"}
+}
+
+// signIn goes past azidentity to the library below it. The former cannot be kept from taking a
+// region from the process's environment, or from a metadata address if that says so.
+func signIn(ctx context.Context, access pool.Access, web *pool.Web, cloudName string) (session, error) {
+	if access.Ambient {
+		return signInAsManager(ctx, cloudName)
 	}
-	endpoints, endpointsErr := account.endpoints(cloudName)
-	if err := cmp.Or(accountErr, endpointsErr); err != nil {
+	account, err := readPrincipal(access)
+	if err != nil {
 		return session{}, err
 	}
 	s := session{subscription: account.SubscriptionID}
-	s.options = policy.ClientOptions{Cloud: endpoints, Transport: web, Retry: policy.RetryOptions{MaxRetries: 1}}
+	if s.endpoints, err = account.endpoints(cloudName); err != nil {
+		return session{}, err
+	}
+	secret, err := confidential.NewCredFromSecret(account.ClientSecret)
+	if err != nil {
+		return session{}, err
+	}
+	// Instance discovery would ask the public cloud about any other sign-in host.
+	client, err := confidential.New(strings.TrimRight(s.endpoints.ActiveDirectoryAuthorityHost, "/")+"/"+account.TenantID, account.ClientID, secret,
+		confidential.WithHTTPClient(web.Client), confidential.WithInstanceDiscovery(false), confidential.WithAzureRegion("DisableMsalForceRegion"))
+	if err != nil {
+		return session{}, pool.BadCredentials("Azure's SDK cannot use the credentials: check tenantId and activeDirectoryEndpointUrl")
+	}
+	result, err := client.AcquireTokenByCredential(ctx, s.scopes())
+	s.token = azcore.AccessToken{Token: result.AccessToken, ExpiresOn: result.ExpiresOn}
+	return s, err
+}
 
-	var err error
-	if access.Ambient {
-		if s.subscription = os.Getenv(subscriptionVariable); s.subscription == "" {
-			return session{}, pool.BadCredentials("the manager has no Azure subscription of its own: set $%s for it, or name a credentials Secret", subscriptionVariable)
+func signInAsManager(ctx context.Context, cloudName string) (s session, err error) {
+	if s.endpoints, err = (principal{}).endpoints(cloudName); err != nil {
+		return session{}, err
+	}
+	if s.subscription = os.Getenv(subscriptionVariable); s.subscription == "" {
+		return session{}, pool.BadCredentials("the manager has no Azure subscription of its own: set $%s for it, or name a credentials Secret", subscriptionVariable)
+	}
+	// A metadata service cannot be reached through the proxy that our client may have.
+	credential, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: policy.ClientOptions{Cloud: s.endpoints}})
+	if err == nil {
+		s.token, err = credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: s.scopes()})
+	}
+	const remedy = "give it one, or name a credentials Secret"
+	if refusal, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && refusal.RawResponse != nil {
+		if problem := refusedSignIn(refusal.RawResponse.StatusCode, refusal, "the manager has no Azure identity that works, so "+remedy); problem != nil {
+			return session{}, problem
 		}
-		// A metadata service cannot be reached through the proxy that the client may have.
-		s.credential, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: policy.ClientOptions{Cloud: endpoints}})
-	} else {
-		// Instance discovery would ask the public cloud about any other sign-in host.
-		s.credential, err = azidentity.NewClientSecretCredential(account.TenantID, account.ClientID, account.ClientSecret,
-			&azidentity.ClientSecretCredentialOptions{ClientOptions: s.options, DisableInstanceDiscovery: true})
 	}
 	if err != nil {
-		return session{}, pool.BadCredentials("Azure's SDK cannot use the credentials: check the tenant's ID, and that the sign-in URL starts with https://")
+		return session{}, pool.BadCredentials("the manager has no Azure identity of its own: %s", remedy)
 	}
 	return s, nil
 }
+
+var signInCode = regexp.MustCompile(`AADSTS[0-9]+`)
+
+func refusedSignIn(status int, err error, remedy string) *pool.Problem {
+	return pool.Refused("Azure's sign-in", status, signInCode.FindString(err.Error()), remedy)
+}
+
+// tenantName keeps a tenant from changing the sign-in's URL.
+var tenantName = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.-]*$`)
 
 func readPrincipal(access pool.Access) (principal, error) {
 	var account principal
@@ -87,6 +131,9 @@ func readPrincipal(access pool.Access) (principal, error) {
 			return account, pool.BadCredentials("%s lacks %s: add it", principalKey, field.name)
 		}
 	}
+	if !tenantName.MatchString(account.TenantID) {
+		return account, pool.BadCredentials("tenantId in %s is neither an ID nor a domain name: correct it", principalKey)
+	}
 	return account, nil
 }
 
@@ -105,5 +152,13 @@ func (p principal) endpoints(cloudName string) (cloud.Configuration, error) {
 	return cloud.Configuration{
 		ActiveDirectoryAuthorityHost: signIn,
 		Services:                     map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: resourceManager, Audience: resourceManager}},
-	}, cmp.Or(pool.CheckEndpoint("activeDirectoryEndpointUrl", signIn), pool.CheckEndpoint("resourceManagerEndpointUrl", resourceManager))
+	}, cmp.Or(checkURL("activeDirectoryEndpointUrl", signIn), checkURL("resourceManagerEndpointUrl", resourceManager))
+}
+
+// checkURL makes no exception for loopback, because Microsoft's libraries make none.
+func checkURL(field, endpoint string) error {
+	if !strings.HasPrefix(strings.ToLower(endpoint), "https://") {
+		return pool.BadCredentials("%s must start with https://", field)
+	}
+	return pool.CheckEndpoint(field, endpoint)
 }

@@ -3,14 +3,14 @@ package azure
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v8"
+	msalerrors "github.com/AzureAD/microsoft-authentication-library-for-go/apps/errors"
 	"k8s.io/utils/ptr"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
@@ -18,16 +18,21 @@ import (
 )
 
 func ask(ctx context.Context, access pool.Access, question pool.Question) (*poolv1.CloudAnswer, error) {
-	web, err := access.Web("Azure")
-	if err != nil {
-		return nil, err
-	}
-	s, err := signIn(access, web, question.CloudName)
-	if err != nil {
-		return nil, err
-	}
-	// Registering a resource provider would be a write.
-	client, err := armcompute.NewResourceSKUsClient(s.subscription, s.credential, &arm.ClientOptions{ClientOptions: s.options, DisableRPRegistration: true})
+	return access.Ask(ctx, "Azure", refused, func(web *pool.Web) (*poolv1.CloudAnswer, error) {
+		s, err := signIn(ctx, access, web, question.CloudName)
+		if err != nil {
+			return nil, err
+		}
+		return findSize(ctx, s, web, question)
+	})
+}
+
+func findSize(ctx context.Context, s session, web *pool.Web, question pool.Question) (*poolv1.CloudAnswer, error) {
+	client, err := armcompute.NewResourceSKUsClient(s.subscription, s, &arm.ClientOptions{
+		ClientOptions: policy.ClientOptions{Cloud: s.endpoints, Transport: web, Retry: policy.RetryOptions{MaxRetries: 1}},
+		// Registering a resource provider would be a write.
+		DisableRPRegistration: true,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +40,10 @@ func ask(ctx context.Context, access pool.Access, question pool.Question) (*pool
 	for pages.More() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, web.Explain(err, refused)
+			return nil, err
+		}
+		if page.Value == nil {
+			return nil, pool.ErrUnusable
 		}
 		for _, sku := range values(page.Value) {
 			if is(sku.ResourceType, "virtualMachines") && is(sku.Name, question.InstanceType) && contains(sku.Locations, question.Region) {
@@ -53,6 +61,7 @@ func describe(sku armcompute.ResourceSKU, question pool.Question, subscription s
 			answer.Zones = append(answer.Zones, values(location.Zones)...)
 		}
 	}
+	answer.Zones = pool.SortedZones(answer.Zones)
 	zonal, banned := len(answer.Zones) > 0, false
 	for _, restriction := range values(sku.Restrictions) {
 		info := ptr.Deref(restriction.RestrictionInfo, armcompute.ResourceSKURestrictionInfo{})
@@ -65,14 +74,13 @@ func describe(sku armcompute.ResourceSKU, question pool.Question, subscription s
 	if banned || zonal && len(answer.Zones) == 0 {
 		return nil, pool.Problemf(poolv1.UnsupportedConfigurationReason, "Azure does not let this subscription have %s in %s: ask Azure for it, or create the pool again with another size", question.InstanceType, question.Region)
 	}
-	slices.Sort(answer.Zones)
 
 	for _, capability := range values(sku.Capabilities) {
 		switch ptr.Deref(capability.Name, "") {
 		case "AcceleratedNetworkingEnabled":
 			answer.AcceleratedNetworking = is(capability.Value, "True")
 		case "HyperVGenerations":
-			answer.HyperVGenerations = strings.Split(ptr.Deref(capability.Value, ""), ",")
+			answer.HyperVGenerations = slices.Collect(strings.FieldsSeq(strings.ReplaceAll(ptr.Deref(capability.Value, ""), ",", " ")))
 		}
 	}
 	return answer, nil
@@ -95,14 +103,12 @@ func values[T any](pointers []*T) []T {
 	return list
 }
 
-var signInCode = regexp.MustCompile(`AADSTS[0-9]+`)
-
 func refused(err error) *pool.Problem {
-	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && refusal.StatusCode >= 300 {
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		return pool.Refused("Azure", refusal.StatusCode, refusal.ErrorCode, "check subscriptionId, and that the principal may use Microsoft.Compute/skus/read there")
 	}
-	if refusal, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && refusal.RawResponse != nil {
-		return pool.Refused("Azure's sign-in", refusal.RawResponse.StatusCode, signInCode.FindString(refusal.Error()), "check tenantId, clientId and clientSecret")
+	if refusal, ok := errors.AsType[msalerrors.CallErr](err); ok && refusal.Resp != nil {
+		return refusedSignIn(refusal.Resp.StatusCode, refusal, "check tenantId, clientId and clientSecret")
 	}
 	return nil
 }

@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rsa"
+	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -28,29 +29,32 @@ const (
 )
 
 func ask(ctx context.Context, access pool.Access, question pool.Question) (*poolv1.CloudAnswer, error) {
-	web, err := access.Web("GCP")
-	if err != nil {
-		return nil, err
-	}
-	service, err := connect(ctx, access, web)
-	if err != nil {
-		return nil, err
-	}
-	answer := &poolv1.CloudAnswer{}
-	err = service.Zones.List(question.Project).Filter("(region eq '.*/"+question.Region+"') (status eq UP)").Pages(ctx, func(page *compute.ZoneList) error {
+	return access.Ask(ctx, "GCP", refused, func(web *pool.Web) (*poolv1.CloudAnswer, error) {
+		service, err := connect(ctx, access, web)
+		if err != nil {
+			return nil, err
+		}
+		names, err := zones(ctx, service, question)
+		return &poolv1.CloudAnswer{Zones: names}, err
+	})
+}
+
+func zones(ctx context.Context, service *compute.Service, question pool.Question) ([]string, error) {
+	var names []string
+	err := service.Zones.List(question.Project).Filter("(region eq '.*/"+question.Region+"') (status eq UP)").Pages(ctx, func(page *compute.ZoneList) error {
+		// An empty list has no items, so only its kind tells it from any other JSON.
+		if page == nil || page.Kind != "compute#zoneList" {
+			return pool.ErrUnusable
+		}
 		for _, zone := range page.Items {
 			// The region is a URL, and europe-west1 is not europe-west10.
 			if zone != nil && path.Base(zone.Region) == question.Region && zone.Status == "UP" {
-				answer.Zones = append(answer.Zones, zone.Name)
+				names = append(names, zone.Name)
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, web.Explain(err, refused)
-	}
-	slices.Sort(answer.Zones)
-	return answer, nil
+	return pool.SortedZones(names), err
 }
 
 // connect gives the SDK a client that is already signed in, so that it looks for no credentials itself.
@@ -60,12 +64,15 @@ func connect(ctx context.Context, access pool.Access, web *pool.Web) (*compute.S
 		return nil, err
 	}
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, web.Client)
-	tokens, err := tokenSource(ctx, access)
+	token, err := signIn(ctx, access)
 	if err != nil {
 		return nil, err
 	}
+	if token.AccessToken == "" {
+		return nil, pool.ErrUnusable
+	}
 	signedIn := *web.Client
-	signedIn.Transport = &oauth2.Transport{Source: tokens, Base: web}
+	signedIn.Transport = &oauth2.Transport{Source: oauth2.StaticTokenSource(token), Base: web}
 	return compute.NewService(ctx, option.WithHTTPClient(&signedIn), option.WithEndpoint(strings.TrimSuffix(endpoint, "/compute/v1")+"/compute/v1/"))
 }
 
@@ -78,13 +85,24 @@ type keyFile struct {
 	TokenURI     string `json:"token_uri"`
 }
 
-func tokenSource(ctx context.Context, access pool.Access) (oauth2.TokenSource, error) {
+func signInAsManager(ctx context.Context) (token *oauth2.Token, err error) {
+	const remedy = "give it one, or name a credentials Secret"
+	tokens, err := google.DefaultTokenSource(ctx, compute.ComputeReadonlyScope)
+	if err == nil {
+		token, err = tokens.Token()
+	}
+	if problem := refusedSignIn(err, "the manager has no GCP identity that works, so "+remedy); problem != nil {
+		return nil, problem
+	}
+	if err != nil {
+		return nil, pool.BadCredentials("the manager has no GCP identity of its own: %s", remedy)
+	}
+	return token, nil
+}
+
+func signIn(ctx context.Context, access pool.Access) (*oauth2.Token, error) {
 	if access.Ambient {
-		tokens, err := google.DefaultTokenSource(ctx, compute.ComputeReadonlyScope)
-		if err != nil {
-			return nil, pool.BadCredentials("the manager has no GCP identity of its own: give it one, or name a credentials Secret")
-		}
-		return tokens, nil
+		return signInAsManager(ctx)
 	}
 	var key keyFile
 	text := bytes.TrimPrefix(access.Secret[accountKey], []byte("\ufeff"))
@@ -96,22 +114,44 @@ func tokenSource(ctx context.Context, access pool.Access) (oauth2.TokenSource, e
 	case key.Type != "service_account":
 		return nil, pool.BadCredentials("%s is refused, since its type is not service_account, and other types can run a program, read a file or ask a metadata address: use a service account's key", accountKey)
 	}
-	if block, _ := pem.Decode([]byte(key.PrivateKey)); block == nil || key.ClientEmail == "" {
-		return nil, pool.BadCredentials("%s lacks client_email, or a private_key in PEM form: download it again", accountKey)
+	if !isRSAKey(key.PrivateKey) || key.ClientEmail == "" {
+		return nil, pool.BadCredentials("%s lacks client_email, or a private_key that is an RSA key in PEM form: download it again", accountKey)
 	}
 	config := jwt.Config{
 		Email: key.ClientEmail, PrivateKey: []byte(key.PrivateKey), PrivateKeyID: key.PrivateKeyID,
 		TokenURL: cmp.Or(key.TokenURI, google.JWTTokenURL), Scopes: []string{compute.ComputeReadonlyScope},
 	}
-	return config.TokenSource(ctx), pool.CheckEndpoint("token_uri", config.TokenURL)
+	if err := pool.CheckEndpoint("token_uri", config.TokenURL); err != nil {
+		return nil, err
+	}
+	return config.TokenSource(ctx).Token()
+}
+
+// isRSAKey takes what the library does, whose error cannot be told from that of a bad reply.
+func isRSAKey(text string) bool {
+	block, _ := pem.Decode([]byte(text))
+	if block == nil {
+		return false
+	}
+	if key, err := x509.ParsePKCS8PrivateKey(block.Bytes); err == nil {
+		_, isRSA := key.(*rsa.PrivateKey)
+		return isRSA
+	}
+	_, err := x509.ParsePKCS1PrivateKey(block.Bytes)
+	return err == nil
+}
+
+func refusedSignIn(err error, remedy string) *pool.Problem {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return nil
+	}
+	var body struct{ Error string }
+	_ = json.Unmarshal(refusal.Body, &body) // The status says enough without it.
+	return pool.Refused("GCP's sign-in", refusal.Response.StatusCode, body.Error, remedy)
 }
 
 func refused(err error) *pool.Problem {
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		var body struct{ Error string }
-		_ = json.Unmarshal(refusal.Body, &body) // The status says enough without it.
-		return pool.Refused("GCP's sign-in", refusal.Response.StatusCode, body.Error, "check that the key in "+accountKey+" is still valid")
-	}
 	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
 		var code string
 		if len(refusal.Errors) > 0 {
@@ -119,5 +159,5 @@ func refused(err error) *pool.Problem {
 		}
 		return pool.Refused("GCP", refusal.Code, code, "check that the account has compute.zones.list in the cluster's project")
 	}
-	return nil
+	return refusedSignIn(err, "check that the key in "+accountKey+" is still valid")
 }
