@@ -183,8 +183,8 @@ spec:
                 - message: 'name is immutable: create another pool'
                   rule: self == oldSelf
               platform:
-                description: platform describes the machines. Only its zones, and
-                  with them its subnets, can be changed.
+                description: platform describes the machines. Only its zones and subnets
+                  can be changed.
                 properties:
                   aws:
                     description: AWSPlatform describes EC2 instances.
@@ -257,7 +257,7 @@ spec:
                       subnets:
                         description: |-
                           subnets are the IDs of one subnet for each zone, or of a private and a public one for each.
-                          By default the workers' are used.
+                          By default the workers' are used. A set keeps the subnet that it was made with.
                         items:
                           maxLength: 64
                           minLength: 1
@@ -302,13 +302,6 @@ spec:
                       rule: '!has(self.subnets) || size(self.subnets) == 0 || (has(self.zones)
                         && (size(self.subnets) == size(self.zones) || size(self.subnets)
                         == 2 * size(self.zones)))'
-                    - message: 'subnets can be changed only together with zones, since
-                        a MachineSet keeps its subnet: create another pool'
-                      rule: '(has(self.subnets) && has(oldSelf.subnets) ? self.subnets
-                        == oldSelf.subnets : (!has(self.subnets) || size(self.subnets)
-                        == 0) && (!has(oldSelf.subnets) || size(oldSelf.subnets) ==
-                        0)) || has(self.zones) != has(oldSelf.zones) || has(self.zones)
-                        && self.zones != oldSelf.zones'
                     - message: 'type cannot be changed, since a MachineSet keeps its
                         provider spec: create another pool'
                       rule: self.type == oldSelf.type
@@ -752,6 +745,9 @@ spec:
             - message: 'the name edge is reserved on AWS, for Local Zones: choose
                 another'
               rule: '!has(self.platform.aws) || self.name != ''edge'''
+            - message: 'the name of an instance on GCP cannot have a dot: choose another
+                name'
+              rule: '!has(self.platform.gcp) || !self.name.contains(''.'')'
           status:
             description: RemoteMachinePoolStatus is what was last seen in the cluster.
               Wiping it changes nothing there.

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -111,12 +112,16 @@ func (p *planner) keepAutoscalers() {
 
 func (p *planner) keepAutoscaler(s *slot, wanted *autoscaling.MachineAutoscaler) {
 	p.Mark(wanted)
+	least, most := s.min, s.max
+	if now := wanted.Spec; (now.MinReplicas > least || now.MaxReplicas > most) && p.spares(cmp.Or(s.current, &machinev1.MachineSet{})) {
+		least, most = max(least, now.MinReplicas), max(most, now.MaxReplicas)
+	}
 	wanted.Spec = autoscaling.MachineAutoscalerSpec{
-		MinReplicas: s.min, MaxReplicas: s.max,
+		MinReplicas: least, MaxReplicas: most,
 		ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{APIVersion: machinev1.GroupVersion.String(), Kind: machineSetKind, Name: s.name},
 	}
 	p.Objects = append(p.Objects, wanted)
-	change := &Change{After: wanted, Summary: fmt.Sprintf("%d to %d replicas", s.min, s.max)}
+	change := &Change{After: wanted, Summary: fmt.Sprintf("%d to %d replicas", least, most)}
 	if s.autoscaler != nil {
 		change.Before, change.Adopts = s.autoscaler, !p.Owns(s.autoscaler)
 	}

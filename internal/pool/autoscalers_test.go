@@ -72,8 +72,10 @@ func TestThePoolDoesNotFightSomebodysAutoscaler(t *testing.T) {
 	r.Sync(p)
 	r.Add(foreignAutoscaler("theirs", "c-p-a"))
 	r.Add(foreignAutoscaler("unrelated", "other"))
-	r.Set("c-p-a").Spec.Replicas = new(int32(5))
-	r.WantHeld(p, poolv1.NotOwnedReason, "MachineAutoscaler theirs scales MachineSet c-p-a")
+	for _, replicas := range []int32{0, 5} {
+		r.Set("c-p-a").Spec.Replicas = &replicas
+		r.WantHeld(p, poolv1.NotOwnedReason, "MachineAutoscaler theirs scales MachineSet c-p-a")
+	}
 
 	p.Spec.Replicas, p.Spec.Autoscaling = nil, &poolv1.Autoscaling{MaxReplicas: 6}
 	r.WantHeld(p, poolv1.NotOwnedReason, "adoptExisting")
@@ -91,4 +93,11 @@ func TestOnlyAPoolThatAutoscalesNeedsToSeeAutoscalers(t *testing.T) {
 	r.NoAutoscalers = errors.New("no such kind")
 	r.Want(awsPool(r, "fixed", "a", "replicas: 1"), "create MachineSet fixed-a")
 	r.WantHeld(awsPool(r, "p", "a", "autoscaling: {minReplicas: 1, maxReplicas: 2}"), poolv1.UnsupportedConfigurationReason, "no such kind")
+}
+
+func TestAPoolThatIsHeldLowersNoBound(t *testing.T) {
+	r := onAWS(t)
+	const bounds = "autoscaling: {minReplicas: 6, maxReplicas: 12}"
+	r.Sync(awsPool(r, "p", "a, b", bounds))
+	r.WantHeld(awsPool(r, "p", "a, b, us-west-2a", bounds), poolv1.UnsupportedConfigurationReason, "us-west-2a")
 }

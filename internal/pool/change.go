@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
 )
 
 // Change is one write to the cluster.
@@ -52,9 +54,19 @@ func (c *Change) Verb() Verb {
 // Mends reports whether the change is safe even if the rest of its plan has
 // failed: it brings nothing new into the pool, and costs no machine.
 func (c *Change) Mends() bool {
-	before, isSet := c.Before.(*machinev1.MachineSet)
-	after, _ := c.After.(*machinev1.MachineSet)
-	return c.Verb() == Update && (!isSet || replicasOf(after) >= replicasOf(before))
+	if c.Verb() != Update {
+		return false
+	}
+	switch after := c.After.(type) {
+	case *machinev1.MachineSet:
+		before, _ := c.Before.(*machinev1.MachineSet)
+		return replicasOf(after) >= replicasOf(before)
+	case *autoscaling.MachineAutoscaler:
+		before, _ := c.Before.(*autoscaling.MachineAutoscaler)
+		return after.Spec.MinReplicas >= before.Spec.MinReplicas && after.Spec.MaxReplicas >= before.Spec.MaxReplicas
+	default:
+		return true
+	}
 }
 
 // Object returns the object as it will be, or as it was before its deletion.

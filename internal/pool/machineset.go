@@ -40,7 +40,7 @@ func (p *planner) createSet(s *slot) {
 	if s.template.LabelSet {
 		maps.Copy(set.Labels, role)
 	}
-	p.dress(set, s.zone)
+	p.dress(set, s)
 	s.change = &Change{After: set, Summary: fmt.Sprintf("replicas %d", s.min)}
 	p.Objects, p.Changes = append(p.Objects, set), append(p.Changes, s.change)
 }
@@ -49,12 +49,13 @@ func (p *planner) createSet(s *slot) {
 // operators keep its image up to date.
 func (p *planner) updateSet(s *slot) {
 	before, set := s.current, s.current.DeepCopy()
-	replicas := max(replicasOf(before), s.min)
-	if !p.held() {
-		replicas = min(replicas, s.max)
+	replicas := min(max(replicasOf(before), s.min), s.max)
+	if s.contested || replicas < replicasOf(before) && p.spares(before) {
+		replicas = replicasOf(before)
 	}
-	set.Spec.Replicas = &replicas
-	p.dress(set, s.zone)
+	if set.Spec.Replicas = &replicas; !p.malformed {
+		p.dress(set, s)
+	}
 	p.Objects = append(p.Objects, set)
 	if equality.Semantic.DeepEqual(before, set) {
 		return
@@ -77,7 +78,7 @@ func (p *planner) updateSet(s *slot) {
 
 // dress gives a set the pool's labels, taints and mark, and takes off those that the pool gave it
 // before and no longer wants. What others have put there stays.
-func (p *planner) dress(set *machinev1.MachineSet, zone string) {
+func (p *planner) dress(set *machinev1.MachineSet, s *slot) {
 	former, _ := markOf(set)
 	if !p.made(former) {
 		former = mark{}
@@ -92,7 +93,7 @@ func (p *planner) dress(set *machinev1.MachineSet, zone string) {
 	template.Labels = mergeLabels(template.Labels, machineLabels, formerMachineLabels)
 	template.Spec.Taints = mergeTaints(template.Spec.Taints, spec.Taints, slices.Concat(former.Taints, status.OwnedTaints))
 
-	m := mark{Zone: zone, Labels: slices.Sorted(maps.Keys(spec.Labels)), MachineLabels: slices.Sorted(maps.Keys(machineLabels)), Taints: taintIDs(spec.Taints)}
+	m := mark{Zone: s.zone, Unproven: s.unproven, Labels: slices.Sorted(maps.Keys(spec.Labels)), MachineLabels: slices.Sorted(maps.Keys(machineLabels)), Taints: taintIDs(spec.Taints)}
 	if p.discovered {
 		m.Discovered = p.zones
 	}

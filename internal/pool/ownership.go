@@ -64,6 +64,20 @@ func hivesProblem(reason string, object metav1.Object) *Problem {
 		object.GetName(), HiveLabel)
 }
 
+// namesakes returns the zones of the sets that adoptExisting offers.
+func (p *planner) namesakes() []string {
+	var zones []string
+	for _, set := range p.Cluster.MachineSets {
+		if _, marked := markOf(set); marked || !p.Pool.Spec.AdoptExisting {
+			continue
+		}
+		if placement, ok := p.Actuator.Locate(set.Spec.Template.Spec.ProviderSpec); ok && set.Name == p.Actuator.SetName(p.naming.Stem, placement.Zone) {
+			zones = append(zones, placement.Zone)
+		}
+	}
+	return zones
+}
+
 // adoptable says in an obstacle why a set is not.
 func (p *planner) adoptable(set *machinev1.MachineSet) (located, bool) {
 	placement, problem := p.examine(set)
@@ -136,7 +150,7 @@ func (p *planner) fill(s *slot) {
 		s.name = p.Actuator.SetName(p.naming.Stem, s.zone)
 	}
 	if stray := p.strayFor(s); stray != nil {
-		s.current, s.name = stray, stray.Name
+		s.current, s.name, s.adopting = stray, stray.Name, stray.Name != p.formerName(s.zone)
 		return
 	}
 	if namesake := named(p.Cluster.MachineSets, s.name); namesake != nil {
@@ -156,8 +170,8 @@ func (p *planner) formerName(zone string) string {
 	return ""
 }
 
-// strayFor returns a set that is the zone's in all but its mark, as after `oc replace` or a restore
-// under another name. Any other stray is somebody's copy, and is left alone.
+// strayFor returns a set that is the zone's in all but its mark, as after `oc replace`. Only a pool
+// that has never had a set takes one under another name. To any other that is somebody's copy.
 func (p *planner) strayFor(s *slot) *machinev1.MachineSet {
 	strays := slices.DeleteFunc(slices.Clone(p.strays), func(l located) bool { return l.Zone != s.zone })
 	for _, l := range strays {
@@ -165,7 +179,8 @@ func (p *planner) strayFor(s *slot) *machinev1.MachineSet {
 			return l.set
 		}
 	}
-	if len(strays) == 1 && p.formerName(s.zone) == "" && strays[0].InstanceType == p.Actuator.InstanceType() && named(p.Cluster.MachineSets, s.name) == nil {
+	fresh := len(p.own) == 0 && len(p.Pool.Status.MachineSets) == 0
+	if fresh && len(strays) == 1 && strays[0].InstanceType == p.Actuator.InstanceType() && named(p.Cluster.MachineSets, s.name) == nil {
 		return strays[0].set
 	}
 	return nil

@@ -36,6 +36,14 @@ func TestAdoptionIsOptedIntoAndWritesOnlyTheMark(t *testing.T) {
 	r.Want(p, "create MachineSet older-name")
 }
 
+func TestAdoptionKeepsAZoneThatTheCloudDoesNotOffer(t *testing.T) {
+	r := onAWS(t)
+	r.Answer.Zones = []string{"a"}
+	r.AddSet("c-worker-a", 1, awsSpec("a"))
+	r.AddSet("c-worker-d", 1, awsSpec("d"))
+	r.Want(awsPool(r, "worker", "", "replicas: 2, adoptExisting: true"), "adopt MachineSet worker-a", "adopt MachineSet worker-d")
+}
+
 func TestWhatCannotBeAdoptedIsLeftAlone(t *testing.T) {
 	for says, spoil := range map[string]func(*planrig.Rig, *machinev1.MachineSet){
 		"would scale it from 2 to 1": func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Spec.Replicas = new(int32(2)) },
@@ -77,6 +85,15 @@ func TestTwoPoolsCannotHaveOneName(t *testing.T) {
 	}
 	r.Want(first)
 
+	// Nor does the second get a set that has lost its mark, or shrink one after the first is gone.
+	first.Spec.Replicas, first.Spec.Platform.AWS.Zones = new(int32(4)), []string{"a", "b"}
+	r.Sync(first)
+	second := awsPool(r, "p", "a, b", "replicas: 2")
+	second.Name, r.Set("c-p-a").Annotations = "second", nil
+	r.WantHeld(second, poolv1.NameTakenReason, "")
+	r.Set("c-p-b").Annotations = nil
+	r.WantHeld(second, poolv1.AdoptionRefusedReason, "from 2 to 1")
+
 	r.AddSet("hives", 1, awsSpec("c")).Labels[pool.HiveLabel] = "q"
 	r.WantHeld(awsPool(r, "q", "a", "replicas: 1"), poolv1.NameTakenReason, "it is Hive's")
 }
@@ -110,7 +127,10 @@ func TestACopyOfASetIsNotThePools(t *testing.T) {
 	r.Want(p)
 	r.Remove(r.Set("c-p-us-east-1a"))
 	r.Want(p, "create MachineSet p-us-east-1a")
-	r.Want(deleted(p), "delete MachineSet p-us-east-1a")
+	copySet(r, "c-p-us-east-1a", "c-p-", "db-", "us-east-1a", "us-east-1b")
+	p.Spec.Platform.AWS.Zones = []string{"us-east-1a", "us-east-1b"}
+	r.Want(p, "create MachineSet p-us-east-1b")
+	r.Want(deleted(p), "delete MachineSet p-us-east-1a", "delete MachineSet p-us-east-1b")
 }
 
 func TestASetThatLosesOneOfItsMarksGetsItBack(t *testing.T) {

@@ -30,6 +30,9 @@ type Plan struct {
 	// has or had are still mended and can grow. But none is added, adopted, shrunk or deleted, because
 	// the machines that were to take over from it might never come.
 	Obstacles []*Problem
+	// Postponed is set while ready machines that the pool no longer wants are kept, because a zone
+	// that was added has yet to start one. No cloud can say for sure that it will.
+	Postponed *Problem
 	// Notes are for a person, and stand in nobody's way.
 	Notes []string
 
@@ -54,6 +57,8 @@ type slot struct {
 	adopting bool
 	// lost is true if the pool had the set, and nothing has taken its name.
 	lost bool
+	// unproven is that of the set's mark.
+	unproven bool
 	// autoscaler is the one that bounds the set now, if the pool may manage it.
 	autoscaler *autoscaling.MachineAutoscaler
 	// contested is true if another's autoscaler is in the way.
@@ -66,23 +71,25 @@ type planner struct {
 	Input
 	Plan
 	holdings
-	asked    bool
-	askError error
+	// malformed is true if the pool's labels or taints must not be written.
+	malformed bool
+	asked     bool
+	askError  error
 }
 
 // New plans a pool that is not being deleted.
 func New(in Input) *Plan {
 	p := &planner{Input: in, Plan: Plan{site: in.Site, answer: in.Pool.Status.Cloud}}
+	malformed := checkLabels(p.Pool.Spec)
+	p.obstruct(malformed)
+	p.malformed = malformed != nil
 	p.takeStock()
 	p.naming = p.Actuator.Naming(p.claimed())
 	p.obstruct(p.naming.Wait)
 	p.chooseZones()
 	p.fillSlots()
 	p.findAutoscalers()
-	if problem := checkLabels(p.Pool.Spec); problem != nil {
-		p.Obstacles = []*Problem{problem}
-		return &p.Plan
-	}
+	p.findUnproven()
 	p.prepareMissing()
 	p.listChanges()
 	p.sortObjects()
@@ -116,7 +123,28 @@ func (p *planner) askCloud() error {
 	return err
 }
 
-func (p *planner) mayCreate(s *slot) bool { return !p.held() || s.lost }
+func (p *planner) mayCreate(s *slot) bool { return !p.held() || s.lost && !p.malformed }
+
+func (p *planner) findUnproven() {
+	for _, s := range p.slots {
+		if s.current == nil {
+			s.unproven = s.min > 0 && !s.lost && len(p.own) > 0
+		} else if m, _ := markOf(s.current); !s.adopting {
+			s.unproven = s.min > 0 && m.Unproven && s.current.Status.ReadyReplicas == 0
+		}
+	}
+}
+
+// spares is asked before a set is shrunk or deleted, or its bounds are lowered.
+func (p *planner) spares(set *machinev1.MachineSet) bool {
+	i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.unproven })
+	if p.held() || i < 0 || set.Status.ReadyReplicas == 0 {
+		return p.held()
+	}
+	p.Postponed = Problemf(poolv1.WaitingForNewZoneReason, "the machines that move to zone %s stay where they are until MachineSet %s has a ready one. If it cannot get one, take the zone off the list",
+		p.slots[i].zone, p.slots[i].name)
+	return true
+}
 
 // prepareMissing finds what the sets that must be made look like.
 func (p *planner) prepareMissing() {
@@ -153,7 +181,7 @@ func (p *planner) listChanges() {
 	}
 	p.keepAutoscalers()
 	for _, set := range p.extra {
-		if !p.held() && !leaving(set) {
+		if !leaving(set) && !p.spares(set) {
 			p.Changes = append(p.Changes, deleteSet(p.Cluster, set, "its zone is no longer the pool's"))
 		}
 	}

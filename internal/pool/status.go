@@ -71,7 +71,7 @@ func (s *slot) outcome() *machinev1.MachineSet {
 
 // reportOwned forgets a key only once every set is rid of it.
 func (p *Plan) reportOwned(status *poolv1.RemoteMachinePoolStatus) {
-	if len(p.Objects) == 0 || slices.ContainsFunc(p.Changes, func(c *Change) bool { return !c.Done }) {
+	if len(p.Objects) == 0 || len(p.Obstacles) > 0 || slices.ContainsFunc(p.Changes, func(c *Change) bool { return !c.Done }) {
 		return
 	}
 	spec := p.site.Pool.Spec

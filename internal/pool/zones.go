@@ -37,7 +37,7 @@ func (p *planner) chooseZones() {
 		p.obstruct(AsProblem(err, poolv1.NoZonesReason))
 		return
 	}
-	p.zones, p.discovered = sortedSet(p.zones, offered), true
+	p.zones, p.discovered = sortedSet(p.zones, offered, p.namesakes()), true
 }
 
 // bounds returns the least and the most machines of the whole pool.

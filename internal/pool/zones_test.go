@@ -1,6 +1,7 @@
 package pool_test
 
 import (
+	"strings"
 	"testing"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -103,4 +104,32 @@ func TestAPoolThatCannotWorkChangesNothing(t *testing.T) {
 	if r.Asked > 0 {
 		t.Error("the cloud was asked")
 	}
+}
+
+func TestReadyMachinesStayUntilANewZoneHasOne(t *testing.T) {
+	r := onAWS(t)
+	p := awsPool(r, "p", "a, b", "autoscaling: {minReplicas: 6, maxReplicas: 6}")
+	r.Sync(p)
+	r.Set("c-p-a").Status.ReadyReplicas, r.Set("c-p-b").Status.ReadyReplicas = 3, 3
+
+	p.Spec.Platform.AWS.Zones = []string{"a", "c", "typo"}
+	r.Want(p, "create MachineSet p-c", "create MachineSet p-typo", "delete MachineAutoscaler p-b", "create MachineAutoscaler p-c", "create MachineAutoscaler p-typo")
+	r.Set("c-p-c").Status.ReadyReplicas, p.Status = 1, poolv1.RemoteMachinePoolStatus{}
+	r.Want(p, "change MachineSet p-c")
+	wantReplicas(r, 3, 3, 2, 2)
+	wantAutoscalers(r, "[c-p-a:3-3 c-p-c:2-2 c-p-typo:2-2]")
+	if postponed := r.Plan(p).Postponed; postponed == nil || !strings.Contains(postponed.Message, "c-p-typo") {
+		t.Errorf("the plan postpones %v", postponed)
+	}
+
+	// A zone that has once had a machine holds nothing up.
+	r.Set("c-p-c").Status.ReadyReplicas, p.Spec.Platform.AWS.Zones = 0, []string{"a", "c"}
+	r.Want(p, "delete MachineAutoscaler p-typo", "change MachineSet p-c", "change MachineAutoscaler p-c", "delete MachineSet p-b", "delete MachineSet p-typo")
+}
+
+func TestAMalformedLabelIsNotWrittenAndStopsNoScaling(t *testing.T) {
+	r := onAWS(t)
+	r.Sync(awsPool(r, "p", "a", "replicas: 1, labels: {team: a}"))
+	r.WantHeld(awsPool(r, "p", "a", "replicas: 2, labels: {team: a b}"), poolv1.InvalidSpecReason, "a b", "change MachineSet p-a")
+	wantPrinted(t, "the labels", r.Set("c-p-a").Spec.Template.Spec.Labels, "map[team:a]")
 }

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"runtime"
 	"syscall"
-	"testing"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 )
@@ -21,7 +20,7 @@ const (
 )
 
 // Main is a whole TestMain. Where the system allows no namespace, it says so and runs the tests without one.
-func Main(m *testing.M) {
+func Main(m interface{ Run() int }) {
 	switch probing := len(os.Args) == 2 && os.Args[1] == probe; {
 	case probing:
 		exitOn(sandbox.RaiseLoopback())

@@ -2,7 +2,6 @@ package v1beta1
 
 // AWSPlatform describes EC2 instances.
 // +kubebuilder:validation:XValidation:rule="!has(self.subnets) || size(self.subnets) == 0 || (has(self.zones) && (size(self.subnets) == size(self.zones) || size(self.subnets) == 2 * size(self.zones)))",message="list zones, and one subnet for each of them, or a private and a public one for each"
-// +kubebuilder:validation:XValidation:rule="(has(self.subnets) && has(oldSelf.subnets) ? self.subnets == oldSelf.subnets : (!has(self.subnets) || size(self.subnets) == 0) && (!has(oldSelf.subnets) || size(oldSelf.subnets) == 0)) || has(self.zones) != has(oldSelf.zones) || has(self.zones) && self.zones != oldSelf.zones",message="subnets can be changed only together with zones, since a MachineSet keeps its subnet: create another pool"
 // +kubebuilder:validation:XValidation:rule="self.type == oldSelf.type",message="type cannot be changed, since a MachineSet keeps its provider spec: create another pool"
 // +kubebuilder:validation:XValidation:rule="self.rootVolume == oldSelf.rootVolume",message="rootVolume cannot be changed, since a MachineSet keeps its provider spec: create another pool"
 // +kubebuilder:validation:XValidation:rule="has(self.spotMarketOptions) == has(oldSelf.spotMarketOptions) && (!has(self.spotMarketOptions) || self.spotMarketOptions == oldSelf.spotMarketOptions)",message="spotMarketOptions cannot be changed, since a MachineSet keeps its provider spec: create another pool"
@@ -25,7 +24,7 @@ type AWSPlatform struct {
 	Zones Zones `json:"zones,omitempty"`
 
 	// subnets are the IDs of one subnet for each zone, or of a private and a public one for each.
-	// By default the workers' are used.
+	// By default the workers' are used. A set keeps the subnet that it was made with.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64

@@ -69,6 +69,8 @@ const (
 const (
 	SyncedReason     = "Synced"
 	SyncFailedReason = "SyncFailed"
+	// WaitingForNewZoneReason: machines stay where they are until a zone that was added has one.
+	WaitingForNewZoneReason = "WaitingForNewZone"
 )
 
 // Reasons for Paused.

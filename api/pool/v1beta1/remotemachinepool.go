@@ -36,6 +36,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.cluster) != has(self.clusterDeploymentRef)",message="set either cluster or clusterDeploymentRef"
 // +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.autoscaling)",message="replicas and autoscaling exclude each other: remove one"
 // +kubebuilder:validation:XValidation:rule="!has(self.platform.aws) || self.name != 'edge'",message="the name edge is reserved on AWS, for Local Zones: choose another"
+// +kubebuilder:validation:XValidation:rule="!has(self.platform.gcp) || !self.name.contains('.')",message="the name of an instance on GCP cannot have a dot: choose another name"
 type RemoteMachinePoolSpec struct {
 	// cluster names the Secrets that lead to the OpenShift cluster and its cloud.
 	// +optional
@@ -78,7 +79,7 @@ type RemoteMachinePoolSpec struct {
 	// +kubebuilder:validation:MaxItems=128
 	Taints []Taint `json:"taints,omitempty"`
 
-	// platform describes the machines. Only its zones, and with them its subnets, can be changed.
+	// platform describes the machines. Only its zones and subnets can be changed.
 	// +required
 	Platform Platform `json:"platform"`
 

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
@@ -52,10 +55,7 @@ func (p *pass) converge(ctx context.Context) error {
 	}
 	plan.Report(&p.pool.Status)
 	p.reportPlan(plan, refusal)
-	switch {
-	case refusal != nil:
-		p.retryAfter = retryPause
-	case len(plan.Obstacles) == 0 && len(plan.Changes) == 0:
+	if len(plan.Obstacles) == 0 && len(plan.Changes) == 0 {
 		p.connection.Narrow(p.key, append(plan.SetNames(), p.pool.Spec.Name))
 	}
 	return nil
@@ -90,14 +90,14 @@ func (p *pass) apply(ctx context.Context, plan *pool.Plan) (refusal *pool.Proble
 			continue
 		}
 		err := p.view.Apply(ctx, change)
-		problem, _ := errors.AsType[*pool.Problem](err)
+		refused, _ := errors.AsType[*remote.Refusal](err)
 		switch {
 		case err == nil:
 			p.event(ctx, corev1.EventTypeNormal, eventReasons[change.Verb()], change.String())
-		case errors.Is(err, remote.ErrStale), problem.Reason != poolv1.SyncFailedReason:
+		case refused == nil:
 			return nil, err
-		default:
-			refusal = cmp.Or(refusal, problem)
+		case refusal == nil:
+			refusal = p.noteRefusal(refused)
 		}
 	}
 	if has(plan, pool.Adopt) && refusal == nil {
@@ -106,6 +106,17 @@ func (p *pass) apply(ctx context.Context, plan *pool.Plan) (refusal *pool.Proble
 		}
 	}
 	return refusal, nil
+}
+
+// noteRefusal keeps the first text of a refusal that is repeated. One with a request ID in it would
+// change the status, which wakes the pool, without end.
+func (p *pass) noteRefusal(refused *remote.Refusal) *pool.Problem {
+	problem := &pool.Problem{Reason: poolv1.SyncFailedReason, Message: refused.Error()}
+	p.retryAfter = time.Second
+	if known := conditions.Get(p.pool, poolv1.SyncedCondition); known != nil && known.ObservedGeneration == p.pool.Generation && strings.HasPrefix(known.Message, refused.What) {
+		problem.Message, p.retryAfter = known.Message, retryPause
+	}
+	return problem
 }
 
 var eventReasons = map[pool.Verb]string{pool.Create: "Created", pool.Adopt: "Adopted", pool.Update: "Changed", pool.Delete: "Deleted"}

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -65,7 +66,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, remote.ErrStale):
 		// What has changed is on its way, and wakes the pool. The pause is for a watch that is stuck.
 		return ctrl.Result{RequeueAfter: time.Second}, nil
-	case err != nil:
+	case err != nil && ctx.Err() == nil:
 		return ctrl.Result{}, err
 	default:
 		return ctrl.Result{RequeueAfter: p.retryAfter}, nil
@@ -81,6 +82,12 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	if p.deleting() && isTrue(p.pool.Annotations[poolv1.AbandonAnnotation]) {
 		return p.leaveBehind(ctx, "The pool was abandoned")
+	}
+	// `kubectl replace` keeps only the status, and the cluster may be out of reach.
+	if bound := p.boundCluster(); bound != "" {
+		if err := p.bind(ctx, bound); err != nil {
+			return err
+		}
 	}
 	var err error
 	if p.target, err = p.findTarget(ctx); p.target.paused != "" {
@@ -117,16 +124,25 @@ func (p *pass) connect(ctx context.Context) error {
 		// All that is known is about the cluster that the pool was moved from.
 		p.pool.Status = poolv1.RemoteMachinePoolStatus{Conditions: p.pool.Status.Conditions}
 	}
+	return p.bind(ctx, p.view.ID())
+}
+
+// boundCluster is empty until the pool has reached one.
+func (p *pass) boundCluster() string {
+	return cmp.Or(p.pool.Annotations[poolv1.InfrastructureNameAnnotation], p.pool.Status.InfrastructureName)
+}
+
+func (p *pass) bind(ctx context.Context, cluster string) error {
 	return p.changeMetadata(ctx, func(object *poolv1.RemoteMachinePool) {
 		controllerutil.AddFinalizer(object, poolv1.Finalizer)
-		metav1.SetMetaDataAnnotation(&object.ObjectMeta, poolv1.InfrastructureNameAnnotation, p.view.ID())
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, poolv1.InfrastructureNameAnnotation, cluster)
 	})
 }
 
 func (p *pass) checkIdentity() error {
 	found := p.view.ID()
-	if bound := p.pool.Annotations[poolv1.InfrastructureNameAnnotation]; bound != "" && bound != found {
-		return pool.Problemf(poolv1.ClusterChangedReason, "the pool is in cluster %s, but its kubeconfig now leads to %s: correct the kubeconfig. To move the pool and leave its machines behind, remove its annotation %s",
+	if bound := p.boundCluster(); bound != "" && bound != found {
+		return pool.Problemf(poolv1.ClusterChangedReason, "the pool is in cluster %s, but its kubeconfig now leads to %s: correct the kubeconfig. To move the pool and leave its machines behind, set its annotation %s to %[2]s",
 			bound, found, poolv1.InfrastructureNameAnnotation)
 	}
 	if stated := p.target.infrastructureName; stated != "" && stated != found {

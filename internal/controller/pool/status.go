@@ -64,8 +64,8 @@ func (p *pass) reportPlan(plan *pool.Plan, refusal *pool.Problem) {
 	}
 	obstacle := pool.Join(plan.Obstacles)
 	p.report(poolv1.MachineSetsGeneratedCondition, poolv1.GeneratedReason, obstacle)
-	p.report(poolv1.SyncedCondition, poolv1.SyncedReason, cmp.Or(refusal, obstacle))
-	p.report(poolv1.ReadyCondition, poolv1.ReadyReason, cmp.Or(obstacle, refusal, machineProgress(p.pool.Status)))
+	p.report(poolv1.SyncedCondition, poolv1.SyncedReason, cmp.Or(refusal, obstacle, plan.Postponed))
+	p.report(poolv1.ReadyCondition, poolv1.ReadyReason, cmp.Or(obstacle, refusal, machineProgress(p.pool.Status), plan.Postponed))
 }
 
 func deletionProgress(plan *pool.Plan, refusal *pool.Problem) *pool.Problem {

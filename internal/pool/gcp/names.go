@@ -41,6 +41,12 @@ func (a actuator) Naming(sets []*machinev1.MachineSet) pool.Naming {
 		return pool.Naming{Wait: pool.AsProblem(err, poolv1.AccessDeniedReason)}
 	}
 
+	// Nothing says which pool such a set was made for, and a new character would put a second beside it.
+	if strangers := a.unowned(); a.Pool.Spec.AdoptExisting && name != pool.WorkerName && len(held)+len(sets) == 0 && len(strangers) > 0 {
+		return pool.Naming{Wait: pool.Problemf(poolv1.AdoptionRefusedReason, "in this old cluster a set's name does not tell its pool: name those to adopt in adoptMachineSets, or remove adoptExisting. No pool has %s",
+			strings.Join(strangers, ", "))}
+	}
+
 	character := a.choose(held, used)
 	if character == "" {
 		return pool.Naming{Wait: pool.Problemf(poolv1.OutOfMachinePoolNamesReason,
@@ -83,6 +89,17 @@ func (a actuator) choose(held, used []string) string {
 		}
 	}
 	return ""
+}
+
+// unowned returns the sets with a character of their own that have no pool's mark.
+func (a actuator) unowned() []string {
+	var names []string
+	for _, set := range a.Cluster.MachineSets {
+		if character := a.characterOf(set.Name); character != "" && character != pool.WorkerCharacter && set.Annotations[poolv1.MarkAnnotation] == "" {
+			names = append(names, set.Name)
+		}
+	}
+	return names
 }
 
 // stemOf returns what stands between the cluster's ID and the last part of a name.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,11 +62,14 @@ func split(text []byte) ([]json.RawMessage, error) {
 			documents = append(documents, values...)
 			continue
 		}
-		// Of two outputs that were appended, a lenient reader would silently keep the last.
+		// Of two outputs that were appended, Kubernetes' reader would silently keep the last. Its strict
+		// one would refuse a merge key that is overridden.
 		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
+			err = yamlv3.Unmarshal(document, new(any))
 		}
-		if err != nil && strings.Contains(err.Error(), "already set") {
+		if err == nil {
+			document, err = yaml.YAMLToJSON(document)
+		} else if strings.Contains(err.Error(), "already defined") {
 			err = fmt.Errorf("%w\nIf these are several objects, put a line --- between them", err)
 		}
 		if err != nil {

@@ -69,15 +69,20 @@ type Options struct {
 
 // Plan guesses from the cluster what the cloud would say. It returns the plan's obstacles as an error.
 func Plan(site *pool.Site, clouds []pool.Cloud, options Options) (*pool.Plan, error) {
+	var notes []string
+	if former := site.Pool.Status.InfrastructureName; former != "" && former != site.Cluster.ID() {
+		site.Pool.Status = poolv1.RemoteMachinePoolStatus{}
+		notes = append(notes, "the pool's status is that of cluster "+former+", so it is not used")
+	}
 	if options.TakeOver {
 		takeOver(site)
+		notes = append(notes, "this is the plan with adoptMachineSets: ["+strings.Join(site.Pool.Spec.AdoptMachineSets, ", ")+"]")
 	}
 	_, actuator, problem := pool.Choose(site, clouds)
 	if problem != nil {
 		return nil, problem
 	}
 	listed := len(actuator.Listed()) > 0
-	var notes []string
 	if listed && options.Zones != nil {
 		notes = append(notes, "the pool lists its zones, so --zones is not used")
 	}
@@ -94,6 +99,9 @@ func Plan(site *pool.Site, clouds []pool.Cloud, options Options) (*pool.Plan, er
 		if !listed && !slices.Contains(site.Pool.Status.Zones, zone) {
 			notes = append(notes, "zone "+zone+" is left out, since the cluster has no subnet there")
 		}
+	}
+	if plan.Postponed != nil {
+		notes = append(notes, plan.Postponed.Message)
 	}
 	plan.Notes = append(plan.Notes, notes...)
 

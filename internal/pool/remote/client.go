@@ -25,8 +25,10 @@ import (
 
 const (
 	requestTimeout = 10 * time.Second
-	listTimeout    = 30 * time.Second
-	fieldManager   = "nodeyard"
+	// writeTimeout outlasts the cluster's admission webhooks, which may hang and then let a write pass.
+	writeTimeout = 35 * time.Second
+	listTimeout  = 30 * time.Second
+	fieldManager = "nodeyard"
 )
 
 // resource is a kind that is watched.
@@ -151,7 +153,7 @@ func (a *api) read(ctx context.Context, known *pool.Cluster, withMachines bool) 
 // apply writes only if the object is still as it was seen. An update sends only what differs, so
 // fields that our types lack stay as they are.
 func (a *api) apply(ctx context.Context, change *pool.Change) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	switch change.Verb() {
 	case pool.Create:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -120,30 +121,42 @@ func (c *Connection) View() (*View, *pool.Problem) {
 
 // Refresh reads the cluster past the watches. If that fails, so does the connection.
 func (v *View) Refresh(ctx context.Context, withMachines bool) error {
-	fresh, err := v.session.read(ctx, v.Cluster, withMachines)
-	if err != nil {
-		v.session.fail(err)
-		return err
-	}
-	v.Cluster = fresh
-	return nil
+	return v.session.do(ctx, func(ctx context.Context) error {
+		fresh, err := v.session.read(ctx, v.Cluster, withMachines)
+		if err != nil {
+			v.session.fail(err)
+			return err
+		}
+		v.Cluster = fresh
+		return nil
+	})
 }
 
-// Apply makes a change. It returns ErrStale, or a Problem.
+// Refusal is the cluster's answer to a change that it does not accept.
+type Refusal struct {
+	// What stays the same from try to try. Why is the server's own text, and may not.
+	What, Why string
+}
+
+func (r *Refusal) Error() string { return r.What + r.Why }
+
+// Apply makes a change. It returns ErrStale, a Refusal, or the Problem that ended the connection.
 func (v *View) Apply(ctx context.Context, change *pool.Change) error {
-	err := v.session.apply(ctx, change)
-	switch status := statusOf(err); {
-	case err == nil:
-		change.Done = true
-		return nil
-	case apierrors.IsConflict(err), status == http.StatusNotFound && change.Verb() != pool.Create:
-		return ErrStale
-	case status == 0, status == http.StatusUnauthorized:
-		// The other pools of this cluster need not wait for their own time-out.
-		problem := v.session.explain(string(change.Verb()), pool.KindOf(change.Object()).Kind, err)
-		v.session.fail(problem)
-		return problem
-	default:
-		return pool.Problemf(poolv1.SyncFailedReason, "the cluster refuses to %s: %s", change.Subject(), backend.OneLine(err.Error()))
-	}
+	return v.session.do(ctx, func(ctx context.Context) error {
+		err := v.session.apply(ctx, change)
+		switch status := statusOf(err); {
+		case err == nil:
+			change.Done = true
+			return nil
+		case apierrors.IsConflict(err), status == http.StatusNotFound && change.Verb() != pool.Create:
+			return ErrStale
+		case status == 0, status == http.StatusUnauthorized:
+			// The other pools of this cluster need not wait for their own time-out.
+			problem := v.session.explain(string(change.Verb()), pool.KindOf(change.Object()).Kind, err)
+			v.session.fail(problem)
+			return problem
+		default:
+			return &Refusal{What: fmt.Sprintf("the cluster refuses to %s (%d): ", change.Subject(), status), Why: backend.OneLine(err.Error())}
+		}
+	})
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
@@ -32,9 +33,11 @@ const (
 // retries, so a session ends at the first failure, and its view ends with it.
 type session struct {
 	*api
-	fail    context.CancelCauseFunc
-	changed func(names []string)
-	synced  func(*session)
+	// lifetime ends with the session, and fail ends it.
+	lifetime context.Context
+	fail     context.CancelCauseFunc
+	changed  func(names []string)
+	synced   func(*session)
 
 	mu   sync.Mutex
 	self *configv1.Infrastructure
@@ -55,7 +58,7 @@ func watch(ctx context.Context, config *rest.Config, synced func(*session), chan
 	// Failures are reported in conditions. The reflectors would log each of them again.
 	ctx, fail := context.WithCancelCause(logr.NewContext(ctx, logr.Discard()))
 	defer fail(nil)
-	s := &session{api: a, fail: fail, changed: changed, synced: synced, stores: map[*resource]*store{}}
+	s := &session{api: a, lifetime: ctx, fail: fail, changed: changed, synced: synced, stores: map[*resource]*store{}}
 	if s.self, err = a.infrastructure(ctx); err != nil {
 		return err
 	}
@@ -67,6 +70,18 @@ func watch(ctx context.Context, config *rest.Config, synced func(*session), chan
 	fail(wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) { return false, s.probe(ctx) }))
 	following.Wait()
 	return context.Cause(ctx)
+}
+
+// do makes a request that ends with the session, and then returns why that ended.
+func (s *session) do(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.lifetime, cancel)()
+	err := request(ctx)
+	if err != nil && s.lifetime.Err() != nil {
+		return pool.AsProblem(context.Cause(s.lifetime), poolv1.ClusterUnreachableReason)
+	}
+	return err
 }
 
 func (s *session) probe(ctx context.Context) error {
