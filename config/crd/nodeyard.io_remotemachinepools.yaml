@@ -768,8 +768,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   subnets:
-                    description: subnets are the private ones among the pool's, on
-                      AWS.
+                    description: subnets are the private ones among the pool's on
+                      AWS or, if it lists no zones, the installer's.
                     items:
                       description: Subnet is an AWS subnet.
                       properties:

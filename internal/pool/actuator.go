@@ -89,6 +89,8 @@ type Question struct {
 	Region string
 	// Zones and Subnets are the pool's, on AWS.
 	Zones, Subnets []string
+	// SubnetNames are patterns for those that the installer would have made there.
+	SubnetNames []string
 	// InstanceType and CloudName are for Azure.
 	InstanceType, CloudName string
 	// Project is for GCP.

@@ -78,7 +78,7 @@ func TestStatusHasTheErrorsOfMachines(t *testing.T) {
 		})
 	}
 	fail("c-p-a", "one")
-	for _, name := range strings.Fields("m1 m2 m3 m4 m5") {
+	for name := range strings.FieldsSeq("m1 m2 m3 m4 m5") {
 		fail("c-p-b", name)
 	}
 	fail("c-p-c", "surplus")

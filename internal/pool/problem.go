@@ -8,7 +8,7 @@ import (
 
 // Problem is something that a pool waits for. Its message is shown to users, so it names the cause
 // and the remedy, holds no secret, and stays the same while the cause does.
-type Problem struct {
+type Problem struct { //nolint:errname // Plans hold it as a value, and a wait is no error.
 	// Reason is that of a condition.
 	Reason  string
 	Message string

@@ -42,6 +42,13 @@ func TestAWSCopiesFromTheInstallersWorkers(t *testing.T) {
 	r.Want(awsPool(r, "q", "", ""), "create MachineSet q-a", "create MachineSet q-b")
 }
 
+func TestAWSZonesInWhichTheInstallerMadeNoSubnetAreLeftOut(t *testing.T) {
+	r := onAWS(t)
+	r.AddSet("custom", 1, awsSpec("c"))
+	r.Answer.Subnets = []poolv1.Subnet{{ID: "s", Zone: "a"}}
+	r.Want(awsPool(r, "p", "", ""), "create MachineSet p-a", "create MachineSet p-c")
+}
+
 func TestAWSWithoutWorkersResolvesBeforeAndAfter416(t *testing.T) {
 	r := onAWS(t)
 	r.Sync(awsPool(r, "p", "a", ""))

@@ -12,8 +12,10 @@ import (
 
 // The installer's names for its two pools, and the characters that stand for them in old GCP clusters.
 const (
-	WorkerName, WorkerCharacter = "worker", "w"
-	MasterName, MasterCharacter = "master", "m"
+	WorkerName      = "worker"
+	WorkerCharacter = "w"
+	MasterName      = "master"
+	MasterCharacter = "m"
 )
 
 // DefaultUserData names the Secret that makes a machine a worker.

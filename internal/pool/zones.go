@@ -60,3 +60,9 @@ func share(total int32, i, n int) int32 {
 	}
 	return int32(result)
 }
+
+// SortedZones sorts zones in place, and drops those that a reply has repeated or left without a name.
+func SortedZones(zones []string) []string {
+	slices.Sort(zones)
+	return slices.DeleteFunc(slices.Compact(zones), func(zone string) bool { return zone == "" })
+}

@@ -46,6 +46,16 @@ func TestZonesAreThoseOfTheRegion(t *testing.T) {
 	})
 }
 
+func TestAWSKeysThatMayNotSeeSubnetsStillGetZones(t *testing.T) {
+	t.Parallel()
+	a, sim := onAWS(t)
+	sim.Edit(func(site *cloud.AWSSite) { site.Denied = []string{"DescribeSubnets"} })
+	a.question.SubnetNames = []string{"c-private-*"}
+	a.wantAnswer(a.usual)
+	a.intercept("DescribeSubnets", replyWith(http.StatusServiceUnavailable, ""))
+	a.wantProblem(poolv1.CloudUnreachableReason)
+}
+
 func TestGCPThatIgnoresTheFilter(t *testing.T) {
 	t.Parallel()
 	a, sim := onGCP(t)

@@ -178,6 +178,15 @@ func TestAgainstMoto(t *testing.T) {
 			t.Errorf("the sets are in %v, want %v", zones, sixZones)
 		}
 	})
+	t.Run("plan with the zones of the installer's subnets", func(t *testing.T) {
+		for i, name := range []string{"c-private-us-east-1a", "c-subnet-private-us-east-1b"} {
+			_, err := ec2.NewFromConfig(m.config(t)).CreateTags(t.Context(), &ec2.CreateTagsInput{Resources: vpc.private[i : i+1], Tags: []types.Tag{{Key: new("Name"), Value: &name}}})
+			must(t, err)
+		}
+		if specs := m.plan(t, ""); len(specs) != 2 || specs[1].Placement.AvailabilityZone != "us-east-1b" {
+			t.Errorf("the sets are %+v", specs)
+		}
+	})
 	t.Run("plan with subnets", func(t *testing.T) {
 		var got []poolv1.Subnet
 		for _, spec := range m.plan(t, fmt.Sprintf("zones: [%s], subnets: [%s]", strings.Join(vpc.zones, ","), strings.Join(slices.Concat(vpc.public, vpc.private), ","))) {

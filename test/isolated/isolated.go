@@ -4,6 +4,7 @@ package isolated
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,18 +17,21 @@ import (
 const (
 	// variable tells the second run of the test binary where it is.
 	variable = "NODEYARD_TEST_NAMESPACE"
-	probe    = "-probe-network-namespace"
+	probe    = "probe-network-namespace"
 )
+
+// It is a flag, so that a TestMain can parse the others before it calls Main.
+var probing = flag.Bool(probe, false, "Only try to set up the network namespace.")
 
 // Main is a whole TestMain. Where the system allows no namespace, it says so and runs the tests without one.
 func Main(m interface{ Run() int }) {
-	switch probing := len(os.Args) == 2 && os.Args[1] == probe; {
-	case probing:
+	switch flag.Parse(); {
+	case *probing:
 		exitOn(sandbox.RaiseLoopback())
 	case Sealed():
 		exitOn(sandbox.RaiseLoopback())
 		os.Exit(m.Run())
-	case sandbox.CanIsolate(os.Args[0], probe):
+	case sandbox.CanIsolate(os.Args[0], "-"+probe):
 		exitOn(runAgain())
 	default:
 		fmt.Println("this system allows no network namespace, so the tests run without one")

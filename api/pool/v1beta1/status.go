@@ -104,7 +104,7 @@ type CloudAnswer struct {
 	// +listType=atomic
 	Zones []string `json:"zones,omitempty"`
 
-	// subnets are the private ones among the pool's, on AWS.
+	// subnets are the private ones among the pool's on AWS or, if it lists no zones, the installer's.
 	// +optional
 	// +listType=atomic
 	Subnets []Subnet `json:"subnets,omitempty"`

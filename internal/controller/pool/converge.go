@@ -90,7 +90,7 @@ func (p *pass) apply(ctx context.Context, plan *pool.Plan) (refusal *pool.Proble
 			continue
 		}
 		err := p.view.Apply(ctx, change)
-		refused, _ := errors.AsType[*remote.Refusal](err)
+		refused, _ := errors.AsType[*remote.RefusedError](err)
 		switch {
 		case err == nil:
 			p.event(ctx, corev1.EventTypeNormal, eventReasons[change.Verb()], change.String())
@@ -110,7 +110,7 @@ func (p *pass) apply(ctx context.Context, plan *pool.Plan) (refusal *pool.Proble
 
 // noteRefusal keeps the first text of a refusal that is repeated. One with a request ID in it would
 // change the status, which wakes the pool, without end.
-func (p *pass) noteRefusal(refused *remote.Refusal) *pool.Problem {
+func (p *pass) noteRefusal(refused *remote.RefusedError) *pool.Problem {
 	problem := &pool.Problem{Reason: poolv1.SyncFailedReason, Message: refused.Error()}
 	p.retryAfter = time.Second
 	if known := conditions.Get(p.pool, poolv1.SyncedCondition); known != nil && known.ObservedGeneration == p.pool.Generation && strings.HasPrefix(known.Message, refused.What) {

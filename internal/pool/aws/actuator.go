@@ -65,8 +65,13 @@ func (a actuator) region() string {
 }
 
 func (a actuator) Question() (pool.Question, error) {
-	question := pool.Question{Region: a.region(), Zones: a.settings.Zones, Subnets: a.settings.Subnets}
+	question := pool.Question{Region: a.region(), Zones: a.settings.Zones, Subnets: a.settings.Subnets, SubnetNames: a.subnetNames("*")}
 	return question, pool.CheckRegion(question.Region)
+}
+
+// subnetNames are the installer's before OpenShift 4.16, and since.
+func (a actuator) subnetNames(zone string) []string {
+	return []string{a.Cluster.ID() + "-private-" + zone, a.Cluster.ID() + "-subnet-private-" + zone}
 }
 
 func (a actuator) Suffices(answer *poolv1.CloudAnswer, zone string) bool {
@@ -82,15 +87,17 @@ func (a actuator) listedSubnet(answer *poolv1.CloudAnswer, zone string) *poolv1.
 	return nil
 }
 
-// Zones leaves out those in which no machine could start. A cluster in a VPC of its owner's names
-// its subnets by ID, and has them only where it has workers.
+// Zones leaves out those in which no machine could start. The installer makes subnets only in the
+// zones that it was given, and a cluster in a VPC of its owner's names its subnets by ID.
 func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
 	zones, workers := answer.Zones, a.survey().Workers
 	if len(zones) == 0 {
 		return nil, pool.Problemf(poolv1.NoZonesReason, "AWS offers no zones in %s: list them in spec.platform.aws.zones", a.region())
 	}
-	if workers.Installed().Best().Subnet.ID != nil {
-		zones = slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return len(workers.In(zone)) == 0 })
+	if len(answer.Subnets) > 0 || workers.Installed().Best().Subnet.ID != nil {
+		zones = slices.DeleteFunc(slices.Clone(zones), func(zone string) bool {
+			return len(workers.In(zone)) == 0 && !slices.ContainsFunc(answer.Subnets, func(subnet poolv1.Subnet) bool { return subnet.Zone == zone })
+		})
 	}
 	if len(zones) == 0 {
 		return nil, pool.Problemf(poolv1.NoZonesReason, "the cluster has no subnet in any of %s: list zones and subnets in spec.platform.aws", strings.Join(answer.Zones, ", "))

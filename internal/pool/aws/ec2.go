@@ -26,8 +26,8 @@ func ask(ctx context.Context, access pool.Access, question pool.Question) (*pool
 		client, answer := ec2.NewFromConfig(settings), &poolv1.CloudAnswer{}
 		if len(question.Subnets) > 0 {
 			answer.Subnets, err = privateSubnets(ctx, client, question)
-		} else {
-			answer.Zones, err = zones(ctx, client, question.Region)
+		} else if answer.Zones, err = zones(ctx, client, question.Region); err == nil && len(question.SubnetNames) > 0 {
+			answer.Subnets, err = namedSubnets(ctx, client, question.SubnetNames)
 		}
 		return answer, err
 	})
@@ -72,7 +72,7 @@ func privateSubnets(ctx context.Context, client *ec2.Client, question pool.Quest
 
 	var chosen []poolv1.Subnet
 	for _, subnet := range subnets {
-		found := poolv1.Subnet{ID: aws.ToString(subnet.SubnetId), Zone: aws.ToString(subnet.AvailabilityZone), VPC: aws.ToString(subnet.VpcId)}
+		found := summarize(subnet)
 		if i := slices.IndexFunc(chosen, func(other poolv1.Subnet) bool { return other.Zone == found.Zone }); i >= 0 {
 			return nil, pool.Problemf(poolv1.MoreThanOneSubnetForZoneReason, "subnets %s and %s are both for machines in zone %s: list one private subnet for each zone",
 				chosen[i].ID, found.ID, found.Zone)
@@ -87,14 +87,38 @@ func privateSubnets(ctx context.Context, client *ec2.Client, question pool.Quest
 	return chosen, nil
 }
 
-// listedSubnets sorts by zone and ID, since EC2 promises no order.
 func listedSubnets(ctx context.Context, client *ec2.Client, question pool.Question) ([]types.Subnet, error) {
+	subnets, err := describeSubnets(ctx, client, &ec2.DescribeSubnetsInput{SubnetIds: question.Subnets})
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "InvalidSubnet") {
+		return nil, notFound(question, refusal.ErrorMessage())
+	}
+	return slices.DeleteFunc(subnets, func(subnet types.Subnet) bool {
+		return !slices.Contains(question.Subnets, aws.ToString(subnet.SubnetId))
+	}), err
+}
+
+// namedSubnets only narrows the zones, so keys that may not see subnets do without.
+func namedSubnets(ctx context.Context, client *ec2.Client, patterns []string) ([]poolv1.Subnet, error) {
+	subnets, err := describeSubnets(ctx, client, &ec2.DescribeSubnetsInput{Filters: []types.Filter{filter("tag:Name", patterns...)}})
+	if refusal := refused(err); refusal != nil && refusal.Reason == poolv1.CredentialsInvalidReason {
+		return nil, nil
+	}
+	var found []poolv1.Subnet
+	for _, subnet := range subnets {
+		found = append(found, summarize(subnet))
+	}
+	return found, err
+}
+
+func summarize(subnet types.Subnet) poolv1.Subnet {
+	return poolv1.Subnet{ID: aws.ToString(subnet.SubnetId), Zone: aws.ToString(subnet.AvailabilityZone), VPC: aws.ToString(subnet.VpcId)}
+}
+
+// describeSubnets sorts by zone and ID, since EC2 promises no order.
+func describeSubnets(ctx context.Context, client *ec2.Client, input *ec2.DescribeSubnetsInput) ([]types.Subnet, error) {
 	var subnets []types.Subnet
-	for pages := ec2.NewDescribeSubnetsPaginator(client, &ec2.DescribeSubnetsInput{SubnetIds: question.Subnets}); pages.HasMorePages(); {
+	for pages := ec2.NewDescribeSubnetsPaginator(client, input); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
-		if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "InvalidSubnet") {
-			return nil, notFound(question, refusal.ErrorMessage())
-		}
 		if err != nil {
 			return nil, err
 		}
@@ -103,9 +127,6 @@ func listedSubnets(ctx context.Context, client *ec2.Client, question pool.Questi
 		}
 		subnets = append(subnets, page.Subnets...)
 	}
-	subnets = slices.DeleteFunc(subnets, func(subnet types.Subnet) bool {
-		return !slices.Contains(question.Subnets, aws.ToString(subnet.SubnetId))
-	})
 	slices.SortFunc(subnets, func(a, b types.Subnet) int {
 		return cmp.Or(strings.Compare(aws.ToString(a.AvailabilityZone), aws.ToString(b.AvailabilityZone)), strings.Compare(aws.ToString(a.SubnetId), aws.ToString(b.SubnetId)))
 	})

@@ -94,8 +94,7 @@ func (a actuator) subnet(answer *poolv1.CloudAnswer, zone string) (reference, er
 	if copied := a.survey().Workers.In(zone).Best().Subnet; isSet(copied) {
 		return copied, nil
 	}
-	// The installer's names before OpenShift 4.16, and since.
-	return named(a.Cluster.ID()+"-private-"+zone, a.Cluster.ID()+"-subnet-private-"+zone), nil
+	return named(a.subnetNames(zone)...), nil
 }
 
 func noSubnet(zone string) *pool.Problem {

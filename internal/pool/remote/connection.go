@@ -132,15 +132,15 @@ func (v *View) Refresh(ctx context.Context, withMachines bool) error {
 	})
 }
 
-// Refusal is the cluster's answer to a change that it does not accept.
-type Refusal struct {
+// RefusedError is the cluster's answer to a change that it does not accept.
+type RefusedError struct {
 	// What stays the same from try to try. Why is the server's own text, and may not.
 	What, Why string
 }
 
-func (r *Refusal) Error() string { return r.What + r.Why }
+func (r *RefusedError) Error() string { return r.What + r.Why }
 
-// Apply makes a change. It returns ErrStale, a Refusal, or the Problem that ended the connection.
+// Apply makes a change. It returns ErrStale, a RefusedError, or the Problem that ended the connection.
 func (v *View) Apply(ctx context.Context, change *pool.Change) error {
 	return v.session.do(ctx, func(ctx context.Context) error {
 		err := v.session.apply(ctx, change)
@@ -156,7 +156,7 @@ func (v *View) Apply(ctx context.Context, change *pool.Change) error {
 			v.session.fail(problem)
 			return problem
 		default:
-			return &Refusal{What: fmt.Sprintf("the cluster refuses to %s (%d): ", change.Subject(), status), Why: backend.OneLine(err.Error())}
+			return &RefusedError{What: fmt.Sprintf("the cluster refuses to %s (%d): ", change.Subject(), status), Why: backend.OneLine(err.Error())}
 		}
 	})
 }
