@@ -194,7 +194,8 @@ func TestARefusedSetCostsNoMachine(t *testing.T) {
 			cluster.ServeHTTP(w, r)
 		}
 	})
-	o.apply("p", "zones: [us-east-1c, us-east-1a]", "replicas: 2")
+	// The new zone's share is 0, so only the refusal keeps the others as they are.
+	o.apply("p", "zones: [us-east-1a, us-east-1c]", "replicas: 1")
 	o.wantText(o.awaitReason("p", poolv1.SyncFailedReason), "create MachineSet", "us-east-1c", "the webhook refuses")
 	before := o.pool("p").ResourceVersion
 	o.awaitPasses()
@@ -204,8 +205,10 @@ func TestARefusedSetCostsNoMachine(t *testing.T) {
 
 	o.front.set(nil)
 	o.awaitPasses()
-	o.await("the old zone to go", func() bool { return len(o.pool("p").Status.MachineSets) == 2 })
-	o.awaitReady("p", 1, 1)
+	o.awaitSets("p", 1, 0)
+
+	o.apply("p", "zones: [us-east-1b]", "replicas: 1")
+	o.awaitSets("p", 1)
 }
 
 func TestWorkersAreAdoptedAndOrphanedWithTheirMachines(t *testing.T) {

@@ -230,6 +230,13 @@ func (o *operator) awaitReady(name string, replicas ...int32) {
 	o.wantReplicas(name, replicas...)
 }
 
+// awaitSets is for a pool that can be Ready while an emptied set is still going.
+func (o *operator) awaitSets(name string, replicas ...int32) {
+	o.Helper()
+	o.await(fmt.Sprint("sets of ", replicas), func() bool { return slices.Equal(o.replicas(name), replicas) })
+	o.awaitReason(name, poolv1.ReadyReason)
+}
+
 func (o *operator) awaitGone(kube client.Client, object client.Object) {
 	o.Helper()
 	o.await(object.GetName()+" to be gone", func() bool {
