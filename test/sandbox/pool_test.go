@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/pool/offline"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/internal/sandbox/openshift"
 )
@@ -141,7 +142,16 @@ func TestAPoolsLife(t *testing.T) {
 
 	p.loseASet()
 	p.awaitReady(2, 1, 1)
+	p.wantNothingPlanned()
 	p.deletePool()
+}
+
+// wantNothingPlanned gives `nodeyard pool plan` what kubectl prints, with the command that the manual names.
+func (p poolUser) wantNothingPlanned() {
+	p.Helper()
+	remote := sandbox.ShellQuote(filepath.Join(p.TempDir(), "remote.yaml"))
+	p.sh("%s > %s", strings.Replace(offline.SaveCommand, "kubectl", p.kubectl, 1), remote)
+	p.wantText(p.sh("kubectl get -n $NS remotemachinepool %s -o yaml | nodeyard pool plan -f - --remote %s 2>&1", p.name, remote), "kind: List", "Nothing to do")
 }
 
 func TestLongPoolExamples(t *testing.T) {
@@ -168,6 +178,7 @@ func TestLongPoolExamples(t *testing.T) {
 			}
 			p.sh(`kubectl patch -n $NS remotemachinepool %s --type merge -p '{"spec":{"autoscaling":null,"replicas":2}}'`, p.name)
 			p.awaitReady(1, 1, 0)
+			p.wantNothingPlanned()
 			p.deletePool()
 		})
 	}
