@@ -1,3 +1,4 @@
+---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -95,12 +96,10 @@ spec:
                 properties:
                   maxReplicas:
                     format: int32
-                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   minReplicas:
                     format: int32
-                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 required:
@@ -221,7 +220,6 @@ spec:
                         properties:
                           iops:
                             format: int32
-                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           kmsKeyARN:
@@ -232,7 +230,6 @@ spec:
                           size:
                             description: size is in GiB. With 0 it is the image's.
                             format: int32
-                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           type:
@@ -374,7 +371,6 @@ spec:
                             type: object
                           diskSizeGB:
                             format: int32
-                            maximum: 2147483647
                             minimum: 1
                             type: integer
                           diskType:
@@ -700,7 +696,6 @@ spec:
                 description: replicas is the number of machines in all zones together.
                   With no autoscaling either, it is 0.
                 format: int32
-                maximum: 2147483647
                 minimum: 0
                 type: integer
               taints:
@@ -721,7 +716,6 @@ spec:
                       type: string
                     timeAdded:
                       format: date-time
-                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     value:
                       maxLength: 63
@@ -805,7 +799,6 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
-                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -874,28 +867,20 @@ spec:
                       type: string
                     maxReplicas:
                       format: int32
-                      maximum: 2147483647
-                      minimum: -2147483648
                       type: integer
                     minReplicas:
                       description: minReplicas and maxReplicas are the set's share
                         of the pool's. With fixed replicas they are equal.
                       format: int32
-                      maximum: 2147483647
-                      minimum: -2147483648
                       type: integer
                     name:
                       type: string
                     readyReplicas:
                       format: int32
-                      maximum: 2147483647
-                      minimum: -2147483648
                       type: integer
                     replicas:
                       description: replicas is what the set asks for.
                       format: int32
-                      maximum: 2147483647
-                      minimum: -2147483648
                       type: integer
                     zone:
                       type: string
@@ -955,14 +940,10 @@ spec:
               readyReplicas:
                 description: readyReplicas is the sum of their ready machines.
                 format: int32
-                maximum: 2147483647
-                minimum: -2147483648
                 type: integer
               replicas:
                 description: replicas is the sum of what the MachineSets ask for.
                 format: int32
-                maximum: 2147483647
-                minimum: -2147483648
                 type: integer
               zones:
                 description: |-

@@ -142,6 +142,10 @@ type MachineClaim struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	FailedAttempts []FailedAttempt `json:"failedAttempts,omitempty"`
+
+	// reboot is the latest that a remediation asked for.
+	// +optional
+	Reboot *Reboot `json:"reboot,omitempty"`
 }
 
 // FailedAttempt is one instance on which a machine could not be provisioned.

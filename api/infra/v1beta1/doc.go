@@ -22,6 +22,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&HivelocityClusterTemplate{}, &HivelocityClusterTemplateList{},
 		&HivelocityMachine{}, &HivelocityMachineList{},
 		&HivelocityMachineTemplate{}, &HivelocityMachineTemplateList{},
+		&HivelocityRemediation{}, &HivelocityRemediationList{},
+		&HivelocityRemediationTemplate{}, &HivelocityRemediationTemplateList{},
 		&KubemarkMachine{}, &KubemarkMachineList{},
 		&KubemarkMachineTemplate{}, &KubemarkMachineTemplateList{},
 		&MaasCluster{}, &MaasClusterList{},
@@ -32,6 +34,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
+		&RebootRemediation{}, &RebootRemediationList{},
+		&RebootRemediationTemplate{}, &RebootRemediationTemplateList{},
 		&NodeyardReservation{}, &NodeyardReservationList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

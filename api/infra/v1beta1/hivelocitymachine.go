@@ -1,9 +1,6 @@
 package v1beta1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // HivelocityMachineFinalizer keeps a HivelocityMachine until its device is wiped or quarantined.
 const HivelocityMachineFinalizer = "hivelocitymachine.infrastructure.cluster.x-k8s.io"
@@ -192,41 +189,4 @@ type HivelocityMachineList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []HivelocityMachine `json:"items"`
-}
-
-// HivelocityMachineTemplateResource is what each machine made from a template starts as.
-type HivelocityMachineTemplateResource struct {
-	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
-	// +required
-	Spec HivelocityMachineSettings `json:"spec"`
-}
-
-// HivelocityMachineTemplateSpec holds the template.
-type HivelocityMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
-	// +required
-	Template HivelocityMachineTemplateResource `json:"template"`
-}
-
-// HivelocityMachineTemplate is a template for HivelocityMachines.
-// +kubebuilder:object:root=true
-// +kubebuilder:resource:path=hivelocitymachinetemplates,shortName=capihvcmt,scope=Namespaced,categories=cluster-api;nodeyard
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
-// +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.spec.template.spec.imageName`
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type HivelocityMachineTemplate struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// +required
-	Spec HivelocityMachineTemplateSpec `json:"spec"`
-}
-
-// HivelocityMachineTemplateList is a list of HivelocityMachineTemplates.
-// +kubebuilder:object:root=true
-type HivelocityMachineTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []HivelocityMachineTemplate `json:"items"`
 }

@@ -1,9 +1,6 @@
 package v1beta1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // KubemarkMachineFinalizer keeps a KubemarkMachine until its hollow node has stopped.
 const KubemarkMachineFinalizer = "kubemarkmachine.infrastructure.cluster.x-k8s.io"
@@ -102,42 +99,4 @@ type KubemarkMachineList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []KubemarkMachine `json:"items"`
-}
-
-// KubemarkMachineTemplateResource is what each machine made from a template starts as.
-type KubemarkMachineTemplateResource struct {
-	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
-	// +optional
-	// +kubebuilder:default={runtime: Pod}
-	Spec KubemarkMachineSettings `json:"spec"`
-}
-
-// KubemarkMachineTemplateSpec holds the template.
-type KubemarkMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
-	// +required
-	Template KubemarkMachineTemplateResource `json:"template"`
-}
-
-// KubemarkMachineTemplate is a template for KubemarkMachines.
-// +kubebuilder:object:root=true
-// +kubebuilder:resource:path=kubemarkmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
-// +kubebuilder:printcolumn:name="Runtime",type=string,JSONPath=`.spec.template.spec.runtime`
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type KubemarkMachineTemplate struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// +required
-	Spec KubemarkMachineTemplateSpec `json:"spec"`
-}
-
-// KubemarkMachineTemplateList is a list of KubemarkMachineTemplates.
-// +kubebuilder:object:root=true
-type KubemarkMachineTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []KubemarkMachineTemplate `json:"items"`
 }

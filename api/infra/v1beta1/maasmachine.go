@@ -1,9 +1,6 @@
 package v1beta1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // MaasMachineFinalizer keeps a MaasMachine until its host is released.
 const MaasMachineFinalizer = "maasmachine.infrastructure.cluster.x-k8s.io"
@@ -233,41 +230,4 @@ type MaasMachineList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []MaasMachine `json:"items"`
-}
-
-// MaasMachineTemplateResource is what each machine made from a template starts as.
-type MaasMachineTemplateResource struct {
-	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
-	// +required
-	Spec MaasMachineSettings `json:"spec"`
-}
-
-// MaasMachineTemplateSpec holds the template.
-type MaasMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
-	// +required
-	Template MaasMachineTemplateResource `json:"template"`
-}
-
-// MaasMachineTemplate is a template for MaasMachines.
-// +kubebuilder:object:root=true
-// +kubebuilder:resource:path=maasmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
-// +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.spec.template.spec.image`
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type MaasMachineTemplate struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// +required
-	Spec MaasMachineTemplateSpec `json:"spec"`
-}
-
-// MaasMachineTemplateList is a list of MaasMachineTemplates.
-// +kubebuilder:object:root=true
-type MaasMachineTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []MaasMachineTemplate `json:"items"`
 }

@@ -120,8 +120,8 @@ type InstanceStatus struct {
 
 // MachineStatus is the status block of every machine kind. All of it is derived: it can be wiped.
 type MachineStatus struct {
-	// conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached and Paused, and the
-	// mirrors of these that the kind keeps.
+	// conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
+	// and the mirrors of these that the kind keeps.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -150,6 +150,14 @@ type MachineStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
+
+	// assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
+	// is only the guest's own word.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=45
+	AssignedAddresses []string `json:"assignedAddresses,omitempty"`
 }
 
 // Values of status.failureReason, in the kinds that have it.

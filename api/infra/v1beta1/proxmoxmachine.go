@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // ProxmoxMachineFinalizer keeps a ProxmoxMachine until its VM, its ISO and its addresses are gone.
@@ -103,40 +102,4 @@ type ProxmoxMachineList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []ProxmoxMachine `json:"items"`
-}
-
-// ProxmoxMachineTemplateResource is what each machine made from a template starts as.
-type ProxmoxMachineTemplateResource struct {
-	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
-	// +required
-	Spec ProxmoxMachineSettings `json:"spec"`
-}
-
-// ProxmoxMachineTemplateSpec holds the template.
-type ProxmoxMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
-	// +required
-	Template ProxmoxMachineTemplateResource `json:"template"`
-}
-
-// ProxmoxMachineTemplate is a template for ProxmoxMachines.
-// +kubebuilder:object:root=true
-// +kubebuilder:resource:path=proxmoxmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard;proxmox
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type ProxmoxMachineTemplate struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// +required
-	Spec ProxmoxMachineTemplateSpec `json:"spec"`
-}
-
-// ProxmoxMachineTemplateList is a list of ProxmoxMachineTemplates.
-// +kubebuilder:object:root=true
-type ProxmoxMachineTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []ProxmoxMachineTemplate `json:"items"`
 }
