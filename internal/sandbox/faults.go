@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodeyard/nodeyard/internal/sandbox/guest"
+	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
@@ -20,12 +24,8 @@ type Fault struct {
 
 // Faults are all of them.
 var Faults = []Fault{
-	{"hang", "MACHINE", "Freeze a machine and leave its power on, until it is power-cycled", onMachine(func(running simulator, id string) error {
-		if !running.fleet.Hang(id) {
-			return fmt.Errorf("%s is not running, so it cannot hang", id)
-		}
-		return nil
-	})},
+	{"hang", "MACHINE", "Freeze a machine and leave its power on, until it is power-cycled", freeze((*guest.Fleet).Hang, (*podrunner.Runner).Hang)},
+	{"wreck", "MACHINE", "Freeze a machine now and at every boot, until it is installed again", freeze((*guest.Fleet).Wreck, (*podrunner.Runner).Wreck)},
 	{"power-off", "MACHINE", "Cut a machine's power", setPower(false)},
 	{"power-on", "MACHINE", "Press a machine's power button", setPower(true)},
 	{"host-down", "HOST", "Have a host die, with its BMC or its virtual machines", setHost(simulated.HostDown)},
@@ -66,6 +66,29 @@ func onMachine(apply func(running simulator, id string) error) func(*server, str
 			return err
 		}
 		return apply(running, id)
+	}
+}
+
+// freeze acts on a kubemark Pod if the target names one, and else on a guest.
+func freeze(inFleet func(*guest.Fleet, string) bool, inPod func(*podrunner.Runner, types.NamespacedName) error) func(*server, string) error {
+	onGuest := onMachine(func(running simulator, id string) error {
+		if !inFleet(running.fleet, id) {
+			return fmt.Errorf("%s is not running, so it cannot hang", id)
+		}
+		return nil
+	})
+	return func(s *server, target string) error {
+		pods := s.pods.Find(target)
+		if len(pods) == 0 {
+			return onGuest(s, target)
+		}
+		if len(pods) > 1 || slices.ContainsFunc(s.simulators, func(candidate simulator) bool {
+			_, found := candidate.FindMachine(target)
+			return found
+		}) {
+			return fmt.Errorf("several machines are called %q: give an ID from `nodeyard sandbox inventory`, or a Pod such as %s", target, pods[0])
+		}
+		return inPod(s.pods, pods[0])
 	}
 }
 

@@ -68,13 +68,27 @@ func (f *Fleet) Wipe(id string) {
 
 // Hang stops everything on a machine and leaves its power on, so that only a power cycle helps.
 // It reports false if the machine is not running.
-func (f *Fleet) Hang(id string) bool {
+func (f *Fleet) Hang(id string) bool { return f.hang(id, func(context.Context) {}) }
+
+// wreckedFile, on a guest's disk, keeps it from booting.
+const wreckedFile = "wrecked"
+
+// Wreck is Hang, and has the machine hang at every boot until it is wiped.
+func (f *Fleet) Wreck(id string) bool {
+	return f.hang(id, func(context.Context) {
+		if err := os.WriteFile(filepath.Join(f.DiskDir, id, wreckedFile), nil, 0o600); err != nil {
+			log.Printf("wrecking guest %s: %v", id, err)
+		}
+	})
+}
+
+func (f *Fleet) hang(id string, then func(context.Context)) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if present := f.machines[id]; present == nil || !present.on {
 		return false
 	}
-	f.replace(id, true, func(context.Context) {})
+	f.replace(id, true, then)
 	return true
 }
 

@@ -36,6 +36,8 @@ type disk struct {
 	// ClusterCA and ClusterConfiguration are what kubeadm found in the cluster, or founded it with.
 	ClusterCA            []byte
 	ClusterConfiguration []byte
+	// KubeletConfiguration is the cluster's, before this machine's patches. It may be empty.
+	KubeletConfiguration []byte
 	Kubelet              pki.Pair
 
 	Ports kube.Ports
@@ -79,6 +81,9 @@ func (g *guest) shutDown() {
 
 // start does what cloud-init or Ignition, kubeadm and the kubelet would. What it starts runs until ctx ends.
 func (g *guest) start(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(g.dir, wreckedFile)); err == nil {
+		return errors.New("the system is wrecked, and hangs at every boot until it is installed again")
+	}
 	if err := g.readConfiguration(); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ import (
 const (
 	kubeadmConfigMap        = "kubeadm-config"
 	clusterConfigurationKey = "ClusterConfiguration"
+	kubeletConfigMap        = "kubelet-config"
+	kubeletConfigurationKey = "kubelet"
 	bootstrappers           = "system:bootstrappers:kubeadm:default-node-token"
 	controlPlaneRole        = "node-role.kubernetes.io/control-plane"
 )
@@ -63,6 +66,10 @@ func (g *guest) foundCluster(ctx context.Context) error {
 			}
 		}
 		if err := publish(ctx, admin, metav1.NamespacePublic, bootstrapapi.ConfigMapClusterInfo, bootstrapapi.KubeConfigKey, clusterInfo, user("system:anonymous")); err != nil {
+			return err
+		}
+		kubelet := cmp.Or(string(g.disk.KubeletConfiguration), defaultKubeletConfiguration)
+		if err := publish(ctx, admin, metav1.NamespaceSystem, kubeletConfigMap, kubeletConfigurationKey, []byte(kubelet), group(bootstrappers), group("system:nodes")); err != nil {
 			return err
 		}
 		// Last, because Cluster API takes this one for the sign that the cluster is initialized.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -27,7 +28,7 @@ import (
 // cluster, and else from the cluster, with the bootstrap token.
 func (g *guest) findCluster(ctx context.Context) error {
 	if g.kubeadm.founds() {
-		g.disk.ClusterConfiguration = g.kubeadm.clusterDocument
+		g.disk.ClusterConfiguration, g.disk.KubeletConfiguration = g.kubeadm.clusterDocument, g.kubeadm.kubeletDocument
 	}
 	if !g.kubeadm.founds() && g.disk.ClusterConfiguration == nil {
 		if g.kubeadm.Discovery.BootstrapToken.Token == "" {
@@ -83,6 +84,13 @@ func (g *guest) discover(ctx context.Context) error {
 	}
 	stored, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
 	if err != nil {
+		return err
+	}
+	switch kubelet, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, kubeletConfigMap, metav1.GetOptions{}); {
+	case err == nil:
+		g.disk.KubeletConfiguration = []byte(kubelet.Data[kubeletConfigurationKey])
+	// A cluster that an earlier release founded has neither the ConfigMap nor the right to read it.
+	case !apierrors.IsForbidden(err):
 		return err
 	}
 	g.disk.ClusterConfiguration = []byte(stored.Data[clusterConfigurationKey])

@@ -32,6 +32,9 @@ type kubeadmConfig struct {
 		KubeletExtraArgs arguments       `json:"kubeletExtraArgs"`
 	} `json:"nodeRegistration"`
 	LocalAPIEndpoint localEndpoint `json:"localAPIEndpoint"`
+	Patches          struct {
+		Directory string `json:"directory"`
+	} `json:"patches"`
 
 	Discovery struct {
 		BootstrapToken struct {
@@ -45,8 +48,8 @@ type kubeadmConfig struct {
 		LocalAPIEndpoint localEndpoint `json:"localAPIEndpoint"`
 	} `json:"controlPlane"`
 
-	// clusterDocument is the ClusterConfiguration that came with an InitConfiguration.
-	clusterDocument []byte
+	// These are the ClusterConfiguration and the KubeletConfiguration that came with an InitConfiguration.
+	clusterDocument, kubeletDocument []byte
 }
 
 type localEndpoint struct {
@@ -134,7 +137,7 @@ func findKubeadmConfig(config instructions) (kubeadmConfig, error) {
 
 func parseKubeadmConfig(content []byte, kind string) (kubeadmConfig, error) {
 	var config kubeadmConfig
-	var clusterDocument []byte
+	documents := map[string][]byte{}
 	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(content))); ; {
 		document, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -147,13 +150,11 @@ func parseKubeadmConfig(content []byte, kind string) (kubeadmConfig, error) {
 		if err != nil {
 			return kubeadmConfig{}, fmt.Errorf("the configuration is invalid: %w", err)
 		}
-		if head.Kind == "ClusterConfiguration" {
-			clusterDocument = bytes.TrimPrefix(document, []byte("---\n"))
-		}
+		documents[head.Kind] = bytes.TrimPrefix(document, []byte("---\n"))
 	}
 	if version, ours := strings.CutPrefix(config.APIVersion, "kubeadm.k8s.io/"); !ours || (version != "v1beta3" && version != "v1beta4") {
 		return kubeadmConfig{}, fmt.Errorf("the configuration has no %s of v1beta3 or v1beta4", kind)
 	}
-	config.clusterDocument = clusterDocument
+	config.clusterDocument, config.kubeletDocument = documents["ClusterConfiguration"], documents["KubeletConfiguration"]
 	return config, nil
 }

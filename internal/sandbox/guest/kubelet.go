@@ -45,11 +45,15 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 	if g.controlPlane != nil {
 		// A control-plane machine's kubelet talks to its own API server.
 		server = netip.AddrPortFrom(g.address(), g.kubeadm.apiPort()).String()
-		if err := g.servePortForward(); err != nil {
-			return err
-		}
 	}
 	client, err := kubernetes.NewForConfig(g.reach(server, rest.TLSClientConfig{CAData: g.disk.ClusterCA, CertData: g.disk.Kubelet.Cert, KeyData: g.disk.Kubelet.Key}))
+	if err != nil {
+		return err
+	}
+	serving, err := g.servingCertificate(ctx, client, config.Addresses)
+	if err == nil && g.controlPlane != nil {
+		err = g.servePortForward(serving)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,7 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 	if err != nil {
 		return fmt.Errorf("registering the Node: %w", err)
 	}
+	serving.start()
 	var running sync.WaitGroup
 	running.Go(func() { node.Run(ctx) })
 	g.onShutDown(running.Wait)

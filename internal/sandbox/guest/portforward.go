@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/hollow"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
-	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 )
 
@@ -27,16 +26,19 @@ const (
 
 // servePortForward is the one part of the kubelet's API that Cluster API needs: KubeadmControlPlane
 // reaches etcd and each API server through it.
-func (g *guest) servePortForward() error {
-	// Like a kubelet's by default, the certificate is self-signed.
-	pair, newErr := pki.NewCA(g.nodeName())
-	certificate, pairErr := pair.TLS()
-	clients, poolErr := certutil.NewPoolFromBytes(g.disk.ClusterCA)
-	if err := errors.Join(newErr, pairErr, poolErr); err != nil {
+func (g *guest) servePortForward(serving servingCertificate) error {
+	clients, err := certutil.NewPoolFromBytes(g.disk.ClusterCA)
+	if err != nil {
 		return err
 	}
 	listener, err := tls.Listen("tcp", process.Loopback(0), &tls.Config{
-		Certificates: []tls.Certificate{certificate}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert, MinVersion: tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			if current := serving.current(); current != nil {
+				return current, nil
+			}
+			return nil, errors.New("the kubelet has no serving certificate yet")
+		},
+		ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert, MinVersion: tls.VersionTLS12,
 	})
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ type Runner struct {
 	hasCells func() bool
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	freezer  *freezer
 
 	mu      sync.Mutex
 	workers map[types.UID]*worker
@@ -79,7 +80,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.Background())
-	r := &Runner{Config: config, stop: stop, workers: map[types.UID]*worker{}}
+	r := &Runner{Config: config, stop: stop, freezer: newFreezer(), workers: map[types.UID]*worker{}}
 	r.hasCells = sync.OnceValue(r.probeCells)
 	r.running.Go(func() { informer.RunWithContext(life) })
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
@@ -170,7 +171,7 @@ func (r *Runner) Processes() []Process {
 	var processes []Process
 	for _, w := range r.workers {
 		processes = append(processes, Process{
-			Pod: types.NamespacedName{Namespace: w.pod.Namespace, Name: w.pod.Name}, PID: int(w.pid.Load()), Exits: int(w.exits.Load()),
+			Pod: w.name(), PID: int(w.pid.Load()), Exits: int(w.exits.Load()),
 		})
 	}
 	slices.SortFunc(processes, func(a, b Process) int { return strings.Compare(a.Pod.String(), b.Pod.String()) })

@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -62,6 +63,10 @@ func newWorker(ctx context.Context, r *Runner, pod *corev1.Pod, address netip.Ad
 	w := &worker{runner: r, pod: pod, pods: r.Client.CoreV1().Pods(pod.Namespace), address: address, reported: pod.Status, container: inheritedStatus(pod)}
 	w.life, w.end = context.WithCancelCause(ctx)
 	return w
+}
+
+func (w *worker) name() types.NamespacedName {
+	return types.NamespacedName{Namespace: w.pod.Namespace, Name: w.pod.Name}
 }
 
 func (w *worker) root() string { return filepath.Join(w.runner.Dir, string(w.pod.UID)) }
@@ -198,6 +203,7 @@ func (w *worker) run(ctx context.Context, program string) (*corev1.ContainerStat
 	if err != nil {
 		return nil, err
 	}
+	defer w.runner.freezer.add(w.name(), started.Process)()
 	w.pid.Store(int32(started.Process.Pid))
 	defer w.pid.Store(0)
 	exited := make(chan struct{})
