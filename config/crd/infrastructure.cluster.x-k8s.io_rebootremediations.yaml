@@ -1,4 +1,3 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -120,6 +119,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -173,6 +173,7 @@ spec:
               lastRemediated:
                 description: lastRemediated is when the last of them cut the power.
                 format: date-time
+                pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               phase:
                 description: phase is Pending, Running, Waiting, Succeeded, "Deleting
@@ -182,6 +183,8 @@ spec:
                 description: retryCount is the number of reboots since the machine
                   was last healthy.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
             type: object
         type: object

@@ -1,4 +1,3 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -96,10 +95,12 @@ spec:
                 properties:
                   maxReplicas:
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   minReplicas:
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 required:
@@ -220,6 +221,7 @@ spec:
                         properties:
                           iops:
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           kmsKeyARN:
@@ -230,6 +232,7 @@ spec:
                           size:
                             description: size is in GiB. With 0 it is the image's.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           type:
@@ -371,6 +374,7 @@ spec:
                             type: object
                           diskSizeGB:
                             format: int32
+                            maximum: 2147483647
                             minimum: 1
                             type: integer
                           diskType:
@@ -696,6 +700,7 @@ spec:
                 description: replicas is the number of machines in all zones together.
                   With no autoscaling either, it is 0.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               taints:
@@ -716,6 +721,7 @@ spec:
                       type: string
                     timeAdded:
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     value:
                       maxLength: 63
@@ -799,6 +805,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-
@@ -867,20 +874,28 @@ spec:
                       type: string
                     maxReplicas:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     minReplicas:
                       description: minReplicas and maxReplicas are the set's share
                         of the pool's. With fixed replicas they are equal.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     name:
                       type: string
                     readyReplicas:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     replicas:
                       description: replicas is what the set asks for.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     zone:
                       type: string
@@ -940,10 +955,14 @@ spec:
               readyReplicas:
                 description: readyReplicas is the sum of their ready machines.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               replicas:
                 description: replicas is the sum of what the MachineSets ask for.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               zones:
                 description: |-

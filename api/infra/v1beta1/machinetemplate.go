@@ -25,7 +25,6 @@ type NodeShape struct {
 	// capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
 	// what Nodeyard finds out.
 	// +optional
-	// +kubebuilder:validation:MaxProperties=32
 	Capacity corev1.ResourceList `json:"capacity,omitempty"`
 
 	// nodeInfo has a Node's platform. In a spec, each field overrides what Nodeyard finds out.
