@@ -32,6 +32,7 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"sandbox up --hivelocity-hosts -1":                 "--hivelocity-hosts must be from 0 to 2000",
 		"sandbox nope":                                     "`nodeyard sandbox --help`",
 		"sandbox status":                                   "start one with `nodeyard sandbox up`",
+		"sandbox second":                                   "start one with `nodeyard sandbox up`",
 		"sandbox inventory -o xml":                         "choose table, json or yaml",
 		"sandbox kubeconfig":                               "CLUSTER is missing",
 		"sandbox fault hang a b":                           `"b" is one argument too many`,

@@ -19,7 +19,7 @@ import (
 
 func sandboxCommand() *cobra.Command {
 	return group("sandbox", "Run a management cluster with simulated back ends on this machine",
-		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), inventoryCommand(), faultCommand(), downCommand(),
+		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), secondCommand(), inventoryCommand(), faultCommand(), downCommand(),
 		&cobra.Command{Use: sandbox.ServeCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
 			return sandbox.Serve(command.Context(), command.InOrStdin())
 		}},
@@ -126,6 +126,20 @@ func kubeconfigCommand() *cobra.Command {
 	})
 }
 
+func secondCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "second", Short: "Start a second management cluster unless there is one, and print its kubeconfig",
+		Example: "  nodeyard sandbox second > second.kubeconfig\n  clusterctl move --to-kubeconfig second.kubeconfig",
+	}
+	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
+		kubeconfig, err := folder.Second(command.Context(), command.ErrOrStderr())
+		if err == nil {
+			_, err = command.OutOrStdout().Write(kubeconfig)
+		}
+		return err
+	})
+}
+
 func inventoryCommand() *cobra.Command {
 	command := &cobra.Command{Use: "inventory", Short: "Show the simulators' own view of whatever is not free"}
 	format := outputFlag(command)
@@ -141,6 +155,9 @@ func inventoryCommand() *cobra.Command {
 			}
 			for _, name := range slices.Sorted(maps.Keys(inventory.Calls)) {
 				fmt.Fprintf(w, "\nCalls to %s: %d\n", name, inventory.Calls[name])
+				if writes, counted := inventory.Writes[name]; counted {
+					fmt.Fprintf(w, "Writes to %s: %d\n", name, writes)
+				}
 			}
 			for _, violation := range inventory.Violations {
 				fmt.Fprintln(w, "Violation:", violation)

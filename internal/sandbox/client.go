@@ -33,11 +33,16 @@ var errNoAnswer = errors.New("the sandbox does not answer: it is starting, stopp
 
 const (
 	pollInterval = 100 * time.Millisecond
-	// stopTimeout exceeds the time that the manager is given to exit.
-	stopTimeout = time.Minute
+	// stopTimeout exceeds the time that two managers are given to exit, one after the other.
+	stopTimeout = 2*managerGrace + 20*time.Second
+	callTimeout = time.Minute
 )
 
 func call[Reply, Request any](ctx context.Context, f Folder, name string, request Request) (Reply, error) {
+	return callWithin[Reply](ctx, f, callTimeout, name, request)
+}
+
+func callWithin[Reply, Request any](ctx context.Context, f Folder, timeout time.Duration, name string, request Request) (Reply, error) {
 	var reply Reply
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -47,7 +52,7 @@ func call[Reply, Request any](ctx context.Context, f Folder, name string, reques
 	if err != nil {
 		return reply, err
 	}
-	web := http.Client{Timeout: stopTimeout, Transport: &http.Transport{DisableKeepAlives: true, DialContext: f.dial}}
+	web := http.Client{Timeout: timeout, Transport: &http.Transport{DisableKeepAlives: true, DialContext: f.dial}}
 	response, err := web.Do(httpRequest)
 	switch {
 	case err != nil && f.running():
@@ -56,6 +61,9 @@ func call[Reply, Request any](ctx context.Context, f Folder, name string, reques
 		return reply, fmt.Errorf("%w in %s: start one with `nodeyard sandbox up`, or pass --dir", ErrNotRunning, f)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return reply, errors.New("the running sandbox is of an older nodeyard, which cannot do that: restart it with this one")
+	}
 	if response.StatusCode != http.StatusOK {
 		message, _ := io.ReadAll(response.Body)
 		return reply, errors.New(strings.TrimSpace(string(message)))
@@ -110,14 +118,29 @@ func (f Folder) Fault(ctx context.Context, name, target string) error {
 	return err
 }
 
+// Second starts the second management cluster unless it runs, and returns an admin's kubeconfig for it.
+func (f Folder) Second(ctx context.Context, progress io.Writer) ([]byte, error) {
+	status, err := f.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !status.Second {
+		fmt.Fprintln(progress, "Starting the second management cluster")
+	}
+	if _, err := callWithin[nothing](ctx, f, startTimeout+callTimeout, "second", nothing{}); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(f.secondKubeconfig())
+}
+
 // WorkloadKubeconfig returns a kubeconfig that reaches a cluster through the gateway: a Cluster's,
-// or if there is none of that name, a simulated OpenShift cluster's.
+// in either management cluster, or if there is none of that name, a simulated OpenShift cluster's.
 func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey) ([]byte, error) {
 	status, err := f.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
-	config, err := f.findKubeconfig(ctx, cluster)
+	config, err := f.findKubeconfig(ctx, status, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -127,19 +150,33 @@ func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey
 	return clientcmd.Write(*config)
 }
 
-func (f Folder) findKubeconfig(ctx context.Context, cluster client.ObjectKey) (*clientcmdapi.Config, error) {
-	management, err := f.Client()
+// homeOf returns a client for the management cluster that has a Cluster, or else for the first.
+func (f Folder) homeOf(ctx context.Context, status Status, cluster client.ObjectKey) (_ client.Client, found bool, _ error) {
+	kubeconfigs := []string{f.Kubeconfig()}
+	if status.Second {
+		kubeconfigs = append(kubeconfigs, f.secondKubeconfig())
+	}
+	for _, path := range kubeconfigs {
+		management, err := clientOf(path)
+		if err == nil {
+			err = management.Get(ctx, cluster, &clusterv1.Cluster{})
+		}
+		if !apierrors.IsNotFound(err) {
+			return management, err == nil, err
+		}
+	}
+	first, err := f.Client()
+	return first, false, err
+}
+
+func (f Folder) findKubeconfig(ctx context.Context, status Status, cluster client.ObjectKey) (*clientcmdapi.Config, error) {
+	management, isCluster, err := f.homeOf(ctx, status, cluster)
 	if err != nil {
 		return nil, err
 	}
 	// The Cluster decides, not the Secret: a pool's may have the same name.
-	if d, found := openshift.Find(cluster.Name); found {
-		switch err := management.Get(ctx, cluster, &clusterv1.Cluster{}); {
-		case apierrors.IsNotFound(err):
-			return f.remoteKubeconfig(d)
-		case err != nil:
-			return nil, err
-		}
+	if d, found := openshift.Find(cluster.Name); found && !isCluster {
+		return f.remoteKubeconfig(d)
 	}
 	data, err := kubeconfig.FromSecret(ctx, management, cluster)
 	if apierrors.IsNotFound(err) {

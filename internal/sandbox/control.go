@@ -8,8 +8,8 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 
+	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sim"
 )
@@ -22,9 +22,11 @@ type Status struct {
 	Isolated  bool            `json:"isolated"`
 	Proxy     string          `json:"proxy"`
 	Processes []ProcessStatus `json:"processes"`
+	// Second is true if there is a second management cluster.
+	Second bool `json:"second"`
 }
 
-// ProcessStatus describes one program of the management cluster, or of an OpenShift cluster.
+// ProcessStatus describes one program of a management cluster, or of an OpenShift cluster.
 type ProcessStatus struct {
 	Name string `json:"name"`
 	// PID is zero if it is not running.
@@ -38,6 +40,8 @@ type Inventory struct {
 	Instances []sim.Instance `json:"instances"`
 	// Calls counts each back end's and each cloud's requests since the sandbox started.
 	Calls map[string]int `json:"calls"`
+	// Writes counts those of a back end's requests that ask for a change, whatever the answer was.
+	Writes map[string]int `json:"writes"`
 	// Violations are what Nodeyard did that it must never do.
 	Violations []string `json:"violations,omitempty"`
 }
@@ -63,6 +67,7 @@ func (s *server) serveControl(context.Context) error {
 	handle(routes, "variables", func(context.Context, nothing) ([]Variable, error) { return s.variables(), nil })
 	handle(routes, "inventory", s.inventory)
 	handle(routes, "fault", s.fault)
+	handle(routes, "second", s.ensureSecond)
 	handle(routes, "may-stop", s.mayStop)
 	s.serve(routes, listener)
 	return os.Chmod(s.Folder.path("control.sock"), 0o600)
@@ -87,26 +92,37 @@ func handle[Request, Reply any](routes *http.ServeMux, name string, serve func(c
 
 func (s *server) status(context.Context, nothing) (Status, error) {
 	status := Status{PID: os.Getpid(), Options: s.Options, Isolated: s.Isolated, Proxy: "http://" + process.Loopback(s.settings.GatewayPort)}
-	for _, p := range append(slices.Concat(s.management.Processes(), s.providers), s.managerProcess()) {
-		pid, exits := p.State()
-		status.Processes = append(status.Processes, ProcessStatus{Name: p.Name, PID: pid, Exits: exits})
-	}
+	status.addPrograms("", s.management.processes())
 	for _, r := range s.remotes {
-		for _, p := range r.Processes() {
-			pid, exits := p.State()
-			status.Processes = append(status.Processes, ProcessStatus{Name: r.name + "/" + p.Name, PID: pid, Exits: exits})
-		}
+		status.addPrograms(r.name+"/", r.Processes())
 	}
-	for _, pod := range s.pods.Processes() {
-		status.Processes = append(status.Processes, ProcessStatus{Name: "pod/" + pod.Pod.String(), PID: pod.PID, Exits: pod.Exits})
+	status.addPods("", s.pods)
+	if second := s.second.Load(); second != nil {
+		status.Second = true
+		status.addPrograms(secondName+"/", second.processes())
+		status.addPods(secondName+"/", second.pods)
 	}
 	return status, nil
 }
 
+func (s *Status) addPrograms(prefix string, programs []*process.Process) {
+	for _, p := range programs {
+		pid, exits := p.State()
+		s.Processes = append(s.Processes, ProcessStatus{Name: prefix + p.Name, PID: pid, Exits: exits})
+	}
+}
+
+func (s *Status) addPods(prefix string, pods *podrunner.Runner) {
+	for _, pod := range pods.Processes() {
+		s.Processes = append(s.Processes, ProcessStatus{Name: prefix + "pod/" + pod.Pod.String(), PID: pod.PID, Exits: pod.Exits})
+	}
+}
+
 func (s *server) inventory(context.Context, nothing) (Inventory, error) {
-	inventory := Inventory{Instances: []sim.Instance{}, Calls: map[string]int{}}
+	inventory := Inventory{Instances: []sim.Instance{}, Calls: map[string]int{}, Writes: map[string]int{}}
 	for _, running := range s.simulators {
 		inventory.Instances = append(inventory.Instances, running.Inventory()...)
+		inventory.Writes[running.name] = int(running.writes.Load())
 	}
 	for name, api := range s.apis {
 		inventory.Violations = append(inventory.Violations, api.Violations()...)

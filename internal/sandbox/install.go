@@ -31,46 +31,45 @@ const (
 
 // installProviders runs the real `clusterctl init`. On later starts it brings Nodeyard's own
 // manifests up to date, since the binary may be newer than the folder.
-func (s *server) installProviders(ctx context.Context) error {
-	ca, err := s.management.CA()
+func (m *managementCluster) installProviders(ctx context.Context) error {
+	ca, err := m.CA()
 	if err != nil {
 		return err
 	}
-	if err := s.writeRepository(ca.Cert); err != nil {
+	if err := m.writeRepository(ca.Cert); err != nil {
 		return err
 	}
-	if s.settings.Installed {
-		if err := s.updateNodeyard(ctx); err != nil {
+	if m.installed {
+		if err := m.updateNodeyard(ctx); err != nil {
 			return err
 		}
-		return s.awaitCRDs(ctx)
+		return m.awaitCRDs(ctx)
 	}
 
-	s.progress("Installing Cluster API %s and Nodeyard", s.programs.ClusterAPIVersion)
+	m.progress("Installing Cluster API %s and Nodeyard", m.Programs.ClusterAPIVersion)
 	// With these two kinds served, clusterctl takes cert-manager for installed and fetches nothing.
 	for _, kind := range []string{"Issuer", "Certificate"} {
-		if err := s.admin.Create(ctx, schemalessCRD(certManagerGroup, kind)); err != nil {
+		if err := m.admin.Create(ctx, schemalessCRD(certManagerGroup, kind)); err != nil {
 			return err
 		}
 	}
-	version := ":" + s.programs.ClusterAPIVersion
-	command := exec.CommandContext(ctx, s.Folder.Program(programs.Clusterctl), "init", "--kubeconfig", s.Folder.innerKubeconfig(),
+	version := ":" + m.Programs.ClusterAPIVersion
+	command := exec.CommandContext(ctx, m.Programs.Path(programs.Clusterctl), "init", "--config", clusterctlConfig(m.repository), "--kubeconfig", m.innerKubeconfig(),
 		"--core", "cluster-api"+version, "--bootstrap", "kubeadm"+version, "--control-plane", "kubeadm"+version, "--infrastructure", "nodeyard:"+providerVersion)
-	command.Env = append(s.programEnv(), "CLUSTER_TOPOLOGY=true")
+	command.Env = append(m.programEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "CLUSTER_TOPOLOGY=true")
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
 	}
-	s.settings.Installed = true
-	return s.Folder.saveSettings(s.settings)
+	return m.noteInstalled()
 }
 
 // createDefaultCredentials runs at every start, since the folder may be older than a back end.
-func (s *server) createDefaultCredentials(ctx context.Context) error {
+func (m *managementCluster) createDefaultCredentials(ctx context.Context) error {
 	for _, b := range simulated.Backends {
-		if err := s.admin.Create(ctx, &corev1.Secret{
+		if err := m.admin.Create(ctx, &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)},
-			StringData: b.Credentials(s.access(b)),
+			StringData: b.Credentials(m.sandbox.access(b)),
 		}); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
@@ -78,7 +77,7 @@ func (s *server) createDefaultCredentials(ctx context.Context) error {
 	return nil
 }
 
-func (s *server) updateNodeyard(ctx context.Context) error {
+func (m *managementCluster) updateNodeyard(ctx context.Context) error {
 	components, err := nodeyardComponents()
 	if err != nil {
 		return err
@@ -90,7 +89,7 @@ func (s *server) updateNodeyard(ctx context.Context) error {
 	for _, object := range objects {
 		// `clusterctl init` would have added these, and `clusterctl move` overlooks a kind without them.
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{clusterctlLabel: "", clusterv1.ProviderNameLabel: providerLabel}))
-		if err := s.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
+		if err := m.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
 			return fmt.Errorf("updating %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
@@ -98,11 +97,11 @@ func (s *server) updateNodeyard(ctx context.Context) error {
 }
 
 // awaitCRDs waits until Nodeyard's kinds are served, since the manager exits if one is not.
-func (s *server) awaitCRDs(ctx context.Context) error {
+func (m *managementCluster) awaitCRDs(ctx context.Context) error {
 	var pending string
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		var crds apiextensionsv1.CustomResourceDefinitionList
-		if err := s.admin.List(ctx, &crds, client.MatchingLabels{clusterv1.ProviderNameLabel: providerLabel}); err != nil {
+		if err := m.admin.List(ctx, &crds, client.MatchingLabels{clusterv1.ProviderNameLabel: providerLabel}); err != nil {
 			return false, err
 		}
 		for _, crd := range crds.Items {

@@ -20,7 +20,7 @@ import (
 
 func TestAnOlderFolderGetsAllManifestsAndCredentials(t *testing.T) {
 	applied := map[string]int{}
-	s := &server{admin: fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+	m := &managementCluster{sandbox: &server{}, admin: fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
 		Apply: func(_ context.Context, _ client.WithWatch, configuration runtime.ApplyConfiguration, _ ...client.ApplyOption) error {
 			object := unstructured.Unstructured{Object: configuration.(interface{ UnstructuredContent() map[string]any }).UnstructuredContent()}
 			applied[object.GetKind()]++
@@ -32,7 +32,7 @@ func TestAnOlderFolderGetsAllManifestsAndCredentials(t *testing.T) {
 	}).Build()}
 	crds, err := fs.Glob(nodeyard.Files, "config/crd/*")
 	var secrets corev1.SecretList
-	if err := errors.Join(err, s.updateNodeyard(t.Context()), s.createDefaultCredentials(t.Context()), s.admin.List(t.Context(), &secrets)); err != nil {
+	if err := errors.Join(err, m.updateNodeyard(t.Context()), m.createDefaultCredentials(t.Context()), m.admin.List(t.Context(), &secrets)); err != nil {
 		t.Fatal(err)
 	}
 	if applied["CustomResourceDefinition"] != len(crds) || applied["ClusterRole"] == 0 || applied["ValidatingAdmissionPolicy"] == 0 {

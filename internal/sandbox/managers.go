@@ -49,53 +49,53 @@ const ignitionGate = "--feature-gates=KubeadmBootstrapFormatIgnition=true"
 const managerGrace = 35 * time.Second
 
 // programEnv sends whatever a program asks of the network to the gateway.
-func (s *server) programEnv() []string {
-	return []string{"HOME=" + s.Folder.path("management"), "HTTPS_PROXY=" + s.proxy, "HTTP_PROXY=" + s.proxy}
+func (m *managementCluster) programEnv() []string {
+	return []string{"HOME=" + m.Dir, "HTTPS_PROXY=" + m.sandbox.proxy, "HTTP_PROXY=" + m.sandbox.proxy}
 }
 
 // startManagers runs what the providers' Deployments describe, as processes.
-func (s *server) startManagers(ctx context.Context) error {
-	s.progress("Starting the managers")
-	ca, err := s.management.CA()
+func (m *managementCluster) startManagers(ctx context.Context) error {
+	m.progress("Starting the managers")
+	ca, err := m.CA()
 	if err != nil {
 		return err
 	}
 	probes := map[*process.Process]int{}
 	for i, provider := range programs.Providers {
-		spec, health, err := s.deployed(ctx, provider.Label)
+		spec, health, err := m.deployed(ctx, provider.Label)
 		if err != nil {
 			return err
 		}
 		var port int
-		certificates := s.Folder.path("management", provider.Label)
-		serving, err := ca.Issue(pki.Identity{Name: provider.Label, Hosts: []string{managementAddress.String()}})
-		if err := errors.Join(err, serving.Write(filepath.Join(certificates, "tls")), s.ports.Assign(&port)); err != nil {
+		certificates := filepath.Join(m.Dir, provider.Label)
+		serving, err := ca.Issue(pki.Identity{Name: provider.Label, Hosts: []string{m.Address.String()}})
+		if err := errors.Join(err, serving.Write(filepath.Join(certificates, "tls")), m.sandbox.ports.Assign(&port)); err != nil {
 			return err
 		}
-		s.network.Bind(webhookAddress(i), process.Loopback(port))
-		spec.Path = s.programs.Path(provider.Label)
+		m.onStop(m.sandbox.network.Bind(m.webhookAddress(i), process.Loopback(port)))
+		spec.Path = m.Programs.Path(provider.Label)
 		// There is one of each, and an election could only be lost to a stall of the machine.
 		spec.Args = append(spec.Args, "--leader-elect=false", ignitionGate, "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
 		started := process.Start(spec)
-		s.onStop(started.Stop)
-		s.providers, probes[started] = append(s.providers, started), health
+		m.onStop(started.Stop)
+		m.providers, probes[started] = append(m.providers, started), health
 	}
 
-	spec, health, err := s.deployed(ctx, providerLabel)
+	spec, health, err := m.deployed(ctx, providerLabel)
 	if err != nil {
 		return err
 	}
-	spec.Name, spec.Path, spec.Grace = managerName, s.Folder.Program("nodeyard"), managerGrace
+	spec.Name, spec.Path, spec.Grace = managerName, m.sandbox.Folder.Program("nodeyard"), managerGrace
 	spec.Env = append(spec.Env, "POD_NAMESPACE="+managerNamespace)
-	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + s.proxy})
-	if !s.Options.AllowNetwork {
-		spec.Args = append(spec.Args, s.sealedManagerArgs()...)
-		spec.Env = append(spec.Env, "SSL_CERT_DIR="+s.publicCertificates())
+	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + m.sandbox.proxy})
+	if !m.sandbox.Options.AllowNetwork {
+		spec.Args = append(spec.Args, m.sandbox.sealedManagerArgs()...)
+		spec.Env = append(spec.Env, "SSL_CERT_DIR="+m.sandbox.publicCertificates())
 	}
-	spec.Args = append(spec.Args, s.Options.ManagerArgs...)
-	s.manager = process.Start(spec)
-	s.onStop(func() { s.setManagerRunning(false) })
-	probes[s.manager] = health
+	spec.Args = append(spec.Args, m.sandbox.Options.ManagerArgs...)
+	m.manager = process.Start(spec)
+	m.onStop(func() { m.setManagerRunning(false) })
+	probes[m.manager] = health
 
 	for started, port := range probes {
 		if err := started.Await(ctx, func(ctx context.Context) error { return probe(ctx, port) }); err != nil {
@@ -107,9 +107,9 @@ func (s *server) startManagers(ctx context.Context) error {
 
 // deployed returns the arguments and the service account of a provider's Deployment, and the port
 // of its health probes.
-func (s *server) deployed(ctx context.Context, label string) (process.Spec, int, error) {
+func (m *managementCluster) deployed(ctx context.Context, label string) (process.Spec, int, error) {
 	var deployments appsv1.DeploymentList
-	if err := s.admin.List(ctx, &deployments, client.MatchingLabels{clusterv1.ProviderNameLabel: label}); err != nil {
+	if err := m.admin.List(ctx, &deployments, client.MatchingLabels{clusterv1.ProviderNameLabel: label}); err != nil {
 		return process.Spec{}, 0, err
 	}
 	if len(deployments.Items) != 1 {
@@ -119,22 +119,22 @@ func (s *server) deployed(ctx context.Context, label string) (process.Spec, int,
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: deployment.Spec.Template.Spec.ServiceAccountName}}
 	const tokenSeconds = 365 * 24 * 60 * 60
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](tokenSeconds)}}
-	if err := s.admin.SubResource("token").Create(ctx, account, token); err != nil {
+	if err := m.admin.SubResource("token").Create(ctx, account, token); err != nil {
 		return process.Spec{}, 0, err
 	}
-	admin, err := s.management.AdminConfig()
+	admin, err := m.AdminConfig()
 	if err != nil {
 		return process.Spec{}, 0, err
 	}
 	config := rest.AnonymousClientConfig(admin)
 	config.BearerToken = token.Status.Token
-	kubeconfig := s.Folder.path("management", label+".conf")
+	kubeconfig := filepath.Join(m.Dir, label+".conf")
 	var health int
-	if err := errors.Join(kube.WriteKubeconfig(kubeconfig, label, config), s.ports.Assign(&health)); err != nil {
+	if err := errors.Join(kube.WriteKubeconfig(kubeconfig, label, config), m.sandbox.ports.Assign(&health)); err != nil {
 		return process.Spec{}, 0, err
 	}
 	return process.Spec{
-		Name: label, LogDir: s.Folder.Logs(), Env: append(s.programEnv(), "KUBECONFIG="+kubeconfig),
+		Name: label, LogDir: m.LogDir, Env: append(m.programEnv(), "KUBECONFIG="+kubeconfig),
 		Args: append(deployment.Spec.Template.Spec.Containers[0].Args, "--health-addr="+process.Loopback(health), "--diagnostics-address=0"),
 	}, health, nil
 }
@@ -156,17 +156,21 @@ func probe(ctx context.Context, port int) error {
 }
 
 // managerProcess returns Nodeyard's manager, which may have been stopped.
-func (s *server) managerProcess() *process.Process {
-	s.managerMu.Lock()
-	defer s.managerMu.Unlock()
-	return s.manager
+func (m *managementCluster) managerProcess() *process.Process {
+	m.managerMu.Lock()
+	defer m.managerMu.Unlock()
+	return m.manager
 }
 
-func (s *server) setManagerRunning(running bool) {
-	s.managerMu.Lock()
-	defer s.managerMu.Unlock()
-	s.manager.Stop()
+func (m *managementCluster) setManagerRunning(running bool) {
+	m.managerMu.Lock()
+	defer m.managerMu.Unlock()
+	m.manager.Stop()
 	if running {
-		s.manager = process.Start(s.manager.Spec)
+		m.manager = process.Start(m.manager.Spec)
 	}
 }
+
+// Faults strike the first management cluster's manager.
+func (s *server) managerProcess() *process.Process { return s.management.managerProcess() }
+func (s *server) setManagerRunning(running bool)   { s.management.setManagerRunning(running) }

@@ -39,31 +39,34 @@ var clusterAPIProviders = []provider{
 	{Name: "cluster-api", Type: "CoreProvider"}, {Name: "kubeadm", Type: "BootstrapProvider"}, {Name: "kubeadm", Type: "ControlPlaneProvider"},
 }
 
-func (f Folder) clusterctlConfig() string { return f.path("clusterctl", "clusterctl.yaml") }
+// repository is the first management cluster's, which the user's clusterctl reads too.
+func (f Folder) repository() string { return f.path("clusterctl") }
+
+func clusterctlConfig(repository string) string { return filepath.Join(repository, "clusterctl.yaml") }
 
 // webhookAddress is where the management cluster reaches the webhooks of the i-th of Cluster API's
 // providers. A simulated address stays the same from start to start, and a port might not.
-func webhookAddress(i int) netip.AddrPort {
+func (m *managementCluster) webhookAddress(i int) netip.AddrPort {
 	const firstPort = 9443
-	return netip.AddrPortFrom(managementAddress, firstPort+uint16(i))
+	return netip.AddrPortFrom(m.Address, firstPort+uint16(i))
 }
 
 // writeRepository writes a clusterctl repository with all providers, and the configuration that names it.
-func (s *server) writeRepository(ca []byte) error {
-	metadata, err := os.ReadFile(s.programs.Metadata())
+func (m *managementCluster) writeRepository(ca []byte) error {
+	metadata, err := os.ReadFile(m.Programs.Metadata())
 	if err != nil {
 		return err
 	}
 	providers := slices.Clone(clusterAPIProviders)
 	for i, p := range programs.Providers {
-		components, err := os.ReadFile(s.programs.Components(p))
+		components, err := os.ReadFile(m.Programs.Components(p))
 		if err != nil {
 			return err
 		}
-		if components, err = adaptWebhooks(components, webhookAddress(i), ca); err != nil {
-			return fmt.Errorf("reading %s: %w", s.programs.Components(p), err)
+		if components, err = adaptWebhooks(components, m.webhookAddress(i), ca); err != nil {
+			return fmt.Errorf("reading %s: %w", m.Programs.Components(p), err)
 		}
-		if providers[i].URL, err = s.writeRelease(p.Label, s.programs.ClusterAPIVersion, components, metadata); err != nil {
+		if providers[i].URL, err = m.writeRelease(p.Label, m.Programs.ClusterAPIVersion, components, metadata); err != nil {
 			return err
 		}
 	}
@@ -74,7 +77,7 @@ func (s *server) writeRepository(ca []byte) error {
 	if err := errors.Join(componentsErr, metadataErr, templatesErr); err != nil {
 		return err
 	}
-	location, err := s.writeRelease(providerLabel, providerVersion, components, metadata)
+	location, err := m.writeRelease(providerLabel, providerVersion, components, metadata)
 	if err != nil {
 		return err
 	}
@@ -82,16 +85,16 @@ func (s *server) writeRepository(ca []byte) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.CopyFS(s.releaseDir(providerLabel, providerVersion), templates), os.WriteFile(s.Folder.clusterctlConfig(), config, 0o600))
+	return errors.Join(os.CopyFS(m.releaseDir(providerLabel, providerVersion), templates), os.WriteFile(clusterctlConfig(m.repository), config, 0o600))
 }
 
-func (s *server) releaseDir(label, version string) string {
-	return s.Folder.path("clusterctl", label, version)
+func (m *managementCluster) releaseDir(label, version string) string {
+	return filepath.Join(m.repository, label, version)
 }
 
 // writeRelease returns the URL by which clusterctl finds it.
-func (s *server) writeRelease(label, version string, components, metadata []byte) (string, error) {
-	dir := s.releaseDir(label, version)
+func (m *managementCluster) writeRelease(label, version string, components, metadata []byte) (string, error) {
+	dir := m.releaseDir(label, version)
 	file := filepath.Join(dir, "components.yaml")
 	return (&url.URL{Scheme: "file", Path: file}).String(), errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700),
 		os.WriteFile(file, components, 0o600), os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600))

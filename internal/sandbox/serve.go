@@ -14,12 +14,10 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
@@ -38,7 +36,7 @@ type server struct {
 	settings settings
 	programs programs.Set
 	reports  *json.Encoder
-	cleanups []func()
+	cleanups
 
 	ports   process.Ports
 	network *network.Network
@@ -51,13 +49,12 @@ type server struct {
 	clouds       []cloud
 	remotes      []remote
 
-	management *kube.ControlPlane
-	admin      client.Client
-	providers  []*process.Process
+	management *managementCluster
 	pods       *podrunner.Runner
 
-	managerMu sync.Mutex
-	manager   *process.Process
+	// second is nil until a second management cluster is asked for. secondMu is held while it starts.
+	second   atomic.Pointer[secondCluster]
+	secondMu sync.Mutex
 }
 
 // Serve runs a sandbox until ctx ends. Only Up starts it.
@@ -87,8 +84,13 @@ func Serve(ctx context.Context, input io.Reader) error {
 	return err
 }
 
-func (s *server) stop() {
-	for _, cleanup := range slices.Backward(s.cleanups) {
+// cleanups undo the steps of a start, the last one first.
+type cleanups []func()
+
+func (c *cleanups) onStop(cleanup func()) { *c = append(*c, cleanup) }
+
+func (c *cleanups) stop() {
+	for _, cleanup := range slices.Backward(*c) {
 		cleanup()
 	}
 }
@@ -115,10 +117,24 @@ func (s *server) start(ctx context.Context) error {
 		return err
 	}
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
-	for _, step := range []func(context.Context) error{
-		s.startNetwork, s.openSimulatorsCA, s.startClouds, s.openRemotes, s.writeTools, s.startManagementCluster, s.installProviders,
-		s.createDefaultCredentials, s.refuseToSealRealClaims, s.startSimulators, s.startPods, s.startManagers, s.serveControl,
-	} {
+	return inOrder(ctx, s.startNetwork, s.openSimulatorsCA, s.startClouds, s.openRemotes, s.writeTools, s.openManagementCluster, s.reopenSecond,
+		s.refuseToSealRealClaims, s.startSimulators, s.startPods, s.runManagementClusters, s.serveControl)
+}
+
+func (s *server) runManagementClusters(ctx context.Context) error {
+	// Again, so that its manager stops while the simulators still answer.
+	s.onStop(s.stopSecond)
+	if err := s.management.startManagers(ctx); err != nil {
+		return err
+	}
+	if second := s.second.Load(); second != nil {
+		return second.run(ctx)
+	}
+	return nil
+}
+
+func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -136,8 +152,6 @@ func (s *server) progress(format string, args ...any) {
 	log.Printf(format, args...)
 	s.report(report{Progress: fmt.Sprintf(format, args...)})
 }
-
-func (s *server) onStop(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
 
 // serve serves HTTP on the listeners until the sandbox stops.
 func (s *server) serve(handler http.Handler, listeners ...net.Listener) {

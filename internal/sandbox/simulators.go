@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/google/renameio/v2"
 
@@ -28,8 +30,17 @@ import (
 // simulator is a running back end with its guests.
 type simulator struct {
 	simulated.Simulator
-	name  string
-	fleet *guest.Fleet
+	name   string
+	fleet  *guest.Fleet
+	writes *atomic.Int64
+}
+
+// ServeHTTP counts the writes. No back end's API changes anything on a GET.
+func (s simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		s.writes.Add(1)
+	}
+	s.Simulator.ServeHTTP(w, r)
 }
 
 // openSimulatorsCA loads the CA of the simulators' certificates. It is made once, since Secrets hold it.
@@ -118,7 +129,7 @@ func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 		return simulator{}, fmt.Errorf("cannot read %s (%w): restore it, or delete it to start with an empty %s", file, err, b.Title)
 	}
 	s.onStop(running.Close)
-	return simulator{running, b.Name, fleet}, nil
+	return simulator{running, b.Name, fleet, new(atomic.Int64)}, nil
 }
 
 // publicCertificates is the folder of those that a sealed manager trusts as it would a vendor's.

@@ -56,7 +56,7 @@ func (s *server) writeTools(context.Context) error {
 	fmt.Fprintf(&env, "export PATH=%s:\"$PATH\"\n", ShellQuote(bin))
 	// The wrapper keeps clusterctl from asking an outside server for providers or for its own updates.
 	clusterctl := fmt.Sprintf("#!/bin/sh\nexport CLUSTERCTL_DISABLE_VERSIONCHECK=true\nexec %s --config %s \"$@\"\n",
-		ShellQuote(s.programs.Path(programs.Clusterctl)), ShellQuote(s.Folder.clusterctlConfig()))
+		ShellQuote(s.programs.Path(programs.Clusterctl)), ShellQuote(clusterctlConfig(s.Folder.repository())))
 
 	link := func(target, name string) error {
 		return renameio.Symlink(target, s.Folder.Program(name))
