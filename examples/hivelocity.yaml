@@ -39,10 +39,9 @@ metadata:
 spec:
   credentialsRef:
     name: hivelocity-credentials
-  # The host is empty, so the endpoint is the first control-plane machine's device. That is not
+  # There is no host, so the endpoint is the first control-plane machine's device. That is not
   # highly available: for a cluster that is to last, name a load balancer or a DNS record.
   controlPlaneEndpoint:
-    host: ""
     port: 6443
   controlPlaneRegion: LAX2
   sshKey:
@@ -84,6 +83,8 @@ kind: HivelocityMachineTemplate
 metadata:
   name: hivelocity-control-plane
 spec:
+  # Hivelocity does not tell a device's size, which an autoscaler needs.
+  capacity: {cpu: 8, memory: 32Gi}
   template:
     spec:
       imageName: Ubuntu 24.04
@@ -140,6 +141,8 @@ kind: HivelocityMachineTemplate
 metadata:
   name: hivelocity-md-0
 spec:
+  # Hivelocity does not tell a device's size, which an autoscaler needs.
+  capacity: {cpu: 8, memory: 32Gi}
   template:
     spec:
       imageName: Ubuntu 24.04

@@ -342,6 +342,8 @@ kind: HivelocityMachineTemplate
 metadata:
   name: mixed-hivelocity
 spec:
+  # Hivelocity does not tell a device's size, which an autoscaler needs.
+  capacity: {cpu: 8, memory: 32Gi}
   template:
     spec:
       credentialsRef:

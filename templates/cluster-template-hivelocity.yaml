@@ -8,8 +8,8 @@
 # plane. Without it, the endpoint is the first control-plane machine's address, which is not highly
 # available and does not survive an upgrade.
 #
-# A reload takes about 17 minutes. If you add a MachineHealthCheck, raise its
-# nodeStartupTimeoutSeconds from the default of 10 minutes to, say, 3600.
+# Hivelocity does not tell a device's size. For an autoscaler to scale the workers from zero, set
+# HIVELOCITY_WORKER_CAPACITY to something like "cpu: 16, memory: 64Gi".
 apiVersion: v1
 kind: Secret
 metadata:
@@ -50,7 +50,9 @@ spec:
   credentialsRef:
     name: ${CLUSTER_NAME}-hivelocity
   controlPlaneEndpoint:
-    host: ${CONTROL_PLANE_ENDPOINT_HOST:=""}
+    # The next line is "host: ${CONTROL_PLANE_ENDPOINT_HOST:= }", and vanishes without the variable:
+    # applying an empty host again would erase the one that Nodeyard fills in.
+    ${CONTROL_PLANE_ENDPOINT_HOST/${CONTROL_PLANE_ENDPOINT_HOST:=-}/host:} ${CONTROL_PLANE_ENDPOINT_HOST:= }
     port: 6443
   controlPlaneRegion: "${HIVELOCITY_REGION}"
   sshKey:
@@ -63,8 +65,18 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
+  # Without a spare host, use 0, which needs three replicas or more.
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${CONTROL_PLANE_MAX_SURGE:=1}
   machineTemplate:
     spec:
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
+        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: HivelocityMachineTemplate
@@ -92,6 +104,7 @@ kind: HivelocityMachineTemplate
 metadata:
   name: ${CLUSTER_NAME}-control-plane
 spec:
+  capacity: {${HIVELOCITY_CONTROL_PLANE_CAPACITY:= }}
   template:
     spec:
       imageName: "${HIVELOCITY_IMAGE}"
@@ -109,10 +122,21 @@ spec:
   selector:
     matchLabels:
       cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  # Each worker goes before its successor comes, so that no spare host is needed.
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${WORKER_MAX_SURGE:=0}
+        maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=1}
   template:
     spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
+        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDeletionTimeoutSeconds: 120
       failureDomain: "${HIVELOCITY_REGION}"
       bootstrap:
         configRef:
@@ -147,9 +171,84 @@ kind: HivelocityMachineTemplate
 metadata:
   name: ${CLUSTER_NAME}-md-0
 spec:
+  capacity: {${HIVELOCITY_WORKER_CAPACITY:= }}
   template:
     spec:
       imageName: "${HIVELOCITY_IMAGE}"
       deviceSelector:
         matchLabels:
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"
+---
+# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# A Node without a CNI is not Ready, so install one within 30 minutes.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchExpressions:
+      - {key: cluster.x-k8s.io/control-plane, operator: Exists}
+  checks:
+    nodeStartupTimeoutSeconds: 7200
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 600}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-control-plane
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 15m
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-md-0
+  checks:
+    nodeStartupTimeoutSeconds: 7200
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 600}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 15m

@@ -11,10 +11,20 @@ spec:
   selector:
     matchLabels:
       cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${WORKER_MAX_SURGE:=25%}
+        maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=0}
   template:
     spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
+        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDeletionTimeoutSeconds: 120
       bootstrap:
         # A hollow node reads no bootstrap data, so it needs no provider for it, and no such Secret.
         dataSecretName: unused
@@ -38,3 +48,40 @@ spec:
         registerWithTaints:
           - key: nodeyard.io/hollow
             effect: NoSchedule
+---
+# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-kubemark
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-kubemark
+  checks:
+    nodeStartupTimeoutSeconds: 1800
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=100%}
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-kubemark
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-kubemark
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 5m

@@ -60,8 +60,17 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${CONTROL_PLANE_MAX_SURGE:=1}
   machineTemplate:
     spec:
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
+        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: ProxmoxMachineTemplate
@@ -186,10 +195,20 @@ spec:
   selector:
     matchLabels:
       cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${WORKER_MAX_SURGE:=1}
+        maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=0}
   template:
     spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
+        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
           apiGroup: bootstrap.cluster.x-k8s.io
@@ -261,3 +280,77 @@ spec:
           - name: net0
             bridge: "${BRIDGE:=vmbr0}"
       startAtBoot: true
+---
+# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# A Node without a CNI is not Ready, so install one within 30 minutes.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchExpressions:
+      - {key: cluster.x-k8s.io/control-plane, operator: Exists}
+  checks:
+    nodeStartupTimeoutSeconds: 1800
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-control-plane
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 5m
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-md-0
+  checks:
+    nodeStartupTimeoutSeconds: 1800
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=5}
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 5m

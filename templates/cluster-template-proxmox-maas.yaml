@@ -70,8 +70,17 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${CONTROL_PLANE_MAX_SURGE:=1}
   machineTemplate:
     spec:
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
+        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: ProxmoxMachineTemplate
@@ -178,10 +187,21 @@ spec:
   selector:
     matchLabels:
       cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  # Each worker goes before its successor comes, so that no spare host is needed.
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${WORKER_MAX_SURGE:=0}
+        maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=1}
   template:
     spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
+        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
           apiGroup: bootstrap.cluster.x-k8s.io
@@ -220,3 +240,77 @@ spec:
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
       resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
       tags: [${WORKER_MACHINE_TAG:= }]
+---
+# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# A Node without a CNI is not Ready, so install one within 30 minutes.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchExpressions:
+      - {key: cluster.x-k8s.io/control-plane, operator: Exists}
+  checks:
+    nodeStartupTimeoutSeconds: 1800
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 300}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-control-plane
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 5m
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-md-0
+  checks:
+    nodeStartupTimeoutSeconds: 7200
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 600}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 15m
