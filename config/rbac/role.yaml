@@ -32,6 +32,8 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -52,11 +54,25 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
-  - machines
   verbs:
   - get
   - list
   - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines/status
+  verbs:
+  - patch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -90,19 +106,41 @@ rules:
   resources:
   - hivelocityclusters/status
   - hivelocitymachines/status
+  - hivelocitymachinetemplates/status
+  - hivelocityremediations/status
   - kubemarkmachines/status
+  - kubemarkmachinetemplates/status
   - maasclusters/status
   - maasmachines/status
+  - maasmachinetemplates/status
   - proxmoxclusters/status
   - proxmoxmachines/status
+  - proxmoxmachinetemplates/status
+  - rebootremediations/status
   verbs:
   - update
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
   - hivelocitymachinetemplates
+  - kubemarkmachinetemplates
+  - maasmachinetemplates
+  - proxmoxmachinetemplates
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - hivelocityremediations
+  - rebootremediations
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
@@ -143,6 +181,8 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch

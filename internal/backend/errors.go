@@ -34,7 +34,9 @@ type Error struct {
 	Class Class
 	// RetryAfter is the least wait that the back end asked for.
 	RetryAfter time.Duration
-	Err        error
+	// Throttled is true if the back end turned the request away as one too many.
+	Throttled bool
+	Err       error
 }
 
 func (e *Error) Error() string { return e.Err.Error() }

@@ -70,6 +70,8 @@ type Instance struct {
 	FQDN       string
 	// Addresses are in a stable order, the main one first. Those in the claim need not be here.
 	Addresses []netip.Addr
+	// GuestReported is true if Addresses are only the guest's own word.
+	GuestReported bool
 	// AwaitsAddresses is true while more addresses are expected soon.
 	AwaitsAddresses bool
 	// Host runs the instance, if that is a virtual machine.

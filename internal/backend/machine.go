@@ -119,6 +119,8 @@ type MachineDriver[S any] interface {
 	// What only a person can clear away is a Misconfigured error.
 	Release(ctx context.Context, machine Machine[S]) (Step, error)
 	// Power reads afresh and proposes one step toward the given power state of a running instance.
+	// An answered call stays in flight until its effect shows. The error is InstanceFailed for an
+	// instance that would not survive being off.
 	Power(ctx context.Context, machine Machine[S], want Power) (Step, error)
 	// Adopt reads afresh and, for a running instance with no mark, proposes to write the mark.
 	Adopt(ctx context.Context, machine Machine[S]) (Step, error)

@@ -49,10 +49,11 @@ func (e *RateLimitError) Error() string {
 		e.Server, e.Limit, e.Until.UTC().Round(time.Minute).Format("15:04 MST"))
 }
 
-// IsRateLimit reports whether err comes from a used-up allowance.
+// IsRateLimit reports whether err comes from a used-up allowance, or from a request that was one too many.
 func IsRateLimit(err error) bool {
-	_, is := errors.AsType[*RateLimitError](err)
-	return is
+	_, usedUp := errors.AsType[*RateLimitError](err)
+	classified, ok := errors.AsType[*Error](err)
+	return usedUp || (ok && classified.Throttled)
 }
 
 // Spend counts a request that is about to be sent, or refuses it. limit is the one that these

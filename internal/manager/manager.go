@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"os"
 
+	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,9 +34,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
-	"github.com/nodeyard/nodeyard/internal/controller/cluster"
-	"github.com/nodeyard/nodeyard/internal/controller/credentials"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/csr"
 )
 
 const userAgent = "nodeyard-manager"
@@ -42,7 +42,8 @@ const userAgent = "nodeyard-manager"
 // NewScheme returns a scheme with every kind that the manager reads.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	return scheme, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme))
+	return scheme, errors.Join(corev1.AddToScheme(scheme), certificatesv1.AddToScheme(scheme), storagev1.AddToScheme(scheme),
+		clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme))
 }
 
 // Run runs the manager until ctx ends.
@@ -73,6 +74,7 @@ func Run(ctx context.Context, o *Options) error {
 		Cache: clustercache.CacheOptions{
 			Indexes:          []clustercache.CacheOptionsIndex{clustercache.NodeProviderIDIndex},
 			DefaultTransform: cache.TransformStripManagedFields(),
+			ByObject:         csr.CacheOptions(),
 		},
 		Client: clustercache.ClientOptions{QPS: o.ClusterCacheQPS, Burst: o.ClusterCacheBurst, UserAgent: userAgent},
 	}, controller.Options{MaxConcurrentReconciles: o.ClusterCacheConcurrency})
@@ -88,6 +90,9 @@ func Run(ctx context.Context, o *Options) error {
 		if err := setUpBackend(mgr, o, b, accounts, addresses, clusters); err != nil {
 			return fmt.Errorf("setting up %s: %w", b.Name, err)
 		}
+	}
+	if err := errors.Join(setUpRemediation(mgr, o, clusters), setUpCertificates(mgr, o, clusters)); err != nil {
+		return err
 	}
 	return mgr.Start(ctx)
 }
@@ -181,31 +186,4 @@ func requireKinds(mgr ctrl.Manager, o *Options) error {
 		}
 	}
 	return errors.Join(problems...)
-}
-
-func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
-	own := o.perBackend[b.Name]
-	environment := lifecycle.Environment{
-		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: mgr.GetClient(),
-		Events: mgr.GetEventRecorder("nodeyard"), Random: secureRandom{}, Kinds: Kinds(o.enabled()), WatchFilter: o.WatchFilter,
-		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
-	}
-	if o.Namespace != "" {
-		environment.Everywhere = mgr.GetAPIReader()
-	}
-	environment.Credentials = &credentials.Store{
-		Client: environment.Client, Live: environment.Live, Backend: b.Backend, Kinds: environment.Kinds,
-		DefaultNamespace: o.CredentialsNamespace, Environment: os.Getenv, Namespace: o.Namespace,
-	}
-	err := errors.Join(
-		environment.Credentials.SetupWithManager(mgr),
-		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
-			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
-	)
-	if err != nil || b.Cluster == nil {
-		return err
-	}
-	prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
-	return b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
-		SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency})
 }

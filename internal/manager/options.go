@@ -51,6 +51,9 @@ type Options struct {
 	ClusterCacheQPS         float32
 	ClusterCacheBurst       int
 
+	RemediationConcurrency int
+	CertificateConcurrency int
+
 	Machines     MachineOptions
 	Accounts     account.Options
 	BackendProxy string
@@ -93,6 +96,9 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.ClusterCacheConcurrency, "clustercache-concurrency", 100, "Workload clusters to connect to at once.")
 	fs.Float32Var(&o.ClusterCacheQPS, "clustercache-client-qps", 20, "Requests per second to each workload cluster.")
 	fs.IntVar(&o.ClusterCacheBurst, "clustercache-client-burst", 30, "Burst of requests to each workload cluster.")
+
+	fs.IntVar(&o.RemediationConcurrency, "remediation-concurrency", 20, "Remediations of each kind to reconcile at once.")
+	fs.IntVar(&o.CertificateConcurrency, "certificate-concurrency", 20, "Workload clusters whose kubelets' certificate requests are judged at once.")
 
 	fs.IntVar(&o.Machines.MaxAttempts, "max-attempts", 3, "Instances that one machine may try before it fails.")
 	fs.DurationVar(&o.Machines.JoinTimeout, "node-join-timeout", 10*time.Minute, "Time that a running machine may lack a Node before its condition says where to look.")
@@ -159,6 +165,7 @@ func (o *Options) Validate() error {
 			require(own.clusterConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Cluster.Name))
 		}
 	}
+	require(o.RemediationConcurrency > 0 && o.CertificateConcurrency > 0, "--remediation-concurrency and --certificate-concurrency must be above zero")
 	require(o.Pools.Concurrency > 0, "--%s must be above zero", concurrencyFlag(poolv1.Kind))
 	err := o.Hivelocity.Validate()
 	require(err == nil, "--hivelocity-url %w", err)

@@ -8,15 +8,24 @@ package manager
 
 // A cluster without an endpoint finds the device for one through its control plane's template.
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=*,verbs=get
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates,verbs=get
+
+// Templates tell autoscalers of their Nodes.
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates;kubemarkmachinetemplates;maasmachinetemplates;proxmoxmachinetemplates,verbs=get;list;watch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates/status;kubemarkmachinetemplates/status;maasmachinetemplates/status;proxmoxmachinetemplates/status,verbs=update
+
+// A remediation hands a Machine back through its status, and removes its remediate-machine annotation.
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityremediations;rebootremediations,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityremediations/status;rebootremediations/status,verbs=update
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines;machines/status,verbs=patch
 
 // Devices and static addresses are held by reservations or by IPAM providers.
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nodeyardreservations,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddressclaims,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddresses,verbs=get;list;watch
 
-// Secrets hold credentials, bootstrap data and kubeconfigs. Only their finalizers are patched.
-// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch
+// Secrets hold credentials, bootstrap data and kubeconfigs. Credentials get a finalizer and a label,
+// and are copied if they are deleted too soon.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // A hollow node in the management cluster is a Secret and a Pod. These rights are a role of their
@@ -28,7 +37,7 @@ package manager
 // +kubebuilder:rbac:groups=nodeyard.io,resources=remotemachinepools,verbs=get;list;watch;patch,roleName=nodeyard-pools
 // +kubebuilder:rbac:groups=nodeyard.io,resources=remotemachinepools/status,verbs=update,roleName=nodeyard-pools
 // +kubebuilder:rbac:groups=hive.openshift.io,resources=clusterdeployments,verbs=get;list;watch,roleName=nodeyard-pools
-// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch,roleName=nodeyard-pools
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete,roleName=nodeyard-pools
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch,roleName=nodeyard-pools
 
 // The diagnostics endpoint authenticates and authorizes its callers.

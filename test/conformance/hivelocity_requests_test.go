@@ -15,8 +15,6 @@ import (
 
 	"github.com/nodeyard/nodeyard"
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
 	"github.com/nodeyard/nodeyard/test/hvschema"
 	"github.com/nodeyard/nodeyard/test/reference"
 	"github.com/nodeyard/nodeyard/test/world"
@@ -27,9 +25,7 @@ func useAllOfHivelocity(w *world.World, h *world.Hivelocity) {
 	h.FailNext(1, "no disk")
 	cluster := w.ReadyCluster(func(c infrav1.Cluster) { c.(*infrav1.HivelocityCluster).Spec.FailureDomains = []string{"DAL1"} })
 	kept := cluster.NewMachine("kept").AwaitRunning()
-	for _, power := range []backend.Power{backend.PowerOff, backend.PowerOn} {
-		w.Must(world.SetPower(w, kept, hivelocity.Settings{}, power))
-	}
+	kept.AwaitLinked().Reboot()
 	h.FailNext(0, "")
 	cancelled := cluster.NewMachine("cancelled").AwaitRunning()
 	h.Cancel(cancelled.ID())
@@ -87,7 +83,7 @@ PUT device/tags`; got != want {
 
 func TestHivelocityKindsHaveEverySpecFieldOfTheOldProvidersAPI(t *testing.T) {
 	const version = "v1alpha1"
-	for _, plural := range []string{"hivelocityclusters", "hivelocityclustertemplates", "hivelocitymachines", "hivelocitymachinetemplates"} {
+	for _, plural := range []string{"hivelocityclusters", "hivelocityclustertemplates", "hivelocitymachines", "hivelocitymachinetemplates", "hivelocityremediations", "hivelocityremediationtemplates"} {
 		t.Run(plural, func(t *testing.T) {
 			file := "infrastructure.cluster.x-k8s.io_" + plural + ".yaml"
 			manifest, err := nodeyard.Files.ReadFile(path.Join("config/crd", file))

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/reference"
 	"github.com/nodeyard/nodeyard/test/world"
@@ -77,9 +76,7 @@ func everyRequest(t *testing.T) []world.Request {
 			s.FailureDomain, s.ResourcePool, s.Tags = "az1", simmaas.DefaultPool, []string{"kubernetes", "large"}
 			s.DeployInMemory, s.DiskErase = true, infrav1.MaasDiskEraseSecureOrQuick
 		}).AwaitRunning()
-		for _, power := range []backend.Power{backend.PowerOff, backend.PowerOn} {
-			w.Must(world.SetPower(w, full, full.Infra().(*infrav1.MaasMachine).Spec.MaasMachineSettings, power))
-		}
+		plain.AwaitLinked().Reboot()
 		plain.Delete().AwaitGone()
 		full.Delete().AwaitGone()
 		cluster.Delete()

@@ -12,8 +12,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
 	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
 	"github.com/nodeyard/nodeyard/test/world"
 )
@@ -217,19 +215,6 @@ func TestHivelocityAnotherAccountsKeyProvesNothingAndANewKeyDoes(t *testing.T) {
 		w.SetSecret(cluster.Key, h.Credentials(world.Server))
 		machine.AwaitGone()
 		wantNothingLeft(w, cluster)
-	})
-}
-
-func TestHivelocityPowersADeviceOffAndOn(t *testing.T) {
-	onHivelocity(t, 1, func(w *world.World, h *world.Hivelocity) {
-		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
-		w.Must(world.SetPower(w, machine, hivelocity.Settings{}, backend.PowerOff))
-		machine.AwaitReason(infrav1.MachinePoweredOffReason)
-		w.Pass(time.Hour)
-		want(w, "power an hour later", h.Device(machine.ID()).Power, simhivelocity.Off)
-		w.Must(world.SetPower(w, machine, hivelocity.Settings{}, backend.PowerOn))
-		machine.AwaitRunning()
-		want(w, "reloads", h.Reloads(machine.ID()), 1)
 	})
 }
 

@@ -309,6 +309,7 @@ func TestDeletingAWholeNamespaceReleasesEverything(t *testing.T) {
 
 		// The worst order: the credentials and the owners go before the machines are even asked to.
 		w.StopManager()
+		w.Terminate("default")
 		doomed := []client.Object{w.Secret(cluster.Key), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "test"}}}
 		if hasAClusterKind(w.Rig) {
 			doomed = append(doomed, cluster.Infra())

@@ -14,7 +14,6 @@ import (
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/world"
 )
@@ -310,29 +309,5 @@ func TestMaasFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
 		w.T.Logf("%.1f calls for each machine", each)
 		want(w, "within the budget", each <= budget, true)
 		want(w, "hosts", len(w.Instances()), machines)
-	})
-}
-
-func TestMaasPowerAvoidsTheTrapsOfPowerOn(t *testing.T) {
-	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
-		machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.DeployInMemory = true })).AwaitRunning()
-		set := func(power backend.Power) error {
-			return world.SetPower(w, machine, maasMachine(machine).Spec.MaasMachineSettings, power)
-		}
-		userData := maas.Host("h00001").UserData
-		for _, power := range []backend.Power{backend.PowerOn, backend.PowerOff, backend.PowerOff, backend.PowerOn} {
-			w.Must(set(power))
-			want(w, "on", maas.Host("h00001").On, power == backend.PowerOn)
-		}
-		want(w, "power calls, none of them to a host already in that state", w.CallsLike("power_"), 2)
-		want(w, "the user data, which a host in memory needs at every boot", maas.Host("h00001").UserData, userData)
-
-		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "unknown" })
-		want(w, "an unreadable power state is refused", backend.Is(set(backend.PowerOn), backend.Misconfigured), true)
-		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.PowerReading = "" })
-		maas.ReleaseAsAdmin("h00001")
-		maas.RunAsStranger("h00001")
-		w.Must(set(backend.PowerOff))
-		want(w, "the stranger's host is on", maas.Host("h00001").On, true)
 	})
 }

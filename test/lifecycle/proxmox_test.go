@@ -11,8 +11,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/backend/proxmox"
 	"github.com/nodeyard/nodeyard/internal/sim"
 	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/world"
@@ -197,11 +195,7 @@ func TestProxmoxTheISOGoesOnceTheNodeHasJoinedAndTheAddressOutlastsAReboot(t *te
 		awaitJoined(w, machine)
 		want(w, "ISOs afterwards", isos(p), 0)
 
-		settings := proxmox.SettingsOf(machine.Infra().(*infrav1.ProxmoxMachine), nil)
-		w.Must(world.SetPower(w, machine, settings, backend.PowerOff))
-		machine.AwaitReason(infrav1.MachinePoweredOffReason)
-		w.Must(world.SetPower(w, machine, settings, backend.PowerOn))
-		machine.AwaitRunning()
+		machine.AwaitLinked().Reboot()
 		want(w, "the guest's address", guestIPs(p, machine), "198.18.64.11")
 	})
 }

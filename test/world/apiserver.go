@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"sync"
 	"time"
@@ -12,13 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	clienttesting "k8s.io/client-go/testing"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
 
@@ -29,9 +33,10 @@ type apiServer struct {
 	// cached is the cache's content, in which objects keep the store's resource versions.
 	cached clienttesting.ObjectTracker
 
-	mu      sync.Mutex
-	lag     time.Duration
-	changes chan change
+	mu          sync.Mutex
+	lag         time.Duration
+	changes     chan change
+	terminating string
 }
 
 type change struct {
@@ -50,7 +55,7 @@ func (w *World) startAPIServers() {
 	store, stored := build()
 	cache, cached := build()
 	backend := w.Rig.Backend()
-	if store.WithStatusSubresource(backend.Machine.New()); backend.Cluster != nil {
+	if store.WithStatusSubresource(backend.Machine.New(), backend.Machine.Template.New(), &infrav1.RebootRemediation{}, &clusterv1.Machine{}); backend.Cluster != nil {
 		store.WithStatusSubresource(backend.Cluster.New())
 	}
 	w.api = &apiServer{
@@ -63,7 +68,8 @@ func (w *World) startAPIServers() {
 
 	workload, _ := build()
 	index := clustercache.NodeProviderIDIndex
-	w.Workload = intercept(workload.WithIndex(index.Object, index.Field, index.ExtractValue).Build(),
+	w.Workload = intercept(workload.WithIndex(index.Object, index.Field, index.ExtractValue).
+		WithIndex(&corev1.Pod{}, "spec.nodeName", nodeNameOf).Build(),
 		func(_ context.Context, verb string, object client.Object, write func() error) error {
 			if verb == "create" {
 				object.SetCreationTimestamp(metav1.Now())
@@ -71,6 +77,18 @@ func (w *World) startAPIServers() {
 			defer w.notify(object)
 			return write()
 		})
+}
+
+func nodeNameOf(object client.Object) []string {
+	pod, _ := object.(*corev1.Pod)
+	return []string{pod.Spec.NodeName}
+}
+
+// Terminate has a namespace refuse new objects, as one does that is being deleted.
+func (w *World) Terminate(namespace string) {
+	w.api.mu.Lock()
+	defer w.api.mu.Unlock()
+	w.api.terminating = namespace
 }
 
 // SetCacheLag sets how far the manager's cache is behind.
@@ -90,6 +108,7 @@ func intercept(inner client.WithWatch, around func(ctx context.Context, verb str
 			return around(ctx, "update", o, func() error { return c.Update(ctx, o, options...) })
 		},
 		Delete: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.DeleteOption) error {
+			o = whole(o)
 			return around(ctx, "delete", o, func() error { return c.Delete(ctx, o, options...) })
 		},
 		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, options ...client.PatchOption) error {
@@ -103,6 +122,9 @@ func intercept(inner client.WithWatch, around func(ctx context.Context, verb str
 		SubResourceUpdate: func(ctx context.Context, c client.Client, name string, o client.Object, options ...client.SubResourceUpdateOption) error {
 			return around(ctx, name, o, func() error { return c.SubResource(name).Update(ctx, o, options...) })
 		},
+		SubResourcePatch: func(ctx context.Context, c client.Client, name string, o client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+			return around(ctx, name, o, func() error { return c.SubResource(name).Patch(ctx, o, patch, options...) })
+		},
 	})
 }
 
@@ -115,9 +137,12 @@ func whole(object client.Object) client.Object {
 }
 
 // write adds what the fake client lacks: generations, and a stream of changes.
-func (a *apiServer) write(ctx context.Context, _ string, object client.Object, write func() error) error {
+func (a *apiServer) write(ctx context.Context, verb string, object client.Object, write func() error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if verb == "create" && a.terminating != "" && object.GetNamespace() == a.terminating {
+		return apierrors.NewForbidden(schema.GroupResource{}, object.GetName(), errors.New("the namespace is being terminated"))
+	}
 	before, after := blank(object), blank(object)
 	_ = a.store.Get(ctx, client.ObjectKeyFromObject(object), before)
 	if before.GetName() == "" {

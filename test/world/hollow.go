@@ -64,6 +64,7 @@ func (w *World) authenticate(identity backend.NodeIdentity, node string) error {
 func (w *World) registerNode(identity backend.NodeIdentity, config hollow.Config) error {
 	w.mu.Lock()
 	join := w.nodesJoin
+	w.starts[config.Name]++
 	w.mu.Unlock()
 	if err := w.authenticate(identity, config.Name); err != nil || !join {
 		return err
@@ -81,7 +82,7 @@ func (w *World) setNodeReady(name string, ready corev1.ConditionStatus) error {
 	if err := w.Workload.Get(w.ctx, client.ObjectKey{Name: name}, node); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready, LastHeartbeatTime: metav1.Now()}}
 	return w.Workload.Status().Update(w.ctx, node)
 }
 

@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -24,8 +26,10 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
 )
@@ -43,10 +47,11 @@ type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 // managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
 // There is no periodic resync, so a lost wake-up fails a test.
 type managerRun struct {
-	world                       *World
-	dead                        atomic.Bool
-	kill                        context.CancelFunc
-	machines, clusters, secrets queue
+	world                                 *World
+	dead                                  atomic.Bool
+	kill                                  context.CancelFunc
+	machines, clusters, secrets           queue
+	templates, remediations, certificates queue
 }
 
 // StopManager kills the manager.
@@ -85,10 +90,10 @@ func (w *World) Restart() {
 		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random, Kinds: manager.Kinds([]manager.Backend{entry}),
 		Backend: entry.Backend, Accounts: accounts, SettleTime: w.SettleTime(),
 	}
-	environment.Credentials = &credentials.Store{
+	environment.Credentials = credentials.NewStore(credentials.Options{
 		Client: cached, Live: w.Kube, Backend: entry.Backend, Kinds: environment.Kinds,
 		DefaultNamespace: ManagerNamespace, Environment: func(string) string { return "" },
-	}
+	})
 	options := w.Options.Machines
 	options.Workloads = workloads{w}
 	addresses := &address.Allocator{}
@@ -97,7 +102,14 @@ func (w *World) Restart() {
 	if entry.Cluster != nil {
 		m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
 	}
-	m.secrets = m.run(ctx, environment.Credentials, func(func(ctrl.Request)) {})
+	templates, unwoken := lifecycle.NewController(environment), func(func(ctrl.Request)) {}
+	m.templates = m.run(ctx, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	m.secrets = m.run(ctx, environment.Credentials, unwoken)
+	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
+	m.remediations = m.run(ctx, remediations.For(manager.RebootRemediation), unwoken)
+	m.certificates = m.run(ctx, &csr.Reconciler{
+		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines,
+	}, unwoken)
 
 	w.mu.Lock()
 	w.manager = m
@@ -106,6 +118,7 @@ func (w *World) Restart() {
 		w.notify(object)
 	}
 	m.enqueueSecrets(metav1.NamespaceAll)
+	m.enqueueOthers()
 }
 
 // backend is the rig's, with every way out leading to this run.
@@ -132,12 +145,32 @@ func (m *managerRun) enqueueClusters() {
 	}
 }
 
-func (m *managerRun) enqueueSecrets(namespace string) {
-	var secrets corev1.SecretList
-	_ = m.world.api.cache.List(m.world.ctx, &secrets, client.InNamespace(namespace), client.HasLabels{credentialsLabel})
-	for _, secret := range secrets.Items {
-		m.secrets.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&secret)})
+// enqueueOthers wakes the controllers that work beside the lifecycle.
+func (m *managerRun) enqueueOthers() {
+	enqueueAll(m.world, m.templates, m.world.Rig.Backend().Machine.Template.Kind)
+	enqueueAll(m.world, m.remediations, manager.RebootRemediation)
+	m.enqueueCertificates()
+}
+
+func (m *managerRun) enqueueCertificates() {
+	if m.world.requested.Load() {
+		enqueueAll(m.world, m.certificates, kinds.Kind[*clusterv1.Cluster]{NewList: func() client.ObjectList { return &clusterv1.ClusterList{} }})
 	}
+}
+
+func (m *managerRun) enqueueSecrets(namespace string) {
+	for _, label := range []string{credentialsLabel, "nodeyard.io/kept-for"} {
+		var secrets corev1.SecretList
+		_ = m.world.api.cache.List(m.world.ctx, &secrets, client.InNamespace(namespace), client.HasLabels{label})
+		for _, secret := range secrets.Items {
+			m.enqueueSecret(client.ObjectKeyFromObject(&secret))
+		}
+	}
+}
+
+func (m *managerRun) enqueueSecret(key client.ObjectKey) {
+	key.Name, _, _ = strings.Cut(key.Name, ".kept-for-")
+	m.secrets.Add(ctrl.Request{NamespacedName: key})
 }
 
 func (m *managerRun) crash() {
@@ -185,11 +218,23 @@ func (w *World) notify(object client.Object) {
 	entry, self := w.Rig.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
 	switch object := object.(type) {
 	case *corev1.Secret:
-		m.secrets.Add(self)
+		m.enqueueSecret(self.NamespacedName)
+	case infrav1.MachineTemplate:
+		m.templates.Add(self)
+		m.enqueueSecrets(object.GetNamespace())
+	case infrav1.Remediation:
+		m.remediations.Add(self)
+	case *certificatesv1.CertificateSigningRequest:
+		w.requested.Store(true)
+		m.enqueueCertificates()
 	case *clusterv1.Machine:
 		m.machines.Add(self)
+		m.remediations.Add(self)
+		m.enqueueCertificates()
 	case infrav1.Machine:
 		m.machines.Add(self)
+		m.remediations.Add(self)
+		m.enqueueCertificates()
 		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
 			m.enqueueClusters()
 		}
@@ -202,6 +247,7 @@ func (w *World) notify(object client.Object) {
 		enqueueAll(w, m.machines, entry.Machine.Kind)
 	default:
 		m.enqueueClusters()
+		m.enqueueOthers()
 		enqueueAll(w, m.machines, entry.Machine.Kind)
 	}
 	if _, claimant := object.(infrav1.Object); claimant {
@@ -209,7 +255,7 @@ func (w *World) notify(object client.Object) {
 	}
 }
 
-func enqueueAll[T infrav1.Object](w *World, q queue, kind kinds.Kind[T]) {
+func enqueueAll[T client.Object](w *World, q queue, kind kinds.Kind[T]) {
 	objects, _ := kind.List(w.ctx, w.api.cache)
 	for _, object := range objects {
 		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})

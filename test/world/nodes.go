@@ -2,11 +2,11 @@ package world
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/sim"
@@ -34,6 +34,19 @@ func (w *World) LastBoot() sim.Boot {
 	return w.lastBoot
 }
 
+// Starts counts how often the machine's instance has been started, as the simulator saw it.
+func (m Machine) Starts() int {
+	name := firstLabel(m.Infra().SharedStatus().Instance.Hostname)
+	m.world.mu.Lock()
+	defer m.world.mu.Unlock()
+	return m.world.starts[name]
+}
+
+func firstLabel(hostname string) string {
+	label, _, _ := strings.Cut(strings.ToLower(hostname), ".")
+	return label
+}
+
 // hardware registers a Node for each machine that boots with BootstrapData.
 type hardware struct{ world *World }
 
@@ -42,6 +55,7 @@ func (h hardware) PowerOn(boot sim.Boot) {
 	w.mu.Lock()
 	join := w.nodesJoin
 	w.lastBoot = boot
+	w.starts[firstLabel(boot.Hostname)]++
 	w.mu.Unlock()
 	data := string(boot.UserData)
 	if join && (data == BootstrapData || (w.Rig.Traits().Text && strings.HasPrefix(data, "#cloud-config\n") && strings.HasSuffix(data, textBootstrapEnd))) {
@@ -59,7 +73,15 @@ func (c workloads) Client(context.Context, client.ObjectKey) (client.Client, err
 	c.world.mu.Lock()
 	defer c.world.mu.Unlock()
 	if c.world.workloadDown {
-		return nil, errors.New("the workload cluster is down")
+		return nil, clustercache.ErrClusterNotConnected
 	}
 	return c.world.Workload, nil
+}
+
+func (c workloads) GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	return c.Client(ctx, cluster)
+}
+
+func (c workloads) Watched(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	return c.Client(ctx, cluster)
 }

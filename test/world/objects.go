@@ -228,7 +228,7 @@ func (m Machine) AwaitGone() {
 }
 
 // Condition returns a condition, or the zero one.
-func Condition(object infrav1.Object, conditionType string) metav1.Condition {
+func Condition(object conditions.Getter, conditionType string) metav1.Condition {
 	return ptr.Deref(conditions.Get(object, conditionType), metav1.Condition{})
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -129,15 +130,19 @@ type World struct {
 	ctx     context.Context
 	ca      tls.Certificate
 	excused string
+	// requested is true once a certificate has been asked for. Until then nothing need wake the approver.
+	requested atomic.Bool
 
-	mu           sync.Mutex
-	servers      map[string]http.Handler
-	manager      *managerRun
-	inject       func(Write) Fault
-	writes       []Write
-	requests     []Request
-	events       []string
-	lastBoot     sim.Boot
+	mu       sync.Mutex
+	servers  map[string]http.Handler
+	manager  *managerRun
+	inject   func(Write) Fault
+	writes   []Write
+	requests []Request
+	events   []string
+	lastBoot sim.Boot
+	// starts counts by host name how often a machine or a hollow node has started.
+	starts       map[string]int
 	nodesJoin    bool
 	workloadDown bool
 	inProcess    []string
@@ -150,7 +155,7 @@ func Run(t *testing.T, rig Rig, test func(*World)) {
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		ctx, cancel := context.WithCancel(t.Context())
-		w := &World{T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true, servers: map[string]http.Handler{}}
+		w := &World{T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true, starts: map[string]int{}, servers: map[string]http.Handler{}}
 		w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 		w.startAPIServers()
 		if rig, ok := rig.(joiner); ok {
@@ -253,6 +258,10 @@ func (w *World) describe() string {
 		for _, c := range object.GetConditions() {
 			fmt.Fprintf(&text, "  %s=%s %s: %s\n", c.Type, c.Status, c.Reason, c.Message)
 		}
+	}
+	remediations, _ := manager.RebootRemediation.List(w.ctx, w.Kube)
+	for _, r := range remediations {
+		fmt.Fprintf(&text, "remediation %s: %+v\n", r.GetName(), r.GetConditions())
 	}
 	return text.String() + strings.Join(w.Events(), "\n")
 }

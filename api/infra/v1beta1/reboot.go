@@ -1,6 +1,10 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // RebootStage is how far a reboot has come. Each stage is a goal that a fresh read is compared with,
 // so repeating one after a crash reboots nothing.
@@ -59,6 +63,11 @@ type Reboot struct {
 
 // UnderWay reports whether there is a reboot that is not done.
 func (r *Reboot) UnderWay() bool { return r != nil && r.Stage != RebootDone }
+
+// Deadline is when the time-out ends in the present stage.
+func (r *Reboot) Deadline() time.Time {
+	return r.Since.Add(time.Duration(r.TimeoutSeconds) * time.Second)
+}
 
 // RebootingCondition exists on a machine only while a reboot is under way. It is true, with the stage
 // as its reason, unless the instance does not follow.

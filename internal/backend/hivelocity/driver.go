@@ -76,6 +76,11 @@ func SettingsOf(m *infrav1.HivelocityMachine, c *infrav1.HivelocityCluster) Sett
 	return settings
 }
 
+// ShapeOf knows no sizes, since the API has no field for a device's CPUs or memory.
+func ShapeOf(Settings) (backend.Shape, error) {
+	return backend.Shape{NodeShape: backend.Hardware{Architecture: infrav1.ArchitectureAmd64}.Node()}, nil
+}
+
 func (s Settings) reloadTimeout() time.Duration {
 	if s.ReloadTimeout == nil {
 		return defaultReloadTimeout

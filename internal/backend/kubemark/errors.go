@@ -2,7 +2,9 @@ package kubemark
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -28,7 +30,10 @@ func (d *driver) callError(err error) error {
 	switch {
 	case code >= http.StatusInternalServerError:
 		return backend.Errorf(backend.OutcomeUnknown, "%s answered %d: %s", d.server, code, text)
-	case code == http.StatusConflict, code == http.StatusTooManyRequests:
+	case code == http.StatusTooManyRequests:
+		seconds, _ := apierrors.SuggestsClientDelay(err)
+		return &backend.Error{Class: backend.Transient, Throttled: true, RetryAfter: time.Duration(seconds) * time.Second, Err: fmt.Errorf("%s answered %d: %s", d.server, code, text)}
+	case code == http.StatusConflict:
 		return backend.Errorf(backend.Transient, "%s answered %d: %s", d.server, code, text)
 	case code == http.StatusUnauthorized:
 		return backend.Errorf(backend.Misconfigured, "%s rejected the credentials: put current ones in the kubeconfig", d.server)

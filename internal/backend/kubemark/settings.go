@@ -3,6 +3,7 @@ package kubemark
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -50,6 +51,16 @@ func repositoryOf(image string) string {
 		return image[:colon]
 	}
 	return image
+}
+
+// ShapeOf returns what the hollow node will report.
+func ShapeOf(s infrav1.KubemarkMachineSettings) (backend.Shape, error) {
+	capacity, err := capacityOf(s)
+	info := infrav1.NodeInfo{Architecture: infrav1.ArchitectureAmd64, OperatingSystem: "linux"}
+	if runtime.GOARCH == string(infrav1.ArchitectureArm64) && s.Runtime == infrav1.KubemarkInProcess {
+		info.Architecture = infrav1.ArchitectureArm64
+	}
+	return backend.Shape{NodeShape: infrav1.NodeShape{Capacity: capacity, NodeInfo: info}}, err
 }
 
 func capacityOf(s infrav1.KubemarkMachineSettings) (corev1.ResourceList, error) {

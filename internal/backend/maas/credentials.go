@@ -53,7 +53,7 @@ func parseCredentials(secret backend.Secret) (backend.Credentials, error) {
 func (c credentials) Fingerprint() string { return c.fingerprint }
 
 func (c credentials) Open(environment backend.Environment) backend.Connection {
-	return newDriver(newClient(c, environment), environment.CacheFor)
+	return newDriver(newClient(c, environment), environment)
 }
 
 var endpointSuffix = regexp.MustCompile(`(?i)(/+MAAS)?(/+api/2\.0)?/*$`)

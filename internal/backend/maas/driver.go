@@ -29,7 +29,8 @@ const (
 	callAnnotate  = "annotate"
 	callDeploy    = "deploy"
 	callRelease   = "release"
-	callPower     = "power"
+	callPowerOn   = "power_on"
+	callPowerOff  = "power_off"
 	callCreateDNS = "create-dns-record"
 )
 
@@ -44,11 +45,15 @@ type (
 type driver struct {
 	client  *client
 	catalog *catalog
+	// tick is the time between polls of work in flight.
+	tick, settleTime time.Duration
 
 	mu   sync.Mutex
 	self user
 	// free holds the hosts that the last survey showed as Ready, less those since found taken.
 	free map[string]host
+	// usable holds those, and the hosts of this user, which will be free again.
+	usable []host
 	// failed holds the hosts whose last deployment by this process failed. They are picked last.
 	failed map[string]bool
 }
@@ -56,12 +61,13 @@ type driver struct {
 var (
 	_ backend.MachineDriver[infrav1.MaasMachineSettings]       = &driver{}
 	_ backend.Describer[infrav1.MaasMachineSettings]           = &driver{}
+	_ backend.ShapeDriver[infrav1.MaasMachineSettings]         = &driver{}
 	_ backend.EndpointDriver[infrav1.MaasClusterSettings]      = &driver{}
 	_ backend.FailureDomainDriver[infrav1.MaasClusterSettings] = &driver{}
 )
 
-func newDriver(c *client, cacheFor time.Duration) *driver {
-	return &driver{client: c, catalog: newCatalog(c, cacheFor), failed: map[string]bool{}}
+func newDriver(c *client, environment backend.Environment) *driver {
+	return &driver{client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, failed: map[string]bool{}}
 }
 
 // Identify implements backend.Connection.
@@ -123,9 +129,10 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 		instances = append(instances, h.instance())
 	}
 	if scope.All {
-		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady })
 		d.mu.Lock()
 		defer d.mu.Unlock()
+		d.usable = slices.DeleteFunc(slices.Collect(maps.Values(hosts)), func(h host) bool { return h.Status != statusReady && h.Owner != d.self.Name })
+		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady })
 		d.free = hosts
 	}
 	return instances, nil

@@ -63,7 +63,7 @@ func (c *client) replyError(sent request, response *http.Response) error {
 	case status == http.StatusNotFound:
 		r.message += fmt.Sprintf("; check that %s is the URL of a MAAS region", endpointKey)
 	}
-	return &backend.Error{Class: class, RetryAfter: time.Duration(seconds) * time.Second, Err: r}
+	return &backend.Error{Class: class, RetryAfter: time.Duration(seconds) * time.Second, Throttled: r.status == http.StatusTooManyRequests, Err: r}
 }
 
 // errorText makes one short line of an error's body, which may be text, JSON or a proxy's page.

@@ -151,7 +151,6 @@ func (h host) hasLinkOn(cidr string) bool {
 
 // bootDiskGB falls back to the first disk, as MAAS does when no boot disk was chosen.
 func (h host) bootDiskGB() int64 {
-	const bytesPerGB = 1e9
 	switch {
 	case h.BootDisk != nil:
 		return h.BootDisk.Bytes / bytesPerGB

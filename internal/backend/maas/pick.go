@@ -44,11 +44,10 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 func (d *driver) prefer(a, b host) int {
 	cost := func(h host) float64 {
 		const failurePenalty = 1e9
-		size := float64(h.CPUCount) + float64(h.MemoryMiB)/1024
 		if d.failed[h.SystemID] {
-			return size + failurePenalty
+			return h.size() + failurePenalty
 		}
-		return size
+		return h.size()
 	}
 	return cmp.Or(cmp.Compare(cost(a), cost(b)), cmp.Compare(a.SystemID, b.SystemID))
 }

@@ -88,6 +88,10 @@ func (d *driver) proveHidden(ctx context.Context, id string, status int) (readin
 // landed reports whether the reading proves that the call in flight has had its effect. No reading
 // proves that of a release: an admin's looks the same, and ours could still hit the next tenant.
 func (r reading) landed(claim backend.Claim) bool {
+	// Only a power call stays in flight once it is answered, and only Power cares for its effect.
+	if claim.InFlight.Task != "" {
+		return true
+	}
 	if !r.bears(claim.Mark) {
 		return false
 	}

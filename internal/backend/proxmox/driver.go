@@ -47,6 +47,7 @@ type driver struct {
 var (
 	_ backend.MachineDriver[Settings]                             = &driver{}
 	_ backend.Describer[Settings]                                 = &driver{}
+	_ backend.ShapeDriver[Settings]                               = &driver{}
 	_ backend.AddressConsumer[Settings]                           = &driver{}
 	_ backend.BootstrapRemover[Settings]                          = &driver{}
 	_ backend.EndpointPlanner[infrav1.ProxmoxClusterSettings]     = &driver{}

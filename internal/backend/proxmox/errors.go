@@ -106,5 +106,5 @@ func (c *client) classify(server string, sent request, r *refusal) error {
 	case status == http.StatusInternalServerError && (r.text == "" || collision.MatchString(r.text)):
 		class = backend.Transient
 	}
-	return &backend.Error{Class: class, RetryAfter: r.retryAfter, Err: r}
+	return &backend.Error{Class: class, RetryAfter: r.retryAfter, Throttled: r.status == http.StatusTooManyRequests, Err: r}
 }

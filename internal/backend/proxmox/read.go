@@ -160,7 +160,7 @@ func (d *driver) running(ctx context.Context, m machine, r reading) backend.Inst
 	seen := sighting{instance: r.instance(), uptime: r.uptime}
 	seen.instance.Phase, seen.instance.State = backend.Running, "stopped"
 	if r.power == backend.PowerOn {
-		seen.instance.State = "running"
+		seen.instance.State, seen.instance.GuestReported = "running", true
 		var keepFor time.Duration
 		if seen.instance.Addresses, seen.instance.AwaitsAddresses, keepFor = d.askAgent(ctx, m, r); keepFor > 0 {
 			seen.expires = time.Now().Add(keepFor)

@@ -30,11 +30,12 @@ type Allocator struct {
 }
 
 // Pick chooses an address for each need that names a range, and an IPAddressClaim's name for each
-// other. It then calls record, which must store them in a claim with that mark.
-func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, needs []backend.AddressNeed, record func([]infrav1.ClaimedAddress) error) error {
+// other. It then calls record, which must store them in a claim with that mark. avoid has
+// addresses in use that the management cluster may not know of.
+func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, needs []backend.AddressNeed, avoid []string, record func([]infrav1.ClaimedAddress) error) error {
 	var (
 		picked []infrav1.ClaimedAddress
-		used   map[netip.Addr]bool
+		used   addressSet
 		err    error
 	)
 	for i, need := range needs {
@@ -48,6 +49,9 @@ func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, ne
 		if used == nil {
 			if used, err = inUse(ctx, p); err != nil {
 				return err
+			}
+			for _, address := range avoid {
+				used.add(address)
 			}
 		}
 		if next.Address, err = a.take(need.Range, used); err != nil {

@@ -64,7 +64,7 @@ func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) e
 	// Giving an address back needs no credentials, so the claim does not keep them.
 	claim.SecretName = ""
 	needs := []backend.AddressNeed{{Slot: "endpoint", Range: from}}
-	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, func(addresses []infrav1.ClaimedAddress) error {
+	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, nil, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
 		claim.ID = p.ForDriver(claim).Addresses[0].Prefix.Addr().String()
 		p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim}

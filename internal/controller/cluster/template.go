@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -31,24 +30,16 @@ func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine
 		return nil, err
 	}
 	object, err := p.Client.Scheme().New(infrav1.GroupVersion.WithKind(kind))
-	template, ok := object.(client.Object)
+	template, ok := object.(infrav1.MachineTemplate)
 	if !ok {
-		return nil, fmt.Errorf("%s is no kind of object: %w", kind, err)
+		return nil, fmt.Errorf("%s is no kind of machine template: %w", kind, err)
 	}
 	if err := p.readForEndpoint(ctx, kind, name, template); err != nil {
 		return nil, err
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
-	if err != nil {
-		return nil, err
-	}
-	if fields, _, err = unstructured.NestedMap(fields, "spec", "template"); err != nil {
-		return nil, err
-	}
-	machine := p.machineKind().New()
-	err = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, machine)
+	machine := template.NewMachine()
 	machine.SetName(name)
-	return machine, err
+	return machine, nil
 }
 
 func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {

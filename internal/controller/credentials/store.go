@@ -9,19 +9,17 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/keeper"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
-// Store serves one back end's credentials. It watches only the metadata of Secrets, and reads the
-// data of just those that are referred to.
-type Store struct {
+// Options say where a back end's credentials are, and who uses them.
+type Options struct {
 	Client  client.Client
 	Live    client.Reader
 	Backend backend.Backend
@@ -32,14 +30,27 @@ type Store struct {
 	DefaultNamespace string
 	// Environment supplies the default credentials if that Secret does not exist.
 	Environment backend.Secret
+}
 
-	// claiming keeps a finalizer from being removed while a claim that needs it is being recorded.
-	claiming sync.RWMutex
+// Store serves one back end's credentials. It watches only the metadata of Secrets, and reads the
+// data of just those that are referred to.
+type Store struct {
+	Options
+	keeper *keeper.Keeper
 
-	mu        sync.Mutex
-	parsed    map[Source]parsedSecret
-	announced map[client.ObjectKey]string
-	users     map[account.Subscriber]client.ObjectKey
+	mu          sync.Mutex
+	parsed      map[Source]parsedSecret
+	announced   map[client.ObjectKey]string
+	subscribers map[account.Subscriber]client.ObjectKey
+}
+
+// NewStore returns a store that has read nothing yet.
+func NewStore(o Options) *Store {
+	s := &Store{Options: o, parsed: map[Source]parsedSecret{}, announced: map[client.ObjectKey]string{}, subscribers: map[account.Subscriber]client.ObjectKey{}}
+	s.keeper = &keeper.Keeper{
+		Client: o.Client, Live: o.Live, Namespace: o.Namespace, User: o.Backend.Name, Finalizer: Finalizer(o.Backend.Name), Moves: true, UseOf: s.useOf,
+	}
+	return s
 }
 
 // Source says where credentials are.
@@ -51,8 +62,13 @@ type Source struct {
 }
 
 type parsedSecret struct {
-	resourceVersion string
-	credentials     backend.Credentials
+	version     string
+	credentials backend.Credentials
+}
+
+// version tells a Secret from its earlier states, and from its copy.
+func version(secret client.Object) string {
+	return secret.GetName() + "@" + secret.GetResourceVersion()
 }
 
 // DefaultSecretName names the Secret that holds a back end's default credentials.
@@ -89,22 +105,19 @@ func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, source S
 func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source Source) (backend.Credentials, error) {
 	key := source.Secret
 	s.mu.Lock()
-	if s.users == nil {
-		s.users, s.parsed, s.announced = map[account.Subscriber]client.ObjectKey{}, map[Source]parsedSecret{}, map[client.ObjectKey]string{}
-	}
-	s.users[subscriber] = key
+	s.subscribers[subscriber] = key
 	known := s.parsed[source]
 	s.mu.Unlock()
 
-	metadata := secretMetadata()
-	if err := s.Client.Get(ctx, key, metadata); err != nil {
+	metadata, err := s.keeper.Find(ctx, key)
+	if err != nil {
 		return nil, err
 	}
-	if known.resourceVersion == metadata.ResourceVersion {
+	if known.version == version(metadata) {
 		return known.credentials, nil
 	}
-	var secret corev1.Secret
-	if err := s.Live.Get(ctx, key, &secret); err != nil {
+	secret, err := s.keeper.Read(ctx, key)
+	if err != nil {
 		return nil, err
 	}
 	credentials, err := s.parse(secret.Data, source.Key)
@@ -113,7 +126,7 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.parsed[source] = parsedSecret{secret.ResourceVersion, credentials}
+	s.parsed[source] = parsedSecret{version(secret), credentials}
 	return credentials, nil
 }
 
@@ -130,30 +143,41 @@ func (s *Store) parse(data map[string][]byte, key string) (backend.Credentials, 
 	})
 }
 
+// Notice says so if a source's Secret has been deleted, and is empty otherwise.
+func (s *Store) Notice(ctx context.Context, source Source) string {
+	if source.Secret.Name == "" {
+		return ""
+	}
+	switch found, err := s.keeper.Find(ctx, source.Secret); {
+	case err == nil && found.Name != source.Secret.Name:
+		return fmt.Sprintf("Secret %s was deleted: Nodeyard uses its own copy, %s, until you make it again", source.Secret.Name, found.Name)
+	case err == nil && !found.DeletionTimestamp.IsZero():
+		return fmt.Sprintf("Secret %s is being deleted, and is kept for as long as it is needed", source.Secret.Name)
+	default:
+		return ""
+	}
+}
+
 // Forget stops waking a subscriber.
 func (s *Store) Forget(subscriber account.Subscriber) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.users, subscriber)
+	delete(s.subscribers, subscriber)
 }
 
 // notify wakes a Secret's users once for each version of it. The version is empty if it is gone.
-func (s *Store) notify(key client.ObjectKey, resourceVersion string) {
+func (s *Store) notify(key client.ObjectKey, latest string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if version, ok := s.announced[key]; ok && version == resourceVersion {
+	if announced, ok := s.announced[key]; ok && announced == latest {
 		return
 	}
 	maps.DeleteFunc(s.parsed, func(source Source, _ parsedSecret) bool { return source.Secret == key })
 	delete(s.announced, key)
-	for subscriber, used := range s.users {
+	for subscriber, used := range s.subscribers {
 		if used == key {
-			s.announced[key] = resourceVersion
+			s.announced[key] = latest
 			subscriber.Wake()
 		}
 	}
-}
-
-func secretMetadata() *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }

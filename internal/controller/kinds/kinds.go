@@ -4,6 +4,7 @@ package kinds
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,8 +15,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// Kind is one machine or cluster kind.
-type Kind[T infrav1.Object] struct {
+// Kind is one kind of machine, cluster, template or remediation.
+type Kind[T client.Object] struct {
 	Name string
 	// Backend is the name of the back end that serves it.
 	Backend string
@@ -48,8 +49,36 @@ func (k Kind[T]) List(ctx context.Context, reader client.Reader, options ...clie
 
 // All holds the kinds of every back end that runs, since any machine kind can join any cluster.
 type All struct {
-	Machines []Kind[infrav1.Machine]
-	Clusters []Kind[infrav1.Cluster]
+	Machines  []Kind[infrav1.Machine]
+	Clusters  []Kind[infrav1.Cluster]
+	Templates []Kind[infrav1.MachineTemplate]
+}
+
+// Of returns one back end's kinds, for those who need no more than objects.
+func Of[T client.Object](backendName string, among []Kind[T]) []Kind[client.Object] {
+	var own []Kind[client.Object]
+	for _, kind := range among {
+		if kind.Backend == backendName {
+			own = append(own, Kind[client.Object]{Name: kind.Name, Backend: kind.Backend, New: func() client.Object { return kind.New() }, NewList: kind.NewList})
+		}
+	}
+	return own
+}
+
+// Find returns the kind of the object that a Cluster API reference names.
+func Find[T client.Object](among []Kind[T], ref clusterv1.ContractVersionedObjectReference) (Kind[T], bool) {
+	if i := slices.IndexFunc(among, func(kind Kind[T]) bool { return kind.Is(ref) }); i >= 0 {
+		return among[i], true
+	}
+	return Kind[T]{}, false
+}
+
+// Finished returns the claim of a machine that is bound to its own instance for good, and else nil.
+func Finished(machine infrav1.Machine) *infrav1.MachineClaim {
+	if binding := machine.Binding(); binding.ProviderID != "" && OwnClaim(machine) != nil && binding.Claim.ID != "" && !binding.Claim.Adopting {
+		return binding.Claim
+	}
+	return nil
 }
 
 // Holder is the name under which an object makes claims.

@@ -154,7 +154,7 @@ func (p *Pass) storeAnswer(ctx context.Context) error {
 		if call := p.inFlight(); call != nil && call.Task != "" {
 			claim.CallInFlight = call
 		}
-		blockMoveWhileInFlight(current)
+		blockMoveWhileInFlight(current, false)
 		return p.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}))
 }
@@ -166,10 +166,12 @@ func (p *Pass) inFlight() *infrav1.CallInFlight {
 	return nil
 }
 
-func blockMoveWhileInFlight(object infrav1.Object) {
+// blockMoveWhileInFlight lets a paused object go once its call has a task. Nobody would see that task
+// end here, and its name moves with the claim.
+func blockMoveWhileInFlight(object infrav1.Object, paused bool) {
 	claim, annotations := kinds.OwnClaim(object), object.GetAnnotations()
 	value, blocked := annotations[clusterctlv1.BlockMoveAnnotation]
-	switch inFlight := claim != nil && claim.CallInFlight != nil; {
+	switch inFlight := claim != nil && claim.CallInFlight != nil && (!paused || claim.CallInFlight.Task == ""); {
 	case inFlight && !blocked:
 		if annotations == nil {
 			annotations = map[string]string{}

@@ -77,7 +77,7 @@ func (c *Controller) Source() source.Source {
 }
 
 // Load reads an object, and reports whether it is this manager's to reconcile.
-func (c *Controller) Load(ctx context.Context, key client.ObjectKey, object infrav1.Object) (bool, error) {
+func (c *Controller) Load(ctx context.Context, key client.ObjectKey, object client.Object) (bool, error) {
 	switch err := c.Client.Get(ctx, key, object); {
 	case apierrors.IsNotFound(err):
 		c.forget(key)
@@ -104,6 +104,29 @@ func (c *Controller) Cluster(ctx context.Context, key client.ObjectKey) (*cluste
 		return nil, client.IgnoreNotFound(err)
 	}
 	return cluster, nil
+}
+
+// InfraCluster returns a Cluster's infrastructure, or nil if that is missing or another provider's.
+// own is true if its kind is of this back end.
+func (c *Controller) InfraCluster(ctx context.Context, cluster *clusterv1.Cluster) (infra infrav1.Cluster, own bool, err error) {
+	if cluster == nil {
+		return nil, false, nil
+	}
+	kind, known := kinds.Find(c.Kinds.Clusters, cluster.Spec.InfrastructureRef)
+	if !known {
+		return nil, false, nil
+	}
+	infra, own = kind.New(), kind.Backend == c.Backend.Name
+	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, infra); err != nil {
+		return nil, own, client.IgnoreNotFound(err)
+	}
+	return infra, own, nil
+}
+
+// NoInfraCluster is the error of an object that would take its credentials from a missing one.
+func NoInfraCluster(cluster *clusterv1.Cluster) error {
+	ref := cluster.Spec.InfrastructureRef
+	return backend.Errorf(backend.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef", ref.Kind, ref.Name)
 }
 
 func (c *Controller) forget(key client.ObjectKey) {

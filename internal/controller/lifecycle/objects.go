@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -19,4 +21,9 @@ func Changed[T client.Object](matters func(before, after T) bool) predicate.Pred
 // OwnerMeta is as much of an object's metadata as Cluster API's helpers need to find its owner.
 func OwnerMeta(object client.Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: object.GetNamespace(), OwnerReferences: object.GetOwnerReferences()}
+}
+
+// Unhealthy reports whether a MachineHealthCheck has found a Machine so. Nothing else allows a reboot.
+func Unhealthy(machine *clusterv1.Machine) bool {
+	return conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
 }

@@ -85,7 +85,7 @@ func (p *Pass) RequeueWithin(wait time.Duration) {
 // Save stores the object's metadata and spec, if they changed, and fails if anyone else has
 // written the object since it was read. Status must not have been touched yet.
 func (p *Pass) Save(ctx context.Context) error {
-	blockMoveWhileInFlight(p.object)
+	blockMoveWhileInFlight(p.object, p.Paused())
 	if equality.Semantic.DeepEqual(p.stored, p.object) {
 		return nil
 	}
@@ -132,12 +132,9 @@ func (p *Pass) Abandon(ctx context.Context) error {
 	return nil
 }
 
-// Event tells the user of a step. It is logged too, since a terminating namespace takes no events.
+// Event tells the user of a step.
 func (p *Pass) Event(ctx context.Context, eventType, reason, format string, args ...any) {
-	const maxNoteBytes = 1024
-	note := Truncate(fmt.Sprintf(format, args...), maxNoteBytes)
-	ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
-	p.Events.Eventf(p.object, nil, eventType, reason, reason, "%s", note)
+	Event(ctx, p.Events, p.object, eventType, reason, format, args...)
 }
 
 // End closes the pass, whose work ended with err. Unless the API server was at fault, report is

@@ -22,6 +22,8 @@ type session struct {
 	Account  *account.Account
 	identity backend.Identity
 	source   credentials.Source
+	// notice is what the user should know of credentials that work.
+	notice string
 	// connected is true once Connect was called, and unavailable is then why it failed.
 	connected       bool
 	unavailable     error
@@ -44,7 +46,7 @@ func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, i
 		p.unavailable = err
 		return err
 	}
-	p.Account = p.Accounts.Join(p.subscriber(), found, id)
+	p.Account, p.notice = p.Accounts.Join(p.subscriber(), found, id), p.Credentials.Notice(ctx, p.source)
 	p.identity, p.unavailable = p.Account.Identity()
 	if p.unavailable != nil && !reportable(p.unavailable) {
 		p.unavailable = &backend.Error{Class: backend.Transient, Err: p.unavailable}

@@ -9,8 +9,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
@@ -20,12 +23,22 @@ import (
 // AbandonRemedy ends the message of a deletion that needs a person.
 const AbandonRemedy = ". To leave it as it is instead, annotate this object with " + infrav1.AbandonAnnotation + "=true"
 
+// The room for a condition's message, and for a failure in a claim.
+const MaxMessageBytes, MaxFailureBytes = 8192, 1024
+
+// Event tells the user of something. It is logged too, since a terminating namespace takes no events.
+func Event(ctx context.Context, recorder events.EventRecorder, about runtime.Object, eventType, reason, format string, args ...any) {
+	const maxNoteBytes = 1024
+	note := Truncate(fmt.Sprintf(format, args...), maxNoteBytes)
+	ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
+	recorder.Eventf(about, nil, eventType, reason, reason, "%s", note)
+}
+
 // SetCondition sets a condition, under the reason by which the object's kind knows it.
 func (p *Pass) SetCondition(conditionType string, ok bool, reason, message string) {
-	const maxMessageBytes = 8192
 	conditions.Set(p.object, metav1.Condition{
 		Type: conditionType, Status: conditions.BoolToStatus(ok),
-		Reason: p.object.KnownReason(reason), Message: Truncate(message, maxMessageBytes),
+		Reason: p.object.KnownReason(reason), Message: Truncate(message, MaxMessageBytes),
 	})
 }
 
@@ -50,6 +63,13 @@ func (p *Pass) Reason(err error) string {
 	}
 }
 
+// Blames reports whether the error with which a pass ended is about its own instance, and not about
+// the back end as a whole or a wait.
+func (p *Pass) Blames(err error) bool {
+	_, fromBackend := errors.AsType[*backend.Error](err)
+	return fromBackend && p.unavailable == nil && !backend.IsRateLimit(err)
+}
+
 // ReportBackend sets BackendAvailable from how the pass ended, if it had need of the back end.
 func (p *Pass) ReportBackend(err error) {
 	switch {
@@ -57,7 +77,7 @@ func (p *Pass) ReportBackend(err error) {
 	case p.unavailable != nil, backend.IsRateLimit(err), err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
 		p.SetCondition(infrav1.BackendAvailableCondition, false, p.Reason(err), err.Error())
 	default:
-		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
+		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, p.notice)
 	}
 }
 

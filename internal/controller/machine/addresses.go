@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -34,4 +37,24 @@ func (p *pass[S]) awaitAddresses(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	return outcome{phase: infrav1.MachinePending, reason: infrav1.WaitingForAddressReason, message: awaited}, nil
+}
+
+// nodeAddresses returns what the cluster's Nodes report, if it can be asked. After an old backup is
+// restored, only they know of the machines that came later.
+func (p *pass[S]) nodeAddresses(ctx context.Context, needs []backend.AddressNeed) []string {
+	if !slices.ContainsFunc(needs, func(need backend.AddressNeed) bool { return need.Range != nil }) {
+		return nil
+	}
+	var nodes corev1.NodeList
+	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	if err != nil || workload.List(ctx, &nodes, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	var addresses []string
+	for i := range nodes.Items {
+		for _, address := range nodes.Items[i].Status.Addresses {
+			addresses = append(addresses, address.Address)
+		}
+	}
+	return addresses
 }

@@ -16,11 +16,12 @@ import (
 const replaceRemedy = "delete the Machine, or let a MachineHealthCheck replace it"
 
 // observe reports on a finished machine. Whatever it finds, it only ever removes the bootstrap
-// data, and keeps a hollow node running.
+// data, carries out a reboot, and keeps a hollow node running.
 func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 	if err := p.restoreLocks(ctx); err != nil {
 		return outcome{}, err
 	}
+	p.dropUnwantedReboot()
 	err := p.connect(ctx)
 	if err == nil {
 		if listed, _ := p.Account.Instance(p.claimedID()); p.ours(listed) && !p.turnsIll(listed) {
@@ -60,6 +61,9 @@ func (p *pass[S]) turnsIll(listed backend.Instance) bool {
 // running reports on a finished machine whose instance is still its own.
 func (p *pass[S]) running(ctx context.Context) (outcome, error) {
 	p.reconcileNode(ctx)
+	if err := p.reboot(ctx); err != nil || p.claim().Reboot.UnderWay() {
+		return p.health(), err
+	}
 	err := p.keepPower(ctx)
 	return p.health(), cmp.Or(err, p.removeBootstrapData(ctx))
 }
@@ -113,6 +117,8 @@ func (p *pass[S]) health() outcome {
 	case instance.Phase != backend.Running:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachineNotRunningReason,
 			message: describe(instance) + ". Return it to service, " + replaceRemedy}
+	case instance.Power == backend.PowerOff && p.claim().Reboot.UnderWay():
+		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason, message: name(instance) + " is being rebooted"}
 	case instance.Power == backend.PowerOff && p.Backend.Hollow:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
 			message: name(instance) + " is stopped. Unless its settings ask for that, it is about to be started again"}

@@ -178,12 +178,11 @@ func (p *pass[S]) giveUp(ctx context.Context) error {
 
 // fail records the failure before the release begins, since the release wipes it from the back end.
 func (p *pass[S]) fail(ctx context.Context, reason string) error {
-	const maxReasonBytes = 1024
 	if reason == "" {
 		reason = "the back end gave no reason"
 	}
 	p.claim().Final = p.instance != nil && p.instance.MayStart
-	p.claim().Failure = lifecycle.Truncate(reason, maxReasonBytes)
+	p.claim().Failure = lifecycle.Truncate(reason, lifecycle.MaxFailureBytes)
 	if err := p.Save(ctx); err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*pass[
 		return nil, nil
 	}
 	p := &pass[S]{Pass: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
-	if err := p.loadInfraCluster(ctx); err != nil {
+	if p.infraCluster, p.inherits, err = r.InfraCluster(ctx, cluster); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -136,22 +136,6 @@ func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*
 		return nil, nil
 	}
 	return owner, nil
-}
-
-func (p *pass[S]) loadInfraCluster(ctx context.Context) error {
-	for _, kind := range p.Kinds.Clusters {
-		if p.Cluster == nil || !kind.Is(p.Cluster.Spec.InfrastructureRef) {
-			continue
-		}
-		p.inherits = kind.Backend == p.Backend.Name
-		infraCluster := kind.New()
-		key := client.ObjectKey{Namespace: p.Cluster.Namespace, Name: p.Cluster.Spec.InfrastructureRef.Name}
-		if err := p.Client.Get(ctx, key, infraCluster); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-		p.infraCluster = infraCluster
-	}
-	return nil
 }
 
 func (p *pass[S]) run(ctx context.Context) (outcome, error) {
@@ -190,9 +174,7 @@ func (p *pass[S]) claimedID() string {
 }
 
 // finished is true for a machine that is never provisioned again.
-func (p *pass[S]) finished() bool {
-	return p.machine.Binding().ProviderID != "" && p.claimedID() != "" && !p.claim().Adopting
-}
+func (p *pass[S]) finished() bool { return kinds.Finished(p.machine) != nil }
 
 // connect finds the machine's credentials: its own, else its cluster's, else the manager's.
 func (p *pass[S]) connect(ctx context.Context) error {
@@ -205,8 +187,7 @@ func (p *pass[S]) connect(ctx context.Context) error {
 		// The cluster went first, as it can when a namespace is deleted.
 		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName, Key: p.claim().SecretKey}
 	case p.inherits:
-		return backend.Errorf(backend.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef",
-			p.Cluster.Spec.InfrastructureRef.Kind, p.Cluster.Spec.InfrastructureRef.Name)
+		return lifecycle.NoInfraCluster(p.Cluster)
 	}
 	return p.Connect(ctx, ref, p.claimedID())
 }

@@ -30,7 +30,10 @@ func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, clusters clustercache
 	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
 		Watches(&clusterv1.Machine{},
 			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(r.Kind.Name))),
-			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
+			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{},
+				lifecycle.Changed(func(before, after *clusterv1.Machine) bool {
+					return lifecycle.Unhealthy(before) != lifecycle.Unhealthy(after)
+				})))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster),
 			builder.WithPredicates(predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()))).
 		WatchesRawSource(clusters.GetClusterSource(r.Kind.Name, inCluster)).

@@ -57,13 +57,14 @@ func (p *pass[S]) report(result outcome, err error) {
 		p.SetCondition(infrav1.NodeJoinedCondition, p.node.reason == infrav1.NodeJoinedReason, p.node.reason, p.node.message)
 	}
 	p.reportEndpoint()
+	p.reportReboot(err)
 
 	switch {
 	case result.seeking:
 		p.SetPace(account.Seeking)
 	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !backend.Is(err, backend.Misconfigured):
 		p.SetPace(account.Busy)
-	case p.instance != nil && p.instance.AwaitsAddresses:
+	case p.instance != nil && p.instance.AwaitsAddresses, conditions.IsTrue(p.machine, infrav1.RebootingCondition):
 		p.SetPace(account.Busy)
 	case result != (outcome{}):
 		p.SetPace(account.AtRest)
@@ -122,7 +123,7 @@ func (p *pass[S]) showInstance(status *infrav1.MachineStatus) {
 	if p.instance == nil && (p.adopting() || status.Instance.ID == p.claimedID()) {
 		return
 	}
-	status.Instance, status.FailureDomain, status.Addresses = infrav1.InstanceStatus{}, "", nil
+	status.Instance, status.FailureDomain, status.Addresses, status.AssignedAddresses = infrav1.InstanceStatus{}, "", nil, nil
 	if p.instance == nil {
 		return
 	}
@@ -136,30 +137,46 @@ func (p *pass[S]) showInstance(status *infrav1.MachineStatus) {
 	status.Instance.Host = instance.Host
 	status.Instance.Hostname, status.Instance.Power = instance.Hostname, infrav1.PowerState(instance.Power)
 	status.FailureDomain, status.Addresses = instance.Zone, addresses(instance)
+	status.AssignedAddresses = p.assignedAddresses()
+}
+
+// assignedAddresses also has those that the settings keep from being reported: a kubelet may still use one.
+func (p *pass[S]) assignedAddresses() []string {
+	var assigned []string
+	for _, address := range p.addressesWith(!p.instance.GuestReported) {
+		assigned = append(assigned, address.String())
+	}
+	return assigned[:min(len(assigned), maxAddresses)]
+}
+
+// addressesWith returns the claim's addresses and then, if asked, the instance's.
+func (p *pass[S]) addressesWith(instance bool) []netip.Addr {
+	var all []netip.Addr
+	for _, static := range p.DriverClaim().Addresses {
+		all = append(all, static.Prefix.Addr())
+	}
+	for _, address := range p.instance.Addresses {
+		if instance && !slices.Contains(all, address) {
+			all = append(all, address)
+		}
+	}
+	return all
 }
 
 // described returns the instance as it is reported: with the claim's addresses, and as the settings ask.
 func (p *pass[S]) described() backend.Instance {
 	instance := *p.instance
-	var all []netip.Addr
-	for _, static := range p.DriverClaim().Addresses {
-		all = append(all, static.Prefix.Addr())
-	}
-	for _, address := range instance.Addresses {
-		if !slices.Contains(all, address) {
-			all = append(all, address)
-		}
-	}
-	instance.Addresses = all
+	instance.Addresses = p.addressesWith(true)
 	if describer, ok := p.Account.Connection().(backend.Describer[S]); ok {
 		return describer.Describe(p.settings(), instance)
 	}
 	return instance
 }
 
+// Cluster API takes 256 entries, and each address makes two.
+const maxAddresses = 120
+
 func addresses(instance backend.Instance) []clusterv1.MachineAddress {
-	// Cluster API takes 256 entries, and each address makes two.
-	const maxAddresses = 120
 	var list []clusterv1.MachineAddress
 	add := func(address string, types ...clusterv1.MachineAddressType) {
 		for _, addressType := range types {

@@ -52,7 +52,7 @@ const referenceIndex = "references"
 
 // SetupWithManager returns a function to call when the manager has stopped.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) (stop func(), err error) {
-	r.secrets = &secrets{client: r.Client, live: r.Live, namespace: r.Namespace}
+	r.secrets = newSecrets(r.Client, r.Live, r.Namespace)
 	r.connections, r.inquiries = &remote.Connections{Proxy: r.Proxy}, newInquiries()
 	wakeUps := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 		wake := func(key types.NamespacedName) { queue.Add(ctrl.Request{NamespacedName: key}) }

@@ -1,0 +1,168 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+var errCalledOff = errors.New("the reboot is no longer wanted")
+
+// rebootWanted does not take the record's word alone, which may come from an old backup.
+func (p *pass[S]) rebootWanted() bool {
+	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner)
+}
+
+// dropUnwantedReboot needs no back end, so that no outage leaves a request lying in wait.
+func (p *pass[S]) dropUnwantedReboot() {
+	if r := p.claim().Reboot; r != nil && r.Stage == infrav1.RebootRequested && !p.rebootWanted() {
+		r.Stage, r.Since = infrav1.RebootDone, metav1.Now().Rfc3339Copy()
+	}
+}
+
+// reboot takes the recorded reboot through its stages. A stage is stored before its first call, and
+// left only once no call of it can still land. So no crash or lost reply brings a second power cycle.
+func (p *pass[S]) reboot(ctx context.Context) error {
+	for r := p.claim().Reboot; r.UnderWay() && p.owner.DeletionTimestamp.IsZero(); {
+		next, err := p.nextStage(ctx, r)
+		if next == r.Stage || err != nil {
+			return err
+		}
+		r.Stage, r.Since = next, metav1.Now().Rfc3339Copy()
+		if err := p.Save(ctx); err != nil {
+			return err
+		}
+		if next == infrav1.RebootDone && r.Failure == "" {
+			p.Event(ctx, corev1.EventTypeNormal, "Rebooted", "%s has power again", name(*p.instance))
+		}
+	}
+	return nil
+}
+
+func (p *pass[S]) nextStage(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	switch r.Stage {
+	case infrav1.RebootFenced:
+		return p.stayFenced(ctx, r)
+	case infrav1.RebootPoweringOn:
+		return p.powerOn(ctx, r)
+	default:
+		return p.powerOff(ctx, r)
+	}
+}
+
+func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	off, err := p.switchPower(ctx, backend.PowerOff, func(call *backend.Call[backend.Step]) error {
+		if !p.rebootWanted() {
+			return errCalledOff
+		}
+		if r.Stage == infrav1.RebootRequested {
+			r.Stage = infrav1.RebootPoweringOff
+			return p.Save(ctx)
+		}
+		return p.requireCurrentFor(ctx)(call)
+	})
+	if errors.Is(err, errCalledOff) || backend.Is(err, backend.InstanceFailed) {
+		if r.Stage == infrav1.RebootRequested {
+			return infrav1.RebootDone, nil
+		}
+		return infrav1.RebootPoweringOn, p.RequireSettled()
+	}
+	if !off {
+		return r.Stage, err
+	}
+	r.Attempts, r.PoweredOff = r.Attempts+1, new(metav1.Now().Rfc3339Copy())
+	if r.Fencing {
+		return infrav1.RebootFenced, nil
+	}
+	return infrav1.RebootPoweringOn, nil
+}
+
+// stayFenced ends the stage by itself if the remediation does not, or if someone has powered the machine on.
+func (p *pass[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	left := time.Until(r.Deadline())
+	if left <= 0 || !p.rebootWanted() {
+		return infrav1.RebootPoweringOn, nil
+	}
+	p.RequeueWithin(left)
+	if p.instance.Power != backend.PowerOn {
+		return r.Stage, nil
+	}
+	// A list may be stale.
+	if err := p.read(ctx); err != nil || p.instance.Power != backend.PowerOn {
+		return r.Stage, err
+	}
+	return infrav1.RebootPoweringOn, nil
+}
+
+func (p *pass[S]) powerOn(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	// Its keeper starts it, unless its settings say that it is to be unhealthy.
+	if _, kept := p.Account.Connection().(backend.PowerKeeper[S]); kept {
+		return infrav1.RebootDone, nil
+	}
+	on, err := p.switchPower(ctx, backend.PowerOn, p.requireCurrentFor(ctx))
+	if on || backend.Is(err, backend.InstanceFailed) {
+		return infrav1.RebootDone, p.RequireSettled()
+	}
+	return r.Stage, err
+}
+
+// requireCurrentFor guards the calls that are not recorded, and so could come from a stale object.
+func (p *pass[S]) requireCurrentFor(ctx context.Context) veto {
+	return func(call *backend.Call[backend.Step]) error {
+		if call.Repeatable {
+			return p.RequireCurrent(ctx)
+		}
+		return nil
+	}
+}
+
+// switchPower reports whether a fresh read shows that power state, with no call in flight. Its error
+// is InstanceFailed, and goes into the record, if the instance cannot be rebooted at all.
+func (p *pass[S]) switchPower(ctx context.Context, want backend.Power, allow veto) (bool, error) {
+	driver, err := p.driver()
+	if err != nil {
+		return false, err
+	}
+	before := p.instance
+	err = p.pursue(ctx, func(ctx context.Context, m backend.Machine[S]) (backend.Step, error) {
+		return driver.Power(ctx, m, want)
+	}, allow)
+	switch instance := *p.instance; {
+	case p.waiting, err != nil:
+		// Such a step does not show the whole instance.
+		p.instance = before
+	case !p.ours(instance):
+		p.instance, err = before, backend.Errorf(backend.InstanceFailed, "%s is no longer this machine's", instance.ID)
+	case instance.Power != want, instance.Phase != backend.Running && !p.Backend.Hollow:
+		err = backend.Errorf(backend.InstanceFailed, "%s, in which state it is not rebooted", describe(instance))
+	default:
+		err = p.RequireSettled()
+		return err == nil, err
+	}
+	if backend.Is(err, backend.InstanceFailed) {
+		p.claim().Reboot.Failure = lifecycle.Truncate(err.Error(), lifecycle.MaxFailureBytes)
+	}
+	return false, err
+}
+
+// reportReboot is given the error with which the pass ended.
+func (p *pass[S]) reportReboot(err error) {
+	switch {
+	case !p.finished() || !p.claim().Reboot.UnderWay() || p.Deleting():
+		conditions.Delete(p.machine, infrav1.RebootingCondition)
+	case p.Blames(err):
+		p.SetCondition(infrav1.RebootingCondition, false, infrav1.RebootFailingReason, err.Error())
+	case err != nil:
+		p.SetCondition(infrav1.RebootingCondition, true, string(p.claim().Reboot.Stage), err.Error())
+	default:
+		p.SetCondition(infrav1.RebootingCondition, true, string(p.claim().Reboot.Stage), "")
+	}
+}

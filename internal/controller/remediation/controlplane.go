@@ -1,0 +1,65 @@
+package remediation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+)
+
+// awaitTurn says which other control-plane machine a reboot must wait for, if any. The control
+// plane's own care for its quorum does not cover reboots.
+func (p *pass) awaitTurn(ctx context.Context) (string, error) {
+	var members clusterv1.MachineList
+	if err := p.Client.List(ctx, &members, client.InNamespace(p.cluster.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: p.cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
+		return "", err
+	}
+	slices.SortFunc(members.Items, func(a, b clusterv1.Machine) int { return strings.Compare(a.Name, b.Name) })
+	// A member that still serves is taken down only while the others can do without it.
+	serving := p.asked() && (p.node == nil || util.IsNodeReady(p.node))
+	for i := range members.Items {
+		other := &members.Items[i]
+		if other.Name == p.machine.Name {
+			continue
+		}
+		infra, err := p.readInfra(ctx, other)
+		if err != nil {
+			return "", err
+		}
+		var node *corev1.Node
+		if p.workload != nil {
+			node, _ = nodeOf(ctx, p.workload, other) // One that cannot be read is not known to be back.
+		}
+		switch leaving := !other.DeletionTimestamp.IsZero(); {
+		case !leaving && away(rebootOf(infra), node):
+			return fmt.Sprintf("Waiting for Machine %s, since only one control-plane machine is rebooted at a time", other.Name), nil
+		case serving && p.workload != nil && (leaving || node == nil || !util.IsNodeReady(node)):
+			return fmt.Sprintf("Waiting until Machine %s is Ready or gone, so that this reboot does not cost the quorum", other.Name), nil
+		}
+	}
+	return "", nil
+}
+
+// away is true from the request for a reboot until the Node is back or its time is up. Either may be nil.
+func away(r *infrav1.Reboot, node *corev1.Node) bool {
+	switch {
+	case r == nil || r.Failure != "":
+		return false
+	case r.UnderWay():
+		return true
+	case r.PoweredOff == nil || timeLeft(r) <= 0:
+		return false
+	}
+	// A Node goes on looking Ready for a while after its power is cut.
+	return node == nil || !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && !c.LastHeartbeatTime.Before(r.PoweredOff)
+	})
+}

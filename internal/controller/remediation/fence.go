@@ -1,0 +1,118 @@
+package remediation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// outOfService has Kubernetes delete a Node's Pods and detach its volumes without the kubelet's word.
+// The value tells ours from an admin's.
+var outOfService = corev1.Taint{Key: corev1.TaintNodeOutOfService, Value: "nodeyard", Effect: corev1.TaintEffectNoExecute}
+
+// failoverTime is how long the API server may be out of reach before fencing is given up. It may have
+// run on this very machine.
+const failoverTime = time.Minute
+
+// fence keeps a machine off until its Node has let go of Pods and volumes.
+func (p *pass) fence(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
+	p.requeueWithin(pollInterval)
+	result := outcome{infrav1.RemediationRunning, infrav1.FencingReason, "The power is off. Waiting for the workload cluster's API server"}
+	held, err := p.taintAndList(ctx)
+	switch {
+	case err != nil && time.Since(r.Since.Time) < failoverTime:
+		return result, nil
+	case err != nil:
+		p.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
+	case len(held) > 0:
+		result.message = "The power is off, and the Node is tainted as out of service. Waiting for it to let go of " + backend.Enumerate(held)
+		return result, nil
+	}
+	result.message = "The machine is powered on again"
+	return result, p.unfence(ctx)
+}
+
+// taintAndList names what the tainted Node still has to let go of.
+func (p *pass) taintAndList(ctx context.Context) ([]string, error) {
+	if p.node == nil {
+		return nil, errors.New("the Node cannot be read")
+	}
+	if err := p.syncTaint(ctx); err != nil {
+		return nil, err
+	}
+	var (
+		pods        corev1.PodList
+		attachments storagev1.VolumeAttachmentList
+		held        []string
+	)
+	if err := errors.Join(p.workload.List(ctx, &pods, client.MatchingFields{"spec.nodeName": p.node.Name}), p.workload.List(ctx, &attachments)); err != nil {
+		return nil, err
+	}
+	for i := range pods.Items {
+		if pod := &pods.Items[i]; evicted(ctx, pod) {
+			held = append(held, "Pod "+client.ObjectKeyFromObject(pod).String())
+		}
+	}
+	for _, attachment := range attachments.Items {
+		if attachment.Spec.NodeName == p.node.Name {
+			held = append(held, "VolumeAttachment "+attachment.Name)
+		}
+	}
+	return held, nil
+}
+
+// evicted is false for a Pod that the taint leaves alone.
+func evicted(ctx context.Context, pod *corev1.Pod) bool {
+	if pod.DeletionTimestamp != nil {
+		return true
+	}
+	return !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return t.ToleratesTaint(klog.FromContext(ctx), &outOfService, false)
+	})
+}
+
+func (p *pass) unfence(ctx context.Context) error {
+	r := rebootOf(p.infra)
+	if r == nil || r.Stage != infrav1.RebootFenced {
+		return nil
+	}
+	return p.patch(ctx, p.infra, func() { r.Stage, r.Since = infrav1.RebootPoweringOn, now() })
+}
+
+// syncTaint has the Node tainted exactly while its machine is held with the power confirmed off.
+func (p *pass) syncTaint(ctx context.Context) error {
+	r := rebootOf(p.infra)
+	if p.node == nil {
+		if r != nil && r.Fencing && p.workload == nil {
+			p.requeueWithin(pollInterval)
+		}
+		return nil
+	}
+	before := p.node.DeepCopy()
+	i := slices.IndexFunc(p.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&outOfService) })
+	switch fenced := r != nil && r.Stage == infrav1.RebootFenced; {
+	case fenced && i < 0:
+		taint := outOfService
+		taint.TimeAdded = new(now())
+		p.node.Spec.Taints = append(p.node.Spec.Taints, taint)
+	case !fenced && i >= 0 && p.node.Spec.Taints[i].Value == outOfService.Value:
+		p.node.Spec.Taints = slices.Delete(p.node.Spec.Taints, i, i+1)
+	default:
+		return nil
+	}
+	if err := p.workload.Patch(ctx, p.node, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		p.node = before
+		return fmt.Errorf("changing the taints of Node %s: %w", before.Name, err)
+	}
+	return nil
+}

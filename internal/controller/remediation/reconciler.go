@@ -1,0 +1,263 @@
+// Package remediation answers a MachineHealthCheck's requests: it has an unhealthy machine rebooted,
+// and hands it back to its owner if that does not help.
+//
+// It decides, and calls no back end. It asks for a reboot in the machine's claim, and the machine's
+// own controller carries that out under the lifecycle's rules. So it serves every kind of machine.
+package remediation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/labels"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// pollInterval is the time between looks at what is not watched: a Node, its Pods, other members.
+const pollInterval = 5 * time.Second
+
+// Workloads gives access to workload clusters, past any cache.
+type Workloads interface {
+	GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
+}
+
+// Reconciler serves every kind of remediation.
+type Reconciler struct {
+	// Client reads from the cache, and Live from the API server.
+	Client    client.Client
+	Live      client.Reader
+	Events    events.EventRecorder
+	Workloads Workloads
+	// Machines are the kinds that this manager runs, and Elsewhere those that it leaves to another.
+	Machines, Elsewhere []kinds.Kind[infrav1.Machine]
+	// WatchFilter, if set, is the value of the watch-filter label on the Clusters to serve.
+	WatchFilter string
+
+	// turn makes the look at the other control-plane machines, and the request for a reboot, one step.
+	turn sync.Mutex
+	// readySince holds, by Machine, since when a Node has been seen Ready although it counts as unhealthy.
+	readySince sync.Map
+}
+
+// pass is one reconcile of one remediation.
+type pass struct {
+	*Reconciler
+	request infrav1.Remediation
+	strategy
+
+	// machine and cluster are nil if they are gone. So is infra, and also if it is another provider's.
+	machine *clusterv1.Machine
+	cluster *clusterv1.Cluster
+	infra   infrav1.Machine
+
+	// workload is nil if the cluster cannot be reached. node is nil then too, or if there is none.
+	workload client.Client
+	node     *corev1.Node
+
+	requeue time.Duration
+}
+
+// For returns the reconciler of one kind's objects.
+func (r *Reconciler) For(kind kinds.Kind[infrav1.Remediation]) reconcile.Reconciler {
+	return reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+		p := &pass{Reconciler: r, request: kind.New()}
+		switch err := p.run(ctx, request.NamespacedName); {
+		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+			return ctrl.Result{RequeueAfter: time.Second}, nil
+		case err != nil:
+			return ctrl.Result{}, err
+		}
+		return ctrl.Result{RequeueAfter: p.requeue}, nil
+	})
+}
+
+func (p *pass) run(ctx context.Context, key client.ObjectKey) error {
+	ours, err := p.load(ctx, key)
+	if !ours || p.paused() {
+		p.readySince.Delete(key)
+		if ours {
+			err = p.reportPaused(ctx)
+		}
+		return err
+	}
+	p.strategy = strategyOf(p.request.Strategy())
+	p.readNode(ctx)
+	if !p.request.GetDeletionTimestamp().IsZero() {
+		return p.finish(ctx)
+	}
+	if err := p.open(ctx); err != nil {
+		return err
+	}
+	result, err := p.decide(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.report(ctx, result), p.syncTaint(ctx))
+}
+
+// load reports whether the remediation is this manager's.
+func (p *pass) load(ctx context.Context, key client.ObjectKey) (bool, error) {
+	if err := p.Client.Get(ctx, key, p.request); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	if _, moved := p.request.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]; moved {
+		return false, nil
+	}
+	machine, cluster := &clusterv1.Machine{}, &clusterv1.Cluster{}
+	err := p.Client.Get(ctx, key, machine)
+	if err == nil {
+		err = p.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: machine.Spec.ClusterName}, cluster)
+	}
+	if err != nil {
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	}
+	_, elsewhere := kinds.Find(p.Elsewhere, machine.Spec.InfrastructureRef)
+	if elsewhere || (p.WatchFilter != "" && !labels.HasWatchLabel(cluster, p.WatchFilter)) {
+		return false, nil
+	}
+	p.machine, p.cluster = machine, cluster
+	p.infra, err = p.readInfra(ctx, machine)
+	return err == nil, err
+}
+
+// readInfra reads past the cache, since a stale stage could have a running Node fenced.
+func (p *pass) readInfra(ctx context.Context, machine *clusterv1.Machine) (infrav1.Machine, error) {
+	ref := machine.Spec.InfrastructureRef
+	kind, ours := kinds.Find(p.Machines, ref)
+	if !ours {
+		if kind, ours = kinds.Find(p.Elsewhere, ref); !ours {
+			return nil, nil
+		}
+	}
+	infra := kind.New()
+	if err := p.Live.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: ref.Name}, infra); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return infra, nil
+}
+
+func (p *pass) paused() bool {
+	return annotations.HasPaused(p.request) ||
+		(p.machine != nil && annotations.IsPaused(p.cluster, p.machine)) || (p.infra != nil && annotations.HasPaused(p.infra))
+}
+
+func (p *pass) readNode(ctx context.Context) {
+	if p.machine == nil {
+		return
+	}
+	workload, err := p.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.cluster))
+	if err == nil {
+		p.node, err = nodeOf(ctx, workload, p.machine)
+	}
+	if err == nil {
+		p.workload = workload
+	}
+}
+
+// nodeOf returns nil if the Machine has no Node.
+func nodeOf(ctx context.Context, workload client.Reader, machine *clusterv1.Machine) (*corev1.Node, error) {
+	if !machine.Status.NodeRef.IsDefined() {
+		return nil, nil
+	}
+	node := &corev1.Node{}
+	// A Node of that name may be a later machine's.
+	if err := workload.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil || node.Spec.ProviderID != machine.Spec.ProviderID {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return node, nil
+}
+
+// open takes a new request on. It has fresh attempts, unless the last reboot is still being waited for.
+func (p *pass) open(ctx context.Context) error {
+	if controllerutil.ContainsFinalizer(p.request, infrav1.RemediationFinalizer) {
+		return nil
+	}
+	if r := rebootOf(p.infra); r != nil && !r.UnderWay() && timeLeft(r) <= 0 {
+		if err := p.resetAttempts(ctx); err != nil {
+			return err
+		}
+	}
+	return p.patch(ctx, p.request, func() { controllerutil.AddFinalizer(p.request, infrav1.RemediationFinalizer) })
+}
+
+// finish ends a deleted request. A reboot that is under way comes to its end without it.
+func (p *pass) finish(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.request, infrav1.RemediationFinalizer) {
+		return nil
+	}
+	if p.machine != nil && p.machine.DeletionTimestamp.IsZero() {
+		if done, err := p.undo(ctx); !done {
+			return err
+		}
+	}
+	p.readySince.Delete(client.ObjectKeyFromObject(p.request))
+	err := p.patch(ctx, p.request, func() { controllerutil.RemoveFinalizer(p.request, infrav1.RemediationFinalizer) })
+	if client.IgnoreNotFound(err) != nil || p.machine == nil {
+		return client.IgnoreNotFound(err)
+	}
+	// This also has the health check look again, and make a new request if it needs one.
+	return p.clearMachineCondition(ctx)
+}
+
+func (p *pass) undo(ctx context.Context) (bool, error) {
+	if err := p.unfence(ctx); err != nil {
+		return false, err
+	}
+	if err := p.syncTaint(ctx); err != nil {
+		return false, err
+	}
+	if r := rebootOf(p.infra); r != nil && r.Fencing && p.workload == nil {
+		p.requeueWithin(pollInterval)
+		return false, nil
+	}
+	// The health check deletes the request first, and then records the good news only while it still exists.
+	if left := time.Until(p.request.GetDeletionTimestamp().Add(verdictTime)); lifecycle.Unhealthy(p.machine) && left > 0 {
+		p.requeueWithin(left)
+		return false, nil
+	}
+	if !p.healthy() {
+		return true, nil
+	}
+	if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {
+		p.event(ctx, corev1.EventTypeNormal, infrav1.RecoveredReason, "The Machine is healthy again, after %s", reboots(r.Attempts))
+	}
+	err := errors.Join(p.resetAttempts(ctx), p.clearMachineCondition(ctx))
+	return err == nil, err
+}
+
+// patch stores what change does to an object, and fails if anyone else has written it since it was read.
+func (p *pass) patch(ctx context.Context, object client.Object, change func()) error {
+	before, _ := object.DeepCopyObject().(client.Object)
+	change()
+	if err := p.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("writing %s: %w", object.GetName(), err)
+	}
+	return nil
+}
+
+func (p *pass) requeueWithin(wait time.Duration) {
+	if wait = max(wait, time.Millisecond); p.requeue == 0 || wait < p.requeue {
+		p.requeue = wait
+	}
+}
+
+// event goes to the Machine, which outlasts the request.
+func (p *pass) event(ctx context.Context, eventType, reason, format string, args ...any) {
+	lifecycle.Event(ctx, p.Events, p.machine, eventType, reason, format, args...)
+}

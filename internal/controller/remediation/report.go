@@ -1,0 +1,109 @@
+package remediation
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// handBack asks the Machine's owner to replace it. The owner, and never we, deletes it: only the owner
+// knows of etcd's quorum and of its limits. The write fails if the Machine has changed, as by recovering.
+func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
+	owner := metav1.GetControllerOf(p.machine)
+	switch {
+	case p.infra != nil && conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
+			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}, nil
+	case owner == nil:
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, why + ". No MachineSet or control plane owns the Machine: mend it, or replace it yourself"}, nil
+	}
+	result := outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, fmt.Sprintf("%s. %s %s is to replace it", why, owner.Kind, owner.Name)}
+	// From here on the condition is the owner's to write.
+	if asked := conditions.Get(p.machine, clusterv1.MachineOwnerRemediatedCondition); asked != nil && asked.Status == metav1.ConditionFalse {
+		if asked.Reason != clusterv1.MachineOwnerRemediatedWaitingForRemediationReason && asked.Message != "" {
+			result.message += ", and says: " + asked.Message
+		}
+		return result, nil
+	}
+	err := p.patchMachineStatus(ctx, func() {
+		conditions.Set(p.machine, metav1.Condition{
+			Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse,
+			Reason: clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, Message: "Waiting for remediation",
+		})
+	})
+	if err == nil {
+		p.event(ctx, corev1.EventTypeWarning, infrav1.HandedBackReason, "%s", result.message)
+	}
+	return result, err
+}
+
+// report derives the request's whole status, and repeats it on the Machine.
+func (p *pass) report(ctx context.Context, result outcome) error {
+	result.message = lifecycle.Truncate(result.message, lifecycle.MaxMessageBytes)
+	err := p.updateStatus(ctx, func(status *infrav1.RemediationStatus) {
+		status.Phase, status.RetryCount, status.LastRemediated = result.phase, 0, nil
+		if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {
+			status.RetryCount, status.LastRemediated = r.Attempts, r.PoweredOff
+		}
+		hopeful := result.phase == infrav1.RemediationPending || result.phase == infrav1.RemediationRunning || result.phase == infrav1.RemediationWaiting
+		conditions.Set(p.request, metav1.Condition{Type: infrav1.RemediatingCondition, Status: conditions.BoolToStatus(hopeful), Reason: result.reason, Message: result.message})
+		conditions.Set(p.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
+	})
+	// The health check writes that condition itself, together with its verdict.
+	if err != nil || p.machine == nil || !lifecycle.Unhealthy(p.machine) || !p.machine.DeletionTimestamp.IsZero() {
+		return err
+	}
+	if shown := conditions.Get(p.machine, clusterv1.MachineExternallyRemediatedCondition); shown != nil && shown.Reason == result.reason && shown.Message == result.message {
+		return nil
+	}
+	return p.patchMachineStatus(ctx, func() {
+		conditions.Set(p.machine, metav1.Condition{Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: result.reason, Message: result.message})
+	})
+}
+
+func (p *pass) reportPaused(ctx context.Context) error {
+	return p.updateStatus(ctx, func(*infrav1.RemediationStatus) {
+		conditions.Set(p.request, metav1.Condition{
+			Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason,
+			Message: "The Cluster is paused, or the machine or this object has the annotation " + clusterv1.PausedAnnotation,
+		})
+	})
+}
+
+// clearMachineCondition does what the health check leaves to us.
+func (p *pass) clearMachineCondition(ctx context.Context) error {
+	if !conditions.Has(p.machine, clusterv1.MachineExternallyRemediatedCondition) {
+		return nil
+	}
+	return client.IgnoreNotFound(p.patchMachineStatus(ctx, func() { conditions.Delete(p.machine, clusterv1.MachineExternallyRemediatedCondition) }))
+}
+
+func (p *pass) updateStatus(ctx context.Context, change func(*infrav1.RemediationStatus)) error {
+	status := p.request.SharedStatus()
+	before := status.DeepCopy()
+	if change(status); equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
+	if err := p.Client.Status().Update(ctx, p.request); err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	return nil
+}
+
+func (p *pass) patchMachineStatus(ctx context.Context, change func()) error {
+	before := p.machine.DeepCopy()
+	change()
+	if err := p.Client.Status().Patch(ctx, p.machine, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("writing the status of Machine %s: %w", p.machine.Name, err)
+	}
+	return nil
+}

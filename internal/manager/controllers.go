@@ -1,0 +1,113 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"slices"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/controller/cluster"
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/csr"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/remediation"
+)
+
+func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
+	own := o.perBackend[b.Name]
+	environment := lifecycle.Environment{
+		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o),
+		Events: mgr.GetEventRecorder("nodeyard"), Random: secureRandom{}, Kinds: Kinds(o.enabled()), WatchFilter: o.WatchFilter,
+		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
+	}
+	templates, err := installed(mgr, b.Machine.Template.Name)
+	if err != nil {
+		return err
+	}
+	if !templates {
+		environment.Kinds.Templates = nil
+	}
+	environment.Credentials = credentials.NewStore(credentials.Options{
+		Client: environment.Client, Live: environment.Live, Backend: b.Backend, Kinds: environment.Kinds,
+		DefaultNamespace: o.CredentialsNamespace, Environment: os.Getenv, Namespace: o.Namespace,
+	})
+
+	results := []error{
+		environment.Credentials.SetupWithManager(mgr),
+		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
+			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
+	}
+	if templates {
+		// More than may call one back end, so that a slow one holds up no other's templates.
+		results = append(results, b.Machine.Template.NewReconciler(lifecycle.NewController(environment)).
+			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: 2 * o.Accounts.Concurrency}))
+	}
+	if b.Cluster != nil {
+		prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
+		results = append(results, b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
+			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}))
+	}
+	return errors.Join(results...)
+}
+
+func setUpRemediation(mgr ctrl.Manager, o *Options, clusters clustercache.ClusterCache) error {
+	elsewhere := slices.DeleteFunc(slices.Clone(Backends), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) })
+	reconciler := &remediation.Reconciler{
+		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Events: mgr.GetEventRecorder("nodeyard"), Workloads: clusters,
+		Machines: Kinds(o.enabled()).Machines, Elsewhere: Kinds(elsewhere).Machines, WatchFilter: o.WatchFilter,
+	}
+	all := []kinds.Kind[infrav1.Remediation]{RebootRemediation}
+	for _, b := range o.enabled() {
+		all = append(all, b.Remediations...)
+	}
+	for _, kind := range all {
+		served, err := installed(mgr, kind.Name)
+		if served {
+			err = reconciler.SetupWithManager(mgr, kind, controller.Options{MaxConcurrentReconciles: o.RemediationConcurrency})
+		}
+		if err != nil {
+			return fmt.Errorf("setting up %s: %w", kind.Name, err)
+		}
+	}
+	return nil
+}
+
+func setUpCertificates(mgr ctrl.Manager, o *Options, clusters clustercache.ClusterCache) error {
+	reconciler := &csr.Reconciler{
+		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o), Events: mgr.GetEventRecorder("nodeyard"),
+		Machines: Kinds(o.enabled()).Machines, WatchFilter: o.WatchFilter,
+	}
+	if err := reconciler.SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: o.CertificateConcurrency}); err != nil {
+		return fmt.Errorf("setting up the approval of certificates: %w", err)
+	}
+	return nil
+}
+
+// everywhere reads from all namespaces, past a cache that has only one.
+func everywhere(mgr ctrl.Manager, o *Options) client.Reader {
+	if o.Namespace != "" {
+		return mgr.GetAPIReader()
+	}
+	return mgr.GetClient()
+}
+
+// installed is for the kinds that machines can do without.
+func installed(mgr ctrl.Manager, kind string) (bool, error) {
+	_, err := mgr.GetRESTMapper().RESTMapping(infrav1.GroupVersion.WithKind(kind).GroupKind(), infrav1.GroupVersion.Version)
+	if meta.IsNoMatchError(err) {
+		mgr.GetLogger().Info("A kind is not served: to use it, install its CRD and restart the manager", "kind", kind)
+		return false, nil
+	}
+	return err == nil, err
+}
