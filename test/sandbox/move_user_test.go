@@ -1,0 +1,178 @@
+package sandbox_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/sandbox"
+)
+
+// userOfNewSandbox starts a sandbox for one test, since a second management cluster stays for good.
+func userOfNewSandbox(t *testing.T, name string, flags ...string) user {
+	t.Helper()
+	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox it's "+name))
+	if output, err := exec.CommandContext(t.Context(), binary, append([]string{"sandbox", "up", "--dir", string(folder)}, flags...)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	t.Cleanup(func() {
+		if err := folder.Down(context.Background(), true); err != nil && !errors.Is(err, sandbox.ErrNotRunning) {
+			t.Error(err)
+		}
+	})
+	return newUser(t, folder, "default")
+}
+
+// onSecond starts the second management cluster, and returns the same user in a shell that points
+// at it. Its folder has only that shell's env file, the kubeconfig, and the second cluster's logs.
+func (u user) onSecond() user {
+	u.Helper()
+	view := sandbox.Folder(u.TempDir())
+	kubeconfig := sandbox.ShellQuote(view.Kubeconfig())
+	u.sh("nodeyard sandbox second > %s", kubeconfig)
+	env := fmt.Sprintf(". %s\nexport KUBECONFIG=%s\n", sandbox.ShellQuote(u.folder.EnvFile()), kubeconfig)
+	u.must(errors.Join(os.WriteFile(view.EnvFile(), []byte(env), 0o600), os.Symlink(filepath.Join(u.folder.Logs(), "second"), view.Logs())))
+	return newUser(u.T, view, u.namespace)
+}
+
+// mixedExample is examples/mixed.yaml, ready to apply.
+func (u user) mixedExample() string {
+	u.Helper()
+	return u.sh("clusterctl generate yaml --from ../../examples/mixed.yaml")
+}
+
+// scaleMixed gives the mixed example so many workers on each of the back ends.
+func (u user) scaleMixed(workers int, backends ...string) {
+	u.Helper()
+	u.sh("kubectl scale -n $NS machinedeployment mixed-%s --replicas %d", strings.Join(backends, " mixed-"), workers)
+}
+
+// machineObjects is quicker than kubectl, for waits on a moment that passes.
+func (u user) machineObjects() (all []infrav1.Machine) {
+	u.Helper()
+	for _, kind := range manager.Kinds(manager.Backends).Machines {
+		machines, err := kind.List(u.Context(), u.kube, client.InNamespace(u.namespace))
+		u.must(err)
+		all = append(all, machines...)
+	}
+	return all
+}
+
+// halfMade counts the machines that have taken a simulator's instance, and are not finished.
+func (u user) halfMade() int {
+	u.Helper()
+	return len(slices.DeleteFunc(u.machineObjects(), func(m infrav1.Machine) bool {
+		_, hollow := m.(*infrav1.KubemarkMachine)
+		return hollow || m.Binding().Claim == nil || !m.Binding().Claim.Taken || m.Binding().ProviderID != ""
+	}))
+}
+
+// awaitAtRest waits for awaitNodes, and until nothing is left to write, such as an ISO's removal.
+func (u user) awaitAtRest(cluster string, want map[string]int) {
+	u.Helper()
+	u.awaitNodes(cluster, want)
+	u.await("all machines to be at rest", func() bool {
+		return !slices.ContainsFunc(u.machineObjects(), func(m infrav1.Machine) bool {
+			claim := m.Binding().Claim
+			return claim.BootstrapMedium != "" || claim.CallInFlight != nil ||
+				!conditions.IsTrue(m, infrav1.BackendAvailableCondition) || !conditions.IsFalse(m, clusterv1.PausedCondition)
+		})
+	})
+}
+
+// setPaused pauses or resumes a Cluster.
+func (u user) setPaused(cluster string, paused bool) {
+	u.Helper()
+	u.sh(`kubectl patch -n $NS cluster %s --type merge -p '{"spec":{"paused":%t}}'`, cluster, paused)
+}
+
+// writesToBackends returns the inventory's count for each.
+func (u user) writesToBackends() map[string]int {
+	u.Helper()
+	var got struct {
+		Writes map[string]int `json:"writes"`
+	}
+	u.must(json.Unmarshal([]byte(u.sh("nodeyard sandbox inventory -o json")), &got))
+	return got.Writes
+}
+
+// wantNoWritesSince first lets the manager poll every back end some more, since a poll could set a write off.
+func (u user) wantNoWritesSince(before map[string]int) {
+	u.Helper()
+	for range 2 {
+		calls := u.inventory().Calls
+		u.await("a poll of every back end", func() bool {
+			inventory, err := sandbox.Folder(u.sh(`echo "$NODEYARD_SANDBOX"`)).Inventory(u.Context())
+			u.must(err)
+			return !slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(backend string) bool { return inventory.Calls[backend] == calls[backend] })
+		})
+	}
+	if after := u.writesToBackends(); !maps.Equal(before, after) {
+		u.Errorf("the writes went from %v to %v", before, after)
+	}
+}
+
+// wantWritesSince shows that the counts can tell.
+func (u user) wantWritesSince(before map[string]int) {
+	u.Helper()
+	after := u.writesToBackends()
+	for _, backend := range []string{"maas", "proxmox", "hivelocity"} {
+		if after[backend] <= before[backend] {
+			u.Errorf("the writes to %s went from %d to %d", backend, before[backend], after[backend])
+		}
+	}
+}
+
+// instanceLife changes if an instance is released, reinstalled, switched off or rebooted.
+type instanceLife struct {
+	backend, id, state string
+	boots              int
+}
+
+// instanceLives returns those of the simulators' marked instances, by mark.
+func (u user) instanceLives() map[string]instanceLife {
+	u.Helper()
+	lives, logs := map[string]instanceLife{}, u.sh(`echo "$NODEYARD_SANDBOX/logs"`)
+	for _, instance := range u.inventory().Instances {
+		if instance.Mark == "" {
+			continue
+		}
+		if other, twice := lives[instance.Mark]; twice {
+			u.Errorf("%+v has the mark of %+v", instance, other)
+		}
+		guest := map[string]string{"proxmox": "vm-"}[instance.Backend] + instance.ID
+		console, err := os.ReadFile(filepath.Join(logs, instance.Backend, guest, "console.log"))
+		u.must(err)
+		boots := strings.Count(string(console), " is booting")
+		if boots == 0 {
+			u.Errorf("the console of %s shows no boot", guest)
+		}
+		lives[instance.Mark] = instanceLife{instance.Backend, instance.ID, instance.State, boots}
+	}
+	return lives
+}
+
+// wantUndisturbed checks that the instances have only run on.
+func (u user) wantUndisturbed(before map[string]instanceLife) {
+	u.Helper()
+	after := u.instanceLives()
+	for mark, life := range before {
+		if after[mark] != life {
+			u.Errorf("%+v has become %+v", life, after[mark])
+		}
+	}
+}
