@@ -63,6 +63,8 @@ type Node struct {
 	// queue holds the keys of Pods, and nodeKey.
 	queue     workqueue.TypedRateLimitingInterface[string]
 	lastPodIP netip.Addr
+	// resumed is true while the Node's status is that of an earlier run.
+	resumed bool
 }
 
 const nodeKey = ""
@@ -81,7 +83,7 @@ func Register(ctx context.Context, client kubernetes.Interface, config Config) (
 	var logged time.Time
 	err := wait.PollUntilContextCancel(ctx, retryInterval, true, func(ctx context.Context) (bool, error) {
 		node, err := client.CoreV1().Nodes().Create(ctx, wanted, metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) {
+		if n.resumed = apierrors.IsAlreadyExists(err); n.resumed {
 			node, err = client.CoreV1().Nodes().Get(ctx, config.Name, metav1.GetOptions{})
 		}
 		switch {
@@ -164,18 +166,25 @@ func (n *Node) node() *corev1.Node {
 	return node
 }
 
-// syncNode reports the status again after the control plane has marked the Node silent.
+// syncNode reports the status again after the control plane has marked the Node silent. Like a
+// kubelet's, a restart shows as a heartbeat even if nobody noticed the silence.
 func (n *Node) syncNode(ctx context.Context) error {
 	node := n.node()
 	if node == nil {
 		return nil
 	}
-	if slices.ContainsFunc(node.Status.Conditions, isReady) && slices.Equal(node.Status.Addresses, n.config.Addresses) {
+	ready := slices.IndexFunc(node.Status.Conditions, isReady)
+	current := ready >= 0 && slices.Equal(node.Status.Addresses, n.config.Addresses)
+	if current && !n.resumed {
 		return nil
 	}
-	node = node.DeepCopy()
-	node.Status = n.status()
+	if node = node.DeepCopy(); current {
+		node.Status.Conditions[ready].LastHeartbeatTime = metav1.Now()
+	} else {
+		node.Status = n.status()
+	}
 	_, err := n.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
+	n.resumed = n.resumed && err != nil
 	return err
 }
 

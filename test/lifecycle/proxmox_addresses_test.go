@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -286,5 +287,21 @@ func TestProxmoxAnAgentThatFallsSilentTakesNoAddressAway(t *testing.T) {
 		p.SetDead(machine.ID(), true)
 		w.Pass(2 * time.Hour)
 		want(w, "the address", internalIPs(machine), address)
+	})
+}
+
+func TestProxmoxGivesOutNoAddressThatOnlyANodeKnowsOf(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		// Its machine was made after the backup that has been restored.
+		w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: "later"}, Spec: corev1.NodeSpec{ProviderID: "proxmox://later"},
+			Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "198.18.64.11"}}},
+		}))
+		w.SetWorkloadDown(true)
+		machine := cluster.NewMachine("worker")
+		w.Pass(20 * time.Second)
+		w.SetWorkloadDown(false)
+		want(w, "the address", guestIPs(p, machine.AwaitRunning()), "198.18.64.12")
 	})
 }

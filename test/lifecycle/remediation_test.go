@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/world"
 )
@@ -140,6 +141,22 @@ func TestAMachineWhoseClaimIsLostIsNotDoubledByItsReplacement(t *testing.T) {
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckNodeStartupTimeoutReason, byDefault)
 		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "would double")
 		want(w, "handed back", machine.HandedBack(), false)
+	})
+}
+
+func TestALostMachineIsNotReplacedWhileItsSuccessorsNodeWouldGoWithIt(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := linkedWorker(w)
+		// A backup from the host's earlier tenancy.
+		world.Edit(w, machine.Infra(), func(m infrav1.Machine) {
+			m.GetClaim().Token = "an-earlier-claims-token"
+			m.GetClaim().Mark = string(kinds.Mark(m, m.GetClaim().Token))
+		})
+		wantText(w, machine.AwaitReason(infrav1.MachineLostReason), "would be drained")
+		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyMachineReason, byDefault)
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "is Ready under its provider ID")
+		machine.SetNodeReady(false)
+		machine.AwaitRemediating(infrav1.HandedBackReason)
 	})
 }
 

@@ -351,7 +351,8 @@ func TestAnExternallyManagedClusterIsLeftAlone(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		w.NewCluster("default", "test", func(c infrav1.Cluster) { c.SetAnnotations(map[string]string{clusterv1.ManagedByAnnotation: "someone"}) })
 		w.Pass(time.Hour)
-		want(w, "writes", len(w.Writes()), 0)
+		// Its machines still use its credentials, which must therefore move.
+		want(w, "writes", fmt.Sprint(w.Writes()), "[{false patch Secret test}]")
 	}, hasAClusterKind)
 }
 
@@ -365,4 +366,18 @@ func TestAMachineThatNeverHadWorkingCredentialsCanBeDeleted(t *testing.T) {
 			machine.Delete().AwaitGone()
 		}
 	}, secretsAreUsed)
+}
+
+func TestAHostThatAManifestBlanksIsNotFoughtOver(t *testing.T) {
+	onEachBackend(t, 2, func(w *world.World) {
+		cluster := w.ReadyCluster()
+		cluster.NewMachine("cp").AwaitLinked()
+		w.Pass(w.SettleTime())
+		world.Edit(w, cluster.Infra(), func(c infrav1.Cluster) { c.Endpoint().Host = "" })
+		check, generation := untouched(w), cluster.Infra().GetGeneration()
+		w.Pass(time.Hour)
+		check()
+		want(w, "the generation", cluster.Infra().GetGeneration(), generation)
+		want(w, "Ready", world.Condition(cluster.Infra(), infrav1.ReadyCondition).Status, metav1.ConditionTrue)
+	}, hasAClusterKind)
 }

@@ -9,13 +9,11 @@ import (
 	"github.com/nodeyard/nodeyard/test/reference"
 )
 
-const generateHivelocityFlavor = "clusterctl generate cluster ours -n $NS --infrastructure nodeyard --flavor hivelocity"
-
 func TestOurHivelocityTemplateTakesTheUsersEndpoint(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, shared, "hivelocity-endpoint")
 	// Without a control plane and workers, it needs no device.
-	u.applyRendered(without(without(u.sh("CONTROL_PLANE_ENDPOINT_HOST=api.sandbox.invalid %s", generateHivelocityFlavor), "KubeadmControlPlane"), "MachineDeployment"))
+	u.applyRendered(without(without(u.renderFlavor("hivelocity", "ours", "CONTROL_PLANE_ENDPOINT_HOST=api.sandbox.invalid"), "KubeadmControlPlane"), "MachineDeployment"))
 	cluster := &infrav1.HivelocityCluster{}
 	u.awaitCondition(cluster, "ours", infrav1.EndpointReadyCondition, infrav1.ExternalEndpointReason)
 	if cluster.Spec.ControlPlaneEndpoint.String() != "api.sandbox.invalid:6443" || cluster.Spec.Claim != nil {
@@ -28,9 +26,17 @@ func TestLongOurHivelocityTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "our-hivelocity")
-	u.applyRendered(u.sh("unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64; %s", generateHivelocityFlavor))
+	const setUp = "unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64"
+	manifest := u.applyFlavor("hivelocity", "ours", setUp)
 	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
 	u.wantDeviceAsEndpoint("ours")
+	u.wantFitToLast(manifest)
+
+	const workers = "hivelocitymachinetemplate/ours-md-0"
+	u.awaitCapacity(workers, infrav1.CapacityUnknownReason)
+	u.applyFlavor("hivelocity", "ours", setUp+"; WORKER_MACHINE_COUNT=0 HIVELOCITY_WORKER_CAPACITY='cpu: 8, memory: 32Gi'")
+	u.awaitAvailable("ours", 1)
+	u.wantText(u.awaitCapacity(workers, infrav1.FromSpecReason), "8 cores, 32768 MiB, linux/amd64")
 	u.deleteAndWantNothingLeft("ours")
 }
 

@@ -16,14 +16,18 @@ func kubemarkFlavorAddsWorkers(u user) {
 		"": "Pod 2 8Gi",
 		"KUBEMARK_RUNTIME=InProcess KUBEMARK_CORES=64 KUBEMARK_MEMORY=1Ti": "InProcess 64 1Ti",
 	} {
-		u.applyRendered(u.sh("%s clusterctl generate cluster %s -n $NS --infrastructure nodeyard --flavor kubemark", variables, kubemarkCluster))
+		manifest := u.applyFlavor("kubemark", kubemarkCluster, variables)
 		machine := u.hollowAwaitIn(deployment, infrav1.ReadyReason)
 		u.awaitAvailable(kubemarkCluster, 4)
 		capacity := u.nodes(kubectl)[machine.Name].Status.Capacity
 		if got := fmt.Sprintf("%s %s %s", machine.Spec.Runtime, capacity.Cpu(), capacity.Memory()); got != want {
 			u.Errorf("with %q the node is %s, want %s", variables, got, want)
 		}
-		u.sh("kubectl delete -n $NS machinedeployment,kubemarkmachinetemplate %s --timeout %s", deployment, patience)
+		u.await("the health check to cover it", func() bool {
+			return u.sh("kubectl get -n $NS machinehealthcheck %s -o jsonpath={.status.targets[*]}", deployment) == machine.Name
+		})
+		u.wantApplyingAgainChangesNothing(manifest)
+		u.sh("kubectl delete -n $NS machinehealthcheck,rebootremediationtemplate,machinedeployment,kubemarkmachinetemplate %s --timeout %s", deployment, patience)
 	}
 }
 

@@ -81,9 +81,9 @@ func TestLongOurProxmoxAndMaasTemplateNeedsNoAdminKey(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "our-proxmox-maas")
-	u.applyRendered(u.sh(`MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY CONTROL_PLANE_ENDPOINT_IP=198.18.64.7
-		clusterctl generate cluster ours -n $NS --infrastructure nodeyard --flavor proxmox-maas`))
+	manifest := u.applyFlavor("proxmox-maas", "ours", "MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY CONTROL_PLANE_ENDPOINT_IP=198.18.64.7")
 	u.awaitNodes("ours", map[string]int{"proxmox": 1, "maas": 1})
+	u.wantFitToLast(manifest)
 	// The manager's own credentials would do as well, and must not be what was used.
 	if got, want := u.guardedSecrets(), []string{"ours-maas", "ours-proxmox"}; !slices.Equal(got, want) {
 		t.Errorf("the Secrets in use are %v, want %v", got, want)

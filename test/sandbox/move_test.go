@@ -110,7 +110,7 @@ func (u user) machineIdentities(cluster string) map[string]string {
 
 func moveMixed(first, second user) {
 	identities, reserved, secrets := first.machineIdentities("mixed"), first.reserved(), first.guardedSecrets()
-	lives, writes := first.instanceLives(), first.writesToBackends()
+	lives, writes := first.instanceLives(), first.inventory().Writes
 	first.wantText(first.processNames(), " pod/default/mixed-pod-")
 
 	first.sh("clusterctl move --to-kubeconfig %s", sandbox.ShellQuote(second.folder.Kubeconfig()))
@@ -161,7 +161,7 @@ func reopenMoved(first, second user) {
 }
 
 func scaleMoved(u user) {
-	lives, writes := u.instanceLives(), u.writesToBackends()
+	lives, writes := u.instanceLives(), u.inventory().Writes
 	u.scaleMixed(2, "proxmox", "maas", "hivelocity", "kubemark")
 	u.awaitAtRest("mixed", map[string]int{"proxmox": 3, "maas": 2, "hivelocity": 2, "kubemark": 3})
 	u.wantUndisturbed(lives)

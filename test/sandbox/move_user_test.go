@@ -2,7 +2,6 @@ package sandbox_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +21,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 )
 
-// userOfNewSandbox starts a sandbox for one test, since a second management cluster stays for good.
+// userOfNewSandbox starts a sandbox for a test that changes it for good.
 func userOfNewSandbox(t *testing.T, name string, flags ...string) user {
 	t.Helper()
 	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox it's "+name))
@@ -85,11 +84,10 @@ func (u user) halfMade() int {
 func (u user) awaitAtRest(cluster string, want map[string]int) {
 	u.Helper()
 	u.awaitNodes(cluster, want)
-	u.await("all machines to be at rest", func() bool {
+	u.awaitClaimsAtRest()
+	u.await("the manager to have seen all machines", func() bool {
 		return !slices.ContainsFunc(u.machineObjects(), func(m infrav1.Machine) bool {
-			claim := m.Binding().Claim
-			return claim.BootstrapMedium != "" || claim.CallInFlight != nil ||
-				!conditions.IsTrue(m, infrav1.BackendAvailableCondition) || !conditions.IsFalse(m, clusterv1.PausedCondition)
+			return !conditions.IsTrue(m, infrav1.BackendAvailableCondition) || !conditions.IsFalse(m, clusterv1.PausedCondition)
 		})
 	})
 }
@@ -98,16 +96,6 @@ func (u user) awaitAtRest(cluster string, want map[string]int) {
 func (u user) setPaused(cluster string, paused bool) {
 	u.Helper()
 	u.sh(`kubectl patch -n $NS cluster %s --type merge -p '{"spec":{"paused":%t}}'`, cluster, paused)
-}
-
-// writesToBackends returns the inventory's count for each.
-func (u user) writesToBackends() map[string]int {
-	u.Helper()
-	var got struct {
-		Writes map[string]int `json:"writes"`
-	}
-	u.must(json.Unmarshal([]byte(u.sh("nodeyard sandbox inventory -o json")), &got))
-	return got.Writes
 }
 
 // wantNoWritesSince first lets the manager poll every back end some more, since a poll could set a write off.
@@ -121,7 +109,7 @@ func (u user) wantNoWritesSince(before map[string]int) {
 			return !slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(backend string) bool { return inventory.Calls[backend] == calls[backend] })
 		})
 	}
-	if after := u.writesToBackends(); !maps.Equal(before, after) {
+	if after := u.inventory().Writes; !maps.Equal(before, after) {
 		u.Errorf("the writes went from %v to %v", before, after)
 	}
 }
@@ -129,7 +117,7 @@ func (u user) wantNoWritesSince(before map[string]int) {
 // wantWritesSince shows that the counts can tell.
 func (u user) wantWritesSince(before map[string]int) {
 	u.Helper()
-	after := u.writesToBackends()
+	after := u.inventory().Writes
 	for _, backend := range []string{"maas", "proxmox", "hivelocity"} {
 		if after[backend] <= before[backend] {
 			u.Errorf("the writes to %s went from %d to %d", backend, before[backend], after[backend])

@@ -42,7 +42,7 @@ func pauseScaleUp(u user) {
 	u.await("a machine to be half made", func() bool { return u.halfMade() > 0 })
 	u.setPaused("mixed", true)
 	u.awaitPauseSeen()
-	writes, halfMade := u.writesToBackends(), u.halfMade()
+	writes, halfMade := u.inventory().Writes, u.halfMade()
 
 	// A machine's next write is due when the back end has done its part.
 	u.await("the back ends to end their work", func() bool {
@@ -60,7 +60,7 @@ func pauseScaleUp(u user) {
 
 	u.setPaused("mixed", false)
 	u.awaitAtRest("mixed", want)
-	if maps.Equal(writes, u.writesToBackends()) {
+	if maps.Equal(writes, u.inventory().Writes) {
 		u.Error("the pause had no write to stop")
 	}
 }
@@ -68,7 +68,7 @@ func pauseScaleUp(u user) {
 func pauseDeletion(u user) {
 	u.setPaused("mixed", true)
 	u.awaitPauseSeen()
-	writes, lives, reserved, identities := u.writesToBackends(), u.instanceLives(), u.reserved(), u.identities()
+	writes, lives, reserved, identities := u.inventory().Writes, u.instanceLives(), u.reserved(), u.identities()
 	var marks []string
 	for _, machine := range u.machineObjects() {
 		marks = append(marks, machine.GetClaim().Mark)

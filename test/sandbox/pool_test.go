@@ -171,6 +171,10 @@ func TestLongPoolExamples(t *testing.T) {
 		t.Run(c.cluster.Name, func(t *testing.T) {
 			p := newUser(t, shared, c.cluster.Name).applyPool(c.example, c.cluster)
 			p.awaitReady(c.spread...)
+			// The other cluster on GCP has the same pool, with another Secret.
+			if c.example == c.cluster.Name {
+				p.wantApplyingAgainChangesNothing(p.sh("clusterctl generate yaml --from ../../examples/%s.yaml", c.example))
+			}
 			first := p.sets()[0]
 			p.wantText(string(first.Spec.Template.Spec.ProviderSpec.Value.Raw), c.copied...)
 			if c.cluster.Name == openshift.OldGCP.Name && len(first.Name) != len(c.cluster.WorkerSetName(c.cluster.Zones[0])) {

@@ -45,8 +45,9 @@ func TestLongOurProxmoxTemplates(t *testing.T) {
 		t.Run(c.flavor, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t, shared, "our-"+c.flavor)
-			u.applyRendered(u.sh("%s\nclusterctl generate cluster ours -n $NS --infrastructure nodeyard --flavor %s", c.setUp, c.flavor))
+			manifest := u.applyFlavor(c.flavor, "ours", c.setUp)
 			u.wantJoined("ours", c.subnet)
+			u.wantFitToLast(manifest)
 			u.deleteAll()
 		})
 	}

@@ -125,7 +125,7 @@ func outliveBackup(u user) *staleBackup {
 	u.apply(addedMachine)
 	u.awaitAtRest("mixed", map[string]int{"proxmox": 3, "maas": 1, "hivelocity": 1, "kubemark": 1})
 
-	b.lives, b.writes = u.instanceLives(), u.writesToBackends()
+	b.lives, b.writes = u.instanceLives(), u.inventory().Writes
 	for backend, successor := range u.realWorkers() {
 		old, now := b.replaced[backend].Spec.Claim, successor.Spec.Claim
 		if old.ID != now.ID && (backend != "proxmox" || !slices.Equal(old.Addresses, now.Addresses)) {
@@ -173,6 +173,13 @@ func (b *staleBackup) replaceLost(u user) {
 		u.sh("kubectl label machine %s lost=true", old.Metadata.Name)
 	}
 	u.apply(lostMachinesCheck)
+	// On bare metal, Cluster API takes the successor's Node for the lost Machine's.
+	for _, backend := range []string{"maas", "hivelocity"} {
+		lost := member{}
+		u.get(b.replaced[backend].Metadata.Name, &lost.Machine)
+		u.wantText(u.awaitRemediating(lost, infrav1.NotReplaceableReason), "would drain and delete it")
+		u.sh("kubectl delete machine %s --wait=false", lost.Name)
+	}
 	u.await("the lost machines to go", func() bool { return u.sh("kubectl get machines -l lost -o name") == "" })
 	// Nothing in this management cluster now stands for the address that the lost VM's successor has.
 	u.scaleMixed(2, "proxmox")
@@ -201,7 +208,7 @@ func (b *staleBackup) restoreAddedClaim(u user) {
 	u.await("the new VMs to lose their ISOs", func() bool {
 		return !slices.ContainsFunc(u.proxmoxMachines(), func(m infrav1.ProxmoxMachine) bool { return m.Spec.Claim != nil && m.Spec.Claim.BootstrapMedium != "" })
 	})
-	writes := u.writesToBackends()
+	writes := u.inventory().Writes
 	patch, err := json.Marshal(map[string]infrav1.MachineBinding{"spec": b.addedBinding})
 	u.must(err)
 	u.sh("kubectl patch proxmoxmachine added --type merge -p %s", sandbox.ShellQuote(string(patch)))

@@ -1,22 +1,41 @@
 package sandbox_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/test/reference"
 )
 
+// wantFitToLast checks what every flavor of ours must bring, once its cluster is up.
+func (u user) wantFitToLast(manifest string) {
+	u.Helper()
+	u.wantAllHealthChecked()
+	u.wantApplyingAgainChangesNothing(manifest)
+}
+
 func TestLongOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "dns")
-	u.apply(u.sh(`for role in CONTROL_PLANE WORKER; do for what in MINCPU MINMEMORY RESOURCEPOOL TAG; do unset ${role}_MACHINE_$what; done; done
-		unset MAAS_DNS_DOMAIN
-		clusterctl generate cluster dns -n $NS --infrastructure nodeyard --flavor maas`))
+	manifest := u.applyFlavor("maas", "dns", `for role in CONTROL_PLANE WORKER; do for what in MINCPU MINMEMORY RESOURCEPOOL TAG; do unset ${role}_MACHINE_$what; done; done
+		unset MAAS_DNS_DOMAIN`)
+	u.awaitAvailable("dns", 2)
+	u.wantFitToLast(manifest)
+
+	// The health check replaces a machine whose host was taken away. Only its time-out is cut short.
+	lost := u.sh("kubectl get -n $NS maasmachines -l %s -o jsonpath='{.items[0].metadata.name} {.items[0].spec.systemID}'", clusterv1.MachineDeploymentNameLabel)
+	name, host, _ := strings.Cut(lost, " ")
+	u.maas(http.MethodPost, "machines/"+host+"/?op=release", nil)
+	u.sh(`kubectl patch -n $NS machinehealthcheck dns-md-0 --type json -p '[{"op":"replace","path":"/spec/checks/unhealthyMachineConditions/0/timeoutSeconds","value":1}]'`)
+	u.await(name+" to go", func() bool { return !u.get(name, &infrav1.MaasMachine{}) })
+	u.forceApply(manifest)
 	u.awaitAvailable("dns", 2)
 	u.deleteAll()
 }
@@ -25,8 +44,9 @@ func TestLongOurKubeVIPTemplateNeedsNoAdminKey(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "vip")
-	u.apply(u.sh("MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY MAAS_ZONES='az2, az3' clusterctl generate cluster vip -n $NS --infrastructure nodeyard --flavor maas-kube-vip"))
+	manifest := u.applyFlavor("maas-kube-vip", "vip", "MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY MAAS_ZONES='az2, az3'")
 	u.awaitAvailable("vip", 2)
+	u.wantFitToLast(manifest)
 	cluster := &infrav1.MaasCluster{}
 	u.awaitCondition(cluster, "vip", infrav1.APIServerAvailableCondition, infrav1.AvailableReason)
 	if cluster.Spec.Claim != nil || cluster.Spec.ControlPlaneEndpoint.Host != u.sh("echo $CONTROL_PLANE_ENDPOINT_IP") || len(cluster.Status.FailureDomains) != 2 {

@@ -180,6 +180,7 @@ type inventory struct {
 		Mark    string `json:"mark"`
 	} `json:"instances"`
 	Calls      map[string]int `json:"calls"`
+	Writes     map[string]int `json:"writes"`
 	Violations []string       `json:"violations"`
 }
 

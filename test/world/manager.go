@@ -209,6 +209,9 @@ func (m *managerRun) run(ctx context.Context, reconciler reconcile.Reconciler, o
 
 // notify stands in for the controllers' watches, which the tests in a sandbox cover.
 func (w *World) notify(object client.Object) {
+	if _, is := object.(*certificatesv1.CertificateSigningRequest); is {
+		w.requested.Store(true)
+	}
 	w.mu.Lock()
 	m := w.manager
 	w.mu.Unlock()
@@ -225,7 +228,6 @@ func (w *World) notify(object client.Object) {
 	case infrav1.Remediation:
 		m.remediations.Add(self)
 	case *certificatesv1.CertificateSigningRequest:
-		w.requested.Store(true)
 		m.enqueueCertificates()
 	case *clusterv1.Machine:
 		m.machines.Add(self)

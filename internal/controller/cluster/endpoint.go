@@ -89,6 +89,10 @@ func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) e
 
 // publish completes the endpoint in the spec, where Cluster API reads it.
 func (p *pass[C]) publish(ctx context.Context, host string) error {
+	// It has been read. If a manifest has blanked it since, writing it again would start a fight with GitOps.
+	if p.provisioned() && p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		return p.Save(ctx)
+	}
 	endpoint := p.infra.Endpoint()
 	endpoint.Host = cmp.Or(endpoint.Host, host)
 	endpoint.Port = cmp.Or(endpoint.Port, p.Cluster.Spec.ControlPlaneEndpoint.Port, p.Cluster.Spec.ClusterNetwork.APIServerPort, defaultAPIServerPort)

@@ -3,11 +3,14 @@ package machine
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
@@ -39,16 +42,24 @@ func (p *pass[S]) awaitAddresses(ctx context.Context) (outcome, error) {
 	return outcome{phase: infrav1.MachinePending, reason: infrav1.WaitingForAddressReason, message: awaited}, nil
 }
 
+// connectTime is ample for the first connection to a workload cluster that is up.
+const connectTime = time.Minute
+
 // nodeAddresses returns what the cluster's Nodes report, if it can be asked. After an old backup is
 // restored, only they know of the machines that came later.
-func (p *pass[S]) nodeAddresses(ctx context.Context, needs []backend.AddressNeed) []string {
+func (p *pass[S]) nodeAddresses(ctx context.Context, needs []backend.AddressNeed) ([]string, error) {
 	if !slices.ContainsFunc(needs, func(need backend.AddressNeed) bool { return need.Range != nil }) {
-		return nil
+		return nil, nil
 	}
 	var nodes corev1.NodeList
 	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
-	if err != nil || workload.List(ctx, &nodes, client.UnsafeDisableDeepCopy) != nil {
-		return nil
+	if err == nil {
+		err = workload.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
+	}
+	// A control-plane machine may be what the cluster is waiting for.
+	if left := time.Until(p.machine.GetCreationTimestamp().Add(connectTime)); err != nil && left > 0 && !util.IsControlPlaneMachine(p.owner) {
+		p.RequeueWithin(left)
+		return nil, account.ErrNotYet
 	}
 	var addresses []string
 	for i := range nodes.Items {
@@ -56,5 +67,5 @@ func (p *pass[S]) nodeAddresses(ctx context.Context, needs []backend.AddressNeed
 			addresses = append(addresses, address.Address)
 		}
 	}
-	return addresses
+	return addresses, nil
 }

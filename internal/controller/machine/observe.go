@@ -45,6 +45,10 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 		return lost, nil
 	case !p.ours(instance), instance.Phase == backend.Releasing:
 		lost.message = fmt.Sprintf("%s was released or taken by someone else: %s", instance.ID, replaceRemedy)
+		// As after an old backup is restored.
+		if !p.ours(instance) && instance.Mark != "" && instance.ProviderID == p.machine.Binding().ProviderID {
+			lost.message += ". Take care: another of Nodeyard's machines has it now, under the same provider ID, and if that one's Node is in this cluster it would be drained and deleted"
+		}
 		return lost, nil
 	default:
 		return p.running(ctx)

@@ -112,7 +112,11 @@ func (p *pass[S]) record(ctx context.Context, claim infrav1.MachineClaim) error 
 	if err != nil {
 		return err
 	}
-	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, p.nodeAddresses(ctx, needs), func(addresses []infrav1.ClaimedAddress) error {
+	reported, err := p.nodeAddresses(ctx, needs)
+	if err != nil {
+		return err
+	}
+	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, reported, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
 		return p.Record(ctx, func() { p.machine.Binding().Claim = &claim })
 	})

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +24,11 @@ func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
 	case p.infra != nil && conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
 			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}, nil
+	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
+	case p.infra != nil && p.infra.SharedStatus().Phase == infrav1.MachineLost && p.node != nil && util.IsNodeReady(p.node):
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, p.node.Name)}, nil
 	case owner == nil:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, why + ". No MachineSet or control plane owns the Machine: mend it, or replace it yourself"}, nil
 	}
