@@ -255,6 +255,13 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                      failingSince:
+                        description: failingSince is when the instance first failed
+                          to follow in that stage. An outage of the back end does
+                          not count.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
                       failure:
                         description: failure is why switching the power was given
                           up.
@@ -1395,6 +1402,13 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                      failingSince:
+                        description: failingSince is when the instance first failed
+                          to follow in that stage. An outage of the back end does
+                          not count.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
                       failure:
                         description: failure is why switching the power was given
                           up.

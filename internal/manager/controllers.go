@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-
-	"slices"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
@@ -68,7 +67,7 @@ func setUpRemediation(mgr ctrl.Manager, o *Options, clusters clustercache.Cluste
 		Machines: Kinds(o.enabled()).Machines, Elsewhere: Kinds(elsewhere).Machines, WatchFilter: o.WatchFilter,
 	}
 	all := []kinds.Kind[infrav1.Remediation]{RebootRemediation}
-	for _, b := range o.enabled() {
+	for _, b := range Backends {
 		all = append(all, b.Remediations...)
 	}
 	for _, kind := range all {

@@ -131,6 +131,7 @@ func TestNoCertificateIsApprovedWhileSwitchedOffOrPaused(t *testing.T) {
 	onAnyBackend(t, 1, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		node := cluster.NewMachine("worker").AwaitLinked().Node().Name
+		w.Pass(time.Second)
 		// The approver must not go by a cache that has yet to show the switch.
 		w.SetCacheLag(20 * time.Second)
 		annotateCluster(cluster, infrav1.ApproveKubeletCertificatesAnnotation, "false")

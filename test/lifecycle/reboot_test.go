@@ -142,9 +142,11 @@ func TestAnOutageOnlyDelaysAReboot(t *testing.T) {
 		machine.Hang(byDefault)
 		w.Pass(2 * time.Hour)
 		wantText(w, machine.AwaitRemediating(infrav1.RebootingReason), "cannot reach")
-		want(w, "handed back", machine.HandedBack(), false)
+		// The outage has not used up the time for such a mishap.
+		w.InjectOnce("", world.Fault{Drop: true})
 		restore()
 		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
+		want(w, "handed back", machine.HandedBack(), false)
 		wantReboots(w, machine, 1)
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -140,21 +138,40 @@ func TestAMachineWhoseClaimIsLostIsNotDoubledByItsReplacement(t *testing.T) {
 		machine.EditOwnerStatus(func(owner *clusterv1.Machine) { owner.Status.NodeRef.Name = "" })
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckNodeStartupTimeoutReason, byDefault)
 		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "would double")
+		restore := w.CutOff(world.Server)
+		w.Pass(5 * time.Minute)
+		restartBeforeTheConnection(w)
+		restore()
+		w.Pass(5 * time.Minute)
 		want(w, "handed back", machine.HandedBack(), false)
 	})
+}
+
+// giveToSuccessor makes the machine one from a backup of its host's earlier tenancy.
+func giveToSuccessor(w *world.World, machine world.Machine) {
+	world.Edit(w, machine.Infra(), func(m infrav1.Machine) {
+		m.GetClaim().Token = "an-earlier-claims-token"
+		m.GetClaim().Mark = string(kinds.Mark(m, m.GetClaim().Token))
+	})
+}
+
+// restartBeforeTheConnection is how every manager starts.
+func restartBeforeTheConnection(w *world.World) {
+	w.SetWorkloadDown(true)
+	w.Restart()
+	w.Pass(20 * time.Second)
+	w.SetWorkloadDown(false)
 }
 
 func TestALostMachineIsNotReplacedWhileItsSuccessorsNodeWouldGoWithIt(t *testing.T) {
 	onAnyBackend(t, 1, func(w *world.World) {
 		machine := linkedWorker(w)
-		// A backup from the host's earlier tenancy.
-		world.Edit(w, machine.Infra(), func(m infrav1.Machine) {
-			m.GetClaim().Token = "an-earlier-claims-token"
-			m.GetClaim().Mark = string(kinds.Mark(m, m.GetClaim().Token))
-		})
+		giveToSuccessor(w, machine)
 		wantText(w, machine.AwaitReason(infrav1.MachineLostReason), "would be drained")
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyMachineReason, byDefault)
 		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "is Ready under its provider ID")
+		restartBeforeTheConnection(w)
+		want(w, "handed back after a restart", machine.HandedBack(), false)
 		machine.SetNodeReady(false)
 		machine.AwaitRemediating(infrav1.HandedBackReason)
 	})
@@ -175,6 +192,50 @@ func TestAVerdictFromBeforeAPauseDoesNotCostARecoveredMachine(t *testing.T) {
 
 		// It may be unhealthy in other ways than by its Node's Ready.
 		machine.AwaitRemediating(infrav1.HandedBackReason)
+	})
+}
+
+func TestAMachineThatRecoveredWhileNobodyCouldSeeIsNotHandedBack(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := linkedWorker(w)
+		machine.Hang(byDefault)
+		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
+		w.SetWorkloadDown(true)
+		machine.SetNodeReady(true)
+		w.Pass(time.Hour)
+		wantText(w, machine.AwaitRemediating(infrav1.WaitingForHealthCheckReason), "cannot be reached")
+		w.SetWorkloadDown(false)
+		w.Pass(30 * time.Second)
+		want(w, "handed back before the health check has looked", machine.HandedBack(), false)
+	})
+}
+
+func TestAMachineThatTookItsClustersAPIServerDownIsRebooted(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := w.ReadyCluster().NewMachine("cp").AwaitLinked()
+		w.SetWorkloadDown(true)
+		machine.Hang(byDefault)
+		w.Pass(30 * time.Second)
+		want(w, "the stage while the connection may yet come", rebootOf(machine).Stage, "")
+		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
+		wantReboots(w, machine, 1)
+	})
+}
+
+func TestSkipRemediationEndsOneThatIsUnderWay(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := linkedWorker(w)
+		addPod(w, machine, "stuck")
+		machine.Hang(infrav1.RemediationStrategy{RetryLimit: new(int32(2)), Fencing: true})
+		w.Await("the taint", func() bool { return fenced(machine) })
+		// The health check looks no more, so its verdict stays.
+		w.Annotate(machine.Owner(), clusterv1.MachineSkipRemediationAnnotation, "")
+		w.Pass(2 * time.Minute)
+		want(w, "fenced", fenced(machine), false)
+		w.Pass(time.Hour)
+		want(w, "the request is gone", machine.Remediation() == nil, true)
+		want(w, "handed back", machine.HandedBack(), false)
+		wantReboots(w, machine, 1)
 	})
 }
 
@@ -217,6 +278,19 @@ func TestTheAnnotationGetsOneRebootAndStartsNoCoolDown(t *testing.T) {
 	})
 }
 
+func TestTheAnnotationGetsItsRebootAlsoAfterTheLastAttempt(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := linkedWorker(w)
+		machine.EditOwner(func(m *clusterv1.Machine) { m.OwnerReferences = nil })
+		machine.Hang(byDefault)
+		machine.AwaitRemediating(infrav1.NotReplaceableReason)
+		w.Annotate(machine.Owner(), clusterv1.RemediateMachineAnnotation, "")
+		awaitAnnotationGone(w, machine)
+		w.Pass(time.Hour)
+		wantReboots(w, machine, 2)
+	})
+}
+
 func controlPlaneOfThree(w *world.World) []world.Machine {
 	cluster := w.ReadyCluster()
 	members := []world.Machine{cluster.NewMachine("cp-a"), cluster.NewMachine("cp-b"), cluster.NewMachine("cp-c")}
@@ -247,6 +321,20 @@ func TestControlPlaneMachinesAreRebootedOneAtATime(t *testing.T) {
 	})
 }
 
+func TestTheStuckRebootOfAHealthyMemberHoldsUpNoOther(t *testing.T) {
+	onMaas(t, 3, nil, func(w *world.World, maas *world.Maas) {
+		members := controlPlaneOfThree(w)
+		struck := w.InjectOnce("power_off", world.Fault{Drop: true})
+		members[0].Hang(byDefault)
+		w.Await("the call", struck)
+		maas.EditHost(members[0].ID(), func(h *simmaas.Host) { h.Faults.PowerReading = "unknown" })
+		members[0].Recover()
+		members[1].Hang(byDefault)
+		members[1].AwaitRemediating(infrav1.WaitingForRecoveryReason)
+		want(w, "the first is still stuck", new(rebootOf(members[0])).UnderWay(), true)
+	})
+}
+
 func TestWorkersDoNotWaitForEachOther(t *testing.T) {
 	onAnyBackend(t, 2, func(w *world.World) {
 		cluster := w.ReadyCluster()
@@ -264,6 +352,8 @@ func TestRebootsThatWereAskedForNeverCostTheQuorum(t *testing.T) {
 		members[2].SetNodeReady(false)
 		askForReboot(w, members[0])
 		wantText(w, members[0].AwaitRemediating(infrav1.WaitingForControlPlaneReason), "cp-c", "quorum")
+		restartBeforeTheConnection(w)
+		want(w, "machines that a new manager rebooted", len(rebooted(members)), 0)
 		members[2].SetNodeReady(true)
 		awaitAnnotationGone(w, members[0])
 
@@ -275,88 +365,5 @@ func TestRebootsThatWereAskedForNeverCostTheQuorum(t *testing.T) {
 		members[0].SetNodeReady(true)
 		w.Pass(time.Minute)
 		want(w, "machines that were rebooted once the first reports", len(rebooted(members)), 2)
-	})
-}
-
-var fencing = infrav1.RemediationStrategy{Fencing: true}
-
-func fenced(m world.Machine) bool {
-	return slices.ContainsFunc(m.Node().Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
-}
-
-func addPod(w *world.World, m world.Machine, name string, tolerations ...corev1.Toleration) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}, Spec: corev1.PodSpec{NodeName: m.Node().Name, Tolerations: tolerations}}
-	w.Must(w.Workload.Create(w.T.Context(), pod))
-	return pod
-}
-
-func TestFencingTaintsOnlyOnceThePowerIsOffAndWaitsForPodsAndVolumes(t *testing.T) {
-	onEachBackend(t, 1, func(w *world.World) {
-		machine := linkedWorker(w)
-		pod := addPod(w, machine, "db-0")
-		addPod(w, machine, "agent", corev1.Toleration{Operator: corev1.TolerationOpExists})
-		volume := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "csi-1"}, Spec: storagev1.VolumeAttachmentSpec{NodeName: machine.Node().Name}}
-		w.Must(w.Workload.Create(w.T.Context(), volume))
-
-		w.InjectOnce("", world.Fault{Drop: true})
-		machine.Hang(fencing)
-		w.Await("the taint", func() bool { return fenced(machine) })
-		want(w, "the power when the taint is set", machine.Infra().SharedStatus().Instance.Power, infrav1.PowerOff)
-		wantText(w, machine.AwaitRemediating(infrav1.FencingReason), "Pod default/db-0", "csi-1")
-		w.Must(w.Workload.Delete(w.T.Context(), pod))
-		w.Pass(3 * time.Minute)
-		want(w, "starts while a volume is attached", machine.Starts(), 1)
-
-		w.Must(w.Workload.Delete(w.T.Context(), volume))
-		w.Pass(10 * time.Second)
-		want(w, "fenced afterwards", fenced(machine), false)
-		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
-		wantReboots(w, machine, 1)
-	})
-}
-
-func TestFencingAlwaysEnds(t *testing.T) {
-	for name, end := range map[string]func(*world.World, *world.Maas, world.Machine){
-		"by the time-out": func(w *world.World, _ *world.Maas, _ world.Machine) { w.Pass(10 * time.Minute) },
-		"by hand": func(_ *world.World, maas *world.Maas, m world.Machine) {
-			maas.Do(simmaas.AdminKey, m.ID(), "power_on", nil)
-		},
-		"with its request": func(w *world.World, _ *world.Maas, m world.Machine) {
-			w.Must(w.Kube.Delete(w.T.Context(), m.Remediation()))
-		},
-		"without the workload cluster": func(w *world.World, maas *world.Maas, m world.Machine) {
-			w.SetWorkloadDown(true)
-			w.Pass(2 * time.Minute)
-			want(w, "on", maas.Host(m.ID()).On, true)
-			w.Must(w.Kube.Delete(w.T.Context(), m.Remediation()))
-			w.Pass(time.Hour)
-			w.SetWorkloadDown(false)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
-				machine := linkedWorker(w)
-				addPod(w, machine, "stuck")
-				machine.Hang(fencing)
-				w.Await("the taint", func() bool { return fenced(machine) })
-				end(w, maas, machine)
-				w.Pass(90 * time.Second)
-				want(w, "on", maas.Host(machine.ID()).On, true)
-				want(w, "fenced", fenced(machine), false)
-			})
-		})
-	}
-}
-
-func TestAnAdminsOutOfServiceTaintIsLeftAlone(t *testing.T) {
-	onAnyBackend(t, 1, func(w *world.World) {
-		machine := linkedWorker(w)
-		node := machine.Node()
-		node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeOutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute}}
-		w.Must(w.Workload.Update(w.T.Context(), node))
-		machine.Hang(fencing)
-		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
-		machine.Recover()
-		want(w, "the taints are the admin's", slices.Equal(machine.Node().Spec.Taints, node.Spec.Taints), true)
 	})
 }

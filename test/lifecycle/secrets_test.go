@@ -129,3 +129,15 @@ func TestASecretMovesWithThoseWhoNameItAndGetsNoOwner(t *testing.T) {
 		want(w, "one that the user labelled moves afterwards", moves(cluster.Key), true)
 	})
 }
+
+func TestASecretThatIsNamedAsOurCopiesAreIsRefused(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		cluster := w.ReadyCluster()
+		key := cluster.Key
+		key.Name = "mine.kept-for-maas"
+		w.SetSecret(key, w.Rig.Credentials(world.Server))
+		machine := cluster.NewMachine("worker", func(m infrav1.Machine) { world.SetCredentialsRef(m, key.Name) })
+		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), key.Name, "own copies")
+		want(w, "its finalizers", len(w.Secret(key).Finalizers), 0)
+	})
+}

@@ -193,6 +193,8 @@ func (d csrDesk) wantPending(name string, parts ...string) {
 		if verdict := verdictOf(csr); verdict != csrUntouched && verdict != csrExplained {
 			d.Fatalf("%s is %s", name, verdict)
 		}
-		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(csr.Annotations[infrav1.PendingReasonAnnotation], part) })
+		return !slices.ContainsFunc(parts, func(part string) bool {
+			return !strings.Contains(csr.Annotations[infrav1.PendingReasonAnnotation], part)
+		})
 	})
 }

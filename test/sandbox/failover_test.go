@@ -20,7 +20,7 @@ func TestLongFailoverAndPausing(t *testing.T) {
 	long(t)
 	u := newUser(t, shared, "failover-and-pausing")
 	u.applyRendered(u.mixedExample())
-	u.awaitAtRest("mixed", mixedMachines)
+	u.awaitAtRest(mixedMachines)
 	u.live([]step{
 		{"a standby finishes the scale-up of a leader that was killed", failOverInScaleUp},
 		{"a pause stops a scale-up, which goes on afterwards", pauseScaleUp},
@@ -87,7 +87,7 @@ func failOverInScaleUp(u user) {
 	u.Logf("the standby took over after %s", time.Since(killed).Round(time.Second))
 
 	want := map[string]int{"proxmox": 4, "maas": 3, "hivelocity": 2, "kubemark": 2}
-	u.awaitAtRest("mixed", want)
+	u.awaitAtRest(want)
 	u.awaitHeartbeats("mixed", 11, time.Now())
 	u.wantUndisturbed(lives)
 	// awaitAtRest has found an instance for each machine, so any more would be a second one.

@@ -204,10 +204,11 @@ func (c *classCluster) secretsComeAndGo(u user) {
 	remove()
 	c.scale(u, "proxmox", 2)
 	c.scale(u, "maas", 0)
+	u.await("the worker on MAAS to go", func() bool { return len(u.maasMachines()) == 0 })
 	u.awaitNodes(c.name, map[string]int{"proxmox": 3, "hivelocity": 1, "kubemark": 1})
 	// The manifest also undoes the scaling.
 	restore()
-	u.awaitClassRollout(c.name)
+	u.await("the scaling to be undone", func() bool { return len(u.maasMachines()) == 1 && len(u.proxmoxMachines()) == 2 })
 	u.awaitNodes(c.name, mixedMachines)
 	for _, machine := range u.machines() {
 		// The manager's own credentials would do as well, and must not be what was used.

@@ -70,7 +70,7 @@ func TestLongTheMixedClusterMovesToASecondManagementCluster(t *testing.T) {
 	first.applyRendered(unlabelled)
 	first.apply(moveExtras)
 	second := first.onSecond()
-	first.awaitAtRest("mixed", movingMachines)
+	first.awaitAtRest(movingMachines)
 	first.wantWritesSince(nil)
 
 	second.live([]step{
@@ -95,9 +95,9 @@ func (u user) processNames() string {
 }
 
 // machineIdentities says of each Machine which instance and which Node it is.
-func (u user) machineIdentities(cluster string) map[string]string {
+func (u user) machineIdentities() map[string]string {
 	u.Helper()
-	identities, nodes := map[string]string{}, u.nodes(u.workload(cluster))
+	identities, nodes := map[string]string{}, u.nodes(u.workload("mixed"))
 	for _, infra := range u.machineObjects() {
 		machine, claim := &clusterv1.Machine{}, infra.GetClaim()
 		if !u.get(infra.GetName(), machine) {
@@ -109,7 +109,7 @@ func (u user) machineIdentities(cluster string) map[string]string {
 }
 
 func moveMixed(first, second user) {
-	identities, reserved, secrets := first.machineIdentities("mixed"), first.reserved(), first.guardedSecrets()
+	identities, reserved, secrets := first.machineIdentities(), first.reserved(), first.guardedSecrets()
 	lives, writes := first.instanceLives(), first.inventory().Writes
 	first.wantText(first.processNames(), " pod/default/mixed-pod-")
 
@@ -117,12 +117,12 @@ func moveMixed(first, second user) {
 	first.await("nothing to be left behind", func() bool { return first.sh("kubectl get cluster-api,secrets,pods -o name") == "" })
 	// Ready alone could be left from before.
 	second.awaitHeartbeats("mixed", len(identities), time.Now())
-	second.awaitAtRest("mixed", movingMachines)
+	second.awaitAtRest(movingMachines)
 	second.await("the health check to find all machines well", func() bool {
 		return second.sh("kubectl get machinehealthcheck moving -o jsonpath={.status.currentHealthy}") == fmt.Sprint(len(identities))
 	})
 
-	if moved := second.machineIdentities("mixed"); !maps.Equal(identities, moved) {
+	if moved := second.machineIdentities(); !maps.Equal(identities, moved) {
 		second.Errorf("the machines were %v, and are %v", identities, moved)
 	}
 	if got := second.sh("kubectl get rebootremediationtemplate moving -o jsonpath={.spec.template.spec.strategy.retryLimit}"); got != "2" {
@@ -144,7 +144,7 @@ func moveMixed(first, second user) {
 }
 
 func reopenMoved(first, second user) {
-	identities, names := second.machineIdentities("mixed"), first.processNames()
+	identities, names := second.machineIdentities(), first.processNames()
 	first.sh("nodeyard sandbox second")
 	first.wantText(names, " second/etcd ", " second/kube-apiserver ", " second/kube-controller-manager ", " second/cluster-api ", " second/nodeyard-manager ")
 
@@ -154,8 +154,8 @@ func reopenMoved(first, second user) {
 	first.sh("nodeyard sandbox up")
 	// The kubeconfig is the one from before.
 	second.awaitHeartbeats("mixed", len(identities), stopped)
-	second.awaitAtRest("mixed", movingMachines)
-	if reopened := second.machineIdentities("mixed"); !maps.Equal(identities, reopened) {
+	second.awaitAtRest(movingMachines)
+	if reopened := second.machineIdentities(); !maps.Equal(identities, reopened) {
 		second.Errorf("the machines were %v, and are %v", identities, reopened)
 	}
 }
@@ -163,7 +163,7 @@ func reopenMoved(first, second user) {
 func scaleMoved(u user) {
 	lives, writes := u.instanceLives(), u.inventory().Writes
 	u.scaleMixed(2, "proxmox", "maas", "hivelocity", "kubemark")
-	u.awaitAtRest("mixed", map[string]int{"proxmox": 3, "maas": 2, "hivelocity": 2, "kubemark": 3})
+	u.awaitAtRest(map[string]int{"proxmox": 3, "maas": 2, "hivelocity": 2, "kubemark": 3})
 	u.wantUndisturbed(lives)
 	u.wantWritesSince(writes)
 
@@ -171,7 +171,7 @@ func scaleMoved(u user) {
 	u.sh(`for group in proxmox maas hivelocity kubemark; do
 		kubectl patch machinedeployment mixed-$group --type merge -p '{"spec":{"replicas":1,"deletion":{"order":"Oldest"}}}'
 	done`)
-	u.awaitAtRest("mixed", movingMachines)
+	u.awaitAtRest(movingMachines)
 	left := u.instanceLives()
 	maps.DeleteFunc(lives, func(mark string, _ instanceLife) bool { return left[mark] == instanceLife{} })
 	if len(left) != 4 || len(lives) != 1 {

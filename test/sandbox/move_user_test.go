@@ -81,9 +81,9 @@ func (u user) halfMade() int {
 }
 
 // awaitAtRest waits for awaitNodes, and until nothing is left to write, such as an ISO's removal.
-func (u user) awaitAtRest(cluster string, want map[string]int) {
+func (u user) awaitAtRest(want map[string]int) {
 	u.Helper()
-	u.awaitNodes(cluster, want)
+	u.awaitNodes("mixed", want)
 	u.awaitClaimsAtRest()
 	u.await("the manager to have seen all machines", func() bool {
 		return !slices.ContainsFunc(u.machineObjects(), func(m infrav1.Machine) bool {
@@ -92,10 +92,10 @@ func (u user) awaitAtRest(cluster string, want map[string]int) {
 	})
 }
 
-// setPaused pauses or resumes a Cluster.
-func (u user) setPaused(cluster string, paused bool) {
+// setPaused pauses or resumes the mixed example.
+func (u user) setPaused(paused bool) {
 	u.Helper()
-	u.sh(`kubectl patch -n $NS cluster %s --type merge -p '{"spec":{"paused":%t}}'`, cluster, paused)
+	u.sh(`kubectl patch -n $NS cluster mixed --type merge -p '{"spec":{"paused":%t}}'`, paused)
 }
 
 // wantNoWritesSince first lets the manager poll every back end some more, since a poll could set a write off.

@@ -40,7 +40,7 @@ func pauseScaleUp(u user) {
 	u.scaleMixed(want["hivelocity"]+1, "hivelocity")
 	want["proxmox"], want["maas"], want["hivelocity"] = want["proxmox"]+1, want["maas"]+1, want["hivelocity"]+1
 	u.await("a machine to be half made", func() bool { return u.halfMade() > 0 })
-	u.setPaused("mixed", true)
+	u.setPaused(true)
 	u.awaitPauseSeen()
 	writes, halfMade := u.inventory().Writes, u.halfMade()
 
@@ -58,15 +58,15 @@ func pauseScaleUp(u user) {
 		u.Errorf("%d machines were half made when the pause began, and now %d are", halfMade, now)
 	}
 
-	u.setPaused("mixed", false)
-	u.awaitAtRest("mixed", want)
+	u.setPaused(false)
+	u.awaitAtRest(want)
 	if maps.Equal(writes, u.inventory().Writes) {
 		u.Error("the pause had no write to stop")
 	}
 }
 
 func pauseDeletion(u user) {
-	u.setPaused("mixed", true)
+	u.setPaused(true)
 	u.awaitPauseSeen()
 	writes, lives, reserved, identities := u.inventory().Writes, u.instanceLives(), u.reserved(), u.identities()
 	var marks []string
@@ -84,7 +84,7 @@ func pauseDeletion(u user) {
 			len(marks), reserved, identities, len(u.machineObjects()), u.reserved(), u.identities())
 	}
 
-	u.setPaused("mixed", false)
+	u.setPaused(false)
 	u.await("the cluster to go", func() bool { return !u.get("mixed", &clusterv1.Cluster{}) })
 	u.wantWritesSince(writes)
 	for _, instance := range u.inventory().Instances {

@@ -48,7 +48,7 @@ func (u user) applyPool(example string, cluster openshift.Description) poolUser 
 	variable := func(name string) string {
 		return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_KUBECONFIG_BASE64"
 	}
-	u.sh("%s=$%s clusterctl generate yaml --from ../../examples/%s.yaml | kubectl apply -n $NS -f -", variable(example), variable(cluster.Name), example)
+	u.forceApply(u.sh("%s=$%s clusterctl generate yaml --from ../../examples/%s.yaml", variable(example), variable(cluster.Name), example))
 	return u.withPool(example, cluster)
 }
 

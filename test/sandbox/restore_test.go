@@ -85,7 +85,7 @@ func TestLongRestoringAnOlderBackupDestroysAndDoublesNothing(t *testing.T) {
 	first.applyRendered(first.mixedExample())
 	second := first.onSecond()
 	backup := outliveBackup(first)
-	first.setPaused("mixed", true)
+	first.setPaused(true)
 	first.sh("nodeyard sandbox fault stop-manager")
 
 	second.live([]step{
@@ -110,7 +110,7 @@ func (u user) realWorkers() map[string]anyMachine {
 }
 
 func outliveBackup(u user) *staleBackup {
-	u.awaitAtRest("mixed", mixedMachines)
+	u.awaitAtRest(mixedMachines)
 	b := &staleBackup{folder: sandbox.ShellQuote(u.TempDir()), replaced: u.realWorkers(), unknown: map[string]instanceLife{}}
 	u.sh("clusterctl move --to-directory %s", b.folder)
 
@@ -123,7 +123,7 @@ func outliveBackup(u user) *staleBackup {
 		return claim != nil && len(claim.Addresses) > 0
 	})
 	u.apply(addedMachine)
-	u.awaitAtRest("mixed", map[string]int{"proxmox": 3, "maas": 1, "hivelocity": 1, "kubemark": 1})
+	u.awaitAtRest(map[string]int{"proxmox": 3, "maas": 1, "hivelocity": 1, "kubemark": 1})
 
 	b.lives, b.writes = u.instanceLives(), u.inventory().Writes
 	for backend, successor := range u.realWorkers() {

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -37,10 +36,26 @@ type Fault struct {
 	Drop, LoseReply bool
 	// Late loses the reply, and has a call to the back end arrive after this long.
 	Late time.Duration
+	// LateReply holds the reply back.
+	LateReply time.Duration
+	// Status has a proxy in front of the back end answer so. With LoseReply the request has arrived.
+	Status int
 	// Crash kills the manager. It is restarted a few seconds later.
 	Crash bool
 	// Before runs just before the write arrives.
 	Before func()
+}
+
+// IsZero reports whether nothing happens.
+func (f Fault) IsZero() bool {
+	return !f.Drop && !f.LoseReply && !f.Crash && f.Late+f.LateReply == 0 && f.Status == 0 && f.Before == nil
+}
+
+// Operation is a write of the manager's, or a read from a back end, that is about to be sent.
+type Operation struct {
+	Write
+	Read  bool
+	Actor Actor
 }
 
 // Request is one that reached a back end.
@@ -57,6 +72,19 @@ func (w *World) Inject(decide func(Write) Fault) {
 	defer w.mu.Unlock()
 	w.inject = decide
 }
+
+// Supervise is Inject for every operation. decide may block, and may use the world.
+func (w *World) Supervise(decide func(Operation) Fault) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.supervise = decide
+}
+
+// Activity has a value whenever the management cluster has changed, or a write has reached a back end.
+func (w *World) Activity() <-chan struct{} { return w.activity }
+
+// Nudge counts as activity.
+func (w *World) Nudge() { signal(w.activity) }
 
 // InjectAt has a fault hit the nth write from now that matches. The function that it returns
 // reports whether that has happened.
@@ -101,20 +129,43 @@ func (w *World) Requests() []Request {
 	return slices.Clone(w.requests)
 }
 
-func (m *managerRun) attempt(write Write, do func() error) error {
+// fate reports false if the manager is dead, and so sends nothing.
+func (m *managerRun) fate(op Operation) (fault Fault, alive bool) {
 	w := m.world
+	w.delay(op.Actor)
 	w.mu.Lock()
+	supervise := w.supervise
+	w.mu.Unlock()
+	if supervise != nil && !m.dead.Load() {
+		fault = supervise(op)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if m.dead.Load() {
-		w.mu.Unlock()
+		return fault, false
+	}
+	if !op.Read {
+		if w.writes = append(w.writes, op.Write); w.inject != nil {
+			fault = w.inject(op.Write)
+		}
+	}
+	return fault, true
+}
+
+// proxyError is a Fault's Status.
+type proxyError int
+
+func (e proxyError) Error() string { return http.StatusText(int(e)) }
+
+func (m *managerRun) attempt(op Operation, do func() error) error {
+	fault, alive := m.fate(op)
+	if !alive {
 		return errDead
 	}
-	w.writes = append(w.writes, write)
-	var fault Fault
-	if w.inject != nil {
-		fault = w.inject(write)
+	lost := errLost
+	if fault.Status != 0 {
+		lost = proxyError(fault.Status)
 	}
-	w.mu.Unlock()
-
 	if fault.Before != nil {
 		fault.Before()
 	}
@@ -122,23 +173,28 @@ func (m *managerRun) attempt(write Write, do func() error) error {
 		defer m.crash()
 	}
 	switch {
-	case fault.Drop:
-		return errLost
+	case fault.Drop, fault.Status != 0 && !fault.LoseReply:
+		return lost
 	case fault.Late > 0:
-		w.pending.Go(func() {
+		m.world.pending.Go(func() {
 			time.Sleep(fault.Late)
 			_ = do()
 		})
 		return errLost
 	}
-	if err := do(); !fault.LoseReply && !fault.Crash {
+	err := do()
+	if time.Sleep(fault.LateReply); !fault.LoseReply && !fault.Crash {
 		return err
 	}
-	return errLost
+	return lost
 }
 
-func (m *managerRun) writeObject(_ context.Context, verb string, object client.Object, write func() error) error {
-	return m.attempt(Write{What: fmt.Sprintf("%s %s %s", verb, reflect.TypeOf(object).Elem().Name(), object.GetName())}, write)
+func (m *managerRun) writeObject(ctx context.Context, verb string, object client.Object, write func() error) error {
+	kind, err := m.world.Kube.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	return m.attempt(Operation{Write: Write{What: fmt.Sprintf("%s %s %s", verb, kind.Kind, object.GetName())}, Actor: actorOf(ctx)}, write)
 }
 
 // RoundTrip delivers a request in memory. No socket is ever opened.
@@ -154,6 +210,7 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		body, _ = io.ReadAll(request.Body)
 	}
+	op := Operation{Write: Write{Backend: true, What: w.Rig.Describe(request)}, Read: request.Method == http.MethodGet, Actor: actorOf(request.Context())}
 	reply := &recordedReply{ResponseRecorder: httptest.NewRecorder()}
 	deliver := func() error {
 		received := request.Clone(w.ctx)
@@ -162,14 +219,16 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 		w.mu.Lock()
 		w.requests = append(w.requests, Request{request, body})
 		w.mu.Unlock()
-		handler.ServeHTTP(reply, received)
+		if handler.ServeHTTP(reply, received); !op.Read {
+			w.Nudge()
+		}
 		return nil
 	}
-	var err error
-	if request.Method == http.MethodGet {
-		err = deliver()
-	} else {
-		err = m.attempt(Write{Backend: true, What: w.Rig.Describe(request)}, deliver)
+	err := m.attempt(op, deliver)
+	if status, fromProxy := errors.AsType[proxyError](err); fromProxy {
+		reply, err = &recordedReply{ResponseRecorder: httptest.NewRecorder()}, nil
+		reply.Header().Set("Retry-After", "20")
+		http.Error(reply, status.Error(), int(status))
 	}
 	if err != nil {
 		return nil, err

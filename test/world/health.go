@@ -14,12 +14,18 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
-// AwaitLinked waits for the machine's Node, and then does what Cluster API does for a member of a MachineSet.
+// AwaitLinked waits for the machine's Node, and links it.
 func (m Machine) AwaitLinked() Machine {
 	w := m.world
 	w.T.Helper()
 	m.AwaitRunning()
 	w.Await("the Node", func() bool { return m.Node() != nil && m.Infra().Binding().Claim.BootstrapMedium == "" })
+	return m.Link()
+}
+
+// Link does what Cluster API does for a member of a MachineSet whose Node has come.
+func (m Machine) Link() Machine {
+	m.world.T.Helper()
 	m.EditOwner(func(owner *clusterv1.Machine) {
 		owner.Spec.ProviderID = m.Infra().Binding().ProviderID
 		owner.OwnerReferences = []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: "MachineSet", Name: "set", Controller: new(true)}}
@@ -102,15 +108,21 @@ func (m Machine) Recover() {
 	m.PassHealthCheck()
 }
 
-// PassHealthCheck does what a MachineHealthCheck does, in its order, and waits for the remediation to go.
+// PassHealthCheck reports the machine healthy, and waits for the remediation to go.
 func (m Machine) PassHealthCheck() {
+	m.world.T.Helper()
+	m.ReportHealthy()
+	m.world.Await("the remediation to go", func() bool { return m.Remediation() == nil })
+}
+
+// ReportHealthy does what a MachineHealthCheck does, in its order.
+func (m Machine) ReportHealthy() {
 	w := m.world
 	w.T.Helper()
 	w.Must(client.IgnoreNotFound(w.Kube.Delete(w.ctx, &infrav1.RebootRemediation{ObjectMeta: metav1.ObjectMeta{Namespace: m.Key.Namespace, Name: m.Key.Name}})))
 	m.EditOwnerStatus(func(owner *clusterv1.Machine) {
 		conditions.Set(owner, metav1.Condition{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionTrue, Reason: clusterv1.MachineHealthCheckSucceededReason})
 	})
-	w.Await("the remediation to go", func() bool { return m.Remediation() == nil })
 }
 
 // Remediation returns the machine's, or nil.

@@ -18,7 +18,6 @@ import (
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -32,6 +31,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
+	"github.com/nodeyard/nodeyard/test/memapi"
 )
 
 const (
@@ -77,15 +77,7 @@ func (w *World) Restart() {
 		accounts.Close()
 	})
 
-	writer, _ := w.Kube.(client.WithWatch)
-	cached := interceptor.NewClient(intercept(writer, m.writeObject), interceptor.Funcs{
-		Get: func(ctx context.Context, _ client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
-			return w.api.cache.Get(ctx, key, o, options...)
-		},
-		List: func(ctx context.Context, _ client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
-			return w.api.cache.List(ctx, list, options...)
-		},
-	})
+	cached := memapi.NewClient(w.api.cached, w.api.store, m.writeObject)
 	environment := lifecycle.Environment{
 		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random, Kinds: manager.Kinds([]manager.Backend{entry}),
 		Backend: entry.Backend, Accounts: accounts, SettleTime: w.SettleTime(),
@@ -98,16 +90,16 @@ func (w *World) Restart() {
 	options.Workloads = workloads{w}
 	addresses := &address.Allocator{}
 	machines, clusters := lifecycle.NewController(environment), lifecycle.NewController(environment)
-	m.machines = m.run(ctx, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
+	m.machines = m.run(ctx, Machines, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
 	if entry.Cluster != nil {
-		m.clusters = m.run(ctx, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+		m.clusters = m.run(ctx, Clusters, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
 	}
 	templates, unwoken := lifecycle.NewController(environment), func(func(ctrl.Request)) {}
-	m.templates = m.run(ctx, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
-	m.secrets = m.run(ctx, environment.Credentials, unwoken)
+	m.templates = m.run(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	m.secrets = m.run(ctx, Secrets, environment.Credentials, unwoken)
 	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
-	m.remediations = m.run(ctx, remediations.For(manager.RebootRemediation), unwoken)
-	m.certificates = m.run(ctx, &csr.Reconciler{
+	m.remediations = m.run(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
+	m.certificates = m.run(ctx, Certificates, &csr.Reconciler{
 		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines,
 	}, unwoken)
 
@@ -174,6 +166,9 @@ func (m *managerRun) enqueueSecret(key client.ObjectKey) {
 }
 
 func (m *managerRun) crash() {
+	if m.dead.Load() {
+		return
+	}
 	m.world.StopManager()
 	m.world.pending.Go(func() {
 		select {
@@ -184,14 +179,14 @@ func (m *managerRun) crash() {
 	})
 }
 
-func (m *managerRun) run(ctx context.Context, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) queue {
+func (m *managerRun) run(ctx context.Context, name Controller, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) queue {
 	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[ctrl.Request]())
 	onWake(q.Add)
 	context.AfterFunc(ctx, q.ShutDown)
 	for range Workers {
 		m.world.pending.Go(func() {
 			for request, stopped := q.Get(); !stopped && ctx.Err() == nil; request, stopped = q.Get() {
-				switch result, err := reconciler.Reconcile(ctx, request); {
+				switch result, err := m.pass(ctx, Actor{name, request.NamespacedName}, reconciler); {
 				case err != nil:
 					q.AddRateLimited(request)
 				case result.RequeueAfter > 0:
@@ -205,6 +200,15 @@ func (m *managerRun) run(ctx context.Context, reconciler reconcile.Reconciler, o
 		})
 	}
 	return q
+}
+
+func (m *managerRun) pass(ctx context.Context, actor Actor, reconciler reconcile.Reconciler) (ctrl.Result, error) {
+	if m.world.delay(actor); ctx.Err() != nil {
+		return ctrl.Result{}, errDead
+	}
+	m.world.countPass(actor, 1)
+	defer m.world.countPass(actor, -1)
+	return reconciler.Reconcile(context.WithValue(ctx, actorKey{}, actor), ctrl.Request{NamespacedName: actor.Key})
 }
 
 // notify stands in for the controllers' watches, which the tests in a sandbox cover.

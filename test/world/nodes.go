@@ -35,11 +35,13 @@ func (w *World) LastBoot() sim.Boot {
 }
 
 // Starts counts how often the machine's instance has been started, as the simulator saw it.
-func (m Machine) Starts() int {
-	name := firstLabel(m.Infra().SharedStatus().Instance.Hostname)
-	m.world.mu.Lock()
-	defer m.world.mu.Unlock()
-	return m.world.starts[name]
+func (m Machine) Starts() int { return m.world.StartsOf(m.Infra().SharedStatus().Instance.Hostname) }
+
+// StartsOf counts the starts under a host name.
+func (w *World) StartsOf(hostname string) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.starts[firstLabel(hostname)]
 }
 
 func firstLabel(hostname string) string {

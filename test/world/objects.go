@@ -22,11 +22,13 @@ const (
 	// ManagerNamespace holds the manager's default credentials.
 	ManagerNamespace = "nodeyard-system"
 	// BootstrapData is every machine's. It is no valid UTF-8, since it must pass byte for byte.
-	BootstrapData = "## template: jinja\n#cloud-config\ntoken: top-secret-join-token\n\xff"
+	BootstrapData = "## template: jinja\n#cloud-config\ntoken: " + JoinToken + "\n\xff"
+	// JoinToken is the secret in it.
+	JoinToken = "top-secret-join-token"
 
 	// TextBootstrapData takes its place on a back end that cannot carry such.
 	TextBootstrapData = "## template: jinja\n#cloud-config\n" + textBootstrapEnd
-	textBootstrapEnd  = "token: top-secret-join-token\n"
+	textBootstrapEnd  = "token: " + JoinToken + "\n"
 
 	credentialsLabel = "credentials"
 )

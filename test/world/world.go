@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -132,30 +133,53 @@ type World struct {
 	excused string
 	// requested is true once a certificate has been asked for. Until then nothing need wake the approver.
 	requested atomic.Bool
+	activity  chan struct{}
 
-	mu       sync.Mutex
-	servers  map[string]http.Handler
-	manager  *managerRun
-	inject   func(Write) Fault
-	writes   []Write
-	requests []Request
-	events   []string
-	lastBoot sim.Boot
+	mu        sync.Mutex
+	servers   map[string]http.Handler
+	manager   *managerRun
+	inject    func(Write) Fault
+	supervise func(Operation) Fault
+	writes    []Write
+	requests  []Request
+	events    []string
+	lastBoot  sim.Boot
 	// starts counts by host name how often a machine or a hollow node has started.
 	starts       map[string]int
 	nodesJoin    bool
 	workloadDown bool
 	inProcess    []string
+	// atWork counts the passes under way. delayed counts each actor's delays, and is nil until Shuffle.
+	atWork  map[Actor]int
+	delayed map[Actor]uint64
+	seed    uint64
 }
+
+var prepareProcess = sync.OnceFunc(func() {
+	ctrllog.SetLogger(logr.Discard())
+	// Almost nothing outlives a world, so the heap stays small.
+	debug.SetGCPercent(800)
+})
 
 // Run runs a test in a new world, and fails it if the simulator saw a violation.
 func Run(t *testing.T, rig Rig, test func(*World)) {
 	t.Helper()
-	ctrllog.SetLogger(logr.Discard())
+	for _, violation := range Try(t, rig, test) {
+		t.Error(violation)
+	}
+}
+
+// Try is Run for a caller who judges the violations.
+func Try(t *testing.T, rig Rig, test func(*World)) (violations []string) {
+	t.Helper()
+	prepareProcess()
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		ctx, cancel := context.WithCancel(t.Context())
-		w := &World{T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true, starts: map[string]int{}, servers: map[string]http.Handler{}}
+		w := &World{
+			T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true,
+			starts: map[string]int{}, servers: map[string]http.Handler{}, atWork: map[Actor]int{}, activity: make(chan struct{}, 1),
+		}
 		w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 		w.startAPIServers()
 		if rig, ok := rig.(joiner); ok {
@@ -169,14 +193,15 @@ func Run(t *testing.T, rig Rig, test func(*World)) {
 			stop()
 			cancel()
 			w.pending.Wait()
-			for _, violation := range rig.Violations() {
-				if violation != w.excused {
-					t.Error(violation)
-				}
+			violations = slices.DeleteFunc(rig.Violations(), func(violation string) bool { return violation == w.excused })
+			// A failed test ends its goroutine, and so returns nothing.
+			if t.Failed() && len(violations) > 0 {
+				t.Error(strings.Join(violations, "\n"))
 			}
 		}()
 		test(w)
 	})
+	return violations
 }
 
 // Excuse names the one violation that the test itself brings about.
@@ -198,7 +223,7 @@ func (w *World) Await(what string, holds func() bool) {
 			return
 		}
 		if time.Since(start) > patience {
-			w.T.Fatalf("waited in vain for %s\n%s", what, w.describe())
+			w.T.Fatalf("waited in vain for %s\n%s", what, w.Describe())
 		}
 	}
 }
@@ -250,7 +275,8 @@ func (w *World) Instances() []sim.Instance {
 	return slices.DeleteFunc(w.Rig.Held(), func(i sim.Instance) bool { return i.Mark == "" })
 }
 
-func (w *World) describe() string {
+// Describe tells of the instances, the claims, the conditions and the events.
+func (w *World) Describe() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "held: %v\n", w.Rig.Held())
 	for _, object := range w.infraObjects() {

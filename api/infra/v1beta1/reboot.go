@@ -33,6 +33,10 @@ type Reboot struct {
 	// +required
 	Since metav1.Time `json:"since"`
 
+	// failingSince is when the instance first failed to follow in that stage. An outage of the back end does not count.
+	// +optional
+	FailingSince *metav1.Time `json:"failingSince,omitempty"`
+
 	// timeoutSeconds is the remediation's time-out.
 	// +optional
 	// +kubebuilder:validation:Minimum=0

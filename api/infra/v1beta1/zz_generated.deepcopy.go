@@ -2850,6 +2850,10 @@ func (in *ProxmoxZone) DeepCopy() *ProxmoxZone {
 func (in *Reboot) DeepCopyInto(out *Reboot) {
 	*out = *in
 	in.Since.DeepCopyInto(&out.Since)
+	if in.FailingSince != nil {
+		in, out := &in.FailingSince, &out.FailingSince
+		*out = (*in).DeepCopy()
+	}
 	if in.PoweredOff != nil {
 		in, out := &in.PoweredOff, &out.PoweredOff
 		*out = (*in).DeepCopy()

@@ -26,6 +26,9 @@ func (s *Store) Hold(ctx context.Context, key client.ObjectKey, record func() er
 		return record()
 	}
 	err := s.keeper.Hold(ctx, key, record)
+	if errors.Is(err, keeper.ErrReservedName) {
+		return &backend.Error{Class: backend.Misconfigured, Err: err}
+	}
 	if errors.Is(err, keeper.ErrGoing) {
 		return backend.Errorf(backend.Misconfigured, "Secret %s is being deleted, so nothing new is claimed with it: make it again, or point credentialsRef at another Secret", key)
 	}

@@ -152,7 +152,10 @@ func (r *Reconciler) judgeAll(ctx context.Context, cluster *clusterv1.Cluster, p
 			return nil, err
 		}
 		j.verdict = judge(j.csr, j.evidence)
-		if j.decision != ignore && (j.decision != wait || j.why != j.csr.Annotations[infrav1.PendingReasonAnnotation]) {
+		// Having no Machine overwrites no reason, or two Clusters with one API server would never end.
+		given := j.csr.Annotations[infrav1.PendingReasonAnnotation]
+		explained := j.decision == wait && (j.why == given || (given != "" && len(j.members) == 0))
+		if j.decision != ignore && !explained {
 			all = append(all, j)
 		}
 	}

@@ -123,7 +123,10 @@ func (r *Reconciler) apiServiceAddresses(ctx context.Context, cluster client.Obj
 		return nil, err
 	}
 	var service corev1.Service
-	if err := workload.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &service); err != nil {
+	switch err := workload.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &service); {
+	case apierrors.IsNotFound(err):
+		return nil, errors.New("the workload cluster lacks the Service default/kubernetes, whose address no kubelet may have: no request is judged until its API server has made it again")
+	case err != nil:
 		return nil, err
 	}
 	var addresses []netip.Addr
@@ -165,5 +168,5 @@ func (s *survey) member(ctx context.Context, machine *clusterv1.Machine) (member
 	}
 	// A static machine stands for someone else's Node, and the status of a paused one is not kept current.
 	static := infra.GetAnnotations()[infrav1.StaticMachineAnnotation]+machine.Annotations[infrav1.StaticMachineAnnotation] != "" && kinds.OwnClaim(infra) == nil
-	return member{machine: machine, infra: infra, foreign: static || annotations.HasPaused(infra)}, nil
+	return member{machine: machine, infra: infra, foreign: static || annotations.HasPaused(infra) || annotations.HasPaused(machine)}, nil
 }

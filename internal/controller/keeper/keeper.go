@@ -8,9 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +29,9 @@ const (
 
 // ErrGoing means that a Secret was deleted before anything depended on it.
 var ErrGoing = errors.New("the Secret is being deleted")
+
+// ErrReservedName means that a Secret is named as a copy is.
+var ErrReservedName = errors.New("its name ends as those of Nodeyard's own copies do: use the name without " + copyInfix + "…, or another")
 
 // Use is what a Secret is to those who name it.
 type Use int
@@ -55,7 +60,8 @@ type Keeper struct {
 	UseOf     func(ctx context.Context, reader client.Reader, secret client.ObjectKey) (Use, error)
 
 	// holding keeps a finalizer from being removed while something that needs it is being recorded.
-	holding sync.RWMutex
+	holding     *semaphore.Weighted
+	holdingMade sync.Once
 	// served has the keys of the copies that this process has seen needed.
 	served sync.Map
 }
@@ -109,10 +115,25 @@ func (k *Keeper) getCopy(ctx context.Context, reader client.Reader, original cli
 	return err == nil && into.GetLabels()[copyLabel] == k.User, client.IgnoreNotFound(err)
 }
 
+// The ways to take the lock.
+const shared, exclusive = 1, math.MaxInt64
+
+// lock is held across requests, so its caller must be able to stop waiting for it.
+func (k *Keeper) lock(ctx context.Context, weight int64) (unlock func(), err error) {
+	k.holdingMade.Do(func() { k.holding = semaphore.NewWeighted(exclusive) })
+	return func() { k.holding.Release(weight) }, k.holding.Acquire(ctx, weight)
+}
+
 // Hold protects a Secret, and then calls record, which must store what makes it Needed.
 func (k *Keeper) Hold(ctx context.Context, key client.ObjectKey, record func() error) error {
-	k.holding.RLock()
-	defer k.holding.RUnlock()
+	if k.Original(key) != key {
+		return fmt.Errorf("the Secret %s cannot be used, since %w", key, ErrReservedName)
+	}
+	unlock, err := k.lock(ctx, shared)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	secret := Metadata()
 	if err := k.get(ctx, k.Live, key, secret); err != nil {
 		return fmt.Errorf("reading Secret %s: %w", key, err)

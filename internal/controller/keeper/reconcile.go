@@ -66,8 +66,11 @@ func (k *Keeper) reconcile(ctx context.Context, key client.ObjectKey) (time.Dura
 	use, err := k.UseOf(ctx, k.Client, key)
 	// Only a fresh list may have anything let go of, or copied.
 	if err == nil && (use != Needed && (held || copied) || going && held) {
-		k.holding.Lock()
-		defer k.holding.Unlock()
+		unlock, lockErr := k.lock(ctx, exclusive)
+		if lockErr != nil {
+			return 0, lockErr
+		}
+		defer unlock()
 		use, err = k.UseOf(ctx, k.Live, key)
 	}
 

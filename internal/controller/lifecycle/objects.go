@@ -3,6 +3,7 @@ package lifecycle
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -24,6 +25,7 @@ func OwnerMeta(object client.Object) metav1.ObjectMeta {
 }
 
 // Unhealthy reports whether a MachineHealthCheck has found a Machine so. Nothing else allows a reboot.
+// The verdict on one that health checks skip is not kept current.
 func Unhealthy(machine *clusterv1.Machine) bool {
-	return conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+	return conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition) && !annotations.HasSkipRemediation(machine)
 }

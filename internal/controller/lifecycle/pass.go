@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -86,7 +87,7 @@ func (p *Pass) RequeueWithin(wait time.Duration) {
 // written the object since it was read. Status must not have been touched yet.
 func (p *Pass) Save(ctx context.Context) error {
 	blockMoveWhileInFlight(p.object, p.Paused())
-	if equality.Semantic.DeepEqual(p.stored, p.object) {
+	if p.unchanged() {
 		return nil
 	}
 	// The reply goes into a copy, so that pointers into the object stay good.
@@ -98,6 +99,11 @@ func (p *Pass) Save(ctx context.Context) error {
 	p.object.SetGeneration(written.GetGeneration())
 	p.stored, p.answered = clone(p.object), nil
 	return nil
+}
+
+// unchanged tries the plain comparison first, which is many times quicker and nearly always enough.
+func (p *Pass) unchanged() bool {
+	return reflect.DeepEqual(p.stored, p.object) || equality.Semantic.DeepEqual(p.stored, p.object)
 }
 
 // AddFinalizer stores the object's finalizer.

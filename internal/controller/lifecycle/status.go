@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
@@ -24,7 +23,10 @@ import (
 const AbandonRemedy = ". To leave it as it is instead, annotate this object with " + infrav1.AbandonAnnotation + "=true"
 
 // The room for a condition's message, and for a failure in a claim.
-const MaxMessageBytes, MaxFailureBytes = 8192, 1024
+const (
+	MaxMessageBytes = 8192
+	MaxFailureBytes = 1024
+)
 
 // Event tells the user of something. It is logged too, since a terminating namespace takes no events.
 func Event(ctx context.Context, recorder events.EventRecorder, about runtime.Object, eventType, reason, format string, args ...any) {
@@ -91,7 +93,7 @@ func (p *Pass) writeStatus(ctx context.Context, report func()) error {
 		report()
 		p.object.Mirror()
 	}
-	if equality.Semantic.DeepEqual(p.stored, p.object) {
+	if p.unchanged() {
 		return nil
 	}
 	if err := p.Client.Status().Update(ctx, p.object); err != nil {

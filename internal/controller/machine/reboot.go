@@ -21,10 +21,31 @@ func (p *pass[S]) rebootWanted() bool {
 	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner)
 }
 
-// dropUnwantedReboot needs no back end, so that no outage leaves a request lying in wait.
+func enter(r *infrav1.Reboot, stage infrav1.RebootStage) {
+	r.Stage, r.Since, r.FailingSince = stage, metav1.Now().Rfc3339Copy(), nil
+}
+
+// dropUnwantedReboot needs no back end, so that no outage leaves a request or a fence lying in wait.
 func (p *pass[S]) dropUnwantedReboot() {
-	if r := p.claim().Reboot; r != nil && r.Stage == infrav1.RebootRequested && !p.rebootWanted() {
-		r.Stage, r.Since = infrav1.RebootDone, metav1.Now().Rfc3339Copy()
+	switch r := p.claim().Reboot; {
+	case r == nil:
+	case r.Stage == infrav1.RebootRequested && !p.rebootWanted():
+		enter(r, infrav1.RebootDone)
+	case r.Stage == infrav1.RebootFenced && (!p.rebootWanted() || !time.Now().Before(r.Deadline())):
+		enter(r, infrav1.RebootPoweringOn)
+	}
+}
+
+// noteRebootFailing is given the error with which the pass ends.
+func (p *pass[S]) noteRebootFailing(err error) {
+	_, fromBackend := errors.AsType[*backend.Error](err)
+	switch r := p.claim().Reboot; {
+	case !r.UnderWay() || !fromBackend:
+	// What looked like the instance's failure may have been the start of this outage.
+	case !p.Blames(err):
+		r.FailingSince = nil
+	case r.FailingSince == nil:
+		r.FailingSince = new(metav1.Now().Rfc3339Copy())
 	}
 }
 
@@ -36,7 +57,7 @@ func (p *pass[S]) reboot(ctx context.Context) error {
 		if next == r.Stage || err != nil {
 			return err
 		}
-		r.Stage, r.Since = next, metav1.Now().Rfc3339Copy()
+		enter(r, next)
 		if err := p.Save(ctx); err != nil {
 			return err
 		}
@@ -85,13 +106,9 @@ func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.Rebo
 	return infrav1.RebootPoweringOn, nil
 }
 
-// stayFenced ends the stage by itself if the remediation does not, or if someone has powered the machine on.
+// stayFenced ends the stage if someone has powered the machine on.
 func (p *pass[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
-	left := time.Until(r.Deadline())
-	if left <= 0 || !p.rebootWanted() {
-		return infrav1.RebootPoweringOn, nil
-	}
-	p.RequeueWithin(left)
+	p.RequeueWithin(time.Until(r.Deadline()))
 	if p.instance.Power != backend.PowerOn {
 		return r.Stage, nil
 	}

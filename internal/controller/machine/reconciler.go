@@ -149,7 +149,9 @@ func (p *pass[S]) run(ctx context.Context) (outcome, error) {
 	case static != "":
 		return p.standIn(ctx, static)
 	case p.finished():
-		return p.observe(ctx)
+		result, err := p.observe(ctx)
+		p.noteRebootFailing(err)
+		return result, err
 	case p.machine.Binding().ProviderID != "":
 		return p.adopt(ctx)
 	default:

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
 // awaitTurn says which other control-plane machine a reboot must wait for, if any. The control
@@ -39,27 +40,25 @@ func (p *pass) awaitTurn(ctx context.Context) (string, error) {
 			node, _ = nodeOf(ctx, p.workload, other) // One that cannot be read is not known to be back.
 		}
 		switch leaving := !other.DeletionTimestamp.IsZero(); {
-		case !leaving && away(rebootOf(infra), node):
+		case !leaving && away(other, infra, node):
 			return fmt.Sprintf("Waiting for Machine %s, since only one control-plane machine is rebooted at a time", other.Name), nil
-		case serving && p.workload != nil && (leaving || node == nil || !util.IsNodeReady(node)):
+		case serving && (leaving || node == nil || !util.IsNodeReady(node)):
 			return fmt.Sprintf("Waiting until Machine %s is Ready or gone, so that this reboot does not cost the quorum", other.Name), nil
 		}
 	}
 	return "", nil
 }
 
-// away is true from the request for a reboot until the Node is back or its time is up. Either may be nil.
-func away(r *infrav1.Reboot, node *corev1.Node) bool {
-	switch {
+// away is true from the request for a reboot until the Node is back or its time is up. infra and node may be nil.
+func away(machine *clusterv1.Machine, infra infrav1.Machine, node *corev1.Node) bool {
+	switch r := rebootOf(infra); {
 	case r == nil || r.Failure != "":
 		return false
 	case r.UnderWay():
-		return true
-	case r.PoweredOff == nil || timeLeft(r) <= 0:
-		return false
+		// The reboot of a machine that has recovered by itself may be stuck, and cuts no power any more.
+		harmless := !lifecycle.Unhealthy(machine) && infra.GetClaim().CallInFlight == nil && timeLeft(r) <= 0 && node != nil && util.IsNodeReady(node)
+		return !harmless
+	default:
+		return r.PoweredOff != nil && timeLeft(r) > 0 && !reportedSince(node, r.PoweredOff)
 	}
-	// A Node goes on looking Ready for a while after its power is cut.
-	return node == nil || !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && !c.LastHeartbeatTime.Before(r.PoweredOff)
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ type outcome struct {
 	reason, message string
 }
 
+var awaitingWorkload = outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The workload cluster cannot be reached, so the verdict may be outdated"}
+
 func (p *pass) healthy() bool {
 	return conditions.IsTrue(p.machine, clusterv1.MachineHealthCheckSucceededCondition)
 }
@@ -50,7 +53,7 @@ func (p *pass) decide(ctx context.Context) (outcome, error) {
 			return result, err
 		}
 	}
-	if p.asked() && r != nil && r.Attempts > 0 && r.Failure == "" {
+	if p.asked() && r != nil && r.Asked && r.Attempts > 0 && r.Failure == "" {
 		if err := p.grantWish(ctx, r); err != nil {
 			return outcome{}, err
 		}
@@ -61,7 +64,9 @@ func (p *pass) decide(ctx context.Context) (outcome, error) {
 	case hopeless == "" && r != nil && r.Attempts > 0 && timeLeft(r) > 0:
 		p.requeueWithin(timeLeft(r))
 		return outcome{infrav1.RemediationWaiting, infrav1.WaitingForRecoveryReason, fmt.Sprintf(
-			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, p.retryLimit, r.Deadline().UTC().Format(time.RFC3339))}, nil
+			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, max(p.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
+	case doubted && p.sight.state == unreadable:
+		return awaitingWorkload, nil
 	case doubted:
 		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Node is Ready: waiting for the health check to look again"}, nil
 	case hopeless != "":
@@ -75,7 +80,7 @@ func (p *pass) decide(ctx context.Context) (outcome, error) {
 
 // awaitVerdict does nothing to a Machine that no health check finds unhealthy.
 func (p *pass) awaitVerdict(ctx context.Context) (outcome, error) {
-	p.readySince.Delete(client.ObjectKeyFromObject(p.request))
+	p.restartSight()
 	result := outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "No MachineHealthCheck has found the Machine unhealthy"}
 	if r := rebootOf(p.infra); p.healthy() && r != nil && r.Attempts > 0 {
 		result = outcome{infrav1.RemediationSucceeded, infrav1.RecoveredReason, "The Machine is healthy again"}
@@ -86,25 +91,22 @@ func (p *pass) awaitVerdict(ctx context.Context) (outcome, error) {
 	}
 	// A health check records no verdict while a request exists, as one does after a move or a restore,
 	// and serves no further Machine. It makes a new one if need be, and the attempts are in the claim.
-	p.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, so its remediation is deleted. "+
+	p.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, or it is to be skipped, so its remediation is deleted. "+
 		"To have a healthy Machine rebooted, annotate it with %s", clusterv1.RemediateMachineAnnotation)
 	return result, p.Client.Delete(ctx, p.request, client.Preconditions{UID: new(p.request.GetUID())})
 }
 
-// doubtVerdict is true while a Ready Node may be news to the health check, as after a pause.
+// doubtVerdict is true while a Ready Node may be news to the health check, as after a pause, and while
+// an unreadable one may yet turn out to be Ready.
 func (p *pass) doubtVerdict() bool {
-	key := client.ObjectKeyFromObject(p.request)
-	if p.node == nil || !util.IsNodeReady(p.node) || p.asked() {
-		p.readySince.Delete(key)
+	if p.sight.state == unready || p.asked() {
 		return false
 	}
 	// Cluster API has not looked at all yet.
-	if conditions.Has(p.machine, clusterv1.MachineNodeReadyCondition) && !conditions.IsTrue(p.machine, clusterv1.MachineNodeReadyCondition) {
-		p.readySince.Delete(key)
+	if p.sight.state == ready && conditions.Has(p.machine, clusterv1.MachineNodeReadyCondition) && !conditions.IsTrue(p.machine, clusterv1.MachineNodeReadyCondition) {
+		p.restartSight()
 	}
-	stored, _ := p.readySince.LoadOrStore(key, time.Now())
-	since, _ := stored.(time.Time)
-	left := verdictTime - time.Since(since)
+	left := verdictTime - time.Since(p.sight.since)
 	if left > 0 {
 		p.requeueWithin(min(left, pollInterval))
 	}
@@ -125,8 +127,7 @@ func (p *pass) hopeless() string {
 		return "The instance is no longer the machine's"
 	case !p.machine.Status.NodeRef.IsDefined():
 		return "The machine never had a Node, and a reboot does not run its bootstrap data again"
-	case p.workload != nil && p.node == nil,
-		conditions.GetReason(p.machine, clusterv1.MachineHealthCheckSucceededCondition) == clusterv1.MachineHealthCheckNodeDeletedReason:
+	case p.workload != nil && p.node == nil, p.nodeDeleted():
 		return "The Node was deleted"
 	case r != nil && r.Failure != "":
 		return "The machine cannot be rebooted: " + r.Failure
@@ -140,7 +141,7 @@ func (p *pass) spent(r *infrav1.Reboot) string {
 	switch {
 	case p.retryLimit == 0:
 		return "The retry limit is 0"
-	case r == nil:
+	case r == nil, p.asked() && !r.Asked:
 		return ""
 	case r.Attempts >= p.retryLimit:
 		return "The Machine is still unhealthy after " + reboots(r.Attempts)
@@ -158,17 +159,19 @@ func (p *pass) spent(r *infrav1.Reboot) string {
 
 // follow watches over a reboot, and gives it up if the instance does not follow.
 func (p *pass) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
-	p.readySince.Delete(client.ObjectKeyFromObject(p.request))
+	if p.sight.state == ready {
+		p.restartSight()
+	}
 	result := outcome{infrav1.RemediationRunning, infrav1.RebootingReason, fmt.Sprintf("The reboot is at the stage %s", r.Stage)}
-	failure := p.hopeless()
+	failure, patience := p.hopeless(), failingTimeLeft(r)
 	if shown := conditions.Get(p.infra, infrav1.RebootingCondition); shown != nil && shown.Message != "" && shown.ObservedGeneration == p.infra.GetGeneration() {
 		result.message += ": " + shown.Message
-		if shown.Status == metav1.ConditionFalse && timeLeft(r) <= 0 {
+		if shown.Status == metav1.ConditionFalse && patience <= 0 {
 			failure = cmp.Or(failure, shown.Message)
 		}
 	}
-	if left := timeLeft(r); left > 0 {
-		p.requeueWithin(left)
+	if patience > 0 {
+		p.requeueWithin(patience)
 	}
 	switch {
 	case failure != "":
@@ -191,8 +194,10 @@ func (p *pass) grantWish(ctx context.Context, r *infrav1.Reboot) error {
 
 func (p *pass) start(ctx context.Context) (outcome, error) {
 	if util.IsControlPlaneMachine(p.machine) {
-		p.turn.Lock()
-		defer p.turn.Unlock()
+		stored, _ := p.turns.LoadOrStore(client.ObjectKeyFromObject(p.cluster), &sync.Mutex{})
+		turn, _ := stored.(*sync.Mutex)
+		turn.Lock()
+		defer turn.Unlock()
 		if waiting, err := p.awaitTurn(ctx); waiting != "" || err != nil {
 			p.requeueWithin(pollInterval)
 			return outcome{infrav1.RemediationPending, infrav1.WaitingForControlPlaneReason, waiting}, err
@@ -202,6 +207,6 @@ func (p *pass) start(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	r := rebootOf(p.infra)
-	p.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Asked for reboot %d of %d", r.Attempts+1, p.retryLimit)
+	p.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Asked for reboot %d of %d", r.Attempts+1, max(p.retryLimit, r.Attempts+1))
 	return p.follow(ctx, r)
 }

@@ -14,6 +14,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
 // outOfService has Kubernetes delete a Node's Pods and detach its volumes without the kubelet's word.
@@ -28,9 +29,13 @@ const failoverTime = time.Minute
 func (p *pass) fence(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
 	p.requeueWithin(pollInterval)
 	result := outcome{infrav1.RemediationRunning, infrav1.FencingReason, "The power is off. Waiting for the workload cluster's API server"}
+	if !p.heldOff() {
+		result.message = "Waiting for the back end to show that the power is off"
+		return result, nil
+	}
 	held, err := p.taintAndList(ctx)
 	switch {
-	case err != nil && time.Since(r.Since.Time) < failoverTime:
+	case err != nil && (time.Since(r.Since.Time) < failoverTime || (p.sight.state == unreadable && time.Since(p.sight.since) < failoverTime)):
 		return result, nil
 	case err != nil:
 		p.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
@@ -86,7 +91,17 @@ func (p *pass) unfence(ctx context.Context) error {
 	if r == nil || r.Stage != infrav1.RebootFenced {
 		return nil
 	}
-	return p.patch(ctx, p.infra, func() { r.Stage, r.Since = infrav1.RebootPoweringOn, now() })
+	return p.patch(ctx, p.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootPoweringOn, now(), nil })
+}
+
+// heldOff does not take the stage's word alone, which may come from an old backup.
+func (p *pass) heldOff() bool {
+	r := rebootOf(p.infra)
+	if r == nil || r.Stage != infrav1.RebootFenced || r.Failure != "" || timeLeft(r) <= 0 || !lifecycle.Unhealthy(p.machine) {
+		return false
+	}
+	status := p.infra.SharedStatus()
+	return status.Phase != infrav1.MachineLost && status.Instance.Power == infrav1.PowerOff
 }
 
 // syncTaint has the Node tainted exactly while its machine is held with the power confirmed off.
@@ -100,7 +115,7 @@ func (p *pass) syncTaint(ctx context.Context) error {
 	}
 	before := p.node.DeepCopy()
 	i := slices.IndexFunc(p.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&outOfService) })
-	switch fenced := r != nil && r.Stage == infrav1.RebootFenced; {
+	switch fenced := p.heldOff(); {
 	case fenced && i < 0:
 		taint := outOfService
 		taint.TimeAdded = new(now())

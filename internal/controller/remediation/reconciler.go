@@ -49,10 +49,11 @@ type Reconciler struct {
 	// WatchFilter, if set, is the value of the watch-filter label on the Clusters to serve.
 	WatchFilter string
 
-	// turn makes the look at the other control-plane machines, and the request for a reboot, one step.
-	turn sync.Mutex
-	// readySince holds, by Machine, since when a Node has been seen Ready although it counts as unhealthy.
-	readySince sync.Map
+	// turns has a mutex for each Cluster, which makes the look at the other control-plane machines, and
+	// the request for a reboot, one step.
+	turns sync.Map
+	// sights has the last sight of each remediation's Node.
+	sights sync.Map
 }
 
 // pass is one reconcile of one remediation.
@@ -69,6 +70,7 @@ type pass struct {
 	// workload is nil if the cluster cannot be reached. node is nil then too, or if there is none.
 	workload client.Client
 	node     *corev1.Node
+	sight    sight
 
 	requeue time.Duration
 }
@@ -90,7 +92,7 @@ func (r *Reconciler) For(kind kinds.Kind[infrav1.Remediation]) reconcile.Reconci
 func (p *pass) run(ctx context.Context, key client.ObjectKey) error {
 	ours, err := p.load(ctx, key)
 	if !ours || p.paused() {
-		p.readySince.Delete(key)
+		p.sights.Delete(key)
 		if ours {
 			err = p.reportPaused(ctx)
 		}
@@ -157,32 +159,6 @@ func (p *pass) paused() bool {
 		(p.machine != nil && annotations.IsPaused(p.cluster, p.machine)) || (p.infra != nil && annotations.HasPaused(p.infra))
 }
 
-func (p *pass) readNode(ctx context.Context) {
-	if p.machine == nil {
-		return
-	}
-	workload, err := p.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.cluster))
-	if err == nil {
-		p.node, err = nodeOf(ctx, workload, p.machine)
-	}
-	if err == nil {
-		p.workload = workload
-	}
-}
-
-// nodeOf returns nil if the Machine has no Node.
-func nodeOf(ctx context.Context, workload client.Reader, machine *clusterv1.Machine) (*corev1.Node, error) {
-	if !machine.Status.NodeRef.IsDefined() {
-		return nil, nil
-	}
-	node := &corev1.Node{}
-	// A Node of that name may be a later machine's.
-	if err := workload.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil || node.Spec.ProviderID != machine.Spec.ProviderID {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return node, nil
-}
-
 // open takes a new request on. It has fresh attempts, unless the last reboot is still being waited for.
 func (p *pass) open(ctx context.Context) error {
 	if controllerutil.ContainsFinalizer(p.request, infrav1.RemediationFinalizer) {
@@ -206,7 +182,7 @@ func (p *pass) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	p.readySince.Delete(client.ObjectKeyFromObject(p.request))
+	p.sights.Delete(client.ObjectKeyFromObject(p.request))
 	err := p.patch(ctx, p.request, func() { controllerutil.RemoveFinalizer(p.request, infrav1.RemediationFinalizer) })
 	if client.IgnoreNotFound(err) != nil || p.machine == nil {
 		return client.IgnoreNotFound(err)

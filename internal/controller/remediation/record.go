@@ -38,6 +38,15 @@ func rebootOf(infra infrav1.Machine) *infrav1.Reboot {
 // timeLeft is what remains of the time-out in the present stage.
 func timeLeft(r *infrav1.Reboot) time.Duration { return time.Until(r.Deadline()) }
 
+// failingTimeLeft is what remains of the time-out for an instance that does not follow. An outage does not start it.
+func failingTimeLeft(r *infrav1.Reboot) time.Duration {
+	timeout := time.Duration(r.TimeoutSeconds) * time.Second
+	if r.FailingSince == nil {
+		return max(timeout, pollInterval)
+	}
+	return timeout - time.Since(r.FailingSince.Time)
+}
+
 func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
 
 // requestReboot records the next attempt, and keeps the count and the cool-down of earlier ones.

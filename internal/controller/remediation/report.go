@@ -8,33 +8,28 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
 // handBack asks the Machine's owner to replace it. The owner, and never we, deletes it: only the owner
 // knows of etcd's quorum and of its limits. The write fails if the Machine has changed, as by recovering.
 func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
-	owner := metav1.GetControllerOf(p.machine)
-	switch {
-	case p.infra != nil && conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
-		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
-			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}, nil
-	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
-	case p.infra != nil && p.infra.SharedStatus().Phase == infrav1.MachineLost && p.node != nil && util.IsNodeReady(p.node):
-		p.requeueWithin(verdictTime)
-		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, p.node.Name)}, nil
-	case owner == nil:
+	asked, owner := conditions.Get(p.machine, clusterv1.MachineOwnerRemediatedCondition), metav1.GetControllerOf(p.machine)
+	done := asked != nil && asked.Status == metav1.ConditionFalse
+	if obstacle := p.obstacle(why); obstacle != (outcome{}) && !done {
+		return obstacle, nil
+	}
+	if owner == nil {
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, why + ". No MachineSet or control plane owns the Machine: mend it, or replace it yourself"}, nil
 	}
 	result := outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, fmt.Sprintf("%s. %s %s is to replace it", why, owner.Kind, owner.Name)}
 	// From here on the condition is the owner's to write.
-	if asked := conditions.Get(p.machine, clusterv1.MachineOwnerRemediatedCondition); asked != nil && asked.Status == metav1.ConditionFalse {
+	if done {
 		if asked.Reason != clusterv1.MachineOwnerRemediatedWaitingForRemediationReason && asked.Message != "" {
 			result.message += ", and says: " + asked.Message
 		}
@@ -50,6 +45,38 @@ func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
 		p.event(ctx, corev1.EventTypeWarning, infrav1.HandedBackReason, "%s", result.message)
 	}
 	return result, err
+}
+
+// obstacle returns the zero outcome unless a replacement could do harm.
+func (p *pass) obstacle(why string) outcome {
+	switch {
+	case p.sight.state == unreadable:
+		p.requeueWithin(pollInterval)
+		return awaitingWorkload
+	case p.infra == nil:
+		return outcome{}
+	case conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
+			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}
+	case p.mayHaveLostClaim():
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
+			why + ", and its back end cannot be asked whether it has an instance all the same: see the machine's condition " + infrav1.BackendAvailableCondition}
+	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
+	case p.infra.SharedStatus().Phase == infrav1.MachineLost && p.sight.state == ready:
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, p.node.Name)}
+	default:
+		return outcome{}
+	}
+}
+
+// mayHaveLostClaim is true while the machine holds nothing, and has not been able to look for a stray instance.
+func (p *pass) mayHaveLostClaim() bool {
+	if claim := kinds.OwnClaim(p.infra); claim != nil && claim.ID != "" {
+		return false
+	}
+	return conditions.IsFalse(p.infra, infrav1.BackendAvailableCondition) || conditions.GetReason(p.infra, infrav1.ReadyCondition) == p.infra.KnownReason(infrav1.WaitingForBackendReason)
 }
 
 // report derives the request's whole status, and repeats it on the Machine.

@@ -115,7 +115,7 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 	settings := r.Settings(machine, infra)
 	estimate, trouble := r.ShapeOf(settings)
 	if !estimate.Open || trouble != nil {
-		return finding{estimate.NodeShape, infrav1.FromSpecReason, trouble}, nil
+		return finding{estimate.NodeShape, infrav1.FromSpecReason, trouble}, nil //nolint:nilerr // The finding reports it.
 	}
 
 	ref := machine.GetCredentialsRef()

@@ -1,0 +1,90 @@
+package remediation
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// nodeState is what a look at a Machine's Node can show.
+type nodeState int
+
+const (
+	// unready also stands for a Node that does not exist.
+	unready nodeState = iota
+	ready
+	// unreadable: the workload cluster cannot be asked, as for a moment after each start of the manager.
+	unreadable
+)
+
+// sight is a Node's state, and since when this process has seen it so.
+type sight struct {
+	state nodeState
+	since time.Time
+}
+
+func (p *pass) readNode(ctx context.Context) {
+	if p.machine == nil {
+		return
+	}
+	workload, err := p.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.cluster))
+	if err == nil {
+		p.node, err = nodeOf(ctx, workload, p.machine)
+	}
+	if err == nil {
+		p.workload = workload
+	}
+
+	// A Machine that is known to have no Node needs no look.
+	nodeless := !p.machine.Status.NodeRef.IsDefined() || p.nodeDeleted()
+	switch {
+	case p.node != nil && util.IsNodeReady(p.node):
+		p.sight.state = ready
+	case err != nil && !nodeless:
+		p.sight.state = unreadable
+	}
+	p.sight.since = time.Now()
+	key := client.ObjectKeyFromObject(p.request)
+	stored, _ := p.sights.Load(key)
+	if last, seen := stored.(sight); seen && last.state == p.sight.state {
+		p.sight = last
+	}
+	p.sights.Store(key, p.sight)
+}
+
+// restartSight has the Node's state count as new.
+func (p *pass) restartSight() {
+	p.sight.since = time.Now()
+	p.sights.Store(client.ObjectKeyFromObject(p.request), p.sight)
+}
+
+func (p *pass) nodeDeleted() bool {
+	return conditions.GetReason(p.machine, clusterv1.MachineHealthCheckSucceededCondition) == clusterv1.MachineHealthCheckNodeDeletedReason
+}
+
+// nodeOf returns nil if the Machine has no Node.
+func nodeOf(ctx context.Context, workload client.Reader, machine *clusterv1.Machine) (*corev1.Node, error) {
+	if !machine.Status.NodeRef.IsDefined() {
+		return nil, nil
+	}
+	node := &corev1.Node{}
+	// A Node of that name may be a later machine's.
+	if err := workload.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil || node.Spec.ProviderID != machine.Spec.ProviderID {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return node, nil
+}
+
+// reportedSince asks for a heartbeat, since a Node goes on looking Ready for a while after its power is cut.
+func reportedSince(node *corev1.Node, since *metav1.Time) bool {
+	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && !c.LastHeartbeatTime.Before(since)
+	})
+}

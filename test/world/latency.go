@@ -1,0 +1,80 @@
+package world
+
+import (
+	"context"
+	"hash/fnv"
+	"math/rand/v2"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// MaxLatency is the longest that Shuffle holds up a pass or a request.
+const MaxLatency = 2 * time.Second
+
+// Actor is the object that a controller is working on. It is zero for an account's polls.
+type Actor struct {
+	Controller Controller
+	Key        client.ObjectKey
+}
+
+// Controller names one of the manager's.
+type Controller string
+
+// The controllers.
+const (
+	Machines     Controller = "machines"
+	Clusters     Controller = "clusters"
+	Templates    Controller = "templates"
+	Secrets      Controller = "secrets"
+	Remediations Controller = "remediations"
+	Certificates Controller = "certificates"
+)
+
+type actorKey struct{}
+
+func actorOf(ctx context.Context) Actor {
+	actor, _ := ctx.Value(actorKey{}).(Actor)
+	return actor
+}
+
+// Shuffle gives each pass and each request a latency of its own. No two things then happen at one
+// instant, so their order follows from the seed and not from Go's scheduler.
+func (w *World) Shuffle(seed uint64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seed, w.delayed = seed, map[Actor]uint64{}
+}
+
+func (w *World) delay(actor Actor) {
+	w.mu.Lock()
+	seed, shuffled := w.seed, w.delayed != nil
+	nth := w.delayed[actor]
+	if shuffled {
+		w.delayed[actor]++
+	}
+	w.mu.Unlock()
+	if !shuffled {
+		return
+	}
+	name := fnv.New64a()
+	name.Write([]byte(string(actor.Controller) + actor.Key.String()))
+	random, longest := rand.New(rand.NewPCG(seed^name.Sum64(), nth)), 30*time.Millisecond
+	if random.IntN(30) == 0 {
+		longest = MaxLatency
+	}
+	time.Sleep(time.Duration(random.Int64N(int64(longest))))
+}
+
+// AtWork reports whether a controller is in the middle of a pass on an object.
+func (w *World) AtWork(actor Actor) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.atWork[actor] > 0
+}
+
+func (w *World) countPass(actor Actor, change int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.atWork[actor] += change
+}
