@@ -132,7 +132,7 @@ func (w *World) Requests() []Request {
 // fate reports false if the manager is dead, and so sends nothing.
 func (m *managerRun) fate(op Operation) (fault Fault, alive bool) {
 	w := m.world
-	w.delay(op.Actor)
+	m.delay(op.Actor, op.What)
 	w.mu.Lock()
 	supervise := w.supervise
 	w.mu.Unlock()

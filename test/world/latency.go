@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/fnv"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,27 +39,35 @@ func actorOf(ctx context.Context) Actor {
 	return actor
 }
 
-// Shuffle gives each pass and each request a latency of its own. No two things then happen at one
-// instant, so their order follows from the seed and not from Go's scheduler.
+// Shuffle gives each pass and each request a latency of its own. No two of them then begin at one
+// instant, so their order follows from the seed.
 func (w *World) Shuffle(seed uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.seed, w.delayed = seed, map[Actor]uint64{}
+	w.seed, w.delayed = seed, map[delayed]uint64{}
 }
 
-func (w *World) delay(actor Actor) {
+// delayed is something that takes time, in the manager's nth life. Each has its own row of latencies.
+type delayed struct {
+	life  int
+	actor Actor
+	what  string
+}
+
+func (m *managerRun) delay(actor Actor, what string) {
+	w, key := m.world, delayed{m.life, actor, what}
 	w.mu.Lock()
 	seed, shuffled := w.seed, w.delayed != nil
-	nth := w.delayed[actor]
+	nth := w.delayed[key]
 	if shuffled {
-		w.delayed[actor]++
+		w.delayed[key]++
 	}
 	w.mu.Unlock()
 	if !shuffled {
 		return
 	}
 	name := fnv.New64a()
-	name.Write([]byte(string(actor.Controller) + actor.Key.String()))
+	name.Write([]byte(strconv.Itoa(m.life) + string(actor.Controller) + actor.Key.String() + what))
 	random, longest := rand.New(rand.NewPCG(seed^name.Sum64(), nth)), 30*time.Millisecond
 	if random.IntN(30) == 0 {
 		longest = MaxLatency

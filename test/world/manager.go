@@ -13,12 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
@@ -34,24 +32,19 @@ import (
 	"github.com/nodeyard/nodeyard/test/memapi"
 )
 
-const (
-	// Workers is the number of objects of a kind that are reconciled at once.
-	Workers      = 16
-	restartDelay = 5 * time.Second
-)
+const restartDelay = 5 * time.Second
 
 var errDead = errors.New("the manager has crashed")
-
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
 // There is no periodic resync, so a lost wake-up fails a test.
 type managerRun struct {
 	world                                 *World
+	life                                  int
 	dead                                  atomic.Bool
 	kill                                  context.CancelFunc
-	machines, clusters, secrets           queue
-	templates, remediations, certificates queue
+	machines, clusters, secrets           *queue
+	templates, remediations, certificates *queue
 }
 
 // StopManager kills the manager.
@@ -69,7 +62,10 @@ func (w *World) StopManager() {
 func (w *World) Restart() {
 	w.StopManager()
 	ctx, kill := context.WithCancel(w.ctx)
-	m := &managerRun{world: w, kill: kill}
+	w.mu.Lock()
+	w.lives++
+	m := &managerRun{world: w, life: w.lives, kill: kill}
+	w.mu.Unlock()
 	entry := m.backend()
 	accounts := account.NewPool(w.Options.Accounts, m.environment())
 	w.pending.Go(func() {
@@ -90,16 +86,16 @@ func (w *World) Restart() {
 	options.Workloads = workloads{w}
 	addresses := &address.Allocator{}
 	machines, clusters := lifecycle.NewController(environment), lifecycle.NewController(environment)
-	m.machines = m.run(ctx, Machines, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
+	m.machines = m.newQueue(ctx, Machines, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
 	if entry.Cluster != nil {
-		m.clusters = m.run(ctx, Clusters, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+		m.clusters = m.newQueue(ctx, Clusters, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
 	}
 	templates, unwoken := lifecycle.NewController(environment), func(func(ctrl.Request)) {}
-	m.templates = m.run(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
-	m.secrets = m.run(ctx, Secrets, environment.Credentials, unwoken)
+	m.templates = m.newQueue(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	m.secrets = m.newQueue(ctx, Secrets, environment.Credentials, unwoken)
 	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
-	m.remediations = m.run(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
-	m.certificates = m.run(ctx, Certificates, &csr.Reconciler{
+	m.remediations = m.newQueue(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
+	m.certificates = m.newQueue(ctx, Certificates, &csr.Reconciler{
 		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines,
 	}, unwoken)
 
@@ -179,38 +175,6 @@ func (m *managerRun) crash() {
 	})
 }
 
-func (m *managerRun) run(ctx context.Context, name Controller, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) queue {
-	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[ctrl.Request]())
-	onWake(q.Add)
-	context.AfterFunc(ctx, q.ShutDown)
-	for range Workers {
-		m.world.pending.Go(func() {
-			for request, stopped := q.Get(); !stopped && ctx.Err() == nil; request, stopped = q.Get() {
-				switch result, err := m.pass(ctx, Actor{name, request.NamespacedName}, reconciler); {
-				case err != nil:
-					q.AddRateLimited(request)
-				case result.RequeueAfter > 0:
-					q.Forget(request)
-					q.AddAfter(request, result.RequeueAfter)
-				default:
-					q.Forget(request)
-				}
-				q.Done(request)
-			}
-		})
-	}
-	return q
-}
-
-func (m *managerRun) pass(ctx context.Context, actor Actor, reconciler reconcile.Reconciler) (ctrl.Result, error) {
-	if m.world.delay(actor); ctx.Err() != nil {
-		return ctrl.Result{}, errDead
-	}
-	m.world.countPass(actor, 1)
-	defer m.world.countPass(actor, -1)
-	return reconciler.Reconcile(context.WithValue(ctx, actorKey{}, actor), ctrl.Request{NamespacedName: actor.Key})
-}
-
 // notify stands in for the controllers' watches, which the tests in a sandbox cover.
 func (w *World) notify(object client.Object) {
 	if _, is := object.(*certificatesv1.CertificateSigningRequest); is {
@@ -261,7 +225,7 @@ func (w *World) notify(object client.Object) {
 	}
 }
 
-func enqueueAll[T client.Object](w *World, q queue, kind kinds.Kind[T]) {
+func enqueueAll[T client.Object](w *World, q *queue, kind kinds.Kind[T]) {
 	objects, _ := kind.List(w.ctx, w.api.cache)
 	for _, object := range objects {
 		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})

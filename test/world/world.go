@@ -149,10 +149,11 @@ type World struct {
 	nodesJoin    bool
 	workloadDown bool
 	inProcess    []string
-	// atWork counts the passes under way. delayed counts each actor's delays, and is nil until Shuffle.
+	// atWork counts the passes under way. delayed counts the latencies, and is nil until Shuffle.
 	atWork  map[Actor]int
-	delayed map[Actor]uint64
+	delayed map[delayed]uint64
 	seed    uint64
+	lives   int
 }
 
 var prepareProcess = sync.OnceFunc(func() {

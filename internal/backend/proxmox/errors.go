@@ -91,7 +91,8 @@ func (c *client) classify(server string, sent request, r *refusal) error {
 		class, r.message = backend.Transient, r.message+"; the host in that path cannot be reached"
 	case status > statusNotForwarded:
 		class, r.message = backend.OutcomeUnknown, r.message+"; the host in that path does not answer"
-	case status == http.StatusTooManyRequests, status >= 500 && !r.fromProxmox && r.retryAfter > 0:
+	// After any other status of a proxy's the request may have arrived, whatever wait it asks for.
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.fromProxmox && r.retryAfter > 0:
 		class, r.message = backend.Transient, fmt.Sprintf("%s answered %d, and asks for fewer requests", server, status)
 	case status >= 500 && !r.fromProxmox:
 		class, r.message = backend.OutcomeUnknown, fmt.Sprintf("%s answered %d %s: check that Proxmox is up behind its proxy", server, status, http.StatusText(status))

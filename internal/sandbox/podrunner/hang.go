@@ -43,13 +43,16 @@ func newFreezer() *freezer {
 	return &freezer{running: map[types.NamespacedName]*os.Process{}, wrecked: map[types.NamespacedName]bool{}}
 }
 
-// add takes a process that has just been started, long before it could reach its cluster.
+func (f *freezer) isWrecked(pod types.NamespacedName) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.wrecked[pod]
+}
+
 func (f *freezer) add(pod types.NamespacedName, process *os.Process) (remove func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.running[pod] = process; f.wrecked[pod] {
-		_ = process.Signal(syscall.SIGSTOP) // It fails only if the process has just exited by itself.
-	}
+	f.running[pod] = process
 	return func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()

@@ -199,6 +199,12 @@ func (w *worker) run(ctx context.Context, program string) (*corev1.ContainerStat
 	}
 	defer output.Close()
 	fmt.Fprintln(output, startLine)
+	// It gets no process, since a stop signal that comes while one starts can be lost.
+	if w.runner.freezer.isWrecked(w.name()) {
+		w.reportState(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}})
+		<-w.life.Done()
+		return &corev1.ContainerStateTerminated{ExitCode: signalExitBase + int32(syscall.SIGKILL), Reason: "Error"}, nil
+	}
 	started, err := w.runner.start(Cell{Root: w.root(), Program: program, Args: w.plan.args, Node: w.plan.node, Address: w.address}, output)
 	if err != nil {
 		return nil, err
