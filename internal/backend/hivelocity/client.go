@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -17,8 +16,8 @@ import (
 
 const (
 	requestTimeout = 2 * time.Minute
-	// maxReplyBytes fits a list of some 5,000 devices with their scripts.
-	maxReplyBytes = 256 << 20
+	// maxReplyMiB fits a list of some 5,000 devices with their scripts.
+	maxReplyMiB = 256
 	// The documented limit, until a reply names one.
 	usualLimit, unknownReset = 3600, time.Minute
 )
@@ -98,10 +97,9 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 		return reply, cmp.Or(c.spend(backend.Poll), backend.Errorf(backend.Transient, "%s is limiting requests", c.server))
 	case status >= http.StatusMultipleChoices:
 		return reply, c.replyError(r, response)
-	case json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&reply) != nil:
-		return reply, backend.Errorf(backend.OutcomeUnknown, "the reply from %s is cut off or is not Hivelocity's: check %s and any proxy on the way", c.server, urlKey)
 	}
-	return reply, nil
+	err = remote.Decode(c.server, response, maxReplyMiB, &reply)
+	return reply, err
 }
 
 func (c *client) spend(urgency backend.Urgency) error {

@@ -2,9 +2,7 @@ package maas
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -17,8 +15,8 @@ import (
 const (
 	// requestTimeout leaves room for MAAS's own 90 s of retries, and for a slow BMC.
 	requestTimeout = 2 * time.Minute
-	// maxReplyBytes fits a list of some 15,000 hosts.
-	maxReplyBytes = 512 << 20
+	// maxReplyMiB fits a list of some 15,000 hosts.
+	maxReplyMiB = 512
 )
 
 // client speaks MAAS's REST API 2.0. It never retries: only the lifecycle knows when that is safe.
@@ -72,11 +70,8 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	case http.StatusNoContent:
 		return reply, nil
 	case http.StatusOK:
-		if err := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&reply); err != nil {
-			return reply, backend.Errorf(backend.OutcomeUnknown,
-				"the reply from %s is cut off or is not MAAS's: check %s and any proxy on the way", c.server, endpointKey)
-		}
-		return reply, nil
+		err := remote.Decode(c.server, response, maxReplyMiB, &reply)
+		return reply, err
 	default:
 		return reply, c.replyError(r, response)
 	}

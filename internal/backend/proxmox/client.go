@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,8 +17,8 @@ import (
 const (
 	// requestTimeout leaves room for the 30 s that a host allows another to which it forwards.
 	requestTimeout = time.Minute
-	// maxReplyBytes fits a list of some 100,000 guests.
-	maxReplyBytes = 64 << 20
+	// maxReplyMiB fits a list of some 100,000 guests.
+	maxReplyMiB = 64
 )
 
 // client speaks Proxmox VE's API. Any host answers for the whole cluster, so it moves on to the
@@ -110,8 +109,11 @@ func (c *client) sendTo(ctx context.Context, server string, r request, decode fu
 	var envelope struct {
 		Data json.RawMessage `json:"data"`
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&envelope) != nil || decode(envelope.Data) != nil {
-		return false, backend.Errorf(backend.OutcomeUnknown, "the reply from %s is cut off or is not Proxmox's: check %s and any proxy on the way", server, urlKey)
+	if err := remote.Decode(server, response, maxReplyMiB, &envelope); err != nil {
+		return false, err
+	}
+	if decode(envelope.Data) != nil {
+		return false, remote.Garbled(server)
 	}
 	return true, nil
 }

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -199,4 +200,41 @@ func TestEachCheckDecidesAlone(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A node chooses every byte of its request's extension, and still gets no name but its own.
+func FuzzAlternativeNames(f *testing.F) {
+	name := func(tag int, value string) asn1.RawValue {
+		return asn1.RawValue{Class: asn1.ClassContextSpecific, Tag: tag, Bytes: []byte(value)}
+	}
+	for _, names := range [][]asn1.RawValue{{name(2, "node1"), name(7, "\xc0\x00\x02\x0a")}, {name(2, "NODE1.example.")}, {name(2, "kubernetes"), name(6, "x:y")}} {
+		encoded, _ := asn1.Marshal(names)
+		f.Add(encoded)
+	}
+	f.Fuzz(func(t *testing.T, extension []byte) {
+		s := newScene(t)
+		s.request.ExtraExtensions = []pkix.Extension{{Id: oidAlternativeNames, Value: extension}}
+		signed, err := x509.CreateCertificateRequest(rand.Reader, &s.request, s.key)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.csr.Spec.Request = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: signed})
+		if judge(&s.csr, s.evidence).decision != approve {
+			return
+		}
+		// This is how Kubernetes' signer reads it.
+		request, err := x509.ParseCertificateRequest(signed)
+		if err != nil || len(request.URIs)+len(request.EmailAddresses) > 0 {
+			t.Fatalf("%x is approved: %v", extension, err)
+		}
+		names := request.DNSNames
+		for _, ip := range request.IPAddresses {
+			names = append(names, ip.String())
+		}
+		for _, name := range names {
+			if !slices.Contains([]string{"node1", "node1.", "node1.example", "node1.example.", "192.0.2.10", "2001:db8::10"}, strings.ToLower(name)) {
+				t.Errorf("%q is approved", name)
+			}
+		}
+	})
 }
