@@ -52,8 +52,14 @@ func (u user) held(mark string) (states []string) {
 	return states
 }
 
-// configure changes a machine's VM as Proxmox's admin, by way of the gateway.
+// configure changes a machine's VM.
 func (u user) configure(machine infrav1.ProxmoxMachine, form url.Values) {
+	u.Helper()
+	u.must(u.proxmox(http.MethodPut, fmt.Sprintf("%s/qemu/%s/config", machine.Status.ProxmoxNode, machine.Spec.Claim.ID), form))
+}
+
+// proxmox makes a request to a host as Proxmox's admin, by way of the gateway.
+func (u user) proxmox(method, path string, form url.Values) error {
 	u.Helper()
 	env := strings.Fields(u.sh("echo $NODEYARD_SANDBOX_PROXY ${PROXMOX_URL%%%%,*} $PROXMOX_TOKEN=$PROXMOX_SECRET $PROXMOX_ROOT_CA_BASE64"))
 	proxy, err := url.Parse(env[0])
@@ -63,8 +69,7 @@ func (u user) configure(machine infrav1.ProxmoxMachine, form url.Values) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(ca)
 
-	location := fmt.Sprintf("%s/api2/json/nodes/%s/qemu/%s/config", env[1], machine.Status.ProxmoxNode, machine.Spec.Claim.ID)
-	request, err := http.NewRequestWithContext(u.Context(), http.MethodPut, location, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(u.Context(), method, env[1]+"/api2/json/nodes/"+path, strings.NewReader(form.Encode()))
 	u.must(err)
 	request.Header.Set("Authorization", "PVEAPIToken="+env[2])
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -73,8 +78,9 @@ func (u user) configure(machine infrav1.ProxmoxMachine, form url.Values) {
 	u.must(err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		u.Fatalf("PUT %s: %s", location, response.Status)
+		return fmt.Errorf("%s %s: %s", method, path, response.Status)
 	}
+	return nil
 }
 
 // wantAddresses checks that both the guest and the machine's status have just these addresses.

@@ -1,6 +1,8 @@
 package sandbox_test
 
 import (
+	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
 )
 
 const (
@@ -26,12 +29,25 @@ func TestLongAControlPlaneOutlivesAProxmoxHost(t *testing.T) {
 	u := userOfNewSandbox(t, "dead host")
 	manifest := u.draftOf(u.sh("clusterctl generate cluster %s --infrastructure nodeyard --flavor proxmox --control-plane-machine-count 3 --worker-machine-count 0", bereaved))
 	manifest.noticeSilenceSooner(bereavedPlane)
+	manifest.set("ProxmoxMachineTemplate", bereavedPlane, "spec.template.spec.templateID", "null")
+	manifest.set("ProxmoxMachineTemplate", bereavedPlane, "spec.template.spec.templateName", u.copyTemplateTo("pve2"))
 	manifest.apply()
 	u.awaitThreeMembers()
 	u.live([]step{
 		{"a hung member is rebooted and kept", rebootHungMember},
 		{"the host behind the first URL dies, and one action brings back three members", loseHostForGood},
 	})
+}
+
+// copyTemplateTo does what the manual asks for, since the template goes down with its host. It returns their name.
+func (u user) copyTemplateTo(host string) string {
+	u.Helper()
+	const name, id = simproxmox.DefaultTemplateName, "9100"
+	u.must(u.proxmox(http.MethodPost, doomedHost+"/qemu/9000/clone", url.Values{"newid": {id}, "name": {name}, "full": {"1"}, "target": {host}}))
+	u.await("the copy to be unlocked", func() bool {
+		return u.proxmox(http.MethodPut, host+"/qemu/"+id+"/config", url.Values{"template": {"1"}}) == nil
+	})
+	return name
 }
 
 // hastenHealthCheck changes only the times of the template's own health check.
