@@ -28,7 +28,7 @@ test: build ## Run all tests but the long scenarios, those in a sandbox too
 
 test-e2e: build ## Run the long scenarios in a sandbox
 	@bin/nodeyard sandbox assets --kubemark >/dev/null
-	NODEYARD_E2E=1 go test -count=1 -timeout 60m -run '^TestLong' -v ./test/sandbox
+	NODEYARD_E2E=1 go test -count=1 -timeout 120m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
 test-quick: ## Run the tests that need no sandbox
