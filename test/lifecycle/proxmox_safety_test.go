@@ -361,3 +361,15 @@ func TestProxmoxAnEarlierClaimsVMHoldsUpTheDeletionOfAFinishedMachine(t *testing
 		machine.AwaitGone()
 	})
 }
+
+func TestAnUploadBehindAGatewayThatTimesOutLeavesNoISO(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		struck := w.InjectOnce("upload", world.Fault{LoseReply: true, Status: http.StatusGatewayTimeout})
+		machine := cluster.NewMachine("worker")
+		w.Await("the upload", struck)
+		machine.Delete().AwaitGone()
+		cluster.Delete()
+		wantNothingLeft(w, cluster)
+	})
+}

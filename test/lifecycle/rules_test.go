@@ -381,3 +381,15 @@ func TestAHostThatAManifestBlanksIsNotFoughtOver(t *testing.T) {
 		want(w, "Ready", world.Condition(cluster.Infra(), infrav1.ReadyCondition).Status, metav1.ConditionTrue)
 	}, hasAClusterKind)
 }
+
+func TestNoClientRepeatsAWriteByItself(t *testing.T) {
+	onEachBackend(t, 1, func(w *world.World) {
+		cluster := w.ReadyCluster()
+		struck := w.InjectOnce("", world.Fault{LoseReply: true, Status: http.StatusGatewayTimeout, Before: func() { cluster.SetPaused(true) }})
+		cluster.NewMachine("worker")
+		w.Await("the call", struck)
+		check := untouched(w)
+		w.Pass(time.Hour)
+		check()
+	})
+}

@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,13 @@ func (w *World) SetNodesJoin(join bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.nodesJoin = join
+}
+
+// SetJoinTime says how long a machine takes from its boot to its Node. At first it takes none.
+func (w *World) SetJoinTime(d time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.joinTime = d
 }
 
 // SetWorkloadDown cuts the manager off from the workload cluster, or connects it again.
@@ -55,13 +63,20 @@ type hardware struct{ world *World }
 func (h hardware) PowerOn(boot sim.Boot) {
 	w := h.world
 	w.mu.Lock()
-	join := w.nodesJoin
+	join, joinTime := w.nodesJoin, w.joinTime
 	w.lastBoot = boot
 	w.starts[firstLabel(boot.Hostname)]++
 	w.mu.Unlock()
 	data := string(boot.UserData)
 	if join && (data == BootstrapData || (w.Rig.Traits().Text && strings.HasPrefix(data, "#cloud-config\n") && strings.HasSuffix(data, textBootstrapEnd))) {
-		_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})
+		register := func() {
+			_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})
+		}
+		if joinTime == 0 {
+			register()
+		} else {
+			time.AfterFunc(joinTime, register)
+		}
 	}
 }
 

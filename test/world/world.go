@@ -147,6 +147,7 @@ type World struct {
 	// starts counts by host name how often a machine or a hollow node has started.
 	starts       map[string]int
 	nodesJoin    bool
+	joinTime     time.Duration
 	workloadDown bool
 	inProcess    []string
 	// atWork counts the passes under way. delayed counts the latencies, and is nil until Shuffle.
