@@ -169,8 +169,8 @@ func replaceWreckedMachines(u user) {
 	u.awaitNodes("mixed", mixedMachines)
 	for backend, old := range workers {
 		got := u.bootsOf(old) - boots[backend]
-		if successor := u.soleMember("mixed-" + backend); successor.infra.Spec.Claim.ID == old.infra.Spec.Claim.ID {
-			got-- // The host was installed again for it.
+		if successor := u.soleMember("mixed-" + backend); successor.node() == old.node() {
+			got-- // MAAS has installed the same host for it.
 		}
 		if got != 1 {
 			u.Errorf("%s booted %d times, want once:\n%s", old.Name, got, u.consoleOf(old))

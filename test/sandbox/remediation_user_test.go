@@ -79,14 +79,14 @@ func (u user) consoleOf(m member) string {
 	return string(text)
 }
 
-// bootsOf counts the times that the machine's instance has come on.
+// bootsOf counts the times that the machine's instance has come on under its Node's name.
 func (u user) bootsOf(m member) int {
 	u.Helper()
 	console := u.consoleOf(m)
 	if m.infra.backend() == "kubemark" {
 		return strings.Count(console, "--- kubemark starts")
 	}
-	return strings.Count(console, " is booting\n")
+	return strings.Count(console, " "+m.node()+" is booting\n")
 }
 
 // rebootOf fails the test if the machine is gone.
