@@ -6,10 +6,11 @@ CONTROLLER_GEN_VERSION := v0.21.0
 
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+FUZZTIME ?= 30s
 GENERATED := api config internal/pool/autoscaling
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-e2e test-quick lint vet generate check-generated
+.PHONY: help build demo test test-e2e test-faults test-quick fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +31,14 @@ test-e2e: build ## Run the long scenarios in a sandbox
 	@bin/nodeyard sandbox assets --kubemark >/dev/null
 	NODEYARD_E2E=1 go test -count=1 -timeout 120m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+
+test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
+	go test -count=1 -timeout 120m -v ./test/faults -schedules 10000 -sabotage
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; go test -run NONE -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
 
 test-quick: ## Run the tests that need no sandbox
 	go test -short ./...

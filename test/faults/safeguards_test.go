@@ -1,0 +1,82 @@
+package faults_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var sabotage = flag.Bool("sabotage", false, "Run the campaign without each safeguard in turn.")
+
+// cut replaces a piece of the controllers' source, in a file under internal/controller.
+type cut struct{ file, old, new string }
+
+// safeguards say how to take each out. That happens only in an overlay, so no such switch ships.
+var safeguards = map[string][]cut{
+	"a claim is recorded first": {
+		{"lifecycle/session.go", "change()\n\t\treturn p.Save(ctx)", "change()\n\t\treturn nil"},
+		{"lifecycle/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
+	},
+	"a call is recorded first": {{"lifecycle/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
+	"the settle time":          {{"lifecycle/call.go", "call.Since.Add(p.SettleTime)", "call.Since.Time"}},
+	"the mark check":           {{"machine/steps.go", "&& instance.Mark == p.DriverClaim().Mark", "&& instance.Phase != backend.Free && instance.Phase != backend.Absent"}},
+	"proven absence": {{
+		"machine/release.go", "\tif err != nil || p.waiting {",
+		"\tif backend.Is(err, backend.Transient) {\n\t\tp.instance = &backend.Instance{Phase: backend.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
+	}},
+	"waiting until gone": {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
+	"hands off during a move": {
+		{"lifecycle/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
+		{"lifecycle/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
+		{"lifecycle/controller.go", "if moved || (", "if (moved && false) || ("},
+	},
+}
+
+// overlay returns the path of a file for go's -overlay.
+func overlay(t *testing.T, cuts []cut) string {
+	t.Helper()
+	dir, replace := t.TempDir(), map[string]string{}
+	write := func(name string, data []byte) string {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return filepath.Join(dir, name)
+	}
+	for i, c := range cuts {
+		original := filepath.Join("..", "..", "internal", "controller", c.file)
+		source, err := os.ReadFile(original)
+		if count := strings.Count(string(source), c.old); err != nil || count != 1 {
+			t.Fatalf("%s has %q %d times: say anew how to take this safeguard out (%v)", c.file, c.old, count, err)
+		}
+		replace[original] = write(fmt.Sprintf("%d.go", i), []byte(strings.Replace(string(source), c.old, c.new, 1)))
+	}
+	description, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return write("overlay.json", description)
+}
+
+// Without -sabotage this only checks that the cuts still fit the source.
+func TestTheCampaignMissesNoSafeguard(t *testing.T) {
+	for name, cuts := range safeguards {
+		t.Run(name, func(t *testing.T) {
+			path := overlay(t, cuts)
+			if !*sabotage {
+				return
+			}
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", path, "-vet=off", "-count=1", "-run", "^TestCampaign$", ".", "-schedules", "2000", "-failures", "1").CombinedOutput()
+			_, caught, found := strings.Cut(string(output), failurePrefix)
+			if err == nil || !found {
+				t.Fatalf("no rule was seen to be broken: %v\n%s", err, output)
+			}
+			caught, _, _ = strings.Cut(caught, "\nFAIL")
+			t.Logf("caught at seed%s", caught)
+		})
+	}
+}
