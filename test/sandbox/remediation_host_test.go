@@ -27,7 +27,7 @@ func TestLongAControlPlaneOutlivesAProxmoxHost(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := userOfNewSandbox(t, "dead host")
-	manifest := u.draftOf(u.sh("clusterctl generate cluster %s --infrastructure nodeyard --flavor proxmox --control-plane-machine-count 3 --worker-machine-count 0", bereaved))
+	manifest := u.draftOf(u.sh("PROXMOX_SOURCENODE= clusterctl generate cluster %s --infrastructure nodeyard --flavor proxmox --control-plane-machine-count 3 --worker-machine-count 0", bereaved))
 	manifest.noticeSilenceSooner(bereavedPlane)
 	manifest.set("ProxmoxMachineTemplate", bereavedPlane, "spec.template.spec.templateID", "null")
 	manifest.set("ProxmoxMachineTemplate", bereavedPlane, "spec.template.spec.templateName", u.copyTemplateTo("pve2"))
