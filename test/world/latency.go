@@ -40,11 +40,12 @@ func actorOf(ctx context.Context) Actor {
 }
 
 // Shuffle gives each pass and each request a latency of its own. No two of them then begin at one
-// instant, so their order follows from the seed.
+// instant, so their order follows from the seed. It restarts the manager.
 func (w *World) Shuffle(seed uint64) {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.seed, w.delayed = seed, map[delayed]uint64{}
+	w.seed, w.delayed, w.lives = seed, map[delayed]uint64{}, 0
+	w.mu.Unlock()
+	w.Restart()
 }
 
 // delayed is something that takes time, in the manager's nth life. Each has its own row of latencies.

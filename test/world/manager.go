@@ -43,8 +43,8 @@ type managerRun struct {
 	life                                  int
 	dead                                  atomic.Bool
 	kill                                  context.CancelFunc
-	machines, clusters, secrets           *queue
-	templates, remediations, certificates *queue
+	machines, clusters, secrets           queue
+	templates, remediations, certificates queue
 }
 
 // StopManager kills the manager.
@@ -225,7 +225,7 @@ func (w *World) notify(object client.Object) {
 	}
 }
 
-func enqueueAll[T client.Object](w *World, q *queue, kind kinds.Kind[T]) {
+func enqueueAll[T client.Object](w *World, q queue, kind kinds.Kind[T]) {
 	objects, _ := kind.List(w.ctx, w.api.cache)
 	for _, object := range objects {
 		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})

@@ -13,9 +13,50 @@ import (
 // Workers is the number of objects of a kind that are reconciled at once.
 const Workers = 16
 
-// queue runs one controller as a work queue does. In client-go's, how many passes two wake-ups at one
+// queue has one controller's objects reconciled. Add never blocks.
+type queue interface{ Add(ctrl.Request) }
+
+func (m *managerRun) newQueue(ctx context.Context, name Controller, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) queue {
+	m.world.mu.Lock()
+	shuffled := m.world.delayed != nil
+	m.world.mu.Unlock()
+	start := m.startWorkQueue
+	if shuffled {
+		start = m.startSeededQueue
+	}
+	q := start(ctx, name, reconciler)
+	onWake(q.Add)
+	return q
+}
+
+func (m *managerRun) startWorkQueue(ctx context.Context, name Controller, reconciler reconcile.Reconciler) queue {
+	q := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[ctrl.Request]())
+	context.AfterFunc(ctx, q.ShutDown)
+	for range Workers {
+		m.world.pending.Go(func() {
+			for request, stopped := q.Get(); !stopped && ctx.Err() == nil; request, stopped = q.Get() {
+				result, err := m.pass(ctx, Actor{name, request.NamespacedName}, reconciler)
+				if err != nil {
+					q.AddRateLimited(request)
+				} else if q.Forget(request); result.RequeueAfter > 0 {
+					q.AddAfter(request, result.RequeueAfter)
+				}
+				q.Done(request)
+			}
+		})
+	}
+	return q
+}
+
+func (m *managerRun) pass(ctx context.Context, actor Actor, reconciler reconcile.Reconciler) (ctrl.Result, error) {
+	m.world.countPass(actor, 1)
+	defer m.world.countPass(actor, -1)
+	return reconciler.Reconcile(context.WithValue(ctx, actorKey{}, actor), ctrl.Request{NamespacedName: actor.Key})
+}
+
+// seededQueue is for a shuffled world. In client-go's queue, how many passes two wake-ups at one
 // instant bring is up to Go's scheduler, so no schedule could be played twice.
-type queue struct {
+type seededQueue struct {
 	manager    *managerRun
 	ctx        context.Context
 	name       Controller
@@ -34,17 +75,14 @@ type item struct {
 	due time.Time
 }
 
-func (m *managerRun) newQueue(ctx context.Context, name Controller, reconciler reconcile.Reconciler, onWake func(func(ctrl.Request))) *queue {
-	q := &queue{
+func (m *managerRun) startSeededQueue(ctx context.Context, name Controller, reconciler reconcile.Reconciler) queue {
+	return &seededQueue{
 		manager: m, ctx: ctx, name: name, reconciler: reconciler, backOff: workqueue.DefaultTypedItemBasedRateLimiter[ctrl.Request](),
 		workers: make(chan struct{}, Workers), items: map[ctrl.Request]*item{},
 	}
-	onWake(q.Add)
-	return q
 }
 
-// Add never blocks.
-func (q *queue) Add(request ctrl.Request) {
+func (q *seededQueue) Add(request ctrl.Request) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.items[request] == nil {
@@ -57,7 +95,7 @@ func (q *queue) Add(request ctrl.Request) {
 	}
 }
 
-func (q *queue) serve(request ctrl.Request, i *item) {
+func (q *seededQueue) serve(request ctrl.Request, i *item) {
 	actor := Actor{q.name, request.NamespacedName}
 	for again := true; again; {
 		q.manager.delay(actor, "")
@@ -80,14 +118,12 @@ func (q *queue) serve(request ctrl.Request, i *item) {
 }
 
 // pass returns the time until the next, or zero.
-func (q *queue) pass(actor Actor) time.Duration {
+func (q *seededQueue) pass(actor Actor) time.Duration {
 	if q.ctx.Err() != nil {
 		return 0
 	}
-	q.manager.world.countPass(actor, 1)
-	defer q.manager.world.countPass(actor, -1)
 	request := ctrl.Request{NamespacedName: actor.Key}
-	result, err := q.reconciler.Reconcile(context.WithValue(q.ctx, actorKey{}, actor), request)
+	result, err := q.manager.pass(q.ctx, actor, q.reconciler)
 	if err != nil {
 		return q.backOff.When(request)
 	}
@@ -95,7 +131,7 @@ func (q *queue) pass(actor Actor) time.Duration {
 	return result.RequeueAfter
 }
 
-func (q *queue) requeue(request ctrl.Request, i *item, due time.Time) {
+func (q *seededQueue) requeue(request ctrl.Request, i *item, due time.Time) {
 	q.mu.Lock()
 	current := i.due.Equal(due)
 	if current {
