@@ -70,6 +70,7 @@ func upCommand() *cobra.Command {
 	options := sandbox.DefaultOptions()
 	command.Flags().BoolVar(&options.AllowNetwork, "allow-network", false, "Let the sandbox reach the real network, and so manage real machines.")
 	command.Flags().Float64Var(&options.Speed, "speed", options.Speed, "How many times faster than real hardware the simulators work.")
+	command.Flags().DurationVar(&options.SaveDelay, "save-delay", 0, "How long a change to a simulated back end may stay unsaved, such as 5s. It speeds up hundreds of machines, and a crash of the sandbox loses that much.")
 	hosts := map[string]*int{}
 	for _, b := range simulated.Backends {
 		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "The least number of hosts in the simulated "+b.Title+".")

@@ -73,7 +73,7 @@ func (m *managementCluster) startManagers(ctx context.Context) error {
 			return err
 		}
 		m.onStop(m.sandbox.network.Bind(m.webhookAddress(i), process.Loopback(port)))
-		spec.Path = m.Programs.Path(provider.Label)
+		spec.Path, spec.Env = m.Programs.Path(provider.Label), append(spec.Env, process.SpareCPU()...)
 		// There is one of each, and an election could only be lost to a stall of the machine.
 		spec.Args = append(spec.Args, "--leader-elect=false", ignitionGate, "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
 		started := process.Start(spec)

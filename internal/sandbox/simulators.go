@@ -117,7 +117,7 @@ func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	var running simulated.Simulator
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		running, err = b.Start(simulated.Options{
-			Stored: stored, Hosts: s.Options.Hosts[b.Name], Version: b.Version, Speed: s.Options.Speed, Hardware: fleet,
+			Stored: stored, Hosts: s.Options.Hosts[b.Name], Version: b.Version, Speed: s.Options.Speed, Hardware: fleet, SaveDelay: s.Options.SaveDelay,
 			Save: func(data []byte) {
 				if err := renameio.WriteFile(file, data, 0o600); err != nil {
 					log.Printf("saving the simulated %s: %v", b.Title, err)

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"reflect"
 	"syscall"
+	"time"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
@@ -26,6 +27,8 @@ type Options struct {
 	Speed float64 `json:"speed"`
 	// Hosts is the least number of hosts, for each simulated back end.
 	Hosts map[string]int `json:"hosts"`
+	// SaveDelay is how long a change to a simulated back end may stay unsaved.
+	SaveDelay time.Duration `json:"saveDelay,omitempty"`
 	// ManagerArgs are further flags for `nodeyard manager`.
 	ManagerArgs []string `json:"managerArgs,omitempty"`
 }
@@ -42,6 +45,9 @@ func DefaultOptions() Options {
 func (o Options) validate() error {
 	if !(o.Speed > 0) {
 		return errors.New("--speed must be above zero")
+	}
+	if o.SaveDelay < 0 {
+		return errors.New("--save-delay must not be below zero")
 	}
 	for _, b := range simulated.Backends {
 		if err := b.CheckHosts("--"+b.Name+"-hosts", o.Hosts[b.Name]); err != nil {

@@ -155,7 +155,7 @@ func (c *ControlPlane) start(program string, extra []string, args ...string) *pr
 	args = slices.DeleteFunc(args, func(arg string) bool {
 		return slices.ContainsFunc(extra, func(override string) bool { return flagName(override) == flagName(arg) })
 	})
-	p := process.Start(process.Spec{Name: program, Path: c.Programs.Path(program), Args: append(args, extra...), LogDir: c.LogDir})
+	p := process.Start(process.Spec{Name: program, Path: c.Programs.Path(program), Args: append(args, extra...), Env: process.SpareCPU(), LogDir: c.LogDir})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.started = append(c.started, p)

@@ -73,7 +73,7 @@ func startHivelocity(o Options) (Simulator, error) {
 	for len(site.Devices) < o.Hosts {
 		site.AddDevice()
 	}
-	return hivelocitySimulator{simhivelocity.Start(site, simhivelocity.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save})}, nil
+	return hivelocitySimulator{simhivelocity.Start(site, simhivelocity.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay})}, nil
 }
 
 type hivelocitySimulator struct{ *simhivelocity.Simulator }

@@ -75,7 +75,7 @@ func startProxmox(o Options) (Simulator, error) {
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
-	return proxmoxSimulator{simproxmox.Start(site, simproxmox.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save})}, nil
+	return proxmoxSimulator{simproxmox.Start(site, simproxmox.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay})}, nil
 }
 
 type proxmoxSimulator struct{ *simproxmox.Simulator }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"time"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sim"
@@ -61,7 +62,9 @@ type Options struct {
 	Version  string
 	Speed    float64
 	Hardware sim.Hardware
-	Save     func([]byte)
+	// Save is called within SaveDelay of every change.
+	Save      func([]byte)
+	SaveDelay time.Duration
 }
 
 // API is what back ends and clouds have in common.

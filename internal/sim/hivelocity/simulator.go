@@ -4,7 +4,6 @@
 package hivelocity
 
 import (
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -19,8 +18,9 @@ type Options struct {
 	// Speed divides all delays, and the rate limit's window. Zero means real time.
 	Speed    float64
 	Hardware sim.Hardware
-	// Save, if set, is given the site as JSON after every change.
-	Save func([]byte)
+	// Save, if set, is given the site as JSON within SaveDelay of every change.
+	Save      func([]byte)
+	SaveDelay time.Duration
 }
 
 // Simulator is the API as one source address sees it. It is an http.Handler.
@@ -29,6 +29,7 @@ type Simulator struct {
 
 	mu             sync.Mutex
 	site           *Site
+	saver          sim.Saver[Site]
 	timer          *time.Timer
 	closed, down   bool
 	keyed, keyless window
@@ -48,6 +49,7 @@ func Start(site *Site, options Options) *Simulator {
 		options: options, site: site, histories: map[int]history{}, witness: witness{reloads: map[string]int{}},
 		keyed: window{limit: keyedLimit}, keyless: window{limit: keylessLimit},
 	}
+	s.saver = sim.Saver[Site]{Site: site, Lock: &s.mu, Save: options.Save, Delay: options.SaveDelay}
 	s.Edit(func(*Site) {
 		for _, d := range site.Devices {
 			// Without a script there is nothing for a guest to do.
@@ -64,6 +66,7 @@ func (s *Simulator) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	s.saver.Flush()
 	if s.timer != nil {
 		s.timer.Stop()
 	}
@@ -95,10 +98,7 @@ func (s *Simulator) changed(by writer) {
 		next = earlier(next, d.due())
 	}
 	s.remember(by)
-	if s.options.Save != nil {
-		data, _ := json.Marshal(s.site) // A Site holds nothing that cannot be encoded.
-		s.options.Save(data)
-	}
+	s.saver.Changed()
 	if s.timer != nil {
 		s.timer.Stop()
 	}

@@ -3,7 +3,6 @@
 package maas
 
 import (
-	"encoding/json"
 	"strings"
 	"sync"
 	"time"
@@ -19,8 +18,9 @@ type Options struct {
 	// Speed divides all delays. Zero means real time.
 	Speed    float64
 	Hardware sim.Hardware
-	// Save, if set, is given the site as JSON after every change.
-	Save func([]byte)
+	// Save, if set, is given the site as JSON within SaveDelay of every change.
+	Save      func([]byte)
+	SaveDelay time.Duration
 }
 
 // Simulator is one MAAS region. It is an http.Handler.
@@ -29,6 +29,7 @@ type Simulator struct {
 
 	mu     sync.Mutex
 	site   *Site
+	saver  sim.Saver[Site]
 	timer  *time.Timer
 	closed bool
 	down   bool
@@ -45,6 +46,7 @@ func Start(site *Site, options Options) *Simulator {
 		options.Hardware = sim.NoHardware{}
 	}
 	s := &Simulator{options: options, site: site}
+	s.saver = sim.Saver[Site]{Site: site, Lock: &s.mu, Save: options.Save, Delay: options.SaveDelay}
 	s.Edit(func(*Site) {
 		for _, h := range site.Hosts {
 			if h.Status == Deployed && h.On {
@@ -60,6 +62,7 @@ func (s *Simulator) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	s.saver.Flush()
 	if s.timer != nil {
 		s.timer.Stop()
 	}
@@ -123,10 +126,7 @@ func (s *Simulator) changed() {
 	if s.closed {
 		return
 	}
-	if s.options.Save != nil {
-		data, _ := json.Marshal(s.site) // A Site holds nothing that cannot be encoded.
-		s.options.Save(data)
-	}
+	s.saver.Changed()
 	if s.timer != nil {
 		s.timer.Stop()
 	}

@@ -4,7 +4,6 @@
 package proxmox
 
 import (
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -19,8 +18,9 @@ type Options struct {
 	// Speed divides all delays. Zero means real time.
 	Speed    float64
 	Hardware sim.Hardware
-	// Save, if set, is given the site as JSON after every change.
-	Save func([]byte)
+	// Save, if set, is given the site as JSON within SaveDelay of every change.
+	Save      func([]byte)
+	SaveDelay time.Duration
 }
 
 // Simulator is one Proxmox cluster. It is an http.Handler that answers for every host.
@@ -29,6 +29,7 @@ type Simulator struct {
 
 	mu    sync.Mutex
 	site  *Site
+	saver sim.Saver[Site]
 	timer *time.Timer
 	// next is when the timer is due, or zero.
 	next   time.Time
@@ -48,6 +49,7 @@ func Start(site *Site, options Options) *Simulator {
 		options.Hardware = sim.NoHardware{}
 	}
 	s := &Simulator{options: options, site: site, waiting: map[*Task]chan reply{}}
+	s.saver = sim.Saver[Site]{Site: site, Lock: &s.mu, Save: options.Save, Delay: options.SaveDelay}
 	s.Edit(func(*Site) {
 		for _, vm := range site.sortedVMs() {
 			if vm.Running && !vm.Guest.Dead && vm.Guest.Boot.ID != "" {
@@ -63,6 +65,7 @@ func (s *Simulator) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	s.saver.Flush()
 	if s.timer != nil {
 		s.timer.Stop()
 	}
@@ -102,10 +105,7 @@ func (s *Simulator) changed() {
 		return
 	}
 	s.next = s.advance()
-	if s.options.Save != nil {
-		data, _ := json.Marshal(s.site) // A Site holds nothing that cannot be encoded.
-		s.options.Save(data)
-	}
+	s.saver.Changed()
 	if s.timer != nil {
 		s.timer.Stop()
 	}
