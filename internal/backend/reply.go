@@ -13,12 +13,17 @@ func (r Remote) Decode(server string, response *http.Response, limitMiB int64, i
 		err = json.NewDecoder(http.MaxBytesReader(nil, response.Body, limit)).Decode(into)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return Errorf(OutcomeUnknown, "a reply from %s is larger than the %d MiB that Nodeyard reads: use credentials that see fewer machines, and check %s", server, limitMiB, r.URLKey)
+		return r.TooLarge(server, limitMiB)
 	}
 	if err != nil {
 		return r.Garbled(server)
 	}
 	return nil
+}
+
+// TooLarge is the error of a reply past a driver's limit.
+func (r Remote) TooLarge(server string, limitMiB int64) error {
+	return Errorf(OutcomeUnknown, "a reply from %s is larger than the %d MiB that Nodeyard reads: use credentials that see fewer machines, and check %s", server, limitMiB, r.URLKey)
 }
 
 // Garbled is the error of a successful reply that cannot be read.

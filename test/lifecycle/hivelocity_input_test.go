@@ -29,6 +29,7 @@ func TestHivelocityBadInputIsNamedAndTakesNothing(t *testing.T) {
 			"unknown-location": {domain: "LAX", says: []string{`"LAX"`, "LAX2"}},
 			"ignition":         {data: `{"ignition": {"version": "3.4.0"}}`, says: []string{"cloud-config"}},
 			"binary-data":      {data: world.BootstrapData, says: []string{"UTF-8"}},
+			"huge-data":        {data: "#cloud-config\n" + strings.Repeat("#", 4<<20), says: []string{"at most 4194304", "download"}},
 			"unknown-variable": {data: "## template: jinja\n#cloud-config\na: {{ ds.meta_data.local_ipv4 }}\n", says: []string{"line 3", "ds.meta_data.local_ipv4"}},
 			"bad-selector": {edit: func(s *settings) {
 				s.DeviceSelector.MatchExpressions = []infrav1.HivelocityDeviceRequirement{{Key: "gpu", Operator: "In"}}

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -96,7 +97,9 @@ func TestKubemarkABackingClustersKubeconfigGainsNothingFromTheManager(t *testing
 	onKubemark(t, func(w *world.World, k *world.Kubemark) {
 		cluster, good := w.ReadyCluster(), k.Credentials(world.Server)["kubeconfig"]
 		as := func(user string) string { return strings.Replace(good, "token: "+simkubemark.Token, user, 1) }
+		w.AddServer("huge.test", http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { reply.Header().Set("Content-Length", "300000000") }))
 		for name, c := range map[string]struct{ kubeconfig, says string }{
+			"huge-reply":  {k.Credentials("huge.test")["kubeconfig"], "larger than the 256 MiB"},
 			"plugin":      {as("exec: {command: sh, apiVersion: client.authentication.k8s.io/v1}"), "plugin"},
 			"token-file":  {as("tokenFile: /nonexistent/token"), "names a file"},
 			"key-file":    {as("client-key: /nonexistent/key"), "names a file"},

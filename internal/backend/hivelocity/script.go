@@ -49,6 +49,9 @@ func (s stamp) on(script string) string {
 	return fmt.Sprintf("%s\n# nodeyard %s %s %s\n%s", first, s.call, s.mark, s.at.UTC().Format(time.RFC3339), rest)
 }
 
+// maxScriptBytes is our own limit, since Hivelocity states none.
+const maxScriptBytes = 4 << 20
+
 // wipeScript does nothing. Leaving the script out might keep the stored one.
 const wipeScript = "#cloud-config\n{}\n"
 
@@ -73,6 +76,8 @@ func installScript(ctx context.Context, m machine, id, location string) (string,
 	switch {
 	case err != nil:
 		return "", &backend.Error{Class: backend.Misconfigured, Err: err}
+	case len(data) > maxScriptBytes:
+		return "", backend.Errorf(backend.Misconfigured, "the bootstrap data has %d bytes, and Nodeyard sends at most %d to Hivelocity: have the machine download large files", len(data), maxScriptBytes)
 	case !scriptHeader.Match(data):
 		return "", backend.Errorf(backend.Misconfigured, "the bootstrap data is neither a cloud-config nor a shell script, and Nodeyard sends no other to Hivelocity: use the format cloud-config")
 	case !utf8.Valid(data):

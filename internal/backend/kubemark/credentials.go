@@ -63,7 +63,7 @@ func (d *driver) connect(config *rest.Config) {
 	config.Timeout, config.WarningHandler = requestTimeout, rest.NoWarnings{}
 	client, err := rest.HTTPClientFor(config)
 	if err == nil {
-		client.CheckRedirect, client.Transport = backend.NoRedirect, writesOnce{client.Transport}
+		client.CheckRedirect, client.Transport = backend.NoRedirect, guardedTransport{d.server, client.Transport}
 		d.core, err = corev1client.NewForConfigAndClient(config, client)
 	}
 	if err == nil {

@@ -51,7 +51,7 @@ func (o Options) Validate() error {
 // New describes Kubemark to the manager.
 func New(o Options) backend.Backend {
 	if o.Nodes == nil {
-		o.Nodes = hollowNodes{}
+		o.Nodes = InProcessNodes{}
 	}
 	return backend.Backend{
 		Name: name,

@@ -57,15 +57,3 @@ func workloadErrorText(err error) string {
 	}
 	return backend.OneLine(err.Error())
 }
-
-// writesOnce keeps client-go from sending a write again when a reply has Retry-After. Only the
-// lifecycle knows when that is safe: the cluster may have been paused since.
-type writesOnce struct{ next http.RoundTripper }
-
-func (w writesOnce) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := w.next.RoundTrip(request)
-	if err == nil && request.Method != http.MethodGet {
-		response.Header.Del("Retry-After")
-	}
-	return response, err
-}

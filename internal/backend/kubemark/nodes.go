@@ -23,9 +23,11 @@ type Nodes interface {
 	MarkNotReady(ctx context.Context, identity backend.NodeIdentity, name string) error
 }
 
-type hollowNodes struct{}
+// InProcessNodes are those that the manager runs.
+type InProcessNodes struct{}
 
-func (hollowNodes) Run(ctx context.Context, identity backend.NodeIdentity, config hollow.Config, registered func()) error {
+// Run implements Nodes.
+func (InProcessNodes) Run(ctx context.Context, identity backend.NodeIdentity, config hollow.Config, registered func()) error {
 	return as(identity, func(client kubernetes.Interface) error {
 		node, err := hollow.Register(ctx, client, config)
 		if err == nil {
@@ -36,7 +38,8 @@ func (hollowNodes) Run(ctx context.Context, identity backend.NodeIdentity, confi
 	})
 }
 
-func (hollowNodes) MarkNotReady(ctx context.Context, identity backend.NodeIdentity, name string) error {
+// MarkNotReady implements Nodes.
+func (InProcessNodes) MarkNotReady(ctx context.Context, identity backend.NodeIdentity, name string) error {
 	// It holds a turn that all tenants share.
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
