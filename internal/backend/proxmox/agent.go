@@ -19,6 +19,8 @@ const (
 	agentRetryInterval = 10 * time.Minute
 	// leaseCheckInterval is how often a running guest is asked whether DHCP has moved it.
 	leaseCheckInterval = time.Hour
+	// leaseCheckSpacing stretches that for a large fleet, since each check takes three requests.
+	leaseCheckSpacing = 20 * time.Second
 )
 
 // askAgent returns the addresses that only the guest knows, whether more are expected soon, and
@@ -47,7 +49,7 @@ func (d *driver) askAgent(ctx context.Context, m machine, r reading) (addresses 
 	}
 	addresses = d.memory.keepLeases(m.Claim.Mark, addresses)
 	if complete {
-		return addresses, false, leaseCheckInterval
+		return addresses, false, max(leaseCheckInterval, time.Duration(d.memory.leaseCount())*leaseCheckSpacing)
 	}
 	const backOff = 3
 	return addresses, uptime < agentPatience, min(max(uptime/backOff, agentStartTime), agentRetryInterval)

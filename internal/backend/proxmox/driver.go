@@ -42,6 +42,7 @@ type driver struct {
 	catalog *catalog
 	memory  memory
 	slots   storageSlots
+	watch   taskWatch
 }
 
 var (

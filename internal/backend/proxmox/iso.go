@@ -138,7 +138,7 @@ func (d *driver) towardEjected(ctx context.Context, m machine, t task) (backend.
 	case t.state == taskRunning && t.overdue():
 		return step, backend.Errorf(backend.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	case t.state == taskRunning:
-		step.Wait = t.wait()
+		step.Wait = d.waitFor(t)
 		return step, nil
 	case t.Name == callDeleteISO && t.state != noTask:
 		return d.towardNoISO(ctx, m, t, step, d.towardEjected)

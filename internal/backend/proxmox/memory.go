@@ -43,6 +43,12 @@ func (m *memory) keepLeases(mark backend.Mark, reported []netip.Addr) []netip.Ad
 	return m.leases[mark]
 }
 
+func (m *memory) leaseCount() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.leases)
+}
+
 func (m *memory) site() *site {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -13,10 +14,23 @@ import (
 // Provision implements backend.MachineDriver: clone, migrate, upload the ISO, configure, resize, start.
 func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
-	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
+	if m.Claim.InFlight.Name == "" && (d.slots.keepsWaiting(m.Claim.Mark) || d.mustQueue(ctx, m)) {
 		return d.awaitingTurn(m, "cloned"), nil
 	}
-	return d.toward(ctx, m, false, d.towardRunning)
+	return d.inTurn(ctx, m, d.towardRunning)
+}
+
+// mustQueue asks for a slot before the VMID is read, since that read would be stale after the wait.
+func (d *driver) mustQueue(ctx context.Context, m machine) bool {
+	if m.Claim.Taken {
+		return false
+	}
+	p, possible, _ := d.replan(ctx, m)
+	return possible && !d.slots.acquire(m.Claim.Mark, d.demandOf(p))
+}
+
+func (d *driver) demandOf(p plan) demand {
+	return demand{storages: d.storageKeys(p.source.host, p.storages)}
 }
 
 func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.Step, error) {
@@ -25,6 +39,8 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 		return backend.Step{}, backend.Errorf(backend.InstanceFailed, "%s", t.overdueText(m.Claim.ID))
 	case t.state == taskRunning:
 		return d.awaiting(m, t), nil
+	case t.state == taskSucceeded && t.before != nil:
+		return d.onFrom(*t.before)(ctx, m, t)
 	}
 	r, step, err := d.inspect(ctx, m, t)
 	if err != nil || step.Wait > 0 {
@@ -57,7 +73,7 @@ func (d *driver) towardClone(ctx context.Context, m machine, step backend.Step) 
 	if !possible {
 		return step, err
 	}
-	if !d.slots.acquire(m.Claim.Mark, demand{storages: d.storageKeys(p.source.host, p.storages)}) {
+	if !d.slots.acquire(m.Claim.Mark, d.demandOf(p)) {
 		waiting := d.awaitingTurn(m, "cloned")
 		waiting.Landed = step.Landed
 		return waiting, nil
@@ -74,8 +90,9 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 		step.BootstrapMedium = m.Claim.BootstrapMedium
 	}
 	// A VM that runs is never reconfigured, whatever the claim of an old backup says. One that we
-	// have just configured, and that still lacks a disk, need not be asked.
-	midway := attached.slot != "" && len(change) == 0 && d.nextTask(m, r) != nil
+	// have just configured, and that still lacks a disk or has just had it grown, need not be asked.
+	justGrown := t.succeeded(callResize) && time.Since(t.Since) <= longestWait
+	midway := attached.slot != "" && len(change) == 0 && (justGrown || d.nextTask(m, r) != nil)
 	if t.succeeded(callStart) && !t.upid().onlyQueues() {
 		r.power = backend.PowerOn
 	} else if (r.notes.disks != nil && !midway) || d.memory.site().guests[r.id].Status == "running" {
@@ -143,10 +160,14 @@ func (d *driver) attach(ctx context.Context, m machine, t task, r reading, chang
 }
 
 // onFrom is the goal of a task that leaves the configuration alone. If that ends at once, the reading
-// from before it still serves: all that can follow is conditional on its digest.
+// from before it still serves. After an upload it serves for some seconds, since the call that follows
+// is conditional on its digest.
 func (d *driver) onFrom(r reading) goal {
 	return func(ctx context.Context, m machine, t task) (backend.Step, error) {
 		if t.state != taskSucceeded {
+			if t.Name == callUpload {
+				d.watch.keep(t.upid(), r)
+			}
 			return d.towardRunning(ctx, m, t)
 		}
 		step := backend.Step{Instance: r.instance(), Landed: true}

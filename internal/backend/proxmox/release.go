@@ -21,7 +21,7 @@ func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
 		return d.awaitingTurn(m, "destroyed"), nil
 	}
-	return d.toward(ctx, m, false, d.towardGone)
+	return d.inTurn(ctx, m, d.towardGone)
 }
 
 func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Step, error) {

@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -52,17 +53,30 @@ func (c *storageSlots) acquire(mark backend.Mark, wanted demand) bool {
 	return granted
 }
 
-// keepsWaiting reports whether a machine that was refused a slot would be refused again.
+// keepsWaiting is true for a machine that was refused a slot, and still gets none. So of all that wait,
+// only the one that gets it reads from Proxmox again.
 func (c *storageSlots) keepsWaiting(mark backend.Mark) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, asked := c.slots[mark]
-	if !asked || slot.granted || !c.full(slot.demand) {
+	if !asked || slot.granted {
 		return false
 	}
-	slot.renewed = time.Now()
+	slot.granted, slot.renewed = !c.full(slot.demand), time.Now()
 	c.slots[mark] = slot
-	return true
+	return !slot.granted
+}
+
+// queued counts the machines that wait for a slot.
+func (c *storageSlots) queued() (count int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, slot := range c.slots {
+		if !slot.granted {
+			count++
+		}
+	}
+	return count
 }
 
 func (c *storageSlots) full(wanted demand) bool {
@@ -90,6 +104,27 @@ func (c *storageSlots) note(mark backend.Mark, running bool) {
 	} else {
 		delete(c.slots, mark)
 	}
+}
+
+// giveBack frees a slot, but leaves a machine that waits for one in the queue.
+func (c *storageSlots) giveBack(mark backend.Mark) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.slots[mark].granted {
+		delete(c.slots, mark)
+	}
+}
+
+func needsSlot(call string) bool { return call == callClone || call == callDestroy }
+
+// inTurn is toward for a machine that may just have been given a slot. If it makes no use of that, as
+// when its host is down, the next one must not wait.
+func (d *driver) inTurn(ctx context.Context, m machine, next goal) (backend.Step, error) {
+	step, err := d.toward(ctx, m, false, next)
+	if m.Claim.InFlight.Name == "" && (step.Next == nil || !needsSlot(step.Next.Name)) {
+		d.slots.giveBack(m.Claim.Mark)
+	}
+	return step, err
 }
 
 // storageKeys names the locks of storages: one for a shared storage, and else one on each host.

@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -70,6 +71,8 @@ type task struct {
 	failure string
 	// warned is true for a task that succeeded with warnings.
 	warned bool
+	// before, if set, is a recent reading that the task, which is over, has not outdated.
+	before *reading
 }
 
 func (t task) upid() upid { return upid(t.Task) }
@@ -84,26 +87,42 @@ func (t task) overdueText(id string) string {
 	return fmt.Sprintf("VM %s is still %s after %s (spec.timeouts.%s): see the task's log on %s", id, t.activity.state, t.timeout, t.field, t.upid().host())
 }
 
-// wait is how long to leave the task alone: the longer it has run, the less a second matters.
-func (t task) wait() time.Duration {
-	const share = 60
-	return min(max(time.Since(t.Since)/share, taskListTime), longestWait)
-}
-
-// readTask asks about the claim's task. One that has just been started is asked for directly, and
-// an older one through a list that all machines share.
+// readTask says what has become of the claim's task. It asks Proxmox only when a look is due.
 func (d *driver) readTask(ctx context.Context, m machine, justStarted bool) (task, error) {
 	t := task{InFlight: m.Claim.InFlight, activity: m.Settings.activity(m.Claim.InFlight.Name)}
 	if t.Task == "" {
 		return t, nil
 	}
-	site, host := d.memory.site(), t.upid().host()
-	if !justStarted && site.has(host) && !site.offline(host) {
-		if running, _ := d.catalog.runningTasks.get(ctx, host); slices.ContainsFunc(running, func(r taskReply) bool { return r.UPID == t.Task && r.running() }) {
-			t.state = taskRunning
-			return t, nil
-		}
+	// Nothing but Proxmox's word may have a task taken for overdue.
+	if d.watch.wait(t.upid()) > 0 && !t.overdue() {
+		t.state = taskRunning
+		return t, nil
 	}
+	var listed []taskReply
+	// Only the long tasks run side by side often enough to share a list.
+	site, host := d.memory.site(), t.upid().host()
+	if !justStarted && (t.Name == callClone || t.Name == callMigrate) && site.has(host) && !site.offline(host) {
+		listed, _ = d.catalog.runningTasks.get(ctx, host)
+	}
+	var err error
+	if listsRunning(listed, t.upid()) || (justStarted && d.watch.isSlow(t.Name)) {
+		t.state = taskRunning
+	} else if t, err = d.askAbout(ctx, t); justStarted && t.state == taskRunning {
+		d.watch.noteSlow(t.Name)
+	}
+	if t.state == taskRunning {
+		d.watch.running(t, d.slots.queued(), listed)
+	} else if t.over() {
+		t.before = d.watch.over(t)
+	}
+	return t, err
+}
+
+// waitFor is how long a machine has nothing to do about its task.
+func (d *driver) waitFor(t task) time.Duration { return cmp.Or(d.watch.wait(t.upid()), taskListTime) }
+
+func (d *driver) askAbout(ctx context.Context, t task) (task, error) {
+	site, host := d.memory.site(), t.upid().host()
 	reply, err := get[taskReply](ctx, d.client, t.upid().path()+"/status", nil)
 	refused, rejected := refusedWith(err, http.StatusBadRequest)
 	_, forbidden := refusedWith(err, http.StatusForbidden)
@@ -150,7 +169,7 @@ func (d *driver) toward(ctx context.Context, m machine, justStarted bool, next g
 	if err != nil {
 		return backend.Step{}, err
 	}
-	if t.Name == callClone || t.Name == callDestroy {
+	if needsSlot(t.Name) {
 		d.slots.note(m.Claim.Mark, t.state == taskRunning)
 	}
 	if t.over() {
@@ -159,8 +178,8 @@ func (d *driver) toward(ctx context.Context, m machine, justStarted bool, next g
 	return next(ctx, m, t)
 }
 
-// startTask returns a call that sends a request, looks once at the task that it starts, and goes on
-// toward the goal.
+// startTask returns a call that sends a request, and goes on toward the goal as far as the task that it
+// starts allows.
 func (d *driver) startTask(m machine, name string, r request, next goal) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: name, Do: func(ctx context.Context) (backend.Step, error) {
 		started, err := send[upid](ctx, d.client, r)
@@ -192,5 +211,5 @@ func (d *driver) awaiting(m machine, t task) backend.Step {
 		instance = seen.instance
 	}
 	instance.State = t.activity.state
-	return backend.Step{Instance: instance, Wait: t.wait()}
+	return backend.Step{Instance: instance, Wait: d.waitFor(t)}
 }
