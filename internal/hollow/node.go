@@ -5,6 +5,7 @@ package hollow
 import (
 	"context"
 	"maps"
+	"math/rand/v2"
 	"net/netip"
 	"runtime"
 	"slices"
@@ -126,7 +127,17 @@ func (n *Node) Run(ctx context.Context) {
 	for _, static := range n.config.StaticPods {
 		n.queue.Add(n.mirrorKey(static))
 	}
+	// Nodes that register together would otherwise renew together for good. A new Node's status is a heartbeat too.
+	firstRenewal := rand.N(renewInterval / 2)
+	if n.resumed {
+		firstRenewal = 0
+	}
 	running.Go(func() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(firstRenewal):
+		}
 		lease.NewController(clock.RealClock{}, n.client, n.config.Name, leaseSeconds, nil, renewInterval, n.config.Name, corev1.NamespaceNodeLease,
 			func(l *coordinationv1.Lease) error {
 				l.OwnerReferences = []metav1.OwnerReference{n.owner}

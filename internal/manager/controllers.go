@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +24,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 )
 
-func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
+func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
 	own := o.perBackend[b.Name]
 	environment := lifecycle.Environment{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o),
@@ -45,7 +46,7 @@ func setUpBackend(mgr ctrl.Manager, o *Options, b Backend, accounts *account.Poo
 	results := []error{
 		environment.Credentials.SetupWithManager(mgr),
 		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
-			SetupWithManager(mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
+			SetupWithManager(ctx, mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
 	}
 	if templates {
 		// More than may call one back end, so that a slow one holds up no other's templates.

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"context"
 	"time"
 
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -43,7 +44,7 @@ type MachineOptions struct {
 // MachineReconciler hides the type of a kind's settings.
 type MachineReconciler interface {
 	reconcile.Reconciler
-	SetupWithManager(ctrl.Manager, clustercache.ClusterCache, controller.Options) error
+	SetupWithManager(context.Context, ctrl.Manager, clustercache.ClusterCache, controller.Options) error
 }
 
 // ClusterKind is a cluster kind and the means to reconcile it.

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime/debug"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/clientcmd"
@@ -24,8 +24,6 @@ import (
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
@@ -34,7 +32,6 @@ import (
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
-	"github.com/nodeyard/nodeyard/internal/controller/csr"
 )
 
 const userAgent = "nodeyard-manager"
@@ -52,6 +49,10 @@ func Run(ctx context.Context, o *Options) error {
 		return err
 	}
 	ctrl.SetLogger(klog.Background())
+	// The heap is mostly caches that stay, and Go's default would let it grow to twice their size.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(75)
+	}
 	mgr, err := newManager(o)
 	if err != nil {
 		return err
@@ -71,11 +72,7 @@ func Run(ctx context.Context, o *Options) error {
 	}
 	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
 		SecretClient: mgr.GetAPIReader(), WatchFilterValue: o.WatchFilter,
-		Cache: clustercache.CacheOptions{
-			Indexes:          []clustercache.CacheOptionsIndex{clustercache.NodeProviderIDIndex},
-			DefaultTransform: cache.TransformStripManagedFields(),
-			ByObject:         csr.CacheOptions(),
-		},
+		Cache:  workloadCacheOptions(),
 		Client: clustercache.ClientOptions{QPS: o.ClusterCacheQPS, Burst: o.ClusterCacheBurst, UserAgent: userAgent},
 	}, controller.Options{MaxConcurrentReconciles: o.ClusterCacheConcurrency})
 	if err != nil {
@@ -87,7 +84,7 @@ func Run(ctx context.Context, o *Options) error {
 		b.Backend = b.Driver(o)
 		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}, SettleTime: o.perBackend[b.Name].settleTime})
 		defer accounts.Close()
-		if err := setUpBackend(mgr, o, b, accounts, addresses, clusters); err != nil {
+		if err := setUpBackend(ctx, mgr, o, b, accounts, addresses, clusters); err != nil {
 			return fmt.Errorf("setting up %s: %w", b.Name, err)
 		}
 	}
@@ -137,24 +134,6 @@ func newManager(o *Options) (ctrl.Manager, error) {
 			return nil
 		}),
 	)
-}
-
-func cacheOptions(o *Options) cache.Options {
-	options := cache.Options{SyncPeriod: &o.SyncPeriod, DefaultTransform: cache.TransformStripManagedFields()}
-	secrets := cache.ByObject{Transform: func(object any) (any, error) {
-		// kubectl keeps a copy of a Secret's data in an annotation.
-		if secret, ok := object.(metav1.Object); ok {
-			secret.SetAnnotations(nil)
-			secret.SetManagedFields(nil)
-		}
-		return object, nil
-	}}
-	if o.Namespace != "" {
-		options.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
-		secrets.Namespaces = map[string]cache.Config{o.Namespace: {}, cmp.Or(o.CredentialsNamespace, o.Namespace): {}}
-	}
-	options.ByObject = map[client.Object]cache.ByObject{&corev1.Secret{}: secrets}
-	return options
 }
 
 // requireKinds says at once what a controller would only say after minutes of waiting for its cache.

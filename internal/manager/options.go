@@ -103,7 +103,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Machines.MaxAttempts, "max-attempts", 3, "Instances that one machine may try before it fails.")
 	fs.DurationVar(&o.Machines.JoinTimeout, "node-join-timeout", 10*time.Minute, "Time that a running machine may lack a Node before its condition says where to look.")
 	fs.DurationVar(&o.Accounts.BusyInterval, "busy-poll-interval", 10*time.Second, "Time between polls of instances on which work is in flight.")
-	fs.DurationVar(&o.Accounts.RestInterval, "rest-poll-interval", time.Minute, "Time between polls of all instances, and between retries of what is misconfigured.")
+	fs.DurationVar(&o.Accounts.RestInterval, "rest-poll-interval", 45*time.Second, "Time between polls of all instances, and between retries of what is misconfigured.")
 	fs.Float64Var(&o.Accounts.QPS, "backend-qps", 20, "Requests per second to a back end, for each set of credentials.")
 	fs.IntVar(&o.Accounts.Burst, "backend-burst", 40, "Burst of requests to a back end, for each set of credentials.")
 	fs.IntVar(&o.Accounts.Concurrency, "backend-concurrency", 8, "Objects that may call a back end at once, for each set of credentials.")

@@ -45,7 +45,7 @@ func TestHivelocityAReloadThatNeverEndsFailsTheMachineAndQuarantinesTheDevice(t 
 		writes, calls := len(w.Writes()), h.Calls()
 		w.Pass(time.Hour)
 		want(w, "writes while it is failed", len(w.Writes())-writes, 0)
-		want(w, "only polls", h.Calls()-calls <= 61, true)
+		want(w, "only polls", h.Calls()-calls <= 1+w.RestPollsIn(time.Hour), true)
 
 		machine.Delete().AwaitGone()
 		wantQuarantined(w, h, id)

@@ -61,7 +61,7 @@ func TestMaasTheAnnotationProvesOwnershipAfterAFailedRelease(t *testing.T) {
 		want(w, "agent_name", maas.Host("h00001").AgentName, "")
 		w.Restart()
 		w.Pass(10 * time.Minute)
-		want(w, "releases, with back-off, are few", w.CallsLike("release") < 16, true)
+		want(w, "releases, with back-off, are few", w.CallsLike("release") < 6+w.RestPollsIn(10*time.Minute), true)
 		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.DeadBMC = false })
 		machine.AwaitGone()
 		wantInstances(w)

@@ -72,7 +72,7 @@ func TestProxmoxADestructionThatKeepsFailingIsTriedLessAndLess(t *testing.T) {
 		p.AddFault(pve.Fault{Task: pve.TaskDestroy, Times: -1, Exit: "storage is busy"})
 		machine.Delete()
 		w.Pass(10 * time.Minute)
-		if tries := w.CallsLike("DELETE qemu"); tries < 5 || tries > 16 {
+		if tries := w.CallsLike("DELETE qemu"); tries < 5 || tries > 6+w.RestPollsIn(10*time.Minute) {
 			w.T.Errorf("%d tries in ten minutes", tries)
 		}
 	})

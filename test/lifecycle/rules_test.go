@@ -83,8 +83,8 @@ func TestAtRestNothingIsWrittenAndOnePollServesAll(t *testing.T) {
 		writes, calls := len(w.Writes()), w.Rig.Calls()
 		w.Pass(time.Hour)
 		want(w, "writes in an hour at rest", len(w.Writes())-writes, 0)
-		if perMinute := (w.Rig.Calls() - calls) / 60; perMinute > 3 {
-			w.T.Errorf("%d calls a minute at rest, want at most 3", perMinute)
+		if perPoll := (w.Rig.Calls() - calls) / w.RestPollsIn(time.Hour); perPoll > 3 {
+			w.T.Errorf("%d calls for each poll at rest, want at most 3", perPoll)
 		}
 	})
 }

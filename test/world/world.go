@@ -230,6 +230,9 @@ func (w *World) Await(what string, holds func() bool) {
 	}
 }
 
+// RestPollsIn is how many polls at rest fit into a time. The longest wait before a retry is as long as theirs.
+func (w *World) RestPollsIn(d time.Duration) int { return int(d / w.Options.Accounts.RestInterval) }
+
 // Pass lets simulated time pass.
 func (w *World) Pass(d time.Duration) {
 	time.Sleep(d)

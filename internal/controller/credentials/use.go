@@ -7,8 +7,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -47,11 +50,17 @@ func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
 		}
 		return requests
 	})
-	builder := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(keeper.Metadata(), s.keeper.Handler())
+	// A pass reads all users, so one for each of their writes would take quadratic time.
+	otherNames := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		wasNeeded, wasNamed := secretNames(e.ObjectOld)
+		needed, named := secretNames(e.ObjectNew)
+		return needed != wasNeeded || named != wasNamed
+	}}
+	watches := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(keeper.Metadata(), s.keeper.Handler())
 	for _, kind := range s.users() {
-		builder = builder.Watches(kind.New(), toSecrets)
+		watches = watches.Watches(kind.New(), toSecrets, builder.WithPredicates(otherNames))
 	}
-	return builder.Complete(s)
+	return watches.Complete(s)
 }
 
 // Reconcile wakes a Secret's users, and keeps it while a claim names it.

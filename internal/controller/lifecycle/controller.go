@@ -54,11 +54,12 @@ type Controller struct {
 	mu       sync.Mutex
 	enqueue  func(ctrl.Request)
 	holdoffs map[client.ObjectKey]holdoff
+	writes   map[client.ObjectKey]ownWrite
 }
 
 // NewController returns a controller whose objects are woken through OnWake or Source.
 func NewController(environment Environment) *Controller {
-	return &Controller{Environment: environment, holdoffs: map[client.ObjectKey]holdoff{}}
+	return &Controller{Environment: environment, holdoffs: map[client.ObjectKey]holdoff{}, writes: map[client.ObjectKey]ownWrite{}}
 }
 
 // OnWake says how to have an object reconciled. enqueue must not block.
@@ -135,6 +136,7 @@ func (c *Controller) forget(key client.ObjectKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.holdoffs, key)
+	delete(c.writes, key)
 }
 
 type subscriber struct {

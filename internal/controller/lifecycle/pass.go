@@ -98,6 +98,7 @@ func (p *Pass) Save(ctx context.Context) error {
 	p.object.SetResourceVersion(written.GetResourceVersion())
 	p.object.SetGeneration(written.GetGeneration())
 	p.stored, p.answered = clone(p.object), nil
+	p.noteWrite(written)
 	return nil
 }
 

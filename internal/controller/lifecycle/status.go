@@ -99,6 +99,7 @@ func (p *Pass) writeStatus(ctx context.Context, report func()) error {
 	if err := p.Client.Status().Update(ctx, p.object); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
+	p.noteWrite(p.object)
 	return nil
 }
 

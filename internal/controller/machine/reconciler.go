@@ -83,6 +83,9 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if p == nil {
 		return ctrl.Result{}, err
 	}
+	if later, behind := r.AwaitOwnWrite(p.machine); behind {
+		return later, nil
+	}
 	defer p.Exit()
 	if p.Cluster != nil {
 		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(p.Cluster)))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 
-	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -22,9 +21,12 @@ import (
 )
 
 // SetupWithManager starts the controller, and connects it to the workload clusters' Nodes.
-func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, clusters clustercache.ClusterCache, options controller.Options) error {
+func (r *Reconciler[S]) SetupWithManager(ctx context.Context, mgr ctrl.Manager, clusters clustercache.ClusterCache, options controller.Options) error {
 	inCluster, err := util.ClusterToTypedObjectsMapper(r.Client, r.Kind.NewList(), mgr.GetScheme())
 	if err != nil {
+		return err
+	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, r.Kind.New(), nodeIndex, nodeKeysOfMachine); err != nil {
 		return err
 	}
 	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
@@ -58,8 +60,8 @@ func (r *Reconciler[S]) inInfraCluster(ctx context.Context, infraCluster client.
 }
 
 // requests names those of a Cluster's machines that match.
-func (r *Reconciler[S]) requests(ctx context.Context, cluster client.ObjectKey, match func(infrav1.Machine) bool) []ctrl.Request {
-	machines, err := r.Kind.List(ctx, r.Client, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+func (r *Reconciler[S]) requests(ctx context.Context, cluster client.ObjectKey, match func(infrav1.Machine) bool, among ...client.ListOption) []ctrl.Request {
+	machines, err := r.Kind.List(ctx, r.Client, append(among, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})...)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not find the machines of a Cluster", "Cluster", cluster)
 	}
@@ -70,34 +72,4 @@ func (r *Reconciler[S]) requests(ctx context.Context, cluster client.ObjectKey, 
 		}
 	}
 	return requests
-}
-
-// watchedWorkloads starts to watch a cluster's Nodes when it is first asked for.
-type watchedWorkloads[S any] struct {
-	reconciler *Reconciler[S]
-	clusters   clustercache.ClusterCache
-	controller controller.Controller
-}
-
-func (w *watchedWorkloads[S]) Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
-	toMachines := func(ctx context.Context, object client.Object) []ctrl.Request {
-		node, ok := object.(*corev1.Node)
-		return w.reconciler.requests(ctx, cluster, func(machine infrav1.Machine) bool {
-			providerID, status := machine.Binding().ProviderID, machine.SharedStatus()
-			return ok && providerID != "" && (providerID == node.Spec.ProviderID || sharesName(node, status) || sharesAddress(node, status))
-		})
-	}
-	err := w.clusters.Watch(ctx, cluster, clustercache.NewWatcher(clustercache.WatcherOptions{
-		Name: w.reconciler.Kind.Name + "-nodes", Watcher: w.controller, Kind: &corev1.Node{},
-		EventHandler: handler.EnqueueRequestsFromMapFunc(toMachines),
-		// Heartbeats change the status all the time, and are of no interest here.
-		Predicates: []predicate.Predicate{lifecycle.Changed(func(before, after *corev1.Node) bool {
-			return !reflect.DeepEqual(before.Spec, after.Spec) || !reflect.DeepEqual(before.Labels, after.Labels) ||
-				!reflect.DeepEqual(before.Status.Addresses, after.Status.Addresses)
-		})},
-	}))
-	if err != nil {
-		return nil, err
-	}
-	return w.clusters.GetClient(ctx, cluster)
 }
