@@ -3,14 +3,18 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT_VERSION := v2.15.0
 CONTROLLER_GEN_VERSION := v0.21.0
+KWOK_VERSION := v0.8.0
 
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+KWOK := bin/tools/kwok-$(KWOK_VERSION)/kwok
 FUZZTIME ?= 30s
+BENCH ?= .
+RACE := CGO_ENABLED=1 go test -race -count=1 -timeout 20m
 GENERATED := api config internal/pool/autoscaling
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-e2e test-faults test-quick fuzz lint vet generate check-generated
+.PHONY: help build demo test test-e2e test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,10 +39,22 @@ test-e2e: build ## Run the long scenarios in a sandbox
 test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
 	go test -count=1 -timeout 120m -v ./test/faults -schedules 10000 -sabotage
 
+test-race: ## Run the race detector on the code that shares memory between goroutines
+	$(RACE) ./internal/backend/... ./internal/sim/... ./internal/sandbox/guest ./internal/sandbox/network ./internal/sandbox/podrunner
+	$(RACE) ./test/faults -run 'Campaign$$' -schedules 16
+	$(RACE) ./test/lifecycle ./test/pools -run 'ACrowdOf|AtRestNothingIsWrittenAndOnePoll|OfTwoPools|AnUnreachableClusterLoses'
+
 fuzz: ## Fuzz each parser for FUZZTIME
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; go test -run NONE -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
 	done
+
+bench: build $(KWOK) ## Run the benchmarks that match BENCH, and write their figures into docs/
+	go mod download sigs.k8s.io/kwok@$(KWOK_VERSION)
+	$(if $(PROFILES),mkdir -p '$(PROFILES)')
+	go test -count=1 -timeout 4h -v ./test/bench -bench '$(BENCH)' -benchtime 1x -results '$(CURDIR)/docs/performance.json' \
+		-nodeyard '$(CURDIR)/bin/nodeyard' -kwok '$(CURDIR)/$(KWOK)' -kwok-source "$$(go env GOMODCACHE)/sigs.k8s.io/kwok@$(KWOK_VERSION)" -profiles '$(abspath $(PROFILES))'
+	go test -count=1 ./test/bench/report -update
 
 test-quick: ## Run the tests that need no sandbox
 	go test -short ./...
@@ -69,3 +85,6 @@ $(GOLANGCI_LINT):
 
 $(CONTROLLER_GEN):
 	GOBIN=$(abspath $(@D)) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(KWOK):
+	GOBIN=$(abspath $(@D)) go install sigs.k8s.io/kwok/cmd/kwok@$(KWOK_VERSION)

@@ -28,7 +28,6 @@ func TestHivelocityHundredMachinesStayWithinTheirCalls(t *testing.T) {
 		created := h.Calls()
 		w.Pass(time.Hour)
 		atRest := h.Calls() - created
-		w.T.Logf("%.1f calls for each machine, and %d in an hour at rest", float64(created)/machines, atRest)
 		want(w, "at most 15 calls for each machine", created <= 15*machines, true)
 		want(w, "at most 120 calls in an hour at rest", atRest <= 120, true)
 		want(w, "429s", h.RateLimited(), 0)

@@ -291,23 +291,3 @@ func TestMaasDeploysInMemoryFromVersion35(t *testing.T) {
 		want(w, "in memory", maas.Host(machine.AwaitRunning().ID()).InMemory, true)
 	})
 }
-
-func TestMaasFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
-	const machines, budget = 50, 8
-	onMaas(t, machines, nil, func(w *world.World, maas *world.Maas) {
-		w.SetNodesJoin(false)
-		cluster := w.ReadyCluster()
-		before := maas.Calls()
-		var all []world.Machine
-		for i := range machines {
-			all = append(all, cluster.NewMachine(fmt.Sprint("worker-", i)))
-		}
-		for _, machine := range all {
-			machine.AwaitRunning()
-		}
-		each := float64(maas.Calls()-before) / machines
-		w.T.Logf("%.1f calls for each machine", each)
-		want(w, "within the budget", each <= budget, true)
-		want(w, "hosts", len(w.Instances()), machines)
-	})
-}

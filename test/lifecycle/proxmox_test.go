@@ -253,7 +253,7 @@ func TestProxmoxTheClientLeavesAHostThatIsCutOffFromTheOthers(t *testing.T) {
 	})
 }
 
-func TestProxmoxFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
+func TestProxmoxFiftyMachinesWhoseTasksEndAtOnceAreSpreadAndNeedFewCalls(t *testing.T) {
 	const machines, budget = 50, 20
 	for name, token := range map[string]pve.Token{"admin": pve.AdminToken, "pool": pve.PoolToken} {
 		t.Run(name, func(t *testing.T) {
@@ -267,7 +267,6 @@ func TestProxmoxFiftyMachinesAtOnceNeedFewCallsEach(t *testing.T) {
 				}
 				w.Pass(time.Minute)
 				each := float64(p.Calls()-before) / machines
-				w.T.Logf("%.1f calls for each machine, up to the removal of its ISO", each)
 				want(w, "within the budget", each <= budget, true)
 				want(w, "VMs on each host", fmt.Sprint(min(hosts["pve1"], hosts["pve2"], hosts["pve3"]), max(hosts["pve1"], hosts["pve2"], hosts["pve3"])), "16 17")
 			})

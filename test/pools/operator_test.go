@@ -117,8 +117,10 @@ func (o *operator) startManager(flags []string) {
 		log, err := os.ReadFile(filepath.Join(shared.dir, o.namespace+".log"))
 		o.manager.Stop()
 		o.must(err)
-		if text := string(log); strings.Contains(text, o.cluster.PoolConfig().BearerToken) || strings.Contains(text, "panic") || strings.Contains(text, "Reconciler error") {
-			o.Errorf("%s.log has a token, a panic or an error", o.namespace)
+		for what, sign := range map[string]string{"a token": o.cluster.PoolConfig().BearerToken, "a panic": "panic", "an error": "Reconciler error", "a data race": "DATA RACE"} {
+			if strings.Contains(string(log), sign) {
+				o.Errorf("%s.log has %s", o.namespace, what)
+			}
 		}
 		for _, violation := range o.cloud.Violations() {
 			o.Error(violation)
