@@ -25,35 +25,54 @@ const fullCampaign = 10_000
 // failurePrefix starts the report of each failed schedule.
 const failurePrefix = "a rule is broken at seed"
 
-func TestCampaign(t *testing.T) {
-	var (
-		played, failed atomic.Int64
-		mu             sync.Mutex
-		hits           = newTally()
-	)
+// encore is how many more schedules a full campaign plays at a time while a meeting is missing. The
+// rarest come about a few times in 10,000, so chance alone leaves one out now and then.
+const encore = 1000
+
+type campaign struct {
+	played uint64
+	failed atomic.Int64
+	mu     sync.Mutex
+	hits   tally
+}
+
+// play takes the next seeds, on all cores.
+func (c *campaign) play(t *testing.T, count uint64) {
+	t.Helper()
+	var taken atomic.Uint64
 	t.Run("players", func(t *testing.T) {
 		for i := range runtime.GOMAXPROCS(0) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
-				for n := uint64(played.Add(1)); n <= *schedules && failed.Load() < *failures; n = uint64(played.Add(1)) {
-					s := generate(*firstSeed + n - 1)
+				for n := taken.Add(1); n <= count && c.failed.Load() < *failures; n = taken.Add(1) {
+					s := generate(*firstSeed + c.played + n - 1)
 					result := play(t, s, false)
-					if len(result.violations) > 0 && failed.Add(1) <= *failures {
+					if len(result.violations) > 0 && c.failed.Add(1) <= *failures {
 						reportFailure(t, s, result)
 					}
-					mu.Lock()
-					hits.add(result.hits)
-					mu.Unlock()
+					c.mu.Lock()
+					c.hits.add(result.hits)
+					c.mu.Unlock()
 				}
 			})
 		}
 	})
-	if failed.Load() >= *failures {
+	c.played += count
+}
+
+func TestCampaign(t *testing.T) {
+	c, full := campaign{hits: newTally()}, *schedules >= fullCampaign
+	c.play(t, *schedules)
+	tables, gaps := c.hits.report()
+	for full && len(gaps) > 0 && !t.Failed() && c.played < 2**schedules {
+		c.play(t, encore)
+		tables, gaps = c.hits.report()
+	}
+	if c.failed.Load() >= *failures {
 		return
 	}
-	tables, gaps := hits.report()
-	t.Logf("Of %d schedules from seed %d, %d broke a rule. The hits:\n%s", *schedules, *firstSeed, failed.Load(), tables)
-	if *schedules >= fullCampaign && len(gaps) > 0 {
+	t.Logf("Of %d schedules from seed %d, %d broke a rule. The hits:\n%s", c.played, *firstSeed, c.failed.Load(), tables)
+	if full && len(gaps) > 0 {
 		t.Errorf("some meetings never came about:\n%s", strings.Join(gaps, "\n"))
 	}
 }
