@@ -27,7 +27,7 @@ func FuzzNotes(f *testing.F) {
 
 // We write back what we have read, with one property changed.
 func FuzzProperties(f *testing.F) {
-	for _, seed := range []string{"local:vm-100-disk-0,size=20G", "virtio=BC:24:11:00:00:01,bridge=vmbr0,,tag=", "file=a=b"} {
+	for _, seed := range []string{"local:vm-100-disk-0,size=20G", "virtio=BC:24:11:00:00:01,bridge=vmbr0,,tag=", "file=a=b", ",=", "=a=b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

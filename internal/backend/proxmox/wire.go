@@ -93,9 +93,12 @@ type properties map[string]string
 func parseProperties(text string) properties {
 	parsed := properties{}
 	for part := range strings.SplitSeq(text, ",") {
-		if key, value, keyed := strings.Cut(part, "="); keyed {
+		// Proxmox has no part that is empty or starts with "=".
+		switch key, value, keyed := strings.Cut(part, "="); {
+		case key == "":
+		case keyed:
 			parsed[key] = value
-		} else if part != "" {
+		default:
 			parsed[""] = part
 		}
 	}
