@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
 )
@@ -106,8 +107,8 @@ func plan(command *cobra.Command, flags planFlags) error {
 	return nil
 }
 
-func readFiles(stdin io.Reader, names []string) ([]offline.File, error) {
-	files := make([]offline.File, len(names))
+func readFiles(stdin io.Reader, names []string) ([]manifest.File, error) {
+	files := make([]manifest.File, len(names))
 	for i, name := range names {
 		var err error
 		if files[i].Name = name; name == standardInput {

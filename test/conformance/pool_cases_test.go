@@ -15,6 +15,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
@@ -84,7 +85,7 @@ func (in poolInput) admit(t *testing.T) (*poolv1.RemoteMachinePool, error) {
 		text, _ := json.Marshal(value)
 		return text
 	}
-	return offline.ReadPool(t.Context(), offline.File{Content: fmt.Appendf(nil, `
+	return offline.ReadPool(t.Context(), manifest.File{Content: fmt.Appendf(nil, `
 apiVersion: hive.openshift.io/v1
 kind: MachinePool
 metadata: {name: pool}

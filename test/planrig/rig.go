@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/aws"
 	"github.com/nodeyard/nodeyard/internal/pool/azure"
@@ -131,7 +132,7 @@ func same(a, b pool.Object) bool {
 // Pool returns an admitted pool in the namespace hub. The spec is YAML in flow style, without braces.
 func (r *Rig) Pool(name, spec string) *poolv1.RemoteMachinePool {
 	r.Helper()
-	admitted, err := offline.ReadPool(r.Context(), offline.File{Name: name, Content: fmt.Appendf(nil,
+	admitted, err := offline.ReadPool(r.Context(), manifest.File{Name: name, Content: fmt.Appendf(nil,
 		"{apiVersion: nodeyard.io/v1beta1, kind: RemoteMachinePool, metadata: {name: %q}, spec: {clusterDeploymentRef: {name: c}, name: %[1]q, %s}}", name, spec)}, "hub")
 	r.Must(err)
 	return admitted

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
 )
 
@@ -47,7 +48,7 @@ func TestBadPoolsAreRefusedOnAdmissionAndOffline(t *testing.T) {
 		named + fmt.Sprintf(aws, "subnets: [s]"):                                          "list zones, and one subnet for each",
 		named + fmt.Sprintf(aws, "zones: [a, b], subnets: [s, t, u]"):                     "list zones, and one subnet for each",
 	} {
-		_, offlineErr := offline.ReadPool(t.Context(), offline.File{Content: []byte(poolWith(spec))}, o.namespace)
+		_, offlineErr := offline.ReadPool(t.Context(), manifest.File{Content: []byte(poolWith(spec))}, o.namespace)
 		for _, err := range []error{apply(t.Context(), o.hub, o.namespace, poolWith(spec)), offlineErr} {
 			if err == nil || !strings.Contains(err.Error(), says) {
 				t.Errorf("%s: got %v, want %q", spec, err, says)

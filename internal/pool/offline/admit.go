@@ -8,31 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/crds"
+	"github.com/nodeyard/nodeyard/internal/manifest"
 )
 
-const (
-	crdFile        = "config/crd/nodeyard.io_remotemachinepools.yaml"
-	hiveAPIVersion = "hive.openshift.io/v1"
-)
+const hiveAPIVersion = "hive.openshift.io/v1"
 
 // ReadPool returns the one pool in a file, ours or Hive's. It refuses what admission would.
-func ReadPool(ctx context.Context, file File, namespace string) (*poolv1.RemoteMachinePool, error) {
-	objects, err := file.objects()
+func ReadPool(ctx context.Context, file manifest.File, namespace string) (*poolv1.RemoteMachinePool, error) {
+	objects, err := file.Objects()
 	if err != nil {
 		return nil, err
 	}
@@ -64,27 +52,20 @@ func ReadPool(ctx context.Context, file File, namespace string) (*poolv1.RemoteM
 	return read, nil
 }
 
-// admit takes the API server's own steps with the shipped CRD, so that there is one set of rules.
 func admit(ctx context.Context, object *unstructured.Unstructured) error {
-	props, structural, err := loadSchema()
+	shipped, err := crds.Shipped("*_remotemachinepools")
 	if err != nil {
 		return err
 	}
-	validator, _, err := validation.NewSchemaValidator(props)
+	schema, err := crds.SchemaOf(shipped[0])
 	if err != nil {
 		return err
 	}
 	var faults []string
-	for _, path := range pruning.PruneWithOptions(object.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	for _, path := range schema.Prune(object) {
 		faults = append(faults, path+": unknown field")
 	}
-	defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, structural)
-	defaulting.Default(object.Object, structural)
-	problems := append(validation.ValidateCustomResource(nil, object.Object, validator), listtype.ValidateListSetsAndMaps(nil, structural, object.Object)...)
-	if len(problems) == 0 {
-		problems, _ = cel.NewValidator(structural, true, celconfig.PerCallLimit).Validate(ctx, nil, structural, object.Object, nil, celconfig.RuntimeCELCostBudget)
-	}
-	for _, problem := range problems {
+	for _, problem := range schema.Admit(ctx, object) {
 		faults = append(faults, problem.Error())
 	}
 	if len(faults) == 0 {
@@ -92,21 +73,4 @@ func admit(ctx context.Context, object *unstructured.Unstructured) error {
 	}
 	slices.Sort(faults)
 	return errors.New("  " + strings.Join(faults, "\n  "))
-}
-
-func loadSchema() (*apiextensions.JSONSchemaProps, *schema.Structural, error) {
-	text, err := nodeyard.Files.ReadFile(crdFile)
-	if err != nil {
-		return nil, nil, err
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(text, &crd); err != nil {
-		return nil, nil, err
-	}
-	props := &apiextensions.JSONSchemaProps{}
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, props, nil); err != nil {
-		return nil, nil, err
-	}
-	structural, err := schema.NewStructural(props)
-	return props, structural, err
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
@@ -19,13 +20,13 @@ import (
 const SaveCommand = "kubectl get -n " + pool.Namespace + " -o yaml infrastructures,machinesets.machine.openshift.io,machines.machine.openshift.io,machineautoscalers,clusterautoscalers,leases"
 
 // ReadCluster passes over objects that are of no concern to a pool.
-func ReadCluster(files ...File) (*pool.Cluster, error) {
+func ReadCluster(files ...manifest.File) (*pool.Cluster, error) {
 	cluster := &pool.Cluster{}
 	seen := map[string]pool.Object{}
 	var names []string
 	for _, file := range files {
 		names = append(names, file.Name)
-		objects, err := file.objects()
+		objects, err := file.Objects()
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,5 @@
-package offline
+// Package manifest reads files of Kubernetes objects.
+package manifest
 
 import (
 	"bufio"
@@ -24,8 +25,8 @@ type File struct {
 	Content []byte
 }
 
-// objects reads YAML or JSON as kubectl prints it or a shell saves it: one object, several, or lists of them.
-func (f File) objects() ([]*unstructured.Unstructured, error) {
+// Objects reads YAML or JSON as kubectl prints it or a shell saves it: one object, several, or lists of them.
+func (f File) Objects() ([]*unstructured.Unstructured, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), f.Content)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", f.Name, err)
