@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -303,5 +304,32 @@ func TestProxmoxGivesOutNoAddressThatOnlyANodeKnowsOf(t *testing.T) {
 		w.Pass(20 * time.Second)
 		w.SetWorkloadDown(false)
 		want(w, "the address", guestIPs(p, machine.AwaitRunning()), "198.18.64.12")
+	})
+}
+
+func TestProxmoxAnAdoptedVMsAddressStaysTakenWhenTheOldPoolIsGone(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		const address = "198.18.64.11"
+		cluster, id := w.ReadyCluster(), p.IDs()[0]
+		providerID := p.RunUnmarked(id)
+		adopted := cluster.NewMachine("old", boundTo(providerID, id))
+		adopted.AwaitReason(infrav1.AdoptionRefusedReason)
+
+		name := metav1.ObjectMeta{Namespace: adopted.Key.Namespace, Name: "old-net0-00-inet"}
+		answer := &ipamv1.IPAddress{ObjectMeta: name, Spec: ipamv1.IPAddressSpec{ClaimRef: ipamv1.IPAddressClaimReference{Name: name.Name}, Address: address, Prefix: new(int32(20))}}
+		request := &ipamv1.IPAddressClaim{ObjectMeta: name}
+		request.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(adopted.Infra(), infrav1.GroupVersion.WithKind("ProxmoxMachine"))}
+		w.Must(errors.Join(w.Kube.Create(w.T.Context(), answer), w.Kube.Create(w.T.Context(), request)))
+		world.Edit(w, request, func(claim *ipamv1.IPAddressClaim) { claim.Status.AddressRef.Name = name.Name })
+		w.Pass(time.Minute)
+		addNode(w, "old", providerID)
+		want(w, "the assigned addresses", strings.Join(adopted.AwaitRunning().Infra().SharedStatus().AssignedAddresses, " "), address)
+
+		w.Must(errors.Join(w.Kube.Delete(w.T.Context(), answer), w.Kube.Delete(w.T.Context(), request)))
+		w.Pass(time.Minute)
+		want(w, "it is reserved", slices.Contains(w.HeldAddresses(), address), true)
+		want(w, "the next machine's address", guestIPs(p, cluster.NewMachine("new").AwaitRunning()), "198.18.64.12")
+		adopted.Delete().AwaitGone()
+		want(w, "it is reserved after its VM", slices.Contains(w.HeldAddresses(), address), false)
 	})
 }

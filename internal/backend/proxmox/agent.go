@@ -28,7 +28,7 @@ const (
 func (d *driver) askAgent(ctx context.Context, m machine, r reading) (addresses []netip.Addr, awaited bool, again time.Duration) {
 	var macs []net.HardwareAddr
 	for _, device := range m.Settings.devices() {
-		// An adopted VM has no addresses in its claim.
+		// An adopted VM's claim does not say which NIC has which address.
 		if device.DHCP6 || dhcp4(device, claimedSlots(m.Claim)) {
 			macs = append(macs, r.config.nic(device.Name).mac)
 		}

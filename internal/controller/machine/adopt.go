@@ -10,6 +10,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
@@ -115,6 +116,13 @@ func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step backend.St
 	}
 	if !p.ours(*p.instance) {
 		return errNoProgress
+	}
+	if p.Backend.StaticAddresses {
+		inherited, err := address.Inherited(ctx, p.Pass)
+		if err != nil {
+			return err
+		}
+		p.claim().Addresses = inherited
 	}
 	p.claim().Adopting = false
 	p.machine.Bind(p.machine.Binding().ProviderID, claim.ID)
