@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/qemu"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
@@ -76,6 +77,10 @@ func upCommand() *cobra.Command {
 		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "The least number of hosts in the simulated "+b.Title+".")
 	}
 	command.Flags().StringArrayVar(&options.ManagerArgs, "manager-arg", nil, "A further flag for the manager, such as --manager-arg=-v=2. May be repeated.")
+	command.Flags().Func("guest-image", "A `folder` from hack/guest-image.sh. Clones of Proxmox's template 9002 then boot it under QEMU.", func(image string) (err error) {
+		options.Emulator, err = qemu.Find(image)
+		return err
+	})
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		for name, count := range hosts {
 			options.Hosts[name] = *count

@@ -108,7 +108,7 @@ func (s *server) startSimulators(context.Context) error {
 func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	fleet := &guest.Fleet{
 		Programs: s.programs, Network: s.network, Ports: &s.ports, GatewaySocket: s.gatewaySocket,
-		DiskDir: s.Folder.path("guests", b.Name), LogDir: s.Folder.path("logs", b.Name),
+		DiskDir: s.Folder.path("guests", b.Name), LogDir: s.Folder.path("logs", b.Name), Emulator: s.Options.Emulator,
 	}
 	s.onStop(fleet.Close)
 
@@ -118,6 +118,7 @@ func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		running, err = b.Start(simulated.Options{
 			Stored: stored, Hosts: s.Options.Hosts[b.Name], Version: b.Version, Speed: s.Options.Speed, Hardware: fleet, SaveDelay: s.Options.SaveDelay,
+			RealGuests: s.Options.Emulator != nil,
 			Save: func(data []byte) {
 				if err := renameio.WriteFile(file, data, 0o600); err != nil {
 					log.Printf("saving the simulated %s: %v", b.Title, err)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/qemu"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	SaveDelay time.Duration `json:"saveDelay,omitempty"`
 	// ManagerArgs are further flags for `nodeyard manager`.
 	ManagerArgs []string `json:"managerArgs,omitempty"`
+	// Emulator, if set, boots the clones of one Proxmox template for real.
+	Emulator *qemu.Emulator `json:"emulator,omitempty"`
 }
 
 // DefaultOptions suit a first try.

@@ -24,6 +24,18 @@ type Boot struct {
 	UserData []byte
 	// MetaData is what the data source serves beside the user data, by cloud-init's key.
 	MetaData map[string]string
+	// VM is set if the disk holds a real system, which finds out the rest by itself.
+	VM *VirtualMachine `json:"-"`
+}
+
+// VirtualMachine is the hardware that a real system sees.
+type VirtualMachine struct {
+	UUID string
+	MACs []string
+	// Subnet is where its NICs lead. The first address is the gateway's.
+	Subnet netip.Prefix
+	// CD is the attached ISO, or nil.
+	CD []byte
 }
 
 // Hardware is told what happens to simulated machines. Its methods must not block.

@@ -4,6 +4,7 @@ package guest
 
 import (
 	"context"
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sandbox/qemu"
 	"github.com/nodeyard/nodeyard/internal/sim"
 )
 
@@ -24,6 +26,8 @@ type Fleet struct {
 	GatewaySocket string
 	// DiskDir and LogDir get a folder for each machine.
 	DiskDir, LogDir string
+	// Emulator boots real systems. It may be nil.
+	Emulator *qemu.Emulator
 
 	mu       sync.Mutex
 	machines map[string]*machine
@@ -136,10 +140,21 @@ func (f *Fleet) run(ctx context.Context, boot sim.Boot) {
 	defer console.Close()
 	defer g.shutDown()
 	g.console.Printf("%s is booting", boot.Hostname)
-	if err := g.start(ctx); err != nil && ctx.Err() == nil {
+	start := g.start
+	if boot.VM != nil {
+		start = g.emulate
+	}
+	if err := start(ctx); err != nil && ctx.Err() == nil {
 		// As on a real machine, whatever was started before the failure runs on.
 		g.console.Printf("FAILED: %v", err)
 	}
 	<-ctx.Done()
 	g.console.Print("halted")
+}
+
+func (g *guest) emulate(ctx context.Context) error {
+	if g.fleet.Emulator == nil {
+		return errors.New("this is a real guest: reopen the sandbox with --guest-image")
+	}
+	return g.fleet.Emulator.Run(ctx, qemu.Guest{Boot: g.boot, Network: g.fleet.Network, Ports: g.fleet.Ports, DiskDir: g.dir, LogDir: g.logDir})
 }

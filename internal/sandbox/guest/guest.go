@@ -89,6 +89,9 @@ func (g *guest) start(ctx context.Context) error {
 	}
 	setup := ctx
 	if !g.disk.Done {
+		if err := g.kubeadm.preflight(g.boot); err != nil {
+			return fmt.Errorf("kubeadm: %w", err)
+		}
 		var cancel context.CancelFunc
 		setup, cancel = context.WithTimeout(ctx, kubeadmTimeout)
 		defer cancel()

@@ -23,6 +23,7 @@ const (
 	kubeletConfigMap        = "kubelet-config"
 	kubeletConfigurationKey = "kubelet"
 	bootstrappers           = "system:bootstrappers:kubeadm:default-node-token"
+	getNodes                = "kubeadm:get-nodes"
 	controlPlaneRole        = "node-role.kubernetes.io/control-plane"
 )
 
@@ -49,10 +50,17 @@ func (g *guest) foundCluster(ctx context.Context) error {
 	}
 	g.console.Printf("founding the cluster at %s", g.cluster.ControlPlaneEndpoint)
 	return persist(ctx, "reaching the control plane through its endpoint", func(ctx context.Context) error {
+		// A joining kubeadm looks for a Node of its own name.
+		if _, err := admin.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{Name: getNodes}, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get"}}},
+		}, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
 		for _, grant := range []struct {
 			name, role string
 			subject    rbacv1.Subject
 		}{
+			{getNodes, getNodes, group(bootstrappers)},
 			{"kubeadm:kubelet-bootstrap", "system:node-bootstrapper", group(bootstrappers)},
 			{"kubeadm:node-autoapprove-bootstrap", "system:certificates.k8s.io:certificatesigningrequests:nodeclient", group(bootstrappers)},
 			{"kubeadm:cluster-admins", "cluster-admin", group("kubeadm:cluster-admins")},

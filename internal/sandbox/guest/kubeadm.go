@@ -30,6 +30,8 @@ type kubeadmConfig struct {
 		// Taints is nil for kubeadm's default.
 		Taints           *[]corev1.Taint `json:"taints"`
 		KubeletExtraArgs arguments       `json:"kubeletExtraArgs"`
+
+		IgnorePreflightErrors []string `json:"ignorePreflightErrors"`
 	} `json:"nodeRegistration"`
 	LocalAPIEndpoint localEndpoint `json:"localAPIEndpoint"`
 	Patches          struct {

@@ -83,13 +83,18 @@ func Splice(a, b io.ReadWriteCloser) {
 
 // Forward leads every connection on a listener to an address, until the listener is closed.
 func Forward(listener net.Listener, address string) {
+	ForwardWith(listener, func() (net.Conn, error) { return net.DialTimeout("tcp", address, dialTimeout) })
+}
+
+// ForwardWith is Forward to wherever dial leads.
+func ForwardWith(listener net.Listener, dial func() (net.Conn, error)) {
 	for {
 		client, err := listener.Accept()
 		if err != nil {
 			return
 		}
 		go func() {
-			server, err := net.DialTimeout("tcp", address, dialTimeout)
+			server, err := dial()
 			if err != nil {
 				client.Close()
 				return

@@ -28,6 +28,8 @@ type Spec struct {
 	Args []string
 	// Env is the whole environment: nothing of the user's leaks in.
 	Env []string
+	// Dir is its working folder, if not the sandbox's.
+	Dir string
 	// LogDir gets the file Name.log.
 	LogDir string
 	// Grace is how long the program has to exit after SIGTERM. With none it is killed outright.
@@ -124,7 +126,7 @@ func (p *Process) run(ctx context.Context) {
 	defer log.Close()
 
 	command := exec.CommandContext(ctx, p.Path, p.Args...)
-	command.Env, command.Stdout, command.Stderr = append([]string{}, p.Env...), log, log
+	command.Dir, command.Env, command.Stdout, command.Stderr = p.Dir, append([]string{}, p.Env...), log, log
 	// If the sandbox crashes, nothing that it started lives on.
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if p.Grace > 0 {

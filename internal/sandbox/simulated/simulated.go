@@ -62,6 +62,8 @@ type Options struct {
 	Version  string
 	Speed    float64
 	Hardware sim.Hardware
+	// RealGuests is true if the hardware can boot a real system.
+	RealGuests bool
 	// Save is called within SaveDelay of every change.
 	Save      func([]byte)
 	SaveDelay time.Duration

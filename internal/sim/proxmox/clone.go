@@ -165,7 +165,8 @@ func (s *Simulator) writeStub(t *Task) error {
 	if s.site.VMs[t.VMID] != nil {
 		return failure("close (rename) atomic file '/etc/pve/nodes/%s/qemu-server/%d.conf' failed: File exists", t.Host, t.VMID)
 	}
-	t.VMSerial = s.site.addVM(t.VMID, t.Host, Config{"lock": "clone", "description": " qmclone temporary file"}).Serial
+	stub := s.site.addVM(t.VMID, t.Host, Config{"lock": "clone", "description": " qmclone temporary file"})
+	t.VMSerial, stub.Guest.Real = stub.Serial, source.Guest.Real
 	t.Config = source.intended()
 	kind := map[bool]string{true: "full", false: "linked"}[t.Params.flag("full")]
 	for _, key := range t.Config.keys(isDrive) {

@@ -17,6 +17,8 @@ const (
 	DefaultTemplateName = "ubuntu-2404-kube"
 	FlatcarTemplateID   = 9001
 	FlatcarTemplateName = "flatcar-kube"
+	// RealTemplateID is for a site whose hardware can boot a real system.
+	RealTemplateID = 9002
 
 	// LocalISOStorage and LocalDiskStorage are each host's own. SharedStorage takes disks and ISOs.
 	LocalISOStorage  = "local"

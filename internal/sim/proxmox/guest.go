@@ -18,6 +18,8 @@ const imageHostname = "localhost"
 type Guest struct {
 	// Dead keeps it from running. See Simulator.SetDead.
 	Dead bool `json:",omitempty"`
+	// Real is true if the disk holds a system that the hardware can really boot. Clones inherit it.
+	Real bool `json:",omitempty"`
 	// NoAgent is true if the image lacks the guest agent.
 	NoAgent bool `json:",omitempty"`
 	// Floating are addresses that the agent reports beside the guest's own.
@@ -75,7 +77,29 @@ func (s *Simulator) boot(vm *VM) {
 	g.Boot.ID, g.Boot.CPUs, g.Boot.MemoryMiB = HardwareID(vm.ID), vm.Config.cpus(), vm.Config.memoryMiB()
 	g.Boot.Hostname, g.AgentAt = cmp.Or(g.Boot.Hostname, imageHostname), s.after(s.site.Delays.Agent)
 	s.judgeAddresses(vm)
-	s.options.Hardware.PowerOn(g.Boot)
+	s.startHardware(vm)
+}
+
+func (s *Simulator) startHardware(vm *VM) {
+	boot := vm.Guest.Boot
+	if vm.Guest.Real {
+		boot.VM = &sim.VirtualMachine{UUID: vm.UUID(), MACs: vm.Config.macs(), Subnet: Subnet}
+		if images := s.site.attachedISOs(vm); len(images) > 0 {
+			boot.VM.CD = images[0]
+		}
+	}
+	s.options.Hardware.PowerOn(boot)
+}
+
+func (s *Site) attachedISOs(vm *VM) [][]byte {
+	var images [][]byte
+	for _, key := range vm.Config.keys(isDrive) {
+		d := parseDrive(vm.Config[key])
+		if volume := s.Volume(vm.Host, d.volumeID()); volume != nil && d.isCDROM() && !d.isCloudInit() {
+			images = append(images, volume.Data)
+		}
+	}
+	return images
 }
 
 // fallbackNetwork is what cloud-init sets up when it is told nothing.
@@ -89,17 +113,12 @@ func fallbackNetwork(macs []string) []Link {
 // findSeed reads the first drive that is labelled cidata. Proxmox's own cloud-init drive has that
 // label too. Which of two a guest takes is not known, so here it is the one without our user data.
 func (s *Site) findSeed(vm *VM) (seed, bool) {
-	var images [][]byte
 	for _, key := range vm.Config.keys(isDrive) {
-		d := parseDrive(vm.Config[key])
-		if d.isCloudInit() {
+		if parseDrive(vm.Config[key]).isCloudInit() {
 			return seed{hostname: vm.Config["name"], network: fallbackNetwork}, true
 		}
-		if volume := s.Volume(vm.Host, d.volumeID()); volume != nil && d.isCDROM() {
-			images = append(images, volume.Data)
-		}
 	}
-	for _, image := range images {
+	for _, image := range s.attachedISOs(vm) {
 		if found, ok := readSeed(image); ok {
 			return found, true
 		}

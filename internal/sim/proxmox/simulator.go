@@ -53,7 +53,7 @@ func Start(site *Site, options Options) *Simulator {
 	s.Edit(func(*Site) {
 		for _, vm := range site.sortedVMs() {
 			if vm.Running && !vm.Guest.Dead && vm.Guest.Boot.ID != "" {
-				options.Hardware.PowerOn(vm.Guest.Boot)
+				s.startHardware(vm)
 			}
 		}
 	})
