@@ -19,9 +19,24 @@ spec:
           - maasmachinetemplates
           - proxmoxclustertemplates
           - proxmoxmachinetemplates
+  variables:
+    - name: after
+      expression: object.spec.template.spec
+    - name: before
+      expression: oldObject.spec.template.spec
+    # `nodeyard takeover` corrects an imageName that the earlier provider ignored, and can undo that.
+    - name: takeover
+      expression: >-
+        request.resource.resource == 'hivelocitymachinetemplates' &&
+        size(variables.after) == size(variables.before) &&
+        variables.before.all(key, key == 'imageName' || (key in variables.after && variables.after[key] == variables.before[key])) &&
+        [[object, oldObject], [oldObject, object]].exists(pair,
+        pair[0].spec.template.spec.imageName == 'Ubuntu 20.x' &&
+        !pair[1].metadata.?annotations[?'nodeyard.io/image-name-before-takeover'].hasValue() &&
+        pair[0].metadata.?annotations[?'nodeyard.io/image-name-before-takeover'].orValue('') == pair[1].spec.template.spec.imageName)
   validations:
     - expression: >-
-        object.spec.template.spec == oldObject.spec.template.spec ||
+        variables.after == variables.before || variables.takeover ||
         (has(request.dryRun) && request.dryRun && has(object.metadata.annotations) &&
         'topology.cluster.x-k8s.io/dry-run' in object.metadata.annotations)
       message: "spec.template.spec is immutable: make a new template, and refer to that one"

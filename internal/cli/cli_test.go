@@ -18,6 +18,8 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 	t.Setenv("NODEYARD_SANDBOX", t.TempDir())
 	// So that no case can get as far as building or starting anything.
 	t.Setenv("NODEYARD_ASSETS", t.TempDir())
+	t.Setenv("KUBECONFIG", filepath.Join(folder("empty", ""), "empty"))
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for args, says := range map[string]string{
 		"manager --backends maas,nope":                     `"nope", which is no back end: choose from maas`,
 		"manager --max-attempts 0":                         "--max-attempts must be from 1",
@@ -30,12 +32,18 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"sandbox up --maas-hosts -1":                       "--maas-hosts must be from 0 to 2000",
 		"simulate hivelocity --version 3":                  "only version 2",
 		"sandbox up --hivelocity-hosts -1":                 "--hivelocity-hosts must be from 0 to 2000",
+		"takeover check":                                   "BACKEND is missing",
+		"takeover check kubemark":                          "choose from proxmox, maas, hivelocity",
+		"takeover check maas":                              "set KUBECONFIG, or give --kubeconfig",
+		"takeover check maas --kubeconfig nowhere":         "check --kubeconfig and --context",
+		"takeover switch maas":                             "--backup is missing",
 		"sandbox nope":                                     "`nodeyard sandbox --help`",
 		"sandbox status":                                   "start one with `nodeyard sandbox up`",
 		"sandbox second":                                   "start one with `nodeyard sandbox up`",
 		"sandbox inventory -o xml":                         "choose table, json or yaml",
 		"sandbox kubeconfig":                               "CLUSTER is missing",
 		"sandbox fault hang a b":                           `"b" is one argument too many`,
+		"sandbox up --guest-image nowhere":                 "build one with hack/guest-image.sh",
 		"sandbox up --speed 0":                             "--speed must be above zero",
 		"sandbox up":                                       "NODEYARD_ASSETS names no complete folder",
 		"sandbox up --dir " + folder("kubeconfig", "mine"): `its "kubeconfig" would be overwritten`,

@@ -31,7 +31,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), managerCommand(), poolCommand(), sandboxCommand(), simulateCommand())
+	root.AddCommand(demoCommand(), managerCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

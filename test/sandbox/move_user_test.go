@@ -95,7 +95,7 @@ func (u user) awaitAtRest(want map[string]int) {
 // setPaused pauses or resumes the mixed example.
 func (u user) setPaused(paused bool) {
 	u.Helper()
-	u.sh(`kubectl patch -n $NS cluster mixed --type merge -p '{"spec":{"paused":%t}}'`, paused)
+	u.setClusterPaused("mixed", paused)
 }
 
 // wantNoWritesSince first lets the manager poll every back end some more, since a poll could set a write off.
@@ -131,10 +131,22 @@ type instanceLife struct {
 	boots              int
 }
 
+func (u user) lifeOf(backend, id, state string) instanceLife {
+	u.Helper()
+	guest := map[string]string{"proxmox": "vm-"}[backend] + id
+	console, err := os.ReadFile(filepath.Join(u.sh(`echo "$NODEYARD_SANDBOX/logs"`), backend, guest, "console.log"))
+	u.must(err)
+	boots := strings.Count(string(console), " is booting")
+	if boots == 0 {
+		u.Errorf("the console of %s shows no boot", guest)
+	}
+	return instanceLife{backend, id, state, boots}
+}
+
 // instanceLives returns those of the simulators' marked instances, by mark.
 func (u user) instanceLives() map[string]instanceLife {
 	u.Helper()
-	lives, logs := map[string]instanceLife{}, u.sh(`echo "$NODEYARD_SANDBOX/logs"`)
+	lives := map[string]instanceLife{}
 	for _, instance := range u.inventory().Instances {
 		if instance.Mark == "" {
 			continue
@@ -142,14 +154,19 @@ func (u user) instanceLives() map[string]instanceLife {
 		if other, twice := lives[instance.Mark]; twice {
 			u.Errorf("%+v has the mark of %+v", instance, other)
 		}
-		guest := map[string]string{"proxmox": "vm-"}[instance.Backend] + instance.ID
-		console, err := os.ReadFile(filepath.Join(logs, instance.Backend, guest, "console.log"))
-		u.must(err)
-		boots := strings.Count(string(console), " is booting")
-		if boots == 0 {
-			u.Errorf("the console of %s shows no boot", guest)
+		lives[instance.Mark] = u.lifeOf(instance.Backend, instance.ID, instance.State)
+	}
+	return lives
+}
+
+// livesByID returns those of all that a simulator has given out, marked or not.
+func (u user) livesByID(backend string) map[string]instanceLife {
+	u.Helper()
+	lives := map[string]instanceLife{}
+	for _, instance := range u.inventory().Instances {
+		if instance.Backend == backend && instance.State != "DNS record" && instance.State != "ISO" {
+			lives[instance.ID] = u.lifeOf(backend, instance.ID, instance.State)
 		}
-		lives[instance.Mark] = instanceLife{instance.Backend, instance.ID, instance.State, boots}
 	}
 	return lives
 }

@@ -120,7 +120,7 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := s.parse(secret.Data, source.Key)
+	credentials, err := Parse(s.Backend, secret.Data, source.Key)
 	if err != nil {
 		return nil, fmt.Errorf("in Secret %s, %w", key, err)
 	}
@@ -130,13 +130,14 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 	return credentials, nil
 }
 
-func (s *Store) parse(data map[string][]byte, key string) (backend.Credentials, error) {
+// Parse reads a Secret's data. key, if set, is read in place of the back end's KeyName.
+func Parse(b backend.Backend, data map[string][]byte, key string) (backend.Credentials, error) {
 	if key != "" && len(data[key]) == 0 {
 		return nil, backend.Errorf(backend.Misconfigured, "%s is missing, and its keys are %s: correct the Secret, or the key in the reference to it",
 			key, backend.Enumerate(slices.Collect(maps.Keys(data))))
 	}
-	return s.Backend.ParseCredentials(func(name string) string {
-		if key != "" && name == s.Backend.KeyName {
+	return b.ParseCredentials(func(name string) string {
+		if key != "" && name == b.KeyName {
 			name = key
 		}
 		return string(data[name])
