@@ -210,7 +210,7 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		body, _ = io.ReadAll(request.Body)
 	}
-	op := Operation{Write: Write{Backend: true, What: w.Rig.Describe(request)}, Read: request.Method == http.MethodGet, Actor: actorOf(request.Context())}
+	op := Operation{Write: Write{Backend: true, What: w.target.Describe(request)}, Read: request.Method == http.MethodGet, Actor: actorOf(request.Context())}
 	reply := &recordedReply{ResponseRecorder: httptest.NewRecorder()}
 	deliver := func() error {
 		received := request.Clone(w.ctx)

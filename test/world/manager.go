@@ -32,8 +32,6 @@ import (
 	"github.com/nodeyard/nodeyard/test/memapi"
 )
 
-const restartDelay = 5 * time.Second
-
 var errDead = errors.New("the manager has crashed")
 
 // managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
@@ -111,7 +109,7 @@ func (w *World) Restart() {
 
 // backend is the rig's, with every way out leading to this run.
 func (m *managerRun) backend() manager.Backend {
-	options, entry := m.world.Options, m.world.Rig.Backend()
+	options, entry := m.world.Options, m.world.target.Backend()
 	options.Hivelocity.URL = "https://" + Server
 	options.Kubemark.Management = &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}
 	options.Kubemark.Nodes = hollowNodes{m.world}
@@ -128,14 +126,14 @@ func (m *managerRun) environment() backend.Environment {
 }
 
 func (m *managerRun) enqueueClusters() {
-	if kind := m.world.Rig.Backend().Cluster; kind != nil {
+	if kind := m.world.target.Backend().Cluster; kind != nil {
 		enqueueAll(m.world, m.clusters, kind.Kind)
 	}
 }
 
 // enqueueOthers wakes the controllers that work beside the lifecycle.
 func (m *managerRun) enqueueOthers() {
-	enqueueAll(m.world, m.templates, m.world.Rig.Backend().Machine.Template.Kind)
+	enqueueAll(m.world, m.templates, m.world.target.Backend().Machine.Template.Kind)
 	enqueueAll(m.world, m.remediations, manager.RebootRemediation)
 	m.enqueueCertificates()
 }
@@ -169,7 +167,7 @@ func (m *managerRun) crash() {
 	m.world.pending.Go(func() {
 		select {
 		case <-m.world.ctx.Done():
-		case <-time.After(restartDelay):
+		case <-time.After(m.world.restartDelay):
 			m.world.Restart()
 		}
 	})
@@ -186,7 +184,7 @@ func (w *World) notify(object client.Object) {
 	if m == nil {
 		return
 	}
-	entry, self := w.Rig.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
+	entry, self := w.target.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
 	switch object := object.(type) {
 	case *corev1.Secret:
 		m.enqueueSecret(self.NamespacedName)

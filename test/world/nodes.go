@@ -68,7 +68,7 @@ func (h hardware) PowerOn(boot sim.Boot) {
 	w.starts[firstLabel(boot.Hostname)]++
 	w.mu.Unlock()
 	data := string(boot.UserData)
-	if join && (data == BootstrapData || (w.Rig.Traits().Text && strings.HasPrefix(data, "#cloud-config\n") && strings.HasSuffix(data, textBootstrapEnd))) {
+	if join && (data == BootstrapData || (w.target.Traits().Text && strings.HasPrefix(data, "#cloud-config\n") && strings.HasSuffix(data, textBootstrapEnd))) {
 		register := func() {
 			_ = w.Workload.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(boot.Hostname)}})
 		}

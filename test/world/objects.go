@@ -44,10 +44,10 @@ type Cluster struct {
 func (w *World) NewCluster(namespace, name string, edit ...func(infrav1.Cluster)) Cluster {
 	w.T.Helper()
 	c := Cluster{w, client.ObjectKey{Namespace: namespace, Name: name}}
-	w.SetSecret(c.Key, w.Rig.Credentials(Server))
-	infra, kind := w.Rig.NewCluster(name), "DockerCluster"
+	w.SetSecret(c.Key, w.target.Credentials(Server))
+	infra, kind := w.target.NewCluster(name), "DockerCluster"
 	if infra != nil {
-		kind = w.Rig.Backend().Cluster.Name
+		kind = w.target.Backend().Cluster.Name
 	}
 	w.Must(w.Kube.Create(w.ctx, &clusterv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
@@ -89,10 +89,10 @@ func (c Cluster) AwaitProvisioned() Cluster {
 // Infra returns the infrastructure cluster, or nil if it is gone or another provider's.
 func (c Cluster) Infra() infrav1.Cluster {
 	c.world.T.Helper()
-	if c.world.Rig.Backend().Cluster == nil {
+	if c.world.target.Backend().Cluster == nil {
 		return nil
 	}
-	return get(c.world, c.Key, c.world.Rig.Backend().Cluster.New())
+	return get(c.world, c.Key, c.world.target.Backend().Cluster.New())
 }
 
 // EditCluster changes the Cluster.
@@ -142,19 +142,19 @@ func (c Cluster) Machine(name string) Machine {
 func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine {
 	w := c.world
 	w.T.Helper()
-	infra := w.Rig.NewMachine()
+	infra := w.target.NewMachine()
 	c.own(infra, "Machine", name)
 	if strings.HasPrefix(name, "cp") {
 		infra.GetLabels()[clusterv1.MachineControlPlaneLabel] = ""
 	}
-	if c.world.Rig.Backend().Cluster == nil && !w.Rig.Traits().Builtin {
+	if c.world.target.Backend().Cluster == nil && !w.target.Traits().Builtin {
 		SetCredentialsRef(infra, c.Key.Name)
 	}
 	for _, apply := range edit {
 		apply(infra)
 	}
 	content := BootstrapData
-	if w.Rig.Traits().Text {
+	if w.target.Traits().Text {
 		content = TextBootstrapData
 	}
 	data := metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name + "-bootstrap"}
@@ -162,7 +162,7 @@ func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine 
 	w.Must(w.Kube.Create(w.ctx, &clusterv1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name, Labels: infra.GetLabels()},
 		Spec: clusterv1.MachineSpec{
-			ClusterName: c.Key.Name, Version: "v1.34.3", InfrastructureRef: reference(w.Rig.Backend().Machine.Name, name), Bootstrap: clusterv1.Bootstrap{DataSecretName: &data.Name},
+			ClusterName: c.Key.Name, Version: "v1.34.3", InfrastructureRef: reference(w.target.Backend().Machine.Name, name), Bootstrap: clusterv1.Bootstrap{DataSecretName: &data.Name},
 		},
 	}))
 	w.Must(w.Kube.Create(w.ctx, infra))
@@ -172,7 +172,7 @@ func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine 
 // Infra returns the infrastructure machine, or nil if it is gone.
 func (m Machine) Infra() infrav1.Machine {
 	m.world.T.Helper()
-	return get(m.world, m.Key, m.world.Rig.Backend().Machine.New())
+	return get(m.world, m.Key, m.world.target.Backend().Machine.New())
 }
 
 // EditOwner changes the Machine.
@@ -307,13 +307,13 @@ func get[T client.Object](w *World, key client.ObjectKey, object T) T {
 
 func (w *World) infraObjects() []infrav1.Object {
 	var objects []infrav1.Object
-	if kind := w.Rig.Backend().Cluster; kind != nil {
+	if kind := w.target.Backend().Cluster; kind != nil {
 		clusters, _ := kind.List(w.ctx, w.Kube)
 		for _, cluster := range clusters {
 			objects = append(objects, cluster)
 		}
 	}
-	machines, _ := w.Rig.Backend().Machine.List(w.ctx, w.Kube)
+	machines, _ := w.target.Backend().Machine.List(w.ctx, w.Kube)
 	for _, machine := range machines {
 		objects = append(objects, machine)
 	}

@@ -28,10 +28,10 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sim"
 )
 
-// Rig is one back end's simulator, and what the tests that all back ends share need to know of it.
-type Rig interface {
+// Target is a back end for a world to run against.
+type Target interface {
 	Backend() manager.Backend
-	// Start returns the simulator's handler, and a function that stops it.
+	// Start returns the back end's handler, and a function that stops it.
 	Start(sim.Hardware) (http.Handler, func())
 	// Credentials are a Secret's data for the server with that host name.
 	Credentials(host string) map[string]string
@@ -41,13 +41,18 @@ type Rig interface {
 	// Traits says where the back end differs from what the shared tests expect.
 	Traits() Traits
 
-	// Held is all that is not free. Violations are what the simulator saw that must never happen.
+	// Held is all that is not free. Violations are what was seen that must never happen.
 	Held() []sim.Instance
 	Violations() []string
-	Calls() int
 
 	// Describe names a write the same way in every run of a test.
 	Describe(*http.Request) string
+}
+
+// Rig is one back end's simulator, and what the tests that all back ends share need to know of it.
+type Rig interface {
+	Target
+	Calls() int
 
 	// FailNext has the next so many instances fail to come up for a reason, and all others succeed.
 	FailNext(instances int, reason string)
@@ -117,13 +122,19 @@ const patience = 6 * time.Hour
 
 // World is one test's surroundings.
 type World struct {
-	T   *testing.T
+	T *testing.T
+	// Rig is nil in real time.
 	Rig Rig
 	// Kube is the management cluster, and Workload the one workload cluster.
 	Kube     client.Client
 	Workload client.Client
 	// Options are the manager's. A change takes effect with Restart.
 	Options manager.Options
+
+	target Target
+	// quiesce lets all goroutines come to rest, where that can be known.
+	quiesce      func()
+	restartDelay time.Duration
 
 	api     *apiServer
 	random  rand.Source
@@ -174,36 +185,50 @@ func Run(t *testing.T, rig Rig, test func(*World)) {
 // Try is Run for a caller who judges the violations.
 func Try(t *testing.T, rig Rig, test func(*World)) (violations []string) {
 	t.Helper()
-	prepareProcess()
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
-		ctx, cancel := context.WithCancel(t.Context())
-		w := &World{
-			T: t, Rig: rig, ctx: ctx, random: &lockedSource{source: rand.NewPCG(1, 2)}, nodesJoin: true,
-			starts: map[string]int{}, servers: map[string]http.Handler{}, atWork: map[Actor]int{}, activity: make(chan struct{}, 1),
-		}
-		w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
-		w.startAPIServers()
-		if rig, ok := rig.(joiner); ok {
-			rig.join(w)
-		}
-		handler, stop := rig.Start(hardware{w})
-		w.AddServer(Server, handler)
-		w.Restart()
-		defer func() {
-			w.StopManager()
-			stop()
-			cancel()
-			w.pending.Wait()
-			violations = slices.DeleteFunc(rig.Violations(), func(violation string) bool { return violation == w.excused })
-			// A failed test ends its goroutine, and so returns nothing.
-			if t.Failed() && len(violations) > 0 {
-				t.Error(strings.Join(violations, "\n"))
-			}
-		}()
-		test(w)
+		w := &World{T: t, Rig: rig, target: rig, quiesce: synctest.Wait, restartDelay: 5 * time.Second, random: &lockedSource{source: rand.NewPCG(1, 2)}}
+		violations = w.run(test)
 	})
 	return violations
+}
+
+// RunInRealTime is Run for a real server. Its marks are new each time, and no Node joins by itself.
+func RunInRealTime(t *testing.T, target Target, test func(*World)) {
+	t.Helper()
+	w := &World{T: t, target: target, quiesce: func() {}, restartDelay: 200 * time.Millisecond, random: &lockedSource{source: rand.NewPCG(rand.Uint64(), rand.Uint64())}}
+	for _, violation := range w.run(test) {
+		t.Error(violation)
+	}
+}
+
+func (w *World) run(test func(*World)) (violations []string) {
+	w.T.Helper()
+	prepareProcess()
+	ctx, cancel := context.WithCancel(w.T.Context())
+	w.ctx, w.nodesJoin, w.activity = ctx, true, make(chan struct{}, 1)
+	w.starts, w.servers, w.atWork = map[string]int{}, map[string]http.Handler{}, map[Actor]int{}
+	w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
+	w.startAPIServers()
+	if rig, ok := w.target.(joiner); ok {
+		rig.join(w)
+	}
+	handler, stop := w.target.Start(hardware{w})
+	w.AddServer(Server, handler)
+	w.Restart()
+	defer func() {
+		w.StopManager()
+		stop()
+		cancel()
+		w.pending.Wait()
+		violations = slices.DeleteFunc(w.target.Violations(), func(violation string) bool { return violation == w.excused })
+		// A failed test ends its goroutine, and so returns nothing.
+		if w.T.Failed() && len(violations) > 0 {
+			w.T.Error(strings.Join(violations, "\n"))
+		}
+	}()
+	test(w)
+	return nil
 }
 
 // Excuse names the one violation that the test itself brings about.
@@ -221,7 +246,7 @@ func (w *World) Must(err error) {
 func (w *World) Await(what string, holds func() bool) {
 	w.T.Helper()
 	for start := time.Now(); ; time.Sleep(max(time.Second, time.Since(start)/50)) {
-		if synctest.Wait(); holds() {
+		if w.quiesce(); holds() {
 			return
 		}
 		if time.Since(start) > patience {
@@ -236,11 +261,11 @@ func (w *World) RestPollsIn(d time.Duration) int { return int(d / w.Options.Acco
 // Pass lets simulated time pass.
 func (w *World) Pass(d time.Duration) {
 	time.Sleep(d)
-	synctest.Wait()
+	w.quiesce()
 }
 
 // SettleTime is the manager's for this back end.
-func (w *World) SettleTime() time.Duration { return w.Rig.Backend().SettleTime }
+func (w *World) SettleTime() time.Duration { return w.target.Backend().SettleTime }
 
 // AddServer makes a handler reachable under a host name.
 func (w *World) AddServer(host string, handler http.Handler) {
@@ -277,13 +302,13 @@ func (w *World) HasEvent(text string) bool {
 
 // Instances returns the instances that bear a mark.
 func (w *World) Instances() []sim.Instance {
-	return slices.DeleteFunc(w.Rig.Held(), func(i sim.Instance) bool { return i.Mark == "" })
+	return slices.DeleteFunc(w.target.Held(), func(i sim.Instance) bool { return i.Mark == "" })
 }
 
 // Describe tells of the instances, the claims, the conditions and the events.
 func (w *World) Describe() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "held: %v\n", w.Rig.Held())
+	fmt.Fprintf(&text, "held: %v\n", w.target.Held())
 	for _, object := range w.infraObjects() {
 		fmt.Fprintf(&text, "%s: claim %+v\n", object.GetName(), object.GetClaim())
 		for _, c := range object.GetConditions() {
