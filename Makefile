@@ -14,7 +14,7 @@ RACE := CGO_ENABLED=1 go test -race -count=1 -timeout 20m
 GENERATED := api config internal/pool/autoscaling
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-e2e test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build demo test test-e2e test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,14 @@ test-e2e: build ## Run the long scenarios in a sandbox
 	@bin/nodeyard sandbox assets --kubemark >/dev/null
 	NODEYARD_E2E=1 go test -count=1 -timeout 120m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+
+test-guest: build ## Boot real guests under QEMU; the first run builds their image, and needs root
+	hack/guest-image.sh bin/guest "$$(bin/nodeyard sandbox assets)"
+	NODEYARD_GUEST_IMAGE='$(CURDIR)/bin/guest' go test -count=1 -timeout 90m -run '^TestRealGuest' -v ./test/sandbox
+
+test-server: ## Test a driver against your own server, within one pool: see docs/testing.md
+	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/testing.md says))
+	go test -count=1 -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
 
 test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
 	go test -count=1 -timeout 120m -v ./test/faults -schedules 10000 -sabotage

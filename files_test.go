@@ -62,3 +62,16 @@ func wantDescribed(t *testing.T, name string, schema clusterv1.JSONSchemaProps) 
 		wantDescribed(t, name+"."+field, property)
 	}
 }
+
+func TestBothUbuntuTemplatesHaveTheSameScript(t *testing.T) {
+	script := func(flavor string) string {
+		text, err := nodeyard.Files.ReadFile("templates/cluster-template-" + flavor + ".yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Split(string(text), "\n---\n")[1]
+	}
+	if maas, proxmox := script("maas-ubuntu"), script("proxmox-ubuntu"); maas != proxmox || !strings.Contains(maas, "apt-get") {
+		t.Errorf("only Proxmox's is run in a real guest, and they differ:\n%s\n%s", maas, proxmox)
+	}
+}

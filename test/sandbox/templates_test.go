@@ -89,3 +89,21 @@ func TestLongSpectroCloudsV1alpha4ObjectsGiveRunningMachines(t *testing.T) {
 	}
 	u.deleteAll()
 }
+
+// Simulated guests run no commands, so only `make test-guest` runs the script.
+func TestLongOurUbuntuTemplatesInstallTheMachinesVersion(t *testing.T) {
+	long(t)
+	t.Parallel()
+	for flavor, version := range map[string]string{"maas-ubuntu": "$KUBERNETES_VERSION", "proxmox-ubuntu": "{{ ds.meta_data.kubernetes_version }}"} {
+		t.Run(flavor, func(t *testing.T) {
+			u := newUser(t, shared, flavor)
+			manifest := u.applyFlavor(flavor, "stock", "CONTROL_PLANE_ENDPOINT_IP=198.18.0.31")
+			u.awaitAvailable("stock", 2)
+			u.wantFitToLast(manifest)
+			for secret := range strings.FieldsSeq(u.sh("kubectl get -n $NS machines -o jsonpath='{.items[*].spec.bootstrap.dataSecretName}'")) {
+				u.wantText(u.sh("kubectl get -n $NS secret %s -o jsonpath={.data.value} | base64 -d", secret), u.sh(`echo "install-kubernetes %s"`, version), "apt-mark hold")
+			}
+			u.deleteAll()
+		})
+	}
+}

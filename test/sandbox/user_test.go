@@ -126,7 +126,12 @@ func (u user) wantText(text string, parts ...string) {
 
 func (u user) await(what string, holds func() bool) {
 	u.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(200 * time.Millisecond) {
+	u.awaitWithin(patience, what, holds)
+}
+
+func (u user) awaitWithin(limit time.Duration, what string, holds func() bool) {
+	u.Helper()
+	for deadline := time.Now().Add(limit); !holds(); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			state, _ := u.try("", "kubectl get -n $NS clusters,machines,nodeyard -o wide")
 			u.Fatalf("waited in vain for %s\n%s", what, state)

@@ -1,0 +1,289 @@
+# As cluster-template-maas.yaml, for MAAS's own Ubuntu image: each machine installs Kubernetes when it first boots.
+# MAAS cannot tell a host its Machine's version, so an upgrade must change the one in preKubeadmCommands too.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-maas
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
+  MAAS_API_KEY: "${MAAS_API_KEY}"
+---
+# Cluster API writes this onto each machine. It must hold no jinja, and no variable in braces but clusterctl's.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-install-kubernetes
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  script: |
+    #!/bin/sh
+    # Installs containerd and one version of Kubernetes, such as v1.34.3.
+    set -eu
+    version=$(echo "$1" | tr -d v)
+    repository='${KUBERNETES_PACKAGES:=https://pkgs.k8s.io/core:/stable:}'/v$(echo "$version" | cut -d. -f1,2)/deb
+
+    printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
+    modprobe --all overlay br_netfilter
+    printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
+    sysctl --load /etc/sysctl.d/90-kubernetes.conf
+
+    mkdir -p /etc/apt/keyrings
+    curl --fail --silent --show-error --location --retry 10 --retry-all-errors --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
+    echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
+    # Unattended upgrades may hold apt's locks during a first boot.
+    patiently() {
+      for try in $(seq 30); do
+        DEBIAN_FRONTEND=noninteractive apt-get --yes "$@" && return
+        sleep 10
+      done
+      return 1
+    }
+    patiently update --error-on=any
+    patiently install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+    # Machines are replaced, never upgraded in place.
+    apt-mark hold containerd kubelet kubeadm kubectl
+
+    mkdir -p /etc/containerd
+    cat >/etc/containerd/config.toml <<END
+    version = 2
+    [plugins."io.containerd.grpc.v1.cri"]
+    sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+    [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+    runtime_type = "io.containerd.runc.v2"
+    options = { SystemdCgroup = true }
+    END
+    systemctl restart containerd
+    systemctl enable containerd kubelet
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+    services:
+      cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
+  controlPlaneRef:
+    apiGroup: controlplane.cluster.x-k8s.io
+    kind: KubeadmControlPlane
+    name: ${CLUSTER_NAME}-control-plane
+  infrastructureRef:
+    apiGroup: infrastructure.cluster.x-k8s.io
+    kind: MaasCluster
+    name: ${CLUSTER_NAME}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasCluster
+metadata:
+  name: ${CLUSTER_NAME}
+spec:
+  credentialsRef:
+    name: ${CLUSTER_NAME}-maas
+  dnsDomain: "${MAAS_DNS_DOMAIN:=maas}"
+  failureDomains: [${MAAS_ZONES:= }]
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+  version: ${KUBERNETES_VERSION}
+  # Without a spare host, use 0, which needs three replicas or more.
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${CONTROL_PLANE_MAX_SURGE:=1}
+  machineTemplate:
+    spec:
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
+        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDeletionTimeoutSeconds: 120
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: MaasMachineTemplate
+        name: ${CLUSTER_NAME}-control-plane
+  kubeadmConfigSpec:
+    initConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+    joinConfiguration:
+      nodeRegistration:
+        name: "{{ v1.local_hostname }}"
+    files:
+      - path: /usr/local/sbin/install-kubernetes
+        owner: root:root
+        permissions: "0700"
+        contentFrom:
+          secret:
+            name: ${CLUSTER_NAME}-install-kubernetes
+            key: script
+    preKubeadmCommands:
+      - /usr/local/sbin/install-kubernetes ${KUBERNETES_VERSION}
+      - swapoff --all
+      - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      image: "${UBUNTU_IMAGE:=ubuntu/noble}"
+      minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
+      minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
+      resourcePool: !!str ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=""}
+      tags: [${CONTROL_PLANE_MACHINE_TAG:= }]
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  replicas: ${WORKER_MACHINE_COUNT}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/cluster-name: ${CLUSTER_NAME}
+  # Each worker goes before its successor comes, so that no spare host is needed.
+  rollout:
+    strategy:
+      type: RollingUpdate
+      rollingUpdate:
+        maxSurge: ${WORKER_MAX_SURGE:=0}
+        maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=1}
+  template:
+    spec:
+      clusterName: ${CLUSTER_NAME}
+      version: ${KUBERNETES_VERSION}
+      deletion:
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
+        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDeletionTimeoutSeconds: 120
+      bootstrap:
+        configRef:
+          apiGroup: bootstrap.cluster.x-k8s.io
+          kind: KubeadmConfigTemplate
+          name: ${CLUSTER_NAME}-md-0
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: MaasMachineTemplate
+        name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          name: "{{ v1.local_hostname }}"
+      files:
+        - path: /usr/local/sbin/install-kubernetes
+          owner: root:root
+          permissions: "0700"
+          contentFrom:
+            secret:
+              name: ${CLUSTER_NAME}-install-kubernetes
+              key: script
+      preKubeadmCommands:
+        - /usr/local/sbin/install-kubernetes ${KUBERNETES_VERSION}
+        - swapoff --all
+        - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: MaasMachineTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      image: "${UBUNTU_IMAGE:=ubuntu/noble}"
+      minCPU: ${WORKER_MACHINE_MINCPU:=2}
+      minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
+      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
+      tags: [${WORKER_MACHINE_TAG:= }]
+---
+# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# A Node without a CNI is not Ready, so install one within 30 minutes.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchExpressions:
+      - {key: cluster.x-k8s.io/control-plane, operator: Exists}
+  checks:
+    nodeStartupTimeoutSeconds: 7200
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 600}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-control-plane
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-control-plane
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 15m
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  clusterName: ${CLUSTER_NAME}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-md-0
+  checks:
+    nodeStartupTimeoutSeconds: 7200
+    unhealthyNodeConditions:
+      - {type: Ready, status: Unknown, timeoutSeconds: 600}
+      - {type: Ready, status: "False", timeoutSeconds: 1800}
+    unhealthyMachineConditions:
+      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
+    templateRef:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+      kind: RebootRemediationTemplate
+      name: ${CLUSTER_NAME}-md-0
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: RebootRemediationTemplate
+metadata:
+  name: ${CLUSTER_NAME}-md-0
+spec:
+  template:
+    spec:
+      strategy:
+        type: Reboot
+        retryLimit: 1
+        timeout: 15m

@@ -1,0 +1,177 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+)
+
+const (
+	guestImageVariable = "NODEYARD_GUEST_IMAGE"
+	// guestPatience is for an emulated CPU.
+	guestPatience = 25 * time.Minute
+)
+
+// guestAdditions give the Node its CNI, so it is not Ready without them. The note would break YAML or jinja that was not escaped.
+const guestAdditions = `
+users: [{name: auditor, groups: [adm]}]
+files:
+  - path: /etc/cni/net.d/10-bridge.conflist
+    content: '{"cniVersion":"1.0.0","name":"pods","plugins":[{"type":"bridge","isGateway":true,"ipam":{"type":"host-local","subnet":"10.244.0.0/24"}}]}'
+  - {path: /home/auditor/note, owner: "auditor:auditor", permissions: "0640", content: "{{ v1.instance_id }}: #1"}
+preCommands: ["test -e /etc/kubernetes/kubelet.conf || echo before >> /var/log/order"]
+postCommands: ["test -e /etc/kubernetes/kubelet.conf && echo after >> /var/log/order"]
+`
+
+// realCluster is the flavor for a stock image, in which one machine is real.
+type realCluster struct {
+	// role is the end of the name of that machine's templates.
+	role    string
+	workers int
+	machine infrav1.ProxmoxMachine
+}
+
+func TestRealGuestFoundsACluster(t *testing.T) { (&realCluster{role: "control-plane"}).live(t) }
+
+func TestRealGuestJoinsAsAWorker(t *testing.T) { (&realCluster{role: "md-0", workers: 1}).live(t) }
+
+func (c *realCluster) live(t *testing.T) {
+	t.Helper()
+	image := os.Getenv(guestImageVariable)
+	if image == "" {
+		t.Skip("this boots a real guest under QEMU: run `make test-guest`")
+	}
+	userOfNewSandbox(t, "real "+c.role, "--guest-image", image).live([]step{
+		{"kubeadm brings the Machine to Running", c.create},
+		{"the Node has its name, address and provider ID", c.wantNode},
+		{"its kubelet's serving certificate is approved", c.wantCertificate},
+		{"cloud-init has done all that it was told", c.wantAdditions},
+		{"its address survives a reboot without the ISO", c.reboot},
+		{"deletion leaves nothing", func(u user) { u.deleteAndWantNothingLeft("real") }},
+	})
+}
+
+func (c *realCluster) create(u user) {
+	// The token with the least privileges is the one that the guide has users make.
+	objects, err := capiyaml.ToUnstructured([]byte(u.renderFlavor("proxmox-ubuntu", "real", fmt.Sprintf(`WORKER_MACHINE_COUNT=%d CONTROL_PLANE_ENDPOINT_IP=198.18.64.9
+		PROXMOX_TOKEN=$PROXMOX_POOL_TOKEN PROXMOX_SECRET=$PROXMOX_POOL_SECRET PROXMOX_POOL=kubernetes
+		KUBERNETES_PACKAGES=file:///srv/packages/kubernetes KUBE_VIP_IMAGE=guest.invalid/kube-vip:v0.9.2`, c.workers))))
+	u.must(err)
+	for _, object := range objects {
+		if object.GetName() == "real-"+c.role {
+			c.makeReal(u, &object)
+		}
+	}
+	manifest, err := capiyaml.FromUnstructured(objects)
+	u.must(err)
+	patientVIP := strings.NewReplacer(`leaseduration, value: "15"`, `leaseduration, value: "120"`, `renewdeadline, value: "10"`, `renewdeadline, value: "100"`)
+	_, err = u.try(patientVIP.Replace(string(manifest)), "kubectl create -f -")
+	u.must(err)
+
+	u.awaitWithin(guestPatience, "the real machine's Node", func() bool {
+		for _, c.machine = range u.proxmoxMachines() {
+			if c.machine.Spec.CloudConfig != nil && c.machine.Spec.ProviderID != "" {
+				if console := u.console(c.machine); strings.Contains(console, "Failed to run module") || strings.Contains(console, "FAILED:") {
+					u.Fatalf("the guest has failed:\n%s", console[max(0, len(console)-8000):])
+				}
+				owner := &clusterv1.Machine{}
+				return u.get(c.machine.Name, owner) && owner.Status.Phase == string(clusterv1.MachinePhaseRunning)
+			}
+		}
+		return false
+	})
+	u.awaitNodes("real", map[string]int{"proxmox": 1 + c.workers})
+}
+
+func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
+	set := func(path, value string) {
+		var decoded any
+		u.must(yaml.Unmarshal([]byte(value), &decoded))
+		u.must(unstructured.SetNestedField(object.Object, decoded, strings.Split(path, ".")...))
+	}
+	const kubeletArgs = `[{name: provider-id, value: "{{ ds.meta_data.provider_id }}"}, {name: rotate-server-certificates, value: "true"}]`
+	switch object.GetKind() {
+	case "ProxmoxMachineTemplate":
+		set("spec.template.spec.templateID", "9002")
+		set("spec.template.spec.cloudConfig", guestAdditions)
+	case "KubeadmConfigTemplate":
+		set("spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs", kubeletArgs)
+	case "KubeadmControlPlane":
+		set("spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs", kubeletArgs)
+		// The image has neither add-on, and an emulated CPU is too slow to win elections.
+		set("spec.kubeadmConfigSpec.initConfiguration.skipPhases", "[addon/coredns, addon/kube-proxy]")
+		for _, step := range []string{"init", "join"} {
+			set("spec.kubeadmConfigSpec."+step+"Configuration.timeouts", "{controlPlaneComponentHealthCheckSeconds: 900, kubernetesAPICallSeconds: 300}")
+		}
+		for _, component := range []string{"controllerManager", "scheduler"} {
+			set("spec.kubeadmConfigSpec.clusterConfiguration."+component+".extraArgs", `[{name: leader-elect, value: "false"}]`)
+		}
+	}
+}
+
+func (c *realCluster) node(u user) corev1.Node { return u.nodes(u.workload("real"))[c.machine.Name] }
+
+func (c *realCluster) wantNode(u user) {
+	u.get(c.machine.Name, &c.machine)
+	node, address := c.node(u), c.machine.Spec.Claim.Addresses[0].Address
+	if node.Spec.ProviderID != c.machine.Spec.ProviderID || "proxmox://"+node.Status.NodeInfo.SystemUUID != node.Spec.ProviderID || !util.IsNodeReady(&node) {
+		u.Errorf("the machine has %s, and its Node is %+v", c.machine.Spec.ProviderID, node)
+	}
+	u.wantText(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://")
+	u.wantText(fmt.Sprint(node.Status.Addresses), fmt.Sprintf("{InternalIP %s}", strings.Split(address, "/")[0]))
+	// The manager would supply a provider ID that the kubelet lacked.
+	u.wantText(u.inGuest(c.machine, "hostname; ip -brief address; ip route; cat /var/lib/kubelet/kubeadm-flags.env"),
+		c.machine.Name+"\n", address, "default via 198.18.64.1", "--provider-id="+c.machine.Spec.ProviderID)
+}
+
+func (c *realCluster) wantCertificate(u user) {
+	kubectl := u.workload("real")
+	// A kubelet that waits for its certificate completes no handshake.
+	u.await("the kubelet to serve", func() bool {
+		_, err := u.try("", kubectl+" get --raw /api/v1/nodes/"+c.machine.Name+"/proxy/healthz")
+		return err == nil
+	})
+	u.wantText(u.sh(`%s get csr -o jsonpath='{range .items[*]}{.spec.signerName} {.spec.username} {.status.conditions[0].type};{end}'`, kubectl),
+		"kubernetes.io/kubelet-serving system:node:"+c.machine.Name+" Approved")
+	u.wantText(u.inGuest(c.machine, "openssl verify -CAfile /etc/kubernetes/pki/ca.crt -verify_ip "+internalIP(&c.machine)+" /var/lib/kubelet/pki/kubelet-server-current.pem"), ": OK")
+}
+
+func (c *realCluster) wantAdditions(u user) {
+	u.wantText(u.inGuest(c.machine, `cloud-init status --wait; cat /run/cluster-api/bootstrap-success.complete
+		cat /var/log/order; id auditor; id ops; stat -c '%U %a' /home/auditor/note; cat /home/auditor/note`),
+		"status: done", "success", "before\nafter\n", "(adm)", "(ops)", "auditor 640", "{{ v1.instance_id }}: #1")
+	if warnings := u.inGuest(c.machine, "grep -E 'WARNING|ERROR' /var/log/cloud-init.log || true"); warnings != "" {
+		u.Errorf("cloud-init warns:\n%s", warnings)
+	}
+}
+
+func (c *realCluster) reboot(u user) {
+	u.awaitClaimsAtRest()
+	if held := u.held(c.machine.Spec.Claim.Mark); len(held) != 1 {
+		u.Fatalf("want the VM without its ISO, got %v", held)
+	}
+	before := c.node(u).Status.NodeInfo.BootID
+	u.inGuest(c.machine, "sync")
+	u.sh("nodeyard sandbox fault power-off %[1]s; nodeyard sandbox fault power-on %[1]s", c.machine.Name)
+	kubectl := u.workload("real")
+	u.awaitWithin(guestPatience, "the Node to report a new boot", func() bool {
+		state, err := u.try("", kubectl+" get node "+c.machine.Name+` -o jsonpath='{.status.nodeInfo.bootID} {.status.conditions[?(@.type=="Ready")].status}'`)
+		return err == nil && !strings.Contains(state, before) && strings.HasSuffix(state, " True")
+	})
+	c.wantNode(u)
+	c.wantCertificate(u)
+	if got := u.inGuest(c.machine, "cloud-init status --wait >/dev/null; blkid -L cidata || echo none; cat /var/log/order"); got != "none\nbefore\nafter\n" {
+		u.Errorf("want no ISO, and no command run again, got %q", got)
+	}
+}
