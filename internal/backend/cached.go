@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -37,4 +38,29 @@ func (c *Cached[T]) Get(ctx context.Context) (T, error) {
 		c.value, c.readAt = value, time.Now()
 	}
 	return c.value, nil
+}
+
+// CachedByKey is a Cached for each key.
+type CachedByKey[Key comparable, Value any] struct {
+	keepFor time.Duration
+	read    func(context.Context, Key) (Value, error)
+
+	mu      sync.Mutex
+	entries map[Key]*Cached[Value]
+}
+
+// NewCachedByKey returns values that read fetches, and that are then kept for keepFor.
+func NewCachedByKey[Key comparable, Value any](keepFor time.Duration, read func(context.Context, Key) (Value, error)) *CachedByKey[Key, Value] {
+	return &CachedByKey[Key, Value]{keepFor: keepFor, read: read, entries: map[Key]*Cached[Value]{}}
+}
+
+// Get returns a key's value, which callers must not change.
+func (c *CachedByKey[Key, Value]) Get(ctx context.Context, key Key) (Value, error) {
+	c.mu.Lock()
+	if c.entries[key] == nil {
+		c.entries[key] = NewCached(c.keepFor, func(ctx context.Context) (Value, error) { return c.read(ctx, key) })
+	}
+	entry := c.entries[key]
+	c.mu.Unlock()
+	return entry.Get(ctx)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -16,39 +15,32 @@ const catalogTicks, locationTicks = 6, 360
 
 // catalog holds the lists that seldom change.
 type catalog struct {
-	client    *client
-	keepFor   time.Duration
 	keys      *backend.Cached[[]sshKey]
 	locations *backend.Cached[[]location]
-
-	mu      sync.Mutex
-	systems map[int64]*backend.Cached[[]operatingSystem]
+	// systems are by product.
+	systems *backend.CachedByKey[int64, []operatingSystem]
 }
 
 func newCatalog(c *client, tick time.Duration) *catalog {
 	return &catalog{
-		client: c, keepFor: catalogTicks * tick, systems: map[int64]*backend.Cached[[]operatingSystem]{},
-		keys: cached[sshKey](c, catalogTicks*tick, "/ssh_key/"), locations: cached[location](c, locationTicks*tick, "/inventory/locations"),
+		keys: backend.NewCached(catalogTicks*tick, func(ctx context.Context) ([]sshKey, error) { return list[sshKey](ctx, c, "/ssh_key/") }),
+		locations: backend.NewCached(locationTicks*tick, func(ctx context.Context) ([]location, error) {
+			return list[location](ctx, c, "/inventory/locations")
+		}),
+		systems: backend.NewCachedByKey(catalogTicks*tick, func(ctx context.Context, product int64) ([]operatingSystem, error) {
+			return list[operatingSystem](ctx, c, fmt.Sprintf("/product/%d/operating-systems", product))
+		}),
 	}
 }
 
-func cached[Item any](c *client, keepFor time.Duration, path string) *backend.Cached[[]Item] {
-	return backend.NewCached(keepFor, func(ctx context.Context) ([]Item, error) {
-		items, err := get[[]Item](ctx, c, path)
-		return items, backend.Settled(err)
-	})
+func list[Item any](ctx context.Context, c *client, path string) ([]Item, error) {
+	items, err := get[[]Item](ctx, c, path)
+	return items, backend.Settled(err)
 }
 
 // images names a product's operating systems that have cloud-init.
 func (c *catalog) images(ctx context.Context, product int64) ([]string, error) {
-	c.mu.Lock()
-	if c.systems[product] == nil {
-		c.systems[product] = cached[operatingSystem](c.client, c.keepFor, fmt.Sprintf("/product/%d/operating-systems", product))
-	}
-	list := c.systems[product]
-	c.mu.Unlock()
-
-	systems, err := list.Get(ctx)
+	systems, err := c.systems.Get(ctx, product)
 	var names []string
 	for _, system := range systems {
 		if system.Features.CloudInit {

@@ -1,7 +1,6 @@
 package hivelocity
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -32,14 +31,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment backend.Environment) *client {
-	return &client{
-		server: c.server, key: c.key, quotas: environment.Quotas,
-		http: &http.Client{
-			Transport:     environment.Transport(c.tls),
-			Timeout:       requestTimeout,
-			CheckRedirect: backend.NoRedirect,
-		},
-	}
+	return &client{server: c.server, key: c.key, quotas: environment.Quotas, http: environment.Client(c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -72,15 +64,14 @@ func put[Reply, Body any](ctx context.Context, c *client, path string, body Body
 
 func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	var reply Reply
-	built, err := http.NewRequestWithContext(ctx, r.method, c.server+r.path, bytes.NewReader(r.body))
-	if err != nil {
-		return reply, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", c.server, err)
-	}
+	var contentType string
 	if r.body != nil {
-		built.Header.Set("Content-Type", "application/json")
+		contentType = "application/json"
 	}
-	built.Header.Set("Accept", "application/json")
-	built.Header.Set("User-Agent", "nodeyard")
+	built, err := backend.NewRequest(ctx, r.method, c.server, r.path, contentType, r.body)
+	if err != nil {
+		return reply, err
+	}
 	built.Header.Set("X-API-KEY", c.key)
 
 	if err := c.spend(cmp.Or(r.urgency, backend.Work)); err != nil {

@@ -2,12 +2,9 @@ package hivelocity
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/tls"
-	"fmt"
-	"net/url"
 	"regexp"
-	"strings"
+	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -33,27 +30,25 @@ type credentials struct {
 var keyForm = regexp.MustCompile(`^[[:graph:]]+$`)
 
 func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, error) {
-	value := func(key string) string { return strings.TrimSpace(strings.TrimPrefix(secret(key), "\ufeff")) }
-
 	const remedy = "set it to the API key from Hivelocity's portal"
-	key := value(apiKeyKey)
+	key := secret.Value(apiKeyKey)
 	if key == "" {
 		return nil, backend.Errorf(backend.Misconfigured, "%s is missing: %s", apiKeyKey, remedy)
 	}
 	if !keyForm.MatchString(key) {
 		return nil, backend.Errorf(backend.Misconfigured, "the API key has white space or characters other than ASCII: %s", remedy)
 	}
-	server, ok := parseURL(cmp.Or(value(urlKey), o.URL))
+	server, ok := parseURL(cmp.Or(secret.Value(urlKey), o.URL))
 	if !ok {
 		// It is not quoted: the key is sometimes pasted into the wrong field.
 		return nil, backend.Errorf(backend.Misconfigured, "%s is not a plain http:// or https:// URL: correct it, or remove it to use Hivelocity's own", urlKey)
 	}
-	config, err := remote.TLS(value(caKey), value(insecureKey))
+	config, err := remote.TLS(secret.Value(caKey), secret.Value(insecureKey))
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t", server, key, value(caKey), config.InsecureSkipVerify))
-	return credentials{server: server, key: key, tls: config, fingerprint: fmt.Sprintf("%x", sum)}, nil
+	fingerprint := backend.Fingerprint(server, key, secret.Value(caKey), strconv.FormatBool(config.InsecureSkipVerify))
+	return credentials{server: server, key: key, tls: config, fingerprint: fingerprint}, nil
 }
 
 func (c credentials) Fingerprint() string { return c.fingerprint }
@@ -65,11 +60,6 @@ func (c credentials) Open(environment backend.Environment) backend.Connection {
 var urlSuffix = regexp.MustCompile(`(/+api/v2)?/*$`)
 
 func parseURL(text string) (string, bool) {
-	parsed, err := url.Parse(text)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" {
-		return "", false
-	}
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
-	host := strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort)
-	return parsed.Scheme + "://" + host + urlSuffix.ReplaceAllString(parsed.EscapedPath(), "") + "/api/v2", true
+	server, err := backend.ServerURL(text, urlSuffix)
+	return server + "/api/v2", err == nil
 }

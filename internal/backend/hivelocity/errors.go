@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
-
-const maxErrorBytes = 64 << 10
 
 // refusal is an answer other than success.
 type refusal struct {
@@ -41,7 +38,7 @@ func declined(err error) (*refusal, bool) {
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {
-	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response.Body)}
+	r := &refusal{status: response.StatusCode, text: c.errorText(sent, backend.ErrorBody(response))}
 	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
 
 	class := backend.Misconfigured
@@ -75,7 +72,7 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 }
 
 // errorText makes one short line of an error's body, in whichever of its four shapes.
-func (c *client) errorText(sent request, body io.Reader) string {
+func (c *client) errorText(sent request, body []byte) string {
 	var reply struct {
 		Message      texts            `json:"message"`
 		Description  texts            `json:"description"`
@@ -83,7 +80,7 @@ func (c *client) errorText(sent request, body io.Reader) string {
 		Errors       map[string]texts `json:"errors"`
 	}
 	// Whatever part has another shape is left out.
-	_ = json.NewDecoder(io.LimitReader(body, maxErrorBytes)).Decode(&reply)
+	_ = json.Unmarshal(body, &reply)
 	parts := slices.Concat(reply.Message, reply.Description)
 	for _, byField := range []map[string]texts{reply.SchemaErrors, reply.Errors} {
 		for _, field := range slices.Sorted(maps.Keys(byField)) {
@@ -94,7 +91,7 @@ func (c *client) errorText(sent request, body io.Reader) string {
 	if quotes(text, sent.script) {
 		return "(a reply that quotes the bootstrap data)"
 	}
-	return backend.OneLine(strings.ReplaceAll(text, c.key, "***"))
+	return backend.Redact(text, c.key)
 }
 
 // quotes reports whether the text has a piece of the script that is long enough to be a secret.

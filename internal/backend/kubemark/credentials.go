@@ -2,9 +2,7 @@ package kubemark
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/tls"
-	"fmt"
 	"strings"
 	"time"
 
@@ -91,6 +89,5 @@ func (o Options) parseCredentials(secret backend.Secret) (backend.Credentials, e
 	if err != nil {
 		return nil, backend.Errorf(backend.Misconfigured, "%s has a certificate or key that cannot be used: correct it", kubeconfigKey)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", kubeconfig, namespace))
-	return backing{options: o, config: config, tls: trust, namespace: namespace, fingerprint: fmt.Sprintf("%x", sum)}, nil
+	return backing{options: o, config: config, tls: trust, namespace: namespace, fingerprint: backend.Fingerprint(kubeconfig, namespace)}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -28,14 +27,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment backend.Environment) *client {
-	return &client{
-		server: c.server, key: c.key, random: environment.Random,
-		http: &http.Client{
-			Transport:     environment.Transport(c.tls),
-			Timeout:       requestTimeout,
-			CheckRedirect: backend.NoRedirect,
-		},
-	}
+	return &client{server: c.server, key: c.key, random: environment.Random, http: environment.Client(c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -59,7 +51,7 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	var reply Reply
 	httpRequest, err := c.build(ctx, r)
 	if err != nil {
-		return reply, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", c.server, err)
+		return reply, err
 	}
 	response, err := c.http.Do(httpRequest)
 	if err != nil {
@@ -87,16 +79,11 @@ func (c *client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.op != "" {
 		query.Set("op", r.op)
 	}
-	built, err := http.NewRequestWithContext(ctx, r.method, c.server+"/api/2.0/"+r.path, strings.NewReader(body))
+	built, err := backend.NewRequest(ctx, r.method, c.server, "/api/2.0/"+r.path, backend.FormType, []byte(body))
 	if err != nil {
 		return nil, err
 	}
 	built.URL.RawQuery = query.Encode()
-	if r.method == http.MethodPost || r.method == http.MethodPut {
-		built.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	}
-	built.Header.Set("Accept", "application/json")
-	built.Header.Set("User-Agent", "nodeyard")
 	built.Header.Set("Authorization", c.authorization())
 	return built, nil
 }

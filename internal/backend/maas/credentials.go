@@ -1,12 +1,9 @@
 package maas
 
 import (
-	"crypto/sha256"
 	"crypto/tls"
-	"fmt"
-	"net/url"
 	"regexp"
-	"strings"
+	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -32,22 +29,20 @@ type credentials struct {
 type apiKey struct{ consumer, token, secret string }
 
 func parseCredentials(secret backend.Secret) (backend.Credentials, error) {
-	value := func(key string) string { return strings.TrimSpace(strings.TrimPrefix(secret(key), "\ufeff")) }
-
-	server, err := parseEndpoint(value(endpointKey))
+	server, err := parseEndpoint(secret.Value(endpointKey))
 	if err != nil {
 		return nil, err
 	}
-	key, err := parseAPIKey(value(apiKeyKey))
+	key, err := parseAPIKey(secret.Value(apiKeyKey))
 	if err != nil {
 		return nil, err
 	}
-	config, err := remote.TLS(value(caKey), value(insecureKey))
+	config, err := remote.TLS(secret.Value(caKey), secret.Value(insecureKey))
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t", server, key, value(caKey), config.InsecureSkipVerify))
-	return credentials{server: server, key: key, tls: config, fingerprint: fmt.Sprintf("%x", sum)}, nil
+	fingerprint := backend.Fingerprint(server, secret.Value(apiKeyKey), secret.Value(caKey), strconv.FormatBool(config.InsecureSkipVerify))
+	return credentials{server: server, key: key, tls: config, fingerprint: fingerprint}, nil
 }
 
 func (c credentials) Fingerprint() string { return c.fingerprint }
@@ -58,22 +53,16 @@ func (c credentials) Open(environment backend.Environment) backend.Connection {
 
 var endpointSuffix = regexp.MustCompile(`(?i)(/+MAAS)?(/+api/2\.0)?/*$`)
 
-// parseEndpoint never quotes its input: the key is sometimes pasted into the wrong field.
 func parseEndpoint(endpoint string) (string, error) {
 	const remedy = "set it to the region's URL, such as http://maas.example:5240/MAAS"
 	if endpoint == "" {
 		return "", backend.Errorf(backend.Misconfigured, "%s is missing: %s", endpointKey, remedy)
 	}
-	parsed, err := url.Parse(endpoint)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" {
-		return "", backend.Errorf(backend.Misconfigured, "%s is not an http:// or https:// URL: %s", endpointKey, remedy)
+	server, err := backend.ServerURL(endpoint, endpointSuffix)
+	if err != nil {
+		return "", backend.Errorf(backend.Misconfigured, "%s %w: %s", endpointKey, err, remedy)
 	}
-	if parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" {
-		return "", backend.Errorf(backend.Misconfigured, "%s has a user name, query or fragment: %s", endpointKey, remedy)
-	}
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
-	host := strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort)
-	return parsed.Scheme + "://" + host + endpointSuffix.ReplaceAllString(parsed.EscapedPath(), "") + "/MAAS", nil
+	return server + "/MAAS", nil
 }
 
 var apiKeyForm = regexp.MustCompile(`^([^:\s]+):([^:\s]+):([^:\s]+)$`)

@@ -4,21 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
-)
-
-const (
-	maxErrorBytes = 64 << 10
-	// minKeyPart is shorter than any part of a real key. Hiding a shorter one would garble the text.
-	minKeyPart = 8
 )
 
 // refusal is an answer other than success.
@@ -40,8 +31,8 @@ func refusedWith(err error, statuses ...int) (*refusal, bool) {
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response), retry: seconds > 0}
+	wait := backend.AskedWait(response)
+	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response), retry: wait > 0}
 	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
 
 	class := backend.Misconfigured
@@ -63,12 +54,12 @@ func (c *client) replyError(sent request, response *http.Response) error {
 	case status == http.StatusNotFound:
 		r.message += fmt.Sprintf("; check that %s is the URL of a MAAS region", endpointKey)
 	}
-	return &backend.Error{Class: class, RetryAfter: time.Duration(seconds) * time.Second, Throttled: r.status == http.StatusTooManyRequests, Err: r}
+	return &backend.Error{Class: class, RetryAfter: wait, Throttled: r.status == http.StatusTooManyRequests, Err: r}
 }
 
 // errorText makes one short line of an error's body, which may be text, JSON or a proxy's page.
 func (c *client) errorText(sent request, response *http.Response) string {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	body := backend.ErrorBody(response)
 	text := strings.TrimSpace(string(body))
 	var byField map[string][]string
 	var list []string
@@ -87,10 +78,5 @@ func (c *client) errorText(sent request, response *http.Response) string {
 	if data := sent.params.Get("user_data"); data != "" && strings.Contains(text, data[:min(len(data), 16)]) {
 		return "(a reply that quotes the bootstrap data)"
 	}
-	for _, part := range []string{c.key.consumer, c.key.token, c.key.secret} {
-		if len(part) >= minKeyPart {
-			text = strings.ReplaceAll(text, part, "***")
-		}
-	}
-	return backend.OneLine(text)
+	return backend.Redact(text, c.key.consumer, c.key.token, c.key.secret)
 }

@@ -1,7 +1,6 @@
 package proxmox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -31,11 +30,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment backend.Environment) *client {
-	return &client{credentials: c, http: &http.Client{
-		Transport:     environment.Transport(c.tls),
-		Timeout:       requestTimeout,
-		CheckRedirect: backend.NoRedirect,
-	}}
+	return &client{credentials: c, http: environment.Client(c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -95,7 +90,7 @@ func askOthers[Reply any](ctx context.Context, c *client, path string, better fu
 func (c *client) sendTo(ctx context.Context, server string, r request, decode func(json.RawMessage) error) (bool, error) {
 	built, err := c.build(ctx, server, r)
 	if err != nil {
-		return false, backend.Errorf(backend.Misconfigured, "cannot make a request for %s: %w", server, err)
+		return false, err
 	}
 	response, err := c.http.Do(built)
 	if err != nil {
@@ -123,17 +118,13 @@ func (c *client) build(ctx context.Context, server string, r request) (*http.Req
 	if hasBody && r.body == nil {
 		r.body = []byte(r.params.Encode())
 	}
-	built, err := http.NewRequestWithContext(ctx, r.method, server+"/api2/json"+r.path, bytes.NewReader(r.body))
+	built, err := backend.NewRequest(ctx, r.method, server, "/api2/json"+r.path, cmp.Or(r.contentType, backend.FormType), r.body)
 	if err != nil {
 		return nil, err
 	}
-	if hasBody {
-		built.Header.Set("Content-Type", cmp.Or(r.contentType, "application/x-www-form-urlencoded"))
-	} else {
+	if !hasBody {
 		built.URL.RawQuery = r.params.Encode()
 	}
-	built.Header.Set("Accept", "application/json")
-	built.Header.Set("User-Agent", "nodeyard")
 	built.Header.Set("Authorization", "PVEAPIToken="+c.tokenID+"="+c.secret)
 	return built, nil
 }

@@ -2,12 +2,10 @@ package proxmox
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/tls"
-	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -44,7 +42,7 @@ var (
 // parseCredentials never quotes its input: the secret is sometimes pasted into the wrong field.
 func parseCredentials(secret backend.Secret) (backend.Credentials, error) {
 	value := func(key string) string {
-		return strings.TrimSpace(strings.TrimPrefix(cmp.Or(secret("PROXMOX_"+strings.ToUpper(key)), secret(key)), "\ufeff"))
+		return cmp.Or(secret.Value("PROXMOX_"+strings.ToUpper(key)), secret.Value(key))
 	}
 	c := credentials{tokenID: value(tokenKey), secret: value(secretKey)}
 	var err error
@@ -60,7 +58,7 @@ func parseCredentials(secret backend.Secret) (backend.Credentials, error) {
 	if c.tls, err = remote.TLS(value(caKey), value(insecureKey)); err != nil {
 		return nil, err
 	}
-	c.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t", c.urls, c.tokenID, c.secret, value(caKey), c.tls.InsecureSkipVerify)))
+	c.fingerprint = backend.Fingerprint(strings.Join(c.urls, " "), c.tokenID, c.secret, value(caKey), strconv.FormatBool(c.tls.InsecureSkipVerify))
 	return c, nil
 }
 
@@ -68,13 +66,12 @@ func parseURLs(text string) ([]string, error) {
 	const remedy = "give one or more URLs such as https://pve1.example:8006, with commas or spaces between"
 	var urls []string
 	for field := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
-		parsed, err := url.Parse(field)
-		if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" {
+		// A URL from the browser's address bar has a fragment, which means nothing here.
+		field, _, _ = strings.Cut(field, "#")
+		normal, err := backend.ServerURL(field, apiSuffix)
+		if err != nil {
 			return nil, backend.Errorf(backend.Misconfigured, "%s holds something other than a plain https:// URL: %s", urlKey, remedy)
 		}
-		// A URL from the browser's address bar has a fragment, which means nothing here.
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
-		normal := parsed.Scheme + "://" + strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort) + apiSuffix.ReplaceAllString(parsed.EscapedPath(), "")
 		if !slices.Contains(urls, normal) {
 			urls = append(urls, normal)
 		}

@@ -5,26 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-const (
-	maxErrorBytes = 64 << 10
-	// statusNotForwarded says that the answering host could not connect to the one in the path.
-	// Higher statuses say that it did connect, and then got no answer.
-	statusNotForwarded = 595
-	// minSecretBytes is shorter than any real secret. Hiding a shorter one would garble the text.
-	minSecretBytes = 8
-)
+// statusNotForwarded says that the answering host could not connect to the one in the path.
+// Higher statuses say that it did connect, and then got no answer.
+const statusNotForwarded = 595
 
 // refusal is an answer other than success. Its text may be empty: older servers put it only in the
 // reason phrase, which a proxy drops. So no decision about an instance rests on the text.
@@ -53,13 +46,10 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 		Message string            `json:"message"`
 		Errors  map[string]string `json:"errors"`
 	}
-	raw, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
-	_ = json.Unmarshal(raw, &body) // A body that is no JSON has no data.
+	_ = json.Unmarshal(backend.ErrorBody(response), &body) // A body that is no JSON has no data.
 
-	r := &refusal{status: response.StatusCode, fields: body.Errors}
+	r := &refusal{status: response.StatusCode, fields: body.Errors, retryAfter: backend.AskedWait(response)}
 	r.fromProxmox = body.Data != nil || r.status == http.StatusUnauthorized || r.status >= statusNotForwarded
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	r.retryAfter = time.Duration(seconds) * time.Second
 
 	_, phrase, _ := strings.Cut(response.Status, " ")
 	if phrase == http.StatusText(r.status) || strings.HasPrefix(phrase, "status code") {
@@ -69,11 +59,7 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 	for _, field := range slices.Sorted(maps.Keys(body.Errors)) {
 		parts = append(parts, field+": "+body.Errors[field])
 	}
-	r.text = strings.Join(parts, " ")
-	if len(c.secret) >= minSecretBytes {
-		r.text = strings.ReplaceAll(r.text, c.secret, "***")
-	}
-	r.text = backend.OneLine(r.text)
+	r.text = backend.Redact(strings.Join(parts, " "), c.secret)
 	return r
 }
 

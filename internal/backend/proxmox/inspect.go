@@ -53,7 +53,7 @@ func (d *driver) isAtWork(ctx context.Context, r reading) bool {
 		if site.offline(host) || (r.host != "" && r.host != host) {
 			continue
 		}
-		running, _ := d.catalog.runningTasks.get(ctx, host)
+		running, _ := d.catalog.runningTasks.Get(ctx, host)
 		if slices.ContainsFunc(running, func(t taskReply) bool {
 			return t.running() && upid(t.UPID).user() == d.client.tokenID && slices.Contains([]string{"qmclone", "qmigrate", "qmdestroy"}, upid(t.UPID).kind())
 		}) {

@@ -102,7 +102,7 @@ func (d *driver) readTask(ctx context.Context, m machine, justStarted bool) (tas
 	// Only the long tasks run side by side often enough to share a list.
 	site, host := d.memory.site(), t.upid().host()
 	if !justStarted && (t.Name == callClone || t.Name == callMigrate) && site.has(host) && !site.offline(host) {
-		listed, _ = d.catalog.runningTasks.get(ctx, host)
+		listed, _ = d.catalog.runningTasks.Get(ctx, host)
 	}
 	var err error
 	if listsRunning(listed, t.upid()) || (justStarted && d.watch.isSlow(t.Name)) {

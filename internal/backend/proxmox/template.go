@@ -31,7 +31,7 @@ func (d *driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 			continue
 		}
 		vm := placedVM{row.Node, string(row.VMID)}
-		config, readErr := d.catalog.templates.get(ctx, vm)
+		config, readErr := d.catalog.templates.Get(ctx, vm)
 		switch {
 		case readErr != nil:
 			err = cmp.Or(err, readErr)
