@@ -2,7 +2,31 @@
 // with its driver, so that a mistake in one cannot agree with itself in the other.
 package sim
 
-import "net/netip"
+import (
+	"net/netip"
+	"time"
+)
+
+// Options say how a simulator is run.
+type Options struct {
+	// Speed divides all delays, and the window of a rate limit. Zero means real time.
+	Speed    float64
+	Hardware Hardware
+	// Save, if set, is given the site as JSON within SaveDelay of every change.
+	Save      func([]byte)
+	SaveDelay time.Duration
+}
+
+// WithDefaults fills in what is left out.
+func (o Options) WithDefaults() Options {
+	if o.Speed <= 0 {
+		o.Speed = 1
+	}
+	if o.Hardware == nil {
+		o.Hardware = NoHardware{}
+	}
+	return o
+}
 
 // Instance is a simulator's own view of something that is not free.
 type Instance struct {

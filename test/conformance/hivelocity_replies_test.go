@@ -40,7 +40,7 @@ func TestHivelocitySimulatedRepliesFitTheSpecification(t *testing.T) {
 		site.Quirks = quirks
 		site.Devices[1].Power, site.Devices[1].VLANID = simhivelocity.Off, 12
 		site.Devices[2].Faults.NullStatus = true
-		simulator := simhivelocity.Start(site, simhivelocity.Options{})
+		simulator := simhivelocity.Start(site, sim.Options{})
 		t.Cleanup(simulator.Close)
 		for _, c := range []struct {
 			key, line, body string
@@ -95,7 +95,7 @@ func TestHivelocitySimulatedRateLimitHasTheRecordedBody(t *testing.T) {
 	if err := json.Compact(&recorded, reference.Read(t, "hivelocity/response-429.json")); err != nil {
 		t.Fatal(err)
 	}
-	simulator := simhivelocity.Start(simhivelocity.NewSite(1), simhivelocity.Options{})
+	simulator := simhivelocity.Start(simhivelocity.NewSite(1), sim.Options{})
 	defer simulator.Close()
 	simulator.UseUpRateLimit()
 	_, reply := hivelocityExchange(t, simulator, simhivelocity.APIKey, "GET /device/", "")
@@ -120,7 +120,7 @@ func TestHivelocitySimulatedReloadFollowsTheRecordedOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		site, hardware := simhivelocity.NewSite(1), hivelocityBoots{boots: make(chan sim.Boot, len(rows))}
 		site.Devices[0].Power = simhivelocity.Off
-		simulator := simhivelocity.Start(site, simhivelocity.Options{Hardware: hardware})
+		simulator := simhivelocity.Start(site, sim.Options{Hardware: hardware})
 		defer simulator.Close()
 		start := time.Now()
 		hivelocityExchange(t, simulator, simhivelocity.APIKey, "PUT /bare-metal-devices/10001", hivelocityReloadBody)

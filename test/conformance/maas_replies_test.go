@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/maasuser"
 	"github.com/nodeyard/nodeyard/test/reference"
@@ -39,7 +40,7 @@ func shapes(into map[string][]reflect.Kind, path string, value any) {
 }
 
 func TestMaasSimulatedRepliesHaveTheShapeOfTheSamples(t *testing.T) {
-	simulator := simmaas.Start(simmaas.NewSite(1), simmaas.Options{})
+	simulator := simmaas.Start(simmaas.NewSite(1), sim.Options{})
 	defer simulator.Close()
 	hosts := []string{"machine.json", "machine-allocate.json", "machine-deploy.json", "machine-release.json", "machine-set-owner-data.json"}
 	for _, c := range []struct {

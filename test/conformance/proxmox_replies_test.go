@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/pveschema"
 	"github.com/nodeyard/nodeyard/test/reference"
@@ -42,7 +43,7 @@ func pveSite(t *testing.T, version int, text simproxmox.ErrorText) *simproxmox.S
 	for _, vm := range site.VMs {
 		vm.Host = "pve"
 	}
-	simulator := simproxmox.Start(site, simproxmox.Options{})
+	simulator := simproxmox.Start(site, sim.Options{})
 	t.Cleanup(simulator.Close)
 	return simulator
 }

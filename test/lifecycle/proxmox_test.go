@@ -241,7 +241,7 @@ func TestProxmoxTheClientFailsOverToTheNextURL(t *testing.T) {
 func TestProxmoxTheClientLeavesAHostThatIsCutOffFromTheOthers(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 		// To itself, such a host looks like the last one alive.
-		alone := pve.Start(pve.NewSite(3), pve.Options{})
+		alone := pve.Start(pve.NewSite(3), sim.Options{})
 		defer alone.Close()
 		alone.SetHostDown("pve1", true)
 		alone.SetHostDown("pve2", true)

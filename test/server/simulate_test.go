@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/cli"
+	"github.com/nodeyard/nodeyard/internal/sim"
 	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/maasuser"
@@ -91,7 +92,7 @@ func serve(t *testing.T, simulator http.Handler) (string, func() int) {
 }
 
 func TestTheFenceKeepsProxmoxsOtherGuestsSafeFromAnAdminsToken(t *testing.T) {
-	site := simproxmox.Start(simproxmox.NewSite(1), simproxmox.Options{})
+	site := simproxmox.Start(simproxmox.NewSite(1), sim.Options{})
 	defer site.Close()
 	site.CreateVM(simproxmox.VMSpec{VMID: 100, Name: "outside"})
 	site.CreateVM(simproxmox.VMSpec{VMID: 101, Name: "inside", Pool: simproxmox.DefaultPool})
@@ -120,7 +121,7 @@ func TestTheFenceKeepsMaassOtherHostsSafeFromAnAdminsKey(t *testing.T) {
 	stock.Pools = append(stock.Pools, "trial")
 	outside, inUse, free := stock.Hosts[0], stock.Hosts[1], stock.Hosts[2]
 	inUse.Pool, inUse.Status, free.Pool = "trial", simmaas.Deployed, "trial"
-	site := simmaas.Start(stock, simmaas.Options{})
+	site := simmaas.Start(stock, sim.Options{})
 	defer site.Close()
 	location, writes := serve(t, site)
 	env := map[string]string{"MAAS_ENDPOINT": location, "MAAS_API_KEY": simmaas.AdminKey, "WORKER_MACHINE_IMAGE": simmaas.DefaultImage}

@@ -46,7 +46,7 @@ func (*Hivelocity) Traits() Traits {
 
 // Start implements Rig.
 func (h *Hivelocity) Start(hardware sim.Hardware) (http.Handler, func()) {
-	h.Simulator = simhivelocity.Start(h.Site, simhivelocity.Options{Hardware: hardware})
+	h.Simulator = simhivelocity.Start(h.Site, sim.Options{Hardware: hardware})
 	return h.Simulator, h.Close
 }
 

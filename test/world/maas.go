@@ -33,7 +33,7 @@ func (*Maas) Backend() manager.Backend { return backendNamed(simmaas.Name) }
 
 // Start implements Rig.
 func (m *Maas) Start(hardware sim.Hardware) (http.Handler, func()) {
-	m.Simulator = simmaas.Start(m.Site, simmaas.Options{Hardware: hardware})
+	m.Simulator = simmaas.Start(m.Site, sim.Options{Hardware: hardware})
 	return m.Simulator, m.Close
 }
 

@@ -59,7 +59,7 @@ func (*Proxmox) Backend() manager.Backend { return backendNamed(simproxmox.Name)
 
 // Start implements Rig.
 func (p *Proxmox) Start(hardware sim.Hardware) (http.Handler, func()) {
-	p.Simulator = simproxmox.Start(p.Site, simproxmox.Options{Hardware: hardware})
+	p.Simulator = simproxmox.Start(p.Site, sim.Options{Hardware: hardware})
 	return p.Simulator, p.Close
 }
 

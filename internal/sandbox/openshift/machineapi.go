@@ -40,16 +40,7 @@ type transition struct {
 	phase   string
 }
 
-// RunMachineAPI gives sets their Machines, and takes those through their phases, until ctx ends.
-// Speed is how many times faster than a cloud's they come and go. A cluster must have only one.
-func RunMachineAPI(ctx context.Context, config *rest.Config, speed float64) error {
-	api, err := newMachineAPI(config, speed)
-	if err == nil {
-		api.run(ctx)
-	}
-	return err
-}
-
+// newMachineAPI takes how many times faster than a cloud's the Machines come and go. A cluster must have only one.
 func newMachineAPI(config *rest.Config, speed float64) (*machineAPI, error) {
 	if !(speed > 0) {
 		return nil, errors.New("the machine API's speed must be above zero")

@@ -73,7 +73,7 @@ func startHivelocity(o Options) (Simulator, error) {
 	for len(site.Devices) < o.Hosts {
 		site.AddDevice()
 	}
-	return hivelocitySimulator{simhivelocity.Start(site, simhivelocity.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay})}, nil
+	return hivelocitySimulator{simhivelocity.Start(site, o.run())}, nil
 }
 
 type hivelocitySimulator struct{ *simhivelocity.Simulator }

@@ -45,7 +45,7 @@ func startMaas(o Options) (Simulator, error) {
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
-	return maasSimulator{simmaas.Start(site, simmaas.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay})}, nil
+	return maasSimulator{simmaas.Start(site, o.run())}, nil
 }
 
 type maasSimulator struct{ *simmaas.Simulator }

@@ -78,7 +78,7 @@ func startProxmox(o Options) (Simulator, error) {
 	if o.RealGuests && site.VMs[simproxmox.RealTemplateID] == nil {
 		site.AddTemplate(simproxmox.RealTemplateID, site.Hosts[0].Name, simproxmox.SharedStorage, "real-guest").Guest.Real = true
 	}
-	return proxmoxSimulator{simproxmox.Start(site, simproxmox.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay})}, nil
+	return proxmoxSimulator{simproxmox.Start(site, o.run())}, nil
 }
 
 type proxmoxSimulator struct{ *simproxmox.Simulator }

@@ -69,6 +69,10 @@ type Options struct {
 	SaveDelay time.Duration
 }
 
+func (o Options) run() sim.Options {
+	return sim.Options{Speed: o.Speed, Hardware: o.Hardware, Save: o.Save, SaveDelay: o.SaveDelay}
+}
+
 // API is what back ends and clouds have in common.
 type API interface {
 	http.Handler

@@ -47,7 +47,6 @@ type AWSZoneType string
 const (
 	AWSAvailabilityZone AWSZoneType = "availability-zone"
 	AWSLocalZone        AWSZoneType = "local-zone"
-	AWSWavelengthZone   AWSZoneType = "wavelength-zone"
 )
 
 // AWSZoneState is the health of a zone.
@@ -56,7 +55,6 @@ type AWSZoneState string
 // The states of a zone.
 const (
 	AWSZoneAvailable   AWSZoneState = "available"
-	AWSZoneConstrained AWSZoneState = "constrained"
 	AWSZoneUnavailable AWSZoneState = "unavailable"
 )
 

@@ -55,7 +55,7 @@ func (h *hardware) Wipe(id string) {
 	h.wipes++
 }
 
-func start(t *testing.T, site *hivelocity.Site, options hivelocity.Options) client {
+func start(t *testing.T, site *hivelocity.Site, options sim.Options) client {
 	t.Helper()
 	c := client{t: t, key: hivelocity.APIKey, agent: "nodeyard", hardware: &hardware{running: map[string]sim.Boot{}}}
 	options.Hardware = c.hardware
@@ -71,7 +71,7 @@ func run(t *testing.T, name string, quirks hivelocity.Quirks, test func(client))
 		synctest.Test(t, func(t *testing.T) {
 			site := hivelocity.NewSite(2)
 			site.Quirks = quirks
-			test(start(t, site, hivelocity.Options{}))
+			test(start(t, site, sim.Options{}))
 		})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	"github.com/nodeyard/nodeyard/internal/sim/hivelocity"
 )
 
@@ -67,7 +68,7 @@ func TestItIsStrict(t *testing.T) {
 
 func TestTheRateLimitIsAFixedWindowForAllKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := start(t, hivelocity.NewSite(1), hivelocity.Options{Speed: 10})
+		c := start(t, hivelocity.NewSite(1), sim.Options{Speed: 10})
 		expect := func(key, want string) {
 			t.Helper()
 			reply := c.with(key).send("GET /ssh_key/")

@@ -123,7 +123,7 @@ func TestReload(t *testing.T) {
 func TestAStoredSiteResumesItsReloads(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stored []byte
-		first := start(t, hivelocity.NewSite(2), hivelocity.Options{Speed: 10, Save: func(data []byte) { stored = data }})
+		first := start(t, hivelocity.NewSite(2), sim.Options{Speed: 10, Save: func(data []byte) { stored = data }})
 		first.RunAsOldProvider(two, "shop", "db")
 		first.startReload(one, script("install", "m"))
 		wait(time.Minute)
@@ -133,7 +133,7 @@ func TestAStoredSiteResumesItsReloads(t *testing.T) {
 		if err := json.Unmarshal(stored, &site); err != nil {
 			t.Fatal(err)
 		}
-		second := start(t, &site, hivelocity.Options{Speed: 10})
+		second := start(t, &site, sim.Options{Speed: 10})
 		second.expectRunning(two, true)
 		second.expectRunning(one, false)
 		wait(hivelocity.ReloadTime/10 - time.Minute)

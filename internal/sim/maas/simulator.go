@@ -13,19 +13,9 @@ import (
 // Name is the back end's name in an inventory.
 const Name = "maas"
 
-// Options say how a simulator is run.
-type Options struct {
-	// Speed divides all delays. Zero means real time.
-	Speed    float64
-	Hardware sim.Hardware
-	// Save, if set, is given the site as JSON within SaveDelay of every change.
-	Save      func([]byte)
-	SaveDelay time.Duration
-}
-
 // Simulator is one MAAS region. It is an http.Handler.
 type Simulator struct {
-	options Options
+	options sim.Options
 
 	mu     sync.Mutex
 	site   *Site
@@ -38,13 +28,8 @@ type Simulator struct {
 }
 
 // Start runs a site, new or restored. The simulator owns it from then on; see Edit.
-func Start(site *Site, options Options) *Simulator {
-	if options.Speed <= 0 {
-		options.Speed = 1
-	}
-	if options.Hardware == nil {
-		options.Hardware = sim.NoHardware{}
-	}
+func Start(site *Site, options sim.Options) *Simulator {
+	options = options.WithDefaults()
 	s := &Simulator{options: options, site: site}
 	s.saver = sim.Saver[Site]{Site: site, Lock: &s.mu, Save: options.Save, Delay: options.SaveDelay}
 	s.Edit(func(*Site) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	"github.com/nodeyard/nodeyard/internal/sim/maas"
 	"github.com/nodeyard/nodeyard/test/maasuser"
 )
@@ -24,7 +25,7 @@ func play(t *testing.T, prepare func(*maas.Site), exchanges ...exchange) string 
 	t.Helper()
 	site := maas.NewSite(2)
 	prepare(site)
-	simulator := maas.Start(site, maas.Options{})
+	simulator := maas.Start(site, sim.Options{})
 	defer simulator.Close()
 	for _, e := range exchanges {
 		parts := append(strings.Fields(e.request), "")
@@ -79,7 +80,7 @@ func TestItIsAsStrictAsMAAS(t *testing.T) {
 }
 
 func TestARequestCannotBeReplayed(t *testing.T) {
-	simulator := maas.Start(maas.NewSite(0), maas.Options{})
+	simulator := maas.Start(maas.NewSite(0), sim.Options{})
 	defer simulator.Close()
 	request := maasuser.Request("http://maas.test/MAAS", maas.AdminKey, http.MethodGet, "zones/", nil)
 	for _, want := range []int{http.StatusOK, http.StatusUnauthorized} {

@@ -65,7 +65,7 @@ func simulate(t *testing.T, prepare func(*proxmox.Site), test func(u user)) {
 		site := proxmox.NewSite(3)
 		prepare(site)
 		u := user{T: t, hardware: &hardware{}, token: proxmox.AdminToken, address: "proxmox.test"}
-		u.Simulator = proxmox.Start(site, proxmox.Options{Hardware: u.hardware})
+		u.Simulator = proxmox.Start(site, sim.Options{Hardware: u.hardware})
 		defer u.Close()
 		test(u)
 	})

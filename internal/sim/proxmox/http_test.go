@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	"github.com/nodeyard/nodeyard/internal/sim/proxmox"
 )
 
@@ -74,7 +75,7 @@ func TestErrorTextIsSentWhereTheModeSays(t *testing.T) {
 	} {
 		site := proxmox.NewSite(1)
 		site.ErrorText = mode
-		simulator := proxmox.Start(site, proxmox.Options{})
+		simulator := proxmox.Start(site, sim.Options{})
 		t.Cleanup(simulator.Close)
 		server := httptest.NewTLSServer(simulator)
 		t.Cleanup(server.Close)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodeyard/nodeyard/internal/sim"
 	"github.com/nodeyard/nodeyard/internal/sim/proxmox"
 )
 
@@ -242,7 +243,7 @@ func TestSiteSurvivesJSONWithTasksInProgress(t *testing.T) {
 		equal(u, json.Unmarshal(stored, &site), nil)
 		u.hardware = &hardware{}
 		saves := 0
-		u.Simulator = proxmox.Start(&site, proxmox.Options{Hardware: u.hardware, Save: func([]byte) { saves++ }})
+		u.Simulator = proxmox.Start(&site, sim.Options{Hardware: u.hardware, Save: func([]byte) { saves++ }})
 		defer u.Close()
 		equal(u, string(u.hardware.boot.UserData), "secret")
 		for _, upid := range upids {
