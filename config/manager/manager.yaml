@@ -40,7 +40,7 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          # No image is published. Replace this with one that holds bin/nodeyard as /nodeyard.
+          # No image is published. `make release` builds one, and manifests that name it.
           image: nodeyard.invalid/nodeyard:dev
           command: [/nodeyard, manager]
           args: [--leader-elect]

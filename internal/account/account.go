@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
@@ -46,6 +48,7 @@ type Account struct {
 	fingerprint string
 	connection  backend.Connection
 	options     Options
+	limiter     *rate.Limiter
 	// nudge makes the poller work out again when it is next due.
 	nudge chan struct{}
 	// picking is a lock that a caller can stop waiting for.

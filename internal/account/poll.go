@@ -86,6 +86,9 @@ func (p *poller) run(ctx context.Context, scope backend.Scope) {
 	if ctx.Err() != nil {
 		return
 	}
+	if err != nil && p.options.PollFailed != nil {
+		p.options.PollFailed(err)
+	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()

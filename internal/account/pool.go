@@ -27,6 +27,8 @@ type Options struct {
 	// Concurrency is the number of objects that may be calling the back end at once. Keep it below
 	// the controllers' own, so that one slow back end cannot occupy all their workers.
 	Concurrency int
+	// PollFailed, if not nil, hears of each poll that does.
+	PollFailed func(error)
 }
 
 // Subscriber is an object that uses an account. It must be comparable.
@@ -70,7 +72,9 @@ func (p *Pool) Join(subscriber Subscriber, credentials backend.Credentials, id s
 	account, known := p.accounts[credentials.Fingerprint()]
 	if !known {
 		lifetime, end := context.WithCancel(p.lifetime)
-		account = newAccount(credentials.Fingerprint(), credentials.Open(p.limitedEnvironment(lifetime)), p.options)
+		limiter := rate.NewLimiter(rate.Limit(p.options.QPS), p.options.Burst)
+		account = newAccount(credentials.Fingerprint(), credentials.Open(p.limitedEnvironment(lifetime, limiter)), p.options)
+		account.limiter = limiter
 		p.accounts[account.fingerprint] = account
 		// It must not start before it has its first subscriber.
 		defer p.pollers.Go(func() {
@@ -96,6 +100,17 @@ func (p *Pool) Leave(subscriber Subscriber) {
 	}
 }
 
+// Headroom returns the least share that is left of any account's burst, and of any limit that a server counts.
+func (p *Pool) Headroom() (own, servers float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	own = 1
+	for _, account := range p.accounts {
+		own = min(own, max(account.limiter.Tokens(), 0)/float64(p.options.Burst))
+	}
+	return own, p.environment.Quotas.Headroom()
+}
+
 // Close stops all polling and waits for it.
 func (p *Pool) Close() {
 	p.stop()
@@ -112,8 +127,7 @@ func (p *Pool) retire(account *Account) bool {
 	return true
 }
 
-func (p *Pool) limitedEnvironment(lifetime context.Context) backend.Environment {
-	limiter := rate.NewLimiter(rate.Limit(p.options.QPS), p.options.Burst)
+func (p *Pool) limitedEnvironment(lifetime context.Context, limiter *rate.Limiter) backend.Environment {
 	environment := p.environment
 	environment.CacheFor, environment.Lifetime = p.options.BusyInterval, lifetime
 	environment.Transport = func(config *tls.Config) http.RoundTripper {

@@ -45,6 +45,9 @@ type EndpointPlan struct {
 	Range *AddressRange
 }
 
+// ErrNoEndpointRange is the error of a cluster that has no endpoint, and a plan with nothing in it.
+var ErrNoEndpointRange = Errorf(Misconfigured, "the cluster has no endpoint, and no range of addresses to take one from: set spec.controlPlaneEndpoint.host")
+
 // EndpointPlanner is the ability to find an endpoint without keeping one on the back end.
 type EndpointPlanner[C any] interface {
 	// PlanEndpoint calls nobody.

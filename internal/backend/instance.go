@@ -95,4 +95,4 @@ func NewMark(token, namespace, name string) Mark {
 }
 
 // Suffix returns six hex digits of the mark, for names that must differ between objects.
-func (m Mark) Suffix() string { return string(m[len(m)-6:]) }
+func (m Mark) Suffix() string { return string(m[max(len(m)-6, 0):]) }

@@ -92,3 +92,18 @@ func (q *Quotas) Report(server string, a Allowance) {
 		w.remaining = min(w.remaining, a.Remaining)
 	}
 }
+
+// Headroom returns the least share that is left of any allowance, which is 1 if none is being counted.
+func (q *Quotas) Headroom() float64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	least := 1.0
+	for _, windows := range q.windows {
+		for limit, w := range windows {
+			if time.Now().Before(w.ends) {
+				least = min(least, float64(max(w.remaining, 0))/float64(limit))
+			}
+		}
+	}
+	return least
+}

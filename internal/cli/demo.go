@@ -34,25 +34,26 @@ type subject interface {
 
 func demoCommand() *cobra.Command {
 	command := &cobra.Command{Use: "demo", Short: "Start the sandbox, create an example cluster or pool, and follow it until it is ready"}
-	example := command.Flags().String("example", "mixed", "The example to create: "+exampleNames()+".")
+	example := command.Flags().String("example", "mixed", "The example to create: "+strings.Join(exampleNames(), ", ")+".")
+	complete(command, "example", exampleNames)
 	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for it.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		return demo(command.Context(), folder, *example, *timeout, command.OutOrStdout())
 	})
 }
 
-func exampleNames() string {
+func exampleNames() []string {
 	names, _ := fs.Glob(nodeyard.Files, "examples/*.yaml")
 	for i, name := range names {
 		names[i] = strings.TrimSuffix(path.Base(name), ".yaml")
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 func demo(ctx context.Context, folder sandbox.Folder, example string, timeout time.Duration, out io.Writer) error {
 	template, err := nodeyard.Files.ReadFile("examples/" + example + ".yaml")
 	if err != nil {
-		return fmt.Errorf("there is no example %q: choose from %s", example, exampleNames())
+		return fmt.Errorf("there is no example %q: choose from %s", example, strings.Join(exampleNames(), ", "))
 	}
 	if err := sandbox.Up(ctx, folder, sandbox.DefaultOptions(), out); err != nil {
 		return err

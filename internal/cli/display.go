@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -13,9 +12,9 @@ import (
 type display interface{ show([]row) }
 
 func newDisplay(out io.Writer) display {
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if fd, is := terminalOf(out); is {
 		return &liveDisplay{out: out, started: time.Now(), width: func() int {
-			width, _, _ := term.GetSize(int(file.Fd()))
+			width, _, _ := term.GetSize(fd)
 			return width
 		}}
 	}

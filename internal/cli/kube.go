@@ -1,13 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/standin"
 )
+
+var errNoKubeconfig = errors.New("no kubeconfig names a cluster: set KUBECONFIG, or give --kubeconfig")
 
 // kubeFlags choose a cluster as kubectl's do.
 type kubeFlags struct{ kubeconfig, context string }
@@ -16,19 +26,68 @@ func addKubeFlags(command *cobra.Command) *kubeFlags {
 	f := &kubeFlags{}
 	command.PersistentFlags().StringVar(&f.kubeconfig, "kubeconfig", "", "The management cluster's kubeconfig. By default $KUBECONFIG, or ~/.kube/config.")
 	command.PersistentFlags().StringVar(&f.context, "context", "", "The kubeconfig's context to use. By default the current one.")
+	complete(command, "context", func() []string {
+		raw, _ := f.load().RawConfig()
+		return slices.Sorted(maps.Keys(raw.Contexts))
+	})
 	return f
 }
 
-func (f *kubeFlags) config() (*rest.Config, error) {
+func (f *kubeFlags) load() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+}
+
+func (f *kubeFlags) config() (*rest.Config, error) {
+	config, err := f.load().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no kubeconfig names a cluster: set KUBECONFIG, or give --kubeconfig")
+		return nil, errNoKubeconfig
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: check --kubeconfig and --context", err)
 	}
 	// The API server has its own rate limits, and its warnings are about objects that the user wrote.
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	return config, nil
+}
+
+// scopeFlags choose namespaces as kubectl's do.
+type scopeFlags struct {
+	kube      *kubeFlags
+	namespace string
+	all       bool
+}
+
+func addScopeFlags(command *cobra.Command, kube *kubeFlags) *scopeFlags {
+	f := &scopeFlags{kube: kube}
+	command.PersistentFlags().StringVarP(&f.namespace, "namespace", "n", "", "The namespace. By default that of the kubeconfig's context.")
+	command.PersistentFlags().BoolVarP(&f.all, "all-namespaces", "A", false, "All namespaces, whatever -n says.")
+	return f
+}
+
+// forFiles is the namespace of what names none, where no kubeconfig has a say.
+func (f *scopeFlags) forFiles() string { return cmp.Or(f.namespace, metav1.NamespaceDefault) }
+
+// management is a cluster, and the part of it that a command is about.
+type management struct {
+	kube   client.Client
+	served manager.Served
+	// namespace is empty for all.
+	namespace string
+}
+
+// connect also points the stand-in for its manager at the cluster.
+func (f *scopeFlags) connect(stand *standin.Manager) (management, error) {
+	var m management
+	config, err := f.kube.config()
+	if err != nil {
+		return m, err
+	}
+	if !f.all {
+		usual, _, _ := f.kube.load().Namespace()
+		m.namespace = cmp.Or(f.namespace, usual, metav1.NamespaceDefault)
+	}
+	m.kube, m.served, err = standin.Connect(config)
+	stand.Reader, stand.Management = m.kube, config
+	return m, err
 }

@@ -3,11 +3,16 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodeyard/nodeyard/internal/doctor"
+	"github.com/nodeyard/nodeyard/internal/finding"
+	"github.com/nodeyard/nodeyard/internal/takeover"
 )
 
 // format is the value of -o.
@@ -36,6 +41,7 @@ func (f *format) Set(value string) error {
 func outputFlag(command *cobra.Command) *format {
 	chosen := formatTable
 	command.Flags().VarP(&chosen, "output", "o", "One of table, json and yaml.")
+	complete(command, "output", func() []string { return []string{string(formatTable), string(formatJSON), string(formatYAML)} })
 	return &chosen
 }
 
@@ -62,4 +68,20 @@ func show[T any](w io.Writer, chosen format, value T, table func(io.Writer)) err
 func newColumns(w io.Writer) *tabwriter.Writer {
 	const gap = 3
 	return tabwriter.NewWriter(w, 0, 0, gap, ' ', 0)
+}
+
+var levelColors = map[finding.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Warning: yellow, takeover.Loss: yellow}
+
+func printFindings(w io.Writer, paint colors, findings finding.List) {
+	const named = 5
+	for _, f := range findings {
+		fmt.Fprintf(w, "%s %s\n", paint.of(levelColors[f.Level], string(f.Level)+":"), printable(f.Problem))
+		for _, object := range f.Objects[:min(len(f.Objects), named)] {
+			fmt.Fprintf(w, "    %s\n", printable(object))
+		}
+		if more := len(f.Objects) - named; more > 0 {
+			fmt.Fprintf(w, "    and %d more\n", more)
+		}
+		fmt.Fprintf(w, "  Remedy: %s\n\n", printable(f.Remedy))
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/version"
 )
 
 // Main runs the command line, and returns the exit status.
@@ -28,10 +29,11 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "nodeyard",
 		Short:         "A Cluster API infrastructure provider for the machines that you run yourself",
+		Version:       version.Get().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), managerCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand())
+	root.AddCommand(demoCommand(), doctorCommand(), managerCommand(), orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
@@ -80,4 +82,11 @@ func takes(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// complete has shells offer a flag's values.
+func complete(command *cobra.Command, flag string, values func() []string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return values(), cobra.ShellCompDirectiveNoFileComp
+	}))
 }

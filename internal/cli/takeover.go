@@ -49,10 +49,10 @@ func takeoverCheckCommand(flags *takeoverFlags) *cobra.Command {
 			return err
 		}
 		err = show(command.OutOrStdout(), *output, report, func(w io.Writer) {
-			printFindings(w, report)
+			printFindings(w, colorsFor(command.OutOrStdout()), report.Findings)
 			fmt.Fprintln(w, verdict(report))
 		})
-		if blockers := report.Count(takeover.Blocker); blockers > 0 {
+		if blockers := report.Findings.Count(takeover.Blocker); blockers > 0 {
 			return fmt.Errorf("blockers: %d; each has its remedy above", blockers)
 		}
 		return err
@@ -64,24 +64,10 @@ func verdict(r *takeover.Report) string {
 	switch {
 	case r.Switched:
 		return fmt.Sprintf("The kinds are Nodeyard's, and it holds %d of %d machines.", r.Adopted, r.Machines)
-	case r.Count(takeover.Blocker, takeover.Step) > 0:
+	case r.Findings.Count(takeover.Blocker, takeover.Step) > 0:
 		return fmt.Sprintf("Machines to take over: %d. Before the switch, see to each blocker and step.", r.Machines)
 	default:
 		return fmt.Sprintf("Machines to take over: %d. All is ready for `nodeyard takeover switch %s --backup FILE`.", r.Machines, r.Backend)
-	}
-}
-
-func printFindings(w io.Writer, r *takeover.Report) {
-	const named = 5
-	for _, finding := range r.Findings {
-		fmt.Fprintf(w, "%s: %s\n", finding.Level, finding.Problem)
-		for _, object := range finding.Objects[:min(len(finding.Objects), named)] {
-			fmt.Fprintf(w, "    %s\n", object)
-		}
-		if more := len(finding.Objects) - named; more > 0 {
-			fmt.Fprintf(w, "    and %d more\n", more)
-		}
-		fmt.Fprintf(w, "  Remedy: %s\n\n", finding.Remedy)
 	}
 }
 
@@ -99,7 +85,7 @@ func changeCommand(flags *takeoverFlags, name, short, backupUsage string, change
 			err = change(command, t, *backup, *acceptLosses)
 		}
 		if refused, ok := errors.AsType[*takeover.RefusedError](err); ok {
-			printFindings(command.ErrOrStderr(), refused.Report)
+			printFindings(command.ErrOrStderr(), colorsFor(command.ErrOrStderr()), refused.Report.Findings)
 		}
 		return err
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,14 +23,51 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 )
 
-func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, addresses *address.Allocator, clusters clustercache.ClusterCache) error {
+// shared is what the controllers of all back ends have in common.
+type shared struct {
+	kinds     kinds.All
+	addresses *address.Allocator
+	clusters  clustercache.ClusterCache
+}
+
+func setUpBackends(ctx context.Context, mgr ctrl.Manager, o *Options, accounts map[string]*account.Pool) error {
+	if len(o.enabled()) == 0 {
+		return nil
+	}
+	read, err := visible(mgr, o)
+	if err != nil {
+		return err
+	}
+	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
+		SecretClient: mgr.GetAPIReader(), WatchFilterValue: o.WatchFilter,
+		Cache:  workloadCacheOptions(),
+		Client: clustercache.ClientOptions{QPS: o.ClusterCacheQPS, Burst: o.ClusterCacheBurst, UserAgent: userAgent},
+	}, controller.Options{MaxConcurrentReconciles: o.ClusterCacheConcurrency})
+	if err != nil {
+		return fmt.Errorf("setting up the connections to workload clusters: %w", err)
+	}
+	common := shared{Kinds(read), &address.Allocator{}, clusters}
+	for _, b := range o.enabled() {
+		own := *o
+		own.Kubemark.Management, own.Kubemark.Namespace = rest.CopyConfig(mgr.GetConfig()), o.Namespace
+		own.Kubemark.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return metrics.Measured(b.Name, next) })
+		b.Backend = b.Driver(&own)
+		if err := setUpBackend(ctx, mgr, o, b, accounts[b.Name], common); err != nil {
+			return fmt.Errorf("setting up %s: %w", b.Name, err)
+		}
+	}
+	return errors.Join(setUpRemediation(mgr, o, clusters), setUpCertificates(mgr, o, clusters))
+}
+
+func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, common shared) error {
 	own := o.perBackend[b.Name]
 	environment := lifecycle.Environment{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o),
-		Events: mgr.GetEventRecorder("nodeyard"), Random: secureRandom{}, Kinds: Kinds(o.enabled()), WatchFilter: o.WatchFilter,
+		Events: mgr.GetEventRecorder("nodeyard"), Random: SecureRandom{}, Kinds: common.kinds, WatchFilter: o.WatchFilter,
 		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
 	}
 	templates, err := installed(mgr, b.Machine.Template.Name)
@@ -45,8 +84,8 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 
 	results := []error{
 		environment.Credentials.SetupWithManager(mgr),
-		b.Machine.NewReconciler(lifecycle.NewController(environment), addresses, o.Machines).
-			SetupWithManager(ctx, mgr, clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
+		b.Machine.NewReconciler(lifecycle.NewController(environment), common.addresses, o.Machines).
+			SetupWithManager(ctx, mgr, common.clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
 	}
 	if templates {
 		// More than may call one back end, so that a slow one holds up no other's templates.
@@ -54,8 +93,8 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: 2 * o.Accounts.Concurrency}))
 	}
 	if b.Cluster != nil {
-		prober := cluster.Prober{Secrets: environment.Live, Transport: transports("")}
-		results = append(results, b.Cluster.NewReconciler(lifecycle.NewController(environment), addresses, prober.Probe).
+		prober := cluster.Prober{Secrets: environment.Live, Transport: Transports("")}
+		results = append(results, b.Cluster.NewReconciler(lifecycle.NewController(environment), common.addresses, prober.Probe).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}))
 	}
 	return errors.Join(results...)

@@ -18,6 +18,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
 	"github.com/nodeyard/nodeyard/internal/controller/template"
+	"github.com/nodeyard/nodeyard/internal/direct"
 )
 
 // MachineKind is a machine kind and the means to reconcile it.
@@ -25,6 +26,8 @@ type MachineKind struct {
 	kinds.Kind[infrav1.Machine]
 	NewReconciler func(*lifecycle.Controller, *address.Allocator, MachineOptions) MachineReconciler
 	Template      TemplateKind
+	// Direct is for commands.
+	Direct func(backend.Connection) direct.MachineDriver
 }
 
 // TemplateKind is a kind of machine template and the means to reconcile it.
@@ -51,6 +54,8 @@ type MachineReconciler interface {
 type ClusterKind struct {
 	kinds.Kind[infrav1.Cluster]
 	NewReconciler func(*lifecycle.Controller, *address.Allocator, cluster.Probe) Reconciler
+	// Direct is for commands.
+	Direct func(backend.Connection) direct.ClusterDriver
 }
 
 // Reconciler hides the type of a cluster's or a template's settings.
@@ -101,7 +106,8 @@ func templateKind[Object, List any](name string) kinds.Kind[infrav1.MachineTempl
 func (k typedMachineKind[Settings]) withTemplate(named func(string) kinds.Kind[infrav1.MachineTemplate], shapeOf func(Settings) (backend.Shape, error)) MachineKind {
 	templates := named(k.Name + "Template")
 	return MachineKind{
-		Kind: k.Kind,
+		Kind:   k.Kind,
+		Direct: func(c backend.Connection) direct.MachineDriver { return direct.Machines(c, k.settings) },
 		NewReconciler: func(c *lifecycle.Controller, addresses *address.Allocator, o MachineOptions) MachineReconciler {
 			return &machine.Reconciler[Settings]{
 				Controller: c, Kind: k.Kind, Settings: k.settings, Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout, Workloads: o.Workloads,
@@ -116,17 +122,19 @@ func (k typedMachineKind[Settings]) withTemplate(named func(string) kinds.Kind[i
 // clusterKind's function is given a machine only while an instance is picked for the endpoint.
 func clusterKind[Object, List, Machine, Settings any](name string, settings func(*Object, *Machine) Settings) *ClusterKind {
 	kind := newKind[infrav1.Cluster, Object, List](name)
-	return &ClusterKind{kind, func(c *lifecycle.Controller, addresses *address.Allocator, probe cluster.Probe) Reconciler {
-		return &cluster.Reconciler[Settings]{
-			Controller: c, Kind: kind, Addresses: addresses, Probe: probe,
-			Settings: func(c infrav1.Cluster, m infrav1.Machine) Settings {
-				if m == nil {
-					return settings(as[*Object](c), nil)
-				}
-				return settings(as[*Object](c), as[*Machine](m))
-			},
+	settingsOf := func(c infrav1.Cluster, m infrav1.Machine) Settings {
+		if m == nil {
+			return settings(as[*Object](c), nil)
 		}
-	}}
+		return settings(as[*Object](c), as[*Machine](m))
+	}
+	return &ClusterKind{
+		Kind:   kind,
+		Direct: func(c backend.Connection) direct.ClusterDriver { return direct.Clusters(c, settingsOf) },
+		NewReconciler: func(c *lifecycle.Controller, addresses *address.Allocator, probe cluster.Probe) Reconciler {
+			return &cluster.Reconciler[Settings]{Controller: c, Kind: kind, Addresses: addresses, Probe: probe, Settings: settingsOf}
+		},
+	}
 }
 
 func newKind[T client.Object, Object, List any](name string) kinds.Kind[T] {

@@ -21,17 +21,16 @@ import (
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
-	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
+	"github.com/nodeyard/nodeyard/internal/version"
 )
 
 const userAgent = "nodeyard-manager"
@@ -60,6 +59,14 @@ func Run(ctx context.Context, o *Options) error {
 	if err := requireKinds(mgr, o); err != nil {
 		return err
 	}
+	build := version.Get()
+	mgr.GetLogger().Info("Starting Nodeyard", "version", build.Version, "backends", o.Backends)
+	metrics.Built(build.Version)
+	state := &metrics.State{Cache: mgr.GetCache(), Kinds: Kinds(o.enabled()), Pools: o.poolsEnabled(), WatchFilter: o.WatchFilter, Accounts: map[string]*account.Pool{}}
+	for _, b := range o.enabled() {
+		state.Accounts[b.Name] = newAccounts(o, b.Name)
+		defer state.Accounts[b.Name].Close()
+	}
 	if o.poolsEnabled() {
 		stop, err := setUpPools(ctx, mgr, o)
 		if err != nil {
@@ -67,31 +74,17 @@ func Run(ctx context.Context, o *Options) error {
 		}
 		defer stop()
 	}
-	if len(o.enabled()) == 0 {
-		return mgr.Start(ctx)
-	}
-	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
-		SecretClient: mgr.GetAPIReader(), WatchFilterValue: o.WatchFilter,
-		Cache:  workloadCacheOptions(),
-		Client: clustercache.ClientOptions{QPS: o.ClusterCacheQPS, Burst: o.ClusterCacheBurst, UserAgent: userAgent},
-	}, controller.Options{MaxConcurrentReconciles: o.ClusterCacheConcurrency})
-	if err != nil {
-		return fmt.Errorf("setting up the connections to workload clusters: %w", err)
-	}
-	addresses := &address.Allocator{}
-	o.Kubemark.Management, o.Kubemark.Namespace = mgr.GetConfig(), o.Namespace
-	for _, b := range o.enabled() {
-		b.Backend = b.Driver(o)
-		accounts := account.NewPool(o.Accounts, backend.Environment{Transport: transports(o.BackendProxy), Random: secureRandom{}, SettleTime: o.perBackend[b.Name].settleTime})
-		defer accounts.Close()
-		if err := setUpBackend(ctx, mgr, o, b, accounts, addresses, clusters); err != nil {
-			return fmt.Errorf("setting up %s: %w", b.Name, err)
-		}
-	}
-	if err := errors.Join(setUpRemediation(mgr, o, clusters), setUpCertificates(mgr, o, clusters)); err != nil {
+	if err := errors.Join(setUpBackends(ctx, mgr, o, state.Accounts), state.SetupWithManager(mgr)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+func newAccounts(o *Options, backendName string) *account.Pool {
+	options := o.Accounts
+	options.PollFailed = func(err error) { metrics.Failed(backendName, err) }
+	metrics.Expect(backendName)
+	return account.NewPool(options, backend.Environment{Transport: measured(backendName, Transports(o.BackendProxy)), Random: SecureRandom{}, SettleTime: o.SettleTime(backendName)})
 }
 
 func newManager(o *Options) (ctrl.Manager, error) {
@@ -111,12 +104,12 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, metrics, err := flags.GetManagerOptions(o.Diagnostics)
+	_, diagnostics, err := flags.GetManagerOptions(o.Diagnostics)
 	if err != nil {
 		return nil, err
 	}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme, Metrics: *metrics, Cache: cacheOptions(o),
+		Scheme: scheme, Metrics: *diagnostics, Cache: cacheOptions(o),
 		HealthProbeBindAddress: o.HealthAddress, PprofBindAddress: o.ProfilerAddress,
 		LeaderElection: o.LeaderElect, LeaderElectionID: o.LeaderElectionID, LeaderElectionReleaseOnCancel: true,
 		LeaderElectionNamespace: cmp.Or(o.LeaderElectionNamespace, os.Getenv("POD_NAMESPACE"), ownNamespace),

@@ -3,6 +3,7 @@ package manager
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -28,6 +29,7 @@ const maxAttemptsLimit = 32
 type Options struct {
 	Kubeconfig           string
 	Backends             []string
+	BesideOthers         bool
 	Namespace            string
 	WatchFilter          string
 	CredentialsNamespace string
@@ -73,6 +75,8 @@ type backendOptions struct {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig of the management cluster. By default $KUBECONFIG, ~/.kube/config or the Pod's service account.")
 	fs.StringSliceVar(&o.Backends, "backends", backendNames(), "Back ends to run. With "+PoolsName+" alone, Cluster API is not needed.")
+	fs.BoolVar(&o.BesideOthers, "beside-other-managers", false,
+		"Read the machines and clusters of the back ends that other managers of Nodeyard run, so that a cluster can mix them. The manager then exits when Nodeyard's CRDs are installed or removed.")
 	fs.StringVar(&o.Namespace, "namespace", "", "Namespace whose objects are reconciled. By default all.")
 	fs.StringVar(&o.WatchFilter, "watch-filter", "", "Reconcile only objects whose label cluster.x-k8s.io/watch-filter has this value.")
 	fs.StringVar(&o.CredentialsNamespace, "credentials-namespace", os.Getenv("POD_NAMESPACE"), "Namespace of the default credentials, in Secrets named <back end>-credentials. By default $POD_NAMESPACE.")
@@ -128,6 +132,25 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 			fs.IntVar(&own.clusterConcurrency, concurrencyFlag(b.Cluster.Name), 50, b.Cluster.Name+"s to reconcile at once.")
 		}
 	}
+}
+
+// ParseOptions reads a manager's arguments, for the tools that must do as it does.
+func ParseOptions(args []string) (*Options, error) {
+	o, fs := &Options{}, pflag.NewFlagSet("manager", pflag.ContinueOnError)
+	o.AddFlags(fs)
+	fs.SetOutput(io.Discard)
+	if err := fs.Parse(args); err != nil {
+		return nil, err
+	}
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// SettleTime is that of a back end.
+func (o *Options) SettleTime(backendName string) time.Duration {
+	return o.perBackend[backendName].settleTime
 }
 
 func concurrencyFlag(kind string) string { return strings.ToLower(kind) + "-concurrency" }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 )
 
 // proxies chooses proxy for every request or, if it is empty, the one that the environment names.
@@ -18,8 +20,8 @@ func proxies(proxy string) func(*http.Request) (*url.URL, error) {
 	return func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
 }
 
-// transports returns a maker of HTTP transports that go through proxies(proxy).
-func transports(proxy string) func(*tls.Config) http.RoundTripper {
+// Transports returns a maker of HTTP transports that go through proxies(proxy).
+func Transports(proxy string) func(*tls.Config) http.RoundTripper {
 	return func(config *tls.Config) http.RoundTripper {
 		return &http.Transport{
 			Proxy: proxies(proxy), TLSClientConfig: config,
@@ -33,10 +35,15 @@ func transports(proxy string) func(*tls.Config) http.RoundTripper {
 	}
 }
 
-// secureRandom is a rand.Source on the system's generator.
-type secureRandom struct{}
+func measured(backendName string, transports func(*tls.Config) http.RoundTripper) func(*tls.Config) http.RoundTripper {
+	return func(config *tls.Config) http.RoundTripper { return metrics.Measured(backendName, transports(config)) }
+}
 
-func (secureRandom) Uint64() uint64 {
+// SecureRandom is a rand.Source on the system's generator.
+type SecureRandom struct{}
+
+// Uint64 implements rand.Source.
+func (SecureRandom) Uint64() uint64 {
 	var bytes [8]byte
 	_, _ = rand.Read(bytes[:]) // It never fails.
 	return binary.LittleEndian.Uint64(bytes[:])

@@ -2,10 +2,13 @@ package manager
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	poolcontroller "github.com/nodeyard/nodeyard/internal/controller/pool"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/aws"
@@ -28,7 +31,18 @@ type PoolOptions struct {
 func setUpPools(ctx context.Context, mgr ctrl.Manager, o *Options) (stop func(), err error) {
 	reconciler := &poolcontroller.Reconciler{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Events: mgr.GetEventRecorder("nodeyard"), Namespace: o.Namespace, WatchFilter: o.WatchFilter,
-		Clouds: Clouds, AmbientCredentials: o.Pools.AmbientCredentials, Transport: transports(o.BackendProxy), Proxy: proxies(o.BackendProxy),
+		Clouds: measuredClouds(), AmbientCredentials: o.Pools.AmbientCredentials, Transport: Transports(o.BackendProxy), Proxy: proxies(o.BackendProxy),
 	}
 	return reconciler.SetupWithManager(ctx, mgr, controller.Options{MaxConcurrentReconciles: o.Pools.Concurrency})
+}
+
+func measuredClouds() []pool.Cloud {
+	clouds := slices.Clone(Clouds)
+	for i, cloud := range Clouds {
+		clouds[i].Ask = func(ctx context.Context, access pool.Access, question pool.Question) (*poolv1.CloudAnswer, error) {
+			access.Transport = measured(strings.ToLower(string(cloud.Platform)), access.Transport)
+			return cloud.Ask(ctx, access, question)
+		}
+	}
+	return clouds
 }

@@ -3,7 +3,10 @@ package pool
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 )
 
 // Problem is something that a pool waits for. Its message is shown to users, so it names the cause
@@ -39,4 +42,12 @@ func Join(problems []*Problem) *Problem {
 		messages[i] = problem.Message
 	}
 	return &Problem{Reason: problems[0].Reason, Message: strings.Join(messages, "\n")}
+}
+
+// IsTrouble is false for the reasons of Ready that time alone is expected to mend.
+func IsTrouble(reason string) bool {
+	return !slices.Contains([]string{
+		poolv1.ReadyReason, poolv1.MachinesNotReadyReason, poolv1.DeletingReason, poolv1.ConnectingReason,
+		poolv1.WaitingForCloudReason, poolv1.WaitingForDeletionReason, poolv1.WaitingForNewZoneReason,
+	}, reason)
 }

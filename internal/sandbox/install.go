@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/install"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
@@ -78,18 +78,14 @@ func (m *managementCluster) createDefaultCredentials(ctx context.Context) error 
 }
 
 func (m *managementCluster) updateNodeyard(ctx context.Context) error {
-	components, err := nodeyardComponents()
-	if err != nil {
-		return err
-	}
-	objects, err := capiyaml.ToUnstructured(components)
+	objects, err := install.All.Objects("")
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
 		// `clusterctl init` would have added these, and `clusterctl move` overlooks a kind without them.
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{clusterctlLabel: "", clusterv1.ProviderNameLabel: providerLabel}))
-		if err := m.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
+		if err := m.admin.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("nodeyard-sandbox"), client.ForceOwnership); err != nil {
 			return fmt.Errorf("updating %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}

@@ -27,10 +27,14 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
 )
 
-// sealedManagerArgs fit the manager's times to simulators that work in seconds. An open sandbox
-// may reach real back ends, and keeps the defaults.
-func (s *server) sealedManagerArgs() []string {
-	args := []string{"--busy-poll-interval=1s", "--rest-poll-interval=5s"}
+// managerArgs fit the manager's times to simulators that work in seconds. An open sandbox may reach
+// real back ends, and keeps the defaults.
+func (s *server) managerArgs(proxy string) []string {
+	args := []string{"--backend-proxy=" + proxy}
+	if s.Options.AllowNetwork {
+		return args
+	}
+	args = append(args, "--busy-poll-interval=1s", "--rest-poll-interval=5s")
 	for _, b := range manager.Backends {
 		args = append(args, "--"+b.Name+"-settle-time=15s")
 	}
@@ -87,9 +91,8 @@ func (m *managementCluster) startManagers(ctx context.Context) error {
 	}
 	spec.Name, spec.Path, spec.Grace = managerName, m.sandbox.Folder.Program("nodeyard"), managerGrace
 	spec.Env = append(spec.Env, "POD_NAMESPACE="+managerNamespace)
-	spec.Args = slices.Concat([]string{"manager"}, spec.Args, []string{"--backend-proxy=" + m.sandbox.proxy})
+	spec.Args = slices.Concat([]string{"manager"}, spec.Args, m.sandbox.managerArgs(m.sandbox.proxy))
 	if !m.sandbox.Options.AllowNetwork {
-		spec.Args = append(spec.Args, m.sandbox.sealedManagerArgs()...)
 		spec.Env = append(spec.Env, "SSL_CERT_DIR="+m.sandbox.publicCertificates())
 	}
 	spec.Args = append(spec.Args, m.sandbox.Options.ManagerArgs...)

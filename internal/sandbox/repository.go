@@ -1,15 +1,12 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -17,7 +14,7 @@ import (
 	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard"
+	"github.com/nodeyard/nodeyard/internal/install"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 )
 
@@ -66,57 +63,36 @@ func (m *managementCluster) writeRepository(ca []byte) error {
 		if components, err = adaptWebhooks(components, m.webhookAddress(i), ca); err != nil {
 			return fmt.Errorf("reading %s: %w", m.Programs.Components(p), err)
 		}
-		if providers[i].URL, err = m.writeRelease(p.Label, m.Programs.ClusterAPIVersion, components, metadata); err != nil {
+		if providers[i].URL, err = m.writeRelease(p.Label, m.Programs.ClusterAPIVersion, install.Folder{install.ComponentsFile: components, "metadata.yaml": metadata}); err != nil {
 			return err
 		}
 	}
 
-	components, componentsErr := nodeyardComponents()
-	metadata, metadataErr := nodeyard.Files.ReadFile("metadata.yaml")
-	templates, templatesErr := fs.Sub(nodeyard.Files, "templates")
-	if err := errors.Join(componentsErr, metadataErr, templatesErr); err != nil {
+	files, err := install.All.Repository("")
+	if err != nil {
 		return err
 	}
-	location, err := m.writeRelease(providerLabel, providerVersion, components, metadata)
+	location, err := m.writeRelease(providerLabel, providerVersion, files)
 	if err != nil {
 		return err
 	}
 	config, err := yaml.Marshal(map[string][]provider{"providers": append(providers, provider{Name: "nodeyard", Type: "InfrastructureProvider", URL: location})})
+	// Otherwise clusterctl goes to fetch cert-manager whenever its one probe of it fails.
+	config = append(config, "cert-manager: {externallyProvisioned: \"true\"}\n"...)
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.CopyFS(m.releaseDir(providerLabel, providerVersion), templates), os.WriteFile(clusterctlConfig(m.repository), config, 0o600))
-}
-
-func (m *managementCluster) releaseDir(label, version string) string {
-	return filepath.Join(m.repository, label, version)
+	return os.WriteFile(clusterctlConfig(m.repository), config, 0o600)
 }
 
 // writeRelease returns the URL by which clusterctl finds it.
-func (m *managementCluster) writeRelease(label, version string, components, metadata []byte) (string, error) {
-	dir := m.releaseDir(label, version)
-	file := filepath.Join(dir, "components.yaml")
-	return (&url.URL{Scheme: "file", Path: file}).String(), errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700),
-		os.WriteFile(file, components, 0o600), os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600))
-}
-
-// nodeyardComponents joins everything under config/, the namespace first.
-func nodeyardComponents() ([]byte, error) {
-	var documents [][]byte
-	for _, folder := range []string{"manager", "crd", "rbac", "policy"} {
-		names, err := fs.Glob(nodeyard.Files, path.Join("config", folder, "*.yaml"))
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			document, err := nodeyard.Files.ReadFile(name)
-			if err != nil {
-				return nil, err
-			}
-			documents = append(documents, bytes.TrimPrefix(document, []byte("---\n")))
-		}
+func (m *managementCluster) writeRelease(label, version string, files install.Folder) (string, error) {
+	dir := filepath.Join(m.repository, label, version)
+	err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
-	return bytes.Join(documents, []byte("---\n")), nil
+	return (&url.URL{Scheme: "file", Path: filepath.Join(dir, install.ComponentsFile)}).String(), err
 }
 
 // adaptWebhooks does the work of cert-manager and of a Service: it gives each webhook a CA and a URL.

@@ -14,6 +14,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
+	"github.com/nodeyard/nodeyard/internal/standin"
 )
 
 // Variable is one of a sandbox's shell exports.
@@ -21,9 +22,10 @@ type Variable = simulated.Variable
 
 // variables are all that Nodeyard's templates, and those that other providers publish, need.
 func (s *server) variables() []Variable {
+	proxy := "http://" + process.Loopback(s.settings.GatewayPort)
 	variables := []Variable{
 		{Name: FolderVariable, Value: string(s.Folder)},
-		{Name: "NODEYARD_SANDBOX_PROXY", Value: "http://" + process.Loopback(s.settings.GatewayPort)},
+		{Name: "NODEYARD_SANDBOX_PROXY", Value: proxy},
 		{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()},
 		{Name: "KUBERNETES_VERSION", Value: s.programs.KubernetesVersion},
 		{Name: "CONTROL_PLANE_MACHINE_COUNT", Value: "1"},
@@ -31,6 +33,8 @@ func (s *server) variables() []Variable {
 		{Name: "CONTROL_PLANE_ENDPOINT_IP", Value: "198.18.0.10"},
 		{Name: "KUBE_VIP_IMAGE", Value: "sandbox.invalid/kube-vip"},
 	}
+	// With these, `doctor` and `orphans` go through the gateway as the manager does.
+	variables = append(variables, Variable{Name: standin.ArgsVariable, Value: strings.Join(s.managerArgs(proxy), " ")})
 	for _, b := range simulated.Backends {
 		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/nodeyard/nodeyard/internal/finding"
 )
 
 // Check changes nothing. Before the switch it finds what stands in the way or would be lost, and
@@ -17,7 +19,7 @@ func (t *Takeover) Check(ctx context.Context) (*Report, error) {
 }
 
 func (t *Takeover) check(ctx context.Context, found site) (*Report, error) {
-	r := &Report{Backend: t.backend.Name, Switched: found.switched(), Machines: len(found.machines().objects), Findings: []Finding{}}
+	r := &Report{Backend: t.backend.Name, Switched: found.switched(), Machines: len(found.machines().objects), Findings: finding.List{}}
 	owners, err := t.readOwners(ctx)
 	if err != nil {
 		return nil, err
@@ -42,9 +44,9 @@ func (t *Takeover) check(ctx context.Context, found site) (*Report, error) {
 // gate is what a switch and a revert have to pass.
 func gate(r *Report, acceptLosses bool) error {
 	switch {
-	case r.Count(Blocker, Step) > 0:
+	case r.Findings.Count(Blocker, Step) > 0:
 		return &RefusedError{r, "see to each blocker and step above, and run this again"}
-	case r.Count(Loss) > 0 && !acceptLosses:
+	case r.Findings.Count(Loss) > 0 && !acceptLosses:
 		return &RefusedError{r, "the settings above would be lost; add --accept-losses if you can do without them"}
 	default:
 		return nil

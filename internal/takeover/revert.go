@@ -79,7 +79,7 @@ func (t *Takeover) checkRevert(ctx context.Context, found site, saved backup) (*
 	}
 	owners.requirePaused(r)
 	for _, name := range managers {
-		r.add(Step, name, "Nodeyard runs", "scale its Deployment to 0, and wait until its Pods are gone")
+		r.add(Step, name, "Nodeyard runs", "scale that Deployment to 0, and wait until its Pods are gone")
 	}
 	for _, k := range slices.DeleteFunc(saved.covered(found), func(k *kind) bool { return !isOurs(k.installed) }) {
 		theirs, err := crds.SchemaOf(saved.crds[k.name()])

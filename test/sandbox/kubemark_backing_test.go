@@ -85,6 +85,8 @@ func kubemarkLeastRights(u user) {
 	defer u.startManager("--backend-proxy=")()
 
 	u.apply(hollowBacked(name, server, ca, token, backing.namespace))
+	lacking, _ := u.try("", "nodeyard doctor -n $NS --manager-arg=--backend-proxy=")
+	u.wantText(lacking, "user may not "+strings.Join(kubemarkRights, ", "))
 	g, machine := &hollowGrantor{user: u, backing: backing, machine: name}, &infrav1.KubemarkMachine{}
 	g.grantUntil("the machine to run", func() bool { return u.get(name, machine) && machine.Status.Ready })
 	u.hollowAwaitLink(name, name)

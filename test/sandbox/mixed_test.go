@@ -21,6 +21,7 @@ func TestTheMixedExamplesLife(t *testing.T) {
 	u.live([]step{
 		{"the demo shows the four back ends", func(u user) { mixedDemoTells(u, output) }},
 		{"each machine has its Node, under its own account", checkMixedExample},
+		{"the doctor finds it well, until a back end goes down", examineMixedExample},
 		{"the hollow node outlives the manager, and runs a Pod", resumeHollowNode},
 		{"deletion leaves nothing", deleteMixedExample},
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -66,6 +67,9 @@ func (d *driver) connect(config *rest.Config) {
 	}
 	if err == nil {
 		d.metadata, err = metadata.NewForConfigAndClient(config, client)
+	}
+	if err == nil {
+		d.authorization, err = authorizationv1client.NewForConfigAndClient(config, client)
 	}
 	if err != nil {
 		d.unusable = backend.Errorf(backend.Misconfigured, "cannot make a client for %s (%w): correct its kubeconfig", d.server, err)

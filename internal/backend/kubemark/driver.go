@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -79,9 +80,10 @@ type driver struct {
 	server  string
 	// namespace holds the instances in a cluster that the user named. It is empty for the management
 	// cluster, where each is beside its machine.
-	namespace string
-	core      corev1client.CoreV1Interface
-	metadata  metadata.Interface
+	namespace     string
+	core          corev1client.CoreV1Interface
+	metadata      metadata.Interface
+	authorization authorizationv1client.AuthorizationV1Interface
 	// unusable is why there are no clients.
 	unusable error
 	runners  *runners
@@ -89,6 +91,7 @@ type driver struct {
 
 var (
 	_ backend.MachineDriver[infrav1.KubemarkMachineSettings] = &driver{}
+	_ backend.Preflighter[infrav1.KubemarkMachineSettings]   = &driver{}
 	_ backend.PowerKeeper[infrav1.KubemarkMachineSettings]   = &driver{}
 )
 

@@ -135,10 +135,22 @@ func (d *driver) setAddresses(c cluster, record dnsResource, addresses []netip.A
 	}}
 }
 
+// PreflightEndpoint implements backend.EndpointPreflighter.
+func (d *driver) PreflightEndpoint() error {
+	if d.user().IsAdmin {
+		return nil
+	}
+	return d.noAdmin()
+}
+
+func (d *driver) noAdmin() error {
+	return backend.Errorf(backend.Misconfigured,
+		"only an admin may write DNS records, and MAAS user %s is none: use an admin's key, or set spec.controlPlaneEndpoint to an address of your own, as the kube-vip template does", d.user().Name)
+}
+
 func (d *driver) dnsError(err error) error {
 	if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden {
-		return backend.Errorf(backend.Misconfigured,
-			"only an admin may write DNS records, and MAAS user %s is none: use an admin's key, or set spec.controlPlaneEndpoint to an address of your own, as the kube-vip template does", d.user().Name)
+		return d.noAdmin()
 	}
 	if _, vanished := refusedWith(err, http.StatusNotFound); vanished {
 		return backend.Errorf(backend.Transient, "the DNS record vanished while it was being changed")

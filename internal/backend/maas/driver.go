@@ -63,6 +63,7 @@ var (
 	_ backend.Describer[infrav1.MaasMachineSettings]           = &driver{}
 	_ backend.ShapeDriver[infrav1.MaasMachineSettings]         = &driver{}
 	_ backend.EndpointDriver[infrav1.MaasClusterSettings]      = &driver{}
+	_ backend.EndpointPreflighter                              = &driver{}
 	_ backend.FailureDomainDriver[infrav1.MaasClusterSettings] = &driver{}
 )
 

@@ -51,6 +51,8 @@ var (
 	_ backend.ShapeDriver[Settings]                               = &driver{}
 	_ backend.AddressConsumer[Settings]                           = &driver{}
 	_ backend.BootstrapRemover[Settings]                          = &driver{}
+	_ backend.BootstrapFinder[Settings]                           = &driver{}
+	_ backend.Preflighter[Settings]                               = &driver{}
 	_ backend.EndpointPlanner[infrav1.ProxmoxClusterSettings]     = &driver{}
 	_ backend.FailureDomainDriver[infrav1.ProxmoxClusterSettings] = &driver{}
 )

@@ -191,10 +191,10 @@ func (d *driver) towardNoISO(ctx context.Context, m machine, t task, step backen
 		return step, backend.Errorf(backend.Transient,
 			"the ISO %s with the bootstrap data is on %s, which is offline: bring that host back, or remove it from the Proxmox cluster", image.volume(), image.host)
 	}
-	volumes, err := get[[]volumeReply](ctx, d.client, image.storagePath()+"/content", url.Values{"content": {"iso"}})
+	stored, err := d.isStored(ctx, image)
 	switch {
 	case err != nil:
-	case slices.Contains(volumes, volumeReply{image.volume()}):
+	case stored:
 		step.Next = d.deleteISO(m, image, next)
 	case t.Name == callDeleteISO:
 		// Landing later, it would find nothing of anyone else's under that name.
@@ -207,4 +207,34 @@ func (d *driver) deleteISO(m machine, image iso, next goal) *backend.Call[backen
 	call := d.startTask(m, callDeleteISO, request{method: http.MethodDelete, path: image.storagePath() + "/content/" + url.PathEscape(image.volume())}, next)
 	call.Aside = true
 	return call
+}
+
+// FindBootstrapMedium implements backend.BootstrapFinder. The ISO may be uploaded and not attached,
+// and on a host that the VM has left.
+func (d *driver) FindBootstrapMedium(ctx context.Context, m machine) (string, error) {
+	site := d.memory.site()
+	granted, err := d.catalog.permissions.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, storage := range slices.DeleteFunc(site.storageNames("iso"), func(storage string) bool { return !granted.allowISOs(storage) }) {
+		for _, host := range site.hostNames() {
+			if !site.online(host) || !site.offers(host, storage, "iso") {
+				continue
+			}
+			image := newISO(host, storage, m.Claim.Mark)
+			if stored, err := d.isStored(ctx, image); stored || err != nil {
+				return image.String(), err
+			}
+			if site.shared(storage) {
+				break
+			}
+		}
+	}
+	return "", nil
+}
+
+func (d *driver) isStored(ctx context.Context, image iso) (bool, error) {
+	volumes, err := get[[]volumeReply](ctx, d.client, image.storagePath()+"/content", url.Values{"content": {"iso"}})
+	return slices.Contains(volumes, volumeReply{image.volume()}), err
 }

@@ -45,6 +45,8 @@ type resource struct {
 
 	MaxMemory  scalar `json:"maxmem"`
 	UsedMemory scalar `json:"mem"`
+	MaxDisk    scalar `json:"maxdisk"`
+	UsedDisk   scalar `json:"disk"`
 
 	Storage    string `json:"storage"`
 	PluginType string `json:"plugintype"`

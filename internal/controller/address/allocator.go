@@ -47,7 +47,7 @@ func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, ne
 			continue
 		}
 		if used == nil {
-			if used, err = inUse(ctx, p); err != nil {
+			if used, err = inUse(ctx, p.Everywhere, p.Kinds, p.Object()); err != nil {
 				return err
 			}
 			for _, address := range avoid {
@@ -70,24 +70,18 @@ func (a *Allocator) Pick(ctx context.Context, p *lifecycle.Pass, mark string, ne
 }
 
 func (a *Allocator) take(from *backend.AddressRange, used map[netip.Addr]bool) (string, error) {
-	parsed, err := parseRange(from)
-	if err != nil {
-		return "", err
-	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.recent == nil {
 		a.recent = map[netip.Addr]time.Time{}
 	}
 	maps.DeleteFunc(a.recent, func(_ netip.Addr, since time.Time) bool { return time.Since(since) >= recentTime })
-	for prefix := range parsed.usable {
-		if _, recent := a.recent[prefix.Addr()]; !recent && !used[prefix.Addr()] {
-			a.recent[prefix.Addr()] = time.Now()
-			return prefix.String(), nil
-		}
+	prefix, err := firstFree(from, func(address netip.Addr) bool { return used[address] || !a.recent[address].IsZero() })
+	if err != nil {
+		return "", err
 	}
-	return "", backend.Errorf(backend.NoCapacity,
-		"every address of %s (%s) is in use: add more, or free some; `kubectl get nodeyardreservations` shows who holds them", from.Field, backend.Enumerate(from.Addresses))
+	a.recent[prefix.Addr()] = time.Now()
+	return prefix.String(), nil
 }
 
 func (a *Allocator) forget(addresses []infrav1.ClaimedAddress) {

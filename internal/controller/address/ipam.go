@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,7 +26,11 @@ import (
 const Finalizer = "nodeyard.io/address-in-use"
 
 func ipAddressClaimName(objectName string, mark backend.Mark, index int) string {
-	return fmt.Sprintf("%s-%s-%d", backend.Hostname(objectName), mark.Suffix(), index)
+	return ipAddressClaimStem(objectName, mark) + strconv.Itoa(index)
+}
+
+func ipAddressClaimStem(objectName string, mark backend.Mark) string {
+	return backend.Hostname(objectName) + "-" + mark.Suffix() + "-"
 }
 
 // AskPools makes the IPAddressClaims that the claim names, and stores their answers in it. needs
@@ -168,6 +173,42 @@ func eachIPAddressClaim(ctx context.Context, p *lifecycle.Pass, do func(*ipamv1.
 		}
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("IPAddressClaim %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// ReleaseAbandoned deletes the IPAddressClaim, if any, that an abandoned holder left for a reserved address.
+func ReleaseAbandoned(ctx context.Context, kube client.Client, reserved *infrav1.NodeyardReservation) error {
+	namespace, name, _ := strings.Cut(reserved.Spec.Holder, "/")
+	var requests ipamv1.IPAddressClaimList
+	if err := kube.List(ctx, &requests, client.InNamespace(namespace)); err != nil {
+		return err
+	}
+	for i := range requests.Items {
+		request, answer := &requests.Items[i], &ipamv1.IPAddress{}
+		if !strings.HasPrefix(request.Name, ipAddressClaimStem(name, backend.Mark(reserved.Spec.Mark))) {
+			continue
+		}
+		// One without an answer holds nothing: its provider has freed the address, or never gave one.
+		if key := (client.ObjectKey{Namespace: namespace, Name: request.Status.AddressRef.Name}); key.Name != "" {
+			if err := kube.Get(ctx, key, answer); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+		if address, err := netip.ParseAddr(answer.Spec.Address); err == nil && address.String() != reserved.Spec.ID {
+			continue
+		}
+		var err error
+		// Its holder left the finalizer if its own was removed by hand.
+		if controllerutil.RemoveFinalizer(request, Finalizer) {
+			err = kube.Update(ctx, request)
+		}
+		if err == nil {
+			err = kube.Delete(ctx, request)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting IPAddressClaim %s: %w", client.ObjectKeyFromObject(request), err)
 		}
 	}
 	return nil

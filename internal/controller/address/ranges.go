@@ -81,3 +81,17 @@ func (r addressRange) usable(yield func(netip.Prefix) bool) {
 		}
 	}
 }
+
+func firstFree(from *backend.AddressRange, taken func(netip.Addr) bool) (netip.Prefix, error) {
+	parsed, err := parseRange(from)
+	if err != nil {
+		return netip.Prefix{}, err
+	}
+	for prefix := range parsed.usable {
+		if !taken(prefix.Addr()) {
+			return prefix, nil
+		}
+	}
+	return netip.Prefix{}, backend.Errorf(backend.NoCapacity,
+		"every address of %s (%s) is in use: add more, or free some; `kubectl get nodeyardreservations` shows who holds them", from.Field, backend.Enumerate(from.Addresses))
+}

@@ -58,7 +58,7 @@ func (p *pass[C]) useGivenAddress(ctx context.Context) error {
 
 func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) error {
 	if from == nil {
-		return backend.Errorf(backend.Misconfigured, "the cluster has no endpoint, and no range of addresses to take one from: set spec.controlPlaneEndpoint.host")
+		return backend.ErrNoEndpointRange
 	}
 	claim := p.NewClaim()
 	// Giving an address back needs no credentials, so the claim does not keep them.

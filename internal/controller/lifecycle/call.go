@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 )
 
 // blockMoveValue tells our block-move annotation from anyone else's.
@@ -88,6 +89,7 @@ func Do[Result any](ctx context.Context, p *Pass, call *backend.Call[Result]) (R
 
 	// A shutdown lets the call finish: cutting it short would cost the whole settle time.
 	result, err := call.Do(context.WithoutCancel(ctx))
+	metrics.Called(p.Backend.Name, call.Name, err)
 	if backend.Is(err, backend.OutcomeUnknown) {
 		return none, &backend.Error{Class: backend.OutcomeUnknown, Err: err}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 )
 
 // errStale ends a pass that worked from an outdated object.
@@ -131,9 +132,9 @@ func (p *Pass) Abandon(ctx context.Context) error {
 		return err
 	}
 	if claim := p.Claim(); claim != nil && claim.ID != "" {
-		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is on %s (mark %s): clear it away by hand", claim.ID, claim.Server, p.DriverClaim().Mark)
+		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is on %s (mark %s): release it with `nodeyard orphans`, or on the back end", claim.ID, claim.Server, p.DriverClaim().Mark)
 		for _, address := range claim.Addresses {
-			p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "The address %s stays reserved: delete its NodeyardReservation or IPAddressClaim once nothing uses it", address.Address)
+			p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "The address %s stays reserved: release it with `nodeyard orphans` once nothing uses it", address.Address)
 		}
 	}
 	return nil
@@ -147,7 +148,9 @@ func (p *Pass) Event(ctx context.Context, eventType, reason, format string, args
 // End closes the pass, whose work ended with err. Unless the API server was at fault, report is
 // then called to derive the status, which is written if it changed.
 func (p *Pass) End(ctx context.Context, err error, report func()) (ctrl.Result, error) {
-	p.Exit()
+	if p.Exit(); p.entered {
+		metrics.Failed(p.Backend.Name, err)
+	}
 	if p.finished {
 		p.forget(client.ObjectKeyFromObject(p.object))
 		return ctrl.Result{}, nil

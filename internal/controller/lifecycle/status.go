@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
@@ -17,6 +18,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
 // AbandonRemedy ends the message of a deletion that needs a person.
@@ -100,7 +102,20 @@ func (p *Pass) writeStatus(ctx context.Context, report func()) error {
 		return fmt.Errorf("writing the status: %w", err)
 	}
 	p.noteWrite(p.object)
+	p.announceTroubles(ctx)
 	return nil
+}
+
+// announceTroubles leaves a trace of each new one, since a condition shows only the present.
+func (p *Pass) announceTroubles(ctx context.Context) {
+	known := kinds.Troubles(p.stored)
+	for _, trouble := range kinds.Troubles(p.object) {
+		// These two are announced where they happen.
+		told := trouble.Shared == infrav1.ProvisioningFailedReason || trouble.Shared == infrav1.AdoptionRefusedReason
+		if !told && !slices.ContainsFunc(known, func(t kinds.Trouble) bool { return t.Shared == trouble.Shared }) {
+			p.Event(ctx, corev1.EventTypeWarning, trouble.Reason, "%s", trouble.Message)
+		}
+	}
 }
 
 // Truncate cuts text to at most limit bytes, between two characters.

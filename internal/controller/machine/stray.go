@@ -26,10 +26,10 @@ type strayError struct {
 func (e *strayError) Error() string {
 	if e.reservation != "" {
 		return fmt.Sprintf("instance %s may come from a claim that this machine has lost: "+
-			"restore spec.claim from a newer backup, release the instance by hand, or delete NodeyardReservation %s if it is someone else's", e.id, e.reservation)
+			"restore spec.claim from a newer backup, release the instance with `nodeyard orphans`, or delete NodeyardReservation %s if it is someone else's", e.id, e.reservation)
 	}
 	return fmt.Sprintf("instance %s bears this machine's name, but the machine has no claim on it: "+
-		"restore spec.claim from a newer backup, or release the instance by hand if no other management cluster uses it", e.id)
+		"restore spec.claim from a newer backup, or release the instance with `nodeyard orphans` if no other management cluster uses it", e.id)
 }
 
 func isStray(err error) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -102,7 +103,14 @@ func (p *pass) writeStatus(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(p.stored.Status, p.pool.Status) {
 		return nil
 	}
-	return p.storeStatus(ctx)
+	before := conditions.GetReason(p.stored, poolv1.ReadyCondition)
+	if err := p.storeStatus(ctx); err != nil {
+		return err
+	}
+	if ready := conditions.Get(p.pool, poolv1.ReadyCondition); ready != nil && ready.Reason != before && pool.IsTrouble(ready.Reason) {
+		p.event(ctx, corev1.EventTypeWarning, ready.Reason, ready.Message)
+	}
+	return nil
 }
 
 func (p *pass) storeStatus(ctx context.Context) error {

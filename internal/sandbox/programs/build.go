@@ -50,6 +50,8 @@ type builder struct {
 	// work holds the pinned module and other files that are needed only while building.
 	work     string
 	progress io.Writer
+	// arch is empty for this machine's.
+	arch string
 }
 
 func (b builder) writePins() error {
@@ -70,17 +72,28 @@ func (b builder) build(ctx context.Context) error {
 	} else {
 		targets = append(targets, kubernetesTargets...)
 	}
-	// Cluster API refuses a server, and clusterctl a provider, that does not state its version.
-	flags := "-s -w" + versionFlags(kubernetesVersionPackage, set.KubernetesVersion) + versionFlags(clusterAPIModule+"/version", set.ClusterAPIVersion)
-	for i, t := range targets {
-		fmt.Fprintf(b.progress, "[%d/%d] Compiling %s\n", i+1, len(targets), t.name)
-		if err := b.compile(ctx, t, "-ldflags="+flags); err != nil {
-			return err
-		}
+	if err := b.compileAll(ctx, set, targets); err != nil {
+		return err
 	}
 	if err := b.renderComponents(ctx, set); err != nil {
 		return err
 	}
+	return b.finish(set)
+}
+
+func (b builder) compileAll(ctx context.Context, set Set, targets []target, flags ...string) error {
+	// Cluster API refuses a server, and clusterctl a provider, that does not state its version.
+	flags = append(flags, "-ldflags=-s -w"+versionFlags(kubernetesVersionPackage, set.KubernetesVersion)+versionFlags(clusterAPIModule+"/version", set.ClusterAPIVersion))
+	for i, t := range targets {
+		fmt.Fprintf(b.progress, "[%d/%d] Compiling %s\n", i+1, len(targets), t.name)
+		if err := b.compile(ctx, t, flags...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b builder) finish(set Set) error {
 	manifest, err := json.Marshal(set)
 	if err != nil {
 		return err
@@ -173,7 +186,7 @@ func (b builder) command(ctx context.Context, name string, args ...string) *exec
 	command.Dir = b.work
 	// Interrupted, not killed, so that it can clear away its temporary files.
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, progressInterval
-	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS=", "GOARCH=", "GOFLAGS=-buildvcs=false")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS=", "GOARCH="+b.arch, "GOFLAGS=-buildvcs=false")
 	return command
 }
 

@@ -12,6 +12,10 @@ import (
 
 var kubemarkTarget = target{"kubemark", kubernetesModule + "/cmd/kubemark"}
 
+// A change to pins.mod makes every user build all programs again, so it does not list the few modules
+// that only kubemark needs. Kubernetes fixes their versions, and pins.sum has their sums.
+const kubemarkModules = "-mod=mod"
+
 // Kubemark is the hollow kubelet. Few users need it and it takes minutes to compile, so a Set is
 // complete without it.
 type Kubemark struct {
@@ -64,8 +68,6 @@ func (k Kubemark) Ensure(ctx context.Context, progress io.Writer) error {
 	if err := b.writePins(); err != nil {
 		return err
 	}
-	// A change to pins.mod makes every user build all programs again, so it does not list the few
-	// modules that only kubemark needs. Kubernetes fixes their versions, and pins.sum has their sums.
-	err = b.compile(ctx, kubemarkTarget, "-mod=mod", "-ldflags=-s -w"+versionFlags(kubernetesVersionPackage, version))
+	err = b.compile(ctx, kubemarkTarget, kubemarkModules, "-ldflags=-s -w"+versionFlags(kubernetesVersionPackage, version))
 	return errors.Join(err, os.RemoveAll(b.work))
 }

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodeyard/nodeyard/internal/version"
+)
+
+func versionCommand() *cobra.Command {
+	command := &cobra.Command{Use: "version", Short: "Print the version", Args: takes()}
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		info := version.Get()
+		return show(command.OutOrStdout(), *output, info, func(w io.Writer) {
+			fmt.Fprintln(w, "nodeyard", info.Version)
+			for _, row := range [][2]string{{"Commit", info.Commit}, {"Cluster API", info.ClusterAPI}, {"Go", info.Go}, {"Platform", info.Platform}} {
+				if row[1] != "" {
+					fmt.Fprintf(w, "%s\t%s\n", row[0], row[1])
+				}
+			}
+		})
+	}
+	return command
+}

@@ -1,0 +1,37 @@
+package address
+
+import (
+	"context"
+	"net/netip"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+)
+
+// Trial gives addresses out on paper, to see whether they would last.
+type Trial struct{ used addressSet }
+
+// NewTrial starts from the addresses that are in use.
+func NewTrial(ctx context.Context, reader client.Reader, all kinds.All) (*Trial, error) {
+	used, err := inUse(ctx, reader, all, nil)
+	return &Trial{used}, err
+}
+
+// Take gives the range's next address out.
+func (t *Trial) Take(from *backend.AddressRange) error {
+	prefix, err := t.next(from)
+	t.used[prefix.Addr()] = true
+	return err
+}
+
+// Fits fails if Take would.
+func (t *Trial) Fits(from *backend.AddressRange) error {
+	_, err := t.next(from)
+	return err
+}
+
+func (t *Trial) next(from *backend.AddressRange) (netip.Prefix, error) {
+	return firstFree(from, func(address netip.Addr) bool { return t.used[address] })
+}

@@ -1,0 +1,90 @@
+// Package metrics is what the manager tells Prometheus. Dashboards and alerts know these names and
+// labels, so they must not change.
+package metrics
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+var (
+	builds = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "nodeyard_build_info", Help: "1, with the manager's version.",
+	}, []string{"version"})
+	requests = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "nodeyard_backend_requests_total", Help: "HTTP requests to a back end or a cloud. The code is none if there was no answer.",
+	}, []string{"backend", "method", "code"})
+	latency = promauto.With(ctrlmetrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "nodeyard_backend_request_duration_seconds", Help: "Time until a back end or a cloud began to answer, or the request failed.",
+		Buckets: []float64{.025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120},
+	}, []string{"backend", "method"})
+	calls = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "nodeyard_backend_calls_total", Help: "Calls that change something on a back end. The result is ok, or the class of the error.",
+	}, []string{"backend", "call", "result"})
+	failures = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "nodeyard_backend_errors_total", Help: "Polls of a back end, and objects' turns at it, that ended in an error.",
+	}, []string{"backend", "class"})
+)
+
+// Built tells which version runs. A standby says so too.
+func Built(version string) { builds.WithLabelValues(version).Set(1) }
+
+var classes = map[backend.Class]string{
+	backend.OutcomeUnknown: "outcome_unknown", backend.Transient: "transient", backend.NoCapacity: "no_capacity",
+	backend.Misconfigured: "misconfigured", backend.InstanceFailed: "instance_failed", backend.NotOurs: "not_ours",
+}
+
+// Called counts a call, whose error may be nil.
+func Called(backendName, call string, err error) {
+	result := "ok"
+	if err != nil {
+		result = classes[backend.ClassOf(err)]
+	}
+	calls.WithLabelValues(backendName, call, result).Inc()
+}
+
+// Failed counts an error if it is a back end's.
+func Failed(backendName string, err error) {
+	if classified, is := errors.AsType[*backend.Error](err); is {
+		failures.WithLabelValues(backendName, classes[classified.Class]).Inc()
+	}
+}
+
+// Expect starts a back end's errors at zero, so that a rate shows the first of them.
+func Expect(backendName string) {
+	for _, class := range classes {
+		failures.WithLabelValues(backendName, class)
+	}
+}
+
+// Measured counts and times the requests that go through a transport.
+func Measured(backendName string, next http.RoundTripper) http.RoundTripper {
+	return measured{backendName, next}
+}
+
+type measured struct {
+	backend string
+	next    http.RoundTripper
+}
+
+func (m measured) RoundTrip(request *http.Request) (*http.Response, error) {
+	start, code := time.Now(), "none"
+	response, err := m.next.RoundTrip(request)
+	if err == nil {
+		code = strconv.Itoa(response.StatusCode)
+	}
+	requests.WithLabelValues(m.backend, request.Method, code).Inc()
+	latency.WithLabelValues(m.backend, request.Method).Observe(time.Since(start).Seconds())
+	return response, err
+}
+
+// CloseIdleConnections is what http.Client looks for in its transport.
+func (m measured) CloseIdleConnections() { (&http.Client{Transport: m.next}).CloseIdleConnections() }

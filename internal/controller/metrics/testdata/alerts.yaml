@@ -1,0 +1,176 @@
+# For `promtool test rules`. Each alert is quiet at one time, and fires at a later one.
+rule_files: [../../../../config/monitoring/alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: the last manager goes
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_build_info{version="v0.1.0"}', values: 1x10 stale}
+    alert_rule_test:
+      - {alertname: NodeyardAbsent, eval_time: 20m}
+      - alertname: NodeyardAbsent
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "No manager of Nodeyard is being scraped. Run `nodeyard doctor`."
+
+  - name: one of two managers stops answering, and so does another program
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodeyard-system/nodeyard",instance="a"}', values: 1x30}
+      - {series: 'up{job="nodeyard-system/nodeyard",instance="b"}', values: 1x4 0x25}
+      - {series: 'up{job="other",instance="c"}', values: 0x30}
+    alert_rule_test:
+      - {alertname: NodeyardManagerDown, eval_time: 14m}
+      - alertname: NodeyardManagerDown
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: nodeyard-system/nodeyard, instance: b}
+            exp_annotations:
+              summary: "The manager at b does not answer. See its Pod and its log."
+
+  - name: one back end's manager goes, and another's Pod is replaced
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="nodeyard-maas-manager",instance="a"}', values: 1x10 stale}
+      - {series: 'leader_election_master_status{name="nodeyard-proxmox-manager",instance="b"}', values: 1x10 stale}
+      - {series: 'leader_election_master_status{name="nodeyard-proxmox-manager",instance="c"}', values: _x12 1x20}
+    alert_rule_test:
+      - {alertname: NodeyardManagerGone, eval_time: 20m}
+      - alertname: NodeyardManagerGone
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: critical, name: nodeyard-maas-manager}
+            exp_annotations:
+              summary: "No Pod is left of the manager with the Lease nodeyard-maas-manager. See its Deployment."
+
+  - name: a standby is no alarm until the leader gives up
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="nodeyard-manager",instance="a"}', values: 1x9 0x20}
+      - {series: 'leader_election_master_status{name="nodeyard-manager",instance="b"}', values: 0x30}
+    alert_rule_test:
+      - {alertname: NodeyardNoLeader, eval_time: 14m}
+      - alertname: NodeyardNoLeader
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, name: nodeyard-manager}
+            exp_annotations:
+              summary: "No manager holds the Lease nodeyard-manager, so no machine is made, mended or deleted."
+
+  - name: one outage under two clusters is one alert
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="BackendUnreachable"}', values: 3x20}
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="b",reason="BackendUnreachable"}', values: 5x20}
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="NoCapacity"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: NodeyardBackendUnavailable, eval_time: 9m}
+      - alertname: NodeyardBackendUnavailable
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, backend: maas, reason: BackendUnreachable}
+            exp_annotations:
+              summary: "maas cannot be used (BackendUnreachable). Running machines are unharmed. Run `nodeyard doctor -A`."
+
+  - name: a health check replaces one lost machine, and not the other
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="MachineLost"}', values: 1x20}
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="b",reason="MachineLost"}', values: 1x5 stale}
+    alert_rule_test:
+      - {alertname: NodeyardMachineLost, eval_time: 14m}
+      - alertname: NodeyardMachineLost
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, backend: maas, object_namespace: team, cluster_name: a, reason: MachineLost}
+            exp_annotations:
+              summary: "A machine of team/a has lost its instance or its claim, and nothing has replaced it."
+
+  - name: a deletion stays blocked
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_blocked_deletions{backend="maas",kind="MaasMachine",object_namespace="team",name="w"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: NodeyardDeletionBlocked, eval_time: 29m}
+      - alertname: NodeyardDeletionBlocked
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: MaasMachine, object_namespace: team, name: w}
+            exp_annotations:
+              summary: "MaasMachine team/w cannot be deleted. Its condition Ready names the blocker."
+
+  - name: what has an alert of its own is not told twice
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="NoCapacity"}', values: 2x40}
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="DeletionBlocked"}', values: 1x40}
+      - {series: 'nodeyard_troubled_objects{backend="maas",object_namespace="team",cluster_name="a",reason="CredentialsInvalid"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: NodeyardNeedsAttention, eval_time: 29m}
+      - alertname: NodeyardNeedsAttention
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, backend: maas, object_namespace: team, cluster_name: a, reason: NoCapacity}
+            exp_annotations:
+              summary: "NoCapacity in the cluster a. Run `nodeyard doctor -n team`."
+
+  - name: a machine stays in one step
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_machine_step_age_seconds{backend="maas",step="provisioning"}', values: 0+60x130}
+      - {series: 'nodeyard_machine_step_age_seconds{backend="maas",step="joining"}', values: 300x130}
+    alert_rule_test:
+      - {alertname: NodeyardMachineStuck, eval_time: 119m}
+      - alertname: NodeyardMachineStuck
+        eval_time: 122m
+        exp_alerts:
+          - exp_labels: {severity: warning, backend: maas, step: provisioning}
+            exp_annotations:
+              summary: "A machine on maas has been provisioning for over two hours. See `kubectl get nodeyard -A -o wide`."
+
+  - name: a proxy fails, while Proxmox only says 500
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_backend_requests_total{backend="maas",method="GET",code="200"}', values: 0+6x40}
+      - {series: 'nodeyard_backend_requests_total{backend="maas",method="GET",code="502"}', values: 0+4x40}
+      - {series: 'nodeyard_backend_requests_total{backend="proxmox",method="GET",code="200"}', values: 0+5x40}
+      - {series: 'nodeyard_backend_requests_total{backend="proxmox",method="GET",code="500"}', values: 0+5x40}
+    alert_rule_test:
+      - {alertname: NodeyardRequestsFailing, eval_time: 14m}
+      - alertname: NodeyardRequestsFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, backend: maas}
+            exp_annotations:
+              summary: "Over a fifth of the requests to maas fail. Check the server and any proxy on the way."
+
+  - name: the server's limit runs low, and the manager's own is no alarm
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_backend_rate_limit_headroom_ratio{backend="hivelocity",limit="server"}', values: 0.5x9 0.15x10}
+      - {series: 'nodeyard_backend_rate_limit_headroom_ratio{backend="hivelocity",limit="manager"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: NodeyardRateLimitLow, eval_time: 14m}
+      - alertname: NodeyardRateLimitLow
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, backend: hivelocity}
+            exp_annotations:
+              summary: "Under a fifth of the rate limit of hivelocity is left. Look for other clients at the manager's address."
+
+  - name: one pool of three is in trouble
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_pools{object_namespace="team",reason="Ready"}', values: 1x70}
+      - {series: 'nodeyard_pools{object_namespace="team",reason="Paused"}', values: 1x70}
+      - {series: 'nodeyard_pools{object_namespace="team",reason="ClusterUnreachable"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: NodeyardPoolNotReady, eval_time: 59m}
+      - alertname: NodeyardPoolNotReady
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, object_namespace: team, reason: ClusterUnreachable}
+            exp_annotations:
+              summary: "A pool in team is not Ready (ClusterUnreachable). See `kubectl get remotemachinepools`."

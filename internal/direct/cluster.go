@@ -1,0 +1,65 @@
+package direct
+
+import (
+	"context"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// ClusterDriver tells what a cluster would get, and changes nothing.
+type ClusterDriver interface {
+	FailureDomains(ctx context.Context, cluster infrav1.Cluster) ([]string, error)
+	// Endpoint is for a cluster that has no claim yet.
+	Endpoint(ctx context.Context, cluster backend.Cluster[infrav1.Cluster]) (Endpoint, error)
+}
+
+// Endpoint says where a cluster's would come from. The zero value needs nothing more.
+type Endpoint struct {
+	// Range, if not nil, must have an address to spare.
+	Range *backend.AddressRange
+	// OneInstance is true if it would be the address of a single machine.
+	OneInstance bool
+}
+
+// Clusters wraps a connection whose driver takes cluster settings of the type C.
+func Clusters[C any](connection backend.Connection, settings func(infrav1.Cluster, infrav1.Machine) C) ClusterDriver {
+	return clusters[C]{connection, settings}
+}
+
+type clusters[C any] struct {
+	connection backend.Connection
+	settings   func(infrav1.Cluster, infrav1.Machine) C
+}
+
+func (d clusters[C]) FailureDomains(ctx context.Context, cluster infrav1.Cluster) ([]string, error) {
+	if driver, able := d.connection.(backend.FailureDomainDriver[C]); able {
+		return driver.FailureDomains(ctx, d.settings(cluster, nil))
+	}
+	return nil, nil
+}
+
+func (d clusters[C]) Endpoint(ctx context.Context, c backend.Cluster[infrav1.Cluster]) (Endpoint, error) {
+	settings := d.settings(c.Settings, nil)
+	switch driver := d.connection.(type) {
+	case backend.EndpointPlanner[C]:
+		plan := driver.PlanEndpoint(settings)
+		if c.Host != "" || plan.FromControlPlane {
+			return Endpoint{}, nil
+		}
+		if plan.Range == nil {
+			return Endpoint{}, backend.ErrNoEndpointRange
+		}
+		return Endpoint{Range: plan.Range}, nil
+	case backend.EndpointInstancePicker[C]:
+		return Endpoint{OneInstance: c.Host == ""}, nil
+	case backend.EndpointDriver[C]:
+		choice, err := driver.PickEndpoint(ctx, backend.Cluster[C]{Name: c.Name, Settings: settings, Host: c.Host, Claim: c.Claim})
+		if preflighter, able := driver.(backend.EndpointPreflighter); able && err == nil && choice.Host != "" {
+			err = preflighter.PreflightEndpoint()
+		}
+		return Endpoint{}, err
+	default:
+		return Endpoint{}, nil
+	}
+}

@@ -1,0 +1,23 @@
+package finding
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Messages give the cause, and then the remedy as an order. These are the verbs that start one.
+const orders = "add|annotate|ask|bring|check|choose|convert|copy|correct|create|delete|destroy|eject|free|give|grant|have|let|list|make|mend|move|name|power|put|" +
+	"reassign|release|remove|rename|replace|restore|return|see|set|start|swap|synchronize|tag|tell|turn|unlock|upgrade|upload|use|wait|widen|write"
+
+var remedyStart = regexp.MustCompile(`[:;] (?:` + orders + `) |\. (?i:` + orders + `) `)
+
+// Split takes a message apart. The remedy is the fallback if the message has none.
+func Split(message, fallback string) (problem, remedy string) {
+	problem, remedy = message, fallback
+	if at := remedyStart.FindStringIndex(message); at != nil {
+		problem, remedy = message[:at[0]], message[at[0]+len(": "):]
+		remedy = string(unicode.ToLower(rune(remedy[0]))) + remedy[1:]
+	}
+	return strings.TrimSpace(problem), remedy
+}

@@ -1,0 +1,90 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+)
+
+// Served is the kinds of machines, clusters, templates and remediations whose CRDs are Nodeyard's, in order.
+type Served []string
+
+// Discover tells our CRDs from an earlier provider's of the same name by their category. It needs no right.
+func Discover(server discovery.ServerResourcesInterface) (Served, error) {
+	resources, err := server.ServerResourcesForGroupVersion(infrav1.GroupVersion.String())
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("asking the management cluster for its kinds: %w", err)
+	}
+	var served Served
+	for _, resource := range resources.APIResources {
+		if slices.Contains(resource.Categories, "nodeyard") {
+			served = append(served, resource.Kind)
+		}
+	}
+	slices.Sort(served)
+	return served, nil
+}
+
+// Backends returns those whose machines and clusters are served.
+func (s Served) Backends() []Backend {
+	return slices.DeleteFunc(slices.Clone(Backends), func(b Backend) bool {
+		return !slices.Contains(s, b.Machine.Name) || (b.Cluster != nil && !slices.Contains(s, b.Cluster.Name))
+	})
+}
+
+// ErrKindsChanged ends a manager that runs beside others.
+var ErrKindsChanged = errors.New("some of Nodeyard's CRDs were installed or removed: start the manager again, as a Deployment does by itself")
+
+// visible returns the back ends whose objects the controllers read: with other managers beside, all
+// that are installed. A cluster's endpoint may lead to a machine of any of them.
+func visible(mgr ctrl.Manager, o *Options) ([]Backend, error) {
+	all := o.enabled()
+	if !o.BesideOthers {
+		return all, nil
+	}
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	served, err := Discover(server)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range served.Backends() {
+		if !slices.Contains(o.Backends, b.Name) {
+			all = append(all, b)
+		}
+	}
+	return all, mgr.Add(kindsWatch{server, served})
+}
+
+// kindsWatch ends the manager when the kinds change, since its watches are fixed at the start.
+type kindsWatch struct {
+	server discovery.ServerResourcesInterface
+	served Served
+}
+
+// NeedLeaderElection is false: a standby has looked at the kinds too.
+func (kindsWatch) NeedLeaderElection() bool { return false }
+
+func (w kindsWatch) Start(ctx context.Context) error {
+	const interval = 10 * time.Second
+	if wait.PollUntilContextCancel(ctx, interval, false, func(context.Context) (bool, error) {
+		now, err := Discover(w.server)
+		return err == nil && !slices.Equal(now, w.served), nil
+	}) == nil {
+		return ErrKindsChanged
+	}
+	return nil
+}
