@@ -11,10 +11,17 @@ KWOK := bin/tools/kwok-$(KWOK_VERSION)/kwok
 FUZZTIME ?= 30s
 BENCH ?= .
 RACE := CGO_ENABLED=1 go test -race -count=1 -timeout 20m
-GENERATED := api config internal/pool/autoscaling
+GENERATED := api config docs/api.md internal/pool/autoscaling
+
+VERSION ?= v0.1.0
+# No image is published, so the default leads nowhere.
+REGISTRY ?= nodeyard.invalid
+ARCHS ?= amd64 arm64
+ONLY ?= manifests manager sandbox
+DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-e2e test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build demo release test test-e2e test-release test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,15 +33,24 @@ build: ## Build bin/nodeyard
 demo: build ## Start the sandbox, and create one cluster on all four back ends
 	@bin/nodeyard demo
 
+release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install.md
+	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
+
+# The sandbox's tests mostly wait, so they start first, and the others run beside them.
 test: build ## Run all tests but the long scenarios, those in a sandbox too
 	@bin/nodeyard sandbox assets >/dev/null
-	go test -count=1 -p 1 -timeout 40m ./...
+	go test -count=1 -p 2 -timeout 40m ./test/sandbox ./...
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
 test-e2e: build ## Run the long scenarios in a sandbox
 	@bin/nodeyard sandbox assets --kubemark >/dev/null
 	NODEYARD_E2E=1 go test -count=1 -timeout 120m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+
+test-release: ## Build two releases, and install, upgrade and run them as a user would
+	$(MAKE) release DIST=bin/release/first VERSION=v0.1.0 ONLY='manifests manager sandbox'
+	$(MAKE) release DIST=bin/release/next VERSION=v0.1.1 ONLY='manifests manager' ARCHS="$$(go env GOARCH)"
+	NODEYARD_RELEASES='$(CURDIR)/bin/release' go test -count=1 -timeout 60m -run '^TestRelease' -v ./test/sandbox
 
 test-guest: build ## Boot real guests under QEMU; the first run builds their image, and needs root
 	hack/guest-image.sh bin/guest "$$(bin/nodeyard sandbox assets)"
@@ -73,12 +89,13 @@ lint: $(GOLANGCI_LINT) ## Run the linter on all code
 vet: ## Run go vet
 	go vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the API reference
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling
 	go run ./hack/crdversions config/crd/*.yaml
+	go run ./hack/apidocs >docs/api.md
 
 check-generated: ## Fail if generated files or go.mod are out of date
 	@before=$$(find $(GENERATED) -type f | sort | xargs sha256sum); \
