@@ -51,7 +51,9 @@ func TestLongTheGuideToAFirstClusterWorksAsWritten(t *testing.T) {
 				// It is not exported unless the guide has done that.
 				script = append(script, name+"="+sandbox.ShellQuote(u.sh(`printf %%s "$%s"`, source)))
 			}
-			script = append(script, block("--allow-network"), block("clusterctl generate cluster"),
+			// The simulators' names exist only behind the gateway.
+			script = append(script, "export NODEYARD_MANAGER_ARGS="+sandbox.ShellQuote(u.sh(`printf %%s "$NODEYARD_MANAGER_ARGS"`)),
+				block("--allow-network"), block("nodeyard doctor"), block("kubectl apply -f mine.yaml"),
 				// Simulated Nodes need no CNI, and cannot run a management cluster.
 				block("kubectl wait machines"), "nodeyard sandbox second --dir bootstrap > mine.kubeconfig", block("clusterctl move"))
 
