@@ -125,5 +125,4 @@ linters:
     rules:
       - {linters: [errcheck], text: "`.*\\.Close` is not checked"}
       - {linters: [forbidigo], path-except: ^internal/controller/}
-      - {linters: [forbidigo], path: _test\.go$}
       - {linters: [forcetypeassert], path: _test\.go$}

@@ -60,6 +60,7 @@ func set(object conditions.Setter, conditionType string, ok bool, reason string)
 	conditions.Set(object, metav1.Condition{Type: conditionType, Status: conditions.BoolToStatus(ok), Reason: reason})
 }
 
+//nolint:forbidigo // The test needs a real kind.
 func TestEachStepOfALifeIsTimed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		steps, m := NewSteps(), &infrav1.MaasMachine{}
@@ -84,6 +85,7 @@ func TestEachStepOfALifeIsTimed(t *testing.T) {
 	})
 }
 
+//nolint:forbidigo // The test needs a real kind.
 func TestARestartKeepsAStuckMachinesAgeAndTimesNoHalfStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		steps, m := NewSteps(), &infrav1.MaasMachine{}
@@ -104,6 +106,7 @@ func TestARestartKeepsAStuckMachinesAgeAndTimesNoHalfStep(t *testing.T) {
 	})
 }
 
+//nolint:forbidigo // The test needs a real kind.
 func TestTheStateIsCountedUnderTheSharedReasons(t *testing.T) {
 	scheme := runtime.NewScheme()
 	must(t, errors.Join(infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme)))
