@@ -85,14 +85,17 @@ func kubemarkLeastRights(u user) {
 	defer u.startManager("--backend-proxy=")()
 
 	u.apply(hollowBacked(name, server, ca, token, backing.namespace))
-	lacking, _ := u.try("", "nodeyard doctor -n $NS --manager-arg=--backend-proxy=")
-	u.wantText(lacking, "user may not "+strings.Join(kubemarkRights, ", "))
+	examine := func() string { return u.doctor("", "-n $NS --manager-arg=--backend-proxy=", false) }
+	u.wantText(examine(), `cannot list resource "secrets"`, "Remedy: see that the namespace exists")
 	g, machine := &hollowGrantor{user: u, backing: backing, machine: name}, &infrav1.KubemarkMachine{}
 	g.grantUntil("the machine to run", func() bool { return u.get(name, machine) && machine.Status.Ready })
 	u.hollowAwaitLink(name, name)
 	if there, here := backing.hollowParts(name), u.hollowParts(name); len(there) != 2 || len(here) != 0 || machine.Spec.Claim.Server != server {
 		u.Errorf("the backing namespace has %v and the machine's %v, on %s", there, here, machine.Spec.Claim.Server)
 	}
+
+	// These are rights that nothing has missed so far.
+	u.wantText(examine(), "user may not delete pods, delete secrets, ", "update secrets")
 
 	first, identity := u.hollowCertificate(machine), &corev1.Secret{}
 	u.hollowPart(machine, identity)

@@ -39,7 +39,7 @@ func (d *driver) callError(err error) error {
 		return backend.Errorf(backend.Misconfigured, "%s rejected the credentials: put current ones in the kubeconfig", d.server)
 	default:
 		return backend.Errorf(backend.Misconfigured,
-			"%s answered %d: %s; the namespace must exist and admit the Pod, and the user must be able to get, list, create and delete Pods and Secrets in it, and to update Secrets", d.server, code, text)
+			"%s answered %d: %s; see that the namespace exists and admits the Pod, and that the user may get, list, create and delete Pods and Secrets in it, and update Secrets", d.server, code, text)
 	}
 }
 
