@@ -261,11 +261,11 @@ func (s *survey) addMachine(_ context.Context, object *coreObject) error {
 	if controlPlane {
 		g = member(clusterv1.MachineControlPlaneLabel, object.Spec.ClusterName)
 	}
-	switch {
-	case g != nil && holds(machine):
+	if g == nil {
+		g = s.add(&group{name: describe(b.Machine.Name, machine), backend: b, machine: machine, machineSpec: object.Spec.machineSpec, controlPlane: controlPlane, wanted: 1})
+	}
+	if holds(machine) {
 		g.have++
-	case g == nil && !holds(machine):
-		s.add(&group{name: describe(b.Machine.Name, machine), backend: b, machine: machine, machineSpec: object.Spec.machineSpec, controlPlane: controlPlane, wanted: 1})
 	}
 	return nil
 }

@@ -127,7 +127,7 @@ func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
 	}
 	if g.wanted > g.have {
 		e.pass(g.name, "its settings work, and there is room for %s", count(g.wanted-g.have, "new machine"))
-	} else {
+	} else if g.rolls {
 		e.pass(g.name, "its settings work, and it lacks no machine")
 	}
 }
