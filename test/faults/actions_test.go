@@ -22,9 +22,17 @@ type action struct {
 	do func(*run, event) bool
 	// aimed is true if do counts the step of the one machine that it meets.
 	aimed bool
+	// on names the only back end on which it can happen, if there is just one.
+	on string
+	// meets, if set, narrows the steps that a full campaign must have it meet.
+	meets []step
 }
 
-var actions = []action{
+func (a action) happensOn(backend string) bool { return a.on == "" || a.on == backend }
+
+var actions = slices.Concat(commonActions, proxmoxActions, maasActions)
+
+var commonActions = []action{
 	{name: "create", weight: 3, do: (*run).scaleUp},
 	{name: "delete", weight: 5, do: (*run).scaleDown, aimed: true},
 	{name: "delete-namespace", weight: 1, do: (*run).deleteNamespace},
@@ -62,10 +70,16 @@ var actions = []action{
 	{name: "rob", weight: 3, do: (*run).rob, aimed: true},
 }
 
-var actionNamed, weighted = func() (named map[string]action, weighted []action) {
-	named = map[string]action{}
+// weightedOn has each action of a back end as often as its weight says.
+var actionNamed, weightedOn = func() (named map[string]action, weighted map[string][]action) {
+	named, weighted = map[string]action{}, map[string][]action{}
 	for _, a := range actions {
-		named[a.name], weighted = a, append(weighted, slices.Repeat([]action{a}, a.weight)...)
+		named[a.name] = a
+		for backend := range rigsOf {
+			if a.happensOn(backend) {
+				weighted[backend] = append(weighted[backend], slices.Repeat([]action{a}, a.weight)...)
+			}
+		}
 	}
 	return named, weighted
 }()

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ var (
 	schedules = flag.Uint64("schedules", 200, "How many schedules to play.")
 	firstSeed = flag.Uint64("first-seed", 0, "The seed of the first.")
 	failures  = flag.Int64("failures", 3, "How many failed schedules end the campaign.")
+	only      = flag.String("backend", "", "Play only those of the schedules that are on this back end.")
 	replay    = flag.String("replay", "", "A schedule for TestReplay, as a failure prints it.")
 )
 
@@ -46,6 +48,9 @@ func (c *campaign) play(t *testing.T, count uint64) {
 				t.Parallel()
 				for n := taken.Add(1); n <= count && c.failed.Load() < *failures; n = taken.Add(1) {
 					s := generate(*firstSeed + c.played + n - 1)
+					if *only != "" && !slices.Contains(rigsOf[*only], s.rig) {
+						continue
+					}
 					result := play(t, s, false)
 					if len(result.violations) > 0 && c.failed.Add(1) <= *failures {
 						reportFailure(t, s, result)
@@ -61,7 +66,7 @@ func (c *campaign) play(t *testing.T, count uint64) {
 }
 
 func TestCampaign(t *testing.T) {
-	c, full := campaign{hits: newTally()}, *schedules >= fullCampaign
+	c, full := campaign{hits: newTally()}, *schedules >= fullCampaign && *only == ""
 	c.play(t, *schedules)
 	tables, gaps := c.hits.report()
 	for full && len(gaps) > 0 && !t.Failed() && c.played < 2**schedules {

@@ -39,12 +39,15 @@ var (
 	atRest = trigger{class: kubernetesWrite, nth: 9999}
 )
 
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	backend string
+}
 
 // generate gives the back ends their turns, seed by seed.
 func generate(seed uint64) schedule {
-	g := generator{rand.New(rand.NewPCG(seed, 0))}
 	backend, turn := manager.Backends[seed%uint64(len(manager.Backends))].Name, seed/uint64(len(manager.Backends))
+	g := generator{rand.New(rand.NewPCG(seed, 0)), backend}
 	s := schedule{rig: oneOf(g, rigsOf[backend]), seed: seed}
 	meetings := uint64(len(meetingsOn[backend]))
 	s.events = g.aimAt(meetingsOn[backend][turn%meetings], int(turn/meetings))
@@ -111,7 +114,7 @@ func (g generator) aimAt(m meeting, round int) []event {
 func (g generator) episode(e episode, start trigger) []event {
 	events := []event{g.event(e.action, start)}
 	for range 1 + g.IntN(4) {
-		if a := oneOf(g, weighted); a.strikes != "" {
+		if a := oneOf(g, weightedOn[g.backend]); a.strikes != "" {
 			events = append(events, g.event(a.name, g.operation(a.strikes, e.steps)))
 		} else {
 			events = append(events, g.event(a.name, g.anyTime(e.steps)))

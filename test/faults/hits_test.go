@@ -165,6 +165,9 @@ func (t tally) reportSteps(table *tabwriter.Writer, backend string) (gaps []stri
 		fmt.Fprintf(table, "\t%s", s)
 	}
 	for _, a := range actions {
+		if !a.happensOn(backend) {
+			continue
+		}
 		fmt.Fprintf(table, "\n%s", a.name)
 		for _, s := range steps {
 			count, can := t.met[meeting{backend, a.name, s}], canMeet(backend, a, s)
@@ -217,6 +220,10 @@ func (t tally) reportOperations(table *tabwriter.Writer, backend string) (gaps [
 // canMeet is false where the manager does nothing that the action could strike, or the action has no aim.
 func canMeet(backend string, a action, s step) bool {
 	switch {
+	case !a.happensOn(backend):
+		return false
+	case a.meets != nil:
+		return slices.Contains(a.meets, s)
 	case a.name == "hang":
 		return s == running
 	case s == keeping:

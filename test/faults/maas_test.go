@@ -1,0 +1,4 @@
+package faults_test
+
+// maasActions can happen only on MAAS.
+var maasActions = []action{}

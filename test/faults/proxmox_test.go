@@ -1,0 +1,4 @@
+package faults_test
+
+// proxmoxActions can happen only on Proxmox.
+var proxmoxActions = []action{}
