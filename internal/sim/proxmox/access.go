@@ -40,7 +40,7 @@ func (s *Site) authenticate(header string) (*Account, error) {
 		}
 		problem = "Authentication failed!"
 	}
-	return nil, &apiError{status: http.StatusUnauthorized, message: problem, delay: s.Delays.Unauthorized}
+	return nil, &apiError{status: http.StatusUnauthorized, message: problem, form: emptyBody, delay: s.Delays.Unauthorized}
 }
 
 func (s *Site) hasPrivilege(name string) bool {
@@ -118,12 +118,16 @@ func (r rights) need(path string, privileges ...string) error {
 	return nil
 }
 
+func (s *Site) bridgePath(bridge string) string {
+	return "/sdn/zones/" + cmp.Or(s.VNets[bridge], "localnetwork") + "/" + bridge
+}
+
 func (r rights) needBridge(nic properties) error {
 	bridge := nic.get("bridge")
 	if bridge == "" {
 		return nil
 	}
-	path := "/sdn/zones/" + cmp.Or(r.site.VNets[bridge], "localnetwork") + "/" + bridge
+	path := r.site.bridgePath(bridge)
 	if tag := nic.get("tag"); tag != "" {
 		path += "/" + tag
 	}
@@ -144,6 +148,14 @@ func (r rights) needVolume(storage string, owner int) error {
 
 func onVM(privileges ...string) func(call) error {
 	return func(c call) error { return c.need("/vms/"+c.params["vmid"], privileges...) }
+}
+
+func onPath(path string, privileges ...string) func(call) error {
+	return func(c call) error { return c.need(path, privileges...) }
+}
+
+func onHost(privileges ...string) func(call) error {
+	return func(c call) error { return c.need("/nodes/"+c.params["node"], privileges...) }
 }
 
 func onStorage(privileges ...string) func(call) error {
@@ -188,13 +200,13 @@ func (s *Simulator) permissions(c call) (reply, error) {
 		if err := c.need("/access", "Sys.Audit"); err != nil {
 			return reply{}, err
 		}
-		subject = s.site.rights(other)
+		subject = c.site.rights(other)
 	}
 	if path := c.params["path"]; path != "" {
 		return ok(map[string]grants{path: subject.grants("/" + strings.Trim(path, "/"))}), nil
 	}
 	byPath := map[string]grants{}
-	for path := range s.site.aclPaths() {
+	for path := range c.site.aclPaths() {
 		if granted := subject.grants(path); len(granted) > 0 {
 			byPath[path] = granted
 		}

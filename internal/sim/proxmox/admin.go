@@ -2,7 +2,6 @@ package proxmox
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -196,13 +195,10 @@ func (s *Simulator) ResumeTasks() {
 func (s *Simulator) VM(vmid int) (VM, bool) {
 	s.lock()
 	defer s.mu.Unlock()
-	var vm VM
-	original, found := s.site.VMs[vmid]
-	if found {
-		data, _ := json.Marshal(original) // A VM holds nothing that cannot be encoded.
-		_ = json.Unmarshal(data, &vm)
+	if vm := s.site.VMs[vmid]; vm != nil {
+		return *deepCopy(vm), true
 	}
-	return vm, found
+	return VM{}, false
 }
 
 // Find returns the VMID of the VM with that VMID or name, or held by the machine of that name or

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 )
@@ -64,6 +63,16 @@ func (c Config) memoryMiB() int {
 
 func (c Config) hasAgent() bool { return isTrue(parseProperties(c["agent"], "enabled").get("enabled")) }
 
+func (c Config) isQ35() bool {
+	return strings.Contains(parseProperties(c["machine"], "type").get("type"), "q35")
+}
+
+func (c Config) isARM() bool { return c["arch"] == "aarch64" }
+
+func (c Config) hasPhysicalCDROM() bool {
+	return slices.ContainsFunc(c.keys(isDrive), func(key string) bool { return parseDrive(c[key]).get("file") == "cdrom" })
+}
+
 func (c Config) bootOrder() []string {
 	return splitList(parseProperties(c["boot"], "legacy").get("order"))
 }
@@ -111,31 +120,3 @@ func normalTags(list string) string {
 }
 
 func normalDescription(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
-
-func (s *Simulator) readConfig(c call) (reply, error) {
-	vm, err := s.site.load(c.host, c.vmid)
-	if err != nil {
-		return reply{}, err
-	}
-	if c.params.has("snapshot") {
-		return reply{}, failure("snapshot '%s' does not exist", c.params["snapshot"])
-	}
-	config := vm.intended()
-	if c.params.flag("current") {
-		config = maps.Clone(vm.Config)
-	}
-	config["digest"] = vm.digest()
-	config.set("description", normalDescription(config["description"]))
-	if config["cipassword"] != "" {
-		config["cipassword"] = "**********"
-	}
-	view := map[string]json.RawMessage{}
-	for key, value := range config {
-		if n, err := strconv.Atoi(value); err == nil && settingFor(key).numeric {
-			view[key] = strconv.AppendInt(nil, int64(n), 10)
-		} else {
-			view[key], _ = json.Marshal(value) // Any string can be encoded.
-		}
-	}
-	return ok(view), nil
-}

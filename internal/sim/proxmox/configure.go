@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ func (s *Simulator) postConfig(c call) (reply, error) {
 
 func (s *Simulator) beginUpdate(c call, t *Task) (reply, error) {
 	u := parseUpdate(c.params)
-	if err := cmp.Or(u.check(), u.permit(c), s.site.checkNewDrives(c, u)); err != nil {
+	if err := cmp.Or(s.site.checkCPUModel(u.set["cpu"]), u.check(), u.permit(c), s.site.checkNewDrives(c, u)); err != nil {
 		return reply{}, err
 	}
 	t.Hidden = true
@@ -120,11 +121,32 @@ func (s *Site) checkNewDrive(c call, key string, d drive) error {
 	if volume := s.Volume(c.host, d.volumeID()); volume != nil {
 		owner = volume.Owner
 	}
+	if owner == c.vmid {
+		return nil
+	}
 	return c.needVolume(d.storage(), owner)
 }
 
 func (s *Simulator) configSteps() []step {
-	return []step{s.lockVM, s.findVM(s.admitUpdate), s.announce, s.fault, s.useStorages(s.site.Delays.Allocate), s.withVM(s.update)}
+	return []step{
+		s.lockVM, s.findVM(s.admitUpdate), s.announce, s.fault, s.useStorages(s.site.Delays.Allocate),
+		s.withVM(planFreeing), s.tryStorages, s.withVM(s.update),
+	}
+}
+
+// planFreeing names the storages on which an update frees a volume.
+func planFreeing(t *Task, vm *VM) error {
+	u := parseUpdate(t.Params)
+	for _, key := range vm.Config.keys(holdsVolume) {
+		d := parseDrive(vm.Config[key])
+		force, wasDeleted := vm.PendingDeletes[key]
+		deleted := slices.Contains(u.delete, key)
+		goes := deleted || wasDeleted || u.set[key] != ""
+		if goes && (d.isCloudInit() || (!d.isCDROM() && (force || (deleted && (t.Params.flag("force") || isUnused(key)))))) {
+			t.willUse(d.storage())
+		}
+	}
+	return nil
 }
 
 // admitUpdate fails the request with either verb.
@@ -138,7 +160,16 @@ func (s *Simulator) admitUpdate(t *Task, vm *VM) error {
 			t.willUse(d.storage())
 		}
 	}
-	return vm.unlocked()
+	return cmp.Or(s.site.rights(t.User).needCPUModel(set["cpu"], vm.Config["cpu"]), vm.unlocked(), checkBalloon(vm, set))
+}
+
+func checkBalloon(vm *VM, set Config) error {
+	config := vm.intended()
+	maps.Copy(config, set)
+	if set["memory"]+set["balloon"] != "" && atoi(config["balloon"]) > config.memoryMiB() {
+		return failure("balloon value too large (must be smaller than assigned memory)")
+	}
+	return nil
 }
 
 // announce answers a POST with its UPID. What fails from here on is the task's error.
@@ -154,14 +185,14 @@ func (s *Simulator) announce(t *Task) error {
 
 // update makes each change pending, and then applies them. Those before a failure stay pending.
 func (s *Simulator) update(t *Task, vm *VM) error {
-	if err := s.site.writable(vm); err != nil {
+	if err := s.site.writable(t); err != nil {
 		return err
 	}
 	u, before, digest := parseUpdate(t.Params), vm.standing(), vm.digest()
 	t.logf("update VM %d: %s", vm.ID, strings.Join(append(u.set.keys(anyKey), u.delete...), " "))
 	err := s.stage(t, vm, u)
 	if err == nil {
-		s.applyPending(t, vm)
+		err = s.apply(t, vm, u)
 	}
 	if vm.digest() != digest {
 		s.judgeUpdate(t, vm, before, u)

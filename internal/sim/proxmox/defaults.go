@@ -36,7 +36,7 @@ var (
 var (
 	// AdminToken may do everything that a token can.
 	AdminToken = Token{ID: "admin@pve!nodeyard", Secret: "00000000-0000-4000-8000-00000000ad01"}
-	// PoolToken has the least privileges that Nodeyard needs, on the VMs of DefaultPool.
+	// PoolToken has what the guide to a first cluster grants, on the VMs of DefaultPool.
 	PoolToken = Token{ID: "nodeyard@pve!capi", Secret: "00000000-0000-4000-8000-00000000b002"}
 	// StrangerToken is another administrator's.
 	StrangerToken = Token{ID: "stranger@pve!automation", Secret: "00000000-0000-4000-8000-00000000c003"}
@@ -58,7 +58,8 @@ func NewSite(hosts int) *Site {
 		Delays: Delays{
 			Fork: 100 * time.Millisecond, Allocate: 500 * time.Millisecond, Free: 200 * time.Millisecond,
 			Copy: 40 * time.Second, CloneStep: 100 * time.Millisecond, Resize: 500 * time.Millisecond, Upload: time.Second,
-			Start: 2 * time.Second, Stop: 2 * time.Second, Shutdown: 10 * time.Second, Migrate: 15 * time.Second, Destroy: 500 * time.Millisecond,
+			Start: 2 * time.Second, Stop: 2 * time.Second, Shutdown: 10 * time.Second, Destroy: 500 * time.Millisecond,
+			Migrate: 15 * time.Second, Unlock: 4 * time.Second,
 			Agent: 30 * time.Second, HA: 15 * time.Second, Fence: 2 * time.Minute, Push: 10 * time.Second, Expiry: 5 * time.Minute,
 			Unauthorized: 3 * time.Second, Unreachable: 3 * time.Second, AgentTimeout: 3 * time.Second,
 		},
@@ -85,21 +86,6 @@ func NewSite(hosts int) *Site {
 	return site
 }
 
-func leastPrivileges() []ACL {
-	return []ACL{
-		{Path: "/pool/" + DefaultPool, Privileges: []string{
-			"Pool.Audit", "VM.Allocate", "VM.Audit", "VM.PowerMgmt", "VM.Migrate", "VM.Monitor", "VM.GuestAgent.Audit",
-			configCPU, configMemory, configNetwork, configDisk, configCDROM, configOptions, configHWType, configCloudinit,
-		}},
-		{Path: "/storage/" + LocalISOStorage, Privileges: []string{"Datastore.Allocate", "Datastore.AllocateTemplate", "Datastore.Audit"}},
-		{Path: "/storage/" + LocalDiskStorage, Privileges: []string{"Datastore.AllocateSpace", "Datastore.Audit"}},
-		{Path: "/storage/" + SharedStorage, Privileges: []string{"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit"}},
-		{Path: "/sdn/zones/localnetwork/vmbr0", Privileges: []string{"SDN.Use"}},
-		{Path: "/sdn/zones/localnetwork/vmbr1", Privileges: []string{"SDN.Use"}},
-		{Path: "/nodes", Privileges: []string{"Sys.Audit"}},
-	}
-}
-
 // AddHost adds a host like those of NewSite, and returns it.
 func (s *Site) AddHost() *Host {
 	n := len(s.Hosts) + 1
@@ -122,7 +108,7 @@ func (s *Site) AddTemplate(vmid int, host, storage, name string, tags ...string)
 	vm.Config["scsi0"] = s.newDisk(vm, s.Storage(storage), 20*gib, "").drive().String()
 	vm.Config["ide2"] = s.newCloudInitDrive(vm, s.Storage(storage)).ID + ",media=cdrom"
 	if account := s.Account(PoolToken.ID); account != nil {
-		account.ACLs = append(account.ACLs, ACL{Path: vmPath(vmid), Privileges: []string{"VM.Audit", "VM.Clone"}})
+		account.ACLs = append(account.ACLs, grant(vmPath(vmid), templateRole))
 	}
 	return vm
 }

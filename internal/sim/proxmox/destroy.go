@@ -31,41 +31,75 @@ func mayDestroy(p Params, vm *VM) error {
 }
 
 func (s *Simulator) destroySteps() []step {
-	doomed := func(t *Task, vm *VM) []*Volume {
-		return s.site.ownedVolumes(vm, t.Params.flag("destroy-unreferenced-disks"))
-	}
 	return []step{
 		s.pause(s.site.Delays.Fork), s.lockVM,
 		s.findVM(func(t *Task, vm *VM) error {
-			for _, volume := range doomed(t, vm) {
+			for _, volume := range s.site.ownedVolumes(vm, t.Params.flag("destroy-unreferenced-disks")) {
 				t.willUse(storageOf(volume.ID))
 			}
-			return cmp.Or(mayDestroy(t.Params, vm), vm.unlocked(), s.site.writable(vm))
+			return cmp.Or(mayDestroy(t.Params, vm), vm.unlocked())
 		}),
-		s.fault, s.useStorages(s.site.Delays.Free),
-		s.withVM(func(t *Task, vm *VM) error {
-			s.judgeWrite(t, vm)
-			for _, volume := range doomed(t, vm) {
-				if !slices.Contains(t.Missed, storageOf(volume.ID)) {
-					s.freeDisk(t, volume)
-				}
-			}
-			vm.Config, vm.Pending, vm.PendingDeletes = Config{"lock": "destroyed"}, nil, nil
-			return nil
-		}),
-		s.pause(s.site.Delays.Destroy),
-		s.withVM(func(_ *Task, vm *VM) error {
-			s.remove(vm)
-			return nil
-		}),
+		s.fault, s.tryStorages, s.withVM(s.freeDisks), s.pause(s.site.Delays.Destroy),
+		s.writeVM(func(_ *Task, vm *VM) { s.remove(vm) }),
 	}
 }
 
-func (s *Simulator) freeDisk(t *Task, volume *Volume) {
+// freeDisks comes before the first write, so without quorum a VM loses its local disks and stays.
+func (s *Simulator) freeDisks(t *Task, vm *VM) error {
+	s.judgeWrite(t, vm)
+	// Version 8 only prints what 9 counts as a warning.
+	warnf := t.warnf
+	if s.site.Version < 9 {
+		warnf = t.logf
+	}
+	for _, volume := range s.site.ownedVolumes(vm, false) {
+		if err := s.freeDisk(t, volume); err != nil {
+			warnf("Could not remove disk '%s', check manually: %v", volume.ID, err)
+		}
+	}
+	if t.Params.flag("destroy-unreferenced-disks") {
+		volumes, err := s.site.scanForVolumes(vm)
+		if err != nil {
+			return err
+		}
+		for _, volume := range volumes {
+			if err := s.freeDisk(t, volume); err != nil {
+				warnf("%v", err)
+			}
+		}
+	}
+	if err := s.site.writable(t); err != nil {
+		return err
+	}
+	vm.Config, vm.Pending, vm.PendingDeletes, vm.Snapshots = Config{"lock": "destroyed"}, nil, nil, nil
+	return nil
+}
+
+// scanForVolumes finds all with a VM's ID in their name. It needs every storage for disks that the host has.
+func (s *Site) scanForVolumes(vm *VM) ([]*Volume, error) {
+	scanned := map[string]bool{}
+	for _, storage := range s.Storages {
+		if storage.Disabled || !storage.isOn(vm.Host) || !storage.takes(contentImages) {
+			continue
+		}
+		if _, err := s.activeStorage(vm.Host, storage.Name); err != nil {
+			return nil, err
+		}
+		scanned[storage.Name] = true
+	}
+	return slices.DeleteFunc(s.ownedVolumes(vm, true), func(volume *Volume) bool { return !scanned[storageOf(volume.ID)] }), nil
+}
+
+// freeDisk fails if the task could not get the lock of the disk's storage.
+func (s *Simulator) freeDisk(t *Task, volume *Volume) error {
+	if obstacle := t.Obstacles[storageOf(volume.ID)]; obstacle != "" {
+		return failure("%s", obstacle)
+	}
 	if t.Judged && volume.Foreign {
 		s.violate("destroyed the disk %s, which it did not make", volume.ID)
 	}
 	s.site.free(volume)
+	return nil
 }
 
 // remove frees a VMID, with the ACLs on it and the guest's leases.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/sim"
@@ -91,9 +92,21 @@ func (s *Simulator) startHardware(vm *VM) {
 	s.options.Hardware.PowerOn(boot)
 }
 
+// guestReads reports whether a cloud image can read a CD-ROM drive in time for cloud-init. Its kernel
+// has few drivers: on q35 "IDE" is an AHCI controller, and of the SCSI controllers it knows only virtio.
+func (c Config) guestReads(key string) bool {
+	switch family(key) {
+	case "ide", "sata":
+		return !c.isQ35() && c["bios"] != "ovmf" && !c.isARM()
+	case "scsi":
+		return strings.HasPrefix(c["scsihw"], "virtio-scsi")
+	}
+	return false
+}
+
 func (s *Site) attachedISOs(vm *VM) [][]byte {
 	var images [][]byte
-	for _, key := range vm.Config.keys(isDrive) {
+	for _, key := range vm.Config.keys(vm.Config.guestReads) {
 		d := parseDrive(vm.Config[key])
 		if volume := s.Volume(vm.Host, d.volumeID()); volume != nil && d.isCDROM() && !d.isCloudInit() {
 			images = append(images, volume.Data)
@@ -113,7 +126,7 @@ func fallbackNetwork(macs []string) []Link {
 // findSeed reads the first drive that is labelled cidata. Proxmox's own cloud-init drive has that
 // label too. Which of two a guest takes is not known, so here it is the one without our user data.
 func (s *Site) findSeed(vm *VM) (seed, bool) {
-	for _, key := range vm.Config.keys(isDrive) {
+	for _, key := range vm.Config.keys(vm.Config.guestReads) {
 		if parseDrive(vm.Config[key]).isCloudInit() {
 			return seed{hostname: vm.Config["name"], network: fallbackNetwork}, true
 		}

@@ -38,7 +38,7 @@ func (s *Simulator) queueForHA(t *Task) error {
 	if vm == nil || vm.HA == "" {
 		return failure("no such resource 'vm:%d'", t.VMID)
 	}
-	if err := s.site.needQuorum(); err != nil {
+	if err := s.site.needQuorum(t.Host); err != nil {
 		return err
 	}
 	s.judgeWrite(t, vm)
@@ -59,7 +59,7 @@ func (s *Simulator) askHA(vm *VM, request Params) {
 
 // manage starts the task that brings a VM to the state asked for. It tries once.
 func (s *Simulator) manage(t *Task, vm *VM) error {
-	if vm.HA == "" || !s.site.quorate() {
+	if vm.HA == "" || !s.site.quorate(vm.Host) {
 		return nil
 	}
 	if t.Params.flag("fence") && !s.site.isUp(vm.Host) {
@@ -82,10 +82,10 @@ func (s *Simulator) manage(t *Task, vm *VM) error {
 	return err
 }
 
-// recover gives a dead host's VM to the first host that is up, unless it has something local.
+// recover gives a dead host's VM to the first host that is online, unless it has something local.
 func (s *Site) recover(vm *VM) {
 	local := slices.ContainsFunc(s.volumesOf(vm), func(volume *Volume) bool { return !s.isShared(storageOf(volume.ID)) })
-	if h := first(s.Hosts, func(h *Host) bool { return !h.Down }); h != nil && !local {
+	if h := first(s.Hosts, (*Host).isMember); h != nil && !local {
 		vm.Host = h.Name
 	}
 }

@@ -105,7 +105,8 @@ func TestPoolTokenSeesOnlyItsPool(t *testing.T) {
 		contains(u, u.do("PUT nodes/pve1/qemu/101/config", "net1=virtio,bridge=vmbr9"), "403", "/sdn/zones/localnetwork/vmbr9, SDN.Use")
 
 		granted := data[map[string]map[string]int](u, u.do("GET access/permissions"))
-		equal(u, len(granted["/"])+len(granted["/vms"]), 0)
+		contains(u, granted["/"], "map[Sys.Audit:0]")
+		equal(u, len(granted["/vms"]), 0)
 		equal(u, granted["/pool/kubernetes"]["VM.Allocate"], 1)
 		contains(u, granted["/vms/101"], "VM.Allocate:0", "VM.GuestAgent.Audit:0")
 		contains(u, u.do("GET access/permissions", "path=/nodes/pve2"), `{"/nodes/pve2":{"Sys.Audit":1}}`)
@@ -169,7 +170,7 @@ func TestUploadRunsOnTheHostThatTookIt(t *testing.T) {
 
 		contains(u, u.upload("pve2", "local", "a.txt", []byte("x"), "content=iso"), "wrong file extension")
 		contains(u, u.upload("pve2", "local-lvm", "a.iso", []byte("x"), "content=iso"), "can't upload to storage type 'lvmthin'")
-		contains(u, u.upload("pve2", "local", "a.iso", []byte("x"), "checksum=00", "content=iso"), "501 wrong field name 'content'")
+		contains(u, u.upload("pve2", "local", "a.iso", []byte("x"), "checksum=00", "content=iso"), "500 wrong field name 'content'")
 		contains(u, u.exit(data[string](u, u.upload("pve2", "local", "a.iso", []byte("x"), "content=iso", "checksum-algorithm=md5", "checksum=00"))), "checksum mismatch")
 		for range 2 {
 			u.must("DELETE nodes/pve2/storage/local/content/local:iso%2Fnodeyard-a_b.iso")

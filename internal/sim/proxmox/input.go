@@ -28,7 +28,11 @@ type input struct {
 }
 
 func unsupported(format string, args ...any) error {
-	return refusal(http.StatusNotImplemented, format, args...)
+	return plainRefusal(http.StatusNotImplemented, format, args...)
+}
+
+func malformed(format string, args ...any) error {
+	return plainRefusal(http.StatusInternalServerError, format, args...)
 }
 
 func readInput(r *http.Request) input {
@@ -55,7 +59,7 @@ func readInput(r *http.Request) input {
 	case mediaType == "application/x-www-form-urlencoded", mediaType == "", len(body) == 0:
 		in.params = parseForm(string(body))
 	default:
-		in.err = refusal(http.StatusVariantAlsoNegotiates, "upload 'Content-Type '%s' not implemented", mediaType)
+		in.err = plainRefusal(http.StatusVariantAlsoNegotiates, "upload 'Content-Type '%s' not implemented", mediaType)
 	}
 	maps.Copy(in.params, parseForm(r.URL.RawQuery))
 	return in
@@ -85,7 +89,7 @@ func parseForm(form string) Params {
 func (in *input) readJSON(body []byte) error {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(body, &fields) != nil {
-		return failure("malformed JSON string, neither tag, array, object, number, string or atom")
+		return malformed("malformed JSON string, neither tag, array, object, number, string or atom")
 	}
 	for name, raw := range fields {
 		value := string(raw)
@@ -113,11 +117,11 @@ func (in *input) readUpload(body []byte, boundary string) error {
 	for {
 		part, err := reader.NextRawPart()
 		if err != nil {
-			return unsupported("upload failed: no file in the request")
+			return malformed("upload failed: no file in the request")
 		}
 		data, err := io.ReadAll(part)
 		if err != nil {
-			return unsupported("upload failed: unexpected end of the request")
+			return malformed("upload failed: unexpected end of the request")
 		}
 		name := part.FormName()
 		if i := slices.Index(expected, name); i >= 0 {
@@ -125,13 +129,13 @@ func (in *input) readUpload(body []byte, boundary string) error {
 			continue
 		}
 		if name != "filename" || part.FileName() == "" {
-			return unsupported("wrong field name '%s' for file upload, expected 'filename'", name)
+			return malformed("wrong field name '%s' for file upload, expected 'filename'", name)
 		}
 		if !bytes.Contains(body, []byte(boundary+"\r\nContent-Disposition: "+part.Header.Get("Content-Disposition"))) {
-			return unsupported("upload failed: Content-Disposition is not the file's first header")
+			return malformed("upload failed: Content-Disposition is not the file's first header")
 		}
 		if _, err := reader.NextRawPart(); !errors.Is(err, io.EOF) {
-			return unsupported("upload failed: the file is not the last part")
+			return malformed("upload failed: the file is not the last part")
 		}
 		in.params["filename"], in.file = part.FileName(), data
 		return nil

@@ -20,6 +20,8 @@ type lock struct {
 	wait time.Duration
 	// timeout is the error of one who has waited in vain.
 	timeout string
+	// taken is true if something other than a task holds it.
+	taken bool
 }
 
 func fileLock(host, path string, wait time.Duration) lock {
@@ -39,7 +41,7 @@ func (s *Site) storageLock(host, storage string) lock {
 
 // acquire returns errLater while the task has to wait.
 func (s *Simulator) acquire(t *Task, l lock) error {
-	if s.site.Locks[l.name] == "" {
+	if s.site.Locks[l.name] == "" && !l.taken {
 		s.site.Locks[l.name], t.Holds, t.Awaits = t.UPID, append(t.Holds, l.name), ""
 		return nil
 	}
@@ -67,21 +69,29 @@ func (s *Simulator) release(t *Task, name string) {
 func (s *Simulator) lockVM(t *Task) error { return s.acquire(t, vmLock(t.Host, t.VMID, lockWait)) }
 
 // useStorages is the step in which a task holds the lock of each of its storages for a time. What
-// it does there takes effect in the next step. A destroy goes on without a lock that it cannot get.
+// it does there takes effect in the next step.
 func (s *Simulator) useStorages(hold time.Duration) step {
 	return func(t *Task) error {
 		for ; len(t.Storages) > 0; t.Storages = t.Storages[1:] {
-			switch err := s.useStorage(t, t.Storages[0], hold); {
-			case err == nil:
-			case t.Type == TaskDestroy && !errors.Is(err, errLater):
-				t.Missed = append(t.Missed, t.Storages[0])
-				t.logf("Could not remove disk on '%s', check manually: %v", t.Storages[0], err)
-			default:
+			if err := s.useStorage(t, t.Storages[0], hold); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
+}
+
+// tryStorages is useStorages for freeing volumes, where a task goes on without a lock that it cannot get.
+func (s *Simulator) tryStorages(t *Task) error {
+	for ; len(t.Storages) > 0; t.Storages = t.Storages[1:] {
+		switch err := s.useStorage(t, t.Storages[0], s.site.Delays.Free); {
+		case errors.Is(err, errLater):
+			return err
+		case err != nil:
+			t.obstruct(t.Storages[0], err.Error())
+		}
+	}
+	return nil
 }
 
 func (s *Simulator) useStorage(t *Task, storage string, hold time.Duration) error {
@@ -94,10 +104,12 @@ func (s *Simulator) useStorage(t *Task, storage string, hold time.Duration) erro
 		}
 		return nil
 	}
-	if _, err := s.site.activeStorage(t.Host, storage); err != nil {
+	active, err := s.site.activeStorage(t.Host, storage)
+	if err != nil {
 		return err
 	}
-	if shared && !s.site.quorate() {
+	l.taken = active.Busy
+	if shared && !s.site.quorate(t.Host) {
 		return failure("cfs-lock 'storage-%s' error: no quorum!", storage)
 	}
 	if err := s.acquire(t, l); err != nil {
@@ -114,4 +126,11 @@ func (t *Task) willUse(storage string) {
 	if !slices.Contains(t.Storages, storage) {
 		t.Storages = append(t.Storages, storage)
 	}
+}
+
+func (t *Task) obstruct(storage, obstacle string) {
+	if t.Obstacles == nil {
+		t.Obstacles = map[string]string{}
+	}
+	t.Obstacles[storage] = obstacle
 }

@@ -29,8 +29,8 @@ func (s *Simulator) migrate(c call) (reply, error) {
 		return reply{}, invalid("target", "target is local node.")
 	case c.params.flag("force"):
 		return reply{}, invalid("force", "Only root may use this option.")
-	case !s.site.quorate():
-		return reply{}, s.site.needQuorum()
+	case !s.site.quorate(c.host):
+		return reply{}, s.site.needQuorum(c.host)
 	case s.site.Host(target) == nil:
 		return reply{}, failure("no such cluster node '%s'", target)
 	}
@@ -79,23 +79,32 @@ func (s *Simulator) migrateSteps() []step {
 	return []step{
 		s.pause(s.site.Delays.Fork), s.lockVM,
 		s.findVM(func(t *Task, vm *VM) error { return cmp.Or(mayMigrate(t.Params, vm), s.site.checkRoute(t, vm)) }),
-		s.withVM(func(t *Task, vm *VM) error {
+		s.writeVM(func(t *Task, vm *VM) {
 			vm.Config["lock"] = "migrate"
 			s.release(t, vmLock(t.Host, t.VMID, 0).name)
 			t.logf("starting migration of VM %d to node '%s'", vm.ID, t.Params["target"])
-			return nil
 		}),
 		s.fault, s.pause(s.site.Delays.Migrate),
 		s.withVM(func(t *Task, vm *VM) error {
-			if err := s.site.checkRoute(t, vm); err != nil {
+			if err := cmp.Or(s.site.checkRoute(t, vm), s.site.writable(t)); err != nil {
 				return err
 			}
 			s.judgeWrite(t, vm)
 			s.site.move(vm, t.Params["target"], t.Params["targetstorage"])
-			delete(vm.Config, "lock")
 			return nil
 		}),
+		s.pause(s.site.Delays.Unlock), s.withVM(s.unlockOnTarget),
 	}
+}
+
+// unlockOnTarget is done over SSH by the task on the source, which no longer has the configuration.
+func (s *Simulator) unlockOnTarget(t *Task, vm *VM) error {
+	if !s.site.takesSSH(vm.Host) || !s.site.quorate(vm.Host) {
+		t.logf("ERROR: failed to clear migrate lock")
+		return failure("migration problems")
+	}
+	delete(vm.Config, "lock")
+	return nil
 }
 
 // checkRoute leaves the cause of its failure in the log alone.
@@ -108,8 +117,14 @@ func (s *Site) checkRoute(t *Task, vm *VM) error {
 }
 
 func (s *Site) obstacle(vm *VM, p Params) string {
-	if !s.isUp(p["target"]) {
+	if obstacle := s.deviceObstacle(vm, p["target"]); obstacle != "" {
+		return obstacle
+	}
+	if !s.takesSSH(p["target"]) || !s.takesSSH(vm.Host) {
 		return "Can't connect to destination address using public key"
+	}
+	if vm.Config.hasPhysicalCDROM() {
+		return "can't migrate local cdrom drive"
 	}
 	for _, volume := range s.volumesOf(vm) {
 		prefix := "can't migrate local disk '" + volume.ID + "': "
@@ -125,8 +140,15 @@ func (s *Site) obstacle(vm *VM, p Params) string {
 			return prefix + "can't live migrate attached local disks without with-local-disks option"
 		}
 	}
-	if bridge := s.missingBridge(vm, p["target"]); vm.Running && bridge != "" {
+	if !vm.Running {
+		return ""
+	}
+	// A live migration starts QEMU on the target.
+	if bridge := s.missingBridge(vm.Config, s.Host(p["target"])); bridge != "" {
 		return "bridge '" + bridge + "' does not exist"
+	}
+	if err := s.needQuorum(p["target"]); err != nil {
+		return err.Error()
 	}
 	return ""
 }

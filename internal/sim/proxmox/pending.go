@@ -2,9 +2,7 @@ package proxmox
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -33,7 +31,7 @@ func (s *Simulator) stage(t *Task, vm *VM, u update) error {
 		vm.Pending[key] = value
 		delete(vm.PendingDeletes, key)
 		if isDrive(key) {
-			s.detach(t, vm, parseDrive(replaced), false)
+			s.detach(t, vm, parseDrive(replaced))
 		}
 	}
 	return nil
@@ -44,7 +42,7 @@ func (s *Simulator) dropPending(t *Task, vm *VM, key string) {
 	delete(vm.Pending, key)
 	delete(vm.PendingDeletes, key)
 	if isDrive(key) {
-		s.detach(t, vm, parseDrive(dropped), false)
+		s.detach(t, vm, parseDrive(dropped))
 	}
 }
 
@@ -63,12 +61,19 @@ func (s *Simulator) stageDelete(t *Task, vm *VM, key string) error {
 		err = cmp.Or(vm.unprotected("can't remove drive '"+key+"'"), r.needDrive(vm, value))
 	case isNIC(key):
 		err = r.needBridge(parseNIC(value))
+	case key == "tags":
+		err = r.needTags(vm, "")
+	case isDevice(key):
+		err = r.needDeviceChange(vm, key, "delete", value)
 	}
 	if err != nil {
 		return err
 	}
 	s.dropPending(t, vm, key)
-	vm.PendingDeletes[key] = t.Params.flag("force") || isUnused(key)
+	if isUnused(key) {
+		return s.destroyDrive(t, vm, key)
+	}
+	vm.PendingDeletes[key] = t.Params.flag("force")
 	if order := vm.intended().bootOrder(); slices.Contains(order, key) {
 		vm.stageBootOrder(slices.DeleteFunc(order, func(device string) bool { return device == key }))
 	}
@@ -100,7 +105,9 @@ func (r rights) needDrive(vm *VM, value string) error {
 func (s *Simulator) normalise(t *Task, vm *VM, key, value string) (string, error) {
 	switch {
 	case key == "tags":
-		return normalTags(value), nil
+		return normalTags(value), s.site.rights(t.User).needTags(vm, value)
+	case isDevice(key):
+		return value, s.site.rights(t.User).needDeviceChange(vm, key, "modify", vm.Config[key], value)
 	case key == "description":
 		return normalDescription(value), nil
 	case key == "boot":
@@ -159,50 +166,4 @@ func (s *Simulator) provide(t *Task, vm *VM, d drive) (*Volume, error) {
 	volume := s.site.newDisk(vm, storage, max(bytes, mib), format)
 	volume.Foreign = !t.Judged
 	return volume, nil
-}
-
-// applyPending makes the changes that the VM's power state allows.
-func (s *Simulator) applyPending(t *Task, vm *VM) {
-	for _, key := range slices.Sorted(maps.Keys(vm.PendingDeletes)) {
-		if vm.Running && !settingFor(key).live && vm.Config[key] != "" {
-			continue
-		}
-		old, force := vm.Config[key], vm.PendingDeletes[key]
-		delete(vm.Config, key)
-		delete(vm.PendingDeletes, key)
-		if holdsVolume(key) {
-			s.detach(t, vm, parseDrive(old), force)
-		}
-	}
-	for _, key := range vm.Pending.keys(anyKey) {
-		old, value := vm.Config[key], vm.Pending[key]
-		changesMedium := isDrive(key) && parseDrive(old).isCDROM() && parseDrive(value).isCDROM()
-		if vm.Running && !settingFor(key).live && !changesMedium && old != value {
-			continue
-		}
-		vm.Config.set(key, value)
-		delete(vm.Pending, key)
-		if isDrive(key) {
-			s.detach(t, vm, parseDrive(old), false)
-			attached := parseDrive(value).volumeID()
-			maps.DeleteFunc(vm.Config, func(key, id string) bool { return isUnused(key) && id == attached })
-		}
-	}
-}
-
-// detach deals with the volume of a drive that is gone. A disk that the VM owns is parked as unused.
-func (s *Simulator) detach(t *Task, vm *VM, d drive, force bool) {
-	volume := s.site.Volume(vm.Host, d.volumeID())
-	if volume == nil || volume.Owner != vm.ID || slices.Contains(s.site.volumesOf(vm), volume) {
-		return
-	}
-	if force || d.isCloudInit() {
-		s.freeDisk(t, volume)
-		return
-	}
-	n := 0
-	for vm.Config["unused"+strconv.Itoa(n)] != "" {
-		n++
-	}
-	vm.Config["unused"+strconv.Itoa(n)] = volume.ID
 }

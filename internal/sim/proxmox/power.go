@@ -1,13 +1,12 @@
 package proxmox
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
 
 func (s *Simulator) start(c call) (reply, error) {
-	if err := s.site.needQuorum(); err != nil {
+	if err := s.site.needQuorum(c.host); err != nil {
 		return reply{}, err
 	}
 	return s.fork(c.task(s.site.taskType(c.vmid, TaskStart, TaskHAStart)))
@@ -85,36 +84,6 @@ func (s *Simulator) finishStart(t *Task, vm *VM) error {
 	s.judgeWrite(t, vm)
 	s.powerOn(vm)
 	return nil
-}
-
-// startable fails where QEMU would. Some causes show only in the task's log.
-func (s *Site) startable(vm *VM, t *Task) error {
-	for _, key := range vm.Config.keys(isDrive) {
-		if id := parseDrive(vm.Config[key]).volumeID(); id != "" {
-			if _, err := s.existingVolume(vm.Host, id); err != nil {
-				return err
-			}
-		}
-	}
-	if h := s.Host(vm.Host); h != nil && vm.Config.cpus() > h.CPUs {
-		return failure("MAX %d vcpus allowed per VM on this node", h.CPUs)
-	}
-	if bridge := s.missingBridge(vm, vm.Host); bridge != "" {
-		t.logf("bridge '%s' does not exist", bridge)
-		t.logf("kvm: network script /usr/libexec/qemu-server/pve-bridge failed with status 512")
-		return failure("start failed: QEMU exited with code 1")
-	}
-	return nil
-}
-
-func (s *Site) missingBridge(vm *VM, host string) string {
-	h := cmp.Or(s.Host(host), &Host{})
-	for _, key := range vm.Config.keys(isNIC) {
-		if bridge := parseNIC(vm.Config[key]).get("bridge"); bridge != "" && s.VNets[bridge] == "" && !slices.Contains(h.Bridges, bridge) {
-			return bridge
-		}
-	}
-	return ""
 }
 
 func (s *Simulator) finishStop(t *Task, vm *VM) error {

@@ -28,7 +28,21 @@ type apiError struct {
 	// fields has the problem with each parameter.
 	fields map[string]string
 	delay  time.Duration
+	form   bodyForm
+	// unterminated is true for the few messages that do not end in a newline.
+	unterminated bool
 }
+
+// bodyForm is how the body of an error is written, which depends on the layer that refused.
+type bodyForm int
+
+const (
+	jsonBody bodyForm = iota
+	// plainBody is the bare message, from pveproxy itself.
+	plainBody
+	// emptyBody is for what is refused along with the credentials.
+	emptyBody
+)
 
 func (e *apiError) Error() string {
 	var text strings.Builder
@@ -41,6 +55,11 @@ func (e *apiError) Error() string {
 
 func refusal(status int, format string, args ...any) error {
 	return &apiError{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+// plainRefusal is pveproxy's own. Its message is sent as it is.
+func plainRefusal(status int, format string, args ...any) error {
+	return &apiError{status: status, message: fmt.Sprintf(format, args...), form: plainBody, unterminated: true}
 }
 
 func failure(format string, args ...any) error {
@@ -66,6 +85,8 @@ type reply struct {
 	// delay is the server's own time. If a reply comes from sooner within it, that is sent instead.
 	delay  time.Duration
 	sooner <-chan reply
+	// dropped closes the connection instead of answering.
+	dropped bool
 }
 
 type envelope[Data any] struct {
@@ -106,13 +127,17 @@ func (s *Simulator) errorReply(err error) reply {
 	if !known {
 		e = &apiError{status: http.StatusInternalServerError, message: err.Error()}
 	}
+	var message string
+	if s.site.ErrorText == PhraseAndMessage {
+		message = e.message + strings.Repeat("\n", bit(!e.unterminated))
+	}
 	answer := reply{status: e.status}
-	if e.status != http.StatusUnauthorized && e.status < statusUnreachable {
-		body := envelope[*struct{}]{Errors: e.fields}
-		if s.site.ErrorText == PhraseAndMessage {
-			body.Message = e.message + "\n"
-		}
-		answer = body.reply(e.status)
+	switch {
+	case e.form == emptyBody, e.status >= statusUnreachable:
+	case e.form == plainBody:
+		answer.body = []byte(message)
+	default:
+		answer = envelope[*struct{}]{Errors: e.fields, Message: message}.reply(e.status)
 	}
 	if s.site.ErrorText != NoText {
 		answer.reason, _, _ = strings.Cut(strings.ReplaceAll(e.message, "\r", "\n"), "\n")

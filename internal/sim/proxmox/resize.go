@@ -45,7 +45,7 @@ func (s *Simulator) grow(t *Task, vm *VM) error {
 	case bytes == volume.Bytes:
 		return nil
 	}
-	if err := s.site.writable(vm); err != nil {
+	if err := s.site.writable(t); err != nil {
 		return err
 	}
 	s.judgeWrite(t, vm)

@@ -3,63 +3,10 @@ package proxmox
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
-
-// Sample is what a host reported of one VM.
-type Sample struct {
-	Host, Name, Status string
-	Template           bool `json:",omitempty"`
-	CPUs, MemoryMiB    int
-	DiskBytes, Uptime  int64
-	At                 time.Time
-}
-
-func (vm *VM) sample(at time.Time) Sample {
-	sample := Sample{
-		Host: vm.Host, Name: cmp.Or(vm.Config["name"], "VM "+strconv.Itoa(vm.ID)), Status: vm.status(), Template: vm.isTemplate(),
-		CPUs: vm.Config.cpus(), MemoryMiB: vm.Config.memoryMiB(), DiskBytes: vm.Config.bootDiskBytes(), At: at,
-	}
-	if vm.Running && !vm.Started.IsZero() {
-		sample.Uptime = max(0, int64(at.Sub(vm.Started).Seconds()))
-	}
-	return sample
-}
-
-// push makes up for the latest report that the hosts were due to send. It comes before every
-// change, so the site is still as it was then, and an idle site needs no timer.
-func (s *Simulator) push() {
-	site, interval, now := s.site, s.scaled(s.site.Delays.Push), time.Now()
-	switch {
-	case interval <= 0:
-		return
-	case site.Pushed.IsZero() || site.Pushed.After(now):
-		site.Pushed = now
-	case now.Sub(site.Pushed) < interval:
-		return
-	default:
-		site.Pushed = site.Pushed.Add(now.Sub(site.Pushed).Truncate(interval))
-	}
-	maps.DeleteFunc(site.Samples, func(_ int, sample Sample) bool { return site.Pushed.Sub(sample.At) >= s.scaled(site.Delays.Expiry) })
-	for _, vm := range site.VMs {
-		if site.isUp(vm.Host) {
-			site.Samples[vm.ID] = vm.sample(site.Pushed)
-		}
-	}
-}
-
-// reported returns the sample under a VM's ID, which may be that of an earlier VM.
-func (s *Simulator) reported(vm *VM) (Sample, bool) {
-	if s.scaled(s.site.Delays.Push) <= 0 {
-		return vm.sample(time.Now()), s.site.isUp(vm.Host)
-	}
-	sample, found := s.site.Samples[vm.ID]
-	return sample, found
-}
 
 // resource is a row of any type. A nil figure is left out, and a zero is sent.
 type resource struct {
@@ -77,15 +24,16 @@ type resource struct {
 	Template *int   `json:"template,omitempty"`
 	*traffic
 
-	CPU     *float64 `json:"cpu,omitempty"`
-	MaxCPU  *int     `json:"maxcpu,omitempty"`
-	Mem     *int64   `json:"mem,omitempty"`
-	MemHost *int64   `json:"memhost,omitempty"`
-	MaxMem  *int64   `json:"maxmem,omitempty"`
-	Disk    *int64   `json:"disk,omitempty"`
-	MaxDisk *int64   `json:"maxdisk,omitempty"`
-	Uptime  *int64   `json:"uptime,omitempty"`
-	Level   *string  `json:"level,omitempty"`
+	CPU        *float64 `json:"cpu,omitempty"`
+	MaxCPU     *int     `json:"maxcpu,omitempty"`
+	Mem        *int64   `json:"mem,omitempty"`
+	MemHost    *int64   `json:"memhost,omitempty"`
+	MaxMem     *int64   `json:"maxmem,omitempty"`
+	Disk       *int64   `json:"disk,omitempty"`
+	MaxDisk    *int64   `json:"maxdisk,omitempty"`
+	Uptime     *int64   `json:"uptime,omitempty"`
+	Level      *string  `json:"level,omitempty"`
+	CGroupMode int      `json:"cgroup-mode,omitempty"`
 
 	Storage    string `json:"storage,omitempty"`
 	PluginType string `json:"plugintype,omitempty"`
@@ -105,16 +53,16 @@ type traffic struct {
 }
 
 func (s *Simulator) resources(c call) (reply, error) {
-	rows := []resource{}
+	rows, o := []resource{}, s.observer(c.entry)
 	wanted := func(kind string) bool { return cmp.Or(c.params["type"], kind) == kind }
-	for _, pool := range s.site.Pools {
+	for _, pool := range c.site.Pools {
 		if wanted("pool") && c.may("/pool/"+pool, "Pool.Audit") {
 			rows = append(rows, resource{ID: "/pool/" + pool, Type: "pool", Pool: pool})
 		}
 	}
 	usedMiB := map[string]int{}
-	for _, vm := range s.site.sortedVMs() {
-		sample, known := s.reported(vm)
+	for _, vm := range c.site.sortedVMs() {
+		sample, known := o.sample(vm)
 		if known && sample.Status == "running" {
 			usedMiB[sample.Host] += sample.MemoryMiB
 		}
@@ -124,10 +72,10 @@ func (s *Simulator) resources(c call) (reply, error) {
 	}
 	for _, h := range s.site.Hosts {
 		if wanted("node") {
-			rows = append(rows, hostRow(c.rights, h, usedMiB[h.Name]))
+			rows = append(rows, o.hostRow(c.rights, h, usedMiB[h.Name]))
 		}
 		if wanted("storage") {
-			rows = append(rows, storageRows(c.rights, h)...)
+			rows = append(rows, storageRows(c.rights, h, o.hasStatistics(h))...)
 		}
 		if wanted("sdn") && c.may("/sdn/zones/localnetwork", "SDN.Audit") {
 			rows = append(rows, s.site.zoneRow(h))
@@ -158,9 +106,12 @@ func vmRow(r rights, vm *VM, sample Sample, known bool) resource {
 	return row
 }
 
-func hostRow(r rights, h *Host, usedMiB int) resource {
-	row := resource{ID: "node/" + h.Name, Type: "node", Node: h.Name, Status: "offline"}
-	if h.Down {
+func (o observer) hostRow(r rights, h *Host, usedMiB int) resource {
+	row := resource{ID: "node/" + h.Name, Type: "node", Node: h.Name, Status: "offline", HAState: o.hostHAState(h)}
+	if !o.seesOnline(h) {
+		return row
+	}
+	if row.Status, row.CGroupMode = "unknown", 2; !o.hasStatistics(h) {
 		return row
 	}
 	row.Status, row.Level = "online", new("")
@@ -171,7 +122,24 @@ func hostRow(r rights, h *Host, usedMiB int) resource {
 	return row
 }
 
-func storageRows(r rights, h *Host) []resource {
+// hostHAState is empty unless the HA manager has something to do.
+func (o observer) hostHAState(h *Host) string {
+	active := slices.ContainsFunc(o.site.Hosts, func(h *Host) bool { return h.Maintenance })
+	for _, vm := range o.site.VMs {
+		active = active || vm.HA != ""
+	}
+	switch {
+	case !active:
+		return ""
+	case h.Maintenance:
+		return "maintenance"
+	case o.seesOnline(h):
+		return "online"
+	}
+	return "unknown"
+}
+
+func storageRows(r rights, h *Host, reported bool) []resource {
 	var rows []resource
 	for _, storage := range r.site.Storages {
 		if storage.Disabled || !storage.isOn(h.Name) || !r.may("/storage/"+storage.Name, "Datastore.Audit") {
@@ -181,8 +149,8 @@ func storageRows(r rights, h *Host) []resource {
 			ID: fmt.Sprintf("storage/%s/%s", h.Name, storage.Name), Type: "storage", Node: h.Name, Status: "unknown",
 			Storage: storage.Name, PluginType: storage.Type, Content: strings.Join(storage.Content, ","), Shared: new(bit(storage.Shared)),
 		}
-		if !h.Down && !slices.Contains(storage.Offline, h.Name) {
-			row.Status, row.Disk, row.MaxDisk = "available", new(storage.UsedGiB*gib), new(storage.SizeGiB*gib)
+		if reported && !slices.Contains(storage.Offline, h.Name) {
+			row.Status, row.Disk, row.MaxDisk = "available", new(storage.usedBytes()), new(storage.SizeGiB*gib)
 		}
 		rows = append(rows, row)
 	}
@@ -194,28 +162,4 @@ func (s *Site) zoneRow(h *Host) resource {
 		return resource{ID: "sdn/" + h.Name + "/localnetwork", Type: "sdn", Node: h.Name, Status: "ok", SDN: "localnetwork"}
 	}
 	return resource{ID: "network/" + h.Name + "/zone/localnetwork", Type: "network", Node: h.Name, Status: "ok", Network: "localnetwork", NetworkType: "zone"}
-}
-
-// nextID reserves nothing, and answers with a string although the schema says integer.
-func (s *Simulator) nextID(c call) (reply, error) {
-	vmid := c.params.number("vmid", 100)
-	for s.site.VMs[vmid] != nil {
-		if c.params.has("vmid") {
-			return reply{}, invalid("vmid", "VM %d already exists", vmid)
-		}
-		vmid++
-	}
-	return ok(strconv.Itoa(vmid)), nil
-}
-
-func (s *Simulator) version(call) (reply, error) {
-	type view struct {
-		Version string `json:"version"`
-		Release string `json:"release"`
-		RepoID  string `json:"repoid"`
-	}
-	if s.site.Version < 9 {
-		return ok(view{Version: "8.4.1", Release: "8.4", RepoID: "0000000000008401"}), nil
-	}
-	return ok(view{Version: "9.1.1", Release: "9.1", RepoID: "0000000000009101"}), nil
 }

@@ -26,11 +26,13 @@ const (
 	tasksPath   = "nodes/{node}/tasks"
 	qemuPath    = "nodes/{node}/qemu/{vmid}"
 	storagePath = "nodes/{node}/storage/{storage}"
+	uploadPath  = storagePath + "/upload"
 )
 
 var (
 	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText}
 	updateRules = rules{"delete": listOf(configID), "revert": listOf(configID), "digest": upTo(40), "force": boolean, "skiplock": boolean}
+	contentType = format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type")
 	// rootOnly are refused to every token, those of root too.
 	rootOnly = []string{"skiplock", "keepActive", "migratedfrom", "migration_network", "migration_type", "stateuri", "force-cpu"}
 	// newIn9 are unknown to version 8.
@@ -42,6 +44,15 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
 	{method: http.MethodGet, path: "cluster/resources", serve: (*Simulator).resources, rules: rules{"type": oneOf("vm", "storage", "node", "sdn")}},
 	{method: http.MethodGet, path: "cluster/nextid", serve: (*Simulator).nextID, rules: rules{"vmid": validVMID}},
+	{method: http.MethodGet, path: "cluster/status", permit: onPath("/", "Sys.Audit"), serve: (*Simulator).clusterStatus},
+	{method: http.MethodGet, path: "cluster/options", serve: (*Simulator).clusterOptions},
+	{method: http.MethodGet, path: "cluster/mapping/pci", serve: listMappings(mappedPCI)},
+	{method: http.MethodGet, path: "cluster/mapping/usb", serve: listMappings(mappedUSB)},
+	{method: http.MethodGet, path: "cluster/mapping/dir", serve: listMappings(mappedDir)},
+
+	{method: http.MethodGet, path: "nodes/{node}/status", permit: onHost("Sys.Audit"), serve: (*Simulator).hostStatus},
+	{method: http.MethodGet, path: "nodes/{node}/network", serve: (*Simulator).listNetworks, rules: rules{"type": networkType}},
+	{method: http.MethodGet, path: "nodes/{node}/capabilities/qemu/cpu", local: true, serve: (*Simulator).listCPUModels},
 
 	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{
 		"source": oneOf("archive", "active", "all"), "typefilter": anyText, "userfilter": anyText, "vmid": validVMID,
@@ -57,6 +68,8 @@ var endpoints = []endpoint{
 		"format": oneOf("raw", "qcow2", "vmdk"), "target": nodeName, "snapname": configID, "bwlimit": natural,
 	}},
 	{method: http.MethodGet, path: qemuPath + "/config", permit: onVM("VM.Audit"), serve: (*Simulator).readConfig, rules: rules{"current": boolean, "snapshot": configID}},
+	{method: http.MethodGet, path: qemuPath + "/pending", permit: onVM("VM.Audit"), serve: (*Simulator).readPending},
+	{method: http.MethodGet, path: qemuPath + "/snapshot", permit: onVM("VM.Audit"), serve: (*Simulator).listSnapshots},
 	{method: http.MethodPut, path: qemuPath + "/config", permit: onVM(configPrivileges...), serve: (*Simulator).putConfig, configures: true, rules: updateRules},
 	{
 		method: http.MethodPost, path: qemuPath + "/config", permit: onVM(configPrivileges...), serve: (*Simulator).postConfig, configures: true,
@@ -86,8 +99,12 @@ var endpoints = []endpoint{
 	{method: http.MethodPost, path: qemuPath + "/status/reset", permit: onVM("VM.PowerMgmt"), serve: (*Simulator).reset, rules: rules{"skiplock": boolean}},
 	{method: http.MethodGet, path: qemuPath + "/agent/network-get-interfaces", permit: mayAskAgent, serve: (*Simulator).agentInterfaces},
 
+	{method: http.MethodGet, path: "nodes/{node}/storage", serve: (*Simulator).listStorages, rules: rules{
+		"storage": storageID, "content": listOf(contentType), "enabled": boolean, "target": nodeName,
+	}},
+	{method: http.MethodGet, path: storagePath + "/status", permit: onStorage("Datastore.Audit", "Datastore.AllocateSpace"), serve: (*Simulator).storageStatus},
 	{
-		method: http.MethodPost, path: storagePath + "/upload", permit: onStorage("Datastore.AllocateTemplate"), local: true, serve: (*Simulator).upload,
+		method: http.MethodPost, path: uploadPath, local: true, serve: (*Simulator).upload,
 		required: []string{"content", "filename"},
 		rules: rules{
 			"content": oneOf(contentISO, "vztmpl", "import"), "filename": upTo(255),
@@ -96,7 +113,7 @@ var endpoints = []endpoint{
 	},
 	{
 		method: http.MethodGet, path: storagePath + "/content", permit: onStorage("Datastore.Audit", "Datastore.AllocateSpace"), serve: (*Simulator).listContent,
-		rules: rules{"content": format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type"), "vmid": validVMID},
+		rules: rules{"content": contentType, "vmid": validVMID},
 	},
 	{method: http.MethodDelete, path: storagePath + "/content/{volume}", serve: (*Simulator).deleteVolume, rules: rules{"delay": integer(1, 30)}},
 }
@@ -139,6 +156,13 @@ func (e *endpoint) match(segments []string) (Params, bool) {
 	return params, len(segments) == 0
 }
 
+func (e *endpoint) permits(c call) error {
+	if e.permit == nil {
+		return nil
+	}
+	return e.permit(c)
+}
+
 func (e *endpoint) verify(params, fromPath Params, version int) error {
 	problems := map[string]string{}
 	for _, name := range e.required {
@@ -158,7 +182,8 @@ func (e *endpoint) verify(params, fromPath Params, version int) error {
 		} else if strings.Contains(value, "\x00") {
 			problems[name] = "type check ('string') failed - got ARRAY"
 		} else if problem := check(value); problem != "" {
-			problems[name] = problem
+			// The problem of a property string names its key by the whole path.
+			problems[name] = strings.Replace(problem, "format error\n", "format error\n"+name+".", 1)
 		}
 	}
 	if len(problems) > 0 {

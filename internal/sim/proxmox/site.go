@@ -23,10 +23,21 @@ type Site struct {
 	// VNets are the SDN networks, which every host has, each with its zone.
 	VNets    map[string]string
 	Accounts []*Account
+	// Mappings lists the hosts that have each mapped device, under keys such as "pci/gpu", "usb/key" and
+	// "dir/data". A host has a PCI device each time it is listed. All have "hwrng" unless that is a key.
+	Mappings map[string][]string `json:",omitempty"`
+	// CustomCPUs are the names of the cluster's own CPU models. The prefix "custom-" is optional.
+	CustomCPUs []string `json:",omitempty"`
+	// TagAccess limits the tags of a token without Sys.Modify on /: to AllowedTags with "list", to those
+	// and the tags in use with "existing", or to "none". Such a token never gets RegisteredTags.
+	TagAccess                   string   `json:",omitempty"`
+	AllowedTags, RegisteredTags []string `json:",omitempty"`
 	// VMs holds templates and containers too, by VMID.
 	VMs map[int]*VM
 	// Volumes is keyed by host/volid. The host is empty on shared storage.
 	Volumes map[string]*Volume
+	// StrayUploads are the copies of uploads that lie outside any storage.
+	StrayUploads []StrayUpload `json:",omitempty"`
 	// Faults wait for a task. The first that matches is used.
 	Faults []Fault
 
@@ -66,6 +77,8 @@ type Delays struct {
 	Copy, CloneStep                         time.Duration
 	Resize, Upload                          time.Duration
 	Start, Stop, Shutdown, Migrate, Destroy time.Duration
+	// Unlock is how long a migration goes on after the configuration has moved, still locked.
+	Unlock time.Duration
 	// Agent is the time from a guest's start until its agent answers.
 	Agent time.Duration
 	// HA is the time until the HA manager acts on a request, and Fence until it gives a host up.
@@ -85,6 +98,21 @@ type Host struct {
 	Bridges []string
 	// Down is set through Simulator.SetHostDown, which also ends what runs on the host.
 	Down bool
+	// Isolation is set through Simulator.SetHostIsolated.
+	Isolation *Isolation `json:",omitempty"`
+	// BridgeMTU has the MTU of each bridge for which it is not 1500.
+	BridgeMTU map[string]int `json:",omitempty"`
+	// Maintenance is the HA manager's mode. Proxmox still accepts clones and starts on the host.
+	Maintenance bool `json:",omitempty"`
+	// StatsStalled stands for a pvestatd that has hung for so long that its last report has expired.
+	StatsStalled bool `json:",omitempty"`
+	// SSHDelay is the time of each login to the host. An upload from another host needs two before it
+	// can answer, and loses its connection after 5 s.
+	SSHDelay time.Duration `json:",omitempty"`
+	// SSHDown fails uploads through other hosts, and migrations to and from the host.
+	SSHDown bool `json:",omitempty"`
+	// TempFull leaves no room in /var/tmp for the uploads that the host takes.
+	TempFull bool `json:",omitempty"`
 }
 
 // Storage is an entry of the cluster's storage configuration.
@@ -99,6 +127,10 @@ type Storage struct {
 	Hosts, Offline []string
 	// SizeGiB and UsedGiB are only reported. A Fault makes a task run out of space.
 	SizeGiB, UsedGiB int64
+	// Full fails uploads.
+	Full bool `json:",omitempty"`
+	// Busy has someone else hold the storage's lock for good.
+	Busy bool `json:",omitempty"`
 }
 
 // Volume is a disk, a cloud-init drive or an ISO.
@@ -131,8 +163,10 @@ type VM struct {
 	// Pending and PendingDeletes wait for the VM to stop. A true value frees the drive's disk.
 	Pending        Config          `json:",omitempty"`
 	PendingDeletes map[string]bool `json:",omitempty"`
-	Running        bool
-	Started        time.Time `json:",omitzero"`
+	// Snapshots has the configuration that each snapshot holds, by name.
+	Snapshots map[string]Config `json:",omitempty"`
+	Running   bool
+	Started   time.Time `json:",omitzero"`
 	// HA is the state asked of the HA manager, "started" or "stopped", or empty if it is not managed.
 	HA    string `json:",omitempty"`
 	Guest Guest  `json:",omitzero"`
@@ -213,34 +247,9 @@ func (s *Site) isUp(host string) bool {
 	return h != nil && !h.Down
 }
 
-func (s *Site) quorate() bool {
-	up := 0
-	for _, h := range s.Hosts {
-		if !h.Down {
-			up++
-		}
-	}
-	return !s.NoQuorum && (s.QuorumDevice || 2*up > len(s.Hosts))
-}
-
-func (s *Site) needQuorum() error {
-	if !s.quorate() {
-		return failure("cluster not ready - no quorum?")
-	}
-	return nil
-}
-
-// writable fails if a VM's configuration cannot be written: without quorum /etc/pve is read-only.
-func (s *Site) writable(vm *VM) error {
-	if !s.quorate() {
-		return failure("unable to open file '/etc/pve/nodes/%s/qemu-server/%d.conf.tmp' - Permission denied", vm.Host, vm.ID)
-	}
-	return nil
-}
-
 // load finds a VM as one host does, which cannot tell a missing one from one that is elsewhere.
 func (s *Site) load(host string, vmid int) (*VM, error) {
-	if vm := s.VMs[vmid]; vm != nil && vm.Host == host && !vm.Container {
+	if vm := s.knownVM(host, vmid); vm != nil && vm.Host == host && !vm.Container {
 		return vm, nil
 	}
 	return nil, failure("Configuration file 'nodes/%s/qemu-server/%d.conf' does not exist", host, vmid)

@@ -25,6 +25,8 @@ const (
 	TaskHAStart      = "hastart"
 	TaskHAStop       = "hastop"
 	TaskHAMigrate    = "hamigrate"
+	// taskSlowUpload is the request of an upload while it waits for SSH, before it starts its worker.
+	taskSlowUpload = "slow-upload"
 	// taskHAManager is a round of the HA manager, which no host lists.
 	taskHAManager = "ha-manager"
 )
@@ -68,14 +70,19 @@ type Progress struct {
 	Holds    []string
 	Awaits   string
 	Deadline time.Time `json:",omitzero"`
-	// Storages are those whose lock it has yet to take in turn, and Missed those that it failed to.
-	Storages, Missed []string
+	// Storages are those whose lock it has yet to take in turn. Obstacles says why it failed to, by storage.
+	Storages  []string
+	Obstacles map[string]string `json:",omitempty"`
 
 	// Config is a clone's: that of its source, and later its own. Made are its volumes.
 	Config Config
 	Made   []string
-	// Data is the file of an upload.
+	// Data is the file of an upload. It is nil once the temporary file is gone.
 	Data []byte
+	// NoFolder is true if the folder that an upload has made for its file was removed again.
+	NoFolder bool `json:",omitempty"`
+	// Warnings counts those that go into the exit status.
+	Warnings int `json:",omitempty"`
 }
 
 // A step is one stage of a task. It may set Due to delay the next one.
@@ -103,8 +110,12 @@ func (s *Simulator) steps(t *Task) []step {
 		steps = s.migrateSteps()
 	case TaskDestroy:
 		steps = s.destroySteps()
-	case TaskUpload, TaskDeleteVolume:
-		steps = s.contentSteps(t.Type)
+	case TaskUpload:
+		steps = s.uploadSteps()
+	case TaskDeleteVolume:
+		steps = s.deleteVolumeSteps()
+	case taskSlowUpload:
+		steps = s.slowUploadSteps()
 	default:
 		steps = s.haSteps(t.Type)
 	}
@@ -148,6 +159,11 @@ func (s *Simulator) answer(t *Task, answer reply) {
 func (t *Task) pstart() int { return 0x100000 + 7*t.PID }
 
 func (t *Task) logf(format string, args ...any) { t.Log = append(t.Log, fmt.Sprintf(format, args...)) }
+
+func (t *Task) warnf(format string, args ...any) {
+	t.logf("WARN: "+format, args...)
+	t.Warnings++
+}
 
 // advance runs every task that is due, and returns when the next one will be, or zero.
 func (s *Simulator) advance() time.Time {
@@ -199,6 +215,8 @@ func (s *Simulator) succeed(t *Task) {
 	exit := "OK"
 	if isWarning(t.Fault.Exit) {
 		exit = t.Fault.Exit
+	} else if t.Warnings > 0 {
+		exit = fmt.Sprintf("WARNINGS: %d", t.Warnings)
 	}
 	t.logf("TASK %s", exit)
 	s.answer(t, null())
@@ -213,7 +231,9 @@ func (s *Simulator) fail(t *Task, err error) {
 		case TaskClone:
 			exit = s.undoClone(t, vm, exit)
 		case TaskMigrate:
-			delete(vm.Config, "lock")
+			if vm.Host == t.Host && s.site.quorate(t.Host) {
+				delete(vm.Config, "lock")
+			}
 		}
 	}
 	t.logf("TASK ERROR: %s", exit)
@@ -222,6 +242,9 @@ func (s *Simulator) fail(t *Task, err error) {
 }
 
 func (s *Simulator) kill(t *Task) {
+	if t.Data != nil {
+		s.site.strand(t.Host, t.Params["filename"], t.Data)
+	}
 	s.answer(t, s.errorReply(refusal(statusTimedOut, "Broken pipe")))
 	s.end(t, exitKilled)
 }

@@ -174,6 +174,9 @@ func TestMissingBridgeFailsOnlyTheStart(t *testing.T) {
 	simulate(t, instant, func(u user) {
 		u.clone(100)
 		u.must("PUT "+vm100+"/config", "net0=virtio,bridge=vmbr9")
+		equal(u, u.exit(u.begin("POST "+vm100+"/status/start")), "bridge 'vmbr9' does not exist")
+
+		u.Edit(func(site *proxmox.Site) { site.Version = 8 })
 		upid := u.begin("POST " + vm100 + "/status/start")
 		equal(u, u.exit(upid), "start failed: QEMU exited with code 1")
 		contains(u, u.do("GET "+taskPath(upid)+"/log"), "bridge 'vmbr9' does not exist", "TASK ERROR: start failed")

@@ -161,7 +161,10 @@ func (s *Simulator) judgeDeleting(t *Task, volume *Volume) {
 	if !t.Judged {
 		return
 	}
-	if isoMark(volume) == "" {
+	// The cloud-init drive of a marked VM came with its clone, so it is Nodeyard's to clean up.
+	owner := s.site.VMs[volume.Owner]
+	ownDrive := volume.drive().isCloudInit() && owner != nil && !owner.isTemplate() && owner.claim().mark != ""
+	if isoMark(volume) == "" && !ownDrive {
 		s.violate("deleted %s, which is not one of its ISOs", volume.ID)
 		return
 	}
