@@ -71,6 +71,7 @@ func startProxmox(o Options) (Simulator, error) {
 		if err := json.Unmarshal(o.Stored, site); err != nil {
 			return nil, err
 		}
+		grantQuorumRead(site)
 	}
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
@@ -79,6 +80,14 @@ func startProxmox(o Options) (Simulator, error) {
 		site.AddTemplate(simproxmox.RealTemplateID, site.Hosts[0].Name, simproxmox.SharedStorage, "real-guest").Guest.Real = true
 	}
 	return proxmoxSimulator{simproxmox.Start(site, o.run())}, nil
+}
+
+// grantQuorumRead updates the pool token of a site that was stored before Nodeyard read the quorum.
+func grantQuorumRead(site *simproxmox.Site) {
+	account, needed := site.Account(simproxmox.PoolToken.ID), simproxmox.QuorumACL()
+	if account != nil && !slices.ContainsFunc(account.ACLs, func(acl simproxmox.ACL) bool { return acl.Path == needed.Path }) {
+		account.ACLs = append(account.ACLs, needed)
+	}
 }
 
 type proxmoxSimulator struct{ *simproxmox.Simulator }

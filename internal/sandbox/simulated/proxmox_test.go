@@ -1,8 +1,10 @@
 package simulated
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,4 +46,30 @@ func TestAProxmoxHostFailsStartsUntilItIsUpAgainEvenAfterAReopening(t *testing.T
 			reopened.SetHost(host, HostUp)
 		}
 	})
+}
+
+func TestAStoredPoolTokenGainsTheGrantToReadQuorumOnce(t *testing.T) {
+	old := simproxmox.NewSite(3)
+	account := old.Account(simproxmox.PoolToken.ID)
+	want := len(account.ACLs)
+	account.ACLs = slices.DeleteFunc(account.ACLs, func(acl simproxmox.ACL) bool { return acl.Path == "/" })
+	stored, err := json.Marshal(old)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		simulator, err := proxmox.Start(Options{Stored: stored, Hosts: 3, Version: "9", Save: func(data []byte) { stored = data }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/api2/json/cluster/status", http.NoBody), httptest.NewRecorder()
+		request.Header.Set("Authorization", simproxmox.PoolToken.Header())
+		simulator.ServeHTTP(reply, request)
+		simulator.(proxmoxSimulator).Edit(func(site *simproxmox.Site) {
+			if got := len(site.Account(simproxmox.PoolToken.ID).ACLs); reply.Code != http.StatusOK || got != want {
+				t.Errorf("got %d %s with %d ACLs, want %d ACLs", reply.Code, reply.Body, got, want)
+			}
+		})
+		simulator.Close()
+	}
 }
