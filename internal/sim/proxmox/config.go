@@ -39,6 +39,10 @@ func (c Config) keys(matches func(key string) bool) []string {
 // family is a key without its number.
 func family(key string) string { return strings.TrimRight(key, "0123456789") }
 
+func inFamily(name string) func(key string) bool {
+	return func(key string) bool { return family(key) == name }
+}
+
 func anyKey(string) bool { return true }
 
 func isNIC(key string) bool { return family(key) == "net" }

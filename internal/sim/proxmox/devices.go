@@ -103,7 +103,7 @@ func (s *Site) checkDevices(vm *VM) error {
 		kind, name, _ := strings.Cut(mapping, "/")
 		switch {
 		case mapping != "" && s.deviceCount(mapping, vm.Host) == 0:
-			return missingDevice(kind, name, vm.Host)
+			return s.missingDevice(kind, name, vm.Host)
 		case isTrue(parseProperties(vm.Config[key], "host").get("pcie")) && !vm.Config.isQ35():
 			return failure("q35 machine model is not enabled")
 		case kind == mappedPCI:
@@ -115,9 +115,12 @@ func (s *Site) checkDevices(vm *VM) error {
 	return nil
 }
 
-func missingDevice(kind, name, host string) error {
+func (s *Site) missingDevice(kind, name, host string) error {
 	switch kind {
 	case mappedDir:
+		if _, defined := s.Mappings[kind+"/"+name]; !defined {
+			return failure("Directory ID %s does not exist.", name)
+		}
 		return failure("No directory mapping for node %s.", host)
 	case mappedRNG:
 		return failure("Cannot start VM with passed-through RNG device: '/dev/hwrng' exists, but " +

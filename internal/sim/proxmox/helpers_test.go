@@ -76,6 +76,42 @@ func (u user) as(token proxmox.Token) user {
 	return u
 }
 
+// via addresses one host.
+func (u user) via(host string) user {
+	u.address = host + ".test"
+	return u
+}
+
+// configure sets keys, of the form name=value, as root can. An empty value removes the key.
+func (u user) configure(vmid int, keys ...string) {
+	u.Edit(func(site *proxmox.Site) {
+		for _, key := range keys {
+			name, value, _ := strings.Cut(key, "=")
+			if site.VMs[vmid].Config[name] = value; value == "" {
+				delete(site.VMs[vmid].Config, name)
+			}
+		}
+	})
+}
+
+// grant gives PoolToken privileges on a path.
+func (u user) grant(path string, privileges ...string) {
+	u.Edit(func(site *proxmox.Site) {
+		account := site.Account(proxmox.PoolToken.ID)
+		account.ACLs = append(account.ACLs, proxmox.ACL{Path: path, Privileges: privileges})
+	})
+}
+
+// outcome returns the refusal of a request, or else the exit status and the log of its task.
+func (u user) outcome(answer *response) string {
+	u.Helper()
+	if answer.Code != http.StatusOK {
+		return answer.String()
+	}
+	upid := data[string](u, answer)
+	return u.wait(upid) + " " + u.do("GET "+taskPath(upid)+"/log").Body.String()
+}
+
 type response struct {
 	*httptest.ResponseRecorder
 	reason string

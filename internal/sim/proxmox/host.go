@@ -75,6 +75,9 @@ type usageView struct {
 	Total int64 `json:"total"`
 	Used  int64 `json:"used"`
 	Free  int64 `json:"free"`
+	// Avail is sent for a file system, and Available for the memory since version 9.
+	Avail     *int64 `json:"avail,omitempty"`
+	Available *int64 `json:"available,omitempty"`
 }
 
 func usage(total, used int64) usageView {
@@ -121,6 +124,9 @@ func (s *Simulator) hostStatus(c call) (reply, error) {
 	}
 	view.CPUInfo.CPUs, view.CPUInfo.Cores, view.CPUInfo.Sockets, view.CPUInfo.Model = h.CPUs, h.CPUs, 1, "Simulated CPU"
 	view.Kernel.Machine, view.Kernel.Release, view.Kernel.Sysname, view.Kernel.Version = "x86_64", "6.14.0-1-pve", "Linux", "#1 SMP"
-	view.Boot.Mode = "efi"
+	view.Boot.Mode, view.RootFS.Avail = "efi", new(view.RootFS.Free)
+	if s.site.Version >= 9 {
+		view.Memory.Available = new(view.Memory.Free)
+	}
 	return ok(view), nil
 }

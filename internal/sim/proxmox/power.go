@@ -49,11 +49,21 @@ func (s *Simulator) powerSteps(kind string) []step {
 	case TaskStart:
 		return append(steps, s.findVM(mayStart), s.fault, s.pause(delays.Start), s.withVM(s.finishStart))
 	case TaskStop:
-		return append(steps, s.findVM(mayStop), s.fault, s.pause(delays.Stop), s.withVM(s.finishStop))
+		return append(steps, s.locateVM(mayStop), s.fault, s.pause(delays.Stop), s.withVM(s.finishStop))
 	case TaskShutdown:
 		return append(steps, s.findVM(mayStop), s.fault, s.withVM(s.pressButton), s.withVM(s.finishShutdown))
 	}
 	return append(steps, s.findVM(func(_ *Task, vm *VM) error { return vm.unlocked() }), s.fault, s.withVM(s.finishReset))
+}
+
+// locateVM is findVM with the other of Proxmox's two texts for a missing VM.
+func (s *Simulator) locateVM(check func(*Task, *VM) error) step {
+	return func(t *Task) error {
+		if _, err := s.site.locate(t.Host, t.VMID); err != nil {
+			return err
+		}
+		return s.findVM(check)(t)
+	}
 }
 
 func mayStart(_ *Task, vm *VM) error {
@@ -142,47 +152,4 @@ func (s *Simulator) powerOff(vm *VM) {
 		s.options.Hardware.PowerOff(HardwareID(vm.ID))
 		s.applyPending(&Task{}, vm)
 	}
-}
-
-type haView struct {
-	Managed int    `json:"managed"`
-	State   string `json:"state,omitempty"`
-}
-
-type statusView struct {
-	VMID      int     `json:"vmid"`
-	Name      string  `json:"name"`
-	Status    string  `json:"status"`
-	QMPStatus string  `json:"qmpstatus"`
-	Lock      string  `json:"lock,omitempty"`
-	Tags      string  `json:"tags,omitempty"`
-	Template  int     `json:"template,omitempty"`
-	Agent     int     `json:"agent,omitempty"`
-	PID       int     `json:"pid,omitempty"`
-	HA        haView  `json:"ha"`
-	CPU       float64 `json:"cpu"`
-	CPUs      int     `json:"cpus"`
-	Mem       int64   `json:"mem"`
-	MaxMem    int64   `json:"maxmem"`
-	Disk      int64   `json:"disk"`
-	MaxDisk   int64   `json:"maxdisk"`
-	Uptime    int64   `json:"uptime"`
-	traffic
-}
-
-func (s *Simulator) currentStatus(c call) (reply, error) {
-	vm, err := s.site.load(c.host, c.vmid)
-	if err != nil {
-		return reply{}, err
-	}
-	sample := vm.sample(time.Now())
-	view := statusView{
-		VMID: vm.ID, Name: sample.Name, Status: sample.Status, QMPStatus: sample.Status, Lock: vm.Config["lock"], Tags: vm.Config["tags"],
-		Template: bit(sample.Template), Agent: bit(vm.Config.hasAgent()), HA: haView{Managed: bit(vm.HA != ""), State: vm.HA},
-		CPUs: sample.CPUs, MaxMem: int64(sample.MemoryMiB) * mib, MaxDisk: sample.DiskBytes, Uptime: sample.Uptime,
-	}
-	if vm.Running {
-		view.PID, view.CPU, view.Mem = 0x1000+vm.Serial, 0.03, view.MaxMem
-	}
-	return ok(view), nil
 }

@@ -39,7 +39,7 @@ func checkMemoryHotplug(config Config) error {
 		return failure("NUMA needs to be enabled for memory hotplug")
 	case memory < staticMiB:
 		return failure("minimum memory must be %dMB", staticMiB)
-	case len(config.keys(func(key string) bool { return family(key) == "virtiofs" })) > 0:
+	case len(config.keys(inFamily("virtiofs"))) > 0:
 		return failure("Memory hotplug does not work in combination with virtio-fs.")
 	}
 	for plugged, n := staticMiB, 0; plugged < memory; n++ {
@@ -74,7 +74,7 @@ func (s *Site) checkMTUs(t *Task, h *Host, config Config) error {
 
 // launch fails where QEMU does, whose reason shows only in the task's log.
 func (s *Site) launch(t *Task, h *Host, config Config) error {
-	ide := config.keys(func(key string) bool { return family(key) == "ide" })
+	ide := config.keys(inFamily("ide"))
 	switch vcpus, bridge := atoi(config["vcpus"]), s.missingBridge(config, h); {
 	case vcpus > config.cpus():
 		t.logf("kvm: Invalid CPU topology: maxcpus must be equal to or greater than smp: sockets (%d) * dies (1) * modules (1) * cores (%d) * threads (1) == maxcpus (%d) < smp_cpus (%d)",

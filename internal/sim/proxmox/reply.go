@@ -91,7 +91,7 @@ type reply struct {
 
 type envelope[Data any] struct {
 	Data    Data              `json:"data"`
-	Total   *int              `json:"total,omitempty"`
+	Total   int               `json:"total,omitempty"`
 	Errors  map[string]string `json:"errors,omitempty"`
 	Message string            `json:"message,omitempty"`
 }
@@ -111,7 +111,7 @@ func paged[Row any](rows []Row, p Params) reply {
 	if limit := p.number("limit", 50); limit > 0 {
 		part = part[:min(limit, len(part))]
 	}
-	return envelope[[]Row]{Data: append([]Row{}, part...), Total: new(len(rows))}.reply(http.StatusOK)
+	return envelope[[]Row]{Data: append([]Row{}, part...), Total: len(rows)}.reply(http.StatusOK)
 }
 
 // unavailable is the page of a proxy that gets no answer from Proxmox.

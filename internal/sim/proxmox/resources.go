@@ -45,9 +45,13 @@ type resource struct {
 	NetworkType string `json:"network-type,omitempty"`
 }
 
+type netTraffic struct {
+	NetIn  int64 `json:"netin"`
+	NetOut int64 `json:"netout"`
+}
+
 type traffic struct {
-	NetIn     int64 `json:"netin"`
-	NetOut    int64 `json:"netout"`
+	netTraffic
 	DiskRead  int64 `json:"diskread"`
 	DiskWrite int64 `json:"diskwrite"`
 }
@@ -57,7 +61,7 @@ func (s *Simulator) resources(c call) (reply, error) {
 	wanted := func(kind string) bool { return cmp.Or(c.params["type"], kind) == kind }
 	for _, pool := range c.site.Pools {
 		if wanted("pool") && c.may("/pool/"+pool, "Pool.Audit") {
-			rows = append(rows, resource{ID: "/pool/" + pool, Type: "pool", Pool: pool})
+			rows = append(rows, o.poolRow(c.site, pool))
 		}
 	}
 	usedMiB := map[string]int{}
@@ -84,6 +88,25 @@ func (s *Simulator) resources(c call) (reply, error) {
 	return ok(rows), nil
 }
 
+// poolRow sums up the pool's running VMs, and has no figures if there are none.
+func (o observer) poolRow(known *Site, pool string) resource {
+	row := resource{ID: "/pool/" + pool, Type: "pool", Pool: pool}
+	var cpus int
+	var memory, uptime int64
+	for _, vm := range known.VMs {
+		if vm.Pool != pool {
+			continue
+		}
+		if sample, found := o.sample(vm); found && sample.Status == "running" {
+			cpus, memory, uptime = cpus+sample.CPUs, memory+int64(sample.MemoryMiB)*mib, max(uptime, sample.Uptime)
+		}
+	}
+	if cpus > 0 {
+		row.CPU, row.MaxCPU, row.Mem, row.MaxMem, row.Uptime = new(0.03), &cpus, &memory, &memory, &uptime
+	}
+	return row
+}
+
 func vmRow(r rights, vm *VM, sample Sample, known bool) resource {
 	row := resource{Type: "qemu", Node: vm.Host, Status: "unknown", VMID: vm.ID, Tags: vm.Config["tags"], Lock: vm.Config["lock"], HAState: vm.HA}
 	if vm.Container {
@@ -108,15 +131,20 @@ func vmRow(r rights, vm *VM, sample Sample, known bool) resource {
 
 func (o observer) hostRow(r rights, h *Host, usedMiB int) resource {
 	row := resource{ID: "node/" + h.Name, Type: "node", Node: h.Name, Status: "offline", HAState: o.hostHAState(h)}
-	if !o.seesOnline(h) {
+	online, reported, audits := o.seesOnline(h), o.hasStatistics(h), r.may("/nodes/"+h.Name, "Sys.Audit")
+	if online {
+		row.Status, row.CGroupMode = "unknown", 2
+	}
+	if !reported {
 		return row
 	}
-	if row.Status, row.CGroupMode = "unknown", 2; !o.hasStatistics(h) {
-		return row
-	}
-	row.Status, row.Level = "online", new("")
-	if r.may("/nodes/"+h.Name, "Sys.Audit") {
+	if row.Level, row.CGroupMode = new(""), 2; audits {
 		row.MaxCPU, row.MaxMem, row.MaxDisk = new(h.CPUs), new(int64(h.MemoryMiB)*mib), new(100*gib)
+	}
+	if online {
+		row.Status = "online"
+	}
+	if online && audits {
 		row.CPU, row.Mem, row.Disk, row.Uptime = new(0.05), new(int64(min(h.OwnMiB+usedMiB, h.MemoryMiB))*mib), new(8*gib), new(int64(86400))
 	}
 	return row

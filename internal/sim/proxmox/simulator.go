@@ -1,6 +1,6 @@
 // Package proxmox simulates the HTTP API of Proxmox VE 8.4 and 9.1, with its tasks, locks, stale
 // lists, permissions and error texts, and plays the data source of the guests that it starts. It was
-// written from a reading of Proxmox's source, not against a live server.
+// written from a reading of Proxmox's source, and test/conformance holds it to recordings of 8.4 and 9.2.
 package proxmox
 
 import (

@@ -88,10 +88,19 @@ func (o observer) seesOnline(h *Host) bool {
 	return h.isMember()
 }
 
-// hasStatistics reports whether a host's last report is there, and has not expired.
+// hasStatistics reports whether a host's last report is there. That of a host which is cut off from
+// the observer is shown until it expires.
 func (o observer) hasStatistics(h *Host) bool {
-	expired := o.frozen != nil && h.Name != o.host && time.Since(o.frozen.Since) >= o.scaled(o.site.Delays.Expiry)
-	return o.seesOnline(h) && !h.StatsStalled && !expired
+	switch cut := cmp.Or(o.frozen, h.Isolation); {
+	case h.StatsStalled:
+		return false
+	case h.Name == o.host:
+		return true
+	case cut == nil:
+		return !h.Down
+	default:
+		return slices.Contains(cut.Members, h.Name) && time.Since(cut.Since) < o.scaled(o.site.Delays.Expiry)
+	}
 }
 
 func (o observer) sample(vm *VM) (Sample, bool) {

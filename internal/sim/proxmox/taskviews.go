@@ -19,6 +19,7 @@ type taskView struct {
 	TokenID    string `json:"tokenid,omitempty"`
 	Status     string `json:"status"`
 	ExitStatus string `json:"exitstatus,omitempty"`
+	Saved      string `json:"saved,omitempty"`
 }
 
 func (t *Task) view() taskView {
@@ -115,9 +116,11 @@ func (s *Simulator) listTasks(c call) (reply, error) {
 				continue
 			}
 			row := t.view()
-			row.Status = cmp.Or(t.Exit, "RUNNING")
-			if t.Exit != "" {
-				row.EndTime = t.Ended.Unix()
+			if t.Exit == "" {
+				// Only here is a token's ID not split.
+				row.Status, row.Saved, row.User, row.TokenID = "RUNNING", "0", t.User, ""
+			} else {
+				row.Status, row.EndTime = t.Exit, t.Ended.Unix()
 			}
 			rows = append(rows, row)
 		}
