@@ -73,7 +73,7 @@ func pveAsk(simulator *simproxmox.Simulator, line string) pveExchange {
 	return pveExchange{Method: method, Path: path, Status: recorder.Code, Reason: recorder.reason, Body: recorder.Body.String(), Headers: headers, request: request}
 }
 
-// pveLife takes a VM through every endpoint.
+// pveLife takes a VM through every endpoint that the schema has.
 func pveLife(t *testing.T, version int) []pveExchange {
 	t.Helper()
 	const vm, storage = "/nodes/pve/qemu/100", "/nodes/pve/storage/shared"
@@ -88,6 +88,7 @@ func pveLife(t *testing.T, version int) []pveExchange {
 		"PUT " + vm + "/config?agent=1&onboot=1&sockets=1&cpulimit=2&ide2=shared:iso/a.iso,media=cdrom",
 		"POST " + vm + "/config?scsi1=shared:1,ssd=1&net1=virtio,bridge=vmbr1,tag=2", "PUT " + vm + "/resize?disk=scsi0&size=30G",
 		"POST " + vm + "/status/start", "GET " + vm + "/config", "GET " + vm + "/status/current", "GET " + vm + "/agent/network-get-interfaces",
+		"GET /cluster/status", "GET /cluster/options", "GET /nodes/pve/status", "GET /nodes/pve/storage", "GET " + storage + "/status", "GET " + vm + "/pending",
 		"GET /cluster/resources", "POST " + vm + "/status/reset", "POST " + vm + "/status/shutdown", "POST " + vm + "/status/stop",
 		"POST " + vm + "/migrate?target=pve2", "DELETE /nodes/pve2/qemu/100", "DELETE " + storage + "/content/shared:iso/a.iso",
 	} {
@@ -119,7 +120,9 @@ func (e pveExchange) operation() string {
 var pveKnownDeviations = map[string][]string{
 	"GET /cluster/nextid":                  {": string for integer"},
 	"GET /nodes/pve/qemu/N/config":         {".cpulimit: string for number", ".meta: undeclared"},
-	"GET /nodes/pve/qemu/N/status/current": {".disk: undeclared"},
+	"GET /nodes/pve/qemu/N/status/current": {".disk: undeclared", ".nics: undeclared"},
+	"GET /nodes/pve/qemu/N/pending":        {"[].value: number for string"},
+	"GET /nodes/pve/status":                {".swap: undeclared", ".uptime: undeclared"},
 	"GET /cluster/resources":               {"[].sdn: undeclared", "[].shared: undeclared"},
 	"GET /nodes/pve/tasks/UPID/status":     {".tokenid: undeclared"},
 	"GET /nodes/pve/tasks":                 {"[].tokenid: undeclared"},
@@ -183,6 +186,8 @@ var pveUnrecorded = regexp.MustCompile(strings.Join([]string{
 	`/config \.data\.(agent|cores|cpulimit|description|memory|name|net1|onboot|ostype|scsi0|scsi1|scsihw|sockets|tags)$`,
 	// They are older than rows for networks, a pid that is a number, and a resize that is a task.
 	`\.network(-type)?$`, `/status/current \.data\.pid$`, `/resize \.data$`,
+	// These are held to the recording of 8.4 and 9.2 instead.
+	`/status/current \.data\.(nics\..*|memhost|pressure\w+)$`,
 }, "|"))
 
 func TestProxmoxSimulatedRepliesHaveTheShapeOfTheRecordings(t *testing.T) {

@@ -73,6 +73,12 @@ func Load(t *testing.T, release string) *Schema {
 	if err := json.Unmarshal(reference.Read(t, "proxmox/api-schema-"+release+".json"), &s.operations); err != nil {
 		t.Fatal(err)
 	}
+	for path, parameters := range omitted {
+		if s.operations[path] != nil {
+			t.Fatalf("the schema of %s has %s: take it off the list of omitted reads", release, path)
+		}
+		s.operations[path] = map[string]operation{http.MethodGet: {AllowToken: 1, Parameters: property{Properties: parameters}}}
+	}
 	return &s
 }
 
