@@ -24,6 +24,7 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 	p.Edit(func(site *simproxmox.Site) {
 		template := site.VMs[simproxmox.DefaultTemplateID].Config
 		template["protection"], template["balloon"], template["memory"] = "1", "8192", "8192"
+		site.VMs[simproxmox.DefaultTemplateID].Snapshots = map[string]simproxmox.Config{"golden": maps.Clone(template)}
 	})
 	cluster := w.ReadyCluster()
 	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskClone, Hang: true})
@@ -39,8 +40,7 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 	providerID := p.RunUnmarked("100")
 	w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old"}, Spec: corev1.NodeSpec{ProviderID: providerID}}))
 	adopted := cluster.NewMachine("old", func(m infrav1.Machine) { m.Bind(providerID, "100") }).AwaitRunning()
-	// The simulator has no snapshots, and refuses this clone.
-	snapshot := cluster.NewMachine("snapshot", with(func(s *infrav1.ProxmoxMachineSettings) { s.SnapName = "golden" }))
+	snapshot := cluster.NewMachine("snapshot", with(func(s *infrav1.ProxmoxMachineSettings) { s.SnapName = "golden" })).AwaitRunning()
 	w.Pass(5 * time.Minute)
 	for _, machine := range []world.Machine{full, linked, adopted, snapshot} {
 		machine.Delete().AwaitGone()

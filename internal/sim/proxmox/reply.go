@@ -133,10 +133,10 @@ func (s *Simulator) errorReply(err error) reply {
 	}
 	answer := reply{status: e.status}
 	switch {
-	case e.form == emptyBody, e.status >= statusUnreachable:
+	case e.status >= statusUnreachable:
 	case e.form == plainBody:
 		answer.body = []byte(message)
-	default:
+	case e.form == jsonBody:
 		answer = envelope[*struct{}]{Errors: e.fields, Message: message}.reply(e.status)
 	}
 	if s.site.ErrorText != NoText {

@@ -13,13 +13,13 @@ import (
 var isoContent = []byte("the cluster's keys")
 
 // sendISO uploads with a checksum, and returns nil if the connection is dropped.
-func (u user) sendISO(host, storage, name string) (answer *response) {
+func (u user) sendISO(host, name string) (answer *response) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			equal[any](u, cause, http.ErrAbortHandler)
 		}
 	}()
-	return u.upload(host, storage, name, isoContent, "content=iso", "checksum-algorithm=sha256", fmt.Sprintf("checksum=%x", sha256.Sum256(isoContent)))
+	return u.upload(host, "local", name, isoContent, "content=iso", "checksum-algorithm=sha256", fmt.Sprintf("checksum=%x", sha256.Sum256(isoContent)))
 }
 
 func (u user) strays() (hosts string) {
@@ -53,7 +53,7 @@ func TestWhichFailedUploadsLeaveACopy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.prepare, func(u user) {
 				u = u.as(proxmox.PoolToken)
-				contains(u, u.outcome(u.sendISO(c.host, "local", "a.iso")), c.want)
+				contains(u, u.outcome(u.sendISO(c.host, "a.iso")), c.want)
 				equal(u, u.strays(), c.strayOn)
 				equal(u, len(u.Inventory()), 0)
 			})
@@ -64,17 +64,17 @@ func TestWhichFailedUploadsLeaveACopy(t *testing.T) {
 func TestASlowLoginDropsTheUploadWithoutATrace(t *testing.T) {
 	simulate(t, func(site *proxmox.Site) { site.Host("pve2").SSHDelay = 3 * time.Second }, func(u user) {
 		began := time.Now()
-		equal(u, u.sendISO("pve2", "local", "a.iso"), nil)
+		equal(u, u.sendISO("pve2", "a.iso"), nil)
 		equal(u, time.Since(began), 5*time.Second)
 		u.until("its task to fail", func() bool { return len(data[[]row](u, u.do("GET nodes/pve1/tasks", "errors=1"))) == 1 })
 		equal(u, len(u.Inventory())+len(u.strays()), 0)
 
-		contains(u, u.outcome(u.via("pve2").sendISO("localhost", "local", "a.iso")), "TASK OK")
+		contains(u, u.outcome(u.via("pve2").sendISO("localhost", "a.iso")), "TASK OK")
 		contains(u, u.Inventory(), "pve2/local:iso/a.iso")
 
 		u.Edit(func(site *proxmox.Site) { site.Host("pve2").SSHDelay = 2 * time.Second })
 		began = time.Now()
-		answer := u.sendISO("pve2", "local", "b.iso")
+		answer := u.sendISO("pve2", "b.iso")
 		equal(u, time.Since(began), 4*time.Second)
 		contains(u, u.outcome(answer), "TASK OK")
 	})
@@ -88,10 +88,10 @@ func TestDeletingTheLastISOFailsAnUploadUnderWay(t *testing.T) {
 					site.AddISO("pve1", "local", mark(i)+".iso", isoContent)
 				}
 			})
-			upload := u.sendISO("pve1", "local", "a.iso")
+			upload := u.sendISO("pve1", "a.iso")
 			u.must("DELETE nodes/pve1/storage/local/content/iso/" + mark(0) + ".iso")
 			contains(u, u.outcome(upload), want)
-			contains(u, u.outcome(u.sendISO("pve1", "local", "b.iso")), "TASK OK")
+			contains(u, u.outcome(u.sendISO("pve1", "b.iso")), "TASK OK")
 		})
 	}
 }
