@@ -89,7 +89,11 @@ func samePath(a, b string) bool {
 	return path.Join("/", a) == path.Join("/", b)
 }
 
-// unsupported explains that the bootstrap data is of a kind that takes no additions.
-func unsupported(cause string) error {
-	return fmt.Errorf("the bootstrap data %s: remove spec.cloudConfig, and put its users, files and commands into the bootstrap configuration", cause)
+// unsupportedError explains that the bootstrap data is of a kind that takes no additions.
+type unsupportedError struct{ cause string }
+
+func (e *unsupportedError) Error() string {
+	return "the bootstrap data " + e.cause + ": remove spec.cloudConfig, and put its users, files and commands into the bootstrap configuration"
 }
+
+func unsupported(cause string) error { return &unsupportedError{cause} }
