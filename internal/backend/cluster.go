@@ -34,6 +34,9 @@ type EndpointStep struct {
 	Marked bool
 	// Landed is true if the read proves that the call in flight has had its effect.
 	Landed bool
+	// Unstable, if set, says why the back end keeps changing the endpoint, and what ends that. The
+	// endpoint is then checked every few seconds.
+	Unstable string
 	// Next is nil once the goal is reached.
 	Next *Call[EndpointStep]
 }

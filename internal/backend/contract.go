@@ -93,7 +93,7 @@ func overlap(a, b string) bool {
 type Scope struct {
 	// IDs are shown whoever holds them.
 	IDs []string
-	// All adds every instance that is free or may bear a mark.
+	// All adds every instance that may bear a mark, and the free ones unless the driver lists those when it picks.
 	All bool
 }
 

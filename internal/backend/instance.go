@@ -62,6 +62,9 @@ type Instance struct {
 	// MayStart is true for an instance that could yet run the claim's bootstrap data, whatever its
 	// power, although it is quarantined or has lost the mark.
 	MayStart bool
+	// CannotStart is true for a quarantined instance that provably has not run the claim's bootstrap
+	// data and never will, whatever its power.
+	CannotStart bool
 	// Expires is when the instance's NodeIdentity does.
 	Expires time.Time
 

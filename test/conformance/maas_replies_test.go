@@ -15,10 +15,6 @@ import (
 	"github.com/nodeyard/nodeyard/test/reference"
 )
 
-// notInSamples are fields that the server's code has. The samples are older than the first three,
-// and have no host with a tag, or with an address on its boot interface.
-var notInSamples = []string{".workload_annotations", ".error_description", ".ephemeral_deploy", ".tag_names[]", ".boot_interface.links[].ip_address"}
-
 // shapes collects the JSON types that each path in a document has. Null fits any type.
 func shapes(into map[string][]reflect.Kind, path string, value any) {
 	if _, seen := into[path]; !seen {
@@ -42,6 +38,11 @@ func shapes(into map[string][]reflect.Kind, path string, value any) {
 func TestMaasSimulatedRepliesHaveTheShapeOfTheSamples(t *testing.T) {
 	simulator := simmaas.Start(simmaas.NewSite(1), sim.Options{})
 	defer simulator.Close()
+	// The samples are from MAAS 2.5, and lack what later versions added.
+	recorded := map[string][]reflect.Kind{}
+	for _, e := range readMaasRecording(t) {
+		shapes(recorded, "", e.Body)
+	}
 	hosts := []string{"machine.json", "machine-allocate.json", "machine-deploy.json", "machine-release.json", "machine-set-owner-data.json"}
 	for _, c := range []struct {
 		method, path string
@@ -80,9 +81,10 @@ func TestMaasSimulatedRepliesHaveTheShapeOfTheSamples(t *testing.T) {
 
 		for path, kinds := range simulated {
 			allowed, known := published[path]
+			_, inRecording := recorded[path]
 			switch {
-			case !known && !slices.Contains(notInSamples, path):
-				t.Errorf("%s %s: no sample has %s", c.method, c.path, path)
+			case !known && !inRecording:
+				t.Errorf("%s %s: neither a sample nor the recording has %s", c.method, c.path, path)
 			case len(allowed) > 0 && len(kinds) > 0 && !slices.Contains(allowed, kinds[0]):
 				t.Errorf("%s %s: %s is a %s, and in the samples a %s", c.method, c.path, path, kinds[0], allowed[0])
 			}

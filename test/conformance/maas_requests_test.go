@@ -52,12 +52,16 @@ type schema struct {
 // URL-encoded bodies alike.
 var wrongInOpenAPI = map[string]string{
 	"GET /machines/ owner": "the filter exists from 3.3, and is not documented",
+	"GET /machines/ tags":  "a list takes the constraints of allocate, and only some are documented",
 
 	"POST /machines/{system_id}/op-set_workload_annotations key":             "it stands for any key",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-mark":   "any key is taken",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-holder": "any key is taken",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-user":   "any key is taken",
 }
+
+// notInOpenAPI are the operations that were cut from the reference copy of the file.
+var notInOpenAPI = []string{"GET /boot-resources/{id}/", "GET /maas/op-get_config"}
 
 // everyRequest has the driver use all that it can, and returns what it sent.
 func everyRequest(t *testing.T) []world.Request {
@@ -66,7 +70,6 @@ func everyRequest(t *testing.T) []world.Request {
 	var requests []world.Request
 	world.Run(t, maas, func(w *world.World) {
 		cluster := w.ReadyCluster(func(c infrav1.Cluster) { c.(*infrav1.MaasCluster).Spec.FailureDomains = []string{"az1"} })
-		// Before 3.5, the reason for a failure is in the event log.
 		maas.Edit(func(site *simmaas.Site) { site.Minor, site.Hosts[0].Faults.Deploy = 4, "broken" })
 		w.InjectOnce("allocate", world.Fault{LoseReply: true})
 		plain := cluster.NewMachine("cp").AwaitRunning()
@@ -79,6 +82,9 @@ func everyRequest(t *testing.T) []world.Request {
 		plain.AwaitLinked().Reboot()
 		plain.Delete().AwaitGone()
 		full.Delete().AwaitGone()
+		aborted := cluster.NewMachine("aborted", func(m infrav1.Machine) { m.(*infrav1.MaasMachine).Spec.DiskErase = infrav1.MaasDiskEraseQuick })
+		aborted.AwaitReason(infrav1.ProvisioningReason)
+		aborted.Delete().AwaitGone()
 		cluster.Delete()
 
 		orphan := w.NewCluster("default", "orphan").AwaitProvisioned()
@@ -92,7 +98,7 @@ func everyRequest(t *testing.T) []world.Request {
 
 var (
 	hostInPath   = regexp.MustCompile(`^/machines/\w+/`)
-	recordInPath = regexp.MustCompile(`^/dnsresources/\d+/`)
+	recordInPath = regexp.MustCompile(`^/(dnsresources|boot-resources)/\d+/`)
 )
 
 func TestMaasRequestsAgreeWithTheOpenAPIFile(t *testing.T) {
@@ -103,7 +109,7 @@ func TestMaasRequestsAgreeWithTheOpenAPIFile(t *testing.T) {
 	operations, excused := map[string]bool{}, map[string]bool{}
 	for _, request := range everyRequest(t) {
 		path := strings.TrimPrefix(request.URL.Path, "/MAAS/api/2.0")
-		path = recordInPath.ReplaceAllString(hostInPath.ReplaceAllString(path, "/machines/{system_id}/"), "/dnsresources/{id}/")
+		path = recordInPath.ReplaceAllString(hostInPath.ReplaceAllString(path, "/machines/{system_id}/"), "/$1/{id}/")
 		query := request.URL.Query()
 		if query.Has("op") {
 			path += "op-" + query.Get("op")
@@ -111,10 +117,13 @@ func TestMaasRequestsAgreeWithTheOpenAPIFile(t *testing.T) {
 		}
 		name, item := request.Method+" "+path, spec.Paths[path]
 		op := map[string]*operation{http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodDelete: item.Delete}[request.Method]
+		operations[name] = true
+		if slices.Contains(notInOpenAPI, name) {
+			continue
+		}
 		if op == nil {
 			t.Fatalf("the file has no %s", name)
 		}
-		operations[name] = true
 
 		inQuery := schema{Properties: map[string]schema{}}
 		for _, parameter := range op.Parameters {
@@ -133,7 +142,7 @@ func TestMaasRequestsAgreeWithTheOpenAPIFile(t *testing.T) {
 	if got, want := slices.Sorted(maps.Keys(excused)), slices.Sorted(maps.Keys(wrongInOpenAPI)); !slices.Equal(got, want) {
 		t.Errorf("these parameters disagree with the file:\n%s\nwant only:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
-	const driverOperations = 22
+	const driverOperations = 25
 	if len(operations) != driverOperations {
 		t.Errorf("checked %d operations, want all %d of the driver's: %v", len(operations), driverOperations, slices.Sorted(maps.Keys(operations)))
 	}
@@ -145,7 +154,7 @@ func (s schema) mismatches(values url.Values) []string {
 	for name := range values {
 		property, known := s.Properties[name]
 		_, notInteger := strconv.Atoi(values.Get(name))
-		if !known || (property.Type == "integer" && notInteger != nil) || (property.Type == "boolean" && values.Get(name) != "true") {
+		if !known || (property.Type == "integer" && notInteger != nil) || (property.Type == "boolean" && values.Get(name) != "true" && values.Get(name) != "false") {
 			wrong = append(wrong, name)
 		}
 	}

@@ -15,27 +15,6 @@ import (
 	"github.com/nodeyard/nodeyard/test/world"
 )
 
-func TestMaasErasesAsAsked(t *testing.T) {
-	for _, c := range []struct {
-		minor  int
-		mode   infrav1.MaasDiskErase
-		erased string
-	}{
-		{7, "", ""}, {7, infrav1.MaasDiskEraseFull, "full"}, {7, infrav1.MaasDiskEraseSecure, "secure"},
-		{7, infrav1.MaasDiskEraseSecureOrQuick, "secure,quick"}, {7, infrav1.MaasDiskEraseQuick, "quick"},
-		// Here a mode without `erase` would erase nothing.
-		{4, infrav1.MaasDiskEraseQuick, "quick"},
-	} {
-		t.Run(fmt.Sprintf("%s on 3.%d", c.mode, c.minor), func(t *testing.T) {
-			onMaas(t, 1, func(m *world.Maas) { m.Site.Minor = c.minor }, func(w *world.World, maas *world.Maas) {
-				machine := w.ReadyCluster().NewMachine("worker", settings(func(s *infrav1.MaasMachineSettings) { s.DiskErase = c.mode }))
-				machine.AwaitRunning().Delete().AwaitGone()
-				want(w, "erased", maas.Host("h00001").Erased, c.erased)
-			})
-		})
-	}
-}
-
 func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaited(t *testing.T) {
 	onMaas(t, 1, func(m *world.Maas) { m.Site.ForceErase, m.Site.Delays.Erase = true, 2*time.Hour }, func(w *world.World, _ *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning().Delete()
@@ -54,7 +33,7 @@ func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaited(t *testing.T) {
 func TestMaasTheAnnotationProvesOwnershipAfterAFailedRelease(t *testing.T) {
 	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
-		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.DeadBMC = true })
+		setRack(maas, false)
 		machine.Delete()
 		w.Pass(9 * time.Second)
 		want(w, "releases within MAAS's Retry-After", w.CallsLike("release"), 1)
@@ -62,7 +41,7 @@ func TestMaasTheAnnotationProvesOwnershipAfterAFailedRelease(t *testing.T) {
 		w.Restart()
 		w.Pass(10 * time.Minute)
 		want(w, "releases, with back-off, are few", w.CallsLike("release") < 6+w.RestPollsIn(10*time.Minute), true)
-		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.DeadBMC = false })
+		setRack(maas, true)
 		machine.AwaitGone()
 		wantInstances(w)
 	})
@@ -100,7 +79,7 @@ func TestMaasDeletionGoesOnOnceAHostIsUnlocked(t *testing.T) {
 }
 
 func TestMaasABrokenHostIsNotReturnedToThePool(t *testing.T) {
-	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
 		maas.Do(simmaas.AdminKey, "h00001", "mark_broken", url.Values{"comment": {"bad DIMM"}})
 		wantText(w, machine.AwaitReason(infrav1.MachineNotRunningReason), "Broken", "bad DIMM")
@@ -130,13 +109,46 @@ func TestMaasAMarkThatOutlivesBrokenAndFixedOwnsNothing(t *testing.T) {
 			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
 				cluster := w.ReadyCluster()
 				old := cluster.NewMachine("old").AwaitRunning()
-				maas.Do(simmaas.AdminKey, "h00001", "mark_broken", nil)
-				maas.Do(simmaas.AdminKey, "h00001", "mark_fixed", nil)
+				// From any state but Deployed, a host that is fixed becomes Ready.
+				maas.EditHost("h00001", func(h *simmaas.Host) { h.Status = simmaas.RescueMode })
+				breakAndFix(maas, simmaas.AdminKey, "h00001")
 				then(w, maas, cluster, old)
 				wantInstances(w)
 			})
 		})
 	}
+}
+
+// breakAndFix has a host's owner mark it broken, and an admin mark it fixed.
+func breakAndFix(maas *world.Maas, ownersKey, id string) {
+	maas.Do(ownersKey, id, "mark_broken", nil)
+	maas.Do(simmaas.AdminKey, id, "mark_fixed", nil)
+}
+
+func TestMaasADeployedHostThatWasBrokenAndFixedIsStillReleased(t *testing.T) {
+	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker", erasing(infrav1.MaasDiskEraseQuick)).AwaitRunning()
+		breakAndFix(maas, simmaas.AdminKey, "h00001")
+		want(w, "the host once fixed", maas.Host("h00001").Status, simmaas.Deployed)
+		wantText(w, machine.AwaitReason(infrav1.MachineNotRunningReason), "marked broken and then fixed")
+		w.Restart()
+		machine.Delete().AwaitGone()
+		want(w, "the host", fmt.Sprint(maas.Host("h00001").Status, " ", maas.Host("h00001").Erased), "Ready quick")
+	})
+}
+
+func TestMaasAnOldMarkOnAStrangersFixedHostOwnsNothing(t *testing.T) {
+	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+		old := w.ReadyCluster().NewMachine("old").AwaitRunning()
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Status = simmaas.RescueMode })
+		breakAndFix(maas, simmaas.AdminKey, "h00001")
+		maas.RunAsStranger("h00001")
+		w.Await("the stranger's host", func() bool { return maas.Host("h00001").Status == simmaas.Deployed })
+		breakAndFix(maas, simmaas.StrangerKey, "h00001")
+		check := untouched(w)
+		old.Delete().AwaitGone()
+		check()
+	})
 }
 
 func TestMaasNoOtherHostIsTriedWhileABrokenOneMayStillBoot(t *testing.T) {

@@ -29,6 +29,15 @@ func onMaas(t *testing.T, hosts int, prepare func(*world.Maas), test func(*world
 	world.Run(t, maas, func(w *world.World) { test(w, maas) })
 }
 
+// onEachMaas runs a test on every version that Nodeyard supports.
+func onEachMaas(t *testing.T, hosts int, test func(*world.World, *world.Maas)) {
+	t.Helper()
+	t.Parallel()
+	for minor := 3; minor <= 7; minor++ {
+		t.Run(fmt.Sprint("3.", minor), func(t *testing.T) { onMaas(t, hosts, func(m *world.Maas) { m.Site.Minor = minor }, test) })
+	}
+}
+
 func settings(edit func(*infrav1.MaasMachineSettings)) func(infrav1.Machine) {
 	return func(m infrav1.Machine) { edit(&m.(*infrav1.MaasMachine).Spec.MaasMachineSettings) }
 }
@@ -113,18 +122,19 @@ func TestMaasEveryUnsafeCallIsRecordedFirstAndBlocksAMove(t *testing.T) {
 func TestMaasSelectsByEveryConstraint(t *testing.T) {
 	other := netip.MustParsePrefix("198.18.32.0/24")
 	for name, c := range map[string]struct {
-		ask  func(*infrav1.MaasMachineSettings)
-		give func(*simmaas.Host)
+		ask     func(*infrav1.MaasMachineSettings)
+		give    func(*simmaas.Host)
+		lacking string
 	}{
-		"CPU":       {func(s *infrav1.MaasMachineSettings) { s.MinCPU = 9 }, func(h *simmaas.Host) { h.CPUs = 9 }},
-		"memory":    {func(s *infrav1.MaasMachineSettings) { s.MinMemory = 40000 }, func(h *simmaas.Host) { h.MemoryMiB = 40000 }},
-		"disk":      {func(s *infrav1.MaasMachineSettings) { s.MinDiskSize = 900 }, func(h *simmaas.Host) { h.DiskGB = 900 }},
-		"zone":      {func(s *infrav1.MaasMachineSettings) { s.FailureDomain = "default" }, func(h *simmaas.Host) { h.Zone = "default" }},
-		"pool":      {func(s *infrav1.MaasMachineSettings) { s.ResourcePool = "gpu" }, func(h *simmaas.Host) { h.Pool = "gpu" }},
-		"all tags":  {func(s *infrav1.MaasMachineSettings) { s.Tags = []string{"kubernetes", "large"} }, func(h *simmaas.Host) { h.Tags = append(h.Tags, "large") }},
-		"system ID": {func(s *infrav1.MaasMachineSettings) { s.SystemID = "abc123" }, func(h *simmaas.Host) { h.SystemID = "abc123" }},
-		"subnet":    {func(s *infrav1.MaasMachineSettings) { s.Subnets = []string{other.String()} }, func(h *simmaas.Host) { h.NICs[1].Subnet = other }},
-		"arch":      {func(s *infrav1.MaasMachineSettings) { s.Image = "arm" }, func(h *simmaas.Host) { h.Architecture = "arm64/generic" }},
+		"CPU":       {func(s *infrav1.MaasMachineSettings) { s.MinCPU = 9 }, func(h *simmaas.Host) { h.CPUs = 9 }, "9 CPU cores (minCPU) (3 free)"},
+		"memory":    {func(s *infrav1.MaasMachineSettings) { s.MinMemory = 40000 }, func(h *simmaas.Host) { h.MemoryMiB = 40000 }, "(minMemory) (3 free)"},
+		"disk":      {func(s *infrav1.MaasMachineSettings) { s.MinDiskSize = 900 }, func(h *simmaas.Host) { h.DiskGB = 900 }, "(minDiskSize) (3 free)"},
+		"zone":      {func(s *infrav1.MaasMachineSettings) { s.FailureDomain = "default" }, func(h *simmaas.Host) { h.Zone = "default" }, "zone default"},
+		"pool":      {func(s *infrav1.MaasMachineSettings) { s.ResourcePool = "gpu" }, func(h *simmaas.Host) { h.Pool = "gpu" }, "resource pool gpu"},
+		"all tags":  {func(s *infrav1.MaasMachineSettings) { s.Tags = []string{"kubernetes", "large"} }, func(h *simmaas.Host) { h.Tags = append(h.Tags, "large") }, "tag kubernetes and tag large"},
+		"system ID": {func(s *infrav1.MaasMachineSettings) { s.SystemID = "abc123" }, func(h *simmaas.Host) { h.SystemID = "abc123" }, "system ID abc123"},
+		"subnet":    {func(s *infrav1.MaasMachineSettings) { s.Subnets = []string{other.String()} }, func(h *simmaas.Host) { h.NICs[1].Subnet = other }, "198.18.32.0/24 (3 free)"},
+		"arch":      {func(s *infrav1.MaasMachineSettings) { s.Image = "arm" }, func(h *simmaas.Host) { h.Architecture = "arm64/generic" }, "custom/arm (3 free)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onMaas(t, 3, func(m *world.Maas) {
@@ -134,7 +144,7 @@ func TestMaasSelectsByEveryConstraint(t *testing.T) {
 				m.Site.Images = append(m.Site.Images, simmaas.Image{Name: "arm", Architecture: "arm64/generic"})
 			}, func(w *world.World, maas *world.Maas) {
 				machine := w.ReadyCluster().NewMachine("worker", settings(c.ask))
-				wantText(w, machine.AwaitReason(infrav1.NoCapacityReason), "no free host has", "3 free", "release or add")
+				wantText(w, machine.AwaitReason(infrav1.NoCapacityReason), "no free host has", c.lacking, "release or add")
 				wantInstances(w)
 				maas.EditHost("metal-03", c.give)
 				want(w, "the host", machine.AwaitRunning().Infra().SharedStatus().Instance.Hostname, "metal-03")
@@ -200,15 +210,16 @@ func TestMaasTheOtherHostIsUsedWhenTheSmallerAlwaysFails(t *testing.T) {
 	}{
 		"installer":               {7, func(h *simmaas.Host) { h.Faults.Deploy = "Installation failed" }, "Installation failed"},
 		"reason in the event log": {4, func(h *simmaas.Host) { h.Faults.Deploy = "Installation failed" }, "Installation failed"},
-		"BMC, in the background":  {7, func(h *simmaas.Host) { h.Faults.DeadBMC = true }, "Failed to power on"},
-		"BMC, in the reply":       {5, func(h *simmaas.Host) { h.Faults.DeadBMC = true }, "can access the BMC"},
-		"no network":              {7, func(h *simmaas.Host) { h.NICs = nil }, "must be configured to use a network"},
+		"BMC, in the event log":   {4, killBMCUnnoticed, "Could not contact node's BMC"},
+		"BMC, in the reply":       {5, killBMCUnnoticed, "while performing power action"},
+		"BMC, in the background":  {7, killBMCUnnoticed, "check its BMC"},
+		"storage layout":          {7, func(h *simmaas.Host) { h.Faults.NoRoot = true }, "Mount the root"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onMaas(t, 3, func(m *world.Maas) {
 				m.Site.Minor, m.Site.Hosts[0].CPUs = c.minor, 4
-				c.fault(m.Site.Hosts[0])
-			}, func(w *world.World, _ *world.Maas) {
+			}, func(w *world.World, maas *world.Maas) {
+				maas.EditHost("h00001", c.fault)
 				cluster := w.ReadyCluster()
 				machine := cluster.NewMachine("first")
 				w.Await("MAAS's reason", func() bool { return strings.Contains(machine.Ready().Message, c.reason) })

@@ -32,7 +32,7 @@ type maas struct {
 
 var (
 	hostWrite      = regexp.MustCompile(`/api/2\.0/machines/(?:([^/]+)/)?$`)
-	hostOperations = []string{"set_workload_annotations", "deploy", "release"}
+	hostOperations = []string{"set_workload_annotations", "deploy", "abort", "release"}
 )
 
 // Maas reads the variables of the cluster templates, and checks that the pool has a free host.

@@ -102,12 +102,39 @@ func (m *Maas) FailNext(instances int, reason string) {
 
 // ReleaseAsAdmin implements Rig. The host is free at once.
 func (m *Maas) ReleaseAsAdmin(id string) {
-	m.Do(simmaas.AdminKey, id, "power_off", nil)
-	m.Do(simmaas.AdminKey, id, "release", nil)
+	m.unhindered(id, func() {
+		m.EditHost(id, func(h *simmaas.Host) {
+			if h.Status == simmaas.DiskErasing {
+				h.Status = simmaas.FailedDiskErasing
+			}
+		})
+		m.Do(simmaas.AdminKey, id, "power_off", nil)
+		m.Do(simmaas.AdminKey, id, "release", nil)
+	})
+}
+
+// unhindered lets someone else act on a host as if its BMC and the rack worked, and the site erased nothing.
+func (m *Maas) unhindered(id string, act func()) {
+	var (
+		faults         simmaas.SiteFaults
+		deadBMC, erase bool
+	)
+	swap := func(site *simmaas.Site) {
+		site.Faults, faults = faults, site.Faults
+		site.ForceErase, erase = erase, site.ForceErase
+		if h := site.Host(id); h != nil {
+			h.Faults.DeadBMC, deadBMC = deadBMC, h.Faults.DeadBMC
+		}
+	}
+	m.Edit(swap)
+	defer m.Edit(swap)
+	act()
 }
 
 // RunAsStranger implements Rig.
-func (m *Maas) RunAsStranger(id string) { m.Do(simmaas.StrangerKey, id, "deploy", nil) }
+func (m *Maas) RunAsStranger(id string) {
+	m.unhindered(id, func() { m.Do(simmaas.StrangerKey, id, "deploy", nil) })
+}
 
 // RunUnmarked implements Rig.
 func (m *Maas) RunUnmarked(id string) string {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -18,6 +17,9 @@ type catalog struct {
 	version            *backend.Cached[version]
 	images             *backend.Cached[[]bootResource]
 	zones, pools, tags *backend.Cached[[]named]
+	domains            *backend.Cached[[]domain]
+	erasePolicy        *backend.Cached[erasePolicy]
+	imageDetails       *backend.CachedByKey[bootResource, bootResourceDetail]
 }
 
 func newCatalog(c *client, cacheFor time.Duration) *catalog {
@@ -26,6 +28,11 @@ func newCatalog(c *client, cacheFor time.Duration) *catalog {
 	}
 	return &catalog{
 		zones: names("zones/"), pools: names("resourcepools/"), tags: names("tags/"),
+		domains:     backend.NewCached(cacheFor, func(ctx context.Context) ([]domain, error) { return get[[]domain](ctx, c, "domains/", nil) }),
+		erasePolicy: backend.NewCached(cacheFor, func(ctx context.Context) (erasePolicy, error) { return readErasePolicy(ctx, c) }),
+		imageDetails: backend.NewCachedByKey(cacheFor, func(ctx context.Context, r bootResource) (bootResourceDetail, error) {
+			return get[bootResourceDetail](ctx, c, "boot-resources/"+strconv.Itoa(r.ID)+"/", nil)
+		}),
 		images: backend.NewCached(cacheFor, func(ctx context.Context) ([]bootResource, error) {
 			return get[[]bootResource](ctx, c, "boot-resources/", nil)
 		}),
@@ -56,47 +63,6 @@ func (v version) before(major, minor int) bool {
 }
 
 func (v version) String() string { return fmt.Sprintf("%d.%d", v.major, v.minor) }
-
-// image is a boot resource under its full name, which is the only one that MAAS matches exactly.
-type image struct {
-	name        string
-	cpuFamilies []string
-}
-
-func (c *catalog) image(ctx context.Context, wanted string) (image, error) {
-	resources, err := c.images.Get(ctx)
-	if err != nil {
-		return image{}, err
-	}
-	families := map[string][]string{}
-	var all, sameName []string
-	for _, resource := range resources {
-		name := resource.Name
-		if !strings.Contains(name, "/") {
-			name = "custom/" + name
-		}
-		if families[name] == nil {
-			all = append(all, name)
-			if strings.HasSuffix(name, "/"+wanted) {
-				sameName = append(sameName, name)
-			}
-		}
-		families[name] = append(families[name], cpuFamily(resource.Architecture))
-	}
-	for _, name := range []string{wanted, "custom/" + wanted} {
-		if families[name] != nil {
-			return image{name, families[name]}, nil
-		}
-	}
-	switch len(sameName) {
-	case 0:
-		return image{}, backend.Errorf(backend.Misconfigured, "MAAS has no image %q: upload or import it, or replace the machine with one whose spec.image is one of %s", wanted, backend.Enumerate(all))
-	case 1:
-		return image{sameName[0], families[sameName[0]]}, nil
-	default:
-		return image{}, backend.Errorf(backend.Misconfigured, "image %q is ambiguous: replace the machine with one whose spec.image is one of %s", wanted, backend.Enumerate(sameName))
-	}
-}
 
 // require fails unless the list has every wanted name.
 func require(ctx context.Context, list *backend.Cached[[]named], what, field string, wanted ...string) error {

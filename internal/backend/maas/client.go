@@ -14,7 +14,8 @@ import (
 const (
 	// requestTimeout leaves room for MAAS's own 90 s of retries, and for a slow BMC.
 	requestTimeout = 2 * time.Minute
-	// maxReplyMiB fits a list of some 15,000 hosts.
+	// maxReplyMiB fits 19,000 hosts of 27 kB. The time-out comes first: at 35 ms for each host, a
+	// list can have some 3,400.
 	maxReplyMiB = 512
 )
 

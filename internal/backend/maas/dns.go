@@ -26,6 +26,9 @@ func (d *driver) PickEndpoint(ctx context.Context, c cluster) (backend.EndpointC
 		// A Kubernetes name may hold dots, and a MAAS record's may not.
 		name := strings.ReplaceAll(c.Name, ".", "-")
 		host = name[:min(len(name), maxNameLength)] + "-" + c.Claim.Mark.Suffix() + "." + strings.TrimSuffix(c.Settings.DNSDomain, ".")
+		d.mu.Lock()
+		d.madeUpEndpoints[c.Name] = host
+		d.mu.Unlock()
 	}
 	if _, domain := splitName(host); !strings.EqualFold(domain, strings.TrimSuffix(c.Settings.DNSDomain, ".")) {
 		return backend.EndpointChoice{}, nil
@@ -54,7 +57,7 @@ func (d *driver) SyncEndpoint(ctx context.Context, c cluster, want func([]netip.
 	if record == nil || record.ID < 0 {
 		return backend.EndpointStep{Next: d.createRecord(c, want(nil))}, nil
 	}
-	step := record.step(c)
+	step := d.recordStep(ctx, c, *record)
 	wanted := slices.SortedFunc(slices.Values(want(step.Addresses)), netip.Addr.Compare)
 	// A blank link counts as a difference: it would come alive with the host's next tenant.
 	if !slices.Equal(wanted, step.Addresses) || len(record.Addresses) != len(step.Addresses) {
@@ -72,7 +75,7 @@ func (d *driver) ReleaseEndpoint(ctx context.Context, c cluster) (backend.Endpoi
 	if err != nil || record == nil || record.ID < 0 {
 		return backend.EndpointStep{}, err
 	}
-	step := record.step(c)
+	step := d.recordStep(ctx, c, *record)
 	switch {
 	case !c.Borrowed:
 		step.Next = &backend.Call[backend.EndpointStep]{Name: "delete-dns-record", Repeatable: true, Do: func(ctx context.Context) (backend.EndpointStep, error) {
@@ -120,7 +123,7 @@ func (d *driver) createRecord(c cluster, addresses []netip.Addr) *backend.Call[b
 		if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.text, "must be unique") {
 			return backend.EndpointStep{}, backend.Errorf(backend.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
 		}
-		return record.step(c), d.dnsError(err)
+		return d.recordStep(ctx, c, record), d.dnsError(err)
 	}}
 }
 
@@ -131,7 +134,7 @@ func (d *driver) setAddresses(c cluster, record dnsResource, addresses []netip.A
 	// leave dead machines in the record for minutes.
 	return &backend.Call[backend.EndpointStep]{Name: "set-dns-addresses", Repeatable: true, Do: func(ctx context.Context) (backend.EndpointStep, error) {
 		updated, err := send[dnsResource](ctx, d.client, request{method: http.MethodPut, path: record.path(), params: form})
-		return updated.step(c), d.dnsError(err)
+		return d.recordStep(ctx, c, updated), d.dnsError(err)
 	}}
 }
 
@@ -160,12 +163,13 @@ func (d *driver) dnsError(err error) error {
 
 func (r dnsResource) path() string { return "dnsresources/" + strconv.Itoa(r.ID) + "/" }
 
-func (r dnsResource) step(c cluster) backend.EndpointStep {
+func (d *driver) recordStep(ctx context.Context, c cluster, r dnsResource) backend.EndpointStep {
 	label, _ := splitName(c.Claim.ID)
 	return backend.EndpointStep{
 		Addresses: r.addresses(),
 		Marked:    strings.HasSuffix(label, "-"+c.Claim.Mark.Suffix()),
 		Landed:    c.Claim.InFlight.Name == callCreateDNS,
+		Unstable:  d.leaseWarning(ctx, c.Claim.ID, r),
 	}
 }
 

@@ -25,16 +25,18 @@ var Backend = backend.Backend{
 
 // The names of the calls that are recorded in claims.
 const (
-	callAllocate  = "allocate"
-	callAnnotate  = "annotate"
-	callDeploy    = "deploy"
-	callRelease   = "release"
-	callPowerOn   = "power_on"
-	callPowerOff  = "power_off"
-	callCreateDNS = "create-dns-record"
+	callAllocate   = "allocate"
+	callAnnotate   = "annotate"
+	callDeploy     = "deploy"
+	callAbort      = "abort"
+	callQuarantine = "quarantine"
+	callRelease    = "release"
+	callPowerOn    = "power_on"
+	callPowerOff   = "power_off"
+	callCreateDNS  = "create-dns-record"
 )
 
-// idsPerRequest keeps a list's URL well below the 8 kB that proxies allow.
+// idsPerRequest keeps a list's URL well below the 8 kB that proxies allow, and its time near 7 s.
 const idsPerRequest = 200
 
 type (
@@ -50,25 +52,36 @@ type driver struct {
 
 	mu   sync.Mutex
 	self user
-	// free holds the hosts that the last survey showed as Ready, less those since found taken.
-	free map[string]host
-	// usable holds those, and the hosts of this user, which will be free again.
-	usable []host
+	// own holds the hosts that the last survey showed as this user's or as claimed, and those allocated since.
+	own map[string]host
+	// ready is by the encoded filter.
+	ready map[string]*readyList
 	// failed holds the hosts whose last deployment by this process failed. They are picked last.
 	failed map[string]bool
+	// retried is when a host's failed release was last tried again.
+	retried map[string]time.Time
+	// brokenComments saves reading the event log of a Broken host at each poll.
+	brokenComments map[string]string
+	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
+	madeUpEndpoints map[string]string
 }
 
 var (
 	_ backend.MachineDriver[infrav1.MaasMachineSettings]       = &driver{}
 	_ backend.Describer[infrav1.MaasMachineSettings]           = &driver{}
 	_ backend.ShapeDriver[infrav1.MaasMachineSettings]         = &driver{}
+	_ backend.Preflighter[infrav1.MaasMachineSettings]         = &driver{}
 	_ backend.EndpointDriver[infrav1.MaasClusterSettings]      = &driver{}
 	_ backend.EndpointPreflighter                              = &driver{}
 	_ backend.FailureDomainDriver[infrav1.MaasClusterSettings] = &driver{}
 )
 
 func newDriver(c *client, environment backend.Environment) *driver {
-	return &driver{client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, failed: map[string]bool{}}
+	return &driver{
+		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime,
+		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
+		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{},
+	}
 }
 
 // Identify implements backend.Connection.
@@ -101,7 +114,7 @@ func (d *driver) user() user {
 	return d.self
 }
 
-// List implements backend.Connection. It always filters: a site's full list can be tens of megabytes.
+// List implements backend.Connection. It leaves free hosts to the pick, which knows where to look.
 func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Instance, error) {
 	hosts := map[string]host{}
 	list := func(filter url.Values) error {
@@ -112,10 +125,8 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 		return err
 	}
 	if scope.All {
-		for _, filter := range []url.Values{{"status": {"ready"}}, {"owner": {d.user().Name}}} {
-			if err := list(filter); err != nil {
-				return nil, err
-			}
+		if err := list(url.Values{"owner": {d.user().Name}}); err != nil {
+			return nil, err
 		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(scope.IDs), func(id string) bool { return hosts[id].SystemID != "" })
@@ -127,14 +138,15 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 
 	instances := make([]backend.Instance, 0, len(hosts))
 	for _, h := range hosts {
+		d.addBrokenComment(ctx, &h)
 		instances = append(instances, h.instance())
 	}
 	if scope.All {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.usable = slices.DeleteFunc(slices.Collect(maps.Values(hosts)), func(h host) bool { return h.Status != statusReady && h.Owner != d.self.Name })
-		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady })
-		d.free = hosts
+		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady && h.Owner != d.self.Name })
+		d.own = hosts
+		d.forgetStale()
 	}
 	return instances, nil
 }

@@ -25,20 +25,74 @@ func instanceID(providerID, _ string) (string, error) {
 func (h host) instance() backend.Instance {
 	return backend.Instance{
 		ID: h.SystemID, Phase: h.phase(), Power: power(h.PowerState),
-		State: h.StatusName, Detail: backend.OneLine(h.StatusMessage),
-		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder,
-		ProviderID: "maas:///" + h.Zone.Name + "/" + h.SystemID,
-		Hostname:   h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
+		State: h.StatusName, Detail: backend.OneLine(h.detail()),
+		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder, Unread: h.lostOwner() && !h.markChecked,
+		CannotStart: h.quarantined() && h.Status != statusDeploying && h.Status != statusDeployed,
+		ProviderID:  "maas:///" + h.Zone.Name + "/" + h.SystemID,
+		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
 	}
 }
 
 // marks ignores annotations from an earlier tenancy. Only a finished release clears them, so they
 // outlive a host's being marked broken and then fixed.
 func (h host) marks() annotations {
-	if (h.Owner != "" && h.Owner == h.Annotations.User) || (h.Owner == "" && h.Status == statusBroken) {
+	if (h.Owner != "" && h.Owner == h.Annotations.User) || (h.Owner == "" && h.Status == statusBroken) || (h.lostOwner() && h.markCounts) {
 		return h.Annotations
 	}
 	return annotations{}
+}
+
+// lostOwner is true for a marked host that is in use and has no owner. Before 3.6, marking a host
+// broken takes its owner away, and marking it fixed can return it to Deployed.
+func (h host) lostOwner() bool {
+	return h.Owner == "" && h.Annotations.Mark != "" && slices.Contains([]status{
+		statusDeploying, statusDeployed, statusFailedDeployment, statusReleasing, statusFailedReleasing, statusDiskErasing, statusFailedDiskErasing,
+	}, h.Status)
+}
+
+// markedBroken is also true where MAAS 3.5 could not power the host off, and took the state back.
+func (h host) markedBroken() bool {
+	return h.Status == statusBroken || (h.Status == statusFailedDeployment && h.Owner == "")
+}
+
+// markedFixed is true for a host that says Deployed, although being Broken has taken its OS and its addresses.
+func (h host) markedFixed() bool {
+	return h.Status == statusDeployed && h.OS == "" && h.PowerState == "off" && (h.Owner == "" || len(h.addresses()) == 0)
+}
+
+func (h host) quarantined() bool { return h.marks().Quarantine != "" }
+
+func (h host) releaseFailed() bool {
+	return h.Status == statusFailedReleasing || h.Status == statusFailedDiskErasing
+}
+
+// hasBMC is false if only a person can switch the host.
+func (h host) hasBMC() bool { return h.PowerType != "" && h.PowerType != "manual" }
+
+// bmcFails goes by MAAS's last poll, which may be five minutes old.
+func (h host) bmcFails() bool { return h.hasBMC() && h.PowerState == powerError }
+
+// detail uses the status message only where that is sure to be about the present state.
+func (h host) detail() string {
+	reason, failed := strings.CutPrefix(h.StatusMessage, eventMarkedFailed+" - ")
+	switch {
+	case h.Status == statusDiskErasing && !h.hasBMC():
+		return "its power type is Manual, so start it by hand, or delete it in MAAS"
+	case h.phase() == backend.Releasing:
+		return ""
+	case h.quarantined():
+		return "Nodeyard has quarantined it, because MAAS could not power it off (" + h.Annotations.Quarantine + ")"
+	case h.Status == statusBroken && h.ErrorDescription != nil:
+		return *h.ErrorDescription
+	case h.markedFixed():
+		return "it was marked broken and then fixed, which left it off and without addresses"
+	case h.Status == statusDeploying && h.StatusMessage != eventDeployed:
+		return h.StatusMessage
+	case failed && (h.Status == statusFailedDeployment || h.releaseFailed()):
+		return reason
+	default:
+		return ""
+	}
 }
 
 func (h host) bears(mark backend.Mark) bool { return backend.Mark(h.marks().Mark) == mark }
@@ -46,6 +100,14 @@ func (h host) bears(mark backend.Mark) bool { return backend.Mark(h.marks().Mark
 func (h host) String() string { return "host " + h.Hostname + " (" + h.SystemID + ")" }
 
 func (h host) phase() backend.Phase {
+	switch {
+	case h.Status == statusReleasing, h.Status == statusDiskErasing:
+		return backend.Releasing
+	case h.markedBroken(), h.quarantined():
+		return backend.Quarantined
+	case h.markedFixed():
+		return backend.Failed
+	}
 	switch h.Status {
 	case statusReady:
 		return backend.Free
@@ -57,10 +119,6 @@ func (h host) phase() backend.Phase {
 		return backend.Running
 	case statusFailedDeployment:
 		return backend.Failed
-	case statusReleasing, statusDiskErasing:
-		return backend.Releasing
-	case statusBroken:
-		return backend.Quarantined
 	default:
 		return backend.OutOfService
 	}
@@ -139,15 +197,24 @@ func (*driver) Describe(settings infrav1.MaasMachineSettings, instance backend.I
 	return instance
 }
 
-func (h host) hasLinkOn(cidr string) bool {
-	wanted, _ := netip.ParsePrefix(cidr)
+// hasLink looks only at the links that get an address.
+func (h host) hasLink(fits func(link) bool) bool {
 	return slices.ContainsFunc(h.Interfaces, func(n nic) bool {
-		return slices.ContainsFunc(n.Links, func(l link) bool {
-			subnet, _ := netip.ParsePrefix(l.Subnet.CIDR)
-			return l.Mode != "link_up" && subnet.Overlaps(wanted)
-		})
+		return slices.ContainsFunc(n.Links, func(l link) bool { return l.Mode != modeLinkUp && fits(l) })
 	})
 }
+
+func (h host) hasLinkOn(cidr string) bool {
+	return h.hasLink(func(l link) bool { return l.isOn(cidr) })
+}
+
+func (l link) isOn(cidr string) bool {
+	wanted, _ := netip.ParsePrefix(cidr)
+	subnet, _ := netip.ParsePrefix(l.Subnet.CIDR)
+	return subnet.Overlaps(wanted)
+}
+
+func (h host) diskless() bool { return h.BootDisk == nil && len(h.Disks) == 0 }
 
 // bootDiskGB falls back to the first disk, as MAAS does when no boot disk was chosen.
 func (h host) bootDiskGB() int64 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
@@ -17,27 +18,92 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 	if err != nil {
 		return backend.Choice{}, err
 	}
+	if err := d.checkBeyondPick(ctx, m); err != nil {
+		return backend.Choice{}, err
+	}
+	candidates, err := d.readyHosts(ctx, m)
+	if err != nil {
+		return backend.Choice{}, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || others.Hold(h.SystemID) })
+	if candidates, err = thatMeet(needs(m, image), candidates); err != nil {
+		return backend.Choice{}, err
+	}
+	if candidates, err = d.thatCanWork(ctx, m, candidates); err != nil {
+		return backend.Choice{}, err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	var candidates []host
-	for id, h := range d.free {
-		if !h.Locked && !others.Hold(id) {
-			candidates = append(candidates, h)
+	return backend.Choice{ID: slices.MinFunc(candidates, d.prefer).SystemID}, nil
+}
+
+// thatMeet fails if no host meets all needs, and names the one at which the last hosts dropped out.
+func thatMeet(all []need, hosts []host) ([]host, error) {
+	var met []string
+	for _, need := range all {
+		if need.listed {
+			met = append(met, need.text)
+			hosts = slices.DeleteFunc(hosts, func(h host) bool { return !need.metBy(h) })
 		}
 	}
-	free := len(candidates)
-	var met []string
-	for _, need := range needs(m, image) {
-		left := len(candidates)
-		candidates = slices.DeleteFunc(candidates, func(h host) bool { return !need.metBy(h) })
-		if len(candidates) == 0 {
-			return backend.Choice{}, noHost(free, left, met, need.text)
+	free := len(hosts)
+	for _, need := range all {
+		left := len(hosts)
+		if hosts = slices.DeleteFunc(hosts, func(h host) bool { return !need.metBy(h) }); len(hosts) == 0 {
+			return nil, noHost(free, left, met, need.text)
 		}
-		if len(candidates) < left {
+		if len(hosts) < left {
 			met = append(met, need.text)
 		}
 	}
-	return backend.Choice{ID: slices.MinFunc(candidates, d.prefer).SystemID}, nil
+	return hosts, nil
+}
+
+// thatCanWork passes over the hosts that fit, and would still fail. If that is all, it says why for each.
+func (d *driver) thatCanWork(ctx context.Context, m machine, hosts []host) (usable []host, err error) {
+	leases := func(h host) bool { return h.leasesMainAddress(m.Settings.Subnets) }
+	fixedAddress := false
+	if m.ControlPlane && slices.ContainsFunc(hosts, leases) {
+		if fixedAddress, err = d.needsFixedAddress(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	var passedOver []string
+	for _, h := range hosts {
+		defect := h.defect(m.Settings)
+		switch {
+		case defect != "":
+		case h.bmcFails():
+			defect = bmcSilent
+		case fixedAddress && leases(h):
+			defect = "its address comes from DHCP, and MAAS would drop it from the control plane's DNS record"
+		default:
+			usable = append(usable, h)
+			continue
+		}
+		passedOver = append(passedOver, fmt.Sprintf("%s (%s)", h.Hostname, defect))
+	}
+	if len(usable) == 0 {
+		return nil, backend.Errorf(backend.NoCapacity, "every free host that fits was passed over, namely %s: add a host, or fix one of those", backend.Enumerate(passedOver))
+	}
+	return usable, nil
+}
+
+// defect says what in a host's configuration keeps it from being used, or returns "".
+func (h host) defect(s infrav1.MaasMachineSettings) string {
+	switch {
+	case h.PowerType == "":
+		return "it has no power type"
+	case !h.hasBMC():
+		return "its power type is Manual"
+	case !s.DeployInMemory && h.diskless():
+		// MAAS would run it from memory without a word.
+		return "it has no disk"
+	case !h.hasLink(func(link) bool { return true }):
+		return "it has no network link"
+	default:
+		return ""
+	}
 }
 
 // prefer orders hosts as MAAS does, smallest first, but puts those that just failed last.
@@ -77,7 +143,23 @@ func (d *driver) checkSettings(ctx context.Context, m machine) (image, error) {
 	if err := require(ctx, d.catalog.tags, "tag", "spec.tags", settings.Tags...); err != nil {
 		return image{}, err
 	}
-	return d.catalog.image(ctx, settings.Image)
+	return d.catalog.image(ctx, settings)
+}
+
+// checkBeyondPick finds what would stop a machine only at its deployment or its release.
+func (d *driver) checkBeyondPick(ctx context.Context, m machine) error {
+	if _, err := userData(ctx, m); err != nil || m.Settings.DiskErase == "" {
+		return err
+	}
+	version, err := d.catalog.version.Get(ctx)
+	if err != nil {
+		return err
+	}
+	policy, err := d.catalog.erasePolicy.Get(ctx)
+	if err != nil {
+		return err
+	}
+	return policy.allow(version, m.Settings.DiskErase)
 }
 
 func zone(m machine) string { return cmp.Or(m.FailureDomain, m.Settings.FailureDomain) }
@@ -85,14 +167,17 @@ func zone(m machine) string { return cmp.Or(m.FailureDomain, m.Settings.FailureD
 type need struct {
 	text  string
 	metBy func(host) bool
+	// listed is true if readyFilter asks for it, so that hosts without it are never seen.
+	listed bool
 }
 
 func needs(m machine, image image) []need {
 	s := m.Settings
 	var all []need
+	listed := true
 	add := func(given bool, text string, metBy func(host) bool) {
 		if given {
-			all = append(all, need{text, metBy})
+			all = append(all, need{text, metBy, listed})
 		}
 	}
 	add(s.SystemID != "", "system ID "+s.SystemID, func(h host) bool { return h.SystemID == s.SystemID })
@@ -101,6 +186,7 @@ func needs(m machine, image image) []need {
 	for _, tag := range s.Tags {
 		add(tag != "", "tag "+tag, func(h host) bool { return slices.Contains(h.Tags, tag) })
 	}
+	listed = false
 	for _, subnet := range s.Subnets {
 		add(true, "a link on "+subnet, func(h host) bool { return h.hasLinkOn(subnet) })
 	}
@@ -114,6 +200,8 @@ func needs(m machine, image image) []need {
 func noHost(free, left int, met []string, lacking string) error {
 	const remedy = "release or add a host that fits, or ask for less"
 	switch {
+	case free == 0 && len(met) > 0:
+		return backend.Errorf(backend.NoCapacity, "no free host has %s (free is Ready, unlocked and not claimed by another machine): %s", strings.Join(met, " and "), remedy)
 	case free == 0:
 		return backend.Errorf(backend.NoCapacity, "MAAS has no free host (Ready, unlocked and not claimed by another machine): release or add one")
 	case len(met) == 0:
@@ -121,13 +209,6 @@ func noHost(free, left int, met []string, lacking string) error {
 	default:
 		return backend.Errorf(backend.NoCapacity, "no free host with %s has %s (%d of %d free come this far): %s", strings.Join(met, " and "), lacking, left, free, remedy)
 	}
-}
-
-// noteTaken keeps a host from being picked again before the next survey.
-func (d *driver) noteTaken(id string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.free, id)
 }
 
 func (d *driver) noteDeployment(id string, failed bool) {

@@ -19,19 +19,20 @@ func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (back
 	if err != nil {
 		return backend.Step{}, err
 	}
-	step := backend.Step{Instance: r.instance(), Landed: r.landed(m.Claim)}
+	step := r.step(m.Claim)
 	// On an Allocated host, power_on would start a deployment.
-	if !r.bears(m.Claim.Mark) || r.Status != statusDeployed {
+	if !r.bears(m.Claim.Mark) || r.phase() != backend.Running {
 		return step, nil
 	}
-	if r.InMemory || m.Settings.DeployInMemory {
+	// Before 3.5, MAAS does not say that a host without disks runs from memory.
+	if r.InMemory || m.Settings.DeployInMemory || r.diskless() {
 		return step, backend.Errorf(backend.InstanceFailed, "%s runs from memory, so a reboot would wipe it and run its bootstrap data again", r.host)
 	}
-	reply, err := send[powerReply](ctx, d.client, request{method: http.MethodGet, path: hostPath(m.Claim.ID), op: "query_power_state"})
+	state, err := d.queryPower(ctx, r.host)
 	if err != nil {
-		return backend.Step{}, backend.Settled(err)
+		return backend.Step{}, err
 	}
-	step.Instance.Power = power(reply.State)
+	step.Instance.Power = power(state)
 
 	switch call := m.Claim.InFlight; {
 	case step.Instance.Power == want:
@@ -44,17 +45,37 @@ func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (back
 	case r.Locked:
 		err = lockedError(r.host)
 	case want == backend.PowerOn:
-		step.Next = d.switchPower(step.Instance, callPowerOn)
+		step.Next = d.switchPower(r.host, step.Instance, callPowerOn)
 	default:
-		step.Next = d.switchPower(step.Instance, callPowerOff)
+		step.Next = d.switchPower(r.host, step.Instance, callPowerOff)
 	}
 	return step, err
 }
 
+// queryPower asks the BMC. The state is powerError if that fails, which MAAS says in several ways.
+func (d *driver) queryPower(ctx context.Context, h host) (string, error) {
+	reply, err := send[powerReply](ctx, d.client, request{method: http.MethodGet, path: hostPath(h.SystemID), op: "query_power_state"})
+	if outage := siteOutage(err, "reach the BMC of "+h.String()); outage != nil {
+		return "", outage
+	}
+	// A proxy's page has no text.
+	if refused, ok := refusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusGatewayTimeout); ok && (refused.text != "" || h.bmcFails()) {
+		return powerError, nil
+	}
+	return reply.State, backend.Settled(err)
+}
+
 // switchPower takes the name of a call, which is also MAAS's word. MAAS may answer before the BMC has acted.
-func (d *driver) switchPower(instance backend.Instance, op string) *backend.Call[backend.Step] {
+func (d *driver) switchPower(h host, instance backend.Instance, op string) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: op, Do: func(ctx context.Context) (backend.Step, error) {
-		if _, err := post[*host](ctx, d.client, hostPath(instance.ID), op, url.Values{}); err != nil {
+		_, err := post[*host](ctx, d.client, hostPath(instance.ID), op, url.Values{})
+		if outage := siteOutage(err, "switch "+h.String()); outage != nil {
+			return backend.Step{}, outage
+		}
+		if refused, ok := refusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable); ok && refused.text != "" {
+			return backend.Step{}, backend.Errorf(backend.Misconfigured, "MAAS cannot switch %s (%s): mend its BMC or its power configuration", h, refused.text)
+		}
+		if err != nil {
 			return backend.Step{}, err
 		}
 		const share = 5

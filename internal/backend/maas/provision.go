@@ -1,7 +1,6 @@
 package maas
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/userdata"
 )
 
 // maxBootstrapBytes keeps the encoded request under MAAS's limit of 10 MB.
@@ -26,17 +26,20 @@ func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error)
 }
 
 func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (backend.Step, error) {
-	step := backend.Step{Instance: r.instance(), Landed: r.landed(m.Claim)}
+	step := r.step(m.Claim)
 	var err error
 	switch {
-	case r.Status == statusReady && !r.Locked:
+	case r.Status == statusReady && !r.Locked && r.hasBMC() && !r.bmcFails():
 		step.Next = d.allocate(m)
 	case !r.bears(m.Claim.Mark):
 		d.noteTaken(m.Claim.ID)
+	case r.phase() == backend.Quarantined, r.markedFixed():
 	case r.Locked && r.Status == statusAllocated:
 		err = lockedError(r.host)
 	case r.unannotated && !r.Locked:
 		step.Next = d.annotate(m.Claim, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardDeployed(ctx, m, r) })
+	case r.Status == statusAllocated && r.bmcFails():
+		step.Instance.Phase, step.Instance.Detail = backend.Failed, bmcSilent
 	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
 		step.Next = d.disableSwap(m)
 	case r.Status == statusAllocated:
@@ -44,6 +47,8 @@ func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (back
 	case r.Status == statusFailedDeployment:
 		d.noteDeployment(r.SystemID, true)
 		step.Instance.Detail, err = d.failureReason(ctx, r.host)
+	case (r.Status == statusDeploying || r.Status == statusDeployed) && r.Series == "":
+		step.Instance.Phase, step.Instance.Detail = backend.Failed, "someone else tried to release it or to mark it broken"
 	case (r.Status == statusDeploying || r.Status == statusDeployed) && !r.runs(m.Settings.Image):
 		// The image was removed after we checked, and MAAS matched another by its prefix.
 		step.Instance.Phase = backend.Failed
@@ -58,7 +63,7 @@ func (h host) runs(image string) bool { return image == h.Series || image == h.O
 
 func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
 	// The needs go along because the pick came from a list that may be stale.
-	form := url.Values{"system_id": {m.Claim.ID}, "agent_name": {string(m.Claim.Mark)}, "comment": {"Nodeyard: " + m.Claim.Holder}}
+	form := url.Values{"system_id": {m.Claim.ID}, "agent_name": {string(m.Claim.Mark)}, "comment": {comment(m.Claim)}}
 	add := func(given bool, key, value string) {
 		if given {
 			form.Add(key, value)
@@ -84,6 +89,9 @@ func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
 		if h.SystemID != m.Claim.ID {
 			return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "MAAS was asked for host %s and answered with %q", m.Claim.ID, h.SystemID)
 		}
+		d.mu.Lock()
+		d.own[h.SystemID] = h
+		d.mu.Unlock()
 		return d.towardDeployed(ctx, m, allocated(h, m.Claim))
 	}}
 }
@@ -118,16 +126,16 @@ func (d *driver) disableSwap(m machine) *backend.Call[backend.Step] {
 }
 
 func (d *driver) deploy(ctx context.Context, m machine) (*backend.Call[backend.Step], error) {
-	image, err := d.catalog.image(ctx, m.Settings.Image)
+	image, err := d.catalog.image(ctx, m.Settings)
 	if err != nil {
 		return nil, backend.Settled(err)
 	}
-	userData, err := encodedBootstrapData(ctx, m)
+	data, err := userData(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	// On a host that was released a moment ago, deploy allocates. The mark must go along.
-	form := url.Values{"distro_series": {image.name}, "user_data": {userData}, "agent_name": {string(m.Claim.Mark)}}
+	form := url.Values{"distro_series": {image.name}, "user_data": {base64.StdEncoding.EncodeToString(data)}, "agent_name": {string(m.Claim.Mark)}}
 	if m.Settings.DeployInMemory {
 		form.Set("ephemeral_deploy", "true")
 	}
@@ -140,19 +148,28 @@ func (d *driver) deploy(ctx context.Context, m machine) (*backend.Call[backend.S
 	}}, nil
 }
 
-func encodedBootstrapData(ctx context.Context, m machine) (string, error) {
+func userData(ctx context.Context, m machine) ([]byte, error) {
 	data, err := m.BootstrapData(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
+	}
+	// A host that runs from memory gets its network configuration only as vendor data.
+	if m.Settings.DeployInMemory {
+		if data, err = userdata.KeepVendorData(data); err != nil {
+			return nil, backend.Errorf(backend.Misconfigured, "a host that runs from memory would lose its network configuration, because %w: use a plain cloud-config, or remove spec.deployInMemory", err)
+		}
 	}
 	if len(data) > maxBootstrapBytes {
-		return "", backend.Errorf(backend.Misconfigured, "the bootstrap data has %d bytes, and MAAS takes %d: move large files into the image", len(data), maxBootstrapBytes)
+		return nil, backend.Errorf(backend.Misconfigured, "the bootstrap data has %d bytes, and MAAS takes %d: move large files into the image", len(data), maxBootstrapBytes)
 	}
-	return base64.StdEncoding.EncodeToString(data), nil
+	return data, nil
 }
 
-// deployError tells a fault of this host, which another host can mend, from one of the request.
+// deployError tells a fault of this host, which another host can mend, from one of the site or the request.
 func (d *driver) deployError(ctx context.Context, m machine, err error) error {
+	if outage := siteOutage(err, "deploy host "+m.Claim.ID); outage != nil {
+		return outage
+	}
 	refused, ok := refusedWith(err, http.StatusBadRequest, http.StatusInternalServerError, http.StatusServiceUnavailable)
 	if !ok || refused.text == "" {
 		return err
@@ -168,24 +185,6 @@ func (d *driver) deployError(ctx context.Context, m machine, err error) error {
 	return backend.Errorf(backend.InstanceFailed, "%s", refused.text)
 }
 
-// failureReason finds MAAS's own words. Before 3.5 they are only in the event log.
-func (d *driver) failureReason(ctx context.Context, h host) (string, error) {
-	if h.ErrorDescription != "" {
-		return backend.OneLine(h.ErrorDescription), nil
-	}
-	reply, err := send[eventsReply](ctx, d.client, request{
-		method: http.MethodGet, path: "events/", op: "query",
-		params: url.Values{"id": {h.SystemID}, "level": {"ERROR"}, "limit": {"1"}},
-	})
-	if err != nil && !backend.Is(err, backend.Misconfigured) {
-		return "", backend.Settled(err)
-	}
-	if len(reply.Events) > 0 {
-		return backend.OneLine(cmp.Or(reply.Events[0].Description, reply.Events[0].Type)), nil
-	}
-	return backend.OneLine(cmp.Or(h.StatusMessage, h.StatusName)), nil
-}
-
 // Adopt implements backend.MachineDriver.
 func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 	claim := m.Claim
@@ -193,7 +192,7 @@ func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 	if err != nil {
 		return backend.Step{}, err
 	}
-	step := backend.Step{Instance: r.instance(), Landed: r.landed(claim)}
+	step := r.step(claim)
 	switch self := d.user(); {
 	case r.Status != statusDeployed || r.marks().Mark != "":
 	case r.Owner != self.Name:

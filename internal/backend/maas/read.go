@@ -24,6 +24,11 @@ func (r reading) instance() backend.Instance {
 	return r.host.instance()
 }
 
+// step proposes nothing yet.
+func (r reading) step(claim backend.Claim) backend.Step {
+	return backend.Step{Instance: r.instance(), Landed: r.landed(claim)}
+}
+
 // Read implements backend.MachineDriver.
 func (d *driver) Read(ctx context.Context, m machine) (backend.Instance, error) {
 	r, err := d.read(ctx, m.Claim)
@@ -40,6 +45,13 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error)
 	}
 	if h.SystemID != claim.ID {
 		return reading{}, backend.Errorf(backend.Transient, "%s answered with something other than host %s: check any proxy on the way", d.client.server, claim.ID)
+	}
+	d.addBrokenComment(ctx, &h)
+	if h.lostOwner() {
+		h.markChecked = true
+		if h.markCounts, err = d.deployedByMarker(ctx, h); err != nil {
+			return reading{}, err
+		}
 	}
 	if h.Owner == "" || h.bears(claim.Mark) {
 		return reading{host: h}, nil
@@ -86,7 +98,7 @@ func (d *driver) proveHidden(ctx context.Context, id string, status int) (readin
 }
 
 // landed reports whether the reading proves that the call in flight has had its effect. No reading
-// proves that of a release: an admin's looks the same, and ours could still hit the next tenant.
+// proves that of a release or an abort: an admin's looks the same, and ours could still hit the next tenant.
 func (r reading) landed(claim backend.Claim) bool {
 	// Only a power call stays in flight once it is answered, and only Power cares for its effect.
 	if claim.InFlight.Task != "" {
@@ -100,6 +112,8 @@ func (r reading) landed(claim backend.Claim) bool {
 		return true
 	case callAnnotate:
 		return !r.unannotated
+	case callQuarantine:
+		return r.quarantined()
 	case callDeploy:
 		return r.Status == statusDeploying || r.Status == statusDeployed || r.Status == statusFailedDeployment
 	default:

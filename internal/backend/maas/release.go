@@ -1,10 +1,12 @@
 package maas
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"net/url"
+	"time"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
@@ -14,56 +16,160 @@ func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 	if err != nil {
 		return backend.Step{}, err
 	}
-	return d.towardReleased(m, r)
+	return d.towardReleased(ctx, m, r)
 }
 
-func (d *driver) towardReleased(m machine, r reading) (backend.Step, error) {
-	step := backend.Step{Instance: r.instance(), Landed: r.landed(m.Claim)}
-	// Releasing a Broken host would make it Ready, and undo the operator's quarantine.
-	if !r.bears(m.Claim.Mark) || r.phase() == backend.Releasing || r.Status == statusBroken {
-		return step, nil
-	}
+func (d *driver) towardReleased(ctx context.Context, m machine, r reading) (backend.Step, error) {
+	step := r.step(m.Claim)
+	var err error
 	switch {
+	case !r.bears(m.Claim.Mark), r.phase() == backend.Releasing:
+	case r.markedBroken():
+		// Releasing it would make it Ready, and undo the operator's quarantine.
+		step.Instance.CannotStart, err = d.cannotStart(ctx, m, r.host)
+		// MAAS does not poll a Broken host, and so would never show it off.
+		if m.Claim.ProviderID == "" && !step.Instance.CannotStart && r.bmcFails() {
+			step.Instance.Detail = bmcSilent + ". Switch it off by hand, and then delete it in MAAS"
+		}
 	case r.Locked:
-		return step, lockedError(r.host)
-	case r.Status == statusFailedReleasing, r.Status == statusFailedDiskErasing:
-		return step, backend.Errorf(backend.Misconfigured,
-			"%s is in state %q (%s): mend it and release it in MAAS, or mark it broken", r.host, r.StatusName, backend.OneLine(r.StatusMessage))
-	case r.phase() == backend.OutOfService:
-		return step, backend.Errorf(backend.Misconfigured,
-			"%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)
+		err = lockedError(r.host)
+	case r.phase() == backend.OutOfService && !r.releaseFailed():
+		err = backend.Errorf(backend.Misconfigured, "%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)
 	case r.unannotated && r.Owner == d.user().Name:
-		step.Next = d.annotate(m.Claim, func(_ context.Context, r reading) (backend.Step, error) { return d.towardReleased(m, r) })
+		step.Next = d.annotate(m.Claim, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardReleased(ctx, m, r) })
 	default:
-		step.Next = d.release(m)
+		return d.proposeRelease(ctx, m, r)
 	}
-	return step, nil
+	return step, err
 }
 
-func (d *driver) release(m machine) *backend.Call[backend.Step] {
-	form := url.Values{"comment": {"Nodeyard: " + m.Claim.Holder}}
-	mode := m.Settings.DiskErase
-	if mode != "" {
-		// Up to MAAS 3.4, a mode alone erases nothing.
-		form.Set("erase", "true")
+// proposeRelease is for a host of ours, in a state in which MAAS accepts a release.
+func (d *driver) proposeRelease(ctx context.Context, m machine, r reading) (backend.Step, error) {
+	step := r.step(m.Claim)
+	plan, err := d.planErasure(ctx, m, r.host)
+	if err == nil && r.releaseFailed() && !r.quarantined() {
+		err = d.requireRetryable(ctx, r.host, plan)
 	}
-	if mode == infrav1.MaasDiskEraseQuick || mode == infrav1.MaasDiskEraseSecureOrQuick {
-		form.Set("quick_erase", "true")
+	if err != nil {
+		return step, err
 	}
-	if mode == infrav1.MaasDiskEraseSecure || mode == infrav1.MaasDiskEraseSecureOrQuick {
-		form.Set("secure_erase", "true")
+	cause, err := d.powerObstacle(ctx, m, r.host, plan)
+	switch {
+	case err != nil:
+	case cause != "":
+		return d.cannotPower(ctx, m, r, cause)
+	case plan.abortFirst:
+		step.Next = d.abort(m, r)
+	default:
+		step.Next = d.release(m, r, plan)
 	}
-	return &backend.Call[backend.Step]{Name: callRelease, Do: func(ctx context.Context) (backend.Step, error) {
-		h, err := post[host](ctx, d.client, hostPath(m.Claim.ID), "release", form)
-		if err != nil {
-			return backend.Step{}, err
+	return step, err
+}
+
+// requireRetryable lets a failed release be tried again if it failed only to switch the power.
+func (d *driver) requireRetryable(ctx context.Context, h host, plan erasure) error {
+	past, err := d.history(ctx, h.SystemID)
+	reason := past.lastFailure().text()
+	if err != nil || (aboutPower.MatchString(reason) && (plan.happens || h.Status != statusFailedDiskErasing)) {
+		return err
+	}
+	return backend.Errorf(backend.Misconfigured,
+		"%s is in state %q (%s): repair it and release it in MAAS with erasing, or mark it broken. A release without erasing leaves its data to the next user",
+		h, h.StatusName, cmp.Or(reason, "MAAS logged no reason"))
+}
+
+// powerObstacle says why MAAS could not switch a host for its release, or returns "".
+func (d *driver) powerObstacle(ctx context.Context, m machine, h host, plan erasure) (string, error) {
+	if !h.hasBMC() || (!h.bmcFails() && !h.releaseFailed() && !plan.abortFirst) {
+		return "", nil
+	}
+	if h.bmcFails() && !h.quarantined() {
+		// Asking a dead BMC takes up to a minute. A host that can only wait leaves that to MAAS's own poll.
+		if harmless, err := d.cannotStart(ctx, m, h); err != nil || !harmless {
+			return bmcSilent, err
 		}
-		if h.SystemID != m.Claim.ID {
-			return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "the answer to the release of host %s is not MAAS's: check any proxy on the way", m.Claim.ID)
+	}
+	switch state, err := d.queryPower(ctx, h); {
+	case err != nil:
+		return "", err
+	case state == powerError:
+		return bmcSilent, nil
+	case h.releaseFailed() && d.retriedLately(h.SystemID):
+		return "its BMC answers, but does not switch it", nil
+	default:
+		return "", nil
+	}
+}
+
+// retryInterval is the least time between two retries of a release that failed in the background.
+const retryInterval = 5 * time.Minute
+
+func (d *driver) retriedLately(id string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return time.Since(d.retried[id]) < retryInterval
+}
+
+func (d *driver) abort(m machine, r reading) *backend.Call[backend.Step] {
+	return &backend.Call[backend.Step]{Name: callAbort, Do: func(ctx context.Context) (backend.Step, error) {
+		_, err := post[host](ctx, d.client, hostPath(r.SystemID), "abort", url.Values{"comment": {comment(m.Claim)}})
+		// A conflict means that the deployment has just ended.
+		if _, over := refusedWith(err, http.StatusConflict); err != nil && !over {
+			return d.afterFailedStop(ctx, m, r, err)
 		}
-		return backend.Step{Instance: h.instance()}, nil
+		// The reply shows the host as it was.
+		step, err := d.Release(ctx, m)
+		return step, backend.Settled(err)
 	}}
 }
+
+func (d *driver) release(m machine, r reading, plan erasure) *backend.Call[backend.Step] {
+	plan.form.Set("comment", comment(m.Claim))
+	return &backend.Call[backend.Step]{Name: callRelease, Do: func(ctx context.Context) (backend.Step, error) {
+		if r.releaseFailed() {
+			d.mu.Lock()
+			d.retried[r.SystemID] = time.Now()
+			d.mu.Unlock()
+		}
+		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "release", plan.form)
+		if err != nil {
+			return d.afterFailedStop(ctx, m, r, err)
+		}
+		return answered(m, h, r)
+	}}
+}
+
+// answered is the step after a write whose reply shows the host.
+func answered(m machine, h host, before reading) (backend.Step, error) {
+	if h.SystemID != m.Claim.ID {
+		return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "the answer about host %s is not MAAS's: check any proxy on the way", m.Claim.ID)
+	}
+	h.markChecked, h.markCounts = before.markChecked, before.markCounts
+	return backend.Step{Instance: h.instance()}, nil
+}
+
+// afterFailedStop tells a dead BMC, and a fault of the site, from trouble with the request.
+func (d *driver) afterFailedStop(ctx context.Context, m machine, before reading, failure error) (backend.Step, error) {
+	if outage := siteOutage(failure, "release "+before.String()); outage != nil {
+		return backend.Step{}, outage
+	}
+	refused, ok := refusedWith(failure, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	if !ok || refused.text == "" {
+		return backend.Step{}, failure
+	}
+	if !aboutPower.MatchString(refused.text) {
+		if state, _ := d.queryPower(ctx, before.host); state != powerError {
+			return backend.Step{}, failure
+		}
+	}
+	r, err := d.read(ctx, m.Claim)
+	if err != nil || !r.bears(m.Claim.Mark) {
+		return backend.Step{}, backend.Settled(cmp.Or(err, failure))
+	}
+	return d.cannotPower(ctx, m, r, refused.text)
+}
+
+func comment(claim backend.Claim) string { return "Nodeyard: " + claim.Holder }
 
 func lockedError(h host) error {
 	return backend.Errorf(backend.Misconfigured, "%s is locked: unlock it in MAAS", h)

@@ -3,6 +3,7 @@ package maas
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -32,10 +33,16 @@ func (d *driver) Shape(ctx context.Context, s infrav1.MaasMachineSettings) (infr
 	if err != nil {
 		return infrav1.NodeShape{}, err
 	}
+	matching, err := d.readyHosts(ctx, m)
+	if err != nil {
+		return infrav1.NodeShape{}, err
+	}
 	d.mu.Lock()
-	matching := slices.Clone(d.usable)
+	matching = slices.AppendSeq(matching, maps.Values(d.own))
 	d.mu.Unlock()
-	for _, need := range needs(m, image) {
+	// A host with a dead BMC counts, since it may be repaired at any time.
+	usable := need{text: "a disk, a network link and power control", metBy: func(h host) bool { return h.defect(s) == "" }}
+	for _, need := range append(needs(m, image), usable) {
 		if matching = slices.DeleteFunc(matching, func(h host) bool { return !need.metBy(h) }); len(matching) == 0 {
 			return infrav1.NodeShape{}, backend.Errorf(backend.NoCapacity, "no host that fits otherwise has %s: add one, or ask for less", need.text)
 		}

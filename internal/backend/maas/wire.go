@@ -13,11 +13,14 @@ type host struct {
 	Owner    string `json:"owner"`
 	Locked   bool   `json:"locked"`
 
-	Status           status `json:"status"`
-	StatusName       string `json:"status_name"`
-	StatusMessage    string `json:"status_message"`
-	ErrorDescription string `json:"error_description"`
-	PowerState       string `json:"power_state"`
+	Status     status `json:"status"`
+	StatusName string `json:"status_name"`
+	// StatusMessage is only the latest event, which can be an earlier tenant's.
+	StatusMessage string `json:"status_message"`
+	// ErrorDescription is nil before 3.5. It is current only while the host is Broken.
+	ErrorDescription *string `json:"error_description"`
+	PowerState       string  `json:"power_state"`
+	PowerType        string  `json:"power_type"`
 
 	Zone         named         `json:"zone"`
 	Pool         named         `json:"pool"`
@@ -38,13 +41,21 @@ type host struct {
 	IPAddresses   []string `json:"ip_addresses"`
 	BootInterface *nic     `json:"boot_interface"`
 	Interfaces    []nic    `json:"interface_set"`
+
+	// markChecked is true once the event log has told whether the annotations of a host without an
+	// owner count, and markCounts is then the answer.
+	markChecked, markCounts bool
 }
+
+// powerError is the power state of a host whose BMC did not answer MAAS's last query.
+const powerError = "error"
 
 // The workload annotations that Nodeyard writes. A key may not hold a slash.
 const (
-	markAnnotation   = "nodeyard-mark"
-	holderAnnotation = "nodeyard-holder"
-	userAnnotation   = "nodeyard-user"
+	markAnnotation       = "nodeyard-mark"
+	holderAnnotation     = "nodeyard-holder"
+	userAnnotation       = "nodeyard-user"
+	quarantineAnnotation = "nodeyard-quarantine"
 )
 
 type annotations struct {
@@ -52,6 +63,8 @@ type annotations struct {
 	Holder string `json:"nodeyard-holder"`
 	// User is the host's owner at the time of writing.
 	User string `json:"nodeyard-user"`
+	// Quarantine is why Nodeyard has set the host aside.
+	Quarantine string `json:"nodeyard-quarantine"`
 }
 
 type blockDevice struct {
@@ -64,8 +77,13 @@ type nic struct {
 	Links   []link   `json:"links"`
 }
 
+// The modes of a link that has no address of its own.
+const (
+	modeLinkUp = "link_up"
+	modeDHCP   = "dhcp"
+)
+
 type link struct {
-	// Mode is link_up for a link that never gets an address.
 	Mode      string `json:"mode"`
 	IPAddress string `json:"ip_address"`
 	Subnet    struct {
@@ -100,16 +118,38 @@ type versionReply struct {
 	Version string `json:"version"`
 }
 
+type domain struct {
+	Name      string `json:"name"`
+	IsDefault bool   `json:"is_default"`
+}
+
 type bootResource struct {
+	ID           int    `json:"id"`
 	Name         string `json:"name"`
 	Architecture string `json:"architecture"`
 }
 
+type bootResourceDetail struct {
+	// Sets are the image's versions.
+	Sets map[string]struct {
+		Complete bool `json:"complete"`
+		Files    map[string]struct {
+			Type string `json:"filetype"`
+		} `json:"files"`
+	} `json:"sets"`
+}
+
 type eventsReply struct {
-	Events []struct {
-		Type        string `json:"type"`
-		Description string `json:"description"`
-	} `json:"events"`
+	// Events are newest first.
+	Events []event `json:"events"`
+}
+
+type event struct {
+	ID          int    `json:"id"`
+	Level       string `json:"level"`
+	Type        string `json:"type"`
+	Description string `json:"description"`
+	Username    string `json:"username"`
 }
 
 type powerReply struct {
@@ -118,11 +158,22 @@ type powerReply struct {
 
 type dnsResource struct {
 	// ID is -1 for the name of a host.
-	ID        int `json:"id"`
-	Addresses []struct {
-		// IP is empty for a link to an address that a release took away.
-		IP string `json:"ip"`
-	} `json:"ip_addresses"`
+	ID        int             `json:"id"`
+	Addresses []recordAddress `json:"ip_addresses"`
 	// Others are the records that are no addresses, such as a CNAME.
 	Others []struct{} `json:"resource_records"`
 }
+
+type recordAddress struct {
+	// IP is empty for a link to an address that a release took away.
+	IP   string      `json:"ip"`
+	Type addressType `json:"alloc_type"`
+}
+
+type addressType int
+
+const (
+	// addressReserved belongs to no host.
+	addressReserved addressType = 4
+	addressLeased   addressType = 6
+)

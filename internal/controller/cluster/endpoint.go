@@ -20,6 +20,8 @@ const (
 	defaultAPIServerPort = 6443
 	// maxSteps ends a pass in which a back end accepts calls and never shows their effect.
 	maxSteps = 8
+	// unstableChecks is how often in a busy interval an unstable endpoint is checked.
+	unstableChecks = 5
 )
 
 // syncedEndpoint is the endpoint as a pass left it.
@@ -27,6 +29,8 @@ type syncedEndpoint struct {
 	// external is true if the endpoint is the user's own.
 	external bool
 	attached []infrav1.EndpointMember
+	// unstable is that of the last backend.EndpointStep.
+	unstable string
 }
 
 // host prefers the Cluster's, which is the one in the certificates and kubeconfigs.
@@ -181,15 +185,19 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 	if err != nil {
 		return err
 	}
-	addresses, err := p.follow(ctx, step, members)
+	synced, err := p.follow(ctx, step, members)
 	if err != nil {
 		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.provisioned() {
 			p.dropIfRefused(ctx, driver, err)
 		}
 		return err
 	}
-	claim.Members = members.mayBeAt(addresses).names()
-	p.synced = &syncedEndpoint{attached: members.where(func(m member) bool { return slices.Contains(addresses, m.address) }).names()}
+	claim.Members = members.mayBeAt(synced.Addresses).names()
+	attached := members.where(func(m member) bool { return slices.Contains(synced.Addresses, m.address) })
+	p.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Unstable}
+	if synced.Unstable != "" {
+		p.RequeueWithin(p.Accounts.Options().BusyInterval / unstableChecks)
+	}
 	return p.Save(ctx)
 }
 
@@ -222,26 +230,26 @@ func (p *pass[C]) releaseEndpoint(ctx context.Context) error {
 	return p.RequireSettled()
 }
 
-// follow makes the calls that a driver proposes, and returns where the endpoint then leads.
-func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members controlPlane) ([]netip.Addr, error) {
+// follow makes the calls that a driver proposes, and returns the last step.
+func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members controlPlane) (backend.EndpointStep, error) {
 	// Every user of a server sees the same endpoints, so there another user's word is as good.
 	recognized := p.Claim().Server == p.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
 	if err := p.Trust(ctx, recognized); err != nil {
-		return nil, err
+		return step, err
 	}
 	for range maxSteps {
 		if step.Landed {
 			p.Landed()
 		}
 		if step.Next == nil {
-			return step.Addresses, nil
+			return step, nil
 		}
 		call := step.Next
 		var err error
 		if step, err = lifecycle.Do(ctx, p.Pass, call); err != nil {
-			return nil, err
+			return step, err
 		}
 		p.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", p.Claim().ID, call.Name, step.Addresses)
 	}
-	return nil, backend.Errorf(backend.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
+	return step, backend.Errorf(backend.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
 }

@@ -50,7 +50,7 @@ func (p *pass[C]) reportEndpoint(err error) {
 		p.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(p.host(), "The endpoint")+" is yours to provide")
 	case p.synced != nil:
 		p.infra.SharedStatus().Attached = p.synced.attached
-		p.SetCondition(condition, true, infrav1.ReadyReason, "")
+		p.SetCondition(condition, true, infrav1.ReadyReason, p.synced.unstable)
 	case err == nil, aboutDomains(err):
 	case p.Reason(err) == infrav1.MisconfiguredReason:
 		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())

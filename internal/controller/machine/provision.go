@@ -205,12 +205,19 @@ func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
 		waiting.phase = infrav1.MachineFailed
 		waiting.message = "It could still start and join the cluster, so no other is tried: " + replaceRemedy
 		return waiting, nil
-	case p.ours(*p.instance) && p.instance.Power != backend.PowerOff:
+	case p.ours(*p.instance) && p.instance.Power != backend.PowerOff && !p.instance.CannotStart:
 		waiting.message = describe(*p.instance) + ". It could still join the cluster, so no other is tried until the back end shows it powered off"
 		return waiting, nil
-	default:
-		return outcome{}, p.giveUp(ctx)
 	}
+	left := *p.instance
+	quarantined := p.ours(left)
+	if err := p.giveUp(ctx); err != nil {
+		return outcome{}, err
+	}
+	if quarantined {
+		p.announceQuarantine(ctx, left)
+	}
+	return outcome{}, nil
 }
 
 // finish binds the machine to its instance for good.

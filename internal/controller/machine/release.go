@@ -51,11 +51,16 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 	}
 	p.reconciler.recent.remove(id, kinds.Holder(p.machine))
 	if p.instance.Phase == backend.Quarantined {
-		p.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", describe(*p.instance))
+		p.announceQuarantine(ctx, *p.instance)
 	} else {
 		p.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", id)
 	}
 	return outcome{}, nil
+}
+
+// announceQuarantine tells of an instance that stays held after its claim has ended.
+func (p *pass[S]) announceQuarantine(ctx context.Context, instance backend.Instance) {
+	p.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", describe(instance))
 }
 
 // releaseForGood returns the zero outcome once the claim can end.

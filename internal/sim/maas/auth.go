@@ -48,7 +48,7 @@ func (s *Simulator) authenticate(header string) (User, string) {
 	case parameters.Get("token") != key[1]:
 		return User{}, fmt.Sprintf("'Invalid access token: %s'", parameters.Get("token"))
 	case now-given > timestampThreshold:
-		return User{}, fmt.Sprintf("'Expired timestamp: given %d and now %d has a greater difference than threshold %d'", given, now, timestampThreshold)
+		return User{}, fmt.Sprintf("'Expired timestamp: given %d and now %d, has a greater difference than threshold %d'", given, now, timestampThreshold)
 	case !s.nonces.use(key[1] + ":" + nonce):
 		return User{}, fmt.Sprintf("'Nonce already used: %s'", nonce)
 	case parameters.Get("signature_method") != "PLAINTEXT" || parameters.Get("signature") != "&"+key[2]:

@@ -36,6 +36,10 @@ func (s *Simulator) published(r *Record) []netip.Addr {
 	if time.Now().Before(r.PublishAt) {
 		return slices.Clone(r.Published)
 	}
+	return s.addressesOf(r)
+}
+
+func (s *Simulator) addressesOf(r *Record) []netip.Addr {
 	var addresses []netip.Addr
 	for _, link := range r.Links {
 		if address := s.linked(link); address.IsValid() {
@@ -50,6 +54,28 @@ func (s *Simulator) linked(link RecordLink) netip.Addr {
 		return h.NICs[link.NIC].Address
 	}
 	return link.Reserved
+}
+
+// leaseRenewal is half the time of a lease.
+const leaseRenewal = 5 * time.Minute
+
+// renewLeases takes a host's leased addresses out of every record of the default domain, and
+// deletes the records that this leaves empty.
+func (s *Simulator) renewLeases(h *Host) {
+	if h.Status != Deployed || !h.On {
+		return
+	}
+	h.LeaseDue = time.Now().Add(s.scaled(leaseRenewal))
+	leased := func(link RecordLink) bool {
+		return link.SystemID == h.SystemID && link.NIC < len(h.NICs) && h.NICs[link.NIC].DHCP
+	}
+	s.site.Records = slices.DeleteFunc(s.site.Records, func(r *Record) bool {
+		if r.Domain != DefaultDomain || !slices.ContainsFunc(r.Links, leased) {
+			return false
+		}
+		r.Links = slices.DeleteFunc(r.Links, leased)
+		return len(r.Links) == 0
+	})
 }
 
 func (s *Simulator) dnsResources(c call) reply {
@@ -72,15 +98,20 @@ func (s *Simulator) listRecords(c call) reply {
 		return text(http.StatusNotFound, "No Domain matches the given query.")
 	}
 	matches := func(n, d string) bool { return (name == "" || name == n) && (domain == "" || domain == d) }
-	views := []recordView{}
+	all, views := c.query.Get("all") == "true", []recordView{}
 	for _, r := range s.site.Records {
-		if matches(r.Name, r.Domain) {
-			views = append(views, s.recordView(r))
+		if !matches(r.Name, r.Domain) {
+			continue
 		}
+		// With all=true, a record that has addresses comes twice.
+		if addresses := s.addressesOf(r); all && len(addresses) > 0 {
+			views = append(views, publishedView(r.fqdn(), addresses))
+		}
+		views = append(views, s.recordView(r))
 	}
 	for _, h := range s.site.Hosts {
-		if c.query.Get("all") == "true" && len(h.addresses()) > 0 && matches(h.Hostname, DefaultDomain) {
-			views = append(views, recordView{ID: -1, FQDN: h.fqdn(), ResourceURI: apiRoot + "dnsresources/-1/"})
+		if all && len(h.addresses()) > 0 && matches(h.Hostname, DefaultDomain) {
+			views = append(views, publishedView(h.fqdn(), h.addresses()[:1]))
 		}
 	}
 	return ok(views)
@@ -93,7 +124,7 @@ func (s *Simulator) createRecord(c call) reply {
 	}
 	switch {
 	case !c.user.Admin:
-		return forbidden
+		return adminsOnly
 	case !slices.Contains(s.site.Domains, r.Domain):
 		return text(http.StatusNotFound, "No Domain matches the given query.")
 	case !dnsLabel.MatchString(r.Name):

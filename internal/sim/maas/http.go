@@ -13,6 +13,7 @@ import (
 const (
 	apiRoot         = "/MAAS/api/2.0/"
 	maxRequestBytes = 10 << 20
+	jsonType        = "application/json; charset=utf-8"
 )
 
 // call is one authenticated request.
@@ -41,8 +42,12 @@ type reply struct {
 }
 
 func jsonReply[Body any](status int, body Body) reply {
+	return reply{status: status, contentType: jsonType, body: encode(body)}
+}
+
+func encode[Body any](body Body) []byte {
 	data, _ := json.MarshalIndent(body, "", "    ") // The views hold nothing that cannot be encoded.
-	return reply{status: status, contentType: "application/json; charset=utf-8", body: data}
+	return data
 }
 
 func ok[Body any](body Body) reply { return jsonReply(http.StatusOK, body) }
@@ -59,7 +64,10 @@ func page(status int) reply {
 	return reply{status: status, contentType: "text/html", body: fmt.Appendf(nil, "<html><head><title>%d %s</title></head></html>", status, http.StatusText(status))}
 }
 
-var forbidden = text(http.StatusForbidden, "")
+var (
+	forbidden  = text(http.StatusForbidden, "")
+	adminsOnly = text(http.StatusForbidden, "This method is reserved for admin users.")
+)
 
 func unrecognised(c call) reply {
 	op := c.op
@@ -134,11 +142,11 @@ func (s *Simulator) handle(r *http.Request) reply {
 
 func (s *Simulator) route(collection string, item bool) func(call) reply {
 	if item {
-		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource}[collection]
+		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource, "boot-resources": s.bootResource}[collection]
 	}
 	return map[string]func(call) reply{
 		"version": s.version, "users": s.users, "events": s.events, "boot-resources": s.bootResources,
-		"machines": s.machines, "dnsresources": s.dnsResources,
+		"maas": s.config, "machines": s.machines, "dnsresources": s.dnsResources,
 		"zones":         names(&s.site.Zones, "zones"),
 		"resourcepools": names(&s.site.Pools, "resourcepool"),
 		"tags":          names(&s.site.Tags, "tags"),

@@ -38,17 +38,15 @@ func (s *Simulator) list(c call) reply {
 	if refusal, bad := s.checkConstraints(c.query, known); bad {
 		return refusal
 	}
-	views := []hostView{}
+	var views [][]byte
 	for _, h := range s.site.Hosts {
 		status := strings.ToLower(strings.ReplaceAll(h.Status.String(), " ", "_"))
 		if c.user.sees(h) && h.meets(c.query) && oneOf(c.query["id"], h.SystemID) && oneOf(c.query["hostname"], h.Hostname) &&
 			oneOf(c.query["agent_name"], h.AgentName) && oneOf(c.query["status"], status) && oneOf(c.query["owner"], h.Owner) {
-			views = append(views, s.view(h))
+			views = append(views, s.render(h))
 		}
 	}
-	answer := ok(views)
-	answer.delay = s.scaled(s.site.Quirks.ListDelay * time.Duration(len(views)))
-	return answer
+	return reply{status: http.StatusOK, contentType: jsonType, body: array(views), delay: s.scaled(s.site.Quirks.ListDelay * time.Duration(len(views)))}
 }
 
 func (s *Simulator) checkConstraints(values url.Values, known []string) (reply, bool) {
@@ -112,12 +110,14 @@ func (s *Simulator) allocate(c call) reply {
 	if !c.flag("dry_run") {
 		s.acquire(h, c)
 	}
-	return ok(s.view(h))
+	view := s.hostView(h)
+	view["constraints_by_type"] = object{}
+	return ok(view)
 }
 
 func (s *Simulator) acquire(h *Host, c call) {
 	h.Status, h.Owner, h.AgentName = Allocated, c.user.Name, c.form.Get("agent_name")
-	s.log(h, "INFO", "Node changed status", fmt.Sprintf("From 'Ready' to 'Allocated' (to %s)", h.Owner))
+	s.log(h, "DEBUG", "Node changed status", fmt.Sprintf("From 'Ready' to 'Allocated' (to %s)", h.Owner))
 	s.judgeTaking(h, c)
 }
 

@@ -1,5 +1,5 @@
 // Package maas simulates the REST API 2.0 of MAAS 3.2 to 3.7, with its delays, permissions, traps
-// and error texts. It was written from a reading of MAAS's source, not from recordings.
+// and error texts. A conformance test holds it to recordings of MAAS 3.3 to 3.6.
 package maas
 
 import (
@@ -24,13 +24,15 @@ type Simulator struct {
 	closed bool
 	down   bool
 	nonces nonces
+	// rendered has each host's JSON as it was last sent.
+	rendered map[string]rendering
 	witness
 }
 
 // Start runs a site, new or restored. The simulator owns it from then on; see Edit.
 func Start(site *Site, options sim.Options) *Simulator {
 	options = options.WithDefaults()
-	s := &Simulator{options: options, site: site}
+	s := &Simulator{options: options, site: site, rendered: map[string]rendering{}}
 	s.saver = sim.Saver[Site]{Site: site, Lock: &s.mu, Save: options.Save, Delay: options.SaveDelay}
 	s.Edit(func(*Site) {
 		for _, h := range site.Hosts {
@@ -117,8 +119,10 @@ func (s *Simulator) changed() {
 	}
 	var next time.Time
 	for _, h := range s.site.Hosts {
-		if !h.Due.IsZero() && (next.IsZero() || h.Due.Before(next)) {
-			next = h.Due
+		for _, due := range [...]time.Time{h.Due, h.WorkflowEnds, h.LeaseDue} {
+			if !due.IsZero() && (next.IsZero() || due.Before(next)) {
+				next = due
+			}
 		}
 	}
 	if !next.IsZero() {

@@ -109,7 +109,8 @@ func TestTheWitnessSeesEachKindOfHarm(t *testing.T) {
 		"compose the VM":         {{"", "POST machines/?op=allocate agent_name=nodeyard-a&cpu_count=99", 200, ""}},
 		"from the inventory":     {take("h00001"), {"", "DELETE machines/h00001/", 204, ""}},
 		"overwrote the mark":     {take("h00001"), {"", host + "set_workload_annotations nodeyard-mark=nodeyard-a", 200, ""}, {"", host + "set_workload_annotations nodeyard-mark=nodeyard-b", 200, ""}},
-		"released the Broken":    {take("h00001"), {"", host + "set_workload_annotations nodeyard-mark=nodeyard-a", 200, ""}, {"", host + "mark_broken", 200, ""}, {"", host + "release", 200, ""}},
+		"can run its bootstrap":  {take("h00001"), deploy, {"", host + "set_workload_annotations nodeyard-quarantine=dead", 200, ""}},
+		"released the Broken":    {take("h00001"), deploy, {"", host + "set_workload_annotations nodeyard-mark=nodeyard-a", 200, ""}, {"", host + "mark_broken", 200, ""}, {"", host + "release", 200, ""}},
 	} {
 		if got := play(t, func(s *maas.Site) { s.VMHost = "lxd" }, exchanges...); !strings.Contains(got, harm) || (harm == "" && got != "") {
 			t.Errorf("got the violations %q, want %q", got, harm)

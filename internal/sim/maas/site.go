@@ -39,10 +39,13 @@ type Site struct {
 	Minor int
 	// ForceErase is the site setting enable_disk_erasing_on_release.
 	ForceErase bool
+	// EraseMode is the site's own way to erase. Empty means EraseSecure, as in a new MAAS.
+	EraseMode EraseMode
 	// VMHost, if set, is a registered VM host on which allocate composes a VM when nothing matches.
 	VMHost string
 	Delays Delays
 	Quirks Quirks
+	Faults SiteFaults
 
 	Users   []User
 	Zones   []string
@@ -57,10 +60,29 @@ type Site struct {
 	Serial int
 }
 
+// EraseMode is what a host is told to run on its disks.
+type EraseMode string
+
+// The erase modes.
+const (
+	EraseFull          EraseMode = "full"
+	EraseSecure        EraseMode = "secure"
+	EraseQuick         EraseMode = "quick"
+	EraseSecureOrQuick EraseMode = "secure,quick"
+)
+
+// SiteFaults strike every host alike.
+type SiteFaults struct {
+	// NoRack: no rack controller is connected, so nothing is powered or installed.
+	NoRack bool
+	// NoAddress: every subnet is full.
+	NoAddress bool
+}
+
 // Delays are how long things take on real hardware.
 type Delays struct{ Deploy, PowerOff, Erase time.Duration }
 
-// Quirks switch behaviours that could not be confirmed against a live MAAS.
+// Quirks switch behaviours that differ from one real site to another.
 type Quirks struct {
 	// AddressesInDeployReply: the reply to deploy already shows the addresses that it claims.
 	AddressesInDeployReply bool
@@ -68,7 +90,7 @@ type Quirks struct {
 	HostnameIsFQDN bool
 	// DNSDelay is the time until a changed record is published.
 	DNSDelay time.Duration
-	// ListDelay is the server's time for each host in a list.
+	// ListDelay is the server's time for each host in a list. NewSite sets it to a real server's.
 	ListDelay time.Duration
 }
 
@@ -87,14 +109,20 @@ type User struct {
 type Image struct {
 	Name, Architecture string
 	DiskOnly           bool
+	// Incomplete is true while it is being uploaded. It is listed all the same.
+	Incomplete bool
+	// NotOnRack is true until the racks have fetched it, which matters before 3.5.
+	NotOnRack bool
 }
 
 // Host is one machine.
 type Host struct {
 	SystemID, Hostname, Zone, Pool, Architecture string
 	Tags                                         []string
-	CPUs, MemoryMiB, DiskGB                      int
-	// NICs have one automatic link each. The first is the boot interface.
+	// DiskGB is zero for a host without disks.
+	CPUs, MemoryMiB, DiskGB int
+	PowerType               PowerType
+	// NICs have one link each. The first is the boot interface.
 	NICs []NIC
 	// Composed is true for a VM that allocate made, and that release deletes.
 	Composed bool
@@ -112,16 +140,38 @@ type Host struct {
 	OS, Series string
 	InMemory   bool
 	UserData   string
+	// Fetched is true once the deployed system has fetched its user data.
+	Fetched bool
+	// BrokenFrom is the state in which it was marked broken.
+	BrokenFrom Status
 
 	Message, Error string
 	// Due is when the present step of a deployment or release ends, and Stage is which step it is.
 	Due   time.Time
 	Stage int
+	// StalledSince is when a deployment stopped making progress.
+	StalledSince time.Time
+	// WorkflowEnds is when a deploy workflow that nobody cancelled times out.
+	WorkflowEnds time.Time
+	// LeaseDue is when a DHCP lease is next renewed.
+	LeaseDue time.Time
 	// Erased is the mode of the last erasure.
-	Erased string
+	Erased EraseMode
+	// ErasingInRelease is true while the disks are erased in the state Releasing.
+	ErasingInRelease bool
 
 	Faults HostFaults
 }
+
+// PowerType says how MAAS switches a host.
+type PowerType string
+
+// The power types.
+const (
+	PowerIPMI   PowerType = ""
+	PowerManual PowerType = "manual"
+	PowerNone   PowerType = "none"
+)
 
 // HostFaults make one host misbehave.
 type HostFaults struct {
@@ -130,13 +180,17 @@ type HostFaults struct {
 	Erase  bool
 	// DeadBMC fails every power action.
 	DeadBMC bool
+	// UnnoticedUntil is when MAAS's poll finds the dead BMC. Until then it shows the last power state.
+	UnnoticedUntil time.Time
+	// NoRoot is a storage layout without a root file system.
+	NoRoot bool
 	// Dead keeps the host from booting.
 	Dead bool
 	// PowerReading, if set, is reported in place of the real power state.
 	PowerReading string
 }
 
-// NIC is an interface with one automatic link.
+// NIC is an interface with one link, by default an automatic one.
 type NIC struct {
 	Subnet netip.Prefix
 	// Address is valid from deployment to release.
@@ -145,6 +199,8 @@ type NIC struct {
 	Bridged bool
 	// Unconfigured makes the link one of mode link_up, which never gets an address.
 	Unconfigured bool
+	// DHCP makes the link one of mode dhcp, whose address is a lease.
+	DHCP bool
 }
 
 // Record is a DNS resource.
@@ -174,6 +230,8 @@ type Event struct {
 	ID                                 int
 	SystemID, Level, Type, Description string
 	Created                            time.Time
+	// User is empty for an event of MAAS's own.
+	User string
 }
 
 // The keys of the default site's users. They open nothing but a simulator.
@@ -203,6 +261,7 @@ func NewSite(hosts int) *Site {
 	site := &Site{
 		Minor:  7,
 		Delays: Delays{Deploy: 8 * time.Minute, PowerOff: 20 * time.Second, Erase: 10 * time.Minute},
+		Quirks: Quirks{ListDelay: 35 * time.Millisecond},
 		Users: []User{
 			{Name: "admin", Admin: true, Key: AdminKey}, {Name: "operator", Key: OperatorKey}, {Name: "stranger", Key: StrangerKey},
 		},
@@ -261,11 +320,15 @@ func (h *Host) addresses() []netip.Addr {
 	return addresses
 }
 
+func (h *Host) hasBMC() bool { return h.PowerType == PowerIPMI }
+
 func (h *Host) powerState() string {
 	switch {
 	case h.Faults.PowerReading != "":
 		return h.Faults.PowerReading
-	case h.Faults.DeadBMC:
+	case !h.hasBMC():
+		return "unknown"
+	case h.Faults.DeadBMC && !time.Now().Before(h.Faults.UnnoticedUntil):
 		return "error"
 	case h.On:
 		return "on"

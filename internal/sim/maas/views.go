@@ -2,12 +2,24 @@ package maas
 
 import (
 	"fmt"
-	"maps"
-	"slices"
+	"net/netip"
 	"strings"
 )
 
 // The views are the replies' JSON. Pointers stand for what MAAS sends as null.
+
+// object is a view whose keys differ between versions, or are mostly there for their weight.
+type object map[string]any
+
+// none is an empty array.
+var none = []object{}
+
+func nullIfEmpty(value string) *string {
+	if value == "" {
+		return nil
+	}
+	return &value
+}
 
 type versionView struct {
 	Capabilities []string `json:"capabilities"`
@@ -17,40 +29,81 @@ type versionView struct {
 
 type userView struct {
 	Username    string `json:"username"`
+	Email       string `json:"email"`
 	IsSuperuser bool   `json:"is_superuser"`
 	IsLocal     bool   `json:"is_local"`
-}
-
-type namedView struct {
-	// ID is nil for a tag, which has none.
-	ID          *int   `json:"id,omitempty"`
-	Name        string `json:"name"`
 	ResourceURI string `json:"resource_uri"`
 }
 
-type imageView struct {
-	ID           int    `json:"id"`
-	Type         string `json:"type"`
-	Name         string `json:"name"`
-	Architecture string `json:"architecture"`
-}
-
-func (i Image) view(id int) imageView {
-	view := imageView{ID: id, Type: "Uploaded", Name: i.Name, Architecture: i.Architecture}
-	if strings.HasPrefix(i.Name, "ubuntu/") {
-		view.Type = "Synced"
+// namedView is a zone, a pool, a tag or a domain.
+func namedView(collection string, id int, name string) object {
+	view := object{"name": name, "resource_uri": apiRoot + collection + "/" + name + "/"}
+	switch collection {
+	case "tags":
+		view["definition"], view["comment"], view["kernel_opts"] = "", "", ""
+	case "domains":
+		view["id"], view["authoritative"], view["ttl"], view["is_default"], view["resource_record_count"] = id, true, nil, name == DefaultDomain, 0
+	default:
+		view["id"], view["description"] = id, ""
 	}
 	return view
 }
 
+func (s *Simulator) imageView(id int) object {
+	image := s.site.Images[id]
+	view := object{
+		"id": id, "type": "Uploaded", "name": image.Name, "architecture": image.Architecture, "subarches": "generic",
+		"resource_uri": fmt.Sprintf("%sboot-resources/%d/", apiRoot, id),
+	}
+	if s.site.Minor >= 4 {
+		view["last_deployed"] = nil
+	}
+	switch synced := strings.Contains(image.Name, "/"); {
+	case synced && s.site.Minor >= 4:
+		view["type"], view["platform"], view["supported_platforms"] = "Synced", "generic", "generic"
+	case synced:
+		view["type"] = "Synced"
+	case s.site.Minor >= 5:
+		view["title"], view["base_image"] = "", "ubuntu/noble"
+	default:
+		view["title"] = ""
+	}
+	return view
+}
+
+func (s *Simulator) imageDetail(id int) object {
+	const version, size = "20260101", 1 << 30
+	image, view, fileType := s.site.Images[id], s.imageView(id), "root-tgz"
+	switch {
+	case image.DiskOnly:
+		fileType = "root-dd.gz"
+	case view["type"] == "Synced":
+		fileType = "squashfs"
+	}
+	file := object{"filename": fileType, "filetype": fileType, "sha256": strings.Repeat("0", 64), "size": size, "complete": !image.Incomplete}
+	set := object{"version": version, "label": "stable", "size": size, "complete": !image.Incomplete, "files": object{fileType: file}}
+	if s.site.Minor >= 5 {
+		file["filename_on_disk"] = "0000000"
+	}
+	if image.Incomplete {
+		set["progress"], file["progress"], file["upload_uri"] = 0, 0, fmt.Sprintf("%sboot-resources/%d/upload/1/", apiRoot, id)
+	}
+	view["sets"] = object{version: set}
+	return view
+}
+
 type eventsView struct {
-	Count  int         `json:"count"`
-	Events []eventView `json:"events"`
+	Count   int         `json:"count"`
+	Events  []eventView `json:"events"`
+	NextURI string      `json:"next_uri"`
+	PrevURI *string     `json:"prev_uri"`
 }
 
 type eventView struct {
 	ID          int    `json:"id"`
 	Node        string `json:"node"`
+	Hostname    string `json:"hostname"`
+	Username    string `json:"username"`
 	Level       string `json:"level"`
 	Created     string `json:"created"`
 	Type        string `json:"type"`
@@ -61,143 +114,52 @@ type powerView struct {
 	State string `json:"state"`
 }
 
-type hostView struct {
-	SystemID      string  `json:"system_id"`
-	Hostname      string  `json:"hostname"`
-	FQDN          string  `json:"fqdn"`
-	Owner         *string `json:"owner"`
-	Locked        bool    `json:"locked"`
-	Status        int     `json:"status"`
-	StatusName    string  `json:"status_name"`
-	StatusMessage *string `json:"status_message"`
-	PowerState    string  `json:"power_state"`
-	OSystem       string  `json:"osystem"`
-	DistroSeries  string  `json:"distro_series"`
-	// These two are absent before MAAS 3.5 and 3.3.
-	ErrorDescription *string `json:"error_description,omitempty"`
-	EphemeralDeploy  *bool   `json:"ephemeral_deploy,omitempty"`
-
-	OwnerData           map[string]string `json:"owner_data"`
-	WorkloadAnnotations map[string]string `json:"workload_annotations"`
-
-	Zone         namedView  `json:"zone"`
-	Pool         namedView  `json:"pool"`
-	TagNames     []string   `json:"tag_names"`
-	Architecture string     `json:"architecture"`
-	CPUCount     int        `json:"cpu_count"`
-	Memory       int        `json:"memory"`
-	Storage      float64    `json:"storage"`
-	SwapSize     *int64     `json:"swap_size"`
-	BootDisk     *diskView  `json:"boot_disk"`
-	Disks        []diskView `json:"physicalblockdevice_set"`
-
-	IPAddresses   []string        `json:"ip_addresses"`
-	BootInterface *interfaceView  `json:"boot_interface"`
-	InterfaceSet  []interfaceView `json:"interface_set"`
-	ResourceURI   string          `json:"resource_uri"`
+type recordView struct {
+	ID              int      `json:"id"`
+	FQDN            string   `json:"fqdn"`
+	AddressTTL      *int     `json:"address_ttl"`
+	IPAddresses     []object `json:"ip_addresses"`
+	ResourceRecords []object `json:"resource_records"`
+	ResourceURI     string   `json:"resource_uri"`
 }
 
-type diskView struct {
-	Name string `json:"name"`
-	Size int64  `json:"size"`
-}
-
-type interfaceView struct {
-	Name     string     `json:"name"`
-	Type     string     `json:"type"`
-	Params   string     `json:"params"`
-	Parents  []string   `json:"parents"`
-	Children []string   `json:"children"`
-	Links    []linkView `json:"links"`
-}
-
-type linkView struct {
-	Mode      string     `json:"mode"`
-	IPAddress string     `json:"ip_address,omitempty"`
-	Subnet    subnetView `json:"subnet"`
-}
-
-type subnetView struct {
-	CIDR string `json:"cidr"`
-}
-
-func nullIfEmpty(value string) *string {
-	if value == "" {
-		return nil
+func (s *Simulator) recordView(r *Record) recordView {
+	view := recordView{ID: r.ID, FQDN: r.fqdn(), AddressTTL: r.TTL, IPAddresses: none, ResourceRecords: none, ResourceURI: fmt.Sprintf("%sdnsresources/%d/", apiRoot, r.ID)}
+	if r.CNAME != "" {
+		view.ResourceRecords = []object{{"rrtype": "CNAME", "rrdata": r.CNAME}}
 	}
-	return &value
-}
-
-func (s *Simulator) view(h *Host) hostView {
-	annotations := map[string]string{}
-	maps.Copy(annotations, h.Annotations)
-	view := hostView{
-		SystemID: h.SystemID, Hostname: h.Hostname, FQDN: h.fqdn(), Owner: nullIfEmpty(h.Owner), Locked: h.Locked,
-		Status: int(h.Status), StatusName: h.Status.String(), StatusMessage: nullIfEmpty(h.Message), PowerState: h.powerState(),
-		OSystem: h.OS, DistroSeries: h.Series, OwnerData: annotations, WorkloadAnnotations: annotations,
-		Zone:     namedView{ID: new(slices.Index(s.site.Zones, h.Zone)), Name: h.Zone},
-		Pool:     namedView{ID: new(slices.Index(s.site.Pools, h.Pool)), Name: h.Pool},
-		TagNames: append([]string{}, h.Tags...), Architecture: h.Architecture,
-		CPUCount: h.CPUs, Memory: h.MemoryMiB, Storage: float64(h.DiskGB) * 1000, SwapSize: h.SwapSize,
-		Disks:       []diskView{{Name: "sda", Size: int64(h.DiskGB) * 1e9}},
-		IPAddresses: []string{}, InterfaceSet: []interfaceView{}, ResourceURI: apiRoot + "machines/" + h.SystemID + "/",
-	}
-	if s.site.Minor >= 3 {
-		view.EphemeralDeploy = &h.InMemory
-	}
-	if s.site.Minor >= 5 {
-		view.ErrorDescription = &h.Error
-	}
-	// Backward, so that a client that relies on the order of addresses gets the wrong one.
-	for i, nic := range slices.Backward(h.NICs) {
-		link := linkView{Mode: "auto", Subnet: subnetView{CIDR: nic.Subnet.String()}}
-		if nic.Unconfigured {
-			link.Mode = "link_up"
-		}
-		if nic.Address.IsValid() {
-			link.IPAddress = nic.Address.String()
-			view.IPAddresses = append(view.IPAddresses, link.IPAddress)
-		}
-		port := interfaceView{Name: fmt.Sprintf("eth%d", i), Type: "physical", Parents: []string{}, Children: []string{}, Links: []linkView{link}}
-		if nic.Bridged {
-			bridge := interfaceView{Name: fmt.Sprintf("br%d", i), Type: "bridge", Parents: []string{port.Name}, Children: []string{}, Links: port.Links}
-			port.Children, port.Links = []string{bridge.Name}, []linkView{}
-			view.InterfaceSet = append(view.InterfaceSet, bridge)
-		}
-		view.InterfaceSet, view.BootInterface = append(view.InterfaceSet, port), &port
+	for _, link := range r.Links {
+		view.IPAddresses = append(view.IPAddresses, s.addressView(link))
 	}
 	return view
 }
 
-type recordView struct {
-	ID              int               `json:"id"`
-	FQDN            string            `json:"fqdn"`
-	AddressTTL      *int              `json:"address_ttl"`
-	IPAddresses     []addressView     `json:"ip_addresses"`
-	ResourceRecords []otherRecordView `json:"resource_records"`
-	ResourceURI     string            `json:"resource_uri"`
-}
-
-type otherRecordView struct {
-	Type string `json:"rrtype"`
-	Data string `json:"rrdata"`
-}
-
-type addressView struct {
-	IP *string `json:"ip"`
-}
-
-func (s *Simulator) recordView(r *Record) recordView {
-	view := recordView{ID: r.ID, FQDN: r.fqdn(), AddressTTL: r.TTL, IPAddresses: []addressView{}, ResourceURI: fmt.Sprintf("%sdnsresources/%d/", apiRoot, r.ID)}
-	if view.ResourceRecords = []otherRecordView{}; r.CNAME != "" {
-		view.ResourceRecords = append(view.ResourceRecords, otherRecordView{Type: "CNAME", Data: r.CNAME})
+func (s *Simulator) addressView(link RecordLink) object {
+	view := object{
+		"ip": nil, "alloc_type": 4, "alloc_type_name": "User reserved", "created": "2026-01-01T00:00:00.000", "owner": nil,
+		"subnet": nil, "interface_set": none, "resource_uri": apiRoot + "ipaddresses/",
 	}
-	for _, link := range r.Links {
-		var address addressView
-		if linked := s.linked(link); linked.IsValid() {
-			address.IP = nullIfEmpty(linked.String())
+	if address := s.linked(link); address.IsValid() {
+		view["ip"] = address.String()
+	}
+	if h := s.site.Host(link.SystemID); h != nil && link.NIC < len(h.NICs) {
+		nic := h.NICs[link.NIC]
+		view["alloc_type"], view["alloc_type_name"] = 0, "Automatic"
+		if nic.DHCP {
+			view["alloc_type"], view["alloc_type_name"] = 6, "Discovered"
 		}
-		view.IPAddresses = append(view.IPAddresses, address)
+		view["subnet"], view["interface_set"] = subnetView(nic.Subnet), interfaceViews(h, link.NIC)[:1]
+	}
+	return view
+}
+
+// publishedView is the entry that all=true adds for each name that has addresses.
+func publishedView(fqdn string, addresses []netip.Addr) recordView {
+	view := recordView{ID: -1, FQDN: fqdn, ResourceURI: apiRoot + "dnsresources/-1/"}
+	for _, address := range addresses {
+		view.ResourceRecords = append(view.ResourceRecords, object{
+			"rrtype": "A", "rrdata": address.String(), "ttl": 30, "system_id": nil, "node_type": nil, "user_id": nil, "dnsresource_id": nil, "dnsdata_id": nil,
+		})
 	}
 	return view
 }

@@ -12,9 +12,10 @@ import (
 
 // Where a Nodeyard mark shows on a host.
 const (
-	markPrefix = "nodeyard-"
-	markKey    = "nodeyard-mark"
-	holderKey  = "nodeyard-holder"
+	markPrefix    = "nodeyard-"
+	markKey       = "nodeyard-mark"
+	holderKey     = "nodeyard-holder"
+	quarantineKey = "nodeyard-quarantine"
 )
 
 const maxWrites = 10_000
@@ -62,8 +63,12 @@ func (s *Simulator) Inventory() []sim.Instance {
 	defer s.mu.Unlock()
 	var instances []sim.Instance
 	for _, h := range s.site.Hosts {
+		state := h.Status.String()
+		if h.quarantined() {
+			state = "Quarantined"
+		}
 		if h.Status != Ready {
-			instances = append(instances, sim.Instance{Backend: Name, ID: h.SystemID, State: h.Status.String(), Mark: h.mark()})
+			instances = append(instances, sim.Instance{Backend: Name, ID: h.SystemID, State: state, Mark: h.mark()})
 		}
 	}
 	for _, r := range s.site.Records {
@@ -73,6 +78,8 @@ func (s *Simulator) Inventory() []sim.Instance {
 }
 
 func (h *Host) mark() string { return cmp.Or(h.annotation(markKey), h.AgentName) }
+
+func (h *Host) quarantined() bool { return h.annotation(quarantineKey) != "" }
 
 // annotation returns one of the present tenant's.
 func (h *Host) annotation(key string) string {
@@ -106,7 +113,7 @@ func (w *witness) violate(c call, format string, args ...any) {
 func (s *Simulator) judgeChange(h *Host, c call) {
 	claimant, holder := strings.CutPrefix(c.form.Get("comment"), "Nodeyard: ")
 	switch op := cmp.Or(c.op, c.method); {
-	case op == "set_workload_annotations":
+	case op == "set_workload_annotations" && c.form.Has(markKey):
 		// That is how a host is adopted, but one mark must never replace another.
 		if present := h.annotation(markKey); present != "" && present != c.form.Get(markKey) {
 			s.violate(c, "overwrote the mark on %s", h.SystemID)
@@ -125,6 +132,19 @@ func (s *Simulator) judgeChange(h *Host, c call) {
 	}
 }
 
+// judgeQuarantine comes after a host was annotated.
+func (s *Simulator) judgeQuarantine(h *Host, c call) {
+	if c.form.Get(quarantineKey) != "" && (h.Status == Deploying || (h.Fetched && h.On)) {
+		s.violate(c, "quarantined %s, which can run its bootstrap data", h.SystemID)
+	}
+}
+
+// setAside is true for a host that counts as no machine's any more. Marking one broken takes its
+// owner away before 3.6, even if the state does not last.
+func (h *Host) setAside() bool {
+	return h.Status == Broken || h.quarantined() || (h.Owner == "" && h.Status == FailedDeployment)
+}
+
 // judgeTaking comes after a host was allocated or annotated.
 func (s *Simulator) judgeTaking(h *Host, c call) {
 	if !strings.HasPrefix(h.mark(), markPrefix) {
@@ -132,7 +152,7 @@ func (s *Simulator) judgeTaking(h *Host, c call) {
 	}
 	holder := h.annotation(holderKey)
 	for _, other := range s.site.Hosts {
-		if other != h && other.Status != Broken && (other.mark() == h.mark() || (holder != "" && other.annotation(holderKey) == holder)) {
+		if other != h && !other.setAside() && (other.mark() == h.mark() || (holder != "" && other.annotation(holderKey) == holder)) {
 			s.violate(c, "holds both %s and %s for one machine", other.SystemID, h.SystemID)
 		}
 	}

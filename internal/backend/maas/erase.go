@@ -1,0 +1,118 @@
+package maas
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// eraseFlags are MAAS's way to name a mode. With neither, it overwrites the disks.
+type eraseFlags struct{ secure, quick bool }
+
+func flagsOf(mode infrav1.MaasDiskErase) eraseFlags {
+	either := mode == infrav1.MaasDiskEraseSecureOrQuick
+	return eraseFlags{secure: either || mode == infrav1.MaasDiskEraseSecure, quick: either || mode == infrav1.MaasDiskEraseQuick}
+}
+
+// weakerThan reports whether these flags can leave data that the wanted ones would destroy. Only a
+// quick erase leaves any.
+func (f eraseFlags) weakerThan(wanted eraseFlags) bool {
+	return f.quick && (!wanted.quick || (wanted.secure && !f.secure))
+}
+
+// erasePolicy is the site's.
+type erasePolicy struct {
+	forced bool
+	eraseFlags
+}
+
+func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err error) {
+	setting := func(name string) (value bool) {
+		if err == nil {
+			value, err = send[bool](ctx, c, request{method: http.MethodGet, path: "maas/", op: "get_config", params: url.Values{"name": {name}}})
+		}
+		return value
+	}
+	if policy.forced = setting("enable_disk_erasing_on_release"); policy.forced {
+		policy.secure, policy.quick = setting("disk_erase_with_secure_erase"), setting("disk_erase_with_quick_erase")
+	}
+	// A user who may not read the settings can only ask for a mode.
+	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+		return erasePolicy{}, nil
+	}
+	return policy, backend.Settled(err)
+}
+
+// overrides is true if the site chooses the mode, whatever a release asks for.
+func (p erasePolicy) overrides(v version) bool { return p.forced && !v.before(3, 5) }
+
+func (p erasePolicy) allow(v version, mode infrav1.MaasDiskErase) error {
+	if mode == "" || !p.overrides(v) || !p.weakerThan(flagsOf(mode)) {
+		return nil
+	}
+	return backend.Errorf(backend.Misconfigured,
+		"spec.diskErase is %s, but MAAS forces a quick erase on every release, which leaves the data: turn off its setting disk_erase_with_quick_erase or enable_disk_erasing_on_release, or remove spec.diskErase", mode)
+}
+
+// erasure is what a release must do about the disks.
+type erasure struct {
+	// form asks for it.
+	form url.Values
+	// happens is also true if the site erases unasked. That is only looked up where it matters.
+	happens bool
+	// abortFirst is true if a deployment must be cancelled: from 3.6, an erasing release leaves its
+	// workflow running, which fails the host an hour later, whoever has it then.
+	abortFirst bool
+}
+
+func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, error) {
+	mode, err := d.modeFor(ctx, m, h)
+	if err != nil || (mode == "" && h.Status != statusDeploying && h.Status != statusFailedDiskErasing) {
+		return erasure{form: url.Values{}}, err
+	}
+	version, err := d.catalog.version.Get(ctx)
+	if err != nil {
+		return erasure{}, backend.Settled(err)
+	}
+	// It is read afresh, since a release that counts on it would otherwise erase nothing.
+	policy, err := readErasePolicy(ctx, d.client)
+	if err != nil {
+		return erasure{}, err
+	}
+	plan := erasure{form: url.Values{}, happens: mode != "" || policy.forced}
+	plan.abortFirst = plan.happens && h.Status == statusDeploying && !version.before(3, 6)
+	// If the site asks too, MAAS erases in the state Releasing, which ends as soon as the host reads as off.
+	if flags := flagsOf(mode); mode != "" && !policy.overrides(version) {
+		// Before 3.5 a mode alone erases nothing, and the site fills in a flag that is left out.
+		plan.form = url.Values{"erase": {"true"}, "secure_erase": {strconv.FormatBool(flags.secure)}, "quick_erase": {strconv.FormatBool(flags.quick)}}
+	}
+	return plan, policy.allow(version, mode)
+}
+
+// modeFor spares a host on which nothing was installed.
+func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
+	if m.Settings.DiskErase == "" || h.Status != statusAllocated || m.Claim.ProviderID != "" {
+		return m.Settings.DiskErase, nil
+	}
+	// An installation that has begun leads back to Allocated only through an abort.
+	events, err := d.events(ctx, h.SystemID, "INFO", maxEvents, 0)
+	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+		return m.Settings.DiskErase, nil
+	}
+	for _, e := range events {
+		switch e.Type {
+		case eventAborted:
+			return m.Settings.DiskErase, nil
+		case eventReleased:
+			return "", nil
+		}
+	}
+	if len(events) >= maxEvents {
+		return m.Settings.DiskErase, nil
+	}
+	return "", err
+}

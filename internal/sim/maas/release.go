@@ -1,0 +1,189 @@
+package maas
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+)
+
+var releasable = []Status{Deployed, Broken, Deploying, Allocated, FailedDeployment, ReleasingFailed, FailedDiskErasing}
+
+func (s *Simulator) release(h *Host, c call) reply {
+	switch {
+	case h.Status == Ready || h.Status == Releasing:
+		return s.show(h)
+	case !slices.Contains(releasable, h.Status):
+		return text(http.StatusConflict, "Machine cannot be released in its current state ('%s').", h.Status)
+	}
+	if mode := s.eraseMode(c); mode != "" {
+		return s.erase(h, c, mode)
+	}
+	if failure, failed := s.startRelease(h); failed {
+		return failure
+	}
+	h.Erased = ""
+	return s.show(h)
+}
+
+// startRelease clears agent_name and the OS even if it fails, since the power-off comes after the commit.
+func (s *Simulator) startRelease(h *Host) (reply, bool) {
+	h.AgentName, h.OS, h.Series, h.ErasingInRelease = "", "", "", false
+	s.log(h, "INFO", "Releasing", "")
+	if h.powerState() == "off" || !h.hasBMC() {
+		s.finishRelease(h)
+		return reply{}, false
+	}
+	if failure, failed := s.powerFailure(h); failed {
+		return failure, true
+	}
+	h.Status, h.Due = Releasing, time.Now().Add(s.scaled(s.site.Delays.PowerOff))
+	return reply{}, false
+}
+
+func (s *Simulator) finishRelease(h *Host) {
+	h.Status, h.Owner, h.AgentName, h.Annotations, h.Due = Ready, "", "", nil, time.Time{}
+	h.OS, h.Series, h.UserData, h.Fetched, h.InMemory, h.On, h.ErasingInRelease = "", "", "", false, false, false, false
+	s.dropAddresses(h)
+	s.options.Hardware.Wipe(h.SystemID)
+	s.log(h, "INFO", "Released", "")
+	if h.Composed {
+		s.site.Hosts = slices.DeleteFunc(s.site.Hosts, func(other *Host) bool { return other == h })
+	}
+}
+
+func (m EraseMode) flags() (secure, quick bool) {
+	m = cmp.Or(m, EraseSecure)
+	return m == EraseSecure || m == EraseSecureOrQuick, m == EraseQuick || m == EraseSecureOrQuick
+}
+
+// asksToErase is true if the request itself does. Before 3.5 a mode alone does not.
+func (s *Simulator) asksToErase(c call) bool {
+	return c.flag("erase") || (s.site.Minor >= 5 && (c.flag("secure_erase") || c.flag("quick_erase")))
+}
+
+// eraseMode is empty if nothing is erased.
+func (s *Simulator) eraseMode(c call) EraseMode {
+	if !s.asksToErase(c) && !s.site.ForceErase {
+		return ""
+	}
+	// Before 3.5 the site fills in each flag that is left out. From then on a site that forces erasing sets both.
+	secure, quick := s.site.EraseMode.flags()
+	for name, flag := range map[string]*bool{"secure_erase": &secure, "quick_erase": &quick} {
+		if (s.site.Minor < 5 && c.form.Has(name)) || (s.site.Minor >= 5 && !s.site.ForceErase) {
+			*flag = c.flag(name)
+		}
+	}
+	switch {
+	case secure && quick:
+		return EraseSecureOrQuick
+	case secure:
+		return EraseSecure
+	case quick:
+		return EraseQuick
+	default:
+		return EraseFull
+	}
+}
+
+func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
+	if s.site.Faults.NoRack && s.site.Minor < 5 {
+		return text(http.StatusBadRequest, "Ephemeral operating system ubuntu jammy is unavailable.")
+	}
+	if h.Status == Deploying && s.site.Minor >= 6 {
+		// Unlike a plain release, this one does not cancel the deploy workflow.
+		h.WorkflowEnds = time.Now().Add(s.scaled(workflowTimeout))
+	}
+	// If both the site and the request name the script, MAAS takes it for a release with scripts.
+	status, failedStatus := DiskErasing, FailedDiskErasing
+	if h.ErasingInRelease = s.site.Minor >= 5 && s.site.ForceErase && s.asksToErase(c); h.ErasingInRelease {
+		status, failedStatus = Releasing, ReleasingFailed
+	}
+	h.Status, h.UserData = status, ""
+	if failure, failed := s.powerFailure(h); failed {
+		s.revertStart(h, c, "DISK_ERASING", failedStatus)
+		return failure
+	}
+	answer := s.show(h)
+	switch {
+	case !h.hasBMC():
+		// It waits for a person to start the host, and has no time-out.
+		h.Due = time.Time{}
+	case h.Faults.DeadBMC:
+		h.Due = time.Now().Add(s.scaled(s.site.Delays.PowerOff))
+	default:
+		h.Erased, h.On, h.Fetched, h.Due = mode, true, false, time.Now().Add(s.scaled(s.site.Delays.Erase))
+		s.options.Hardware.Wipe(h.SystemID)
+	}
+	h.Stage = 0
+	if h.Faults.DeadBMC {
+		h.Stage = notStarted
+	}
+	return answer
+}
+
+// notStarted is the stage of an erasure whose host could not be powered on.
+const notStarted = -1
+
+func (s *Simulator) finishErasing(h *Host) {
+	switch {
+	case h.Stage == notStarted:
+		s.failPower(h, FailedDiskErasing, "on")
+	case h.Faults.Erase && h.ErasingInRelease:
+		s.markFailed(h, ReleasingFailed, "Failed to release machine.")
+	case h.Faults.Erase:
+		s.markFailed(h, FailedDiskErasing, "Failed to erase disks.")
+	default:
+		if _, failed := s.startRelease(h); failed {
+			s.markFailed(h, ReleasingFailed, "Node operation 'Releasing' timed out after 5 minutes.")
+		}
+	}
+}
+
+// markBroken begins a release that finishes only if the host is off already. Otherwise the
+// annotations stay, also once it is fixed.
+func (s *Simulator) markBroken(h *Host, c call) reply {
+	if h.Owner != "" && h.Owner != c.user.Name {
+		return forbidden
+	}
+	s.logRequest(h, c, "User marking node broken")
+	from, failure, failed := h.Status, reply{}, false
+	if slices.Contains(releasable, from) {
+		failure, failed = s.startRelease(h)
+	}
+	if h.Error = c.form.Get("comment"); s.site.Minor < 6 {
+		h.Owner = ""
+	}
+	switch {
+	case failed && from == Allocated && h.Owner == "":
+		// Going back to Allocated fails too, for lack of an owner.
+		failure = text(http.StatusInternalServerError, "'NoneType' object has no attribute 'username'")
+	case failed:
+		return failure
+	}
+	h.Status, h.BrokenFrom, h.Due = Broken, from, time.Time{}
+	if failed {
+		return failure
+	}
+	answer := s.show(h)
+	s.switchOff(h)
+	return answer
+}
+
+// markFixed returns a host that was Deployed to that state: off, and with no OS and no address.
+func (s *Simulator) markFixed(h *Host, c call) reply {
+	switch {
+	case !c.user.Admin:
+		return forbidden
+	case h.Status != Broken:
+		return text(http.StatusConflict, "Can't mark a non-broken node as 'Ready'.")
+	case h.BrokenFrom == Deployed:
+		h.Status = Deployed
+	default:
+		h.Status, h.Owner, h.StaleAnnotations, h.Fetched = Ready, "", true, false
+		s.dropAddresses(h)
+		s.options.Hardware.Wipe(h.SystemID)
+	}
+	h.Error = ""
+	return s.show(h)
+}
