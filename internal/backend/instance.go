@@ -65,6 +65,9 @@ type Instance struct {
 	// CannotStart is true for a quarantined instance that provably has not run the claim's bootstrap
 	// data and never will, whatever its power.
 	CannotStart bool
+	// Interrupted is true for an instance whose setup failed only because of an outage of the back
+	// end, and that has not run its bootstrap data. It is released, and no attempt is counted.
+	Interrupted bool
 	// Expires is when the instance's NodeIdentity does.
 	Expires time.Time
 

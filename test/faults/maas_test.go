@@ -50,8 +50,11 @@ func (r *run) killBMC(e event) bool {
 	return r.until(e, func() { maas.EditHost(id, func(h *simmaas.Host) { h.Faults.DeadBMC = false }) })
 }
 
-// stopRack is no cause for a machine to fail.
+// stopRack is no cause for a machine to fail, even if it outlasts the time-out of a deployment.
 func (r *run) stopRack(e event) bool {
+	if e.choice%4 == 0 {
+		e.lasts += 70 * time.Minute
+	}
 	maas := r.maas(e)
 	set := func(absent bool) { maas.Edit(func(site *simmaas.Site) { site.Faults.NoRack = absent }) }
 	set(true)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -53,6 +54,38 @@ func TestMaasAFaultOfTheWholeSiteUsesNoAttemptAndErasesNoHost(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestMaasADeploymentThatAnAbsentRackCutsShortUsesNoAttempt(t *testing.T) {
+	for name, fault := range faults {
+		t.Run(name, func(t *testing.T) {
+			onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("cp", erasing(infrav1.MaasDiskEraseFull))
+				awaitMark(w, machine)
+				setRack(maas, false)
+				w.InjectOnce("set_workload_annotations", fault)
+				wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "rack controller", "keeps trying")
+				w.StopManager()
+				setRack(maas, true)
+				w.InjectOnce("release", fault)
+				w.Restart()
+				machine.AwaitRunning()
+				want(w, "failed attempts", len(machine.Infra().Binding().Claim.FailedAttempts), 0)
+				want(w, "erased", maas.Host("h00001").Erased, "")
+			})
+		})
+	}
+}
+
+// Only some hosts may lack a rack controller or an address, which MAAS's answer does not tell.
+func TestMaasMarkingAHeldHostBrokenHasAnotherTried(t *testing.T) {
+	onEachMaas(t, 2, func(w *world.World, maas *world.Maas) {
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.NICs[1].Subnet = netip.MustParsePrefix("198.18.32.0/30") })
+		machine := w.ReadyCluster().NewMachine("worker")
+		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "No more IPs")
+		maas.Do(simmaas.AdminKey, "h00001", "mark_broken", nil)
+		want(w, "the host", machine.AwaitRunning().ID(), "h00002")
+	})
 }
 
 func TestMaasADeletionWaitsForTheRackAndGoesOnByItself(t *testing.T) {

@@ -30,6 +30,7 @@ const (
 	callDeploy     = "deploy"
 	callAbort      = "abort"
 	callQuarantine = "quarantine"
+	callNoteOutage = "note-outage"
 	callRelease    = "release"
 	callPowerOn    = "power_on"
 	callPowerOff   = "power_off"

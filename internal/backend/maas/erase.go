@@ -93,8 +93,11 @@ func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, e
 	return plan, policy.allow(version, mode)
 }
 
-// modeFor spares a host on which nothing was installed.
+// modeFor spares a host that a fault of the site has kept from being deployed.
 func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
+	if h.interrupted() && h.Status == statusFailedDeployment {
+		return "", nil
+	}
 	if m.Settings.DiskErase == "" || h.Status != statusAllocated || m.Claim.ProviderID != "" {
 		return m.Settings.DiskErase, nil
 	}

@@ -82,19 +82,16 @@ func (e event) text() string { return backend.OneLine(cmp.Or(e.Description, e.Ty
 var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b|'Releasing' timed out`)
 
 // failureReason says why a deployment failed. From 3.6 MAAS often logs no reason.
-func (d *driver) failureReason(ctx context.Context, h host) (string, error) {
-	past, err := d.history(ctx, h.SystemID)
-	switch failure := past.lastFailure(); {
-	case err != nil:
-		return "", err
+func (h history) failureReason(failed host) string {
+	switch failure := h.lastFailure(); {
 	case failure.Type != "":
-		return failure.text(), nil
-	case h.bmcFails():
-		return bmcSilent, nil
-	case h.PowerState == "off":
-		return "MAAS logged no reason, and the host is off: check its BMC", nil
+		return failure.text()
+	case failed.bmcFails():
+		return bmcSilent
+	case failed.PowerState == "off":
+		return "MAAS logged no reason, and the host is off: check its BMC"
 	default:
-		return "MAAS logged no reason, as when a deployment times out: check the host's console", nil
+		return "MAAS logged no reason, as when a deployment times out: check the host's console"
 	}
 }
 

@@ -23,7 +23,7 @@ func instanceID(providerID, _ string) (string, error) {
 }
 
 func (h host) instance() backend.Instance {
-	return backend.Instance{
+	instance := backend.Instance{
 		ID: h.SystemID, Phase: h.phase(), Power: power(h.PowerState),
 		State: h.StatusName, Detail: backend.OneLine(h.detail()),
 		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder, Unread: h.lostOwner() && !h.markChecked,
@@ -31,6 +31,11 @@ func (h host) instance() backend.Instance {
 		ProviderID:  "maas:///" + h.Zone.Name + "/" + h.SystemID,
 		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
 	}
+	if h.interrupted() {
+		// Without an address it leaves the DNS record, as it must before its release.
+		instance.Interrupted, instance.Addresses = true, nil
+	}
+	return instance
 }
 
 // marks ignores annotations from an earlier tenancy. Only a finished release clears them, so they
@@ -62,6 +67,10 @@ func (h host) markedFixed() bool {
 
 func (h host) quarantined() bool { return h.marks().Quarantine != "" }
 
+func (h host) interrupted() bool {
+	return h.marks().Outage != "" && (h.phase() == backend.Releasing || (h.phase() != backend.Quarantined && (h.Status == statusFailedDeployment || h.releaseFailed())))
+}
+
 func (h host) releaseFailed() bool {
 	return h.Status == statusFailedReleasing || h.Status == statusFailedDiskErasing
 }
@@ -82,6 +91,8 @@ func (h host) detail() string {
 		return ""
 	case h.quarantined():
 		return "Nodeyard has quarantined it, because MAAS could not power it off (" + h.Annotations.Quarantine + ")"
+	case h.interrupted():
+		return "no rack controller was connected, so it is released to start over"
 	case h.Status == statusBroken && h.ErrorDescription != nil:
 		return *h.ErrorDescription
 	case h.markedFixed():

@@ -33,7 +33,7 @@ func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (back
 		step.Next = d.allocate(m)
 	case !r.bears(m.Claim.Mark):
 		d.noteTaken(m.Claim.ID)
-	case r.phase() == backend.Quarantined, r.markedFixed():
+	case r.phase() == backend.Quarantined, r.markedFixed(), r.interrupted():
 	case r.Locked && r.Status == statusAllocated:
 		err = lockedError(r.host)
 	case r.unannotated && !r.Locked:
@@ -45,8 +45,7 @@ func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (back
 	case r.Status == statusAllocated:
 		step.Next, err = d.deploy(ctx, m)
 	case r.Status == statusFailedDeployment:
-		d.noteDeployment(r.SystemID, true)
-		step.Instance.Detail, err = d.failureReason(ctx, r.host)
+		return d.judgeFailure(ctx, m, r)
 	case (r.Status == statusDeploying || r.Status == statusDeployed) && r.Series == "":
 		step.Instance.Phase, step.Instance.Detail = backend.Failed, "someone else tried to release it or to mark it broken"
 	case (r.Status == statusDeploying || r.Status == statusDeployed) && !r.runs(m.Settings.Image):

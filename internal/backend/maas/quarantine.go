@@ -44,14 +44,18 @@ func (d *driver) cannotPower(ctx context.Context, m machine, r reading, cause st
 	case !harmless || r.Owner != d.user().Name:
 		return step, deadBMCError(r.host, cause)
 	}
-	step.Next = &backend.Call[backend.Step]{Name: callQuarantine, Do: func(ctx context.Context) (backend.Step, error) {
-		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "set_workload_annotations", url.Values{quarantineAnnotation: {cause}})
+	step.Next = d.writeAnnotation(m, r, callQuarantine, quarantineAnnotation, cause)
+	return step, nil
+}
+
+func (d *driver) writeAnnotation(m machine, r reading, call, key, value string) *backend.Call[backend.Step] {
+	return &backend.Call[backend.Step]{Name: call, Do: func(ctx context.Context) (backend.Step, error) {
+		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "set_workload_annotations", url.Values{key: {value}})
 		if err != nil {
 			return backend.Step{}, err
 		}
 		return answered(m, h, r)
 	}}
-	return step, nil
 }
 
 func deadBMCError(h host, cause string) error {

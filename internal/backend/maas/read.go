@@ -114,6 +114,8 @@ func (r reading) landed(claim backend.Claim) bool {
 		return !r.unannotated
 	case callQuarantine:
 		return r.quarantined()
+	case callNoteOutage:
+		return r.Annotations.Outage != ""
 	case callDeploy:
 		return r.Status == statusDeploying || r.Status == statusDeployed || r.Status == statusFailedDeployment
 	default:

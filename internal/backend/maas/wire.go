@@ -56,6 +56,7 @@ const (
 	holderAnnotation     = "nodeyard-holder"
 	userAnnotation       = "nodeyard-user"
 	quarantineAnnotation = "nodeyard-quarantine"
+	outageAnnotation     = "nodeyard-outage"
 )
 
 type annotations struct {
@@ -65,6 +66,8 @@ type annotations struct {
 	User string `json:"nodeyard-user"`
 	// Quarantine is why Nodeyard has set the host aside.
 	Quarantine string `json:"nodeyard-quarantine"`
+	// Outage is set if the deployment failed while no rack controller was connected.
+	Outage string `json:"nodeyard-outage"`
 }
 
 type blockDevice struct {

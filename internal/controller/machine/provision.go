@@ -102,6 +102,8 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		return outcome{}, p.fail(ctx, "someone removed its mark after it was given the bootstrap data")
 	case !p.ours(*p.instance):
 		return outcome{}, p.giveUp(ctx)
+	case p.instance.Interrupted:
+		return p.startOver(ctx)
 	}
 
 	switch p.instance.Phase {
@@ -125,6 +127,20 @@ func (p *pass[S]) progress() outcome {
 		result.reason = infrav1.ProvisioningStartedReason
 	}
 	return result
+}
+
+// startOver releases an instance without blaming it, so that it or another can be set up anew.
+func (p *pass[S]) startOver(ctx context.Context) (outcome, error) {
+	switch gone, err := p.release(ctx); {
+	case err != nil:
+		return outcome{}, err
+	case !gone:
+		return outcome{phase: infrav1.MachineProvisioning, reason: infrav1.ProvisioningReason, message: p.releaseProgress()}, nil
+	case p.ours(*p.instance):
+		return outcome{}, p.fail(ctx, p.instance.Detail)
+	default:
+		return outcome{}, p.giveUp(ctx)
+	}
 }
 
 // refused gives up an instance that the back end would not hand over, so that the claim does not
