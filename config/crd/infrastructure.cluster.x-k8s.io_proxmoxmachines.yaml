@@ -326,6 +326,14 @@ spec:
                     maxLength: 64
                     minLength: 16
                     type: string
+                  unansweredUpload:
+                    description: |-
+                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
+                      was sent again. It could still arrive, so the data does not count as removed until the settle
+                      time has passed.
+                    format: date-time
+                    pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
                   user:
                     description: user is the back end's account that made the claim.
                     maxLength: 256
@@ -1472,6 +1480,14 @@ spec:
                     description: token is random.
                     maxLength: 64
                     minLength: 16
+                    type: string
+                  unansweredUpload:
+                    description: |-
+                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
+                      was sent again. It could still arrive, so the data does not count as removed until the settle
+                      time has passed.
+                    format: date-time
+                    pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
                     description: user is the back end's account that made the claim.

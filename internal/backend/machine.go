@@ -157,6 +157,9 @@ type Call[Result any] struct {
 	// Repeatable is true if the call is harmless whenever, and however often, it lands. Any other
 	// call is recorded first.
 	Repeatable bool
+	// Uploads is true for a call that only stores the claim's bootstrap medium. It is recorded, and may
+	// be made again while an earlier try is unanswered: only the medium's removal must wait for that try.
+	Uploads bool
 	// Do makes the call, and returns what is known after it. The zero result beside an error of a
 	// known outcome means that the call had no effect.
 	Do func(context.Context) (Result, error)

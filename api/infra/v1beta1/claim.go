@@ -79,6 +79,12 @@ type Claim struct {
 	// callInFlight is a call that may have been sent and is not known to be over.
 	// +optional
 	CallInFlight *CallInFlight `json:"callInFlight,omitempty"`
+
+	// unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
+	// was sent again. It could still arrive, so the data does not count as removed until the settle
+	// time has passed.
+	// +optional
+	UnansweredUpload *metav1.Time `json:"unansweredUpload,omitempty"`
 }
 
 // CallInFlight is a back-end call that is unsafe to repeat and whose outcome is not yet known.

@@ -41,10 +41,41 @@ func (e *SettlingError) Error() string {
 // RequireSettled fails while a call in flight may still take effect. A claim may be given up only
 // after it has passed.
 func (p *Pass) RequireSettled() error {
+	if err := p.requireNoCallInFlight(); err != nil {
+		return err
+	}
+	if settles := p.uploadSettlesAt(); !settles.IsZero() {
+		p.RequeueWithin(time.Until(settles))
+		return &SettlingError{Call: "upload", Until: settles}
+	}
+	return nil
+}
+
+func (p *Pass) requireNoCallInFlight() error {
 	if call := p.inFlight(); call != nil {
 		return &SettlingError{Call: call.Name, Until: p.settlesAt()}
 	}
 	return nil
+}
+
+// dropSettledCalls comes before any read, so that every read of the pass is one made after the settle time.
+func (p *Pass) dropSettledCalls() {
+	passed := func(settles time.Time) bool { return !settles.IsZero() && !time.Now().Before(settles) }
+	if passed(p.settlesAt()) {
+		p.Claim().CallInFlight = nil
+	}
+	// A removal that is under way may have run before the upload arrived, so its end would prove nothing.
+	if passed(p.uploadSettlesAt()) && p.inFlight() == nil {
+		p.Claim().UnansweredUpload = nil
+	}
+}
+
+// uploadSettlesAt is when an upload that was sent again can no longer arrive, or zero.
+func (p *Pass) uploadSettlesAt() time.Time {
+	if claim := p.Claim(); claim != nil && claim.UnansweredUpload != nil {
+		return claim.UnansweredUpload.Add(p.SettleTime)
+	}
+	return time.Time{}
 }
 
 // settlesAt is when the call in flight can no longer land. It is zero if there is none, or if the
@@ -74,6 +105,9 @@ func (p *Pass) Landed() {
 // unless its outcome becomes known.
 func Do[Result any](ctx context.Context, p *Pass, call *backend.Call[Result]) (Result, error) {
 	var none Result
+	if earlier := p.inFlight(); call.Uploads && earlier != nil && earlier.Name == call.Name && earlier.Task == "" {
+		p.Claim().UnansweredUpload, p.Claim().CallInFlight = &earlier.Since, nil
+	}
 	if !call.Repeatable {
 		if err := p.record(ctx, call.Name); err != nil {
 			return none, err
@@ -100,7 +134,7 @@ func Do[Result any](ctx context.Context, p *Pass, call *backend.Call[Result]) (R
 }
 
 func (p *Pass) record(ctx context.Context, name string) error {
-	if err := errors.Join(p.RequireSettled(), ctx.Err()); err != nil {
+	if err := errors.Join(p.requireNoCallInFlight(), ctx.Err()); err != nil {
 		return err
 	}
 	p.Claim().CallInFlight = &infrav1.CallInFlight{Name: name, Since: metav1.Now().Rfc3339Copy()}

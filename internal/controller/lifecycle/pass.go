@@ -49,10 +49,7 @@ type Pass struct {
 // Begin starts a pass.
 func (c *Controller) Begin(object infrav1.Object, cluster *clusterv1.Cluster) *Pass {
 	p := &Pass{Controller: c, Cluster: cluster, object: object, stored: clone(object)}
-	// This comes before any read, so that every read of the pass is one made after the settle time.
-	if settles := p.settlesAt(); !settles.IsZero() && !time.Now().Before(settles) {
-		p.Claim().CallInFlight = nil
-	}
+	p.dropSettledCalls()
 	return p
 }
 

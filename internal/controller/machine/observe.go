@@ -108,6 +108,9 @@ func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
 	if err := p.pursue(ctx, remover.RemoveBootstrapData, noVeto); err != nil || p.waiting {
 		return err
 	}
+	if err := p.RequireSettled(); err != nil {
+		return err
+	}
 	p.claim().BootstrapMedium = ""
 	if err := p.Save(ctx); err != nil {
 		return err

@@ -95,9 +95,7 @@ func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
 	if step.Landed {
 		p.Landed()
 	}
-	if step.Warning != "" {
-		p.Event(ctx, corev1.EventTypeWarning, "BackendWarning", "%s", step.Warning)
-	}
+	p.warn(ctx, step)
 	p.Account.Note(step.Instance)
 	p.instance, p.waiting = &step.Instance, step.Wait > 0
 	switch claim := p.claim(); {
@@ -109,6 +107,12 @@ func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
 		claim.Taken = false
 	}
 	return nil
+}
+
+func (p *pass[S]) warn(ctx context.Context, step backend.Step) {
+	if step.Warning != "" {
+		p.Event(ctx, corev1.EventTypeWarning, "BackendWarning", "%s", step.Warning)
+	}
 }
 
 // read sees the claimed instance afresh.
@@ -196,6 +200,7 @@ func (p *pass[S]) do(ctx context.Context, proposal backend.Step) (backend.Step, 
 		p.seeDespiteError(ctx, step)
 	case claim.CallInFlight == nil:
 		claim.Taken, claim.BootstrapMedium = taken, medium
+		p.warn(ctx, step)
 	}
 	return step, err
 }
