@@ -219,10 +219,10 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 		w.mu.Lock()
 		w.requests = append(w.requests, Request{request, body})
 		w.mu.Unlock()
-		if handler.ServeHTTP(reply, received); !op.Read {
-			w.Nudge()
+		if !op.Read {
+			defer w.Nudge()
 		}
-		return nil
+		return serve(handler, reply, received)
 	}
 	err := m.attempt(op, deliver)
 	if status, fromProxy := errors.AsType[proxyError](err); fromProxy {
@@ -238,6 +238,19 @@ func (m *managerRun) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.Status = fmt.Sprintf("%d %s", response.StatusCode, reply.reason)
 	}
 	return response, nil
+}
+
+// serve lets a handler drop the connection, in the way that it would under an http.Server.
+func serve(handler http.Handler, reply http.ResponseWriter, request *http.Request) (err error) {
+	defer func() {
+		if cause := recover(); cause == any(http.ErrAbortHandler) {
+			err = errLost
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	handler.ServeHTTP(reply, request)
+	return nil
 }
 
 // recordedReply is a sim.ReasonWriter.

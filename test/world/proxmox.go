@@ -1,6 +1,7 @@
 package world
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"slices"
@@ -26,6 +27,32 @@ type Proxmox struct {
 	Token simproxmox.Token
 	// Machine is what each machine starts as.
 	Machine infrav1.ProxmoxMachineSettings
+	// Via names what the credentials have URLs for: hosts, or the Balancer. By default they have one URL,
+	// which leads to the first host that is up.
+	Via []string
+}
+
+// Balancer is a load balancer that gives each request to any host that is up, with quorum or without.
+const Balancer = "balancer"
+
+const viaDomain = ".proxmox.test"
+
+// Address is the host name of an entry of Via.
+func (*Proxmox) Address(via string) string { return via + viaDomain }
+
+func (p *Proxmox) join(w *World) {
+	random := rand.New(&lockedSource{source: rand.NewPCG(3, 4)})
+	for _, name := range p.Via {
+		w.AddServer(p.Address(name), http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+			if name == Balancer {
+				p.Edit(func(site *simproxmox.Site) {
+					up := slices.DeleteFunc(slices.Clone(site.Hosts), func(h *simproxmox.Host) bool { return h.Down })
+					request.Host = up[random.IntN(len(up))].Name
+				})
+			}
+			p.ServeHTTP(reply, request)
+		}))
+	}
 }
 
 // NewProxmox returns a rig with three hosts, and a range of so many VMIDs.
@@ -65,7 +92,11 @@ func (p *Proxmox) Start(hardware sim.Hardware) (http.Handler, func()) {
 
 // Credentials implements Rig.
 func (p *Proxmox) Credentials(host string) map[string]string {
-	return map[string]string{"url": "https://" + host + ":8006", "token": p.Token.ID, "secret": p.Token.Secret}
+	urls := "https://" + host + ":8006"
+	if len(p.Via) > 0 {
+		urls = "https://" + strings.Join(p.Via, viaDomain+":8006 https://") + viaDomain + ":8006"
+	}
+	return map[string]string{"url": urls, "token": p.Token.ID, "secret": p.Token.Secret}
 }
 
 // NewMachine implements Rig.

@@ -26,9 +26,14 @@ type statusRow struct {
 func (s *Simulator) clusterStatus(c call) (reply, error) {
 	var rows []statusRow
 	hosts, o := s.site.Hosts, s.observer(c.entry)
+	if entry := s.site.Host(c.entry); entry.WithoutCorosync {
+		hosts = []*Host{entry}
+	}
 	clustered := len(hosts) > 1
 	if clustered {
-		rows = append(rows, statusRow{ID: "cluster", Type: "cluster", Name: "simulated", Nodes: len(hosts), Quorate: new(bit(s.site.quorate(c.entry))), Version: len(hosts)})
+		// When corosync stops, nothing tells the API's workers that their copy of this flag is outdated.
+		quorate := s.site.quorate(c.entry) || o.frozen != nil
+		rows = append(rows, statusRow{ID: "cluster", Type: "cluster", Name: "simulated", Nodes: len(hosts), Quorate: new(bit(quorate)), Version: len(hosts)})
 	}
 	for i, h := range hosts {
 		rows = append(rows, statusRow{
@@ -37,6 +42,15 @@ func (s *Simulator) clusterStatus(c call) (reply, error) {
 		})
 	}
 	return ok(rows), nil
+}
+
+// haStatus has only its first row, which is there whether or not HA is in use, and is never outdated.
+func (s *Simulator) haStatus(c call) (reply, error) {
+	quorate, status := s.site.quorate(c.entry), "OK"
+	if !quorate {
+		status = fmt.Sprintf("No quorum on node '%s'!", c.entry)
+	}
+	return ok([]map[string]any{{"id": "quorum", "type": "quorum", "node": c.entry, "status": status, "quorate": bit(quorate)}}), nil
 }
 
 // hostAddress is from a range for examples. Nothing listens on it.
@@ -66,7 +80,7 @@ func (s *Site) release() releaseView {
 	if s.Version < 9 {
 		return releaseView{Version: "8.4.1", Release: "8.4", RepoID: "0000000000008401"}
 	}
-	return releaseView{Version: "9.1.1", Release: "9.1", RepoID: "0000000000009101"}
+	return releaseView{Version: "9.2.11", Release: "9.2", RepoID: "0000000000009211"}
 }
 
 func (s *Simulator) version(call) (reply, error) { return ok(s.site.release()), nil }

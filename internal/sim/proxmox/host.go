@@ -52,6 +52,9 @@ func (s *Simulator) listNetworks(c call) (reply, error) {
 			if mtu := h.BridgeMTU[bridge]; mtu != 0 {
 				row.MTU = strconv.Itoa(mtu)
 			}
+			if !slices.Contains(h.Portless, bridge) {
+				row.Ports = "eno" + strconv.Itoa(i+1)
+			}
 			rows = append(rows, row)
 		}
 	}

@@ -1,6 +1,9 @@
 package proxmox
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	minimumMTU = 576
@@ -75,13 +78,16 @@ func (s *Site) checkMTUs(t *Task, h *Host, config Config) error {
 // launch fails where QEMU does, whose reason shows only in the task's log.
 func (s *Site) launch(t *Task, h *Host, config Config) error {
 	ide := config.keys(inFamily("ide"))
-	switch vcpus, bridge := atoi(config["vcpus"]), s.missingBridge(config, h); {
+	switch vcpus, bridge, stranded := atoi(config["vcpus"]), s.missingBridge(config, h), h.portlessVLAN(config); {
 	case vcpus > config.cpus():
 		t.logf("kvm: Invalid CPU topology: maxcpus must be equal to or greater than smp: sockets (%d) * dies (1) * modules (1) * cores (%d) * threads (1) == maxcpus (%d) < smp_cpus (%d)",
 			max(1, atoi(config["sockets"])), max(1, atoi(config["cores"])), config.cpus(), vcpus)
 	case bridge != "":
 		t.logf("bridge '%s' does not exist", bridge)
 		t.logf("kvm: network script /usr/libexec/qemu-server/pve-bridge failed with status 512")
+	case stranded != "":
+		t.logf("no physical interface on bridge '%s'", stranded)
+		t.logf("kvm: network script /usr/libexec/qemu-server/pve-bridge failed with status 6400")
 	case config.isARM() && len(ide) > 0:
 		bus := atoi(ide[0][len("ide"):]) / 2
 		t.logf("qemu-system-aarch64: -device ide-cd,bus=ide.%d,id=%s: Bus 'ide.%[1]d' not found", bus, ide[0])
@@ -95,6 +101,16 @@ func (s *Site) missingBridge(config Config, h *Host) string {
 	for _, key := range config.keys(isNIC) {
 		if bridge := parseNIC(config[key]).get("bridge"); bridge != "" && !s.hasBridge(h, bridge) {
 			return bridge
+		}
+	}
+	return ""
+}
+
+// portlessVLAN returns a bridge that has no port on which to put a NIC's VLAN, or "".
+func (h *Host) portlessVLAN(config Config) string {
+	for _, key := range config.keys(isNIC) {
+		if nic := parseNIC(config[key]); nic.get("tag") != "" && slices.Contains(h.Portless, nic.get("bridge")) {
+			return nic.get("bridge")
 		}
 	}
 	return ""

@@ -18,7 +18,9 @@ func TestAnIsolatedHostAnswersFromItsFrozenCopy(t *testing.T) {
 		contains(u, stale.do("GET cluster/nextid", "vmid=100"), `{"data":"100"}`)
 		equal(u, stale.row("qemu/100"), row{})
 		contains(u, stale.outcome(stale.do(cloneTemplate, cloneParams(100)...)), "File exists")
-		contains(u, stale.do("GET cluster/status"), `"quorate":0`, `"name":"pve3","nodeid":3,"ip":"192.0.2.13","local":1,"online":1`)
+		contains(u, stale.do("GET cluster/ha/status/current"), `"quorate":0`, `"node":"pve3"`)
+		contains(u, fresh.do("GET cluster/ha/status/current"), `"quorate":1`)
+		contains(u, stale.do("GET cluster/status"), `"quorate":1`, `"name":"pve3","nodeid":3,"ip":"192.0.2.13","local":1,"online":1`)
 
 		contains(u, fresh.do("GET cluster/nextid", "vmid=100"), "VM 100 already exists")
 		contains(u, fresh.do("GET cluster/status"), `"quorate":1`, `"local":0,"online":0`)

@@ -75,6 +75,9 @@ func (s *Simulator) resources(c call) (reply, error) {
 		}
 	}
 	for _, h := range s.site.Hosts {
+		if h.Name != c.entry && s.site.Host(c.entry).WithoutCorosync {
+			continue
+		}
 		if wanted("node") {
 			rows = append(rows, o.hostRow(c.rights, h, usedMiB[h.Name]))
 		}

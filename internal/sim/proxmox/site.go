@@ -100,6 +100,11 @@ type Host struct {
 	Down bool
 	// Isolation is set through Simulator.SetHostIsolated.
 	Isolation *Isolation `json:",omitempty"`
+	// WithoutCorosync is for an isolated host that has restarted since. It knows of no other host, and
+	// describes itself as a standalone one.
+	WithoutCorosync bool `json:",omitempty"`
+	// Portless are the bridges that lead nowhere, and so cannot carry a VLAN.
+	Portless []string `json:",omitempty"`
 	// BridgeMTU has the MTU of each bridge for which it is not 1500.
 	BridgeMTU map[string]int `json:",omitempty"`
 	// Maintenance is the HA manager's mode. Proxmox still accepts clones and starts on the host.
