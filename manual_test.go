@@ -37,7 +37,7 @@ func captured(pattern, text string) []string {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
-	pages := readAll(t, "README.md", "docs/*.md")
+	pages := readAll(t, "README.md", "CHANGELOG.md", "docs/*.md")
 	punctuation := regexp.MustCompile(`[^a-z0-9 _-]`)
 	for name, text := range pages {
 		for _, link := range captured(`\]\(([^):]+)\)`, text) {

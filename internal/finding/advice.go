@@ -7,8 +7,8 @@ import (
 )
 
 // Messages give the cause, and then the remedy as an order. These are the verbs that start one.
-const orders = "add|annotate|ask|bring|check|choose|convert|copy|correct|create|delete|destroy|eject|free|give|grant|have|let|list|make|mend|move|name|power|put|" +
-	"reassign|release|remove|rename|replace|restore|return|see|set|start|swap|synchronize|tag|tell|turn|unlock|upgrade|upload|use|wait|widen|write"
+const orders = "add|annotate|ask|bring|check|choose|convert|copy|correct|create|define|delete|destroy|eject|end|free|give|grant|have|let|list|lower|make|mend|move|name|power|put|" +
+	"reassign|release|remove|rename|replace|restore|return|run|see|set|start|swap|synchronize|tag|take|tell|turn|unlock|upgrade|upload|use|wait|widen|write"
 
 var remedyStart = regexp.MustCompile(`[:;] (?:` + orders + `) |\. (?i:` + orders + `) `)
 

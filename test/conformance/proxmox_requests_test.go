@@ -24,6 +24,9 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 	p.Edit(func(site *simproxmox.Site) {
 		template := site.VMs[simproxmox.DefaultTemplateID].Config
 		template["protection"], template["balloon"], template["memory"] = "1", "8192", "8192"
+		template["vcpus"], template["cores"], template["usb0"] = "4", "4", "mapping=dongle"
+		site.Revoke(simproxmox.AdminToken, "Sys.Modify")
+		site.Mappings = map[string][]string{"usb/dongle": {"pve1", "pve2", "pve3"}}
 		site.VMs[simproxmox.DefaultTemplateID].Snapshots = map[string]simproxmox.Config{"golden": maps.Clone(template)}
 	})
 	cluster := w.ReadyCluster()
@@ -35,7 +38,9 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 		s.Disks.AdditionalVolumes = []infrav1.ProxmoxDataDisk{{ProxmoxDisk: infrav1.ProxmoxDisk{Disk: "scsi1", SizeGB: 5}, Storage: simproxmox.SharedStorage, Format: "qcow2"}}
 		s.Network.NetworkDevices = []infrav1.ProxmoxNetworkDevice{{Name: "net0", Model: "vmxnet3"}, {Name: "net1", Bridge: "vmbr1", VLAN: 12, MTU: 1, Queues: 64}}
 	})).AwaitRunning()
-	linked := cluster.NewMachine("linked", with(func(s *infrav1.ProxmoxMachineSettings) { s.AllowedNodes, s.Full = []string{"pve3"}, new(false) })).AwaitRunning()
+	linked := cluster.NewMachine("linked", with(func(s *infrav1.ProxmoxMachineSettings) {
+		s.AllowedNodes, s.Full, s.ISOStorage = []string{"pve3"}, new(false), simproxmox.LocalISOStorage
+	})).AwaitRunning()
 
 	providerID := p.RunUnmarked("100")
 	w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old"}, Spec: corev1.NodeSpec{ProviderID: providerID}}))
@@ -62,15 +67,23 @@ func TestEveryProxmoxRequestPassesTheVendorsSchema(t *testing.T) {
 			}
 			// The check is worth only as much as the driver was made to send.
 			if got, want := strings.Join(slices.Sorted(maps.Keys(operations)), "\n"), `DELETE qemu
+DELETE storage/local/content
 DELETE storage/shared/content
 DELETE tasks
 GET /access/permissions
+GET /cluster/ha/status/current
+GET /cluster/mapping/usb
 GET /cluster/nextid
+GET /cluster/options
 GET /cluster/resources
+GET /cluster/status
 GET /version
+GET network
 GET qemu/agent/network-get-interfaces
 GET qemu/config
+GET qemu/snapshot
 GET qemu/status/current
+GET storage/local/status
 GET storage/shared/content
 GET tasks
 POST qemu/clone
@@ -78,6 +91,7 @@ POST qemu/config
 POST qemu/migrate
 POST qemu/status/start
 POST qemu/status/stop
+POST storage/local/upload
 POST storage/shared/upload
 PUT qemu/config
 PUT qemu/resize`; got != want {

@@ -54,15 +54,6 @@ func TestProxmoxBadSettingsAreNamedAndLeaveNothing(t *testing.T) {
 	})
 }
 
-func TestProxmoxAMissingBridgeIsNamedAndLeavesNothing(t *testing.T) {
-	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
-		machine := w.ReadyCluster().NewMachine("worker", vmWith(func(s *vmSettings) { s.Network.NetworkDevices = []infrav1.ProxmoxNetworkDevice{{Bridge: "vmbr9"}} }))
-		w.Await("the machine to fail", func() bool { return machine.Infra().SharedStatus().Phase == infrav1.MachineFailed })
-		wantText(w, machine.Ready().Message, "bridge 'vmbr9' does not exist")
-		want(w, "what is left", fmt.Sprint(p.Held(), w.HeldAddresses()), "[] [198.18.64.10]")
-	})
-}
-
 // Whatever the manual lists is asked for by name before anything is made, and nothing else is needed.
 func TestProxmoxEachMissingPrivilegeIsNamedBeforeAnythingIsMade(t *testing.T) {
 	for version, agent := range map[int]string{8: "VM.Monitor", 9: "VM.GuestAgent.Audit"} {

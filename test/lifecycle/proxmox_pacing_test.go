@@ -48,7 +48,7 @@ func TestProxmoxACrowdOfShortTasksDoesNotWaitForSlowLooks(t *testing.T) {
 }
 
 func TestProxmoxVMsOnAHostThatDiesDoNotHoldUpTheQueue(t *testing.T) {
-	onProxmox(t, func(p *world.Proxmox) { p.Site.Delays = pve.Delays{Destroy: 2 * time.Second} }, func(w *world.World, p *world.Proxmox) {
+	onProxmox(t, func(p *world.Proxmox) { p.Site.Delays = pve.Delays{Free: 2 * time.Second} }, func(w *world.World, p *world.Proxmox) {
 		w.SetNodesJoin(false)
 		cluster := w.ReadyCluster()
 		healthy := awaitAllRunning(newMachines(cluster, "healthy", 10, onHosts("pve1")))
@@ -57,7 +57,7 @@ func TestProxmoxVMsOnAHostThatDiesDoNotHoldUpTheQueue(t *testing.T) {
 			machine.Delete()
 		}
 		// The first is gone, and the others queue.
-		w.Await("the second destruction", func() bool { return w.CallsLike("DELETE qemu") == 2 })
+		w.Await("the second VM's disks to be freed", func() bool { return w.CallsLike("POST qemu/config") == 2 })
 		p.SetHostDown("pve3", true)
 		for _, machine := range healthy {
 			machine.Delete()

@@ -184,7 +184,9 @@ func TestProxmoxAMigratedVMIsFollowed(t *testing.T) {
 }
 
 func TestProxmoxAfterAFailureAnotherHostIsTried(t *testing.T) {
-	onProxmox(t, func(p *world.Proxmox) { p.Site.Host("pve1").Bridges = nil }, func(w *world.World, p *world.Proxmox) {
+	onProxmox(t, func(p *world.Proxmox) {
+		p.Site.Faults = []pve.Fault{{Task: pve.TaskStart, Host: "pve1", Times: -1, Exit: "KVM is not available"}}
+	}, func(w *world.World, p *world.Proxmox) {
 		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
 		want(w, "the host", p.VMOf(machine).Host, "pve2")
 		want(w, "attempts used", attemptsUsed(machine), 1)

@@ -223,6 +223,10 @@ func TestProxmoxABlockedDeletionNamesTheBlockerAndAbandonEndsIt(t *testing.T) {
 		"unused0": func(site *pve.Site, id int) {
 			site.VMs[id].Config["unused0"] = site.AttachVolume(id, "unused0", pve.SharedStorage, id).ID
 		},
+		"virtio3": func(site *pve.Site, id int) {
+			site.VMs[id].Pending = pve.Config{"virtio3": site.AttachVolume(id, "virtio3", pve.SharedStorage, id).ID}
+			delete(site.VMs[id].Config, "virtio3")
+		},
 		"nodeyard-mark: ":      func(site *pve.Site, id int) { site.VMs[id].Config["description"] = "rack 4" },
 		"would leave its disk": func(site *pve.Site, id int) { site.Storage(pve.SharedStorage).Offline = []string{site.VMs[id].Host} },
 		"scsi5":                func(site *pve.Site, id int) { site.AttachVolume(id, "scsi5", pve.SharedStorage, id) },

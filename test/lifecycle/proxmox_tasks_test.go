@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,7 +27,7 @@ func TestProxmoxASetUpTaskThatOverrunsIsCancelledAndAnotherVMTried(t *testing.T)
 		pve.TaskStart:   {"start", infrav1.ProxmoxTimeouts{Start: limit}, "1m0s"},
 	} {
 		t.Run(task, func(t *testing.T) {
-			onProxmox(t, withLocalStorageOnly, func(w *world.World, p *world.Proxmox) {
+			onProxmox(t, func(p *world.Proxmox) { withLocalStorageOnly(p); p.Via = []string{"pve2"} }, func(w *world.World, p *world.Proxmox) {
 				p.AddFault(pve.Fault{Task: task, Hang: true})
 				machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker", onHosts("pve2"), vmWith(func(s *vmSettings) { s.Timeouts = c.timeouts })))
 				wantText(w, fmt.Sprint(machine.Infra().Binding().Claim.FailedAttempts), "spec.timeouts."+c.field, "after "+c.after)
@@ -101,7 +102,7 @@ func TestProxmoxMachinesThatWaitForTheirTurnMakeNoCalls(t *testing.T) {
 		before := len(w.Requests())
 		w.Pass(time.Minute)
 		for _, request := range w.Requests()[before:] {
-			if what := p.Describe(request.Request); what != "GET tasks" && what != "GET /api2/json/cluster/resources" {
+			if what := p.Describe(request.Request); !slices.Contains([]string{"GET tasks", "GET /api2/json/cluster/resources", "GET /api2/json/cluster/ha/status/current"}, what) {
 				w.T.Errorf("%s was sent", what)
 			}
 		}

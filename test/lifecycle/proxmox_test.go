@@ -108,6 +108,7 @@ func TestProxmoxAVMGetsTheHardwareThatWasAskedFor(t *testing.T) {
 	onProxmox(t, func(p *world.Proxmox) {
 		withPoolToken(p)
 		template := p.Site.VMs[pve.DefaultTemplateID].Config
+		p.Site.Host("pve2").BridgeMTU = map[string]int{"vmbr1": 9000}
 		template["protection"], template["net0"] = "1", template["net0"]+",firewall=1,tag=7"
 	}, func(w *world.World, p *world.Proxmox) {
 		machine := w.ReadyCluster().NewMachine("worker", vmWith(func(s *vmSettings) {

@@ -6,32 +6,95 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// taskListTime is how long one list of a host's running tasks serves all who wait for one.
-const taskListTime = 500 * time.Millisecond
+const (
+	// taskListTime is how long one list of a host's running tasks serves all who wait for one.
+	taskListTime = 500 * time.Millisecond
+	// hostNameTime is how long a URL is taken to lead to the same host, or to none.
+	hostNameTime = time.Minute
+)
 
 // catalog holds what many machines need at once, so that a burst of them reads it once.
 type catalog struct {
-	majorVersion atomic.Int32
-	permissions  *backend.Cached[permissions]
-	templates    *backend.CachedByKey[placedVM, config]
-	runningTasks *backend.CachedByKey[string, []taskReply]
+	release     atomic.Pointer[version.Version]
+	permissions *backend.Cached[permissions]
+	options     *backend.Cached[optionsReply]
+	templates   *backend.CachedByKey[placedVM, config]
+	snapshots   *backend.CachedByKey[snapshotOf, config]
+	storages    *backend.CachedByKey[placedStorage, storageReply]
+	// mappings are by their kind, such as "pci".
+	mappings *backend.CachedByKey[string, []mappingReply]
+
+	// These are by host.
+	runningTasks        *backend.CachedByKey[string, []taskReply]
+	bridges, interfaces *backend.CachedByKey[string, []interfaceReply]
+
+	// These are by URL.
+	quorumCheck *backend.CachedByKey[string, struct{}]
+	hostNames   *backend.CachedByKey[string, string]
 }
 
 type placedVM struct{ host, id string }
 
-func newCatalog(d *driver, cacheFor time.Duration) *catalog {
+type placedStorage struct{ host, name string }
+
+func (s placedStorage) path() string { return hostPath(s.host) + "/storage/" + url.PathEscape(s.name) }
+
+func newCatalog(c *client, cacheFor time.Duration) *catalog {
+	below := func(path string) func(string) string {
+		return func(host string) string { return hostPath(host) + path }
+	}
 	return &catalog{
 		permissions: backend.NewCached(cacheFor, func(ctx context.Context) (permissions, error) {
-			return get[permissions](ctx, d.client, "/access/permissions", nil)
+			return get[permissions](ctx, c, "/access/permissions", nil)
+		}),
+		options: backend.NewCached(cacheFor, func(ctx context.Context) (optionsReply, error) {
+			return get[optionsReply](ctx, c, "/cluster/options", nil)
 		}),
 		templates: backend.NewCachedByKey(cacheFor, func(ctx context.Context, vm placedVM) (config, error) {
-			return d.readConfig(ctx, vm.host, vm.id)
+			return readConfig(ctx, c, vm, currentValues)
 		}),
-		runningTasks: backend.NewCachedByKey(taskListTime, func(ctx context.Context, host string) ([]taskReply, error) {
-			return get[[]taskReply](ctx, d.client, hostPath(host)+"/tasks", url.Values{"source": {"active"}, "limit": {"1000"}})
+		snapshots: backend.NewCachedByKey(cacheFor, func(ctx context.Context, of snapshotOf) (config, error) { return readSnapshot(ctx, c, of) }),
+		storages:  cachedGet[storageReply](c, cacheFor, func(s placedStorage) string { return s.path() + "/status" }, nil),
+		mappings:  cachedGet[[]mappingReply](c, cacheFor, func(kind string) string { return "/cluster/mapping/" + kind }, nil),
+
+		runningTasks: cachedGet[[]taskReply](c, taskListTime, below("/tasks"), url.Values{"source": {"active"}, "limit": {"1000"}}),
+		bridges:      cachedGet[[]interfaceReply](c, cacheFor, below("/network"), url.Values{"type": {"any_bridge"}}),
+		interfaces:   cachedGet[[]interfaceReply](c, cacheFor, below("/network"), nil),
+
+		quorumCheck: backend.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
+		hostNames: backend.NewCachedByKey(hostNameTime, func(ctx context.Context, server string) (string, error) {
+			// A URL that fails is remembered too, or each upload would wait for it.
+			host, _ := askForQuorum(ctx, c.through(server))
+			return host, nil
 		}),
 	}
+}
+
+func cachedGet[Reply any, Key comparable](c *client, keepFor time.Duration, path func(Key) string, query url.Values) *backend.CachedByKey[Key, Reply] {
+	return backend.NewCachedByKey(keepFor, func(ctx context.Context, key Key) (Reply, error) { return get[Reply](ctx, c, path(key), query) })
+}
+
+// since reports whether the server is of that release or a later one.
+func (c *catalog) since(major, minor uint) bool {
+	return c.release.Load().AtLeast(version.MajorMinor(major, minor))
+}
+
+// isActive asks the host itself if its pvestatd has stalled, since the list then knows nothing.
+func (c *catalog) isActive(ctx context.Context, site *site, host, storage string) bool {
+	row, listed := site.storages[host][storage]
+	if !listed || !site.stalled(host) {
+		return row.Status == "available"
+	}
+	reply, _ := c.storages.Get(ctx, placedStorage{host, storage})
+	return reply.Active.bool()
+}
+
+// offers reports whether a storage can take content ("images" or "iso") on a host now.
+func (c *catalog) offers(ctx context.Context, site *site, host, storage, content string) bool {
+	return site.defines(host, storage, content) && c.isActive(ctx, site, host, storage)
 }

@@ -73,18 +73,14 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	return reply, first
 }
 
-// askOthers reads a path from each URL but the current one, and moves to any whose reply is better.
-func askOthers[Reply any](ctx context.Context, c *client, path string, better func(Reply) bool) {
-	start := int(c.current.Load())
-	for i := 1; i < len(c.urls); i++ {
-		var reply Reply
-		index := (start + i) % len(c.urls)
-		_, err := c.sendTo(ctx, c.urls[index], request{method: http.MethodGet, path: path}, func(data json.RawMessage) error { return json.Unmarshal(data, &reply) })
-		if err == nil && better(reply) {
-			c.current.Store(int32(index))
-		}
-	}
+// through returns a client that asks only one of the URLs.
+func (c *client) through(server string) *client {
+	single := &client{credentials: c.credentials, http: c.http}
+	single.urls = []string{server}
+	return single
 }
+
+func (c *client) currentURL() string { return c.urls[c.current.Load()] }
 
 // sendTo reports whether a working Proxmox answered, whatever it said.
 func (c *client) sendTo(ctx context.Context, server string, r request, decode func(json.RawMessage) error) (bool, error) {

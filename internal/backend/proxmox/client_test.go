@@ -125,7 +125,7 @@ func TestOnlyProxmoxsOwnAnswerSaysWhetherAVMIDIsFree(t *testing.T) {
 		{Status: 200, Body: `{"data":null}`}, {Status: 200, Body: `{"data":"101"}`}, {Status: 200, Body: "<html>"}, {Status: 200, Body: "{}"},
 		{Status: 400, Body: "<html>"}, {Status: 404}, {Status: 302}, {Status: 500, Body: `{"data":null}`},
 	} {
-		if free, err := replaying(t, e).isFree(t.Context(), "100"); free || err == nil {
+		if free, err := isFree(t.Context(), replaying(t, e).client, "100"); free || err == nil {
 			t.Errorf("%+v gives %t, %v", e, free, err)
 		}
 	}

@@ -15,10 +15,10 @@ func (d *driver) replan(ctx context.Context, m machine) (plan, bool, error) {
 	if backend.Is(err, backend.Transient) {
 		return plan{}, false, err
 	}
-	if err != nil || !pl.site.online(m.Claim.Host) {
+	if err != nil || !pl.site.takesVMs(m.Claim.Host) {
 		return plan{}, false, nil //nolint:nilerr // See above.
 	}
-	p, err := pl.plan(m.Claim.Host)
+	p, err := pl.plan(ctx, m.Claim.Host)
 	return p, err == nil, nil
 }
 

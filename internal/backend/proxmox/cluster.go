@@ -12,7 +12,7 @@ import (
 const maxFailureDomains = 100
 
 // FailureDomains implements backend.FailureDomainDriver: the zones that have hosts or, if none has,
-// the hosts. One without an allowed host that is online is left out, so that no machine is sent there.
+// the hosts. One without an allowed host that takes VMs is left out, so that no machine is sent there.
 func (d *driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClusterSettings) ([]string, error) {
 	site := d.memory.site()
 	known := slices.DeleteFunc(site.hostNames(), func(host string) bool {
@@ -27,7 +27,7 @@ func (d *driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClust
 	for _, zone := range settings.Zones {
 		hosts := slices.DeleteFunc(slices.Clone(zone.Nodes), func(host string) bool { return !slices.Contains(known, host) })
 		zoned, zonesKnown = zoned || len(zone.Nodes) > 0, zonesKnown || len(hosts) > 0
-		if slices.ContainsFunc(hosts, site.online) {
+		if slices.ContainsFunc(hosts, site.takesVMs) {
 			zones = append(zones, zone.Zone)
 		}
 	}
@@ -37,7 +37,7 @@ func (d *driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClust
 	case zoned:
 		return slices.Sorted(slices.Values(zones)), nil
 	}
-	hosts := slices.DeleteFunc(known, func(host string) bool { return !site.online(host) })
+	hosts := slices.DeleteFunc(known, func(host string) bool { return !site.takesVMs(host) })
 	return hosts[:min(len(hosts), maxFailureDomains)], nil
 }
 

@@ -20,9 +20,14 @@ const (
 // config is a VM's configuration. It is a map because its keys are numbered: scsi0, net3.
 type config map[string]scalar
 
-// readConfig leaves out pending changes: they have had no effect.
-func (d *driver) readConfig(ctx context.Context, host, id string) (config, error) {
-	return get[config](ctx, d.client, vmPath(host, id)+"/config", url.Values{"current": {"1"}})
+// Of a configuration with changes that are still pending, one can read either side.
+var (
+	currentValues = url.Values{"current": {"1"}}
+	pendingValues = url.Values{}
+)
+
+func readConfig(ctx context.Context, c *client, vm placedVM, which url.Values) (config, error) {
+	return get[config](ctx, c, vmPath(vm.host, vm.id)+"/config", which)
 }
 
 func (c config) text(key string) string { return string(c[key]) }
@@ -42,6 +47,8 @@ func (c config) memoryMiB() int64 {
 func (c config) hasAgent() bool {
 	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(c.properties("agent").main("enabled")))
 }
+
+func (c config) isARM() bool { return c.text("arch") == "aarch64" }
 
 // drive is what is in one slot.
 type drive struct {
@@ -68,7 +75,7 @@ func (c config) slots(form *regexp.Regexp) []string {
 func (c config) drive(slot string) drive {
 	p := c.properties(slot)
 	volume := p.main("file")
-	return drive{slot: slot, volume: volume, cdrom: p["media"] == "cdrom" || cloudInitCD.MatchString(volume), bytes: parseSize(p["size"])}
+	return drive{slot: slot, volume: volume, cdrom: p["media"] == "cdrom" || volume == "cdrom" || cloudInitCD.MatchString(volume), bytes: parseSize(p["size"])}
 }
 
 func (c config) drives(keep func(drive) bool) []drive {
@@ -102,7 +109,11 @@ func (d drive) isDisk() bool { return !d.cdrom && d.storage() != "" }
 
 func (d drive) isCloudInit() bool { return cloudInitCD.MatchString(d.volume) }
 
-func (d drive) isISO() bool { return d.cdrom && d.storage() != "" && !d.isCloudInit() }
+// hasMedium is true for a CD-ROM drive that holds an ISO, or that stands for the host's own drive.
+func (d drive) hasMedium() bool { return d.cdrom && d.volume != "none" && !d.isCloudInit() }
+
+// on reports whether the drive is on a bus, such as "scsi".
+func (d drive) on(bus string) bool { return strings.HasPrefix(d.slot, bus) }
 
 // ownedBy reports whether destroying that VM would free the volume.
 func (d drive) ownedBy(id string) bool {
@@ -152,6 +163,19 @@ func (c config) nic(slot string) nic {
 	delete(n.options, "")
 	delete(n.options, "model")
 	return n
+}
+
+// vlans are the NIC's tag and its trunks, which are written like 10;20-29.
+func (n nic) vlans() []string {
+	const highest = 4094
+	var vlans []string
+	for span := range strings.FieldsFuncSeq(n.options["tag"]+";"+n.options["trunks"], func(r rune) bool { return r == ';' }) {
+		first, last, _ := strings.Cut(span, "-")
+		for vlan := max(scalar(first).int(), 1); vlan <= min(scalar(cmp.Or(last, first)).int(), highest); vlan++ {
+			vlans = append(vlans, strconv.FormatInt(vlan, 10))
+		}
+	}
+	return vlans
 }
 
 func (n nic) String() string {

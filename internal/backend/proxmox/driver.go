@@ -9,9 +9,9 @@ import (
 	"errors"
 	"math/rand/v2"
 	"regexp"
-	"strconv"
-	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -43,6 +43,7 @@ type driver struct {
 	memory  memory
 	slots   storageSlots
 	watch   taskWatch
+	routes  uploadRoutes
 }
 
 var (
@@ -58,9 +59,7 @@ var (
 )
 
 func newDriver(c *client, environment backend.Environment) *driver {
-	d := &driver{client: c, random: rand.New(environment.Random)}
-	d.catalog = newCatalog(d, environment.CacheFor)
-	return d
+	return &driver{client: c, random: rand.New(environment.Random), catalog: newCatalog(c, environment.CacheFor)}
 }
 
 // Identify implements backend.Connection.
@@ -69,13 +68,12 @@ func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
 	if err != nil {
 		return backend.Identity{}, err
 	}
-	major, _, _ := strings.Cut(reply.Version, ".")
-	number, err := strconv.Atoi(major)
-	if err != nil || number < oldestMajorVersion {
+	release, err := version.ParseGeneric(reply.Version)
+	if err != nil || release.Major() < oldestMajorVersion {
 		return backend.Identity{}, backend.Errorf(backend.Misconfigured,
 			"the server's version is %q, and Nodeyard needs Proxmox VE %d or later: upgrade it, or correct %s", backend.OneLine(reply.Version), oldestMajorVersion, urlKey)
 	}
-	d.catalog.majorVersion.Store(int32(number))
+	d.catalog.release.Store(release)
 	return d.client.identity(), nil
 }
 

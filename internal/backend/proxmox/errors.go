@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -46,10 +47,15 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 		Message string            `json:"message"`
 		Errors  map[string]string `json:"errors"`
 	}
-	_ = json.Unmarshal(backend.ErrorBody(response), &body) // A body that is no JSON has no data.
+	raw := bytes.TrimSpace(backend.ErrorBody(response))
+	// pveproxy's own errors are plain text, and a proxy's are mostly a page that is not worth quoting.
+	if json.Unmarshal(raw, &body) != nil && !bytes.HasPrefix(raw, []byte("<")) {
+		body.Message = string(raw)
+	}
 
 	r := &refusal{status: response.StatusCode, fields: body.Errors, retryAfter: backend.AskedWait(response)}
-	r.fromProxmox = body.Data != nil || r.status == http.StatusUnauthorized || r.status >= statusNotForwarded
+	// Proxmox sends no body with a 401, nor when it forbids an upload.
+	r.fromProxmox = body.Data != nil || r.status == http.StatusUnauthorized || r.status >= statusNotForwarded || (r.status == http.StatusForbidden && len(raw) == 0)
 
 	_, phrase, _ := strings.Cut(response.Status, " ")
 	if phrase == http.StatusText(r.status) || strings.HasPrefix(phrase, "status code") {
@@ -80,6 +86,8 @@ func (c *client) classify(server string, sent request, r *refusal) error {
 	// After any other status of a proxy's the request may have arrived, whatever wait it asks for.
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.fromProxmox && r.retryAfter > 0:
 		class, r.message = backend.Transient, fmt.Sprintf("%s answered %d, and asks for fewer requests", server, status)
+	case status == http.StatusInternalServerError && !r.fromProxmox && r.text != "":
+		class, r.message = backend.OutcomeUnknown, fmt.Sprintf("%s answered %s with %d (%s): check that host, and any proxy in front of it", server, operation, status, r.text)
 	case status >= 500 && !r.fromProxmox:
 		class, r.message = backend.OutcomeUnknown, fmt.Sprintf("%s answered %d %s: check that Proxmox is up behind its proxy", server, status, http.StatusText(status))
 	case status < 400:
@@ -89,8 +97,9 @@ func (c *client) classify(server string, sent request, r *refusal) error {
 	case status == http.StatusUnauthorized:
 		r.message = fmt.Sprintf("Proxmox rejected the token %s: check %s and %s, and that neither the token nor its user has expired", c.tokenID, tokenKey, secretKey)
 	case status == http.StatusForbidden:
-		r.message += fmt.Sprintf("; give %s and its user the privileges that the manual lists", c.tokenID)
-	case status == http.StatusInternalServerError && (r.text == "" || collision.MatchString(r.text)):
+		r.message += fmt.Sprintf("; grant the missing privilege to the token %s, and to its user", c.tokenID)
+	// A change that could not be applied is a 400.
+	case status == http.StatusInternalServerError && r.text == "", collision.MatchString(r.text):
 		class = backend.Transient
 	}
 	return &backend.Error{Class: class, RetryAfter: r.retryAfter, Throttled: r.status == http.StatusTooManyRequests, Err: r}

@@ -26,8 +26,9 @@ func obstacles(m machine, r reading) url.Values {
 		return url.Values{"protection": {"0"}}
 	}
 	change := url.Values{}
-	if r.host != m.Claim.Host {
-		for _, d := range r.config.drives(drive.isISO) {
+	// The installer's ISO blocks a migration, and once it is deleted it blocks the start.
+	for _, d := range r.config.drives(drive.hasMedium) {
+		if d.slot != attachedISO(r.config, m.Claim.Mark).slot {
 			change.Set(d.slot, emptyCDROM)
 		}
 	}
@@ -50,11 +51,18 @@ func wantedChange(m machine, r reading) url.Values {
 	if s.MemoryMiB > 0 && c["balloon"].int() > int64(s.MemoryMiB) {
 		change.Set("balloon", strconv.Itoa(int(s.MemoryMiB)))
 	}
+	// QEMU exits if more CPUs are to be plugged in than there are cores.
+	if c["vcpus"].int() > s.cpus(c) {
+		change.Set("vcpus", strconv.FormatInt(s.cpus(c), 10))
+	}
 	if s.StartAtBoot != nil && c["onboot"].bool() != *s.StartAtBoot {
 		change.Set("onboot", flag(*s.StartAtBoot))
 	}
 	if !s.Checks.SkipQemuGuestAgent && !c.hasAgent() && s.usesDHCP(claimedSlots(m.Claim)) {
-		change.Set("agent", "1")
+		agent := c.properties("agent")
+		delete(agent, "enabled")
+		agent[""] = "1"
+		change.Set("agent", agent.String())
 	}
 	if tags := parseTags(append([]string{c.text("tags")}, s.Tags...)...); !slices.Equal(tags, parseTags(c.text("tags"))) {
 		change.Set("tags", strings.Join(tags, ";"))
@@ -67,6 +75,8 @@ func wantedChange(m machine, r reading) url.Values {
 	// The guest could read a template's own cloud-init drive in place of our ISO.
 	if unwanted := slotsOf(c.drives(drive.isCloudInit)); len(unwanted) > 0 {
 		change.Set("delete", strings.Join(unwanted, ","))
+		// Without force Proxmox drops the drive even if it cannot free the volume.
+		change.Set("force", "1")
 	}
 	disks := slices.Clone(r.notes.disks)
 	if disks == nil {
@@ -81,18 +91,6 @@ func wantedChange(m machine, r reading) url.Values {
 		change.Set("description", notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: disks}.describe(s.Description, r.id))
 	}
 	return change
-}
-
-// isoSlot returns a slot that is free or holds an empty CD-ROM drive, or "". IDE comes first, since
-// cloud kernels lack a SATA driver.
-func isoSlot(s Settings, c config) string {
-	for _, slot := range []string{"ide2", "ide0", "ide3", "ide1", "sata5", "sata4", "sata3", "sata2", "sata1", "sata0"} {
-		planned := slices.ContainsFunc(s.Disks.AdditionalVolumes, func(disk infrav1.ProxmoxDataDisk) bool { return disk.Disk == slot })
-		if d := c.drive(slot); !planned && (d.volume == "" || (d.cdrom && d.volume == "none")) {
-			return slot
-		}
-	}
-	return ""
 }
 
 func dataStorage(s Settings, disk infrav1.ProxmoxDataDisk, c config) string {

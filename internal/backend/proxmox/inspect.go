@@ -26,10 +26,17 @@ func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backe
 		return r, step, nil
 	}
 
-	switch {
-	case r.lostItsNotes(m.Claim):
+	if r.lostItsNotes(m.Claim) {
 		return r, backend.Step{Landed: step.Landed}, d.undecidedError(r, m.Claim)
-	case m.Claim.InFlight.Name != "" || d.isAtWork(ctx, r):
+	}
+	atWork := m.Claim.InFlight.Name != ""
+	if !atWork {
+		atWork, err = d.isAtWork(ctx, m.Claim, r)
+	}
+	switch {
+	case err != nil:
+		return r, backend.Step{Landed: step.Landed}, err
+	case atWork:
 		step.Wait, step.Instance.State = longestWait, cmp.Or(lockStates[lock], "locked")
 		return r, step, nil
 	case r.bears(m.Claim):
@@ -42,23 +49,32 @@ func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backe
 
 var lockStates = map[string]string{"": "being cloned", "clone": "being cloned", "migrate": "being migrated", "destroyed": "being destroyed"}
 
-// isAtWork reports whether a task of ours whose name was lost may be behind a lock. A clone cannot
-// be found by the new VMID, so any of ours counts.
-func (d *driver) isAtWork(ctx context.Context, r reading) bool {
+// isAtWork reports whether a task whose name is not in the claim may be behind a lock. Every host is
+// asked: a migration runs on the host that the VM has left, and unlocks it last.
+func (d *driver) isAtWork(ctx context.Context, claim backend.Claim, r reading) (bool, error) {
 	if lockStates[r.config.text("lock")] == "" {
-		return false
+		return false, nil
 	}
 	site := d.memory.site()
-	for _, host := range site.hostNames() {
-		if site.offline(host) || (r.host != "" && r.host != host) {
-			continue
-		}
-		running, _ := d.catalog.runningTasks.Get(ctx, host)
-		if slices.ContainsFunc(running, func(t taskReply) bool {
-			return t.running() && upid(t.UPID).user() == d.client.tokenID && slices.Contains([]string{"qmclone", "qmigrate", "qmdestroy"}, upid(t.UPID).kind())
-		}) {
-			return true
+	for _, host := range slices.DeleteFunc(site.hostNames(), site.offline) {
+		tasks, err := d.catalog.runningTasks.Get(ctx, host)
+		if err != nil || slices.ContainsFunc(tasks, func(t taskReply) bool { return t.running() && d.mayLock(upid(t.UPID), r) }) {
+			return err == nil, err
 		}
 	}
-	return false
+	// The task may have ended between the read and the lists.
+	again, err := d.read(ctx, claim)
+	return again.free != r.free || again.config["digest"] != r.config["digest"], err
+}
+
+func (d *driver) mayLock(task upid, r reading) bool {
+	switch task.kind() {
+	case "qmigrate", "qmdestroy":
+		return task.subject() == r.id
+	case "qmclone":
+		// A clone is filed under its template's VMID, so any of ours on that host counts.
+		return task.user() == d.client.tokenID && (r.host == "" || r.host == task.host())
+	default:
+		return false
+	}
 }

@@ -8,9 +8,20 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// survey lists the cluster afresh.
+// survey lists the cluster afresh, through a host that had quorum a moment ago.
 func (d *driver) survey(ctx context.Context) (*site, error) {
-	rows, err := get[[]resource](ctx, d.client, "/cluster/resources", nil)
+	if _, err := d.catalog.quorumCheck.Get(ctx, d.client.currentURL()); err != nil {
+		return nil, err
+	}
+	s, err := readSite(ctx, d.client)
+	if err == nil {
+		d.memory.update(s)
+	}
+	return s, err
+}
+
+func readSite(ctx context.Context, c *client) (*site, error) {
+	rows, err := get[[]resource](ctx, c, "/cluster/resources", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -18,22 +29,10 @@ func (d *driver) survey(ctx context.Context) (*site, error) {
 	if len(s.hosts) == 0 {
 		return nil, backend.Errorf(backend.Transient, "Proxmox lists no host at all: check any proxy on the way")
 	}
-	// A host that is cut off from the others still answers reads, and shows them as offline.
-	if 2*s.onlineHosts() <= len(s.hosts) {
-		askOthers(ctx, d.client, "/cluster/resources", func(rows []resource) bool {
-			other := newSite(rows)
-			better := other.onlineHosts() > s.onlineHosts()
-			if better {
-				s = other
-			}
-			return better
-		})
-	}
-	d.memory.update(s)
 	return s, nil
 }
 
-// List implements backend.Connection, with one request whatever the scope.
+// List implements backend.Connection, with one list whatever the scope.
 func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Instance, error) {
 	s, err := d.survey(ctx)
 	if err != nil {

@@ -1,12 +1,7 @@
 package proxmox
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -30,7 +25,7 @@ func (i iso) String() string { return i.host + "/" + i.volume() }
 
 func (i iso) volume() string { return i.storage + ":iso/" + i.file }
 
-func (i iso) storagePath() string { return hostPath(i.host) + "/storage/" + url.PathEscape(i.storage) }
+func (i iso) storagePath() string { return placedStorage{i.host, i.storage}.path() }
 
 // parseISO takes only a file that is named for the claim's mark.
 func parseISO(claim backend.Claim) (iso, error) {
@@ -59,7 +54,7 @@ func (d *driver) isoFor(ctx context.Context, m machine, r reading) (iso, error) 
 	if err != nil {
 		return iso{}, err
 	}
-	storage, err := planner{settings: m.Settings, site: d.memory.site(), granted: granted}.chooseISOStorage(r.host)
+	storage, err := planner{settings: m.Settings, site: d.memory.site(), catalog: d.catalog, granted: granted}.chooseISOStorage(ctx, r.host)
 	return newISO(r.host, storage, m.Claim.Mark), err
 }
 
@@ -90,31 +85,6 @@ func checkGuest(ctx context.Context, m machine, host string) error {
 	m.Claim.Host = host
 	_, err := makeImage(ctx, m, config{"smbios1": "uuid=00000000-0000-0000-0000-000000000000"})
 	return err
-}
-
-// upload is recorded although it only overwrites: landing after a deletion, it would leave the
-// cluster's keys behind.
-func (d *driver) upload(ctx context.Context, m machine, r reading, to iso) (*backend.Call[backend.Step], error) {
-	if r.config.uuid() == "" {
-		return nil, backend.Errorf(backend.InstanceFailed, "VM %s has no SMBIOS UUID", r.id)
-	}
-	image, err := makeImage(ctx, m, r.config)
-	if err != nil {
-		return nil, err
-	}
-	m.Claim.BootstrapMedium = to.String()
-	var body bytes.Buffer
-	form, sum := multipart.NewWriter(&body), sha256.Sum256(image)
-	// Proxmox reads the parts only in this order.
-	err = errors.Join(form.WriteField("content", "iso"), form.WriteField("checksum-algorithm", "sha256"), form.WriteField("checksum", hex.EncodeToString(sum[:])))
-	file, fileErr := form.CreateFormFile("filename", to.file)
-	if fileErr == nil {
-		_, fileErr = file.Write(image)
-	}
-	if err := errors.Join(err, fileErr, form.Close()); err != nil {
-		return nil, backend.Errorf(backend.Transient, "packing the ISO: %w", err)
-	}
-	return d.startTask(m, callUpload, request{method: http.MethodPost, path: to.storagePath() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()}, d.onFrom(r)), nil
 }
 
 // RemoveBootstrapData implements backend.BootstrapRemover. The ISO is ejected first, because a VM
@@ -184,7 +154,7 @@ func (d *driver) towardNoISO(ctx context.Context, m machine, t task, step backen
 		return step, nil
 	case t.Name == callDeleteISO && t.state == taskFailed:
 		return step, backend.Errorf(backend.Transient, "the ISO %s could not be deleted: %s", image, t.failure)
-	case !site.has(image.host) && !site.shared(image.storage):
+	case !site.shared(image.storage) && d.hasLeft(ctx, image.host):
 		// The host has been removed from the cluster, and its disks with it.
 		return step, nil
 	case site.offline(image.host):
@@ -219,7 +189,7 @@ func (d *driver) FindBootstrapMedium(ctx context.Context, m machine) (string, er
 	}
 	for _, storage := range slices.DeleteFunc(site.storageNames("iso"), func(storage string) bool { return !granted.allowISOs(storage) }) {
 		for _, host := range site.hostNames() {
-			if !site.online(host) || !site.offers(host, storage, "iso") {
+			if site.offline(host) || !d.catalog.offers(ctx, site, host, storage, "iso") {
 				continue
 			}
 			image := newISO(host, storage, m.Claim.Mark)

@@ -23,12 +23,15 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 	if err != nil {
 		return backend.Choice{}, err
 	}
+	if err := cmp.Or(d.requireQuorumPrivilege(pl.granted), pl.checkTags(ctx)); err != nil {
+		return backend.Choice{}, err
+	}
 	hosts, err := allowedHosts(m, pl.site)
 	if err != nil {
 		return backend.Choice{}, err
 	}
 	m.Claim.ID = strconv.FormatInt(m.Settings.vmIDs().Start, 10)
-	plans, err := d.plans(pl, m, hosts)
+	plans, err := d.plans(ctx, pl, m, hosts)
 	if err != nil {
 		return backend.Choice{}, err
 	}
@@ -36,10 +39,10 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 	if err != nil {
 		return backend.Choice{}, err
 	}
-	if untried := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return slices.Contains(others.FailedHosts, c.host) }); len(untried) > 0 {
-		candidates = untried
+	chosen, err := d.chooseHost(ctx, pl, candidates, others.FailedHosts)
+	if err != nil {
+		return backend.Choice{}, err
 	}
-	chosen := d.selector(m.Settings.placement()).choose(candidates)
 	if err := checkGuest(ctx, m, chosen.host); err != nil {
 		return backend.Choice{}, err
 	}
@@ -47,8 +50,30 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 	return backend.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings)}, err
 }
 
+// chooseHost asks only the best candidate what it has, and the next if that one will not do.
+func (d *driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, failedHosts []string) (candidate, error) {
+	var first error
+	for len(candidates) > 0 {
+		preferred := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return slices.Contains(failedHosts, c.host) })
+		if len(preferred) == 0 {
+			preferred = candidates
+		}
+		chosen := d.selector(pl.settings.placement()).choose(preferred)
+		err := pl.checkHost(ctx, chosen.plan)
+		if err == nil {
+			return chosen, nil
+		}
+		// The error of the first host by name, so that the message is the same each time.
+		if chosen.host == candidates[0].host {
+			first = cmp.Or(first, err)
+		}
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.host == chosen.host })
+	}
+	return candidate{}, first
+}
+
 func (d *driver) newPlanner(ctx context.Context, s Settings) (planner, error) {
-	pl := planner{settings: s, site: d.memory.site()}
+	pl := planner{settings: s, site: d.memory.site(), catalog: d.catalog}
 	var err error
 	if pl.granted, err = d.catalog.permissions.Get(ctx); err != nil {
 		return pl, err
@@ -57,7 +82,7 @@ func (d *driver) newPlanner(ctx context.Context, s Settings) (planner, error) {
 	return pl, err
 }
 
-// allowedHosts returns the hosts that the machine may have, and that are online.
+// allowedHosts returns the hosts that the machine may have, and that take VMs now.
 func allowedHosts(m machine, site *site) ([]string, error) {
 	s := m.Settings
 	zone, err := s.askedZone()
@@ -82,21 +107,21 @@ func allowedHosts(m machine, site *site) ([]string, error) {
 				"the Machine's failure domain %q holds none of the allowed hosts, which are %s: correct it, or allowedNodes", m.FailureDomain, backend.Enumerate(hosts))
 		}
 	}
-	online := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.online(host) })
-	if len(online) == 0 {
-		return nil, backend.Errorf(backend.NoCapacity, "every host that the machine may have is offline (%s): bring one back, or allow others", backend.Enumerate(hosts))
+	open := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.takesVMs(host) })
+	if len(open) == 0 {
+		return nil, backend.Errorf(backend.NoCapacity, "none of the allowed hosts takes new VMs, since %s, or allow other hosts", site.explainUnavailable(hosts))
 	}
-	return online, nil
+	return open, nil
 }
 
 // plans returns a plan for each host that has one or, if none has, why the first has not.
-func (d *driver) plans(pl planner, m machine, hosts []string) ([]plan, error) {
+func (d *driver) plans(ctx context.Context, pl planner, m machine, hosts []string) ([]plan, error) {
 	var plans []plan
 	var first error
 	for _, host := range hosts {
-		p, err := pl.plan(host)
+		p, err := pl.plan(ctx, host)
 		if err == nil {
-			err = d.requirePrivileges(pl.granted, m, p)
+			err = cmp.Or(d.requirePrivileges(pl.granted, m, p), pl.checkPool(), pl.checkSpace(p))
 		}
 		if err == nil {
 			plans = append(plans, p)
@@ -161,7 +186,7 @@ func (d *driver) pickVMID(ctx context.Context, pl planner, others backend.Others
 			return id, nil
 		}
 		probes++
-		if free, err := d.isFree(ctx, id); free || err != nil {
+		if free, err := isFree(ctx, d.client, id); free || err != nil {
 			return id, err
 		}
 	}

@@ -2,9 +2,7 @@ package proxmox
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -13,16 +11,23 @@ import (
 // Preflight implements backend.Preflighter.
 func (d *driver) Preflight(ctx context.Context, planned []machine) []error {
 	var concerns []error
+	granted, err := d.catalog.permissions.Get(ctx)
+	if err == nil {
+		err = d.requireQuorumPrivilege(granted)
+	}
+	if err != nil {
+		return []error{err}
+	}
 	// One that works hides the others until it fails.
 	for _, server := range d.client.urls {
-		if _, err := d.client.sendTo(ctx, server, request{method: http.MethodGet, path: "/version"}, func(json.RawMessage) error { return nil }); err != nil {
-			concerns = append(concerns, backend.Errorf(backend.Transient, "one of the URLs is no use as a stand-in, since %s", err.Error()))
+		if _, err := askForQuorum(ctx, d.client.through(server)); err != nil {
+			concerns = append(concerns, backend.Errorf(backend.Transient, "one of the URLs could not take over from the others, since %s", err.Error()))
 		}
 	}
 	site := d.memory.site()
-	if down := slices.DeleteFunc(site.hostNames(), site.online); len(down) > 0 {
+	if slices.ContainsFunc(site.hostNames(), func(host string) bool { return !site.takesVMs(host) }) {
 		concerns = append(concerns, backend.Errorf(backend.Transient,
-			"no VM can be made or destroyed on the hosts that are not online (%s): bring them back, or remove them from the Proxmox cluster", backend.Enumerate(down)))
+			"some hosts get no new VMs, since %s", site.explainUnavailable(site.hostNames())))
 	}
 	return append(concerns, d.lackOfSpace(ctx, planned)...)
 }

@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -83,9 +84,27 @@ func (a *audit) requireOnVM(id, pool string, privileges ...string) {
 	}
 }
 
+// requireBridge asks for each VLAN that the NIC carries, or else for the whole bridge.
 func (a *audit) requireBridge(n nic) {
-	if bridge := n.options["bridge"]; bridge != "" && !a.allowBridge(bridge, n.options["tag"]) {
+	bridge, vlans := n.options["bridge"], n.vlans()
+	if len(vlans) == 0 {
+		vlans = []string{""}
+	}
+	if bridge != "" && slices.ContainsFunc(vlans, func(vlan string) bool { return !a.allowBridge(bridge, vlan) }) {
 		a.lack("/sdn/zones/localnetwork/"+bridge, "SDN.Use")
+	}
+}
+
+// requireDevices asks for what Proxmox checks when it clones a template's devices.
+func (a *audit) requireDevices(template config) {
+	for _, used := range template.mappings() {
+		a.require("/mapping/"+used.kind+"/"+used.name, "Mapping.Use")
+	}
+	if template.properties("rng0").main("source") == "/dev/hwrng" {
+		a.require("/mapping/hwrng", "Mapping.Use")
+	}
+	if len(template.drives(func(d drive) bool { return d.volume == "cdrom" })) > 0 && !a.allow("/", "Sys.Console") {
+		a.lack("/ (for the host's own CD-ROM drive, which is better taken out of the template)", "Sys.Console")
 	}
 }
 
@@ -103,8 +122,7 @@ func (a *audit) err(tokenID string) error {
 // requirePrivileges checks for all that a VM's whole life needs, so that none is made that could
 // not be set up or destroyed.
 func (d *driver) requirePrivileges(granted permissions, m machine, p plan) error {
-	const guestAgentSince = 9
-	s, a := m.Settings, audit{permissions: granted}
+	s, template, a := m.Settings, p.source.config, audit{permissions: granted}
 	a.require("/vms/"+p.source.id, "VM.Clone")
 	onVM := []string{"VM.Allocate", "VM.Audit", "VM.PowerMgmt", "VM.Config.CDROM", "VM.Config.Disk", "VM.Config.Network", "VM.Config.Options"}
 	need := func(needed bool, privilege string) {
@@ -113,23 +131,30 @@ func (d *driver) requirePrivileges(granted permissions, m machine, p plan) error
 		}
 	}
 	asksAgent := !s.Checks.SkipQemuGuestAgent && s.usesDHCP(s.neededSlots(p.host))
-	need(s.NumSockets > 0 || s.NumCores > 0, "VM.Config.CPU")
+	need(s.NumSockets > 0 || s.NumCores > 0 || template["vcpus"].int() > s.cpus(template), "VM.Config.CPU")
 	need(s.MemoryMiB > 0, "VM.Config.Memory")
-	need(len(p.source.config.drives(drive.isCloudInit)) > 0, "VM.Config.Cloudinit")
+	need(len(template.drives(drive.isCloudInit)) > 0, "VM.Config.Cloudinit")
 	need(p.migrate, "VM.Migrate")
-	need(asksAgent && d.catalog.majorVersion.Load() >= guestAgentSince, "VM.GuestAgent.Audit")
-	need(asksAgent && d.catalog.majorVersion.Load() < guestAgentSince, "VM.Monitor")
+	need(asksAgent && d.catalog.since(9, 0), "VM.GuestAgent.Audit")
+	need(asksAgent && !d.catalog.since(9, 0), "VM.Monitor")
 	a.requireOnVM(m.Claim.ID, s.Pool, onVM...)
 
 	for _, storage := range p.storages {
 		a.require("/storage/"+storage, "Datastore.AllocateSpace")
 	}
+	for _, cloudInit := range template.drives(drive.isCloudInit) {
+		a.require("/storage/"+cmp.Or(s.Storage, cloudInit.storage()), "Datastore.AllocateSpace")
+	}
+	a.requireDevices(template)
+	if model, custom := strings.CutPrefix(template.properties("cpu").main("cputype"), "custom-"); custom && d.catalog.since(9, 2) {
+		a.require("/mapping/cpu/"+model, "Mapping.Use")
+	}
 	a.require("/storage/"+p.isoStorage, isoPrivileges...)
-	for _, slot := range p.source.config.slots(nicSlot) {
-		a.requireBridge(p.source.config.nic(slot))
+	for _, slot := range template.slots(nicSlot) {
+		a.requireBridge(template.nic(slot))
 	}
 	for _, device := range s.devices() {
-		a.requireBridge(wantedNIC(p.source.config, device, m.Claim.Mark))
+		a.requireBridge(wantedNIC(template, device, m.Claim.Mark))
 	}
 	return a.err(d.client.tokenID)
 }

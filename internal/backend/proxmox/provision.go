@@ -42,6 +42,9 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 	case t.state == taskSucceeded && t.before != nil:
 		return d.onFrom(*t.before)(ctx, m, t)
 	}
+	if step, err := d.cloneIfFree(ctx, m, t); step.Next != nil || step.Wait > 0 || err != nil {
+		return step, err
+	}
 	r, step, err := d.inspect(ctx, m, t)
 	if err != nil || step.Wait > 0 {
 		return step, err
@@ -51,11 +54,7 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 		return step, nil
 	}
 	if t.state == taskFailed {
-		class := backend.InstanceFailed
-		if collision.MatchString(t.failure) {
-			class = backend.Transient
-		}
-		return step, backend.Errorf(class, "the task %q on %s failed: %s", t.Name, t.upid().host(), t.failure)
+		return step, t.setUpError()
 	}
 	// A VM that vanished after its ISO was uploaded is not made again: the ISO names its UUID.
 	if r.free && m.Claim.BootstrapMedium != "" {
@@ -66,6 +65,29 @@ func (d *driver) towardRunning(ctx context.Context, m machine, t task) (backend.
 	}
 	err = d.setUp(ctx, m, t, r, &step)
 	return step, err
+}
+
+// cloneIfFree takes any host's word that the VMID of a new claim is free: if it is not, the clone fails.
+func (d *driver) cloneIfFree(ctx context.Context, m machine, t task) (backend.Step, error) {
+	if m.Claim.Taken || t.Name != "" || m.Claim.BootstrapMedium != "" || d.likelyHost(m.Claim) != "" {
+		return backend.Step{}, nil
+	}
+	if free, err := isFree(ctx, d.client, m.Claim.ID); !free {
+		return backend.Step{}, err
+	}
+	return d.towardClone(ctx, m, backend.Step{Instance: reading{placedVM: placedVM{id: m.Claim.ID}, free: true}.instance()})
+}
+
+// setUpError blames the VM for a task that failed, unless the same VM can have better luck.
+func (t task) setUpError() error {
+	class, remedy := backend.InstanceFailed, ""
+	switch {
+	case t.Name == callUpload && strings.Contains(t.failure, "No space left"):
+		class, remedy = backend.Misconfigured, "; free some space on the storage for ISOs"
+	case t.Name == callUpload, collision.MatchString(t.failure):
+		class = backend.Transient
+	}
+	return backend.Errorf(class, "the task %q on %s failed: %s%s", t.Name, t.upid().host(), t.failure, remedy)
 }
 
 func (d *driver) towardClone(ctx context.Context, m machine, step backend.Step) (backend.Step, error) {
@@ -148,13 +170,13 @@ func (d *driver) attach(ctx context.Context, m machine, t task, r reading, chang
 	switch {
 	case err != nil:
 	case slot == "":
-		err = backend.Errorf(backend.InstanceFailed, "VM %s has no free IDE or SATA slot for the ISO", r.id)
+		err = backend.Errorf(backend.InstanceFailed, "VM %s has no free slot for the ISO", r.id)
 	case t.succeeded(callUpload):
 		change.Set(slot, image.volume()+",media=cdrom")
 		step.Next = d.update(m, r, "configure", change, d.towardRunning)
 	default:
 		step.BootstrapMedium = image.String()
-		step.Next, err = d.upload(ctx, m, r, image)
+		step.Next, err = d.upload(ctx, m, r, image, *step)
 	}
 	return err
 }

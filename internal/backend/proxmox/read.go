@@ -51,17 +51,14 @@ func (r reading) instance() backend.Instance {
 	return instance
 }
 
-// read finds the claimed VM wherever it is. Only /cluster/nextid proves it absent: the error for a
-// VM on another host is the same as for none, and lists hide what the token may not see.
+// read finds the claimed VM wherever it is.
 func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error) {
-	r, err := d.locate(ctx, claim)
-	if err != nil {
-		return r, err
-	}
-	r.notes = readNotes(r.config.text("description"), claim.ID)
-	// A copy of our VM that was then given our VMID has everything but the UUID.
-	if claim.ProviderID != "" && r.bears(claim) && !strings.EqualFold(claim.ProviderID, providerIDPrefix+r.config.uuid()) {
-		r.notes = notes{}
+	r, err := readOn(ctx, d.client, d.likelyHost(claim), claim)
+	// A host without quorum may be showing an earlier VM with that VMID.
+	if lost := claim.Taken && !r.bears(claim) && !r.undecided(claim); err != nil || r.config == nil || lost {
+		if r, err = d.search(ctx, claim); err != nil {
+			return r, err
+		}
 	}
 	if !r.bears(claim) {
 		d.memory.forget(claim.ID, claim.Mark)
@@ -71,40 +68,60 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error)
 	return r, nil
 }
 
-func (d *driver) locate(ctx context.Context, claim backend.Claim) (reading, error) {
-	r := reading{placedVM: placedVM{id: claim.ID}}
-	if r.host = d.likelyHost(claim); r.host != "" {
-		config, err := d.readConfig(ctx, r.host, r.id)
-		if err == nil && config["digest"] != "" {
-			r.config = config
-			return r, nil
-		}
+// readOn reads the VM on one host. Without a host it finds nothing.
+func readOn(ctx context.Context, c *client, host string, claim backend.Claim) (reading, error) {
+	r := reading{placedVM: placedVM{host, claim.ID}}
+	if host == "" {
+		return r, nil
 	}
 	var err error
-	if r.free, err = d.isFree(ctx, claim.ID); r.free || err != nil {
-		return r, err
-	}
-	site, err := d.survey(ctx)
-	if err != nil {
-		return r, err
-	}
-	row := site.guests[claim.ID]
-	switch r.host = row.Node; {
-	case row.Type == "lxc":
-		r.config = config{}
-		return r, nil
-	case row.Type == "", site.offline(r.host) && !claim.Taken && claim.ProviderID == "":
-		return r, nil
-	case site.offline(r.host):
-		return r, backend.Errorf(backend.Transient, "VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)
-	}
-	if r.config, err = d.readConfig(ctx, r.host, r.id); err == nil && r.config["digest"] == "" {
+	if r.config, err = readConfig(ctx, c, r.placedVM, currentValues); err == nil && r.config["digest"] == "" {
 		err = backend.Errorf(backend.Transient, "the configuration of VM %s came back empty: check any proxy on the way", r.id)
+	}
+	r.notes = readNotes(r.config.text("description"), claim.ID)
+	// A copy of our VM that was then given our VMID has everything but the UUID.
+	if claim.ProviderID != "" && r.bears(claim) && !strings.EqualFold(claim.ProviderID, providerIDPrefix+r.config.uuid()) {
+		r.notes = notes{}
 	}
 	return r, err
 }
 
-// likelyHost saves two requests when it is right. It is empty if there is no reason to expect a VM.
+// search asks a host that has quorum where the VM is. Only /cluster/nextid proves it absent: the
+// error for a VM on another host is the same as for none, and lists hide what the token may not see.
+func (d *driver) search(ctx context.Context, claim backend.Claim) (reading, error) {
+	r := reading{placedVM: placedVM{id: claim.ID}}
+	view, err := d.client.viewQuorum(ctx)
+	if err != nil {
+		return r, err
+	}
+	free, err := isFree(ctx, view.client, claim.ID)
+	if err != nil {
+		return r, err
+	}
+	// While every host is in the quorum, none has an outdated copy that a load balancer could lead to.
+	if r.free = free && len(view.offline) == 0; r.free {
+		return r, nil
+	}
+	site, err := view.readSite(ctx)
+	if err != nil {
+		return r, err
+	}
+	d.memory.update(site)
+	row := site.guests[claim.ID]
+	switch r.host = row.Node; {
+	case row.Type == "":
+		r.free = free
+	case row.Type == "lxc":
+		r.config = config{}
+	case !site.offline(r.host):
+		return readOn(ctx, view.client, r.host, claim)
+	case claim.Taken || claim.ProviderID != "":
+		err = backend.Errorf(backend.Transient, "VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)
+	}
+	return r, err
+}
+
+// likelyHost saves four requests when it is right. It is empty if there is no reason to expect a VM.
 func (d *driver) likelyHost(claim backend.Claim) string {
 	site := d.memory.site()
 	seen, _ := d.memory.recall(claim.ID)
@@ -118,9 +135,9 @@ func (d *driver) likelyHost(claim backend.Claim) string {
 	return host
 }
 
-// isFree ignores ACLs, and knows of containers and of hosts that are down.
-func (d *driver) isFree(ctx context.Context, id string) (bool, error) {
-	answer, err := get[scalar](ctx, d.client, "/cluster/nextid", url.Values{"vmid": {id}})
+// isFree ignores ACLs, and knows of containers and of hosts that are down. It is proof only from a host that has quorum.
+func isFree(ctx context.Context, c *client, id string) (bool, error) {
+	answer, err := get[scalar](ctx, c, "/cluster/nextid", url.Values{"vmid": {id}})
 	if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.fields["vmid"], "already exists") {
 		return false, nil
 	}

@@ -2,7 +2,6 @@ package proxmox
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // cancelTime is how long a cancelled task may take to clear up.
 const cancelTime = 2 * time.Minute
 
-// Release implements backend.MachineDriver: stop, destroy, delete the ISO. Proxmox's stop and
+// Release implements backend.MachineDriver: stop, free the disks, destroy, delete the ISO. Proxmox's stop and
 // destroy hit whatever has the VMID, so each follows its own read of the mark.
 func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
@@ -41,7 +40,8 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	case t.state == taskFailed && (t.Name == callStop || t.Name == callDestroy):
 		return step, backend.Errorf(backend.Transient, "the task %q of VM %s on %s failed: %s", t.Name, r.id, r.host, t.failure)
 	}
-	if step.Landed {
+	// With its digest, that call cannot land a second time.
+	if step.Landed = step.Landed || (t.Name == callFreeDisks && len(r.doomedDisks()) == 0); step.Landed {
 		m.Claim.InFlight = backend.InFlight{}
 	}
 	if r.config["protection"].bool() && r.notes.disks == nil {
@@ -49,7 +49,7 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 		step.Next = d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone)
 		return step, nil
 	}
-	if err := requireDestroyable(r, d.memory.site()); err != nil {
+	if err := d.requireDestroyable(ctx, r); err != nil {
 		return step, err
 	}
 	if err := d.readPower(ctx, &r); err != nil {
@@ -57,17 +57,20 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	}
 	step.Instance.Power, step.Instance.State = r.power, "about to be destroyed"
 	switch {
-	case r.power == backend.PowerOff && !d.slots.acquire(m.Claim.Mark, demand{d.storageKeys(r.host, storagesOf(r.doomedDisks())), true}):
-		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
 	case r.power == backend.PowerOff:
-		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
-		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
+		return d.towardDestroyed(ctx, m, t, r, step)
 	case t.succeeded(callStop) && t.upid().onlyQueues():
 		return awaitHA(t, step)
-	default:
+	}
+	// The stop would apply what is pending, and someone's disk may be among that.
+	next := r
+	if next.config, err = readConfig(ctx, d.client, r.placedVM, pendingValues); err == nil {
+		err = d.requireDestroyable(ctx, next)
+	}
+	if err == nil {
 		step.Next = d.switchPower(m, r, callStop, d.towardGone)
 	}
-	return step, nil
+	return step, err
 }
 
 // awaitOrCancel lets a task finish. One that sets the VM up and has overrun its time is cancelled.
@@ -75,7 +78,7 @@ func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
 	step := d.awaiting(m, t)
 	switch {
 	case !t.overdue():
-	case t.Name == callStop || t.Name == callDestroy || t.Name == callDeleteISO || time.Since(t.Since) > t.timeout+cancelTime:
+	case slices.Contains([]string{callStop, callFreeDisks, callDestroy, callDeleteISO}, t.Name), time.Since(t.Since) > t.timeout+cancelTime:
 		return step, backend.Errorf(backend.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	default:
 		cancelled := step
@@ -89,7 +92,7 @@ func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
 }
 
 // requireDestroyable comes before the stop, so that a VM that must stay also keeps running.
-func requireDestroyable(r reading, site *site) error {
+func (d *driver) requireDestroyable(ctx context.Context, r reading) error {
 	if r.config["template"].bool() {
 		return backend.Errorf(backend.Misconfigured, "someone has made VM %s a template: destroy it by hand", r.id)
 	}
@@ -102,7 +105,7 @@ func requireDestroyable(r reading, site *site) error {
 				"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
 				r.id, r.host, disk.slot, disk.volume)
 		}
-		if site.storages[r.host][disk.storage()].Status != "available" {
+		if !d.catalog.isActive(ctx, d.memory.site(), r.host, disk.storage()) {
 			return backend.Errorf(backend.Misconfigured,
 				"%s shows no active storage %q, so destroying VM %s would leave its disk behind: bring the storage back, or give the token Datastore.Audit on it",
 				r.host, disk.storage(), r.id)
@@ -129,8 +132,8 @@ func storagesOf(drives []drive) []string {
 func (d *driver) clearUp(ctx context.Context, m machine, t task, r reading, step backend.Step) (backend.Step, error) {
 	d.slots.note(m.Claim.Mark, false)
 	m.Claim.Taken = m.Claim.Taken && m.Claim.InFlight.Name != ""
-	if t.succeeded(callDestroy) && t.warned {
-		step.Warning = fmt.Sprintf("Proxmox destroyed VM %s with warnings, and may have left a disk behind: see the log of the task %s", r.id, t.Task)
+	if t.succeeded(callDestroy) {
+		step.Warning = d.leftBehind(ctx, t, r.id)
 	}
 	if m.Claim.BootstrapMedium == "" {
 		return step, nil

@@ -27,6 +27,17 @@ func SettingsOf(machine *infrav1.ProxmoxMachine, cluster *infrav1.ProxmoxCluster
 
 func (s Settings) full() bool { return ptr.Deref(s.Full, true) }
 
+// sockets, cpus and memoryMiB are those of a VM that is made from a configuration.
+func (s Settings) sockets(from config) int64 {
+	return cmp.Or(int64(s.NumSockets), from["sockets"].int(), 1)
+}
+
+func (s Settings) cpus(from config) int64 {
+	return s.sockets(from) * cmp.Or(int64(s.NumCores), from["cores"].int(), 1)
+}
+
+func (s Settings) memoryMiB(from config) int64 { return cmp.Or(int64(s.MemoryMiB), from.memoryMiB()) }
+
 func (s Settings) allowedHosts() []string {
 	if len(s.AllowedNodes) > 0 {
 		return s.AllowedNodes

@@ -34,8 +34,8 @@ func (d *driver) Shape(ctx context.Context, s Settings) (infrav1.NodeShape, erro
 // hardwareFrom is that of a clone of the template, once it is set up.
 func (s Settings) hardwareFrom(template config) backend.Hardware {
 	hardware := backend.Hardware{
-		CPUs:      cmp.Or(int64(s.NumSockets), template["sockets"].int(), 1) * cmp.Or(int64(s.NumCores), template["cores"].int(), 1),
-		MemoryMiB: cmp.Or(int64(s.MemoryMiB), template.memoryMiB()), DiskBytes: template.bootDiskBytes(), Architecture: infrav1.ArchitectureAmd64,
+		CPUs:      s.cpus(template),
+		MemoryMiB: s.memoryMiB(template), DiskBytes: template.bootDiskBytes(), Architecture: infrav1.ArchitectureAmd64,
 	}
 	// Only so many are plugged in at the start.
 	if plugged := template["vcpus"].int(); plugged > 0 {
@@ -44,7 +44,7 @@ func (s Settings) hardwareFrom(template config) backend.Hardware {
 	if boot := s.Disks.BootVolume; boot != nil {
 		hardware.DiskBytes = int64(boot.SizeGB) * gibibyte
 	}
-	if template.text("arch") == "aarch64" {
+	if template.isARM() {
 		hardware.Architecture = infrav1.ArchitectureArm64
 	}
 	return hardware

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
 // site is one list of the cluster's resources. It is never changed.
@@ -12,6 +14,8 @@ type site struct {
 	guests map[string]resource
 	// storages are by host, and then by name.
 	storages map[string]map[string]resource
+	// pools has only those on which the token has Pool.Audit.
+	pools []string
 }
 
 func newSite(rows []resource) *site {
@@ -22,6 +26,8 @@ func newSite(rows []resource) *site {
 			s.hosts[row.Node] = row
 		case "qemu", "lxc":
 			s.guests[string(row.VMID)] = row
+		case "pool":
+			s.pools = append(s.pools, row.Pool)
 		case "storage":
 			if s.storages[row.Node] == nil {
 				s.storages[row.Node] = map[string]resource{}
@@ -36,8 +42,39 @@ func (s *site) hostNames() []string { return slices.Sorted(maps.Keys(s.hosts)) }
 
 func (s *site) online(host string) bool { return s.hosts[host].Status == "online" }
 
-func (s *site) onlineHosts() int {
-	return len(slices.DeleteFunc(s.hostNames(), func(host string) bool { return !s.online(host) }))
+// stalled is true for a host that is up, and whose pvestatd has reported nothing for five minutes.
+// The list then says nothing of its storages and guests either.
+func (s *site) stalled(host string) bool { return s.hosts[host].Status == "unknown" }
+
+// unavailable says why a host gets no new VM, and what to do about it. Both are empty if the host gets them.
+func (s *site) unavailable(host string) (cause, remedy string) {
+	switch {
+	case s.stalled(host):
+		return "reports no status", "run `systemctl restart pvestatd` there and look for a storage that hangs"
+	case !s.online(host):
+		return "is offline", "bring that host back"
+	// Proxmox itself goes on accepting clones and starts there.
+	case s.hosts[host].HAState == "maintenance":
+		return "is in HA maintenance", "end that with `ha-manager crm-command node-maintenance disable HOST`"
+	default:
+		return "", ""
+	}
+}
+
+func (s *site) takesVMs(host string) bool {
+	cause, _ := s.unavailable(host)
+	return cause == ""
+}
+
+// explainUnavailable names those of the hosts that get no new VM, each with its cause, and then the remedies.
+func (s *site) explainUnavailable(hosts []string) string {
+	var causes, remedies []string
+	for _, host := range slices.DeleteFunc(slices.Clone(hosts), s.takesVMs) {
+		cause, remedy := s.unavailable(host)
+		causes, remedies = append(causes, host+" "+cause), append(remedies, remedy)
+	}
+	slices.Sort(remedies)
+	return backend.Enumerate(causes) + ": " + strings.Join(slices.Compact(remedies), ", or ")
 }
 
 // offline is false for a host whose status is unknown, which may well answer.
@@ -45,10 +82,22 @@ func (s *site) offline(host string) bool { return s.hosts[host].Status == "offli
 
 func (s *site) has(host string) bool { return s.hosts[host].Node != "" }
 
-// offers reports whether a storage can take content ("images" or "iso") on a host now.
+// defines reports whether a storage is set up to take content ("images" or "iso") on a host.
+func (s *site) defines(host, storage, content string) bool {
+	return slices.Contains(strings.Split(s.storages[host][storage].Content, ","), content)
+}
+
+// offers reports whether the list shows that it can take that content now.
 func (s *site) offers(host, storage, content string) bool {
+	return s.defines(host, storage, content) && s.storages[host][storage].Status == "available"
+}
+
+func (s *site) storageType(host, storage string) string { return s.storages[host][storage].PluginType }
+
+// freeBytes is a storage's room on a host, unless the list does not tell.
+func (s *site) freeBytes(host, storage string) (free int64, known bool) {
 	row := s.storages[host][storage]
-	return row.Status == "available" && slices.Contains(strings.Split(row.Content, ","), content)
+	return row.MaxDisk.int() - row.UsedDisk.int(), row.MaxDisk.int() > 0
 }
 
 // shared reports whether all hosts that have a storage see the same volumes on it.
@@ -65,7 +114,7 @@ func (s *site) storageNames(content string) []string {
 	var names []string
 	for host, onHost := range s.storages {
 		for name := range onHost {
-			if s.offers(host, name, content) {
+			if s.offers(host, name, content) || (s.stalled(host) && s.defines(host, name, content)) {
 				names = append(names, name)
 			}
 		}

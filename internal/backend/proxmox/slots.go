@@ -115,7 +115,9 @@ func (c *storageSlots) giveBack(mark backend.Mark) {
 	}
 }
 
-func needsSlot(call string) bool { return call == callClone || call == callDestroy }
+func needsSlot(call string) bool {
+	return call == callClone || call == callFreeDisks || call == callDestroy
+}
 
 // inTurn is toward for a machine that may just have been given a slot. If it makes no use of that, as
 // when its host is down, the next one must not wait.

@@ -23,6 +23,7 @@ const (
 	callResize    = "resize"
 	callStart     = "start"
 	callStop      = "stop"
+	callFreeDisks = "free-disks"
 	callDestroy   = "destroy"
 	callDeleteISO = "delete-iso"
 )
@@ -33,7 +34,7 @@ const longestWait = 10 * time.Second
 // upid names a task: UPID:host:pid:pstart:time:type:id:user:
 type upid string
 
-var upidForm = regexp.MustCompile(`^UPID:([^:/\s]+):(?:[0-9A-Fa-f]+:){3}([^:\s]+):[^:]*:(.+):$`)
+var upidForm = regexp.MustCompile(`^UPID:([^:/\s]+):(?:[0-9A-Fa-f]+:){3}([^:\s]+):([^:]*):(.+):$`)
 
 func (u upid) part(i int) string {
 	if parts := upidForm.FindStringSubmatch(string(u)); parts != nil {
@@ -42,10 +43,11 @@ func (u upid) part(i int) string {
 	return ""
 }
 
-func (u upid) host() string { return u.part(1) }
-func (u upid) kind() string { return u.part(2) }
-func (u upid) user() string { return u.part(3) }
-func (u upid) path() string { return hostPath(u.host()) + "/tasks/" + url.PathEscape(string(u)) }
+func (u upid) host() string    { return u.part(1) }
+func (u upid) kind() string    { return u.part(2) }
+func (u upid) subject() string { return u.part(3) }
+func (u upid) user() string    { return u.part(4) }
+func (u upid) path() string    { return hostPath(u.host()) + "/tasks/" + url.PathEscape(string(u)) }
 
 // onlyQueues is true for a task that ends as soon as it has handed the work to HA.
 func (u upid) onlyQueues() bool { return strings.HasPrefix(u.kind(), "ha") }
@@ -127,7 +129,7 @@ func (d *driver) askAbout(ctx context.Context, t task) (task, error) {
 	refused, rejected := refusedWith(err, http.StatusBadRequest)
 	_, forbidden := refusedWith(err, http.StatusForbidden)
 	switch {
-	case rejected && refused.fields["upid"] != "", err != nil && !site.has(host), err != nil && t.overdue() && (forbidden || site.offline(host)):
+	case rejected && refused.fields["upid"] != "", err != nil && d.hasLeft(ctx, host), err != nil && t.overdue() && (forbidden || site.offline(host)):
 		t.state, t.failure = taskLost, "Proxmox no longer shows the task"
 	case err != nil:
 		return t, err
@@ -152,13 +154,18 @@ func (d *driver) failureOf(ctx context.Context, task upid, exitStatus string) st
 	if !strings.Contains(exitStatus, "QEMU exited") && !strings.HasPrefix(exitStatus, "migration") {
 		return backend.OneLine(exitStatus)
 	}
-	log, _ := get[[]logLine](ctx, d.client, task.path()+"/log", url.Values{"limit": {"1000"}})
-	log = slices.DeleteFunc(log, func(line logLine) bool { return strings.HasPrefix(line.Text, "TASK ") })
+	log := slices.DeleteFunc(d.readLog(ctx, task), func(line logLine) bool { return strings.HasPrefix(line.Text, "TASK ") })
 	parts := []string{exitStatus}
 	for _, line := range log[max(0, len(log)-lines):] {
 		parts = append(parts, line.Text)
 	}
 	return backend.OneLine(strings.Join(parts, "; "))
+}
+
+// readLog returns nothing if the log cannot be read: it only adds to a message.
+func (d *driver) readLog(ctx context.Context, task upid) []logLine {
+	log, _ := get[[]logLine](ctx, d.client, task.path()+"/log", url.Values{"limit": {"1000"}})
+	return log
 }
 
 // goal is the second half of Provision, Release or Power: the step that follows from a task's state.
@@ -182,26 +189,36 @@ func (d *driver) toward(ctx context.Context, m machine, justStarted bool, next g
 // starts allows.
 func (d *driver) startTask(m machine, name string, r request, next goal) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: name, Do: func(ctx context.Context) (backend.Step, error) {
-		started, err := send[upid](ctx, d.client, r)
+		started, err := sendForTask(ctx, d.client, r)
 		if err != nil {
 			return backend.Step{}, err
 		}
-		if started.host() == "" {
-			return backend.Step{}, backend.Errorf(backend.OutcomeUnknown, "Proxmox accepted %s %s and named no task: check any proxy on the way", r.method, r.path)
-		}
-		m.Claim.InFlight = backend.InFlight{Name: name, Since: time.Now(), Task: string(started)}
-		m.Claim.Taken = m.Claim.Taken || name == callClone
-		step, err := d.toward(ctx, m, true, next)
-		if step.Landed {
-			return step, backend.Settled(err)
-		}
-		// The task's name must not be lost over a failed read, which the next pass will make again.
-		if err != nil {
-			step = d.awaiting(m, task{InFlight: m.Claim.InFlight, activity: m.Settings.activity(name)})
-		}
-		step.Task = string(started)
-		return step, nil
+		return d.followTask(ctx, m, name, started, next)
 	}}
+}
+
+func sendForTask(ctx context.Context, c *client, r request) (upid, error) {
+	started, err := send[upid](ctx, c, r)
+	if err == nil && started.host() == "" {
+		err = backend.Errorf(backend.OutcomeUnknown, "Proxmox accepted %s %s and named no task: check any proxy on the way", r.method, r.path)
+	}
+	return started, err
+}
+
+// followTask is the second half of a call that has just started a task.
+func (d *driver) followTask(ctx context.Context, m machine, name string, started upid, next goal) (backend.Step, error) {
+	m.Claim.InFlight = backend.InFlight{Name: name, Since: time.Now(), Task: string(started)}
+	m.Claim.Taken = m.Claim.Taken || name == callClone
+	step, err := d.toward(ctx, m, true, next)
+	if step.Landed {
+		return step, backend.Settled(err)
+	}
+	// The task's name must not be lost over a failed read, which the next pass will make again.
+	if err != nil {
+		step = d.awaiting(m, task{InFlight: m.Claim.InFlight, activity: m.Settings.activity(name)})
+	}
+	step.Task = string(started)
+	return step, nil
 }
 
 // awaiting is the step while a task runs. It makes no request.

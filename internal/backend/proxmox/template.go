@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +16,31 @@ import (
 // source is one copy of a machine's template.
 type source struct {
 	placedVM
+	// config is that of the snapshot, if the machine names one.
 	config config
+}
+
+type snapshotOf struct {
+	placedVM
+	name string
+}
+
+func readSnapshot(ctx context.Context, c *client, of snapshotOf) (config, error) {
+	listed, err := get[[]snapshotReply](ctx, c, vmPath(of.host, of.id)+"/snapshot", nil)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, snapshot := range listed {
+		// The list also has a row for the present state.
+		if snapshot.Name != "current" {
+			names = append(names, snapshot.Name)
+		}
+	}
+	if !slices.Contains(names, of.name) {
+		return nil, backend.Errorf(backend.Misconfigured, "VM %s has no snapshot %q: correct or remove spec.snapName; its snapshots are %s", of.id, of.name, backend.Enumerate(names))
+	}
+	return readConfig(ctx, c, of.placedVM, url.Values{"snapshot": {of.name}})
 }
 
 // findSources returns the copies of the template that are on hosts that are up, at most one on each.
@@ -40,8 +65,13 @@ func (d *driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 			err = cmp.Or(err, backend.Errorf(backend.Transient, "the template %s has just changed", vm.id))
 		case !config["template"].bool() && s.SnapName == "":
 			err = backend.Errorf(backend.Misconfigured, "VM %s is no template: convert it to one, name one of its snapshots in spec.snapName, or correct spec.templateID", vm.id)
-		default:
+		case s.SnapName == "":
 			sources = append(sources, source{vm, config})
+		default:
+			snapshot, readErr := d.catalog.snapshots.Get(ctx, snapshotOf{vm, s.SnapName})
+			if err = cmp.Or(err, readErr); readErr == nil {
+				sources = append(sources, source{vm, snapshot})
+			}
 		}
 	}
 	if len(sources) == 0 {
@@ -63,6 +93,10 @@ func matchTemplates(s Settings, site *site) ([]resource, error) {
 		if s.selects(row) && (s.SourceNode == "" || s.SourceNode == row.Node) {
 			matches = append(matches, row)
 		}
+	}
+	// Only pvestatd tells the list which guests are templates, and their names.
+	if len(matches) == 0 && s.TemplateID == 0 && slices.ContainsFunc(site.hostNames(), site.stalled) {
+		return nil, backend.Errorf(backend.NoCapacity, "Proxmox shows no template with %s, perhaps because %s", s.describeSource(), site.explainUnavailable(site.hostNames()))
 	}
 	if len(matches) == 0 {
 		return nil, backend.Errorf(backend.Misconfigured,

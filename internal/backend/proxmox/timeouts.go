@@ -30,7 +30,7 @@ func (s Settings) activity(call string) activity {
 		return with("being started", "start", t.Start)
 	case callStop:
 		return with("being stopped", "stop", t.Stop)
-	case callDestroy:
+	case callFreeDisks, callDestroy:
 		return with("being destroyed", "delete", t.Delete)
 	case callDeleteISO:
 		return with("having its ISO deleted", "delete", t.Delete)

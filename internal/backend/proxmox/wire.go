@@ -43,6 +43,10 @@ type resource struct {
 	Template scalar `json:"template"`
 	Uptime   scalar `json:"uptime"`
 
+	Pool    string `json:"pool"`
+	HAState string `json:"hastate"`
+
+	CPUs       scalar `json:"maxcpu"`
 	MaxMemory  scalar `json:"maxmem"`
 	UsedMemory scalar `json:"mem"`
 	MaxDisk    scalar `json:"maxdisk"`
@@ -52,6 +56,56 @@ type resource struct {
 	PluginType string `json:"plugintype"`
 	Shared     scalar `json:"shared"`
 	Content    string `json:"content"`
+}
+
+// haRow is a row of /cluster/ha/status/current. That of the type "quorum" is about the host that answers.
+type haRow struct {
+	Type    string `json:"type"`
+	Node    scalar `json:"node"`
+	Quorate scalar `json:"quorate"`
+}
+
+// memberRow is a row of /cluster/status. That of the type "node" is about a host.
+type memberRow struct {
+	Type   string `json:"type"`
+	Name   scalar `json:"name"`
+	Online scalar `json:"online"`
+	Local  scalar `json:"local"`
+}
+
+type storageReply struct {
+	Active scalar `json:"active"`
+}
+
+// interfaceReply is a bridge, a VNet or another interface of a host.
+type interfaceReply struct {
+	Name   string `json:"iface"`
+	Type   string `json:"type"`
+	Active scalar `json:"active"`
+	// MTU is empty unless the host's configuration states it.
+	MTU             scalar `json:"mtu"`
+	Ports           string `json:"bridge_ports"`
+	BridgeVLANAware scalar `json:"bridge_vlan_aware"`
+	VNetVLANAware   scalar `json:"vlanaware"`
+}
+
+type mappingReply struct {
+	ID string `json:"id"`
+	// Entries are property strings, each with a host under "node".
+	Entries []string `json:"map"`
+}
+
+type snapshotReply struct {
+	Name string `json:"name"`
+}
+
+type optionsReply struct {
+	// AllowedTags are those that the token may set if it may not make up its own.
+	AllowedTags    []string `json:"allowed-tags"`
+	RegisteredTags []string `json:"registered-tags"`
+	TagAccess      struct {
+		Allow string `json:"user-allow"`
+	} `json:"user-tag-access"`
 }
 
 type versionReply struct {

@@ -84,7 +84,7 @@ func TestTheRecordedErrorsKeepTheirText(t *testing.T) {
 		if e.Status == http.StatusOK {
 			continue
 		}
-		free, err := replaying(t, e).isFree(t.Context(), "2004")
+		free, err := isFree(t.Context(), replaying(t, e).client, "2004")
 		if _, own := refusedWith(err, e.Status); free || own == strings.HasSuffix(e.Path, "vmid=2004") {
 			t.Errorf("%+v gives %t, %v", e, free, err)
 		}
@@ -98,7 +98,12 @@ func TestTheRecordedErrorsKeepTheirText(t *testing.T) {
 }
 
 func TestTheRecordedListOfProxmox9Decodes(t *testing.T) {
-	d := replaying(t, exchange{Status: http.StatusOK, Body: string(reference.Read(t, "proxmox/recorded/pve9-cluster-resources.json"))})
+	d := open(t, nil, answering(func(r *http.Request) (*http.Response, error) {
+		if strings.HasSuffix(r.URL.Path, "/cluster/resources") {
+			return reply(http.StatusOK, "OK", string(reference.Read(t, "proxmox/recorded/pve9-cluster-resources.json"))), nil
+		}
+		return reply(http.StatusOK, "OK", `{"data":[{"type":"quorum","quorate":1}]}`), nil
+	}))
 	instances, err := d.List(t.Context(), backend.Scope{All: true})
 	if err != nil {
 		t.Fatal(err)

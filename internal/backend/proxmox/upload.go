@@ -1,0 +1,156 @@
+package proxmox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"mime/multipart"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// Proxmox does not forward an upload. The host that takes it writes it to /var/tmp, and copies it to any
+// other host over SSH. It drops the connection if the login takes 5 s, and if it refuses the upload it
+// leaves the file there, readable by all, where no API call can remove it.
+
+// routeTrustTime is how long one upload over SSH vouches for the next.
+const routeTrustTime = time.Minute
+
+// route is a way to a storage.
+type route struct {
+	// server is the URL that takes the upload.
+	server  string
+	to      placedStorage
+	overSSH bool
+}
+
+// routeTo avoids SSH wherever the URLs allow it.
+func (d *driver) routeTo(ctx context.Context, image iso) route {
+	site := d.memory.site()
+	shared := site.shared(image.storage)
+	reaches := func(host string) bool {
+		return host == image.host || (shared && site.online(host) && site.offers(host, image.storage, "iso"))
+	}
+	if shared && !slices.ContainsFunc(site.hostNames(), func(host string) bool { return !site.offline(host) && !reaches(host) }) {
+		return route{server: d.client.currentURL(), to: placedStorage{"localhost", image.storage}}
+	}
+	for _, server := range d.client.urls {
+		if host, _ := d.catalog.hostNames.Get(ctx, server); reaches(host) {
+			return route{server: server, to: placedStorage{host, image.storage}}
+		}
+	}
+	return route{server: d.client.currentURL(), to: placedStorage{image.host, image.storage}, overSSH: true}
+}
+
+// uploadRoutes remembers how the last upload on each route went.
+type uploadRoutes struct {
+	mu   sync.Mutex
+	last map[route]uploadResult
+}
+
+type uploadResult struct {
+	at      time.Time
+	refused bool
+}
+
+// trusted is true if a route may be given bootstrap data without a probe.
+func (u *uploadRoutes) trusted(r route) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	last := u.last[r]
+	return !last.refused && (!r.overSSH || time.Since(last.at) < routeTrustTime)
+}
+
+func (u *uploadRoutes) note(r route, err error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.last == nil {
+		u.last = map[route]uploadResult{}
+	}
+	if err == nil || r.overSSH || mayHaveLeftACopy(err) {
+		u.last[r] = uploadResult{time.Now(), err != nil}
+	}
+}
+
+// mayHaveLeftACopy is false after a dropped connection, when Proxmox does remove the file.
+func mayHaveLeftACopy(err error) bool {
+	r, answered := errors.AsType[*refusal](err)
+	return answered && (r.fromProxmox || r.status == http.StatusInternalServerError)
+}
+
+// upload returns the call that stores the ISO or, on a route that is in doubt, a probe that leads on to
+// it. step is the one that proposes the call.
+func (d *driver) upload(ctx context.Context, m machine, r reading, to iso, step backend.Step) (*backend.Call[backend.Step], error) {
+	if r.config.uuid() == "" {
+		return nil, backend.Errorf(backend.InstanceFailed, "VM %s has no SMBIOS UUID", r.id)
+	}
+	image, err := makeImage(ctx, m, r.config)
+	if err != nil {
+		return nil, err
+	}
+	m.Claim.BootstrapMedium = to.String()
+	via := d.routeTo(ctx, to)
+	if via.overSSH {
+		// Proxmox would copy the file below a mount point that has nothing mounted, and call that a success.
+		if status, err := d.catalog.storages.Get(ctx, via.to); !status.Active.bool() {
+			return nil, cmp.Or(err, backend.Errorf(backend.Misconfigured, "the storage %q for the ISO is not active on %s: bring it back", to.storage, to.host))
+		}
+	}
+	// It is recorded although it only overwrites: landing after a deletion, it would leave the cluster's keys behind.
+	store := &backend.Call[backend.Step]{Name: callUpload, Uploads: true, Do: func(ctx context.Context) (backend.Step, error) {
+		started, err := d.sendFile(ctx, via, to.file, image, sha256.Sum256(image))
+		if mayHaveLeftACopy(err) {
+			return backend.Step{Warning: fmt.Sprintf(
+				"Proxmox refused the ISO with the bootstrap data, and may have left a copy on the host at %s: delete /var/tmp/pveupload-* there", via.server)}, err
+		}
+		if err != nil {
+			return backend.Step{}, err
+		}
+		return d.followTask(ctx, m, callUpload, started, d.onFrom(r))
+	}}
+	if d.routes.trusted(via) {
+		return store, nil
+	}
+	step.Landed, step.Next = false, store
+	return d.probe(via, to.file, step), nil
+}
+
+// probe uploads a few harmless bytes with a wrong checksum. Proxmox accepts them only once it has
+// reached the storage, and its task then throws them away, so there is nothing to record or remove.
+func (d *driver) probe(via route, file string, then backend.Step) *backend.Call[backend.Step] {
+	return &backend.Call[backend.Step]{Name: "probe-upload", Aside: true, Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
+		if _, err := d.sendFile(ctx, via, file, []byte("Nodeyard checks that an upload gets through.\n"), [sha256.Size]byte{}); err != nil {
+			return backend.Step{}, backend.Settled(err)
+		}
+		return then, nil
+	}}
+}
+
+func (d *driver) sendFile(ctx context.Context, via route, name string, content []byte, sum [sha256.Size]byte) (upid, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	// Proxmox reads the parts only in this order.
+	err := errors.Join(form.WriteField("content", "iso"), form.WriteField("checksum-algorithm", "sha256"), form.WriteField("checksum", hex.EncodeToString(sum[:])))
+	file, fileErr := form.CreateFormFile("filename", name)
+	if fileErr == nil {
+		_, fileErr = file.Write(content)
+	}
+	if err := errors.Join(err, fileErr, form.Close()); err != nil {
+		return "", backend.Errorf(backend.Transient, "packing the ISO: %w", err)
+	}
+	started, err := sendForTask(ctx, d.client.through(via.server),
+		request{method: http.MethodPost, path: via.to.path() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()})
+	if d.routes.note(via, err); err != nil && via.overSSH {
+		err = backend.Errorf(backend.ClassOf(err), "%w. The ISO goes on to %s over SSH, which must log in within 5 s: to do without that, add the URL of %[2]s to %s, or use a shared isoStorage",
+			err, via.to.host, urlKey)
+	}
+	return started, err
+}
