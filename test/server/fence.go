@@ -4,6 +4,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -25,6 +26,8 @@ import (
 // fence is the part of a target that the back ends share.
 type fence struct {
 	origin *url.URL
+	// others are further hosts of the same server, by the port under which the driver knows them.
+	others map[string]*url.URL
 	client *http.Client
 	// judge returns why a write may not pass, and else may return what to do once the server has
 	// accepted it. It is called for one write at a time.
@@ -46,10 +49,18 @@ func (env Environment) require(names ...string) error {
 	return nil
 }
 
-func newFence(location, caBase64, insecure string) (*fence, error) {
-	origin, err := url.Parse(strings.TrimSpace(location))
-	if err != nil || origin.Host == "" {
+func parseLocation(location string) (*url.URL, error) {
+	parsed, err := url.Parse(strings.TrimSpace(location))
+	if err != nil || parsed.Host == "" {
 		return nil, errors.New("the server's URL is not valid: give it as in a credentials Secret")
+	}
+	return parsed, nil
+}
+
+func newFence(location, caBase64, insecure string) (*fence, error) {
+	origin, err := parseLocation(location)
+	if err != nil {
+		return nil, err
 	}
 	config := &tls.Config{InsecureSkipVerify: insecure == "true"}
 	if caBase64 != "" {
@@ -90,8 +101,8 @@ func (f *fence) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			return
 		}
 	}
-	outgoing := request.Clone(request.Context())
-	outgoing.URL.Scheme, outgoing.URL.Host, outgoing.Host, outgoing.RequestURI = f.origin.Scheme, f.origin.Host, "", ""
+	outgoing, to := request.Clone(request.Context()), cmp.Or(f.others[request.URL.Port()], f.origin)
+	outgoing.URL.Scheme, outgoing.URL.Host, outgoing.Host, outgoing.RequestURI = to.Scheme, to.Host, "", ""
 	outgoing.Body, outgoing.ContentLength = http.NoBody, int64(len(body))
 	if len(body) > 0 {
 		outgoing.Body = io.NopCloser(bytes.NewReader(body))

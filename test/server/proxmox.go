@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,13 +54,35 @@ func Proxmox(env Environment, pool string) (world.Target, error) {
 	rig.Token = simproxmox.Token{ID: env("PROXMOX_TOKEN"), Secret: env("PROXMOX_SECRET")}
 	rig.Machine = infrav1.ProxmoxMachineSettings{TemplateID: int32(template), Pool: pool, NumCores: 1, MemoryMiB: 1024}
 	p := &proxmox{Target: rig, clones: map[string]bool{}, pool: pool, authorization: rig.Token.Header(), template: strconv.FormatInt(template, 10)}
-	first, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(env("PROXMOX_URL")), " ", ","), ",")
-	if p.fence, err = newFence(first, env("PROXMOX_ROOT_CA_BASE64"), env("PROXMOX_INSECURE")); err != nil {
+	locations := strings.Fields(strings.ReplaceAll(env("PROXMOX_URL"), ",", " "))
+	if len(locations) == 0 {
+		return nil, errors.New("PROXMOX_URL has no URL: give it as in a credentials Secret")
+	}
+	if p.fence, err = newFence(locations[0], env("PROXMOX_ROOT_CA_BASE64"), env("PROXMOX_INSECURE")); err != nil {
 		return nil, err
+	}
+	p.others = map[string]*url.URL{}
+	for i, location := range locations {
+		if p.others[port(i)], err = parseLocation(location); err != nil {
+			return nil, err
+		}
 	}
 	p.judge = p.confine
 	_, err = p.guests()
 	return p, err
+}
+
+// port is that of the nth URL as the driver knows it.
+func port(nth int) string { return strconv.Itoa(8006 + nth) }
+
+// Credentials have as many URLs as the user's, in the same order.
+func (p *proxmox) Credentials(host string) map[string]string {
+	credentials, urls := p.Target.Credentials(host), make([]string, len(p.others))
+	for i := range urls {
+		urls[i] = "https://" + host + ":" + port(i)
+	}
+	credentials["url"] = strings.Join(urls, " ")
+	return credentials
 }
 
 func (p *proxmox) Start(h sim.Hardware) (http.Handler, func()) { return p.fence.Start(h) }
@@ -73,8 +96,26 @@ func (*proxmox) NewCluster(secretName string) infrav1.Cluster {
 	return cluster
 }
 
+// proxmoxList reads from a host that has quorum, since any other could hide a leak.
 func proxmoxList[Item any](p *proxmox, path string) ([]Item, error) {
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, p.origin.Scheme+"://"+p.origin.Host+"/api2/json"+path, http.NoBody)
+	type row struct {
+		Type    string
+		Quorate int
+	}
+	var failures []error
+	for i := range len(p.others) {
+		host := p.others[port(i)]
+		rows, err := proxmoxListAt[row](p, host, "/cluster/ha/status/current")
+		if err == nil && slices.Contains(rows, row{Type: "quorum", Quorate: 1}) {
+			return proxmoxListAt[Item](p, host, path)
+		}
+		failures = append(failures, cmp.Or(err, fmt.Errorf("%s has no quorum", host.Host)))
+	}
+	return nil, errors.Join(failures...)
+}
+
+func proxmoxListAt[Item any](p *proxmox, host *url.URL, path string) ([]Item, error) {
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, host.Scheme+"://"+host.Host+"/api2/json"+path, http.NoBody)
 	if err != nil {
 		return nil, err
 	}
