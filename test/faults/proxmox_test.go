@@ -1,4 +1,134 @@
 package faults_test
 
+import (
+	"maps"
+	"slices"
+	"time"
+
+	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/world"
+)
+
 // proxmoxActions can happen only on Proxmox.
-var proxmoxActions = []action{}
+var proxmoxActions = []action{
+	{name: "host-dies", weight: 4, on: "proxmox", do: (*run).hostDies},
+	{name: "host-loses-quorum", weight: 6, on: "proxmox", do: (*run).hostLosesQuorum},
+	{name: "host-trouble", weight: 4, on: "proxmox", do: (*run).hostTrouble},
+}
+
+// proxmoxURLs are the ways to reach a cluster. Through each, a host without quorum serves stale reads.
+var proxmoxURLs = [][]string{nil, {"pve3", "pve2", "pve1"}, {"pve2", "pve1"}, {world.Balancer}}
+
+// chooseURLs goes by the seed, which a replay has too.
+func chooseURLs(rig world.Rig, seed uint64) {
+	const backends = 4
+	if proxmox, is := rig.(*world.Proxmox); is {
+		proxmox.Via = proxmoxURLs[seed/backends%uint64(len(proxmoxURLs))]
+	}
+}
+
+func (r *run) proxmox() *world.Proxmox { return r.Rig.(*world.Proxmox) }
+
+func pickHost(e event) string { return pick(e, []string{"pve1", "pve2", "pve3"}) }
+
+// hostDies cuts a host's power. When it is back, an admin starts the VMs that ran.
+func (r *run) hostDies(e event) bool {
+	p, host, since := r.proxmox(), pickHost(e), time.Now()
+	var ran []simproxmox.VM
+	p.Edit(func(site *simproxmox.Site) {
+		for _, vm := range site.VMs {
+			if vm.Host == host && vm.Running {
+				ran = append(ran, *vm)
+			}
+		}
+	})
+	r.note("%s dies", host)
+	r.mayFail = true
+	p.SetHostDown(host, true)
+	return r.until(e, func() {
+		p.SetHostDown(host, false)
+		for _, was := range ran {
+			if vm, _ := p.VM(was.ID); vm.Serial != was.Serial {
+				continue
+			}
+			p.SetPower(simproxmox.HardwareID(was.ID), true)
+			for _, m := range r.machinesThat(func(m *machine) bool { return m.hostname != "" && world.VMID(m.bound.Claim.ID) == was.ID }) {
+				m.starts++
+			}
+		}
+		r.clearUpAfterTasks(since)
+	})
+}
+
+// hostLosesQuorum stops corosync on a host, which goes on answering from what it last knew.
+func (r *run) hostLosesQuorum(e event) bool {
+	p, host, since := r.proxmox(), pickHost(e), time.Now()
+	restarts := func(restarted bool) {
+		p.Edit(func(site *simproxmox.Site) { site.Host(host).WithoutCorosync = restarted })
+	}
+	r.note("%s loses quorum", host)
+	r.mayFail = true
+	p.SetHostIsolated(host, true)
+	restarts(e.choice >= 80)
+	return r.until(e, func() {
+		restarts(false)
+		p.SetHostIsolated(host, false)
+		r.clearUpAfterTasks(since)
+	})
+}
+
+func (r *run) hostTrouble(e event) bool {
+	type trouble = func(*simproxmox.Site, *simproxmox.Host, bool)
+	set := pick(e, []trouble{
+		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.SSHDown = on },
+		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) {
+			h.SSHDelay = map[bool]time.Duration{true: 3 * time.Second}[on]
+		},
+		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.TempFull = on },
+		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.StatsStalled = on },
+		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.Maintenance = on },
+		func(s *simproxmox.Site, _ *simproxmox.Host, on bool) { s.Storage(simproxmox.SharedStorage).Full = on },
+		func(s *simproxmox.Site, _ *simproxmox.Host, on bool) { s.Storage(simproxmox.SharedStorage).Busy = on },
+	})
+	since := time.Now()
+	edit := func(on bool) { r.proxmox().Edit(func(site *simproxmox.Site) { set(site, site.Host(pickHost(e)), on) }) }
+	r.mayFail = true
+	edit(true)
+	return r.until(e, func() { edit(false); r.clearUpAfterTasks(since) })
+}
+
+// clearUpAfterTasks does what only root can for tasks that Proxmox could not clean up after: it lifts
+// their locks, and removes what they left half made or half destroyed.
+func (r *run) clearUpAfterTasks(since time.Time) {
+	var stubs []int
+	r.look()
+	r.proxmox().Edit(func(site *simproxmox.Site) {
+		atWork := func(vmid int) bool {
+			return slices.ContainsFunc(site.Tasks, func(t *simproxmox.Task) bool { return t.VMID == vmid })
+		}
+		for _, vm := range site.VMs {
+			switch lock := vm.Config["lock"]; {
+			case atWork(vm.ID), vm.Config["template"] == "1":
+			// Joining the pool is a clone's last step.
+			case lock == "clone", lock == "destroyed", vm.Pool == "":
+				stubs = append(stubs, vm.ID)
+			default:
+				delete(vm.Config, "lock")
+			}
+		}
+		for _, t := range site.History {
+			copied := t.Type == simproxmox.TaskClone || t.Type == simproxmox.TaskMigrate
+			if !copied || t.Exit == "OK" || t.Ended.Before(since) {
+				continue
+			}
+			// Any other volume without a VM counts as a leak.
+			maps.DeleteFunc(site.Volumes, func(_ string, v *simproxmox.Volume) bool {
+				return !v.Created.Before(t.Started) && !v.Created.After(t.Ended) && !atWork(v.Owner) && r.seen.held[v.Host+"/"+v.ID].State == "volume"
+			})
+		}
+	})
+	for _, vmid := range slices.Sorted(slices.Values(stubs)) {
+		r.note("an admin destroys the stub %d", vmid)
+		r.proxmox().DestroyVM(vmid)
+	}
+}

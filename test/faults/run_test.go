@@ -75,7 +75,9 @@ type caught struct {
 func play(t *testing.T, s schedule, traced bool) outcome {
 	t.Helper()
 	r := &run{traced: traced, lasting: map[string]bool{}, outcome: outcome{hits: newTally()}}
-	witnessed := world.Try(t, world.Rigs[s.rig](siteSize), func(w *world.World) {
+	rig := world.Rigs[s.rig](siteSize)
+	chooseURLs(rig, s.seed)
+	witnessed := world.Try(t, rig, func(w *world.World) {
 		r.World, r.began, r.caught = w, time.Now(), make(chan caught, 1)
 		w.Shuffle(s.seed)
 		w.SetJoinTime(40 * time.Second)

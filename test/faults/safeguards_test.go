@@ -13,7 +13,7 @@ import (
 
 var sabotage = flag.Bool("sabotage", false, "Run the campaign without each safeguard in turn.")
 
-// cut replaces a piece of the controllers' source, in a file under internal/controller.
+// cut replaces a piece of the manager's source. Its file is relative to internal/controller.
 type cut struct{ file, old, new string }
 
 // safeguards say how to take each out. That happens only in an overlay, so no such switch ships.
@@ -29,7 +29,10 @@ var safeguards = map[string][]cut{
 		"machine/release.go", "\tif err != nil || p.waiting {",
 		"\tif backend.Is(err, backend.Transient) {\n\t\tp.instance = &backend.Instance{Phase: backend.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
 	}},
-	"waiting until gone": {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
+	"quorum":                            {{"../backend/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
+	"freeing disks first":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 ||", "if len(doomed) >= 0 ||"}},
+	"the wait for an unanswered upload": {{"lifecycle/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
+	"waiting until gone":                {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
 	"hands off during a move": {
 		{"lifecycle/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
 		{"lifecycle/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
