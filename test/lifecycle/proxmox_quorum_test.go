@@ -56,6 +56,26 @@ func TestProxmoxAHostWithoutQuorumProvesNoVMGone(t *testing.T) {
 	}
 }
 
+func TestProxmoxACloneThatItsHostCouldNotClearAwayIsNotForgotten(t *testing.T) {
+	for name, token := range map[string]pve.Token{"admin": pve.AdminToken, "pool": pve.PoolToken} {
+		t.Run(name, func(t *testing.T) {
+			onProxmox(t, func(p *world.Proxmox) { withSlowClones(p); p.Token, p.Via = token, []string{"pve2"} }, func(w *world.World, p *world.Proxmox) {
+				machine := w.ReadyCluster().NewMachine("worker")
+				awaitTask(w, machine, "clone")
+				id := machine.ID()
+				w.Pass(time.Minute)
+				p.SetHostIsolated("pve1", true)
+				w.Pass(10 * time.Minute)
+				p.SetHostIsolated("pve1", false)
+				wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), id, "destroy")
+				want(w, "the claim", machine.ID(), id)
+				p.DestroyVM(world.VMID(id))
+				wantInstances(w, machine.AwaitRunning().ID())
+			})
+		})
+	}
+}
+
 func TestProxmoxTheOnlyURLsHostSaysThatItHasNoQuorum(t *testing.T) {
 	onProxmox(t, via("pve3"), func(w *world.World, p *world.Proxmox) {
 		cluster := w.ReadyCluster()

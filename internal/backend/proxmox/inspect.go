@@ -3,16 +3,20 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
+// lostTheVMID matches the failures of a clone that another guest was quicker than.
+var lostTheVMID = regexp.MustCompile(`config file already exists|failed: File exists|can't lock file '/var/lock/qemu-server/`)
+
 // inspect reads the VM after its task, if it had one. The step waits if nothing can be said yet.
 func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backend.Step, error) {
-	// A clone that failed has cleared up after itself, and a destroyed VM is gone: whatever has the
-	// ID now and shows no mark is someone else's.
-	if (t.Name == callClone && t.state == taskFailed) || t.succeeded(callDestroy) {
+	// Whatever has the ID now and shows no mark is someone else's. A clone that failed in another way
+	// may have been unable to clear up, as when its host lost quorum.
+	if (t.Name == callClone && t.state == taskFailed && lostTheVMID.MatchString(t.failure)) || t.succeeded(callDestroy) {
 		m.Claim.Taken = false
 	}
 	r, err := d.read(ctx, m.Claim)
@@ -39,6 +43,9 @@ func (d *driver) inspect(ctx context.Context, m machine, t task) (reading, backe
 	case atWork:
 		step.Wait, step.Instance.State = longestWait, cmp.Or(lockStates[lock], "locked")
 		return r, step, nil
+	case r.bears(m.Claim) && lock == "clone":
+		return r, step, backend.Errorf(backend.Misconfigured,
+			"VM %s on %s is left from a clone that did not finish, and may lack disks: run `qm unlock %[1]s` and `qm destroy %[1]s` there", r.id, r.host)
 	case r.bears(m.Claim):
 		return r, step, backend.Errorf(backend.Misconfigured,
 			"VM %s on %s is locked (%s): wait for that task or, if there is none, run `qm unlock %[1]s` there", r.id, r.host, lock)
