@@ -79,7 +79,18 @@ func (h history) lastFailure() event {
 
 func (e event) text() string { return backend.OneLine(cmp.Or(e.Description, e.Type)) }
 
-var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b|'Releasing' timed out`)
+var eraseFailed = regexp.MustCompile(`^(Failed to erase disks|Failed to release machine|Aborted disk erasing)`)
+
+// eraseFailure is empty if no erasing has failed or been aborted.
+func (h history) eraseFailure() string {
+	if h.truncated && len(h.events) == 0 {
+		return "its events cannot be read"
+	}
+	if i := slices.IndexFunc(h.events, func(e event) bool { return eraseFailed.MatchString(e.text()) }); i >= 0 {
+		return h.events[i].text()
+	}
+	return ""
+}
 
 // failureReason says why a deployment failed. From 3.6 MAAS often logs no reason.
 func (h history) failureReason(failed host) string {

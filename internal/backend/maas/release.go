@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -66,16 +67,17 @@ func (d *driver) proposeRelease(ctx context.Context, m machine, r reading) (back
 	return step, err
 }
 
-// requireRetryable lets a failed release be tried again if it failed only to switch the power.
+// requireRetryable lets a failed release be tried again unless the erasing itself failed. It goes
+// by that event's absence, because from 3.5 MAAS logs nothing if it cannot start the host to erase it.
 func (d *driver) requireRetryable(ctx context.Context, h host, plan erasure) error {
 	past, err := d.history(ctx, h.SystemID)
-	reason := past.lastFailure().text()
-	if err != nil || (aboutPower.MatchString(reason) && (plan.happens || h.Status != statusFailedDiskErasing)) {
+	reason := past.eraseFailure()
+	if err != nil || (reason == "" && (plan.happens || h.Status != statusFailedDiskErasing)) {
 		return err
 	}
 	return backend.Errorf(backend.Misconfigured,
 		"%s is in state %q (%s): repair it and release it in MAAS with erasing, or mark it broken. A release without erasing leaves its data to the next user",
-		h, h.StatusName, cmp.Or(reason, "MAAS logged no reason"))
+		h, h.StatusName, cmp.Or(reason, "its disks are not erased"))
 }
 
 // powerObstacle says why MAAS could not switch a host for its release, or returns "".
@@ -147,6 +149,8 @@ func answered(m machine, h host, before reading) (backend.Step, error) {
 	h.markChecked, h.markCounts = before.markChecked, before.markCounts
 	return backend.Step{Instance: h.instance()}, nil
 }
+
+var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b`)
 
 // afterFailedStop tells a dead BMC, and a fault of the site, from trouble with the request.
 func (d *driver) afterFailedStop(ctx context.Context, m machine, before reading, failure error) (backend.Step, error) {

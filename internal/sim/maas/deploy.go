@@ -32,12 +32,12 @@ func (s *Simulator) deploy(h *Host, c call) reply {
 	shown := *h
 	shown.NICs = slices.Clone(h.NICs)
 	if err := s.claimAddresses(h); err != nil {
-		s.revertStart(h, c, "DEPLOYING", Allocated)
+		s.revertDeployment(h, c)
 		return text(http.StatusServiceUnavailable, "%s", err)
 	}
 	if failure, failed := s.powerFailure(h); failed && s.site.Minor == 5 {
 		s.dropAddresses(h)
-		s.revertStart(h, c, "DEPLOYING", Allocated)
+		s.revertDeployment(h, c)
 		return failure
 	}
 	if h.hasBMC() && !h.Faults.DeadBMC {
@@ -73,10 +73,10 @@ func (s *Simulator) checkDeployment(h *Host, image Image, inMemory bool) (reply,
 	}
 }
 
-// revertStart is what MAAS does when starting a host fails after the commit, whatever the cause.
-func (s *Simulator) revertStart(h *Host, c call, from string, to Status) {
-	s.log(h, "WARNING", "Failed to query node's BMC", "("+c.user.Name+") - Aborting "+from+". Unable to power control the node.")
-	h.Status, h.Due = to, time.Time{}
+// revertDeployment is what MAAS does when one fails to start after the commit, whatever the cause.
+func (s *Simulator) revertDeployment(h *Host, c call) {
+	s.log(h, "WARNING", "Failed to query node's BMC", "("+c.user.Name+") - Aborting DEPLOYING and reverting to ALLOCATED.")
+	h.Status = Allocated
 }
 
 // abort cancels the deploy workflow, and answers with the host as it was.

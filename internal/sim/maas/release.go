@@ -101,7 +101,8 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 	}
 	h.Status, h.UserData = status, ""
 	if failure, failed := s.powerFailure(h); failed {
-		s.revertStart(h, c, "DISK_ERASING", failedStatus)
+		// The event that would say why is rolled back.
+		h.Status, h.Due = failedStatus, time.Time{}
 		return failure
 	}
 	answer := s.show(h)
