@@ -111,7 +111,7 @@ func TestMaasAMarkThatOutlivesBrokenAndFixedOwnsNothing(t *testing.T) {
 				old := cluster.NewMachine("old").AwaitRunning()
 				// From any state but Deployed, a host that is fixed becomes Ready.
 				maas.EditHost("h00001", func(h *simmaas.Host) { h.Status = simmaas.RescueMode })
-				breakAndFix(maas, simmaas.AdminKey, "h00001")
+				breakAndFix(maas, simmaas.AdminKey)
 				then(w, maas, cluster, old)
 				wantInstances(w)
 			})
@@ -119,16 +119,16 @@ func TestMaasAMarkThatOutlivesBrokenAndFixedOwnsNothing(t *testing.T) {
 	}
 }
 
-// breakAndFix has a host's owner mark it broken, and an admin mark it fixed.
-func breakAndFix(maas *world.Maas, ownersKey, id string) {
-	maas.Do(ownersKey, id, "mark_broken", nil)
-	maas.Do(simmaas.AdminKey, id, "mark_fixed", nil)
+// breakAndFix has the first host's owner mark it broken, and an admin mark it fixed.
+func breakAndFix(maas *world.Maas, ownersKey string) {
+	maas.Do(ownersKey, "h00001", "mark_broken", nil)
+	maas.Do(simmaas.AdminKey, "h00001", "mark_fixed", nil)
 }
 
 func TestMaasADeployedHostThatWasBrokenAndFixedIsStillReleased(t *testing.T) {
 	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker", erasing(infrav1.MaasDiskEraseQuick)).AwaitRunning()
-		breakAndFix(maas, simmaas.AdminKey, "h00001")
+		breakAndFix(maas, simmaas.AdminKey)
 		want(w, "the host once fixed", maas.Host("h00001").Status, simmaas.Deployed)
 		wantText(w, machine.AwaitReason(infrav1.MachineNotRunningReason), "marked broken and then fixed")
 		w.Restart()
@@ -137,14 +137,25 @@ func TestMaasADeployedHostThatWasBrokenAndFixedIsStillReleased(t *testing.T) {
 	})
 }
 
+func TestMaasABrokenHostThatIsFixedAfterItsMachineHasGoneIsAnOrphan(t *testing.T) {
+	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		maas.Do(simmaas.AdminKey, "h00001", "mark_broken", nil)
+		machine.Delete().AwaitGone()
+		maas.Do(simmaas.AdminKey, "h00001", "mark_fixed", nil)
+		want(w, "failures", findOrphans(w).release("maas/h00001"), "")
+		wantInstances(w)
+	})
+}
+
 func TestMaasAnOldMarkOnAStrangersFixedHostOwnsNothing(t *testing.T) {
 	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
 		old := w.ReadyCluster().NewMachine("old").AwaitRunning()
 		maas.EditHost("h00001", func(h *simmaas.Host) { h.Status = simmaas.RescueMode })
-		breakAndFix(maas, simmaas.AdminKey, "h00001")
+		breakAndFix(maas, simmaas.AdminKey)
 		maas.RunAsStranger("h00001")
 		w.Await("the stranger's host", func() bool { return maas.Host("h00001").Status == simmaas.Deployed })
-		breakAndFix(maas, simmaas.StrangerKey, "h00001")
+		breakAndFix(maas, simmaas.StrangerKey)
 		check := untouched(w)
 		old.Delete().AwaitGone()
 		check()

@@ -58,8 +58,11 @@ func parseVersion(text string) version {
 	return version{major, minor}
 }
 
-func (v version) before(major, minor int) bool {
-	return v != version{} && (v.major < major || (v.major == major && v.minor < minor))
+// The versions in which something changed that matters to the driver.
+var v33, v35, v36 = version{3, 3}, version{3, 5}, version{3, 6}
+
+func (v version) before(other version) bool {
+	return v != version{} && (v.major < other.major || (v.major == other.major && v.minor < other.minor))
 }
 
 func (v version) String() string { return fmt.Sprintf("%d.%d", v.major, v.minor) }

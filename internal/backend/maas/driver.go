@@ -53,6 +53,8 @@ type driver struct {
 
 	mu   sync.Mutex
 	self user
+	// seekOwnerless is true until the first survey of a MAAS whose fixed hosts lose their owner.
+	seekOwnerless bool
 	// own holds the hosts that the last survey showed as this user's or as claimed, and those allocated since.
 	own map[string]host
 	// ready is by the encoded filter.
@@ -91,7 +93,7 @@ func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
 	if err != nil {
 		return backend.Identity{}, err
 	}
-	if version.before(3, 3) {
+	if version.before(v33) {
 		return backend.Identity{}, backend.Errorf(backend.Misconfigured,
 			"MAAS %s at %s may create a virtual machine when asked for one particular host: upgrade it to 3.3 or later", version, d.client.server)
 	}
@@ -101,7 +103,7 @@ func (d *driver) Identify(ctx context.Context) (backend.Identity, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.self = self
+	d.self, d.seekOwnerless = self, version.before(v36)
 	return backend.Identity{Server: d.client.server, User: self.Name}, nil
 }
 
@@ -126,8 +128,10 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 		return err
 	}
 	if scope.All {
-		if err := list(url.Values{"owner": {d.user().Name}}); err != nil {
-			return nil, err
+		for _, filter := range d.surveyFilters() {
+			if err := list(filter); err != nil {
+				return nil, err
+			}
 		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(scope.IDs), func(id string) bool { return hosts[id].SystemID != "" })
@@ -146,10 +150,22 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady && h.Owner != d.self.Name })
-		d.own = hosts
+		d.own, d.seekOwnerless = hosts, false
 		d.forgetStale()
 	}
 	return instances, nil
+}
+
+// surveyFilters find the hosts that may bear a mark.
+func (d *driver) surveyFilters() []url.Values {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	filters := []url.Values{{"owner": {d.self.Name}}}
+	// Only `orphans` needs those that were marked broken and fixed, and it makes one survey.
+	if d.seekOwnerless {
+		filters = append(filters, url.Values{"status": {"deployed"}, "power_state": {"off"}})
+	}
+	return filters
 }
 
 func hostPath(id string) string { return "machines/" + url.PathEscape(id) + "/" }

@@ -48,7 +48,7 @@ func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err er
 }
 
 // overrides is true if the site chooses the mode, whatever a release asks for.
-func (p erasePolicy) overrides(v version) bool { return p.forced && !v.before(3, 5) }
+func (p erasePolicy) overrides(v version) bool { return p.forced && !v.before(v35) }
 
 func (p erasePolicy) allow(v version, mode infrav1.MaasDiskErase) error {
 	if mode == "" || !p.overrides(v) || !p.weakerThan(flagsOf(mode)) {
@@ -84,7 +84,7 @@ func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, e
 		return erasure{}, err
 	}
 	plan := erasure{form: url.Values{}, happens: mode != "" || policy.forced}
-	plan.abortFirst = plan.happens && h.Status == statusDeploying && !version.before(3, 6)
+	plan.abortFirst = plan.happens && h.Status == statusDeploying && !version.before(v36)
 	// If the site asks too, MAAS erases in the state Releasing, which ends as soon as the host reads as off.
 	if flags := flagsOf(mode); mode != "" && !policy.overrides(version) {
 		// Before 3.5 a mode alone erases nothing, and the site fills in a flag that is left out.

@@ -130,7 +130,7 @@ func (d *driver) checkSettings(ctx context.Context, m machine) (image, error) {
 		if err != nil {
 			return image{}, err
 		}
-		if version.before(3, 5) {
+		if version.before(v35) {
 			return image{}, backend.Errorf(backend.Misconfigured, "spec.deployInMemory needs MAAS 3.5 or later, and this is %s: upgrade MAAS, or deploy to disk", version)
 		}
 	}

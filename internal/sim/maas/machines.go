@@ -33,7 +33,7 @@ func (s *Simulator) machines(c call) reply {
 func (s *Simulator) list(c call) reply {
 	known := slices.Concat(constraints, listFilters)
 	if s.site.Minor >= 3 {
-		known = append(known, "owner")
+		known = append(known, "owner", "power_state")
 	}
 	if refusal, bad := s.checkConstraints(c.query, known); bad {
 		return refusal
@@ -42,7 +42,8 @@ func (s *Simulator) list(c call) reply {
 	for _, h := range s.site.Hosts {
 		status := strings.ToLower(strings.ReplaceAll(h.Status.String(), " ", "_"))
 		if c.user.sees(h) && h.meets(c.query) && oneOf(c.query["id"], h.SystemID) && oneOf(c.query["hostname"], h.Hostname) &&
-			oneOf(c.query["agent_name"], h.AgentName) && oneOf(c.query["status"], status) && oneOf(c.query["owner"], h.Owner) {
+			oneOf(c.query["agent_name"], h.AgentName) && oneOf(c.query["status"], status) && oneOf(c.query["owner"], h.Owner) &&
+			oneOf(c.query["power_state"], h.powerState()) {
 			views = append(views, s.render(h))
 		}
 	}
