@@ -30,7 +30,7 @@ var safeguards = map[string][]cut{
 		"\tif backend.Is(err, backend.Transient) {\n\t\tp.instance = &backend.Instance{Phase: backend.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
 	}},
 	"quorum":                            {{"../backend/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
-	"freeing disks first":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 ||", "if len(doomed) >= 0 ||"}},
+	"freeing disks first":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
 	"the wait for an unanswered upload": {{"lifecycle/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
 	"waiting until gone":                {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
 	"hands off during a move": {

@@ -71,6 +71,10 @@ func TestProxmoxWhatCannotWorkIsRefusedByThePickAndTheDoctor(t *testing.T) {
 			site.Host("pve1").Portless, s.AllowedNodes = []string{pve.DefaultBridge}, []string{"pve1"}
 			withNIC(infrav1.ProxmoxNetworkDevice{VLAN: 7})(site, s)
 		}},
+		"net1 has trunks": {pve.Config{"net1": "virtio=BC:24:11:00:00:01,bridge=vmbr1,trunks=6-7"}, nil},
+		`pve2 shows no active storage "local-lvm"`: {pve.Config{"ide2": "local-lvm:vm-9000-cloudinit,media=cdrom"}, func(site *pve.Site, s *vmSettings) {
+			site.Storage(pve.LocalDiskStorage).Hosts, s.AllowedNodes = []string{"pve1"}, []string{"pve2"}
+		}},
 		"the VNet lab allows none": {nil, func(site *pve.Site, s *vmSettings) {
 			site.VNets["lab"] = "campus"
 			grant(site, "/sdn/zones/campus", "SDN.Use")

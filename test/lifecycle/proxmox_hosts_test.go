@@ -88,7 +88,7 @@ func TestProxmoxADiskThatOnlyTheDestructionCouldFreeIsNamedIfItStays(t *testing.
 	onProxmox(t, func(p *world.Proxmox) { p.Site.Version = 8 }, func(w *world.World, p *world.Proxmox) {
 		machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker"))
 		id := machine.ID()
-		p.Edit(func(site *pve.Site) { site.VMs[world.VMID(id)].Config["parent"] = "before-upgrade" })
+		p.Edit(func(site *pve.Site) { site.VMs[world.VMID(id)].Snapshots = map[string]pve.Config{"before-upgrade": {}} })
 		setBusy(p, true)
 		machine.Delete().AwaitGone()
 		want(w, "an event", w.HasEvent("could not free shared:"+id+"/vm-"+id+"-disk-0"), true)
@@ -104,5 +104,20 @@ func TestProxmoxADiskThatSomeoneHasDeletedDoesNotBlockTheDeletion(t *testing.T) 
 		p.AddFault(pve.Fault{Task: pve.TaskConfig, Times: -1, Exit: "no such logical volume"})
 		machine.Delete().AwaitGone()
 		want(w, "what is left", fmt.Sprint(p.Held()), "[]")
+	})
+}
+
+// A guest that powers itself off leaves its changes pending.
+func TestProxmoxAPendingDiskBlocksTheDeletionOfAStoppedVMBeforeAnythingIsFreed(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker"))
+		id, check := world.VMID(machine.ID()), untouched(w)
+		p.SetPower(machine.ID(), false)
+		p.Edit(func(site *pve.Site) {
+			site.VMs[id].Pending = pve.Config{"sata1": site.AttachVolume(id, "sata1", pve.SharedStorage, id).ID}
+			delete(site.VMs[id].Config, "sata1")
+		})
+		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "sata1")
+		check()
 	})
 }

@@ -84,6 +84,17 @@ func TestProxmoxBrokenSSHBetweenHostsKeepsTheVMAndStrewsNoKeys(t *testing.T) {
 	}
 }
 
+func TestProxmoxBrokenSSHBehindALoadBalancerStrewsNoKeys(t *testing.T) {
+	onProxmox(t, withISOsOnPve2(pve.LocalISOStorage, world.Balancer), func(w *world.World, p *world.Proxmox) {
+		p.Edit(func(site *pve.Site) { site.Host("pve2").SSHDown = true })
+		all := newMachines(w.ReadyCluster(), "cp", 8)
+		w.Pass(20 * time.Minute)
+		want(w, "copies of the keys", strayCopies(p), 0)
+		p.Edit(func(site *pve.Site) { site.Host("pve2").SSHDown = false })
+		awaitAllRunning(all)
+	})
+}
+
 func TestProxmoxARefusedUploadLeavesOneCopyAndSaysWhere(t *testing.T) {
 	onProxmox(t, withISOsOnPve2(pve.LocalISOStorage, "pve1"), func(w *world.World, p *world.Proxmox) {
 		// SSH fails between the probe and the upload.

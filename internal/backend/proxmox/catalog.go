@@ -14,8 +14,6 @@ import (
 const (
 	// taskListTime is how long one list of a host's running tasks serves all who wait for one.
 	taskListTime = 500 * time.Millisecond
-	// hostNameTime is how long a URL is taken to lead to the same host, or to none.
-	hostNameTime = time.Minute
 )
 
 // catalog holds what many machines need at once, so that a burst of them reads it once.
@@ -35,7 +33,7 @@ type catalog struct {
 
 	// These are by URL.
 	quorumCheck *backend.CachedByKey[string, struct{}]
-	hostNames   *backend.CachedByKey[string, string]
+	entries     *backend.CachedByKey[string, entry]
 }
 
 type placedVM struct{ host, id string }
@@ -67,11 +65,7 @@ func newCatalog(c *client, cacheFor time.Duration) *catalog {
 		interfaces:   cachedGet[[]interfaceReply](c, cacheFor, below("/network"), nil),
 
 		quorumCheck: backend.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
-		hostNames: backend.NewCachedByKey(hostNameTime, func(ctx context.Context, server string) (string, error) {
-			// A URL that fails is remembered too, or each upload would wait for it.
-			host, _ := askForQuorum(ctx, c.through(server))
-			return host, nil
-		}),
+		entries:     newEntries(c),
 	}
 }
 

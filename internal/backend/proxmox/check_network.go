@@ -59,6 +59,8 @@ func (pl planner) checkBridge(ctx context.Context, host, slot string, n nic, bri
 	switch {
 	case bridge.Type == "vnet" && len(n.vlans()) > 0 && !bridge.VNetVLANAware.bool():
 		return backend.Errorf(backend.Misconfigured, "%s has a VLAN, and the VNet %s allows none: remove the VLAN, or make the VNet VLAN aware", slot, bridge.Name)
+	case bridge.Type == "bridge" && n.options["trunks"] != "" && !bridge.BridgeVLANAware.bool():
+		return backend.Errorf(backend.Misconfigured, "%s has trunks, and the bridge %s on %s is not VLAN aware: make it so, or remove the trunks from the template", slot, bridge.Name, host)
 	// Proxmox would put the VLAN on the bridge's port.
 	case bridge.Type == "bridge" && n.options["tag"] != "" && !bridge.BridgeVLANAware.bool() && bridge.Ports == "":
 		return backend.Errorf(backend.Misconfigured, "%s has a VLAN, and the bridge %s on %s has no port to carry it: remove the VLAN, or make the bridge VLAN aware", slot, bridge.Name, host)

@@ -44,7 +44,7 @@ func checkDisks(s Settings, from source) error {
 func (pl planner) checkCloning(p plan, disk drive) error {
 	s, storage := pl.settings, disk.storage()
 	kind := pl.site.storageType(p.source.host, storage)
-	linksSnapshots := kind == "lvmthin" || kind == "rbd"
+	linksSnapshots := slices.Contains([]string{"lvmthin", "rbd", "btrfs"}, kind)
 	switch {
 	case s.full() && s.SnapName != "" && (kind == "zfspool" || kind == "zfs"):
 		return backend.Errorf(backend.Misconfigured, "Proxmox cannot copy a snapshot from the ZFS storage %s: make a template of that state, and remove spec.snapName", storage)

@@ -17,6 +17,10 @@ import (
 // Removing a drive fails instead, and can be tried again.
 func (d *driver) towardDestroyed(ctx context.Context, m machine, t task, r reading, step backend.Step) (backend.Step, error) {
 	doomed := slices.Concat(r.doomedDisks(), r.config.drives(func(d drive) bool { return d.isCloudInit() && d.ownedBy(r.id) }))
+	if !d.slots.acquire(m.Claim.Mark, demand{d.storageKeys(r.host, storagesOf(doomed)), true}) {
+		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
+		return step, nil
+	}
 	freeFirst, err := d.canFree(ctx, r, doomed)
 	if freeFirst && t.Name == callFreeDisks && t.over() {
 		// A drive whose volume someone has deleted can stay.
@@ -24,8 +28,7 @@ func (d *driver) towardDestroyed(ctx context.Context, m machine, t task, r readi
 	}
 	switch {
 	case err != nil:
-	case !d.slots.acquire(m.Claim.Mark, demand{d.storageKeys(r.host, storagesOf(doomed)), true}):
-		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
+		d.slots.giveBack(m.Claim.Mark)
 	case freeFirst:
 		change := url.Values{"delete": {strings.Join(slotsOf(doomed), ",")}, "force": {"1"}, "digest": {r.config.text("digest")}}
 		step.Next = d.startTask(m, callFreeDisks, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/config", params: change}, d.towardGone)
@@ -39,8 +42,11 @@ func (d *driver) towardDestroyed(ctx context.Context, m machine, t task, r readi
 // canFree is false where only the destruction can free the disks: a snapshot holds them, or the token
 // has no right to their storage, as after an admin has moved one.
 func (d *driver) canFree(ctx context.Context, r reading, doomed []drive) (bool, error) {
-	if len(doomed) == 0 || r.config["parent"] != "" {
+	if len(doomed) == 0 {
 		return false, nil
+	}
+	if snapshots, err := listSnapshots(ctx, d.client, r.placedVM); len(snapshots) > 0 || err != nil {
+		return false, err
 	}
 	granted, err := d.catalog.permissions.Get(ctx)
 	return err == nil && !slices.ContainsFunc(doomed, func(disk drive) bool { return !granted.allow("/storage/"+disk.storage(), "Datastore.AllocateSpace") }), err

@@ -70,6 +70,13 @@ func (pl planner) planFrom(ctx context.Context, from source, host string) (plan,
 			return p, err
 		}
 	}
+	// The clone gets a cloud-init volume of its own, which it still has when it goes to its host.
+	for _, cloudInit := range from.config.drives(drive.isCloudInit) {
+		storage := cmp.Or(s.Storage, cloudInit.storage())
+		if err := cmp.Or(pl.requireStorage(ctx, from.host, storage, "images"), pl.requireStorage(ctx, host, storage, "images")); err != nil {
+			return p, err
+		}
+	}
 	for _, disk := range s.Disks.AdditionalVolumes {
 		storage := dataStorage(s, disk, from.config)
 		p.storages = append(p.storages, storage)

@@ -100,9 +100,6 @@ func (a *audit) requireDevices(template config) {
 	for _, used := range template.mappings() {
 		a.require("/mapping/"+used.kind+"/"+used.name, "Mapping.Use")
 	}
-	if template.properties("rng0").main("source") == "/dev/hwrng" {
-		a.require("/mapping/hwrng", "Mapping.Use")
-	}
 	if len(template.drives(func(d drive) bool { return d.volume == "cdrom" })) > 0 && !a.allow("/", "Sys.Console") {
 		a.lack("/ (for the host's own CD-ROM drive, which is better taken out of the template)", "Sys.Console")
 	}
@@ -146,6 +143,9 @@ func (d *driver) requirePrivileges(granted permissions, m machine, p plan) error
 		a.require("/storage/"+cmp.Or(s.Storage, cloudInit.storage()), "Datastore.AllocateSpace")
 	}
 	a.requireDevices(template)
+	if template.properties("rng0").main("source") == "/dev/hwrng" && d.catalog.since(8, 4) {
+		a.require("/mapping/hwrng", "Mapping.Use")
+	}
 	if model, custom := strings.CutPrefix(template.properties("cpu").main("cputype"), "custom-"); custom && d.catalog.since(9, 2) {
 		a.require("/mapping/cpu/"+model, "Mapping.Use")
 	}

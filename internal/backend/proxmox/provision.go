@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -78,12 +79,14 @@ func (d *driver) cloneIfFree(ctx context.Context, m machine, t task) (backend.St
 	return d.towardClone(ctx, m, backend.Step{Instance: reading{placedVM: placedVM{id: m.Claim.ID}, free: true}.instance()})
 }
 
+var unwritable = regexp.MustCompile(`No space left|Read-only file system|Permission denied|quota exceeded`)
+
 // setUpError blames the VM for a task that failed, unless the same VM can have better luck.
 func (t task) setUpError() error {
 	class, remedy := backend.InstanceFailed, ""
 	switch {
-	case t.Name == callUpload && strings.Contains(t.failure, "No space left"):
-		class, remedy = backend.Misconfigured, "; free some space on the storage for ISOs"
+	case t.Name == callUpload && unwritable.MatchString(t.failure):
+		class, remedy = backend.Misconfigured, "; make the storage for ISOs writable, with some space free"
 	case t.Name == callUpload, collision.MatchString(t.failure):
 		class = backend.Transient
 	}

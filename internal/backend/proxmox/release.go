@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -49,7 +50,12 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 		step.Next = d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone)
 		return step, nil
 	}
-	if err := d.requireDestroyable(ctx, r); err != nil {
+	// A stop or a change applies what is pending, and a destruction frees it. Someone's disk may be among that.
+	pending := r
+	if pending.config, err = readConfig(ctx, d.client, r.placedVM, pendingValues); err != nil {
+		return step, err
+	}
+	if err := cmp.Or(d.requireDestroyable(ctx, r), d.requireDestroyable(ctx, pending)); err != nil {
 		return step, err
 	}
 	if err := d.readPower(ctx, &r); err != nil {
@@ -61,16 +67,10 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 		return d.towardDestroyed(ctx, m, t, r, step)
 	case t.succeeded(callStop) && t.upid().onlyQueues():
 		return awaitHA(t, step)
-	}
-	// The stop would apply what is pending, and someone's disk may be among that.
-	next := r
-	if next.config, err = readConfig(ctx, d.client, r.placedVM, pendingValues); err == nil {
-		err = d.requireDestroyable(ctx, next)
-	}
-	if err == nil {
+	default:
 		step.Next = d.switchPower(m, r, callStop, d.towardGone)
+		return step, nil
 	}
-	return step, err
 }
 
 // awaitOrCancel lets a task finish. One that sets the VM up and has overrun its time is cancelled.

@@ -25,17 +25,22 @@ type snapshotOf struct {
 	name string
 }
 
-func readSnapshot(ctx context.Context, c *client, of snapshotOf) (config, error) {
-	listed, err := get[[]snapshotReply](ctx, c, vmPath(of.host, of.id)+"/snapshot", nil)
-	if err != nil {
-		return nil, err
-	}
+func listSnapshots(ctx context.Context, c *client, vm placedVM) ([]string, error) {
+	listed, err := get[[]snapshotReply](ctx, c, vmPath(vm.host, vm.id)+"/snapshot", nil)
 	var names []string
 	for _, snapshot := range listed {
 		// The list also has a row for the present state.
 		if snapshot.Name != "current" {
 			names = append(names, snapshot.Name)
 		}
+	}
+	return names, err
+}
+
+func readSnapshot(ctx context.Context, c *client, of snapshotOf) (config, error) {
+	names, err := listSnapshots(ctx, c, of.placedVM)
+	if err != nil {
+		return nil, err
 	}
 	if !slices.Contains(names, of.name) {
 		return nil, backend.Errorf(backend.Misconfigured, "VM %s has no snapshot %q: correct or remove spec.snapName; its snapshots are %s", of.id, of.name, backend.Enumerate(names))

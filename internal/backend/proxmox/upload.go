@@ -21,33 +21,41 @@ import (
 // other host over SSH. It drops the connection if the login takes 5 s, and if it refuses the upload it
 // leaves the file there, readable by all, where no API call can remove it.
 
-// routeTrustTime is how long one upload over SSH vouches for the next.
-const routeTrustTime = time.Minute
+const (
+	// routeTrustTime is how long one upload over SSH vouches for the next.
+	routeTrustTime = time.Minute
+	// balancedProbes must all get through a load balancer, since one may reach a host that needs no SSH.
+	balancedProbes = 16
+)
 
 // route is a way to a storage.
 type route struct {
 	// server is the URL that takes the upload.
-	server  string
-	to      placedStorage
-	overSSH bool
+	server            string
+	to                placedStorage
+	overSSH, balanced bool
 }
 
 // routeTo avoids SSH wherever the URLs allow it.
 func (d *driver) routeTo(ctx context.Context, image iso) route {
-	site := d.memory.site()
+	site, current := d.memory.site(), d.client.currentURL()
 	shared := site.shared(image.storage)
 	reaches := func(host string) bool {
 		return host == image.host || (shared && site.online(host) && site.offers(host, image.storage, "iso"))
 	}
 	if shared && !slices.ContainsFunc(site.hostNames(), func(host string) bool { return !site.offline(host) && !reaches(host) }) {
-		return route{server: d.client.currentURL(), to: placedStorage{"localhost", image.storage}}
+		return route{server: current, to: placedStorage{"localhost", image.storage}}
+	}
+	if len(site.hosts) == 1 {
+		return route{server: current, to: placedStorage{image.host, image.storage}}
 	}
 	for _, server := range d.client.urls {
-		if host, _ := d.catalog.hostNames.Get(ctx, server); reaches(host) {
-			return route{server: server, to: placedStorage{host, image.storage}}
+		if leads, _ := d.catalog.entries.Get(ctx, server); reaches(leads.host) {
+			return route{server: server, to: placedStorage{leads.host, image.storage}}
 		}
 	}
-	return route{server: d.client.currentURL(), to: placedStorage{image.host, image.storage}, overSSH: true}
+	leads, _ := d.catalog.entries.Get(ctx, current)
+	return route{server: current, to: placedStorage{image.host, image.storage}, overSSH: true, balanced: leads.balanced}
 }
 
 // uploadRoutes remembers how the last upload on each route went.
@@ -75,15 +83,15 @@ func (u *uploadRoutes) note(r route, err error) {
 	if u.last == nil {
 		u.last = map[route]uploadResult{}
 	}
-	if err == nil || r.overSSH || mayHaveLeftACopy(err) {
+	if err == nil || r.overSSH || leftACopy(err) {
 		u.last[r] = uploadResult{time.Now(), err != nil}
 	}
 }
 
-// mayHaveLeftACopy is false after a dropped connection, when Proxmox does remove the file.
-func mayHaveLeftACopy(err error) bool {
-	r, answered := errors.AsType[*refusal](err)
-	return answered && (r.fromProxmox || r.status == http.StatusInternalServerError)
+// leftACopy is true for a refusal by Proxmox's handler. After a dropped connection Proxmox does remove the file.
+func leftACopy(err error) bool {
+	_, refused := refusedWith(err, http.StatusBadRequest, http.StatusInternalServerError)
+	return refused
 }
 
 // upload returns the call that stores the ISO or, on a route that is in doubt, a probe that leads on to
@@ -107,9 +115,9 @@ func (d *driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 	// It is recorded although it only overwrites: landing after a deletion, it would leave the cluster's keys behind.
 	store := &backend.Call[backend.Step]{Name: callUpload, Uploads: true, Do: func(ctx context.Context) (backend.Step, error) {
 		started, err := d.sendFile(ctx, via, to.file, image, sha256.Sum256(image))
-		if mayHaveLeftACopy(err) {
+		if d.routes.note(via, err); leftACopy(err) {
 			return backend.Step{Warning: fmt.Sprintf(
-				"Proxmox refused the ISO with the bootstrap data, and may have left a copy on the host at %s: delete /var/tmp/pveupload-* there", via.server)}, err
+				"Proxmox refused the ISO with the bootstrap data, and may have left a copy on the host that answers at %s: delete /var/tmp/pveupload-* there", via.server)}, err
 		}
 		if err != nil {
 			return backend.Step{}, err
@@ -127,7 +135,15 @@ func (d *driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 // reached the storage, and its task then throws them away, so there is nothing to record or remove.
 func (d *driver) probe(via route, file string, then backend.Step) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: "probe-upload", Aside: true, Repeatable: true, Do: func(ctx context.Context) (backend.Step, error) {
-		if _, err := d.sendFile(ctx, via, file, []byte("Nodeyard checks that an upload gets through.\n"), [sha256.Size]byte{}); err != nil {
+		probes := 1
+		if via.balanced {
+			probes = balancedProbes
+		}
+		var err error
+		for ; probes > 0 && err == nil; probes-- {
+			_, err = d.sendFile(ctx, via, file, []byte("Nodeyard checks that an upload gets through.\n"), [sha256.Size]byte{})
+		}
+		if d.routes.note(via, err); err != nil {
 			return backend.Step{}, backend.Settled(err)
 		}
 		return then, nil
@@ -148,7 +164,7 @@ func (d *driver) sendFile(ctx context.Context, via route, name string, content [
 	}
 	started, err := sendForTask(ctx, d.client.through(via.server),
 		request{method: http.MethodPost, path: via.to.path() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()})
-	if d.routes.note(via, err); err != nil && via.overSSH {
+	if err != nil && via.overSSH {
 		err = backend.Errorf(backend.ClassOf(err), "%w. The ISO goes on to %s over SSH, which must log in within 5 s: to do without that, add the URL of %[2]s to %s, or use a shared isoStorage",
 			err, via.to.host, urlKey)
 	}
