@@ -168,6 +168,7 @@ func TestMaasAnErasureThatADeadBMCStoppedIsMadeOnceItIsRepaired(t *testing.T) {
 		maas.EditHost("h00001", repairBMC)
 		machine.AwaitGone()
 		want(w, "erased", maas.Host("h00001").Erased, simmaas.EraseFull)
+		wantReachable(w)
 	})
 }
 

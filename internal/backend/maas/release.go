@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -156,6 +157,11 @@ var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b`)
 func (d *driver) afterFailedStop(ctx context.Context, m machine, before reading, failure error) (backend.Step, error) {
 	if outage := siteOutage(failure, "release "+before.String()); outage != nil {
 		return backend.Step{}, outage
+	}
+	// From 3.5, this is all that MAAS says if it cannot start a host to erase it. The next step finds out why.
+	if refused, ok := refusedWith(failure, http.StatusConflict); ok && strings.HasPrefix(refused.text, "Invalid transition: Disk erasing") {
+		step, err := d.Release(ctx, m)
+		return step, backend.Settled(err)
 	}
 	refused, ok := refusedWith(failure, http.StatusInternalServerError, http.StatusServiceUnavailable)
 	if !ok || refused.text == "" {

@@ -99,10 +99,14 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 	if h.ErasingInRelease = s.site.Minor >= 5 && s.site.ForceErase && s.asksToErase(c); h.ErasingInRelease {
 		status, failedStatus = Releasing, ReleasingFailed
 	}
+	from := h.Status
 	h.Status, h.UserData = status, ""
 	if failure, failed := s.powerFailure(h); failed {
-		// The event that would say why is rolled back.
 		h.Status, h.Due = failedStatus, time.Time{}
+		if status == DiskErasing && from != FailedDiskErasing {
+			// Going back fails too, which hides the cause from the reply and from the event log.
+			return text(http.StatusConflict, "Invalid transition: Disk erasing -> %s.", from)
+		}
 		return failure
 	}
 	answer := s.show(h)
