@@ -54,6 +54,10 @@ func (r reading) instance() backend.Instance {
 // read finds the claimed VM wherever it is.
 func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error) {
 	r, err := readOn(ctx, d.client, d.likelyHost(claim), claim)
+	// The list may be from before a clone or a migration put the VM on its host.
+	if err != nil && claim.Taken && claim.ProviderID == "" && r.host != claim.Host && !d.memory.site().offline(claim.Host) {
+		r, err = readOn(ctx, d.client, claim.Host, claim)
+	}
 	// A host without quorum may be showing an earlier VM with that VMID.
 	if lost := claim.Taken && !r.bears(claim) && !r.undecided(claim); err != nil || r.config == nil || lost {
 		if r, err = d.search(ctx, claim); err != nil {
