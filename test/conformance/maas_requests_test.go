@@ -54,10 +54,12 @@ var wrongInOpenAPI = map[string]string{
 	"GET /machines/ owner": "the filter exists from 3.3, and is not documented",
 	"GET /machines/ tags":  "a list takes the constraints of allocate, and only some are documented",
 
-	"POST /machines/{system_id}/op-set_workload_annotations key":             "it stands for any key",
-	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-mark":   "any key is taken",
-	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-holder": "any key is taken",
-	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-user":   "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations key":                 "it stands for any key",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-mark":       "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-holder":     "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-user":       "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-quarantine": "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-outage":     "any key is taken",
 }
 
 // notInOpenAPI are the operations that were cut from the reference copy of the file.

@@ -237,3 +237,72 @@ func TestMaasAFailureNeverShowsAnEarlierTenantsReason(t *testing.T) {
 		want(w, "an event has the old reason", slices.ContainsFunc(w.Events(), func(e string) bool { return strings.Contains(e, "stranger") }), false)
 	})
 }
+
+// Only a finished release clears annotations, and marking a host broken and fixed is none.
+func TestMaasWhatWasNotedOfAnEarlierTenancyDoesNotCount(t *testing.T) {
+	for _, key := range []string{"nodeyard-quarantine", "nodeyard-outage"} {
+		t.Run(key, func(t *testing.T) {
+			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+				maas.RunUnmarked("h00001")
+				maas.Do(maas.Key, "h00001", "set_workload_annotations", url.Values{"nodeyard-mark": {"nodeyard-old"}, "nodeyard-user": {maas.Host("h00001").Owner}, key: {"long ago"}})
+				maas.Do(maas.Key, "h00001", "mark_broken", nil)
+				maas.Do(maas.Key, "h00001", "mark_fixed", nil)
+				machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+				want(w, "failed attempts", len(machine.Infra().Binding().Claim.FailedAttempts), 0)
+				want(w, "the old annotation", maas.Host("h00001").Annotations[key], "")
+			})
+		})
+	}
+}
+
+// From 3.5 a host is Broken only until its power-off has failed, which can take minutes.
+func TestMaasAnErrorThatEndedNoDeploymentProvesNothing(t *testing.T) {
+	onMaas(t, 2, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		awaitMark(w, machine)
+		maas.Edit(func(site *simmaas.Site) {
+			last := site.Events[len(site.Events)-1]
+			site.Events = append(site.Events, simmaas.Event{ID: last.ID + 1, SystemID: "h00001", Level: "ERROR", Type: "Node installation failure"})
+			h := site.Host("h00001")
+			h.Status, h.Due, h.Faults.DeadBMC = simmaas.Broken, time.Time{}, true
+		})
+		w.Pass(10 * time.Minute)
+		want(w, "deployments", w.CallsLike("op=deploy"), 1)
+		waysOut["delete it"](maas)
+		want(w, "the host", machine.AwaitRunning().ID(), "h00002")
+	})
+}
+
+// From 3.5 a release waits for the BMC, for up to 15 minutes.
+func TestMaasADeadBMCThatOutlastsTheRequestIsStillFound(t *testing.T) {
+	for _, mode := range []infrav1.MaasDiskErase{"", infrav1.MaasDiskEraseFull} {
+		t.Run(string(mode), func(t *testing.T) {
+			onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", erasing(mode)).AwaitRunning()
+				maas.EditHost("h00001", killBMCUnnoticed)
+				w.InjectOnce("release", world.Fault{LateReply: 15 * time.Minute})
+				machine.Delete()
+				w.Pass(20 * time.Minute)
+				wantText(w, machine.Ready().Message, "cannot power off", "repair its BMC")
+				want(w, "releases", w.CallsLike("release"), 1)
+				maas.EditHost("h00001", repairBMC)
+				machine.AwaitGone()
+				want(w, "erased", maas.Host("h00001").Erased != "", mode != "")
+			})
+		})
+	}
+}
+
+func TestMaasARetryThatMAASPutOffSaysNothingAgainstTheBMC(t *testing.T) {
+	onMaas(t, 2, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		awaitMark(w, machine)
+		w.StopManager()
+		maas.EditHost("h00001", func(h *simmaas.Host) { h.Status, h.Due = simmaas.ReleasingFailed, time.Time{} })
+		w.InjectOnce("release", world.Fault{Status: http.StatusTooManyRequests})
+		machine.Delete()
+		w.Restart()
+		machine.AwaitGone()
+		wantInstances(w)
+	})
+}

@@ -67,6 +67,13 @@ func (h history) has(eventType string) bool {
 // neverFetched proves that the host has not been given its user data.
 func (h history) neverFetched() bool { return h.start.Type != "" && !h.has(eventDeployed) }
 
+// deploymentEnded does not go by the level: an installer logs errors and goes on.
+func (h history) deploymentEnded() bool {
+	return slices.ContainsFunc(h.events, func(e event) bool {
+		return e.Type == eventMarkedFailed || (e.Type == eventBMCFailed && strings.Contains(e.Description, "Aborting DEPLOYING"))
+	})
+}
+
 // lastFailure is zero if nothing has failed. MAAS's poll of a dead BMC does not count.
 func (h history) lastFailure() event {
 	for _, e := range h.events {

@@ -99,8 +99,11 @@ func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
 // which clears agent_name.
 func (d *driver) annotate(claim backend.Claim, then func(context.Context, reading) (backend.Step, error)) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: callAnnotate, Do: func(ctx context.Context) (backend.Step, error) {
-		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations",
-			url.Values{markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}, userAnnotation: {d.user().Name}})
+		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations", url.Values{
+			markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}, userAnnotation: {d.user().Name},
+			// An empty value removes what an earlier tenancy left, which the new mark would make count again.
+			quarantineAnnotation: {""}, outageAnnotation: {""},
+		})
 		if err != nil {
 			return backend.Step{}, err
 		}

@@ -28,7 +28,7 @@ func (d *driver) cannotStart(ctx context.Context, m machine, h host) (bool, erro
 	}
 	past, err := d.history(ctx, h.SystemID)
 	// A host goes back to its former state if marking it broken cannot power it off.
-	mayResume := h.Status == statusBroken && past.start.Type == eventDeploying && past.lastFailure().Type == ""
+	mayResume := h.Status == statusBroken && past.start.Type == eventDeploying && !past.deploymentEnded()
 	return past.neverFetched() && !mayResume, err
 }
 

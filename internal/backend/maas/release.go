@@ -129,12 +129,12 @@ func (d *driver) abort(m machine, r reading) *backend.Call[backend.Step] {
 func (d *driver) release(m machine, r reading, plan erasure) *backend.Call[backend.Step] {
 	plan.form.Set("comment", comment(m.Claim))
 	return &backend.Call[backend.Step]{Name: callRelease, Do: func(ctx context.Context) (backend.Step, error) {
-		if r.releaseFailed() {
+		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "release", plan.form)
+		if r.releaseFailed() && (err == nil || triedTheBMC(err)) {
 			d.mu.Lock()
 			d.retried[r.SystemID] = time.Now()
 			d.mu.Unlock()
 		}
-		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "release", plan.form)
 		if err != nil {
 			return d.afterFailedStop(ctx, m, r, err)
 		}
@@ -152,6 +152,12 @@ func answered(m machine, h host, before reading) (backend.Step, error) {
 }
 
 var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b`)
+
+// triedTheBMC is false for a release that was lost, put off, or stopped by a fault of the site.
+func triedTheBMC(failure error) bool {
+	refused, ok := refusedWith(failure, http.StatusConflict, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	return ok && refused.text != "" && siteOutage(failure, "") == nil
+}
 
 // afterFailedStop tells a dead BMC, and a fault of the site, from trouble with the request.
 func (d *driver) afterFailedStop(ctx context.Context, m machine, before reading, failure error) (backend.Step, error) {
