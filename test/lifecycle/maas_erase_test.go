@@ -94,3 +94,36 @@ func TestMaasAFailedEraseIsNeitherRepeatedNorSkipped(t *testing.T) {
 		want(w, "releases", w.CallsLike("release"), 1)
 	})
 }
+
+func TestMaasAnErasureWhoseLastPowerOffFailsStillEnds(t *testing.T) {
+	for says, set := range map[string]func(*simmaas.Site, bool){
+		"repair its BMC":  func(site *simmaas.Site, on bool) { site.Hosts[0].Faults.DeadBMC = on },
+		"rack controller": func(site *simmaas.Site, on bool) { site.Faults.NoRack = on },
+	} {
+		t.Run(says, func(t *testing.T) {
+			onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
+				machine := w.ReadyCluster().NewMachine("worker", erasing(infrav1.MaasDiskEraseFull)).AwaitRunning().Delete()
+				w.Await("the erasing", func() bool { return maas.Host("h00001").Status == simmaas.DiskErasing })
+				maas.Edit(func(site *simmaas.Site) { set(site, true) })
+				wantText(w, machine.AwaitReason(infrav1.DeletionBlockedReason), says)
+				maas.Edit(func(site *simmaas.Site) { set(site, false) })
+				machine.AwaitGone()
+				wantInstances(w)
+				want(w, "erased", maas.Host("h00001").Erased, simmaas.EraseFull)
+			})
+		})
+	}
+}
+
+// A release that failed earlier leaves the host looking as if its erasure were over.
+func TestMaasAnErasureThatIsUnderWayIsNotAborted(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		setRack(maas, false)
+		machine.Delete().AwaitReason(infrav1.DeletionBlockedReason)
+		maas.Edit(func(site *simmaas.Site) { site.Faults.NoRack, site.ForceErase = false, true })
+		machine.AwaitGone()
+		want(w, "aborts", w.CallsLike("abort"), 0)
+		want(w, "erased", maas.Host("h00001").Erased, simmaas.EraseSecure)
+	})
+}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -118,4 +120,34 @@ func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDi
 		return m.Settings.DiskErase, nil
 	}
 	return "", err
+}
+
+// An erasure ends with a power-off. If MAAS cannot make that, it puts the host back into Disk
+// erasing, which has no time-out, and never tries again.
+
+// erasureMayBeStuck is only a hint, which spares most erasures a look at their events.
+func (h host) erasureMayBeStuck() bool {
+	last, _, _ := strings.Cut(h.StatusMessage, " - ")
+	return h.Status == statusDiskErasing && h.OS == "" && (last == eventReleasing || last == eventEraseAborted || aboutPower.MatchString(last))
+}
+
+// endStuckErasure aborts an erasure that is over, since MAAS accepts a new release only after that.
+func (d *driver) endStuckErasure(ctx context.Context, m machine, r reading) (backend.Step, error) {
+	step := r.step(m.Claim)
+	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
+	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+		return step, nil
+	}
+	latest := slices.IndexFunc(events, func(e event) bool { return e.Type == eventEraseRequest || e.Type == eventReleasing })
+	if latest < 0 || events[latest].Type != eventReleasing {
+		return step, err
+	}
+	switch cause, err := d.powerObstacle(ctx, m, r.host, erasure{abortFirst: true}); {
+	case err != nil:
+		return step, err
+	case cause != "":
+		return d.cannotPower(ctx, m, r, cause)
+	}
+	step.Next = d.abort(m, r)
+	return step, nil
 }

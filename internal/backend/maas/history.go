@@ -19,10 +19,13 @@ const (
 	// eventDeployed is logged when the installed system first fetches its user data.
 	eventDeployed      = "Deployed"
 	eventAborted       = "Aborted deployment"
+	eventEraseAborted  = "Aborted disk erasing"
+	eventReleasing     = "Releasing"
 	eventReleased      = "Released"
 	eventMarkedFailed  = "Marking node failed"
 	eventBMCFailed     = "Failed to query node's BMC"
 	eventDeployRequest = "User starting deployment"
+	eventEraseRequest  = "User erasing disk"
 	eventBrokenRequest = "User marking node broken"
 )
 
@@ -93,10 +96,18 @@ func (h history) eraseFailure() string {
 	if h.truncated && len(h.events) == 0 {
 		return "its events cannot be read"
 	}
-	if i := slices.IndexFunc(h.events, func(e event) bool { return eraseFailed.MatchString(e.text()) }); i >= 0 {
-		return h.events[i].text()
+	for i, e := range h.events {
+		if eraseFailed.MatchString(e.text()) && (e.Type != eventEraseAborted || !beganReleasing(h.events[i:])) {
+			return e.text()
+		}
 	}
 	return ""
+}
+
+// beganReleasing reports whether the last thing that a host did was to begin its final power-off.
+func beganReleasing(events []event) bool {
+	i := slices.IndexFunc(events, func(e event) bool { return e.Type != eventEraseAborted && !aboutPower.MatchString(e.Type) })
+	return i >= 0 && events[i].Type == eventReleasing
 }
 
 // failureReason says why a deployment failed. From 3.6 MAAS often logs no reason.

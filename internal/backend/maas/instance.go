@@ -31,7 +31,13 @@ func (h host) instance() backend.Instance {
 		ProviderID:  "maas:///" + h.Zone.Name + "/" + h.SystemID,
 		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
 	}
-	if h.interrupted() {
+	// Neither is Releasing, for which a machine only watches the list.
+	if h.erasureMayBeStuck() {
+		if instance.Phase = backend.OutOfService; h.quarantined() {
+			instance.Phase = backend.Quarantined
+		}
+	}
+	if h.interrupted() && instance.Phase != backend.Quarantined {
 		// Without an address it leaves the DNS record, as it must before its release.
 		instance.Interrupted, instance.Addresses = true, nil
 	}
@@ -87,7 +93,7 @@ func (h host) detail() string {
 	switch {
 	case h.Status == statusDiskErasing && !h.hasBMC():
 		return "its power type is Manual, so start it by hand, or delete it in MAAS"
-	case h.phase() == backend.Releasing:
+	case h.phase() == backend.Releasing && (!h.quarantined() || !h.erasureMayBeStuck()):
 		return ""
 	case h.quarantined():
 		return "Nodeyard has quarantined it, because MAAS could not power it off (" + h.Annotations.Quarantine + ")"

@@ -25,7 +25,10 @@ func (d *driver) towardReleased(ctx context.Context, m machine, r reading) (back
 	step := r.step(m.Claim)
 	var err error
 	switch {
-	case !r.bears(m.Claim.Mark), r.phase() == backend.Releasing:
+	case !r.bears(m.Claim.Mark):
+	case r.erasureMayBeStuck():
+		return d.endStuckErasure(ctx, m, r)
+	case r.phase() == backend.Releasing:
 	case r.markedBroken():
 		// Releasing it would make it Ready, and undo the operator's quarantine.
 		step.Instance.CannotStart, err = d.cannotStart(ctx, m, r.host)
@@ -116,7 +119,7 @@ func (d *driver) retriedLately(id string) bool {
 func (d *driver) abort(m machine, r reading) *backend.Call[backend.Step] {
 	return &backend.Call[backend.Step]{Name: callAbort, Do: func(ctx context.Context) (backend.Step, error) {
 		_, err := post[host](ctx, d.client, hostPath(r.SystemID), "abort", url.Values{"comment": {comment(m.Claim)}})
-		// A conflict means that the deployment has just ended.
+		// A conflict means that what was to be aborted has just ended.
 		if _, over := refusedWith(err, http.StatusConflict); err != nil && !over {
 			return d.afterFailedStop(ctx, m, r, err)
 		}

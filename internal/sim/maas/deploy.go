@@ -79,17 +79,23 @@ func (s *Simulator) revertDeployment(h *Host, c call) {
 	h.Status = Allocated
 }
 
-// abort cancels the deploy workflow, and answers with the host as it was.
+// abort cancels a deployment or an erasure, and answers with the host as it was.
 func (s *Simulator) abort(h *Host, _ call) reply {
-	if h.Status != Deploying {
+	event, status := "Aborted deployment", Allocated
+	if h.Status == DiskErasing {
+		event, status = "Aborted disk erasing", FailedDiskErasing
+	} else if h.Status != Deploying {
 		return text(http.StatusConflict, "Cannot abort in current state: node %s is in state %s.", h.SystemID, h.Status)
 	}
-	s.log(h, "INFO", "Aborted deployment", "")
+	s.log(h, "INFO", event, "")
 	if failure, failed := s.powerFailure(h); failed {
 		return failure
 	}
 	answer := s.show(h)
-	h.Status, h.Due = Allocated, time.Time{}
+	if !h.Due.IsZero() && status == FailedDiskErasing {
+		h.Erased = ""
+	}
+	h.Status, h.Due = status, time.Time{}
 	s.switchOff(h)
 	return answer
 }

@@ -100,6 +100,9 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 		status, failedStatus = Releasing, ReleasingFailed
 	}
 	from := h.Status
+	if status == DiskErasing {
+		s.logRequest(h, c, "User erasing disk")
+	}
 	h.Status, h.UserData = status, ""
 	if failure, failed := s.powerFailure(h); failed {
 		h.Status, h.Due = failedStatus, time.Time{}
@@ -139,7 +142,8 @@ func (s *Simulator) finishErasing(h *Host) {
 	case h.Faults.Erase:
 		s.markFailed(h, FailedDiskErasing, "Failed to erase disks.")
 	default:
-		if _, failed := s.startRelease(h); failed {
+		// If the power-off fails at once, the state goes back, and Disk erasing has no time-out.
+		if _, failed := s.startRelease(h); failed && h.Status == Releasing {
 			s.markFailed(h, ReleasingFailed, "Node operation 'Releasing' timed out after 5 minutes.")
 		}
 	}
