@@ -14,6 +14,7 @@ var proxmoxActions = []action{
 	{name: "host-dies", weight: 4, on: "proxmox", do: (*run).hostDies},
 	{name: "host-loses-quorum", weight: 6, on: "proxmox", do: (*run).hostLosesQuorum},
 	{name: "host-trouble", weight: 4, on: "proxmox", do: (*run).hostTrouble},
+	{name: "storage-locked", weight: 3, on: "proxmox", do: (*run).lockStorages},
 }
 
 // proxmoxURLs are the ways to reach a cluster. Through each, a host without quorum serves stale reads.
@@ -88,13 +89,27 @@ func (r *run) hostTrouble(e event) bool {
 		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.StatsStalled = on },
 		func(_ *simproxmox.Site, h *simproxmox.Host, on bool) { h.Maintenance = on },
 		func(s *simproxmox.Site, _ *simproxmox.Host, on bool) { s.Storage(simproxmox.SharedStorage).Full = on },
-		func(s *simproxmox.Site, _ *simproxmox.Host, on bool) { s.Storage(simproxmox.SharedStorage).Busy = on },
 	})
 	since := time.Now()
 	edit := func(on bool) { r.proxmox().Edit(func(site *simproxmox.Site) { set(site, site.Host(pickHost(e)), on) }) }
 	r.mayFail = true
 	edit(true)
 	return r.until(e, func() { edit(false); r.clearUpAfterTasks(since) })
+}
+
+// lockStorages has someone else's work hold the lock of every storage.
+func (r *run) lockStorages(e event) bool {
+	since := time.Now()
+	set := func(busy bool) {
+		r.proxmox().Edit(func(site *simproxmox.Site) {
+			for _, storage := range site.Storages {
+				storage.Busy = busy
+			}
+		})
+	}
+	r.mayFail = true
+	set(true)
+	return r.until(e, func() { set(false); r.clearUpAfterTasks(since) })
 }
 
 // clearUpAfterTasks does what only root can for tasks that Proxmox could not clean up after: it lifts

@@ -73,7 +73,12 @@ func TestTheCampaignMissesNoSafeguard(t *testing.T) {
 			if !*sabotage {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", path, "-vet=off", "-count=1", "-run", "^TestCampaign$", ".", "-schedules", "2000", "-failures", "1").CombinedOutput()
+			schedules := []string{"-schedules", "2000"}
+			if strings.Contains(cuts[0].file, "proxmox") {
+				schedules = []string{"-schedules", "8000", "-backend", "proxmox"}
+			}
+			arguments := append([]string{"test", "-overlay", path, "-vet=off", "-count=1", "-timeout", "1h", "-run", "^TestCampaign$", ".", "-failures", "1"}, schedules...)
+			output, err := exec.CommandContext(t.Context(), "go", arguments...).CombinedOutput()
 			_, caught, found := strings.Cut(string(output), failurePrefix)
 			if err == nil || !found {
 				t.Fatalf("no rule was seen to be broken: %v\n%s", err, output)
