@@ -29,10 +29,10 @@ var safeguards = map[string][]cut{
 		"machine/release.go", "\tif err != nil || p.waiting {",
 		"\tif backend.Is(err, backend.Transient) {\n\t\tp.instance = &backend.Instance{Phase: backend.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
 	}},
-	"quorum":                            {{"../backend/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
-	"freeing disks first":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
-	"the wait for an unanswered upload": {{"lifecycle/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
-	"waiting until gone":                {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
+	"quorum on Proxmox":                            {{"../backend/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
+	"freeing disks first on Proxmox":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
+	"the wait for an unanswered upload to Proxmox": {{"lifecycle/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
+	"waiting until gone":                           {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
 	"hands off during a move": {
 		{"lifecycle/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
 		{"lifecycle/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
@@ -74,7 +74,8 @@ func TestTheCampaignMissesNoSafeguard(t *testing.T) {
 				return
 			}
 			schedules := []string{"-schedules", "2000"}
-			if strings.Contains(cuts[0].file, "proxmox") {
+			// As many are played, and none is spent on a back end that has no use for the safeguard.
+			if strings.HasSuffix(name, "Proxmox") {
 				schedules = []string{"-schedules", "8000", "-backend", "proxmox"}
 			}
 			arguments := append([]string{"test", "-overlay", path, "-vet=off", "-count=1", "-timeout", "1h", "-run", "^TestCampaign$", ".", "-failures", "1"}, schedules...)
