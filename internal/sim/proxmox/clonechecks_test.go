@@ -39,7 +39,6 @@ func TestMappingsAndCPUModelsAreListedToThoseWhoMaySeeThem(t *testing.T) {
 		u.grant("/mapping/pci/gpu", "Mapping.Use")
 		equal(u, len(data[[]row](u, u.do("GET cluster/mapping/pci"))), 1)
 		contains(u, u.do("GET cluster/mapping/pci"), `"id":"gpu"`, "node=pve1")
-		contains(u, u.do("GET nodes/pve1/capabilities/qemu/cpu"), `"name":"custom-mine"`)
 
 		u.Edit(func(site *proxmox.Site) { site.Version = 8 })
 		u.configure(9000, "hostpci0=mapping=gpu", "cpu=custom-mine")

@@ -50,24 +50,3 @@ func (r rights) needCPUModel(cpu, was string) error {
 		return r.need("/mapping/cpu/"+name, "Mapping.Use")
 	}
 }
-
-type cpuModelView struct {
-	Name   string `json:"name"`
-	Vendor string `json:"vendor"`
-	Custom int    `json:"custom"`
-}
-
-// listCPUModels has only the commonest of the built-in models.
-func (s *Simulator) listCPUModels(c call) (reply, error) {
-	var rows []cpuModelView
-	for name := range strings.FieldsSeq("host max kvm64 qemu64 x86-64-v2 x86-64-v2-AES x86-64-v3 x86-64-v4") {
-		rows = append(rows, cpuModelView{Name: name, Vendor: "default"})
-	}
-	for _, name := range s.site.CustomCPUs {
-		name = strings.TrimPrefix(name, customPrefix)
-		if c.may("/nodes", "Sys.Audit") || (s.site.Version >= 9 && c.may("/mapping/cpu/"+name, mappingPrivileges...)) {
-			rows = append(rows, cpuModelView{Name: customPrefix + name, Vendor: "default", Custom: 1})
-		}
-	}
-	return ok(rows), nil
-}

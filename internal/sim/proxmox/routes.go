@@ -53,7 +53,6 @@ var endpoints = []endpoint{
 
 	{method: http.MethodGet, path: "nodes/{node}/status", permit: onHost("Sys.Audit"), serve: (*Simulator).hostStatus},
 	{method: http.MethodGet, path: "nodes/{node}/network", serve: (*Simulator).listNetworks, rules: rules{"type": networkType}},
-	{method: http.MethodGet, path: "nodes/{node}/capabilities/qemu/cpu", local: true, serve: (*Simulator).listCPUModels},
 
 	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{
 		"source": oneOf("archive", "active", "all"), "typefilter": anyText, "userfilter": anyText, "vmid": validVMID,
