@@ -148,6 +148,12 @@ spec:
                     - name
                     - since
                     type: object
+                  defaultErase:
+                    description: |-
+                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
+                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                    maxLength: 32
+                    type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
                       were released. They are not picked again.
@@ -453,9 +459,12 @@ spec:
                   the disks alone. It needs MAAS 3.5.
                 type: boolean
               diskErase:
-                description: diskErase has the disks erased when the host is released.
-                  By default the site's setting decides.
+                description: |-
+                  diskErase says how all of the host's disks are erased when it is released. The default is Secure
+                  for a control-plane host and for a host with one disk. It is None for any other host, for one
+                  that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                 enum:
+                - None
                 - Quick
                 - Secure
                 - SecureOrQuick
@@ -893,6 +902,12 @@ spec:
                     - name
                     - since
                     type: object
+                  defaultErase:
+                    description: |-
+                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
+                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                    maxLength: 32
+                    type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
                       were released. They are not picked again.
@@ -1198,9 +1213,12 @@ spec:
                   the disks alone. It needs MAAS 3.5.
                 type: boolean
               diskErase:
-                description: diskErase has the disks erased when the host is released.
-                  By default the site's setting decides.
+                description: |-
+                  diskErase says how all of the host's disks are erased when it is released. The default is Secure
+                  for a control-plane host and for a host with one disk. It is None for any other host, for one
+                  that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                 enum:
+                - None
                 - Quick
                 - Secure
                 - SecureOrQuick

@@ -279,9 +279,12 @@ spec:
                           leaves the disks alone. It needs MAAS 3.5.
                         type: boolean
                       diskErase:
-                        description: diskErase has the disks erased when the host
-                          is released. By default the site's setting decides.
+                        description: |-
+                          diskErase says how all of the host's disks are erased when it is released. The default is Secure
+                          for a control-plane host and for a host with one disk. It is None for any other host, for one
+                          that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                         enum:
+                        - None
                         - Quick
                         - Secure
                         - SecureOrQuick
@@ -749,9 +752,12 @@ spec:
                           leaves the disks alone. It needs MAAS 3.5.
                         type: boolean
                       diskErase:
-                        description: diskErase has the disks erased when the host
-                          is released. By default the site's setting decides.
+                        description: |-
+                          diskErase says how all of the host's disks are erased when it is released. The default is Secure
+                          for a control-plane host and for a host with one disk. It is None for any other host, for one
+                          that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                         enum:
+                        - None
                         - Quick
                         - Secure
                         - SecureOrQuick

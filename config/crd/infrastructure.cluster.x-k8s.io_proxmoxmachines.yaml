@@ -177,6 +177,12 @@ spec:
                     - name
                     - since
                     type: object
+                  defaultErase:
+                    description: |-
+                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
+                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                    maxLength: 32
+                    type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
                       were released. They are not picked again.
@@ -1332,6 +1338,12 @@ spec:
                     - name
                     - since
                     type: object
+                  defaultErase:
+                    description: |-
+                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
+                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                    maxLength: 32
+                    type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
                       were released. They are not picked again.

@@ -23,8 +23,8 @@ type Claim struct {
 	Taken bool
 	// ProviderID is set for a machine that is finished, or is being adopted.
 	ProviderID string
-	// Host is that of the Choice.
-	Host string
+	// Host and DefaultErase are those of the Choice.
+	Host, DefaultErase string
 	// BootstrapMedium is the last that a Step named. It is empty before that, and once it is removed.
 	BootstrapMedium string
 	// Addresses answer the driver's AddressNeeds. All are known before the instance is taken.
@@ -103,6 +103,8 @@ type Choice struct {
 	// Host is to run a virtual machine, which takes MemoryMiB of it.
 	Host      string
 	MemoryMiB int64
+	// DefaultErase is the driver's name for how to erase the instance if the settings do not say.
+	DefaultErase string
 }
 
 // MachineDriver takes instances through their life. Its methods change nothing on the back end:

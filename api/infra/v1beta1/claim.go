@@ -123,6 +123,12 @@ type MachineClaim struct {
 	// +optional
 	MemoryMiB int64 `json:"memoryMiB,omitempty"`
 
+	// defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
+	// It is chosen together with the instance. If it is empty, no erasing is asked for.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	DefaultErase string `json:"defaultErase,omitempty"`
+
 	// bootstrapMedium says where the back end keeps the bootstrap data, until that is removed.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512

@@ -53,7 +53,7 @@ func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err er
 func (p erasePolicy) overrides(v version) bool { return p.forced && !v.before(v35) }
 
 func (p erasePolicy) allow(v version, mode infrav1.MaasDiskErase) error {
-	if mode == "" || !p.overrides(v) || !p.weakerThan(flagsOf(mode)) {
+	if mode == "" || mode == infrav1.MaasDiskEraseNone || !p.overrides(v) || !p.weakerThan(flagsOf(mode)) {
 		return nil
 	}
 	return backend.Errorf(backend.Misconfigured,
@@ -97,7 +97,7 @@ func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, e
 
 // modeFor spares a host that a fault of the site has kept from being deployed.
 func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
-	if h.interrupted() && h.Status == statusFailedDeployment {
+	if m.Settings.DiskErase == infrav1.MaasDiskEraseNone || (h.interrupted() && h.Status == statusFailedDeployment) {
 		return "", nil
 	}
 	if m.Settings.DiskErase == "" || h.Status != statusAllocated || m.Claim.ProviderID != "" {

@@ -59,7 +59,7 @@ func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], c
 		if err != nil {
 			return err
 		}
-		claim.ID, claim.Host, claim.MemoryMiB = choice.ID, choice.Host, choice.MemoryMiB
+		claim.ID, claim.Host, claim.MemoryMiB, claim.DefaultErase = choice.ID, choice.Host, choice.MemoryMiB, choice.DefaultErase
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
 		request.Deleted = p.machine.GetDeletionTimestamp().Time
 	}
 	request.Claim.Taken, request.Claim.Host, request.Claim.BootstrapMedium = claim.Taken, claim.Host, claim.BootstrapMedium
-	request.Claim.ProviderID = p.machine.Binding().ProviderID
+	request.Claim.ProviderID, request.Claim.DefaultErase = p.machine.Binding().ProviderID, claim.DefaultErase
 	if p.owner != nil {
 		request.FailureDomain, request.KubernetesVersion = p.owner.Spec.FailureDomain, p.owner.Spec.Version
 		request.ControlPlane = util.IsControlPlaneMachine(p.owner)
