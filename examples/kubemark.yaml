@@ -9,7 +9,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -18,7 +19,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["192.168.0.0/16"]
+      cidrBlocks: ["10.244.0.0/16"]
     services:
       cidrBlocks: ["10.96.0.0/12"]
   controlPlaneRef:
@@ -46,6 +47,9 @@ metadata:
 spec:
   replicas: 1
   version: ${KUBERNETES_VERSION}
+  rollout:
+    before:
+      certificatesExpiryDays: 60
   machineTemplate:
     spec:
       infrastructureRef:
@@ -73,6 +77,8 @@ spec:
       image: custom/kubernetes
       minCPU: 2
       minMemory: 4096
+      # MAAS erases every disk of a host that is released, data disks too.
+      diskErase: Secure
       tags: [kubernetes]
 ---
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2

@@ -9,8 +9,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
   root_ca: ${PROXMOX_ROOT_CA_BASE64:=""}
@@ -22,7 +24,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["192.168.0.0/16"]
+      cidrBlocks: ["10.244.0.0/16"]
     services:
       cidrBlocks: ["10.96.0.0/12"]
   controlPlaneRef:
@@ -55,6 +57,9 @@ metadata:
 spec:
   replicas: 1
   version: ${KUBERNETES_VERSION}
+  rollout:
+    before:
+      certificatesExpiryDays: 60
   machineTemplate:
     spec:
       infrastructureRef:
@@ -151,8 +156,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_POOL_TOKEN}"
-  secret: "${PROXMOX_POOL_SECRET}"
+  token: |-
+    ${PROXMOX_POOL_TOKEN}
+  secret: |-
+    ${PROXMOX_POOL_SECRET}
 data:
   root_ca: ${PROXMOX_ROOT_CA_BASE64:=""}
 ---
@@ -226,7 +233,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -278,6 +286,8 @@ spec:
       image: custom/kubernetes
       minCPU: 2
       minMemory: 4096
+      # MAAS erases every disk of a host that is released, data disks too.
+      diskErase: Secure
       tags: [kubernetes]
 ---
 # Workers on bare metal that is rented from Hivelocity.
@@ -288,7 +298,8 @@ metadata:
   labels:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
-  HIVELOCITY_API_KEY: "${HIVELOCITY_API_KEY}"
+  HIVELOCITY_API_KEY: |-
+    ${HIVELOCITY_API_KEY}
   # Hivelocity's own API needs neither this nor the certificate.
   HIVELOCITY_API_URL: ${HIVELOCITY_API_URL:=""}
 data:
@@ -349,7 +360,8 @@ spec:
       credentialsRef:
         name: mixed-hivelocity
       sshKey:
-        name: "${HIVELOCITY_SSH_KEY}"
+        name: |-
+          ${HIVELOCITY_SSH_KEY}
       imageName: Ubuntu 24.04
       deviceSelector:
         matchLabels:

@@ -8,8 +8,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
   root_ca: ${PROXMOX_ROOT_CA_BASE64:=""}
@@ -21,7 +23,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["192.168.0.0/16"]
+      cidrBlocks: ["10.244.0.0/16"]
     services:
       cidrBlocks: ["10.96.0.0/12"]
   controlPlaneRef:
@@ -54,6 +56,9 @@ metadata:
 spec:
   replicas: 1
   version: ${KUBERNETES_VERSION}
+  rollout:
+    before:
+      certificatesExpiryDays: 60
   machineTemplate:
     spec:
       infrastructureRef:
@@ -202,7 +207,12 @@ spec:
         users:
           - name: ops
             sudo: ALL=(ALL) NOPASSWD:ALL
-            sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+            # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+            sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+              - |- #} []
+                ${VM_SSH_KEYS//,/
+              - |-
+                }
         files:
           - path: /etc/sysctl.d/90-inotify.conf
             content: |

@@ -22,8 +22,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         # A hollow node reads no bootstrap data, so it needs no provider for it, and no such Secret.

@@ -9,7 +9,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -18,7 +19,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+      cidrBlocks: ["${POD_CIDR:=10.244.0.0/16}"]
     services:
       cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
   topology:
@@ -31,11 +32,20 @@ spec:
         overrides:
           - name: maasMachine
             value:
-              image: "${CONTROL_PLANE_MACHINE_IMAGE}"
+              image: |-
+                ${CONTROL_PLANE_MACHINE_IMAGE}
               minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=0}
               minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=0}
-              resourcePool: !!str ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=""}
-              tags: [${CONTROL_PLANE_MACHINE_TAG:= }]
+              # MAAS erases every disk of a host that is released, data disks too.
+              diskErase: ${CONTROL_PLANE_DISK_ERASE:=Secure}
+              resourcePool: |-
+                ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:= }
+              # Each part of "${CONTROL_PLANE_MACHINE_TAG:= }" between commas becomes one item of plain text.
+              tags: ${CONTROL_PLANE_MACHINE_TAG/${CONTROL_PLANE_MACHINE_TAG:=-}/
+                - |- #} []
+                  ${CONTROL_PLANE_MACHINE_TAG//,/
+                - |-
+                  }
     workers:
       machineDeployments:
         - name: md-0
@@ -51,11 +61,25 @@ spec:
       - name: maasDNSDomain
         value: "${MAAS_DNS_DOMAIN:=maas}"
       - name: maasZones
-        value: [${MAAS_ZONES:= }]
+        # Each part of "${MAAS_ZONES:= }" between commas becomes one item of plain text.
+        value: ${MAAS_ZONES/${MAAS_ZONES:=-}/
+          - |- #} []
+            ${MAAS_ZONES//,/
+          - |-
+            }
       - name: maasMachine
         value:
-          image: "${WORKER_MACHINE_IMAGE}"
+          image: |-
+            ${WORKER_MACHINE_IMAGE}
           minCPU: ${WORKER_MACHINE_MINCPU:=0}
           minMemory: ${WORKER_MACHINE_MINMEMORY:=0}
-          resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
-          tags: [${WORKER_MACHINE_TAG:= }]
+          # MAAS erases every disk of a host that is released, data disks too.
+          diskErase: ${WORKER_DISK_ERASE:=Secure}
+          resourcePool: |-
+            ${WORKER_MACHINE_RESOURCEPOOL:= }
+          # Each part of "${WORKER_MACHINE_TAG:= }" between commas becomes one item of plain text.
+          tags: ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/
+            - |- #} []
+              ${WORKER_MACHINE_TAG//,/
+            - |-
+              }

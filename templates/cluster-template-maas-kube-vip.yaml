@@ -8,7 +8,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -17,7 +18,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+      cidrBlocks: ["${POD_CIDR:=10.244.0.0/16}"]
     services:
       cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
   controlPlaneRef:
@@ -40,7 +41,12 @@ spec:
   controlPlaneEndpoint:
     host: "${CONTROL_PLANE_ENDPOINT_IP}"
     port: 6443
-  failureDomains: [${MAAS_ZONES:= }]
+  # Each part of "${MAAS_ZONES:= }" between commas becomes one item of plain text.
+  failureDomains: ${MAAS_ZONES/${MAAS_ZONES:=-}/
+    - |- #} []
+      ${MAAS_ZONES//,/
+    - |-
+      }
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -51,6 +57,8 @@ spec:
   version: ${KUBERNETES_VERSION}
   # Without a spare host, use 0, which needs three replicas or more.
   rollout:
+    before:
+      certificatesExpiryDays: 60
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -58,8 +66,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
-        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -131,11 +138,20 @@ metadata:
 spec:
   template:
     spec:
-      image: "${CONTROL_PLANE_MACHINE_IMAGE}"
+      image: |-
+        ${CONTROL_PLANE_MACHINE_IMAGE}
       minCPU: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
       minMemory: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
-      resourcePool: !!str ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=""}
-      tags: [${CONTROL_PLANE_MACHINE_TAG:= }]
+      # MAAS erases every disk of a host that is released, data disks too.
+      diskErase: ${CONTROL_PLANE_DISK_ERASE:=Secure}
+      resourcePool: |-
+        ${CONTROL_PLANE_MACHINE_RESOURCEPOOL:= }
+      # Each part of "${CONTROL_PLANE_MACHINE_TAG:= }" between commas becomes one item of plain text.
+      tags: ${CONTROL_PLANE_MACHINE_TAG/${CONTROL_PLANE_MACHINE_TAG:=-}/
+        - |- #} []
+          ${CONTROL_PLANE_MACHINE_TAG//,/
+        - |-
+          }
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
@@ -159,8 +175,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
-        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
@@ -193,11 +208,20 @@ metadata:
 spec:
   template:
     spec:
-      image: "${WORKER_MACHINE_IMAGE}"
+      image: |-
+        ${WORKER_MACHINE_IMAGE}
       minCPU: ${WORKER_MACHINE_MINCPU:=2}
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
-      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
-      tags: [${WORKER_MACHINE_TAG:= }]
+      # MAAS erases every disk of a host that is released, data disks too.
+      diskErase: ${WORKER_DISK_ERASE:=Secure}
+      resourcePool: |-
+        ${WORKER_MACHINE_RESOURCEPOOL:= }
+      # Each part of "${WORKER_MACHINE_TAG:= }" between commas becomes one item of plain text.
+      tags: ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/
+        - |- #} []
+          ${WORKER_MACHINE_TAG//,/
+        - |-
+          }
 ---
 # An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
 # A Node without a CNI is not Ready, so install one within 30 minutes.

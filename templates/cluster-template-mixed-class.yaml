@@ -11,8 +11,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -26,7 +28,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: v1
 kind: Secret
@@ -35,7 +38,8 @@ metadata:
   labels:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
-  HIVELOCITY_API_KEY: "${HIVELOCITY_API_KEY}"
+  HIVELOCITY_API_KEY: |-
+    ${HIVELOCITY_API_KEY}
   # Hivelocity's own API needs neither this nor the certificate.
   HIVELOCITY_API_URL: ${HIVELOCITY_API_URL:=""}
 data:
@@ -99,23 +103,39 @@ spec:
           bootDiskGiB: ${BOOT_VOLUME_SIZE:=0}
           bridge: !!str ${BRIDGE:=""}
       - name: proxmoxSSHKeys
-        value: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        value: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }
       - name: maasCredentials
         value: ${CLUSTER_NAME}-maas
       - name: maasMachine
         value:
-          image: "${WORKER_MACHINE_IMAGE}"
+          image: |-
+            ${WORKER_MACHINE_IMAGE}
           minCPU: ${WORKER_MACHINE_MINCPU:=0}
           minMemory: ${WORKER_MACHINE_MINMEMORY:=0}
-          resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
-          tags: [${WORKER_MACHINE_TAG:= }]
+          # MAAS erases every disk of a host that is released, data disks too.
+          diskErase: ${WORKER_DISK_ERASE:=Secure}
+          resourcePool: |-
+            ${WORKER_MACHINE_RESOURCEPOOL:= }
+          # Each part of "${WORKER_MACHINE_TAG:= }" between commas becomes one item of plain text.
+          tags: ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/
+            - |- #} []
+              ${WORKER_MACHINE_TAG//,/
+            - |-
+              }
       - name: hivelocityCredentials
         value: ${CLUSTER_NAME}-hivelocity
       - name: hivelocityMachine
         value:
-          image: "${HIVELOCITY_IMAGE}"
+          image: |-
+            ${HIVELOCITY_IMAGE}
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"
-          sshKey: "${HIVELOCITY_SSH_KEY}"
+          sshKey: |-
+            ${HIVELOCITY_SSH_KEY}
       - name: hivelocityInstallScript
         value: "# Install a container runtime, kubelet and kubeadm here."
       - name: kubemarkMachine

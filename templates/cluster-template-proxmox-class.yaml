@@ -9,8 +9,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -64,4 +66,9 @@ spec:
           bootDiskGiB: ${BOOT_VOLUME_SIZE:=0}
           bridge: !!str ${BRIDGE:=""}
       - name: proxmoxSSHKeys
-        value: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        value: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }

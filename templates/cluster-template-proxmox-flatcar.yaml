@@ -10,8 +10,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -61,6 +63,8 @@ spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
   rollout:
+    before:
+      certificatesExpiryDays: 60
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -68,8 +72,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -96,7 +99,12 @@ spec:
                       EnvironmentFile=/etc/proxmox-env
     users:
       - name: core
-        sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }
     initConfiguration:
       nodeRegistration:
         name: "$${COREOS_CUSTOM_HOSTNAME}"
@@ -206,8 +214,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
@@ -246,7 +253,12 @@ spec:
                         EnvironmentFile=/etc/proxmox-env
       users:
         - name: core
-          sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+          # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+          sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+            - |- #} []
+              ${VM_SSH_KEYS//,/
+            - |-
+              }
       joinConfiguration:
         nodeRegistration:
           name: "$${COREOS_CUSTOM_HOSTNAME}"

@@ -10,8 +10,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -25,7 +27,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
-  MAAS_API_KEY: "${MAAS_API_KEY}"
+  MAAS_API_KEY: |-
+    ${MAAS_API_KEY}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -71,6 +74,8 @@ spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
   rollout:
+    before:
+      certificatesExpiryDays: 60
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -78,8 +83,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -90,7 +94,12 @@ spec:
       - name: ops
         shell: /bin/bash
         sudo: ALL=(ALL) NOPASSWD:ALL
-        sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }
     initConfiguration:
       nodeRegistration:
         name: "{{ v1.local_hostname }}"
@@ -199,8 +208,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
-        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
@@ -235,11 +243,20 @@ spec:
     spec:
       credentialsRef:
         name: ${CLUSTER_NAME}-maas
-      image: "${WORKER_MACHINE_IMAGE}"
+      image: |-
+        ${WORKER_MACHINE_IMAGE}
       minCPU: ${WORKER_MACHINE_MINCPU:=2}
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
-      resourcePool: !!str ${WORKER_MACHINE_RESOURCEPOOL:=""}
-      tags: [${WORKER_MACHINE_TAG:= }]
+      # MAAS erases every disk of a host that is released, data disks too.
+      diskErase: ${WORKER_DISK_ERASE:=Secure}
+      resourcePool: |-
+        ${WORKER_MACHINE_RESOURCEPOOL:= }
+      # Each part of "${WORKER_MACHINE_TAG:= }" between commas becomes one item of plain text.
+      tags: ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/
+        - |- #} []
+          ${WORKER_MACHINE_TAG//,/
+        - |-
+          }
 ---
 # An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
 # A Node without a CNI is not Ready, so install one within 30 minutes.

@@ -8,8 +8,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -107,6 +109,8 @@ spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
   rollout:
+    before:
+      certificatesExpiryDays: 60
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -114,8 +118,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -126,7 +129,12 @@ spec:
       - name: ops
         shell: /bin/bash
         sudo: ALL=(ALL) NOPASSWD:ALL
-        sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }
     initConfiguration:
       nodeRegistration:
         name: "{{ v1.local_hostname }}"
@@ -208,7 +216,8 @@ spec:
     spec:
       sourceNode: !!str ${PROXMOX_SOURCENODE:=""}
       templateID: ${TEMPLATE_VMID}
-      pool: !!str ${PROXMOX_POOL:=""}
+      pool: |-
+        ${PROXMOX_POOL:= }
       numSockets: ${NUM_SOCKETS:=1}
       numCores: ${NUM_CORES:=2}
       memoryMiB: ${MEMORY_MIB:=4096}
@@ -243,8 +252,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
@@ -267,7 +275,12 @@ spec:
         - name: ops
           shell: /bin/bash
           sudo: ALL=(ALL) NOPASSWD:ALL
-          sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+          # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+          sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+            - |- #} []
+              ${VM_SSH_KEYS//,/
+            - |-
+              }
       joinConfiguration:
         nodeRegistration:
           name: "{{ v1.local_hostname }}"
@@ -296,7 +309,8 @@ spec:
     spec:
       sourceNode: !!str ${PROXMOX_SOURCENODE:=""}
       templateID: ${TEMPLATE_VMID}
-      pool: !!str ${PROXMOX_POOL:=""}
+      pool: |-
+        ${PROXMOX_POOL:= }
       numSockets: ${NUM_SOCKETS:=1}
       numCores: ${NUM_CORES:=2}
       memoryMiB: ${MEMORY_MIB:=4096}

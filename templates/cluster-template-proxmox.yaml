@@ -9,8 +9,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
   url: "${PROXMOX_URL}"
-  token: "${PROXMOX_TOKEN}"
-  secret: "${PROXMOX_SECRET}"
+  token: |-
+    ${PROXMOX_TOKEN}
+  secret: |-
+    ${PROXMOX_SECRET}
   insecure: "${PROXMOX_INSECURE:=false}"
 data:
   # The output of `base64 -w0 /etc/pve/pve-root-ca.pem`, unless the hosts have public certificates.
@@ -60,6 +62,8 @@ spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
   rollout:
+    before:
+      certificatesExpiryDays: 60
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -67,8 +71,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -79,7 +82,12 @@ spec:
       - name: ops
         shell: /bin/bash
         sudo: ALL=(ALL) NOPASSWD:ALL
-        sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+        # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+        sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+          - |- #} []
+            ${VM_SSH_KEYS//,/
+          - |-
+            }
     initConfiguration:
       nodeRegistration:
         name: "{{ v1.local_hostname }}"
@@ -187,8 +195,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=600}
-        nodeVolumeDetachTimeoutSeconds: 300
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       bootstrap:
         configRef:
@@ -211,7 +218,12 @@ spec:
         - name: ops
           shell: /bin/bash
           sudo: ALL=(ALL) NOPASSWD:ALL
-          sshAuthorizedKeys: [${VM_SSH_KEYS:= }]
+          # Each part of "${VM_SSH_KEYS:= }" between commas becomes one item of plain text.
+          sshAuthorizedKeys: ${VM_SSH_KEYS/${VM_SSH_KEYS:=-}/
+            - |- #} []
+              ${VM_SSH_KEYS//,/
+            - |-
+              }
       joinConfiguration:
         nodeRegistration:
           name: "{{ v1.local_hostname }}"

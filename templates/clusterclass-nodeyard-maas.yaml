@@ -21,8 +21,6 @@ spec:
         kind: MaasMachineTemplate
         name: nodeyard-maas-control-plane
     deletion:
-      nodeDrainTimeoutSeconds: 1800
-      nodeVolumeDetachTimeoutSeconds: 600
       nodeDeletionTimeoutSeconds: 120
     healthCheck:
       checks:
@@ -60,8 +58,6 @@ spec:
               maxSurge: 0
               maxUnavailable: 1
         deletion:
-          nodeDrainTimeoutSeconds: 1800
-          nodeVolumeDetachTimeoutSeconds: 600
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -142,6 +138,12 @@ spec:
               description: The least memory, in MiB.
               type: integer
               minimum: 0
+            diskErase:
+              description: >-
+                How MAAS erases all disks of a host that is released. It has no default here, since one
+                would replace the machines of the clusters that run.
+              type: string
+              enum: ["", None, Quick, Secure, SecureOrQuick, Full]
             resourcePool:
               description: The resource pool to take hosts from.
               type: string
@@ -150,6 +152,18 @@ spec:
               type: array
               items: {type: string}
   patches:
+    # A patch, because the template of a class that is in use cannot be edited.
+    - name: renewCertificates
+      definitions:
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources:
+              controlPlane: true
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/rollout/before
+              value: {certificatesExpiryDays: 60}
     - name: maasCluster
       definitions:
         - selector: &cluster
@@ -225,6 +239,14 @@ spec:
             - op: add
               path: /spec/template/spec/minMemory
               valueFrom: {variable: maasMachine.minMemory}
+    - name: maasMachine.diskErase
+      enabledIf: "{{ if .maasMachine.diskErase }}true{{ end }}"
+      definitions:
+        - selector: *maasMachines
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/diskErase
+              valueFrom: {variable: maasMachine.diskErase}
     - name: maasMachine.resourcePool
       enabledIf: "{{ if .maasMachine.resourcePool }}true{{ end }}"
       definitions:

@@ -22,8 +22,6 @@ spec:
         kind: ProxmoxMachineTemplate
         name: nodeyard-mixed-control-plane
     deletion:
-      nodeDrainTimeoutSeconds: 600
-      nodeVolumeDetachTimeoutSeconds: 300
       nodeDeletionTimeoutSeconds: 120
     healthCheck:
       checks:
@@ -60,8 +58,6 @@ spec:
               maxSurge: 1
               maxUnavailable: 0
         deletion:
-          nodeDrainTimeoutSeconds: 600
-          nodeVolumeDetachTimeoutSeconds: 300
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -97,8 +93,6 @@ spec:
               maxSurge: 0
               maxUnavailable: 1
         deletion:
-          nodeDrainTimeoutSeconds: 1800
-          nodeVolumeDetachTimeoutSeconds: 600
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -134,8 +128,6 @@ spec:
               maxSurge: 0
               maxUnavailable: 1
         deletion:
-          nodeDrainTimeoutSeconds: 1800
-          nodeVolumeDetachTimeoutSeconds: 600
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -170,8 +162,6 @@ spec:
               maxSurge: 25%
               maxUnavailable: 0
         deletion:
-          nodeDrainTimeoutSeconds: 600
-          nodeVolumeDetachTimeoutSeconds: 300
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -331,6 +321,12 @@ spec:
               description: The least memory, in MiB.
               type: integer
               minimum: 0
+            diskErase:
+              description: >-
+                How MAAS erases all disks of a host that is released. It has no default here, since one
+                would replace the machines of the clusters that run.
+              type: string
+              enum: ["", None, Quick, Secure, SecureOrQuick, Full]
             resourcePool:
               description: The resource pool to take hosts from.
               type: string
@@ -399,6 +395,18 @@ spec:
               description: The Node's capacity of memory, such as 8Gi.
               type: string
   patches:
+    # A patch, because the template of a class that is in use cannot be edited.
+    - name: renewCertificates
+      definitions:
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources:
+              controlPlane: true
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/rollout/before
+              value: {certificatesExpiryDays: 60}
     - name: proxmoxCluster
       definitions:
         - selector: &cluster
@@ -618,6 +626,14 @@ spec:
             - op: add
               path: /spec/template/spec/minMemory
               valueFrom: {variable: maasMachine.minMemory}
+    - name: maasMachine.diskErase
+      enabledIf: "{{ if .maasMachine.diskErase }}true{{ end }}"
+      definitions:
+        - selector: *maasMachines
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/diskErase
+              valueFrom: {variable: maasMachine.diskErase}
     - name: maasMachine.resourcePool
       enabledIf: "{{ if .maasMachine.resourcePool }}true{{ end }}"
       definitions:

@@ -21,8 +21,6 @@ spec:
         kind: ProxmoxMachineTemplate
         name: nodeyard-proxmox-control-plane
     deletion:
-      nodeDrainTimeoutSeconds: 600
-      nodeVolumeDetachTimeoutSeconds: 300
       nodeDeletionTimeoutSeconds: 120
     healthCheck:
       checks:
@@ -59,8 +57,6 @@ spec:
               maxSurge: 1
               maxUnavailable: 0
         deletion:
-          nodeDrainTimeoutSeconds: 600
-          nodeVolumeDetachTimeoutSeconds: 300
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -190,6 +186,18 @@ spec:
           type: array
           items: {type: string}
   patches:
+    # A patch, because the template of a class that is in use cannot be edited.
+    - name: renewCertificates
+      definitions:
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources:
+              controlPlane: true
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/rollout/before
+              value: {certificatesExpiryDays: 60}
     - name: proxmoxCluster
       definitions:
         - selector: &cluster

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,7 +66,7 @@ func (u user) awaitClassRollout(name string) {
 }
 
 // wantAllHealthChecked checks that each Machine has just one health check, whose way to reboot it exists,
-// and that nothing could hold up its deletion for ever.
+// and that its drain has no time limit.
 func (u user) wantAllHealthChecked() {
 	u.Helper()
 	var machines clusterv1.MachineList
@@ -89,8 +90,8 @@ func (u user) wantAllHealthChecked() {
 		}
 	}
 	for _, machine := range machines.Items {
-		if d := machine.Spec.Deletion; d.NodeDrainTimeoutSeconds == nil || d.NodeVolumeDetachTimeoutSeconds == nil {
-			u.Errorf("%s lacks a time-out for its drain or its volumes", machine.Name)
+		if d := machine.Spec.Deletion; ptr.Deref(d.NodeDrainTimeoutSeconds, 0) != 0 || ptr.Deref(d.NodeVolumeDetachTimeoutSeconds, 0) != 0 {
+			u.Errorf("%s would give up on its drain or its volumes", machine.Name)
 		}
 	}
 }

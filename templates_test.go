@@ -1,0 +1,162 @@
+package nodeyard_test
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
+	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
+)
+
+// eachManifest runs a check on every template, class and example of a cluster.
+func eachManifest(t *testing.T, check func(t *testing.T, name, text string)) {
+	t.Helper()
+	for name, text := range readAll(t, "templates/*.yaml", "examples/*.yaml") {
+		if !strings.Contains(name, "pool-") && !strings.Contains(name, "hivelocity") {
+			t.Run(name, func(t *testing.T) { check(t, name, text) })
+		}
+	}
+}
+
+// generate does what clusterctl does. A required variable that is not given gets a plain word.
+func generate(t *testing.T, text string, given map[string]string) []unstructured.Unstructured {
+	t.Helper()
+	processor := yamlprocessor.NewSimpleProcessor()
+	defaults, err := processor.GetVariableMap([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rendered, err := processor.Process([]byte(text), func(name string) (string, error) {
+		if value, ok := given[name]; ok || defaults[name] != nil {
+			return value, nil
+		}
+		return "word", nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	objects, err := capiyaml.ToUnstructured(rendered)
+	if err != nil {
+		t.Fatalf("with %q: %v", given, err)
+	}
+	return objects
+}
+
+// leaves returns every value of the objects that is no list or map, by its kind and path.
+func leaves(objects []unstructured.Unstructured) map[string]any {
+	found := map[string]any{}
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, field := range value {
+				walk(path+"."+key, field)
+			}
+		case []any:
+			for i, item := range value {
+				walk(fmt.Sprintf("%s[%d]", path, i), item)
+			}
+		default:
+			found[path] = value
+		}
+	}
+	for _, object := range objects {
+		walk(object.GetKind()+"/"+object.GetName(), object.Object)
+	}
+	return found
+}
+
+func TestNoManifestGivesUpOnADrain(t *testing.T) {
+	eachManifest(t, func(t *testing.T, _, text string) {
+		for path, value := range leaves(generate(t, text, nil)) {
+			if (strings.HasSuffix(path, ".nodeDrainTimeoutSeconds") || strings.HasSuffix(path, ".nodeVolumeDetachTimeoutSeconds")) && fmt.Sprint(value) != "0" {
+				t.Errorf("%s is %v", path, value)
+			}
+		}
+	})
+}
+
+func TestEveryManifestKeepsPodsOffHomeNetworks(t *testing.T) {
+	eachManifest(t, func(t *testing.T, _, text string) {
+		for path, value := range leaves(generate(t, text, nil)) {
+			if strings.Contains(path, ".pods.cidrBlocks") && value != "10.244.0.0/16" {
+				t.Errorf("%s is %v", path, value)
+			}
+		}
+	})
+}
+
+func TestEveryControlPlaneRenewsItsCertificates(t *testing.T) {
+	eachManifest(t, func(t *testing.T, _, text string) {
+		objects := generate(t, text, nil)
+		paths := slices.Collect(maps.Keys(leaves(objects)))
+		if slices.ContainsFunc(objects, func(o unstructured.Unstructured) bool { return strings.HasPrefix(o.GetKind(), "KubeadmControlPlane") }) &&
+			!slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".certificatesExpiryDays") }) {
+			t.Error("its certificates run out after a year")
+		}
+	})
+}
+
+// A class leaves the mode to its flavor, so that clusters that run keep their machines.
+func TestEveryMaasMachineIsToldHowToErase(t *testing.T) {
+	eachManifest(t, func(t *testing.T, name, text string) {
+		all := leaves(generate(t, text, nil))
+		for path := range all {
+			if spec, isMaas := strings.CutSuffix(path, ".minMemory"); isMaas && !strings.Contains(name, "clusterclass") && all[spec+".diskErase"] != "Secure" {
+				t.Errorf("%s has the mode %v", spec, all[spec+".diskErase"])
+			}
+		}
+	})
+}
+
+var (
+	textVariable = regexp.MustCompile(`_(TOKEN|SECRET|KEY|POOL|RESOURCEPOOL)$|(MACHINE|UBUNTU|HIVELOCITY)_IMAGE$`)
+	listVariable = regexp.MustCompile(`_(KEYS|ZONES|TAG)$`)
+)
+
+func TestAVariablesTextStaysText(t *testing.T) {
+	texts := []string{"me: laptop", "key #1", `Bob's "old" key`, `CORP\nina`, "a] {b} [c", "*a &b !c", "{{ d }} $HOME", "10", "no", "null"}
+	eachManifest(t, func(t *testing.T, _, manifest string) {
+		names, err := yamlprocessor.NewSimpleProcessor().GetVariables([]byte(manifest))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range names {
+			form := "%s"
+			if listVariable.MatchString(name) {
+				form = "first,%s, last"
+			} else if !textVariable.MatchString(name) {
+				continue
+			}
+			plain := leaves(generate(t, manifest, map[string]string{name: fmt.Sprintf(form, "TEXT")}))
+			for _, text := range texts {
+				want, uses := maps.Clone(plain), 0
+				for path, value := range plain {
+					if value == "TEXT" {
+						want[path] = text
+						uses++
+					}
+				}
+				if got := leaves(generate(t, manifest, map[string]string{name: fmt.Sprintf(form, text)})); uses == 0 || !reflect.DeepEqual(got, want) {
+					t.Errorf("%s=%q does not arrive as it is, or changes something else", name, text)
+				}
+			}
+		}
+	})
+}
+
+func TestAnUnsetListIsEmpty(t *testing.T) {
+	eachManifest(t, func(t *testing.T, _, text string) {
+		for path, value := range leaves(generate(t, text, nil)) {
+			if value == nil || value == "" && strings.HasSuffix(path, "]") && !strings.Contains(path, ".enum[") {
+				t.Errorf("%s is %#v", path, value)
+			}
+		}
+	})
+}
