@@ -39,6 +39,9 @@ install_system() {
   in_root apt-get install --yes --no-install-recommends --download-only containerd containernetworking-plugins iptables
   mkdir -p "$repository/debian"
   mv "$root"/var/cache/apt/archives/*.deb "$repository/debian"
+  # As on Ubuntu, it answers for the host's own name. It comes last, because it takes over /etc/resolv.conf.
+  in_root apt-get install --yes --no-install-recommends systemd-resolved
+  in_root apt-get clean
   (cd "$repository/debian" && apt-ftparchive packages . >Packages)
   echo 'deb [trusted=yes] file:/srv/packages/debian ./' >"$root/etc/apt/sources.list"
   rm -rf "$root/usr/sbin/policy-rc.d" "$root"/var/lib/apt/lists/* "$root"/var/cache/apt/*.bin
@@ -46,12 +49,13 @@ install_system() {
   # With only these two sources, cloud-init takes a boot without the ISO for a new instance's, unless told otherwise.
   printf 'datasource_list: [NoCloud, None]\napt: {preserve_sources_list: true}\nlocale: C.UTF-8\n' >"$root/etc/cloud/cloud.cfg.d/90-image.cfg"
   echo LANG=C.UTF-8 >"$root/etc/default/locale"
-  in_root systemctl enable systemd-networkd
+  in_root systemctl enable systemd-networkd systemd-resolved
   in_root systemctl mask apt-daily.timer apt-daily-upgrade.timer e2scrub_reap.service
   echo image >"$root/etc/hostname"
   printf '127.0.0.1 localhost\n' >"$root/etc/hosts"
   echo '/dev/vda / ext4 defaults 0 0' >"$root/etc/fstab"
-  truncate -s 0 "$root/etc/machine-id" "$root/etc/resolv.conf"
+  truncate -s 0 "$root/etc/machine-id"
+  ln -sf ../run/systemd/resolve/stub-resolv.conf "$root/etc/resolv.conf"
 }
 
 fetch_programs() {
