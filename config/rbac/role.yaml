@@ -54,6 +54,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinehealthchecks
   verbs:
   - get
   - list
