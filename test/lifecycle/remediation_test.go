@@ -185,6 +185,7 @@ func TestAVerdictFromBeforeAPauseDoesNotCostARecoveredMachine(t *testing.T) {
 		machine.AwaitRemediating(infrav1.WaitingForRecoveryReason)
 		cluster.SetPaused(true)
 		machine.SetNodeReady(true)
+		fillDisk(w, machine)
 		w.Pass(time.Hour)
 		cluster.SetPaused(false)
 		w.Pass(20 * time.Second)

@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -84,6 +86,7 @@ func (m Machine) Hang(strategy infrav1.RemediationStrategy) {
 // FailHealthCheck does what a MachineHealthCheck does, in its order: the request, and then the verdict.
 func (m Machine) FailHealthCheck(reason string, strategy infrav1.RemediationStrategy) {
 	m.world.T.Helper()
+	m.EditCheck(func(*clusterv1.MachineHealthCheck) {})
 	m.Request(strategy)
 	m.EditOwnerStatus(func(owner *clusterv1.Machine) {
 		conditions.Set(owner, metav1.Condition{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionFalse, Reason: reason})
@@ -91,6 +94,42 @@ func (m Machine) FailHealthCheck(reason string, strategy infrav1.RemediationStra
 			Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineExternallyRemediatedWaitingForRemediationReason,
 		})
 	})
+}
+
+// EditCheck changes the MachineHealthCheck of the machine's cluster, which it first makes if there is
+// none. Cluster API then notes on it whether it is paused.
+func (m Machine) EditCheck(edit func(*clusterv1.MachineHealthCheck)) {
+	w := m.world
+	w.T.Helper()
+	stored := m.Check()
+	check := stored.DeepCopy()
+	if check == nil {
+		cluster := m.Owner().Spec.ClusterName
+		check = &clusterv1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Namespace: m.Key.Namespace, Name: cluster}}
+		check.Spec.ClusterName = cluster
+		check.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{
+			{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}, {Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue},
+		}
+		check.Spec.Remediation.TemplateRef = clusterv1.MachineHealthCheckRemediationTemplateReference{
+			APIVersion: infrav1.GroupVersion.String(), Kind: "RebootRemediationTemplate", Name: "reboot",
+		}
+	}
+	if !conditions.Has(check, clusterv1.MachineHealthCheckRemediationAllowedCondition) {
+		conditions.Set(check, metav1.Condition{Type: clusterv1.MachineHealthCheckRemediationAllowedCondition, Status: metav1.ConditionTrue})
+	}
+	edit(check)
+	conditions.Set(check, metav1.Condition{Type: clusterv1.PausedCondition, Status: conditions.BoolToStatus(annotations.HasPaused(check))})
+	if stored == nil {
+		w.Must(w.Kube.Create(w.ctx, check))
+	} else if !equality.Semantic.DeepEqual(stored, check) {
+		w.Must(w.Kube.Update(w.ctx, check))
+	}
+}
+
+// Check returns the MachineHealthCheck of the machine's cluster, or nil.
+func (m Machine) Check() *clusterv1.MachineHealthCheck {
+	m.world.T.Helper()
+	return get(m.world, client.ObjectKey{Namespace: m.Key.Namespace, Name: m.Owner().Spec.ClusterName}, &clusterv1.MachineHealthCheck{})
 }
 
 // Request creates a remediation, and nothing else.

@@ -23,6 +23,11 @@ type Remediation interface {
 	SharedStatus() *RemediationStatus
 }
 
+// IsRemediationTemplate reports whether a MachineHealthCheck's reference names one of Nodeyard's kinds.
+func IsRemediationTemplate(ref clusterv1.MachineHealthCheckRemediationTemplateReference) bool {
+	return ref.GroupVersionKind().Group == GroupVersion.Group && (ref.Kind == "RebootRemediationTemplate" || ref.Kind == "HivelocityRemediationTemplate")
+}
+
 // RemediationType is a way to mend a machine.
 // +kubebuilder:validation:Enum=Reboot
 type RemediationType string

@@ -57,6 +57,8 @@ type evidence struct {
 	apiService []netip.Addr
 	// elsewhere reports whether an address is any other Machine's, or any Cluster's endpoint.
 	elsewhere func(address netip.Addr, self *clusterv1.Machine) bool
+	// unseen names a Machine of the cluster whose addresses are not known, if there is one.
+	unseen string
 }
 
 // judge runs the checks in the manual's order.
@@ -150,6 +152,8 @@ func (e evidence) checkAddress(address netip.Addr) error {
 	case !e.policy.allows(address):
 		return fmt.Errorf("the address %s was not assigned to Machine %s: if it is that machine's, as from DHCP, put its range in the Cluster's annotation %s",
 			address, machine.Name, infrav1.KubeletAddressRangesAnnotation)
+	case e.unseen != "":
+		return fmt.Errorf("the address %s may be that of Machine %s, whose back end has not shown it yet: see its infrastructure machine's conditions", address, e.unseen)
 	default:
 		return nil
 	}

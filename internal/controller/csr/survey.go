@@ -55,12 +55,31 @@ func (r *Reconciler) survey(ctx context.Context, cluster *clusterv1.Cluster, p p
 		if holders, err = r.addressHolders(ctx); err != nil {
 			return nil, err
 		}
+		if s.common.unseen, err = s.firstUnseen(ctx, machines.Items); err != nil {
+			return nil, err
+		}
 	}
 	s.common.elsewhere = func(address netip.Addr, self *clusterv1.Machine) bool {
 		return slices.ContainsFunc(holders[address], func(h holder) bool { return h != holderOf(self) })
 	}
 	s.common.apiService, err = r.apiServiceAddresses(ctx, client.ObjectKeyFromObject(cluster))
 	return s, err
+}
+
+// firstUnseen keeps an empty status from making a machine's addresses look free. It stays within the
+// cluster, where alone a certificate is trusted, so that no stranger's outage holds one up.
+func (s *survey) firstUnseen(ctx context.Context, machines []clusterv1.Machine) (string, error) {
+	var first string
+	for i := range machines {
+		m, err := s.member(ctx, &machines[i])
+		if err != nil {
+			return "", err
+		}
+		if m.infra != nil && kinds.Unseen(m.infra) && (first == "" || m.machine.Name < first) {
+			first = m.machine.Name
+		}
+	}
+	return first, nil
 }
 
 // addressHolders goes through all namespaces, since clusters share networks.

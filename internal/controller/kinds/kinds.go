@@ -81,6 +81,13 @@ func Finished(machine infrav1.Machine) *infrav1.MachineClaim {
 	return nil
 }
 
+// Unseen is true for a finished machine whose status shows nothing of its instance, as after a move or a
+// restore until the back end has answered. Such a status proves nothing by what it lacks.
+func Unseen(machine infrav1.Machine) bool {
+	claim := Finished(machine)
+	return claim != nil && machine.SharedStatus().Instance.ID != claim.ID
+}
+
 // Holder is the name under which an object makes claims.
 func Holder(object client.Object) string { return client.ObjectKeyFromObject(object).String() }
 

@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/healthcheck"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
@@ -19,6 +20,18 @@ var errCalledOff = errors.New("the reboot is no longer wanted")
 // rebootWanted does not take the record's word alone, which may come from an old backup.
 func (p *pass[S]) rebootWanted() bool {
 	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner)
+}
+
+// requireRebootWanted comes before each try to cut the power, and so reads the health checks past the cache.
+func (p *pass[S]) requireRebootWanted(ctx context.Context) error {
+	if !p.rebootWanted() {
+		return errCalledOff
+	}
+	coverage, err := healthcheck.Of(ctx, p.Live, p.owner)
+	if err == nil && coverage.Halt() != "" {
+		return errCalledOff
+	}
+	return err
 }
 
 func enter(r *infrav1.Reboot, stage infrav1.RebootStage) {
@@ -81,8 +94,8 @@ func (p *pass[S]) nextStage(ctx context.Context, r *infrav1.Reboot) (infrav1.Reb
 
 func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
 	off, err := p.switchPower(ctx, backend.PowerOff, func(call *backend.Call[backend.Step]) error {
-		if !p.rebootWanted() {
-			return errCalledOff
+		if err := p.requireRebootWanted(ctx); err != nil {
+			return err
 		}
 		if r.Stage == infrav1.RebootRequested {
 			r.Stage = infrav1.RebootPoweringOff

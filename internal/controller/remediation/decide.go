@@ -67,6 +67,12 @@ func (p *pass) decide(ctx context.Context) (outcome, error) {
 			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, max(p.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
 	case doubted && p.sight.state == unreadable:
 		return awaitingWorkload, nil
+	case p.justResumed():
+		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "A pause has ended: waiting for the health check to look again"}, nil
+	case p.node != nil && !p.asked() && p.coverage.Outdated(p.node):
+		p.restartSight()
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "No condition that the health check names holds any more: waiting for it to look again"}, nil
 	case doubted:
 		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Node is Ready: waiting for the health check to look again"}, nil
 	case hopeless != "":

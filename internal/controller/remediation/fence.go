@@ -14,6 +14,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
@@ -94,10 +95,15 @@ func (p *pass) unfence(ctx context.Context) error {
 	return p.patch(ctx, p.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootPoweringOn, now(), nil })
 }
 
+// fenceWanted is true while the record asks for the machine to be held off.
+func (p *pass) fenceWanted() bool {
+	r := rebootOf(p.infra)
+	return r != nil && r.Stage == infrav1.RebootFenced && r.Failure == "" && timeLeft(r) > 0 && lifecycle.Unhealthy(p.machine)
+}
+
 // heldOff does not take the stage's word alone, which may come from an old backup.
 func (p *pass) heldOff() bool {
-	r := rebootOf(p.infra)
-	if r == nil || r.Stage != infrav1.RebootFenced || r.Failure != "" || timeLeft(r) <= 0 || !lifecycle.Unhealthy(p.machine) {
+	if !p.fenceWanted() {
 		return false
 	}
 	status := p.infra.SharedStatus()
@@ -116,6 +122,10 @@ func (p *pass) syncTaint(ctx context.Context) error {
 	before := p.node.DeepCopy()
 	i := slices.IndexFunc(p.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&outOfService) })
 	switch fenced := p.heldOff(); {
+	case p.fenceWanted() && kinds.Unseen(p.infra):
+		// An empty status is no word on the power.
+		p.requeueWithin(pollInterval)
+		return nil
 	case fenced && i < 0:
 		taint := outOfService
 		taint.TimeAdded = new(now())

@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/healthcheck"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
@@ -54,6 +54,8 @@ type Reconciler struct {
 	turns sync.Map
 	// sights has the last sight of each remediation's Node.
 	sights sync.Map
+	// pauses has the time at which each remediation's last pause ended, which is zero while it lasts.
+	pauses sync.Map
 }
 
 // pass is one reconcile of one remediation.
@@ -66,6 +68,10 @@ type pass struct {
 	machine *clusterv1.Machine
 	cluster *clusterv1.Cluster
 	infra   infrav1.Machine
+
+	coverage healthcheck.Coverage
+	// resumed is when the last pause ended, or zero.
+	resumed time.Time
 
 	// workload is nil if the cluster cannot be reached. node is nil then too, or if there is none.
 	workload client.Client
@@ -91,19 +97,29 @@ func (r *Reconciler) For(kind kinds.Kind[infrav1.Remediation]) reconcile.Reconci
 
 func (p *pass) run(ctx context.Context, key client.ObjectKey) error {
 	ours, err := p.load(ctx, key)
-	if !ours || p.paused() {
-		p.sights.Delete(key)
-		if ours {
-			err = p.reportPaused(ctx)
-		}
+	switch {
+	case err != nil:
 		return err
+	case !ours:
+		p.forget(key)
+		return nil
+	case p.handsOff():
+		p.notePause()
+		return p.reportPaused(ctx, "The Cluster is paused, or the infrastructure machine has the annotation "+clusterv1.PausedAnnotation)
 	}
 	p.strategy = strategyOf(p.request.Strategy())
 	p.readNode(ctx)
+	if why := p.halt(); why != "" {
+		p.notePause()
+		return p.rest(ctx, why)
+	}
 	if !p.request.GetDeletionTimestamp().IsZero() {
 		return p.finish(ctx)
 	}
 	if err := p.open(ctx); err != nil {
+		return err
+	}
+	if err := p.resume(ctx); err != nil {
 		return err
 	}
 	result, err := p.decide(ctx)
@@ -134,8 +150,17 @@ func (p *pass) load(ctx context.Context, key client.ObjectKey) (bool, error) {
 		return false, nil
 	}
 	p.machine, p.cluster = machine, cluster
-	p.infra, err = p.readInfra(ctx, machine)
+	if p.infra, err = p.readInfra(ctx, machine); err != nil {
+		return false, err
+	}
+	// Past the cache, since a pause must hold from the moment that it is stored.
+	p.coverage, err = healthcheck.Of(ctx, p.Live, machine)
 	return err == nil, err
+}
+
+func (r *Reconciler) forget(key client.ObjectKey) {
+	r.sights.Delete(key)
+	r.pauses.Delete(key)
 }
 
 // readInfra reads past the cache, since a stale stage could have a running Node fenced.
@@ -152,11 +177,6 @@ func (p *pass) readInfra(ctx context.Context, machine *clusterv1.Machine) (infra
 		return nil, client.IgnoreNotFound(err)
 	}
 	return infra, nil
-}
-
-func (p *pass) paused() bool {
-	return annotations.HasPaused(p.request) ||
-		(p.machine != nil && annotations.IsPaused(p.cluster, p.machine)) || (p.infra != nil && annotations.HasPaused(p.infra))
 }
 
 // open takes a new request on. It has fresh attempts, unless the last reboot is still being waited for.
@@ -182,7 +202,7 @@ func (p *pass) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	p.sights.Delete(client.ObjectKeyFromObject(p.request))
+	p.forget(client.ObjectKeyFromObject(p.request))
 	err := p.patch(ctx, p.request, func() { controllerutil.RemoveFinalizer(p.request, infrav1.RemediationFinalizer) })
 	if client.IgnoreNotFound(err) != nil || p.machine == nil {
 		return client.IgnoreNotFound(err)

@@ -40,6 +40,8 @@ func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
 			Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse,
 			Reason: clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, Message: "Waiting for remediation",
 		})
+		// In the same write, since this tells that the hand-back is ours to withdraw.
+		p.showOnMachine(result)
 	})
 	if err == nil {
 		p.event(ctx, corev1.EventTypeWarning, infrav1.HandedBackReason, "%s", result.message)
@@ -47,7 +49,8 @@ func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
 	return result, err
 }
 
-// obstacle returns the zero outcome unless a replacement could do harm.
+// obstacle returns the zero outcome unless a replacement could do harm. The machine's status only
+// brings its controller's findings, so a missing finding is an obstacle too.
 func (p *pass) obstacle(why string) outcome {
 	switch {
 	case p.sight.state == unreadable:
@@ -61,6 +64,10 @@ func (p *pass) obstacle(why string) outcome {
 	case p.mayHaveLostClaim():
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
 			why + ", and its back end cannot be asked whether it has an instance all the same: see the machine's condition " + infrav1.BackendAvailableCondition}
+	case p.node != nil && kinds.Unseen(p.infra):
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"%s, but its back end has not shown yet that Node %s is no other machine's: see the machine's condition %s", why, p.node.Name, infrav1.BackendAvailableCondition)}
 	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
 	case p.infra.SharedStatus().Phase == infrav1.MachineLost && p.sight.state == ready:
 		p.requeueWithin(verdictTime)
@@ -76,7 +83,8 @@ func (p *pass) mayHaveLostClaim() bool {
 	if claim := kinds.OwnClaim(p.infra); claim != nil && claim.ID != "" {
 		return false
 	}
-	return conditions.IsFalse(p.infra, infrav1.BackendAvailableCondition) || conditions.GetReason(p.infra, infrav1.ReadyCondition) == p.infra.KnownReason(infrav1.WaitingForBackendReason)
+	return !conditions.Has(p.infra, infrav1.ReadyCondition) || conditions.IsFalse(p.infra, infrav1.BackendAvailableCondition) ||
+		conditions.GetReason(p.infra, infrav1.ReadyCondition) == p.infra.KnownReason(infrav1.WaitingForBackendReason)
 }
 
 // report derives the request's whole status, and repeats it on the Machine.
@@ -98,17 +106,16 @@ func (p *pass) report(ctx context.Context, result outcome) error {
 	if shown := conditions.Get(p.machine, clusterv1.MachineExternallyRemediatedCondition); shown != nil && shown.Reason == result.reason && shown.Message == result.message {
 		return nil
 	}
-	return p.patchMachineStatus(ctx, func() {
-		conditions.Set(p.machine, metav1.Condition{Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: result.reason, Message: result.message})
-	})
+	return p.patchMachineStatus(ctx, func() { p.showOnMachine(result) })
 }
 
-func (p *pass) reportPaused(ctx context.Context) error {
+func (p *pass) showOnMachine(result outcome) {
+	conditions.Set(p.machine, metav1.Condition{Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: result.reason, Message: result.message})
+}
+
+func (p *pass) reportPaused(ctx context.Context, why string) error {
 	return p.updateStatus(ctx, func(*infrav1.RemediationStatus) {
-		conditions.Set(p.request, metav1.Condition{
-			Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason,
-			Message: "The Cluster is paused, or the machine or this object has the annotation " + clusterv1.PausedAnnotation,
-		})
+		conditions.Set(p.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason, Message: why})
 	})
 }
 

@@ -34,6 +34,17 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, kind kinds.Kind[infrav1.
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, machine client.Object) []ctrl.Request {
 			return existing(ctx, machine.GetNamespace(), machine.GetName())
+		})).
+		Watches(&clusterv1.MachineHealthCheck{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, check client.Object) (requests []ctrl.Request) {
+			// Its selector may have let go of a Machine, so it does not tell whom to wake.
+			all, err := kind.List(ctx, r.Client, client.InNamespace(check.GetNamespace()))
+			if err != nil {
+				ctrl.LoggerFrom(ctx).Error(err, "Could not find the remediations of a MachineHealthCheck", "MachineHealthCheck", client.ObjectKeyFromObject(check))
+			}
+			for _, remediation := range all {
+				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(remediation)})
+			}
+			return requests
 		}))
 	for _, machines := range r.Machines {
 		watches = watches.Watches(machines.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, infra client.Object) []ctrl.Request {
