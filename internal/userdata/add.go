@@ -14,15 +14,17 @@ const (
 	keyUsers    = "users"
 	keyFiles    = "write_files"
 	keyCommands = "runcmd"
+	keyBoot     = "bootcmd"
 )
 
 // defaultUser, as an entry of users, stands for the image's own account.
 const defaultUser = "default"
 
 // Add returns data with the additions. Without additions (nil or empty) it returns data itself,
-// byte for byte. The result is still one cloud-config, in which the bootstrap provider's text is
-// kept as it was; where that cannot be made sure of, Add fails.
+// byte for byte but for SSH keys that lack their quotes. The result is still one cloud-config, in
+// which the bootstrap provider's text is kept as it was; where that cannot be made sure of, Add fails.
 func Add(data []byte, additions *infrav1.CloudConfig) ([]byte, error) {
+	data = quoteSSHKeys(data)
 	if additions == nil || len(additions.Users)+len(additions.Files)+len(additions.PreCommands)+len(additions.PostCommands) == 0 {
 		return data, nil
 	}

@@ -19,6 +19,11 @@ import (
 // maxUnpackedBytes bounds the work of checking a gzip stream, which cloud-init unpacks in memory.
 const maxUnpackedBytes = 64 << 20
 
+// systemGroups are those of Debian's and Ubuntu's images that have no user. useradd fails on such a
+// name, unless it is told to make no group for the user.
+var systemGroups = strings.Fields(`adm admin audio cdrom crontab dialout dip disk docker fax floppy input kmem kvm lxd netdev nogroup
+	operator plugdev render sasl sgx shadow src staff sudo tape tty users utmp video voice`)
+
 // entry is a YAML mapping in flow style, which fits into a list of any style and indentation.
 type entry []string
 
@@ -63,6 +68,9 @@ func userEntries(users []infrav1.CloudConfigUser) ([]string, error) {
 		}
 		var e entry
 		e.setText("name", user.Name)
+		if slices.Contains(systemGroups, user.Name) {
+			e.set("no_user_group", "true")
+		}
 		e.setList("groups", user.Groups)
 		e.setText("sudo", user.Sudo)
 		if user.LockPassword != nil {

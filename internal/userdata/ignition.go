@@ -81,6 +81,9 @@ func extendIgnition(data []byte, guest Guest) ([]byte, error) {
 		})
 	}
 	write("/etc/hostname", guest.Hostname+"\n")
+	if hosts := hostsFile(guest); hosts != "" {
+		write("/etc/hosts", hosts)
+	}
 	write(environmentPath, environment(guest))
 	for _, nic := range guest.Interfaces {
 		// The first unit that matches wins: this one precedes Afterburn's and the image's.

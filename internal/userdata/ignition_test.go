@@ -44,6 +44,7 @@ func TestIgnitionGainsTheGuestsSettings(t *testing.T) {
 		contains(t, config, `{"name":"systemd-resolved.service","enabled":true}`)
 		equal(t, "files", writtenFiles(t, config, filesystem), map[string]string{
 			"/etc/hostname": "node-1\n",
+			"/etc/hosts":    "127.0.0.1 localhost\n::1 localhost\n192.0.2.5 node-1\n2001:db8::5 node-1\n",
 			"/etc/proxmox-env": `COREOS_CUSTOM_HOSTNAME=node-1
 COREOS_CUSTOM_INSTANCE_ID=1234
 COREOS_CUSTOM_PROVIDER_ID=proxmox://1234
@@ -70,7 +71,7 @@ func TestIgnitionKeepsAllElse(t *testing.T) {
 
 func TestIgnitionKeepsItsOwnEntries(t *testing.T) {
 	const data = `{"future":12345678901234567890,"ignition":{"version":"3.9.0"},` +
-		`"storage":{"files":[{"path":"/etc/hostname"}],"links":[{"path":"/etc/proxmox-env"}]},` +
+		`"storage":{"files":[{"path":"/etc/hostname"},{"path":"/etc/hosts"}],"links":[{"path":"/etc/proxmox-env"}]},` +
 		`"systemd":{"units":[{"name":"systemd-resolved.service","mask":true}]}}`
 	equal(t, "config", imageFile(t, data, Guest{InstanceID: "a", Hostname: "b"}, "user-data"), data)
 }

@@ -10,9 +10,6 @@ import (
 // rest is room for additions.
 const MaxDataBytes = 8 << 20
 
-// Without this, cloud-init takes a boot without the image for a new instance, and falls back to DHCP.
-const vendorData = "#cloud-config\nmanual_cache_clean: true\n"
-
 type metaData struct {
 	InstanceID        quoted `yaml:"instance-id"`
 	LocalHostname     quoted `yaml:"local-hostname"`
@@ -69,8 +66,13 @@ func noCloudFiles(data []byte, guest Guest) ([]isoFile, error) {
 		{name: "meta-data", content: meta},
 		{name: "network-config", content: network},
 		{name: "user-data", content: data},
-		{name: "vendor-data", content: []byte(vendorData)},
+		{name: "vendor-data", content: vendorData(guest)},
 	}, nil
+}
+
+func vendorData(guest Guest) []byte {
+	// Without this, cloud-init takes a boot without the image for a new instance, and falls back to DHCP.
+	return []byte("#cloud-config\nmanual_cache_clean: true\n" + hostsConfig(guest))
 }
 
 func networkConfig(kind format, interfaces []Interface) ([]byte, error) {

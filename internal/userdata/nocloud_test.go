@@ -33,8 +33,8 @@ func TestXorrisoReadsTheImage(t *testing.T) {
 			must(t, err)
 			equal(t, "number of files", len(entries), 4)
 			equal(t, "user-data is intact", bytes.Equal(readFile(t, dir, "user-data"), c.data), true)
-			equal(t, "vendor-data", string(readFile(t, dir, "vendor-data")), "#cloud-config\nmanual_cache_clean: true\n")
-			for _, file := range []string{"meta-data", "network-config"} {
+			contains(t, string(readFile(t, dir, "vendor-data")), "#cloud-config\nmanual_cache_clean: true\n")
+			for _, file := range []string{"meta-data", "network-config", "vendor-data"} {
 				equal(t, file, string(readFile(t, dir, file)), imageFile(t, string(c.data), sampleGuest(), file))
 			}
 		})
