@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"sync/atomic"
+	"regexp"
 	"testing"
 	"time"
 
@@ -146,7 +147,10 @@ func TestMaasOnlyAHostThatRunsFromMemoryIsToldToApplyTheVendorData(t *testing.T)
 			return string(data)
 		}
 		const kubeadm = "#cloud-config\nruncmd:\n- kubeadm join\n"
-		want(w, "the user data of a host with a disk", sent(start("disk", kubeadm)), kubeadm)
+		guard := regexp.MustCompile(`(?m)^- ".*/maas-guard.py install"\n`)
+		disk := sent(start("disk", kubeadm))
+		want(w, "the guards against Pods", len(guard.FindAllString(disk, -1)), 1)
+		want(w, "the rest of the user data of a host with a disk", guard.ReplaceAllString(disk, ""), kubeadm)
 		wantText(w, sent(start("memory", kubeadm, inMemory)), "vendor-cloud-config.txt\"\n- kubeadm join\n")
 		wantText(w, start("mime", "MIME-Version: 1.0\n\n"+kubeadm, inMemory).AwaitReason(infrav1.MisconfiguredReason), "would lose its network")
 		want(w, "allocations", w.CallsLike("allocate"), 2)

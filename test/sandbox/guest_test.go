@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,17 +16,22 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend/maas"
 )
 
 const (
 	guestImageVariable = "NODEYARD_GUEST_IMAGE"
+	// guestEndpoint is below the machines' addresses, so systemd-resolved puts it first.
+	guestEndpoint = "198.18.64.9"
+	// guestMAAS is the address of a listener in a network namespace within the guest.
+	guestMAAS = "192.0.2.1"
 	// guestPatience is for an emulated CPU.
 	guestPatience = 25 * time.Minute
 )
 
 // guestAdditions give the Node its CNI, so it is not Ready without them. The note would break YAML or jinja that was not escaped.
 const guestAdditions = `
-users: [{name: auditor, groups: [adm]}]
+users: [{name: auditor, groups: [adm]}, {name: operator}]
 files:
   - path: /etc/cni/net.d/10-bridge.conflist
     content: '{"cniVersion":"1.0.0","name":"pods","plugins":[{"type":"bridge","isGateway":true,"ipam":{"type":"host-local","subnet":"10.244.0.0/24"}}]}'
@@ -33,6 +39,9 @@ files:
 preCommands: ["test -e /etc/kubernetes/kubelet.conf || echo before >> /var/log/order"]
 postCommands: ["test -e /etc/kubernetes/kubelet.conf && echo after >> /var/log/order"]
 `
+
+// guestSSHKey has a comment that is neither plain YAML nor plain jinja.
+const guestSSHKey = "ssh-ed25519 AAAA ops: old: {{ laptop #1"
 
 // realCluster is the flavor for a stock image, in which one machine is real.
 type realCluster struct {
@@ -58,15 +67,18 @@ func (c *realCluster) live(t *testing.T) {
 		{"its kubelet's serving certificate is approved", c.wantCertificate},
 		{"cloud-init has done all that it was told", c.wantAdditions},
 		{"its address survives a reboot without the ISO", c.reboot},
+		{"after that, only Nodeyard's Pod and the host reach MAAS", c.wantGuard},
+		{"only /etc/hosts keeps the virtual IP out of its Node", c.forgetName},
 		{"deletion leaves nothing", func(u user) { u.deleteAndWantNothingLeft("real") }},
 	})
 }
 
 func (c *realCluster) create(u user) {
 	// The token with the least privileges is the one that the guide has users make.
-	objects, err := capiyaml.ToUnstructured([]byte(u.renderFlavor("proxmox-ubuntu", "real", fmt.Sprintf(`WORKER_MACHINE_COUNT=%d CONTROL_PLANE_ENDPOINT_IP=198.18.64.9
+	objects, err := capiyaml.ToUnstructured([]byte(u.renderFlavor("proxmox-ubuntu", "real", fmt.Sprintf(`WORKER_MACHINE_COUNT=%d CONTROL_PLANE_ENDPOINT_IP=%s
 		PROXMOX_TOKEN=$PROXMOX_POOL_TOKEN PROXMOX_SECRET=$PROXMOX_POOL_SECRET PROXMOX_POOL=kubernetes
-		KUBERNETES_PACKAGES=file:///srv/packages/kubernetes KUBE_VIP_IMAGE=guest.invalid/kube-vip:v0.9.2`, c.workers))))
+		KUBERNETES_PACKAGES=file:///srv/packages/kubernetes KUBE_VIP_IMAGE=guest.invalid/kube-vip:v0.9.2
+		export VM_SSH_KEYS='%s'`, c.workers, guestEndpoint, guestSSHKey))))
 	u.must(err)
 	for _, object := range objects {
 		if object.GetName() == "real-"+c.role {
@@ -104,7 +116,9 @@ func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
 	switch object.GetKind() {
 	case "ProxmoxMachineTemplate":
 		set("spec.template.spec.templateID", "9002")
-		set("spec.template.spec.cloudConfig", guestAdditions)
+		// No real guest boots on MAAS, so this one tries the guard that a MAAS host gets.
+		guard := strconv.Quote(maas.GuardCommand("http://" + guestMAAS + ":5240/MAAS"))
+		set("spec.template.spec.cloudConfig", strings.Replace(guestAdditions, "preCommands: [", "preCommands: ["+guard+", ", 1))
 	case "KubeadmConfigTemplate":
 		set("spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs", kubeletArgs)
 	case "KubeadmControlPlane":
@@ -129,10 +143,33 @@ func (c *realCluster) wantNode(u user) {
 		u.Errorf("the machine has %s, and its Node is %+v", c.machine.Spec.ProviderID, node)
 	}
 	u.wantText(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://")
-	u.wantText(fmt.Sprint(node.Status.Addresses), fmt.Sprintf("{InternalIP %s}", strings.Split(address, "/")[0]))
+	// A kubelet chooses its address anew at each start, and by now the virtual IP is there to choose.
+	u.wantText(c.addressesAfterRestart(u), fmt.Sprintf("{InternalIP %s}", strings.Split(address, "/")[0]))
 	// The manager would supply a provider ID that the kubelet lacked.
 	u.wantText(u.inGuest(c.machine, "hostname; ip -brief address; ip route; cat /var/lib/kubelet/kubeadm-flags.env"),
 		c.machine.Name+"\n", address, "default via 198.18.64.1", "--provider-id="+c.machine.Spec.ProviderID)
+}
+
+// addressesAfterRestart waits for the new kubelet to put right an address that the Node is given meanwhile.
+func (c *realCluster) addressesAfterRestart(u user) (addresses string) {
+	const stale = "198.18.64.254"
+	u.inGuest(c.machine, "systemctl stop kubelet")
+	u.sh(`%s patch node %s --subresource status --type merge -p '{"status":{"addresses":[{"type":"InternalIP","address":%q}]}}'`, u.workload("real"), c.machine.Name, stale)
+	u.inGuest(c.machine, "systemctl start kubelet")
+	u.awaitWithin(guestPatience, "the kubelet to report its address", func() bool {
+		addresses = fmt.Sprint(c.node(u).Status.Addresses)
+		return !strings.Contains(addresses, stale)
+	})
+	return addresses
+}
+
+// forgetName shows that the guest has the fault which Nodeyard's entries prevent.
+func (c *realCluster) forgetName(u user) {
+	if c.workers > 0 {
+		u.Skip("a worker has no virtual IP")
+	}
+	u.inGuest(c.machine, "sed -i /"+c.machine.Name+"/d /etc/hosts; systemctl restart systemd-resolved")
+	u.wantText(c.addressesAfterRestart(u), "{InternalIP "+guestEndpoint+"}")
 }
 
 func (c *realCluster) wantCertificate(u user) {
@@ -149,8 +186,8 @@ func (c *realCluster) wantCertificate(u user) {
 
 func (c *realCluster) wantAdditions(u user) {
 	u.wantText(u.inGuest(c.machine, `cloud-init status --wait; cat /run/cluster-api/bootstrap-success.complete
-		cat /var/log/order; id auditor; id ops; stat -c '%U %a' /home/auditor/note; cat /home/auditor/note`),
-		"status: done", "success", "before\nafter\n", "(adm)", "(ops)", "auditor 640", "{{ v1.instance_id }}: #1")
+		cat /var/log/order; id auditor; id ops; id operator; cat /home/ops/.ssh/authorized_keys; stat -c '%U %a' /home/auditor/note; cat /home/auditor/note`),
+		"status: done", "success", "before\nafter\n", "(adm)", "(ops)", "(operator)", guestSSHKey, "auditor 640", "{{ v1.instance_id }}: #1")
 	if warnings := u.inGuest(c.machine, "grep -E 'WARNING|ERROR' /var/log/cloud-init.log || true"); warnings != "" {
 		u.Errorf("cloud-init warns:\n%s", warnings)
 	}
@@ -174,4 +211,22 @@ func (c *realCluster) reboot(u user) {
 	if got := u.inGuest(c.machine, "cloud-init status --wait >/dev/null; blkid -L cidata || echo none; cat /var/log/order"); got != "none\nbefore\nafter\n" {
 		u.Errorf("want no ISO, and no command run again, got %q", got)
 	}
+}
+
+func (c *realCluster) wantGuard(u user) {
+	got := u.inGuest(c.machine, strings.ReplaceAll(`ip netns add site
+		ip link add uplink type veth peer name eth0 netns site
+		ip address add 192.0.2.2/24 dev uplink; ip link set uplink up
+		ip -n site address add MAAS/24 dev eth0; ip -n site link set eth0 up; ip -n site route add default via 192.0.2.2
+		mkdir /run/site; echo open >/run/site/index.html
+		ip netns exec site sh -c 'busybox httpd -h /run/site -p 5240; busybox httpd -h /run/site -p 80' >/dev/null 2>&1
+		image=$(sed -n 's/^sandbox_image = //p' /etc/containerd/config.toml)
+		for pod in default:7000001 nodeyard-system:7000002; do
+			echo "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: ${pod%:*}},
+				spec: {containers: [{name: c, image: $image, command: [busybox, sleep, '${pod#*:}']}]}}" | tr -d '\t' | sed '1i ---' >/etc/kubernetes/manifests/${pod%:*}.yaml
+		done
+		until tenant=$(pgrep -xf 'busybox sleep 7000001') && manager=$(pgrep -xf 'busybox sleep 7000002'); do sleep 2; done
+		get() { nsenter --net --target $1 curl --silent --noproxy '*' --connect-timeout $3 MAAS:$2 || echo closed; }
+		echo host $(get 1 5240 120), manager $(get $manager 5240 120), tenant $(get $tenant 5240 10), other port $(get $tenant 80 120)`, "MAAS", guestMAAS))
+	u.wantText(got, "host open, manager open, tenant closed, other port open")
 }

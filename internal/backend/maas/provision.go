@@ -137,7 +137,7 @@ func (d *driver) deploy(ctx context.Context, m machine) (*backend.Call[backend.S
 		return nil, err
 	}
 	// On a host that was released a moment ago, deploy allocates. The mark must go along.
-	form := url.Values{"distro_series": {image.name}, "user_data": {base64.StdEncoding.EncodeToString(data)}, "agent_name": {string(m.Claim.Mark)}}
+	form := url.Values{"distro_series": {image.name}, "user_data": {base64.StdEncoding.EncodeToString(d.guarded(data))}, "agent_name": {string(m.Claim.Mark)}}
 	if m.Settings.DeployInMemory {
 		form.Set("ephemeral_deploy", "true")
 	}
