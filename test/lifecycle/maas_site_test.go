@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
-	"sync/atomic"
 	"regexp"
+	"sync/atomic"
 	"testing"
 	"time"
 
