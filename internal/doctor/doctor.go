@@ -98,6 +98,9 @@ func (e *exam) examine(ctx context.Context, backends []manager.Backend) error {
 		e.checkCluster(ctx, c)
 	}
 	e.checkGroups(ctx, found.groups)
+	for _, c := range found.clusters {
+		e.checkNetworks(c)
+	}
 	for _, s := range e.serverOrder {
 		e.preflight(ctx, s)
 	}

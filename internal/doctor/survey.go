@@ -30,11 +30,12 @@ type coreObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		machineSpec
-		Replicas             *int                `json:"replicas"`
-		ControlPlaneRef      reference           `json:"controlPlaneRef"`
-		ControlPlaneEndpoint infrav1.APIEndpoint `json:"controlPlaneEndpoint"`
-		Template             machineTemplate     `json:"template"`
-		MachineTemplate      machineTemplate     `json:"machineTemplate"`
+		Replicas             *int                     `json:"replicas"`
+		ControlPlaneRef      reference                `json:"controlPlaneRef"`
+		ControlPlaneEndpoint infrav1.APIEndpoint      `json:"controlPlaneEndpoint"`
+		ClusterNetwork       clusterv1.ClusterNetwork `json:"clusterNetwork"`
+		Template             machineTemplate          `json:"template"`
+		MachineTemplate      machineTemplate          `json:"machineTemplate"`
 	} `json:"spec"`
 }
 
@@ -68,8 +69,9 @@ type cluster struct {
 	infra   infrav1.Cluster
 	backend standin.Backend
 	// lacking is the back end of the infrastructure that the Cluster names, if that does not exist.
-	lacking string
-	domains []string
+	lacking  string
+	domains  []string
+	networks *networks
 }
 
 // group is machines that are made alike.
@@ -188,7 +190,7 @@ func (s *survey) follow(from *coreObject, ref reference) (client.Object, standin
 
 func (s *survey) addCluster(ctx context.Context, object *coreObject) error {
 	infra, b := s.follow(object, object.Spec.InfrastructureRef)
-	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, backend: b}
+	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, backend: b, networks: networksOf(object)}
 	if c.infra, _ = infra.(infrav1.Cluster); c.infra != nil {
 		c.host = cmp.Or(c.host, c.infra.Endpoint().Host)
 	} else if b.Cluster != nil {
@@ -264,6 +266,7 @@ func (s *survey) addMachine(_ context.Context, object *coreObject) error {
 	if g == nil {
 		g = s.add(&group{name: describe(b.Machine.Name, machine), backend: b, machine: machine, machineSpec: object.Spec.machineSpec, controlPlane: controlPlane, wanted: 1})
 	}
+	g.cluster.networks.addMachine(machine)
 	if holds(machine) {
 		g.have++
 	}

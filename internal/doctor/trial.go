@@ -155,6 +155,9 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 	}
 	m.Claim.ID, m.Claim.Host = choice.ID, choice.Host
 	needs, err := s.machines().AddressNeeds(m.Settings, choice.Host)
+	if err == nil {
+		err = g.cluster.networks.addChoice(ctx, s, choice, needs)
+	}
 	for _, need := range needs {
 		switch {
 		case err != nil:
@@ -169,7 +172,8 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 
 // checkPool cannot tell how full it is, which no contract says.
 func (e *exam) checkPool(ctx context.Context, g *group, pool infrav1.IPPoolReference) error {
-	_, err := e.source.find(ctx, schema.GroupKind{Group: pool.APIGroup, Kind: pool.Kind}, client.ObjectKey{Namespace: g.machine.GetNamespace(), Name: pool.Name})
+	found, err := e.source.find(ctx, schema.GroupKind{Group: pool.APIGroup, Kind: pool.Kind}, client.ObjectKey{Namespace: g.machine.GetNamespace(), Name: pool.Name})
+	g.cluster.networks.addPool(found)
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		e.tellMissing(g.name, pool.Kind, pool.Name)
 	} else if !apierrors.IsForbidden(err) {
