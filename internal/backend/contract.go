@@ -33,6 +33,9 @@ type Backend struct {
 	// ReservesInstances is true if the back end has no lock of its own. The controller then holds a
 	// reservation on each instance.
 	ReservesInstances bool
+	// FixedAddresses is true if no instance can take over another's address. A machine whose address is
+	// the control-plane endpoint is then not removed while its cluster lives.
+	FixedAddresses bool
 	// Hollow is true if instances are Nodes with no machine under them. They get a NodeIdentity in
 	// place of bootstrap data, and their provider IDs are NAME://NODE.
 	Hollow bool

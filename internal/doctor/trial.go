@@ -153,7 +153,7 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 	if err != nil {
 		return m, choice, err
 	}
-	m.Claim.ID, m.Claim.Host = choice.ID, choice.Host
+	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase = choice.ID, choice.Host, choice.DefaultErase
 	needs, err := s.machines().AddressNeeds(m.Settings, choice.Host)
 	if err == nil {
 		err = g.cluster.networks.addChoice(ctx, s, choice, needs)

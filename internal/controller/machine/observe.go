@@ -65,6 +65,9 @@ func (p *pass[S]) turnsIll(listed backend.Instance) bool {
 // running reports on a finished machine whose instance is still its own.
 func (p *pass[S]) running(ctx context.Context) (outcome, error) {
 	p.reconcileNode(ctx)
+	if err := p.hookEndpoint(ctx); err != nil {
+		return p.health(), err
+	}
 	if err := p.reboot(ctx); err != nil || p.claim().Reboot.UnderWay() {
 		return p.health(), err
 	}

@@ -142,6 +142,9 @@ func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*
 }
 
 func (p *pass[S]) run(ctx context.Context) (outcome, error) {
+	if held, err := p.holdEndpoint(ctx); held != (outcome{}) || err != nil {
+		return held, err
+	}
 	if p.Deleting() {
 		return p.delete(ctx)
 	}

@@ -50,9 +50,12 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	p.reconciler.recent.remove(id, kinds.Holder(p.machine))
-	if p.instance.Phase == backend.Quarantined {
+	switch {
+	case p.instance.Phase == backend.Quarantined:
 		p.announceQuarantine(ctx, *p.instance)
-	} else {
+	case p.ours(*p.instance):
+		p.Event(ctx, corev1.EventTypeNormal, "ReleaseContinues", "%s, and the back end frees it when that ends. If it fails, `nodeyard doctor` says so", describe(*p.instance))
+	default:
 		p.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", id)
 	}
 	return outcome{}, nil
@@ -68,7 +71,11 @@ func (p *pass[S]) releaseForGood(ctx context.Context) (outcome, error) {
 	if err := p.connect(ctx); err != nil {
 		return outcome{}, err
 	}
-	switch gone, err := p.release(ctx); {
+	gone, err := p.release(ctx)
+	if !gone && err == nil {
+		gone, err = p.releasesAlone(ctx)
+	}
+	switch {
 	case err != nil:
 		return outcome{}, err
 	case !gone:
