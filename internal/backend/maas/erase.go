@@ -2,6 +2,7 @@ package maas
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -52,12 +53,8 @@ func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err er
 // overrides is true if the site chooses the mode, whatever a release asks for.
 func (p erasePolicy) overrides(v version) bool { return p.forced && !v.before(v35) }
 
-func (p erasePolicy) allow(v version, mode infrav1.MaasDiskErase) error {
-	if mode == "" || mode == infrav1.MaasDiskEraseNone || !p.overrides(v) || !p.weakerThan(flagsOf(mode)) {
-		return nil
-	}
-	return backend.Errorf(backend.Misconfigured,
-		"spec.diskErase is %s, but MAAS forces a quick erase on every release, which leaves the data: turn off its setting disk_erase_with_quick_erase or enable_disk_erasing_on_release, or remove spec.diskErase", mode)
+func (p erasePolicy) weakens(v version, mode infrav1.MaasDiskErase) bool {
+	return mode != "" && mode != infrav1.MaasDiskEraseNone && p.overrides(v) && p.weakerThan(flagsOf(mode))
 }
 
 // erasure is what a release must do about the disks.
@@ -69,6 +66,8 @@ type erasure struct {
 	// abortFirst is true if a deployment must be cancelled: from 3.6, an erasing release leaves its
 	// workflow running, which fails the host an hour later, whoever has it then.
 	abortFirst bool
+	// warning is set if the site erases less thoroughly than the default would.
+	warning string
 }
 
 func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, error) {
@@ -92,34 +91,15 @@ func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, e
 		// Before 3.5 a mode alone erases nothing, and the site fills in a flag that is left out.
 		plan.form = url.Values{"erase": {"true"}, "secure_erase": {strconv.FormatBool(flags.secure)}, "quick_erase": {strconv.FormatBool(flags.quick)}}
 	}
-	return plan, policy.allow(version, mode)
-}
-
-// modeFor spares a host that a fault of the site has kept from being deployed.
-func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
-	if m.Settings.DiskErase == infrav1.MaasDiskEraseNone || (h.interrupted() && h.Status == statusFailedDeployment) {
-		return "", nil
+	switch {
+	case !policy.weakens(version, mode):
+	case m.Settings.DiskErase != "":
+		return plan, weakerThanStated(mode)
+	default:
+		// The site's admin has chosen this, and the user nothing.
+		plan.warning = fmt.Sprintf("%s, so the next user of %s could recover the cluster's secrets: %s", forcesQuick, h, forcesQuickRemedy)
 	}
-	if m.Settings.DiskErase == "" || h.Status != statusAllocated || m.Claim.ProviderID != "" {
-		return m.Settings.DiskErase, nil
-	}
-	// An installation that has begun leads back to Allocated only through an abort.
-	events, err := d.events(ctx, h.SystemID, "INFO", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
-		return m.Settings.DiskErase, nil
-	}
-	for _, e := range events {
-		switch e.Type {
-		case eventAborted:
-			return m.Settings.DiskErase, nil
-		case eventReleased:
-			return "", nil
-		}
-	}
-	if len(events) >= maxEvents {
-		return m.Settings.DiskErase, nil
-	}
-	return "", err
+	return plan, nil
 }
 
 // An erasure ends with a power-off. If MAAS cannot make that, it puts the host back into Disk

@@ -27,7 +27,11 @@ const (
 	eventDeployRequest = "User starting deployment"
 	eventEraseRequest  = "User erasing disk"
 	eventBrokenRequest = "User marking node broken"
+	eventPXERequest    = "PXE Request"
 )
+
+// pxeForScripts describes a PXE request that MAAS answers with the system that erases and commissions.
+const pxeForScripts = "commissioning"
 
 // maxEvents is the most that MAAS gives in one reply. A dead BMC logs that many in three days.
 const maxEvents = 1000

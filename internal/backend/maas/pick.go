@@ -27,14 +27,15 @@ func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (ba
 	}
 	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || others.Hold(h.SystemID) })
 	if candidates, err = thatMeet(needs(m, image), candidates); err != nil {
-		return backend.Choice{}, err
+		return backend.Choice{}, d.withErasures(err)
 	}
 	if candidates, err = d.thatCanWork(ctx, m, candidates); err != nil {
-		return backend.Choice{}, err
+		return backend.Choice{}, d.withErasures(err)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return backend.Choice{ID: slices.MinFunc(candidates, d.prefer).SystemID}, nil
+	chosen := slices.MinFunc(candidates, d.prefer)
+	return backend.Choice{ID: chosen.SystemID, DefaultErase: string(defaultErase(m, chosen))}, nil
 }
 
 // thatMeet fails if no host meets all needs, and names the one at which the last hosts dropped out.
@@ -151,15 +152,10 @@ func (d *driver) checkBeyondPick(ctx context.Context, m machine) error {
 	if _, err := userData(ctx, m); err != nil || m.Settings.DiskErase == "" {
 		return err
 	}
-	version, err := d.catalog.version.Get(ctx)
-	if err != nil {
+	if weakens, err := d.siteWeakens(ctx, m.Settings.DiskErase); err != nil || !weakens {
 		return err
 	}
-	policy, err := d.catalog.erasePolicy.Get(ctx)
-	if err != nil {
-		return err
-	}
-	return policy.allow(version, m.Settings.DiskErase)
+	return weakerThanStated(m.Settings.DiskErase)
 }
 
 func zone(m machine) string { return cmp.Or(m.FailureDomain, m.Settings.FailureDomain) }

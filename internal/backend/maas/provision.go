@@ -37,7 +37,7 @@ func (d *driver) towardDeployed(ctx context.Context, m machine, r reading) (back
 	case r.Locked && r.Status == statusAllocated:
 		err = lockedError(r.host)
 	case r.unannotated && !r.Locked:
-		step.Next = d.annotate(m.Claim, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardDeployed(ctx, m, r) })
+		step.Next = d.annotate(m, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardDeployed(ctx, m, r) })
 	case r.Status == statusAllocated && r.bmcFails():
 		step.Instance.Phase, step.Instance.Detail = backend.Failed, bmcSilent
 	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
@@ -97,12 +97,13 @@ func (d *driver) allocate(m machine) *backend.Call[backend.Step] {
 
 // annotate writes the mark where it can be read back, and where it outlasts a failed release,
 // which clears agent_name.
-func (d *driver) annotate(claim backend.Claim, then func(context.Context, reading) (backend.Step, error)) *backend.Call[backend.Step] {
+func (d *driver) annotate(m machine, then func(context.Context, reading) (backend.Step, error)) *backend.Call[backend.Step] {
+	claim := m.Claim
 	return &backend.Call[backend.Step]{Name: callAnnotate, Do: func(ctx context.Context) (backend.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations", url.Values{
 			markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}, userAnnotation: {d.user().Name},
 			// An empty value removes what an earlier tenancy left, which the new mark would make count again.
-			quarantineAnnotation: {""}, outageAnnotation: {""},
+			quarantineAnnotation: {""}, outageAnnotation: {""}, eraseAnnotation: {eraseNote(m)},
 		})
 		if err != nil {
 			return backend.Step{}, err
@@ -202,7 +203,7 @@ func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 	case r.Locked:
 		err = lockedError(r.host)
 	default:
-		step.Next = d.annotate(claim, func(_ context.Context, r reading) (backend.Step, error) {
+		step.Next = d.annotate(m, func(_ context.Context, r reading) (backend.Step, error) {
 			return backend.Step{Instance: r.instance()}, nil
 		})
 		step.Next.Takes = true

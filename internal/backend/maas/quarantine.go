@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
@@ -62,8 +63,12 @@ func deadBMCError(h host, cause string) error {
 	return backend.Errorf(backend.Misconfigured, "MAAS cannot power off %s (%s), and the host may still run or join the cluster: %s", h, cause, deadBMCRemedy)
 }
 
-// Preflight implements backend.Preflighter. It tells of the hosts that no machine shows any more.
-func (d *driver) Preflight(context.Context, []machine) []error {
+// Preflight implements backend.Preflighter. Above all it tells of the hosts that no machine shows any more.
+func (d *driver) Preflight(ctx context.Context, planned []machine) []error {
+	return slices.DeleteFunc([]error{d.quarantinedHosts(), d.failedErasures(), d.weakenedDefault(ctx, planned)}, func(err error) bool { return err == nil })
+}
+
+func (d *driver) quarantinedHosts() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var names []string
@@ -75,5 +80,5 @@ func (d *driver) Preflight(context.Context, []machine) []error {
 	if len(names) == 0 {
 		return nil
 	}
-	return []error{fmt.Errorf("some hosts are quarantined, because MAAS could not power them off (%s): release them in MAAS once their BMCs are repaired", backend.Enumerate(names))}
+	return fmt.Errorf("some hosts are quarantined, because MAAS could not power them off (%s): release them in MAAS once their BMCs are repaired", backend.Enumerate(names))
 }

@@ -41,7 +41,7 @@ func (d *driver) towardReleased(ctx context.Context, m machine, r reading) (back
 	case r.phase() == backend.OutOfService && !r.releaseFailed():
 		err = backend.Errorf(backend.Misconfigured, "%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)
 	case r.unannotated && r.Owner == d.user().Name:
-		step.Next = d.annotate(m.Claim, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardReleased(ctx, m, r) })
+		step.Next = d.annotate(m, func(ctx context.Context, r reading) (backend.Step, error) { return d.towardReleased(ctx, m, r) })
 	default:
 		return d.proposeRelease(ctx, m, r)
 	}
@@ -66,7 +66,7 @@ func (d *driver) proposeRelease(ctx context.Context, m machine, r reading) (back
 	case plan.abortFirst:
 		step.Next = d.abort(m, r)
 	default:
-		step.Next = d.release(m, r, plan)
+		step.Next, step.Warning = d.release(m, r, plan), plan.warning
 	}
 	return step, err
 }

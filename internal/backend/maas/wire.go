@@ -57,6 +57,7 @@ const (
 	userAnnotation       = "nodeyard-user"
 	quarantineAnnotation = "nodeyard-quarantine"
 	outageAnnotation     = "nodeyard-outage"
+	eraseAnnotation      = "nodeyard-erase"
 )
 
 type annotations struct {
@@ -68,6 +69,8 @@ type annotations struct {
 	Quarantine string `json:"nodeyard-quarantine"`
 	// Outage is set if the deployment failed while no rack controller was connected.
 	Outage string `json:"nodeyard-outage"`
+	// Erase is the mode that the machine had when it took the host.
+	Erase string `json:"nodeyard-erase"`
 }
 
 type blockDevice struct {

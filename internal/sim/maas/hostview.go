@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Every host that has a disk has so many, and at least so many ports, which gives its JSON a real one's size.
+// A host has so many disks, unless it has one or none, and at least so many ports, which gives its JSON a real one's size.
 const disksOfAHost, portsOfAHost = 4, 4
 
 func (s *Simulator) hostView(h *Host) object {
@@ -82,10 +82,13 @@ func addUnusedKeys(view object, h *Host) {
 const nullUUID = "00000000-0000-0000-0000-000000000000"
 
 func addStorage(view object, h *Host) {
-	disks := none
-	view["boot_disk"], view["storage"] = nil, float64(disksOfAHost*h.DiskGB)*1000
+	disks, count := none, disksOfAHost
+	if h.OneDisk {
+		count = 1
+	}
+	view["boot_disk"], view["storage"] = nil, float64(count*h.DiskGB)*1000
 	if h.DiskGB > 0 {
-		for i := range disksOfAHost {
+		for i := range count {
 			disks = append(disks, diskView(h, i))
 		}
 		view["boot_disk"] = disks[0]

@@ -36,7 +36,7 @@ func (s *Simulator) advance(site *Site) {
 		case h.Status == Deploying:
 			s.advanceDeployment(h)
 		case h.Status == DiskErasing, h.Status == Releasing && h.ErasingInRelease:
-			s.finishErasing(h)
+			s.advanceErasure(h)
 		case h.Status == Releasing && h.Faults.DeadBMC:
 			s.failPower(h, ReleasingFailed, "off")
 		case h.Status == Releasing:

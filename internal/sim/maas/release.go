@@ -120,21 +120,35 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 	case h.Faults.DeadBMC:
 		h.Due = time.Now().Add(s.scaled(s.site.Delays.PowerOff))
 	default:
-		h.Erased, h.On, h.Fetched, h.Due = mode, true, false, time.Now().Add(s.scaled(s.site.Delays.Erase))
+		h.Erased, h.On, h.Fetched, h.Due = mode, true, false, time.Now().Add(s.scaled(s.eraseBootTime()))
 		s.options.Hardware.Wipe(h.SystemID)
 	}
-	h.Stage = 0
+	h.Stage = booting
 	if h.Faults.DeadBMC {
 		h.Stage = notStarted
 	}
 	return answer
 }
 
-// notStarted is the stage of an erasure whose host could not be powered on.
-const notStarted = -1
+// The stages of an erasure.
+const (
+	// notStarted is that of a host that could not be powered on.
+	notStarted = -1
+	wiping     = 0
+	booting    = 1
+)
 
-func (s *Simulator) finishErasing(h *Host) {
+// eraseBootTime is the part of Delays.Erase that passes before the host asks the rack what to boot.
+func (s *Simulator) eraseBootTime() time.Duration { return min(2*time.Minute, s.site.Delays.Erase/2) }
+
+func (s *Simulator) advanceErasure(h *Host) {
 	switch {
+	case h.Stage == booting:
+		if !h.Faults.Dead && !s.site.Faults.NoRack {
+			s.log(h, "DEBUG", "PXE Request", "commissioning")
+			s.log(h, "INFO", "Performing PXE boot", "")
+		}
+		h.Stage, h.Due = wiping, time.Now().Add(s.scaled(s.site.Delays.Erase-s.eraseBootTime()))
 	case h.Stage == notStarted:
 		s.failPower(h, FailedDiskErasing, "on")
 	case h.Faults.Erase && h.ErasingInRelease:

@@ -121,7 +121,9 @@ type Host struct {
 	Tags                                         []string
 	// DiskGB is zero for a host without disks.
 	CPUs, MemoryMiB, DiskGB int
-	PowerType               PowerType
+	// OneDisk is true for a host that has only its boot disk.
+	OneDisk   bool `json:",omitempty"`
+	PowerType PowerType
 	// NICs have one link each. The first is the boot interface.
 	NICs []NIC
 	// Composed is true for a VM that allocate made, and that release deletes.

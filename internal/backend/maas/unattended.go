@@ -1,0 +1,76 @@
+package maas
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
+)
+
+// An erasure can take hours, and needs no call of ours once the host has booted for it. MAAS frees the
+// host only when that boot reports success. Otherwise the host keeps its owner and its annotations, in
+// Failed disk erasing or Disk erasing, and nobody else can allocate it.
+
+var _ backend.SlowReleaser[infrav1.MaasMachineSettings] = &driver{}
+
+// ReleasesAlone implements backend.SlowReleaser. The state alone proves nothing: MAAS sets it before it
+// power-cycles the host, which may then go on running as a Node.
+func (d *driver) ReleasesAlone(ctx context.Context, m machine) (bool, error) {
+	r, err := d.read(ctx, m.Claim)
+	if err != nil || !r.bears(m.Claim.Mark) || r.Status != statusDiskErasing || r.Owner != d.user().Name || !r.hasBMC() || r.PowerState != "on" {
+		return false, err
+	}
+	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
+	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+		return false, nil
+	}
+	latest := slices.IndexFunc(events, func(e event) bool {
+		return e.Type == eventPXERequest || e.Type == eventEraseRequest || e.Type == eventReleasing
+	})
+	return latest >= 0 && events[latest].Type == eventPXERequest && events[latest].Description == pxeForScripts, err
+}
+
+// erasures names the marked hosts that are being erased, and those whose erasure needs a person.
+func (d *driver) erasures() (running, failed []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, h := range d.own {
+		switch {
+		case h.marks().Mark == "" || h.quarantined():
+		case h.Status == statusFailedDiskErasing, h.erasureMayBeStuck(), h.Status == statusDiskErasing && h.PowerState != "on":
+			failed = append(failed, h.Hostname)
+		case h.Status == statusDiskErasing:
+			running = append(running, h.Hostname)
+		}
+	}
+	slices.Sort(running)
+	slices.Sort(failed)
+	return running, failed
+}
+
+const failedErasureRemedy = "mend them, and release them in MAAS with erasing"
+
+func (d *driver) failedErasures() error {
+	if _, failed := d.erasures(); len(failed) > 0 {
+		return fmt.Errorf("the erasing of some hosts has failed or stopped (%s), and they may still hold a cluster's secrets: %s", backend.Enumerate(failed), failedErasureRemedy)
+	}
+	return nil
+}
+
+// withErasures adds the hosts to a lack of capacity that may have no machine left to tell of them.
+func (d *driver) withErasures(err error) error {
+	if !backend.Is(err, backend.NoCapacity) {
+		return err
+	}
+	running, failed := d.erasures()
+	if len(running) > 0 {
+		err = fmt.Errorf("%w. Some hosts are being erased (%s), and will then be free", err, backend.Enumerate(running))
+	}
+	if len(failed) > 0 {
+		err = fmt.Errorf("%w. The erasing of some hosts has failed or stopped (%s), so %s", err, backend.Enumerate(failed), failedErasureRemedy)
+	}
+	return err
+}
