@@ -57,7 +57,8 @@ func TestHivelocityAClusterWithoutAnEndpointKeepsADeviceForItsControlPlaneAndWar
 
 		// A replacement waits for that device, although another is free.
 		workers[0].Delete().AwaitGone()
-		first.Delete()
+		first.Delete().AwaitReason(infrav1.DeletionBlockedReason)
+		removeHooks(first)
 		third := cluster.NewMachine("cp-3")
 		wantText(w, third.AwaitReason(infrav1.NoCapacityReason), id, "endpoint")
 		want(w, "the replacement's device", third.AwaitRunning().ID(), id)
@@ -65,6 +66,7 @@ func TestHivelocityAClusterWithoutAnEndpointKeepsADeviceForItsControlPlaneAndWar
 		w.Must(w.Kube.Delete(w.T.Context(), cluster.Infra()))
 		w.Pass(time.Hour)
 		wantText(w, clusterCondition(w, cluster, infrav1.ReadyCondition, infrav1.DeletingReason), "cp-3")
+		startDeletingCluster(w, cluster)
 		for _, machine := range []world.Machine{workers[1], second, third} {
 			machine.Delete().AwaitGone()
 		}
@@ -133,11 +135,13 @@ func TestHivelocityNoOtherDeviceStartsAControlPlaneWhoseEndpointIsStuck(t *testi
 		cluster := w.ReadyCluster(withoutEndpoint)
 		first := cluster.NewMachine("cp-1")
 		awaitFailed(w, first)
-		first.Delete().AwaitGone()
+		first.Delete().AwaitReason(infrav1.DeletionBlockedReason)
+		w.Annotate(first.Infra(), infrav1.AbandonAnnotation, "true")
+		first.AwaitGone()
 		second := cluster.NewMachine("cp-2")
 		w.Pass(time.Hour)
 		wantText(w, second.AwaitReason(infrav1.NoCapacityReason), id, "quarantined")
-		wantInstances(w)
+		wantInstances(w, id)
 	})
 }
 
@@ -176,6 +180,7 @@ func TestHivelocityAClusterThatLostItsLoanLeaksNoReservation(t *testing.T) {
 		machine := cluster.NewMachine("cp")
 		w.Pass(time.Hour)
 		want(w, machine.Ready().Message, machine.Ready().Reason, infrav1.ReadyReason)
+		startDeletingCluster(w, cluster)
 		machine.Delete().AwaitGone()
 		cluster.Delete()
 		want(w, "reservations", fmt.Sprint(w.HeldAddresses()), "[]")

@@ -43,6 +43,7 @@ func New(o Options) backend.Backend {
 		KeyName:           apiKeyKey,
 		InstanceID:        instanceID,
 		ReservesInstances: true,
+		FixedAddresses:    true,
 	}
 }
 

@@ -70,7 +70,7 @@ func (d *driver) mayNudge(dev device) (may bool) {
 
 // nudge proposes to shut a quarantined device down, and goes on without waiting for a device that is
 // known not to obey.
-func (d *driver) nudge(l look, then func(look) backend.Step) backend.Step {
+func (d *driver) nudge(l look, then func(look) (backend.Step, error)) backend.Step {
 	step := l.step
 	step.Next = &backend.Call[backend.Step]{Name: callShutdown, Do: func(ctx context.Context) (backend.Step, error) {
 		err := d.sendPower(ctx, l.id(), callShutdown)
@@ -78,7 +78,7 @@ func (d *driver) nudge(l look, then func(look) backend.Step) backend.Step {
 			return backend.Step{}, err
 		}
 		d.memory.with(l.id(), func(n *note, _ device) { n.nudged = time.Now() })
-		return then(l), nil
+		return then(l)
 	}}
 	return step
 }

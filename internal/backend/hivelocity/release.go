@@ -27,7 +27,7 @@ func (d *driver) towardFree(ctx context.Context, l look) (backend.Step, error) {
 		return d.unmarked(ctx, l)
 	case l.quarantined():
 		l.step.Landed = l.step.Landed || l.answered(callInstall) || l.answered(callWipe)
-		return d.leaveQuarantined(l), nil
+		return d.leaveQuarantined(l)
 	}
 	r, err := d.lastReload(ctx, &l)
 	untouched := r.state == idle && l.machine.Claim.ProviderID == "" && l.Hostname != hostname(l.machine)+domain
@@ -72,19 +72,27 @@ func (d *driver) notWiped(l look, reason string) backend.Step {
 
 // leaveQuarantined keeps the mark, as the reason why no other device is tried, while the machine
 // exists and the device could still boot as its Node. After that, the quarantine tag is the only one
-// that a person has to remove.
-func (d *driver) leaveQuarantined(l look) backend.Step {
+// that a person has to remove. A control-plane machine stays for as long as its device is not wiped.
+func (d *driver) leaveQuarantined(l look) (backend.Step, error) {
 	l.step.Instance.Phase = backend.Quarantined
 	mayStart := l.step.Instance.MayStart
 	switch {
 	case mayStart && l.power() == backend.PowerOn && d.mayNudge(l.device):
-		return d.nudge(l, d.leaveQuarantined)
+		return d.nudge(l, d.leaveQuarantined), nil
 	case mayStart && l.machine.Deleted.IsZero():
-		return l.step
+		return l.step, nil
+	case mayStart && l.machine.ControlPlane && !l.keptByUser():
+		return l.step, backend.Errorf(backend.Misconfigured, "device %s could not be wiped (%s), and still holds the cluster's CA keys, on its disk or in its script: "+
+			"have Hivelocity's support mend it, reload it without the script, and then remove its %s tag", l.id(), l.step.Instance.Detail, quarantineTag)
 	case mayStart:
 		l.step.Warning = keysWarning(l.id())
 	}
-	return d.retag(l, callUnmark, l.Tags.unmarked())
+	return d.retag(l, callUnmark, l.Tags.unmarked()), nil
+}
+
+// keptByUser is true for a quarantine tag that Nodeyard did not write, which asks it not to wipe the device.
+func (d device) keptByUser() bool {
+	return d.quarantined() && d.Tags.trouble() != stuckReloading && d.Tags.trouble() != notWiped
 }
 
 func keysWarning(id string) string {
@@ -107,7 +115,11 @@ func (d *driver) unmarked(ctx context.Context, l look) (backend.Step, error) {
 	stamp := stampOf(stored.Script)
 	// A script may show only when its reload has ended.
 	l.step.Instance.MayStart = (stamp.mark == claim.Mark && stamp.call == callInstall) || (l.reloading() && claim.ProviderID == "")
-	if l.step.Instance.MayStart && !l.machine.Deleted.IsZero() {
+	switch {
+	case !l.step.Instance.MayStart || l.machine.Deleted.IsZero():
+	case l.machine.ControlPlane && !l.keptByUser():
+		return l.step, backend.Errorf(backend.Misconfigured, "device %s has lost its %s tag, so Nodeyard may not wipe it, and it still holds the cluster's CA keys: reload it by hand, without the script", l.id(), markTag)
+	default:
 		l.step.Warning = keysWarning(l.id())
 	}
 	return l.step, nil

@@ -85,6 +85,11 @@ func (s *Simulator) ReleaseByHand(id string) {
 	})
 }
 
+// ReloadByHand leaves a device installed afresh with no script, and its tags as they are.
+func (s *Simulator) ReloadByHand(id string) {
+	s.editDevice(id, func(d *Device) { s.installAtOnce(d, d.delivered()) })
+}
+
 // RunAsOldProvider leaves a device as CAPHV does when it has provisioned a worker.
 func (s *Simulator) RunAsOldProvider(id, clusterName, machineName string) {
 	s.editDevice(id, func(d *Device) {
