@@ -18,7 +18,7 @@ import (
 func eachManifest(t *testing.T, check func(t *testing.T, name, text string)) {
 	t.Helper()
 	for name, text := range readAll(t, "templates/*.yaml", "examples/*.yaml") {
-		if !strings.Contains(name, "pool-") && !strings.Contains(name, "hivelocity") {
+		if !strings.Contains(name, "pool-") {
 			t.Run(name, func(t *testing.T) { check(t, name, text) })
 		}
 	}

@@ -7,11 +7,63 @@ metadata:
   labels:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
-  HIVELOCITY_API_KEY: "${HIVELOCITY_API_KEY}"
+  HIVELOCITY_API_KEY: |-
+    ${HIVELOCITY_API_KEY}
   # Hivelocity's own API needs neither this nor the certificate.
   HIVELOCITY_API_URL: ${HIVELOCITY_API_URL:=""}
 data:
   HIVELOCITY_CA_CERT: ${HIVELOCITY_CA_CERT_BASE64:=""}
+---
+# Cluster API writes this onto each machine. It must hold no jinja, and no variable in braces but clusterctl's.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: hivelocity-install-kubernetes
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  script: |
+    #!/bin/sh
+    # Installs containerd and one version of Kubernetes, such as v1.34.3, on Ubuntu 20.04 or later.
+    set -eu
+    version=$(echo "$1" | tr -d v)
+    repository='https://pkgs.k8s.io/core:/stable:'/v$(echo "$version" | cut -d. -f1,2)/deb
+
+    printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
+    modprobe --all overlay br_netfilter
+    printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
+    sysctl --load /etc/sysctl.d/90-kubernetes.conf
+
+    # During a first boot, the network may be late, and unattended upgrades may hold apt's locks.
+    patiently() {
+      for try in $(seq 30); do
+        "$@" && return
+        sleep 10
+      done
+      return 1
+    }
+    export DEBIAN_FRONTEND=noninteractive
+    patiently apt-get --option APT::Update::Error-Mode=any update
+    patiently apt-get --yes install --no-install-recommends ca-certificates curl
+    mkdir -p /etc/apt/keyrings
+    patiently curl --fail --silent --show-error --location --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
+    echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
+    patiently apt-get --option APT::Update::Error-Mode=any update
+    patiently apt-get --yes install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+    # Machines are replaced, never upgraded in place.
+    apt-mark hold containerd kubelet kubeadm kubectl
+
+    mkdir -p /etc/containerd
+    cat >/etc/containerd/config.toml <<END
+    version = 2
+    [plugins."io.containerd.grpc.v1.cri"]
+    sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+    [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+    runtime_type = "io.containerd.runc.v2"
+    options = { SystemdCgroup = true }
+    END
+    systemctl restart containerd
+    systemctl enable containerd kubelet
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -20,7 +72,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["192.168.0.0/16"]
+      cidrBlocks: ["10.244.0.0/16"]
     services:
       cidrBlocks: ["10.96.0.0/12"]
   controlPlaneRef:
@@ -39,13 +91,14 @@ metadata:
 spec:
   credentialsRef:
     name: hivelocity-credentials
-  # There is no host, so the endpoint is the first control-plane machine's device. That is not
-  # highly available: for a cluster that is to last, name a load balancer or a DNS record.
+  # There is no host, so the endpoint is the first control-plane machine's device, and that machine
+  # cannot be replaced or upgraded. For a cluster that is to last, name a load balancer or a DNS record.
   controlPlaneEndpoint:
     port: 6443
   controlPlaneRegion: LAX2
   sshKey:
-    name: "${HIVELOCITY_SSH_KEY}"
+    name: |-
+      ${HIVELOCITY_SSH_KEY}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -54,6 +107,9 @@ metadata:
 spec:
   replicas: 1
   version: ${KUBERNETES_VERSION}
+  rollout:
+    before:
+      certificatesExpiryDays: 60
   machineTemplate:
     spec:
       infrastructureRef:
@@ -73,10 +129,18 @@ spec:
         kubeletExtraArgs:
           - name: provider-id
             value: "{{ ds.meta_data.provider_id }}"
+    files:
+      - path: /usr/local/sbin/install-kubernetes
+        owner: root:root
+        permissions: "0700"
+        contentFrom:
+          secret:
+            name: hivelocity-install-kubernetes
+            key: script
     preKubeadmCommands:
+      - /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
       - swapoff --all
       - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
-      # Hivelocity's images have no Kubernetes: on real devices, install it here.
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HivelocityMachineTemplate
@@ -131,10 +195,18 @@ spec:
           kubeletExtraArgs:
             - name: provider-id
               value: "{{ ds.meta_data.provider_id }}"
+      files:
+        - path: /usr/local/sbin/install-kubernetes
+          owner: root:root
+          permissions: "0700"
+          contentFrom:
+            secret:
+              name: hivelocity-install-kubernetes
+              key: script
       preKubeadmCommands:
+        - /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
         - swapoff --all
         - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
-        # Hivelocity's images have no Kubernetes: on real devices, install it here.
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HivelocityMachineTemplate

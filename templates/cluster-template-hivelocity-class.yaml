@@ -1,7 +1,8 @@
-# A cluster of the class nodeyard-hivelocity. Without CONTROL_PLANE_ENDPOINT_HOST, its endpoint is the
-# first control-plane machine's address, which does not survive an upgrade.
-# It uses, and ERASES, devices at Hivelocity that have the tags caphv-use=allow and
-# caphvlabel:deviceType=TYPE. Their images have no Kubernetes: fill in hivelocityInstallScript.
+# A cluster of the class nodeyard-hivelocity. It uses, and ERASES, devices at Hivelocity that have the
+# tags caphv-use=allow and caphvlabel:deviceType=TYPE.
+#
+# CONTROL_PLANE_ENDPOINT_HOST is a load balancer or DNS name of yours, since Hivelocity has none. Lead
+# its port 6443 to all devices of the control plane's type; docs/hivelocity.md has an example.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -9,7 +10,8 @@ metadata:
   labels:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
-  HIVELOCITY_API_KEY: "${HIVELOCITY_API_KEY}"
+  HIVELOCITY_API_KEY: |-
+    ${HIVELOCITY_API_KEY}
   # Hivelocity's own API needs neither this nor the certificate.
   HIVELOCITY_API_URL: ${HIVELOCITY_API_URL:=""}
 data:
@@ -22,7 +24,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+      cidrBlocks: ["${POD_CIDR:=10.244.0.0/16}"]
     services:
       cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
   topology:
@@ -35,9 +37,11 @@ spec:
         overrides:
           - name: hivelocityMachine
             value:
-              image: "${HIVELOCITY_IMAGE}"
+              image: |-
+                ${HIVELOCITY_IMAGE:=Ubuntu 24.04}
               deviceType: "${HIVELOCITY_CONTROL_PLANE_DEVICE_TYPE}"
-              sshKey: "${HIVELOCITY_SSH_KEY}"
+              sshKey: |-
+                ${HIVELOCITY_SSH_KEY}
     workers:
       machineDeployments:
         - name: md-0
@@ -46,7 +50,7 @@ spec:
           failureDomain: "${HIVELOCITY_REGION}"
     variables:
       - name: endpointHost
-        value: !!str ${CONTROL_PLANE_ENDPOINT_HOST:=""}
+        value: "${CONTROL_PLANE_ENDPOINT_HOST}"
       - name: controlPlaneMaxSurge
         value: ${CONTROL_PLANE_MAX_SURGE:=1}
       - name: hivelocityCredentials
@@ -55,8 +59,8 @@ spec:
         value: "${HIVELOCITY_REGION}"
       - name: hivelocityMachine
         value:
-          image: "${HIVELOCITY_IMAGE}"
+          image: |-
+            ${HIVELOCITY_IMAGE:=Ubuntu 24.04}
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"
-          sshKey: "${HIVELOCITY_SSH_KEY}"
-      - name: hivelocityInstallScript
-        value: "# Install a container runtime, kubelet and kubeadm here."
+          sshKey: |-
+            ${HIVELOCITY_SSH_KEY}

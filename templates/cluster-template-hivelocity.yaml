@@ -1,12 +1,10 @@
 # A cluster on devices that you already rent from Hivelocity. It uses, and ERASES, those that have
 # the tags caphv-use=allow and caphvlabel:deviceType=TYPE, for the two DEVICE_TYPE variables.
 #
-# Hivelocity's stock images have no Kubernetes. Before you apply this, add commands to both lists of
-# preKubeadmCommands that install a container runtime, kubelet and kubeadm.
+# Each device gets Hivelocity's own Ubuntu, and installs Kubernetes when it first boots.
 #
-# CONTROL_PLANE_ENDPOINT_HOST is a load balancer or DNS name of yours that leads to the control
-# plane. Without it, the endpoint is the first control-plane machine's address, which is not highly
-# available and does not survive an upgrade.
+# CONTROL_PLANE_ENDPOINT_HOST is a load balancer or DNS name of yours, since Hivelocity has none. Lead
+# its port 6443 to all devices of the control plane's type; docs/hivelocity.md has an example.
 #
 # Hivelocity does not tell a device's size. For an autoscaler to scale the workers from zero, set
 # HIVELOCITY_WORKER_CAPACITY to something like "cpu: 16, memory: 64Gi".
@@ -17,11 +15,63 @@ metadata:
   labels:
     clusterctl.cluster.x-k8s.io/move: ""
 stringData:
-  HIVELOCITY_API_KEY: "${HIVELOCITY_API_KEY}"
+  HIVELOCITY_API_KEY: |-
+    ${HIVELOCITY_API_KEY}
   # Hivelocity's own API needs neither this nor the certificate.
   HIVELOCITY_API_URL: ${HIVELOCITY_API_URL:=""}
 data:
   HIVELOCITY_CA_CERT: ${HIVELOCITY_CA_CERT_BASE64:=""}
+---
+# Cluster API writes this onto each machine. It must hold no jinja, and no variable in braces but clusterctl's.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${CLUSTER_NAME}-install-kubernetes
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ""
+stringData:
+  script: |
+    #!/bin/sh
+    # Installs containerd and one version of Kubernetes, such as v1.34.3, on Ubuntu 20.04 or later.
+    set -eu
+    version=$(echo "$1" | tr -d v)
+    repository='${KUBERNETES_PACKAGES:=https://pkgs.k8s.io/core:/stable:}'/v$(echo "$version" | cut -d. -f1,2)/deb
+
+    printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
+    modprobe --all overlay br_netfilter
+    printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
+    sysctl --load /etc/sysctl.d/90-kubernetes.conf
+
+    # During a first boot, the network may be late, and unattended upgrades may hold apt's locks.
+    patiently() {
+      for try in $(seq 30); do
+        "$@" && return
+        sleep 10
+      done
+      return 1
+    }
+    export DEBIAN_FRONTEND=noninteractive
+    patiently apt-get --option APT::Update::Error-Mode=any update
+    patiently apt-get --yes install --no-install-recommends ca-certificates curl
+    mkdir -p /etc/apt/keyrings
+    patiently curl --fail --silent --show-error --location --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
+    echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
+    patiently apt-get --option APT::Update::Error-Mode=any update
+    patiently apt-get --yes install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+    # Machines are replaced, never upgraded in place.
+    apt-mark hold containerd kubelet kubeadm kubectl
+
+    mkdir -p /etc/containerd
+    cat >/etc/containerd/config.toml <<END
+    version = 2
+    [plugins."io.containerd.grpc.v1.cri"]
+    sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+    [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+    runtime_type = "io.containerd.runc.v2"
+    options = { SystemdCgroup = true }
+    END
+    systemctl restart containerd
+    systemctl enable containerd kubelet
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -30,7 +80,7 @@ metadata:
 spec:
   clusterNetwork:
     pods:
-      cidrBlocks: ["${POD_CIDR:=192.168.0.0/16}"]
+      cidrBlocks: ["${POD_CIDR:=10.244.0.0/16}"]
     services:
       cidrBlocks: ["${SERVICE_CIDR:=10.96.0.0/12}"]
   controlPlaneRef:
@@ -50,13 +100,12 @@ spec:
   credentialsRef:
     name: ${CLUSTER_NAME}-hivelocity
   controlPlaneEndpoint:
-    # The next line is "host: ${CONTROL_PLANE_ENDPOINT_HOST:= }", and vanishes without the variable:
-    # applying an empty host again would erase the one that Nodeyard fills in.
-    ${CONTROL_PLANE_ENDPOINT_HOST/${CONTROL_PLANE_ENDPOINT_HOST:=-}/host:} ${CONTROL_PLANE_ENDPOINT_HOST:= }
+    host: "${CONTROL_PLANE_ENDPOINT_HOST}"
     port: 6443
   controlPlaneRegion: "${HIVELOCITY_REGION}"
   sshKey:
-    name: "${HIVELOCITY_SSH_KEY}"
+    name: |-
+      ${HIVELOCITY_SSH_KEY}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -65,8 +114,10 @@ metadata:
 spec:
   replicas: ${CONTROL_PLANE_MACHINE_COUNT}
   version: ${KUBERNETES_VERSION}
-  # Without a spare host, use 0, which needs three replicas or more.
   rollout:
+    before:
+      certificatesExpiryDays: 60
+    # Without a spare host, use 0, which needs three replicas or more.
     strategy:
       type: RollingUpdate
       rollingUpdate:
@@ -74,8 +125,7 @@ spec:
   machineTemplate:
     spec:
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
-        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
@@ -94,10 +144,18 @@ spec:
         kubeletExtraArgs:
           - name: provider-id
             value: "{{ ds.meta_data.provider_id }}"
+    files:
+      - path: /usr/local/sbin/install-kubernetes
+        owner: root:root
+        permissions: "0700"
+        contentFrom:
+          secret:
+            name: ${CLUSTER_NAME}-install-kubernetes
+            key: script
     preKubeadmCommands:
+      - /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
       - swapoff --all
       - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
-      # Install a container runtime, kubelet and kubeadm here.
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HivelocityMachineTemplate
@@ -107,7 +165,8 @@ spec:
   capacity: {${HIVELOCITY_CONTROL_PLANE_CAPACITY:= }}
   template:
     spec:
-      imageName: "${HIVELOCITY_IMAGE}"
+      imageName: |-
+        ${HIVELOCITY_IMAGE:=Ubuntu 24.04}
       deviceSelector:
         matchLabels:
           deviceType: "${HIVELOCITY_CONTROL_PLANE_DEVICE_TYPE}"
@@ -134,8 +193,7 @@ spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
       deletion:
-        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=1800}
-        nodeVolumeDetachTimeoutSeconds: 600
+        nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
         nodeDeletionTimeoutSeconds: 120
       failureDomain: "${HIVELOCITY_REGION}"
       bootstrap:
@@ -161,10 +219,18 @@ spec:
           kubeletExtraArgs:
             - name: provider-id
               value: "{{ ds.meta_data.provider_id }}"
+      files:
+        - path: /usr/local/sbin/install-kubernetes
+          owner: root:root
+          permissions: "0700"
+          contentFrom:
+            secret:
+              name: ${CLUSTER_NAME}-install-kubernetes
+              key: script
       preKubeadmCommands:
+        - /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
         - swapoff --all
         - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
-        # Install a container runtime, kubelet and kubeadm here.
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HivelocityMachineTemplate
@@ -174,7 +240,8 @@ spec:
   capacity: {${HIVELOCITY_WORKER_CAPACITY:= }}
   template:
     spec:
-      imageName: "${HIVELOCITY_IMAGE}"
+      imageName: |-
+        ${HIVELOCITY_IMAGE:=Ubuntu 24.04}
       deviceSelector:
         matchLabels:
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"

@@ -21,8 +21,6 @@ spec:
         kind: HivelocityMachineTemplate
         name: nodeyard-hivelocity-control-plane
     deletion:
-      nodeDrainTimeoutSeconds: 1800
-      nodeVolumeDetachTimeoutSeconds: 600
       nodeDeletionTimeoutSeconds: 120
     healthCheck:
       checks:
@@ -60,8 +58,6 @@ spec:
               maxSurge: 0
               maxUnavailable: 1
         deletion:
-          nodeDrainTimeoutSeconds: 1800
-          nodeVolumeDetachTimeoutSeconds: 600
           nodeDeletionTimeoutSeconds: 120
         healthCheck:
           checks:
@@ -84,9 +80,8 @@ spec:
       schema:
         openAPIV3Schema:
           description: >-
-            A load balancer or DNS name of yours. By default the endpoint is the first control-plane
-            machine's address, which is not highly available and does not survive an upgrade. It cannot
-            be changed.
+            A load balancer or DNS name of yours. Without one, the endpoint is the first control-plane
+            machine's address, and that machine cannot be replaced or upgraded. It cannot be changed.
           type: string
     - name: controlPlaneMaxSurge
       required: false
@@ -139,9 +134,21 @@ spec:
         openAPIV3Schema:
           description: >-
             Shell commands that install a container runtime, kubelet and kubeadm, which Hivelocity's
-            images lack. They run before kubeadm.
+            images lack. They run before kubeadm, in place of the class's own commands for Ubuntu.
           type: string
   patches:
+    # A patch, because the template of a class that is in use cannot be edited.
+    - name: renewCertificates
+      definitions:
+        - selector: &controlPlane
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources:
+              controlPlane: true
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/rollout/before
+              value: {certificatesExpiryDays: 60}
     - name: hivelocityCluster
       definitions:
         - selector: &cluster
@@ -171,11 +178,7 @@ spec:
     - name: controlPlaneMaxSurge
       enabledIf: "{{ if and (not .controlPlaneMaxSurge) (ge (int .builtin.controlPlane.replicas) 3) }}true{{ end }}"
       definitions:
-        - selector: &controlPlane
-            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
-            kind: KubeadmControlPlaneTemplate
-            matchResources:
-              controlPlane: true
+        - selector: *controlPlane
           jsonPatches:
             - op: add
               path: /spec/template/spec/rollout/strategy/rollingUpdate/maxSurge
@@ -208,7 +211,7 @@ spec:
             - op: add
               path: /spec/template/spec/kubeadmConfigSpec/preKubeadmCommands/-
               valueFrom: {variable: hivelocityInstallScript}
-        - selector:
+        - selector: &workers
             apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
             kind: KubeadmConfigTemplate
             matchResources:
@@ -218,6 +221,70 @@ spec:
             - op: add
               path: /spec/template/spec/preKubeadmCommands/-
               valueFrom: {variable: hivelocityInstallScript}
+    - name: hivelocityInstallOnUbuntu
+      enabledIf: "{{ if not .hivelocityInstallScript }}true{{ end }}"
+      definitions:
+        - selector: *controlPlane
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/files
+              value: &installFiles
+                - path: /usr/local/sbin/install-kubernetes
+                  owner: root:root
+                  permissions: "0700"
+                  content: |
+                    #!/bin/sh
+                    # Installs containerd and one version of Kubernetes, such as v1.34.3, on Ubuntu 20.04 or later.
+                    set -eu
+                    version=$(echo "$1" | tr -d v)
+                    repository='https://pkgs.k8s.io/core:/stable:'/v$(echo "$version" | cut -d. -f1,2)/deb
+
+                    printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
+                    modprobe --all overlay br_netfilter
+                    printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
+                    sysctl --load /etc/sysctl.d/90-kubernetes.conf
+
+                    # During a first boot, the network may be late, and unattended upgrades may hold apt's locks.
+                    patiently() {
+                      for try in $(seq 30); do
+                        "$@" && return
+                        sleep 10
+                      done
+                      return 1
+                    }
+                    export DEBIAN_FRONTEND=noninteractive
+                    patiently apt-get --option APT::Update::Error-Mode=any update
+                    patiently apt-get --yes install --no-install-recommends ca-certificates curl
+                    mkdir -p /etc/apt/keyrings
+                    patiently curl --fail --silent --show-error --location --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
+                    echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
+                    patiently apt-get --option APT::Update::Error-Mode=any update
+                    patiently apt-get --yes install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+                    # Machines are replaced, never upgraded in place.
+                    apt-mark hold containerd kubelet kubeadm kubectl
+
+                    mkdir -p /etc/containerd
+                    cat >/etc/containerd/config.toml <<END
+                    version = 2
+                    [plugins."io.containerd.grpc.v1.cri"]
+                    sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+                    [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+                    runtime_type = "io.containerd.runc.v2"
+                    options = { SystemdCgroup = true }
+                    END
+                    systemctl restart containerd
+                    systemctl enable containerd kubelet
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/preKubeadmCommands/-
+              value: /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
+        - selector: *workers
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/files
+              value: *installFiles
+            - op: add
+              path: /spec/template/spec/preKubeadmCommands/-
+              value: /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: HivelocityClusterTemplate

@@ -216,12 +216,9 @@ func TestLongTheHivelocityClass(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "class-hivelocity")
-	manifest := u.applyFlavor("hivelocity-class", "ours", "")
+	manifest := u.applyFlavor("hivelocity-class", "ours", behindBalancer)
 	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
-	u.wantDeviceAsEndpoint(u.sh("kubectl get -n $NS hivelocityclusters -o jsonpath={.items[0].metadata.name}"))
+	u.wantKubernetesInstalled()
 	u.wantFitToLast(manifest)
-	if commands := u.sh("kubectl get -n $NS kubeadmconfigs -o jsonpath={.items[*].spec.preKubeadmCommands}"); strings.Count(commands, "# Install a container runtime") != 2 {
-		t.Errorf("want hivelocityInstallScript on both machines, got %s", commands)
-	}
 	u.deleteAndWantNothingLeft("ours")
 }

@@ -6,8 +6,53 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
 	"github.com/nodeyard/nodeyard/test/reference"
 )
+
+// behindBalancer gives a test a simulated load balancer of its own.
+const behindBalancer = "CONTROL_PLANE_ENDPOINT_HOST=$NS." + simhivelocity.BalancerDomain
+
+// wantKubernetesInstalled looks at what the devices were given, since simulated guests run no commands.
+func (u user) wantKubernetesInstalled() {
+	u.Helper()
+	for secret := range strings.FieldsSeq(u.sh("kubectl get -n $NS machines -o jsonpath='{.items[*].spec.bootstrap.dataSecretName}'")) {
+		u.wantText(u.sh("kubectl get -n $NS secret %s -o jsonpath={.data.value} | base64 -d", secret), "install-kubernetes {{ ds.meta_data.kubernetes_version }}", "apt-mark hold")
+	}
+}
+
+func TestLongOurHivelocityTemplateSurvivesAnUpgrade(t *testing.T) {
+	long(t)
+	t.Parallel()
+	u := newUser(t, shared, "upgrade-hivelocity")
+	from, to := u.upgradeVersions()
+	const setUp = behindBalancer + " WORKER_MACHINE_COUNT=0 KUBERNETES_VERSION="
+	u.applyFlavor("hivelocity", "ours", setUp+from)
+	u.awaitVersion(from, 1)
+	u.forceApply(u.renderFlavor("hivelocity", "ours", setUp+to))
+	u.awaitVersion(to, 1)
+	u.awaitNodes("ours", map[string]int{"hivelocity": 1})
+	u.deleteAndWantNothingLeft("ours")
+}
+
+func TestLongAnUpgradeLeavesTheHivelocityMachineThatIsTheEndpoint(t *testing.T) {
+	long(t)
+	t.Parallel()
+	u := newUser(t, shared, "held-hivelocity")
+	from, to := u.upgradeVersions()
+	u.applyRendered(without(u.sh("KUBERNETES_VERSION=%s %s", from, generateHivelocityExample), "MachineDeployment"))
+	u.awaitVersion(from, 1)
+	first := u.hivelocityMachines()[0]
+	u.sh(`kubectl patch -n $NS kubeadmcontrolplane hivelocity-control-plane --type merge -p '{"spec":{"version":"%s"}}'`, to)
+	u.wantText(u.awaitCondition(&first, first.Name, infrav1.ReadyCondition, infrav1.DeletionBlockedReason), "control-plane endpoint")
+	u.sh(`kubectl wait -n $NS machine %s --for 'jsonpath={.status.conditions[?(@.type=="Deleting")].reason}=WaitingForPreDrainHook' --timeout %s`, first.Name, patience)
+
+	// The endpoint still answers from etcd, and its Node was not cordoned.
+	if got := u.sh("%s get node %s -o jsonpath={.spec.unschedulable}", u.workload("hivelocity"), first.Name); got != "" {
+		t.Errorf("the Node's spec.unschedulable is %s", got)
+	}
+	u.deleteAndWantNothingLeft("hivelocity")
+}
 
 func TestOurHivelocityTemplateTakesTheUsersEndpoint(t *testing.T) {
 	t.Parallel()
@@ -26,10 +71,10 @@ func TestLongOurHivelocityTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	long(t)
 	t.Parallel()
 	u := newUser(t, shared, "our-hivelocity")
-	const setUp = "unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64"
+	const setUp = "unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64 HIVELOCITY_IMAGE; " + behindBalancer
 	manifest := u.applyFlavor("hivelocity", "ours", setUp)
 	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
-	u.wantDeviceAsEndpoint("ours")
+	u.wantKubernetesInstalled()
 	u.wantFitToLast(manifest)
 
 	const workers = "hivelocitymachinetemplate/ours-md-0"
