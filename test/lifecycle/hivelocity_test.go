@@ -248,7 +248,7 @@ func TestHivelocityOverwrittenTagsGiveNoSecondNodeAndAWarningOfTheKeys(t *testin
 			onHivelocity(t, 2, func(w *world.World, h *world.Hivelocity) {
 				id := h.IDs()[0]
 				before := h.Device(id).Tags
-				machine := w.ReadyCluster().NewMachine("cp")
+				machine := w.ReadyCluster().NewMachine("worker")
 				w.Await("the reload", func() bool { return h.Reloads(id) == 1 })
 				w.Pass(after)
 				retag(w, h, id, before...)

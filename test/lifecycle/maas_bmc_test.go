@@ -140,7 +140,7 @@ func TestMaasADeletionBehindADeadBMCEndsInEachWayThatItsConditionNames(t *testin
 		for noticed, kill := range map[string]func(*simmaas.Host){"noticed": killBMC, "unnoticed": killBMCUnnoticed} {
 			t.Run(way+"/"+noticed, func(t *testing.T) {
 				onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
-					machine := w.ReadyCluster().NewMachine("cp").AwaitRunning()
+					machine := w.ReadyCluster().NewMachine("cp", erasing(infrav1.MaasDiskEraseNone)).AwaitRunning()
 					maas.EditHost("h00001", kill)
 					machine.Delete().AwaitReason(infrav1.DeletionBlockedReason)
 					w.Pass(10 * time.Minute)
@@ -176,7 +176,7 @@ func TestMaasNoOtherHostIsTriedWhileOneBehindADeadBMCHasTheBootstrapData(t *test
 	for way, take := range waysOut {
 		t.Run(way, func(t *testing.T) {
 			onEachMaas(t, 2, func(w *world.World, maas *world.Maas) {
-				machine := w.ReadyCluster().NewMachine("cp")
+				machine := w.ReadyCluster().NewMachine("cp", erasing(infrav1.MaasDiskEraseNone))
 				awaitMark(w, machine)
 				// Unseen by the manager, the host boots, and then a late time-out fails it.
 				w.StopManager()

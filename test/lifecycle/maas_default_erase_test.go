@@ -133,6 +133,19 @@ func TestMaasASiteThatForcesAQuickEraseOverridesTheDefaultAndIsNamed(t *testing.
 	})
 }
 
+func TestMaasADeadControlPlaneHostIsNotFreedUnerasedAndCanStillBeReplaced(t *testing.T) {
+	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
+		machine := w.ReadyCluster().NewMachine("cp").AwaitRunning()
+		maas.EditHost("h00001", killBMC)
+		machine.Delete().AwaitReason(infrav1.DeletionBlockedReason)
+		waysOut["set its power type to Manual"](maas)
+		w.Pass(time.Hour)
+		wantText(w, machine.Ready().Message, "start it by hand, or delete it in MAAS")
+		maas.Edit(func(site *simmaas.Site) { site.Hosts = nil })
+		machine.AwaitGone()
+	})
+}
+
 // slowErasure deletes a control-plane machine whose host takes hours to erase.
 func slowErasure(w *world.World, maas *world.Maas, faults simmaas.HostFaults) (world.Cluster, world.Machine) {
 	maas.Edit(func(site *simmaas.Site) { site.Delays.Erase = 5 * time.Hour })
@@ -145,7 +158,7 @@ func slowErasure(w *world.World, maas *world.Maas, faults simmaas.HostFaults) (w
 func TestMaasARolloutDoesNotWaitHoursForAnErasure(t *testing.T) {
 	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
 		cluster, machine := slowErasure(w, maas, simmaas.HostFaults{})
-		w.Pass(20 * time.Minute)
+		w.Pass(30 * time.Minute)
 		want(w, "the machine is gone", machine.Infra() == nil, true)
 		want(w, "the host", maas.Host("h00001").Status, simmaas.DiskErasing)
 		want(w, "an event", w.HasEvent("ReleaseContinues: "), true)

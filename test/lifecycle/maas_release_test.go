@@ -15,9 +15,12 @@ import (
 	"github.com/nodeyard/nodeyard/test/world"
 )
 
-func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaited(t *testing.T) {
+func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaitedByAClustersDeletion(t *testing.T) {
 	onMaas(t, 1, func(m *world.Maas) { m.Site.ForceErase, m.Site.Delays.Erase = true, 2*time.Hour }, func(w *world.World, _ *world.Maas) {
-		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning().Delete()
+		cluster := w.ReadyCluster()
+		machine := cluster.NewMachine("worker").AwaitRunning()
+		startDeletingCluster(w, cluster)
+		machine.Delete()
 		for _, also := range []func(){func() {}, w.Restart} {
 			also()
 			w.Pass(55 * time.Minute)

@@ -62,7 +62,8 @@ type driver struct {
 	// failed holds the hosts whose last deployment by this process failed. They are picked last.
 	failed map[string]bool
 	// retried is when a host's failed release was last tried again.
-	retried map[string]time.Time
+	retried    map[string]time.Time
+	eraseBoots map[string]eraseBoot
 	// brokenComments saves reading the event log of a Broken host at each poll.
 	brokenComments map[string]string
 	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
@@ -83,7 +84,7 @@ func newDriver(c *client, environment backend.Environment) *driver {
 	return &driver{
 		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime,
 		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
-		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{},
+		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{}, eraseBoots: map[string]eraseBoot{},
 	}
 }
 

@@ -90,4 +90,5 @@ func (d *driver) noteTaken(id string) {
 func (d *driver) forgetStale() {
 	maps.DeleteFunc(d.ready, func(_ string, list *readyList) bool { return len(list.turn) == 0 && time.Now().After(list.expires) })
 	maps.DeleteFunc(d.retried, func(_ string, at time.Time) bool { return time.Since(at) > retryInterval })
+	maps.DeleteFunc(d.eraseBoots, func(id string, _ eraseBoot) bool { return d.own[id].Status != statusDiskErasing })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -30,7 +31,24 @@ func (d *driver) ReleasesAlone(ctx context.Context, m machine) (bool, error) {
 	latest := slices.IndexFunc(events, func(e event) bool {
 		return e.Type == eventPXERequest || e.Type == eventEraseRequest || e.Type == eventReleasing
 	})
-	return latest >= 0 && events[latest].Type == eventPXERequest && events[latest].Description == pxeForScripts, err
+	if latest < 0 || events[latest].Type != eventPXERequest || events[latest].Description != pxeForScripts {
+		return false, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.eraseBoots[r.SystemID].event != events[latest].ID {
+		d.eraseBoots[r.SystemID] = eraseBoot{events[latest].ID, time.Now()}
+	}
+	return time.Since(d.eraseBoots[r.SystemID].seen) >= erasePatience, nil
+}
+
+// erasePatience is how long a machine watches an erasure, so that it sees a short one end or fail.
+const erasePatience = 15 * time.Minute
+
+// eraseBoot is the event of a host's boot for its erasure, and when this process first saw that.
+type eraseBoot struct {
+	event int
+	seen  time.Time
 }
 
 // erasures names the marked hosts that are being erased, and those whose erasure needs a person.

@@ -7,9 +7,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// releasePatience is how long a deleted machine watches its release. Most releases end within it,
-// and most that fail do so too.
-const releasePatience = 15 * time.Minute
+// slowReleaseInterval is the time between two looks at a release that goes on and on.
+const slowReleaseInterval = 5 * time.Minute
 
 // releasesAlone reports whether a deleted machine may go while its instance is still being released,
 // so that a rollout does not wait for hours. A cluster's deletion does wait: it takes the credentials
@@ -19,14 +18,14 @@ func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
 	if !able || !p.clusterLives() || p.instance == nil || p.instance.Phase != backend.Releasing {
 		return false, nil
 	}
-	if left := releasePatience - time.Since(p.machine.GetDeletionTimestamp().Time); left > 0 {
+	if left := slowReleaseInterval - time.Since(p.machine.GetDeletionTimestamp().Time); left > 0 {
 		p.RequeueWithin(left)
 		return false, nil
 	}
 	if _, err := p.driver(); err != nil {
 		return false, err
 	}
-	p.RequeueWithin(releasePatience / 3)
+	p.RequeueWithin(slowReleaseInterval)
 	return releaser.ReleasesAlone(ctx, p.request())
 }
 
