@@ -13,7 +13,7 @@ type display interface{ show([]row) }
 
 func newDisplay(out io.Writer) display {
 	if fd, is := terminalOf(out); is {
-		return &liveDisplay{out: out, started: time.Now(), width: func() int {
+		return &liveDisplay{out: unscreened(out), started: time.Now(), width: func() int {
 			width, _, _ := term.GetSize(fd)
 			return width
 		}}
@@ -37,12 +37,12 @@ func (d *plainDisplay) show(rows []row) {
 		if d.shown[r.name] != r {
 			d.shown[r.name] = r
 			line := fmt.Sprintf("%4.0fs  %-*s %-11s %-13s %s", time.Since(d.started).Seconds(), width, r.name, r.backend, r.state, r.detail)
-			fmt.Fprintln(d.out, strings.TrimRight(line, " "))
+			fmt.Fprintln(d.out, printable(strings.TrimRight(line, " ")))
 		}
 	}
 }
 
-// liveDisplay redraws one table in place.
+// liveDisplay redraws one table in place. It moves the cursor, so it writes past the screen.
 type liveDisplay struct {
 	out     io.Writer
 	started time.Time
@@ -55,7 +55,7 @@ func (d *liveDisplay) show(rows []row) {
 	columns := newColumns(&table)
 	fmt.Fprintf(columns, "NAME\tBACK END\tSTATE\tAFTER %.0fs\n", time.Since(d.started).Seconds())
 	for _, r := range rows {
-		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\n", r.name, r.backend, r.state, r.detail)
+		fmt.Fprintf(columns, "%s\t%s\t%s\t%s\n", printable(r.name), printable(r.backend), printable(r.state), printable(r.detail))
 	}
 	_ = columns.Flush() // A strings.Builder cannot fail.
 

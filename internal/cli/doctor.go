@@ -75,7 +75,7 @@ func examineCluster(command *cobra.Command, stand *standin.Manager, scope *scope
 
 func printReport(w io.Writer, paint colors, report *doctor.Report) {
 	for _, pass := range report.Passed {
-		fmt.Fprintf(w, "%s %s: %s\n", paint.of(green, "OK"), pass.Object, printable(pass.Result))
+		fmt.Fprintf(w, "%s %s: %s\n", paint.of(green, "OK"), printable(pass.Object), printable(pass.Result))
 	}
 	if len(report.Passed) > 0 {
 		fmt.Fprintln(w)

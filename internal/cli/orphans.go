@@ -47,7 +47,7 @@ func orphansCommand() *cobra.Command {
 		if len(survey.Orphans) > 0 {
 			fmt.Fprintf(notes, "\n%s %s\nTo release some, name them to `nodeyard orphans release`.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
 		} else {
-			fmt.Fprintf(notes, "No orphans of %s were found. Servers asked: %s. --secret adds another's credentials.\n", where, cmp.Or(strings.Join(survey.Servers, ", "), "none"))
+			fmt.Fprintf(notes, "No orphans of %s were found. Servers asked: %s. --secret adds another's credentials.\n", where, cmp.Or(printable(strings.Join(survey.Servers, ", ")), "none"))
 		}
 		return errors.Join(err, gapsError(survey))
 	}
@@ -131,7 +131,7 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		}
 		var failures []error
 		for _, orphan := range chosen {
-			tell := func(text string) { fmt.Fprintf(out, "%s: %s\n", orphan.Name, printable(text)) }
+			tell := func(text string) { fmt.Fprintf(out, "%s: %s\n", printable(orphan.Name), printable(text)) }
 			if err := finder.Release(ctx, survey, orphan, tell); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", orphan.Name, err))
 			} else {

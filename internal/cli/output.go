@@ -53,7 +53,11 @@ func show[T any](w io.Writer, chosen format, value T, table func(io.Writer)) err
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	case formatYAML:
-		data, err := yaml.Marshal(value)
+		data, err := json.Marshal(value)
+		if err == nil {
+			// JSON leaves some control characters as they are, which YAML's parser refuses.
+			data, err = yaml.JSONToYAML(spellOut(data))
+		}
 		if err == nil {
 			_, err = w.Write(data)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,12 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
 )
-
-const standardInput = "-"
 
 func poolCommand() *cobra.Command {
 	return group("pool", "Work with remote machine pools", planCommand())
@@ -103,25 +99,8 @@ func plan(command *cobra.Command, flags planFlags) error {
 	if err := show(command.OutOrStdout(), format(flags.output), list, nil); err != nil {
 		return err
 	}
-	describePlan(command.ErrOrStderr(), planned)
+	describePlan(colorless(command.ErrOrStderr()), planned)
 	return nil
-}
-
-func readFiles(stdin io.Reader, names []string) ([]manifest.File, error) {
-	files := make([]manifest.File, len(names))
-	for i, name := range names {
-		var err error
-		if files[i].Name = name; name == standardInput {
-			files[i].Name = "standard input"
-			files[i].Content, err = io.ReadAll(stdin)
-		} else {
-			files[i].Content, err = os.ReadFile(name)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
 }
 
 func describePlan(w io.Writer, planned *pool.Plan) {

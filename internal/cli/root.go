@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/version"
@@ -21,6 +22,7 @@ func Main() int {
 	defer stop()
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
+	klog.SetLogFilter(logFilter{})
 	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 }
 
@@ -38,10 +40,10 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(newScreen(stdout))
+	root.SetErr(newScreen(stderr))
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "Error:", err)
+		fmt.Fprintln(colorless(stderr), "Error:", err)
 		return 1
 	}
 	return 0

@@ -157,7 +157,7 @@ func inventoryCommand() *cobra.Command {
 		return show(command.OutOrStdout(), *format, inventory, func(w io.Writer) {
 			fmt.Fprintln(w, "BACKEND\tID\tSTATE\tMARK")
 			for _, instance := range inventory.Instances {
-				fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", instance.Backend, instance.ID, instance.State, instance.Mark)
+				fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", instance.Backend, printable(instance.ID), printable(instance.State), printable(instance.Mark))
 			}
 			for _, name := range slices.Sorted(maps.Keys(inventory.Calls)) {
 				fmt.Fprintf(w, "\nCalls to %s: %d\n", name, inventory.Calls[name])
@@ -166,7 +166,7 @@ func inventoryCommand() *cobra.Command {
 				}
 			}
 			for _, violation := range inventory.Violations {
-				fmt.Fprintln(w, "Violation:", violation)
+				fmt.Fprintln(w, "Violation:", printable(violation))
 			}
 		})
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/takeover"
 )
 
@@ -28,7 +29,7 @@ func takeoverCommand() *cobra.Command {
 func (f *takeoverFlags) open(command *cobra.Command, backend string) (*takeover.Takeover, error) {
 	t, err := takeover.New(backend, f.kube.config)
 	if err == nil {
-		t.CredentialsNamespace, t.Progress = f.credentialsNamespace, command.OutOrStdout()
+		t.CredentialsNamespace, t.Progress = f.credentialsNamespace, colorless(command.OutOrStdout())
 	}
 	return t, err
 }
@@ -109,9 +110,9 @@ func takeoverSwitchCommand(flags *takeoverFlags) *cobra.Command {
 func takeoverRevertCommand(flags *takeoverFlags) *cobra.Command {
 	return changeCommand(flags, "revert", "Put the old provider's CRDs back", "Name the file that the switch wrote.",
 		func(command *cobra.Command, t *takeover.Takeover, backup string, acceptLosses bool) error {
-			files, err := readFiles(command.InOrStdin(), []string{backup})
+			file, err := readFile(command.InOrStdin(), backup, manifest.Backup)
 			if err == nil {
-				err = t.Revert(command.Context(), files[0], acceptLosses)
+				err = t.Revert(command.Context(), file, acceptLosses)
 			}
 			if err == nil {
 				fmt.Fprintln(command.OutOrStdout(), "Next: install the old provider, and resume the Clusters. Nodeyard must leave this back end out of --backends.")

@@ -11,7 +11,7 @@ import (
 
 // terminalOf returns the descriptor of a terminal that understands escape sequences.
 func terminalOf(w io.Writer) (fd int, is bool) {
-	file, is := w.(*os.File)
+	file, is := unscreened(w).(*os.File)
 	if !is {
 		return 0, false
 	}
@@ -46,7 +46,7 @@ func (allowed colors) of(c color, text string) string {
 // printable keeps what a server or a manifest says from steering the terminal, or from starting a column.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
 			return ' '
 		}
 		return r

@@ -57,7 +57,10 @@ type admission struct {
 	shipped []*crds.CRD
 	schemas map[string]*crds.Schema
 	sawOurs bool
+	faults  int
 }
+
+const mostFaults = 1000
 
 func (a *admission) read(ctx context.Context, file manifest.File, namespace string) error {
 	fillIn := fmt.Sprintf("fill them in with `clusterctl generate yaml --from %s | nodeyard doctor -f -`", file.Name)
@@ -129,8 +132,14 @@ func (a *admission) admit(ctx context.Context, object *unstructured.Unstructured
 	refused := false
 	refuse := func(problem, remedy string) {
 		refused = true
-		a.Findings.Add(Fault, name, problem, remedy)
+		// Each finding is compared with all before it.
+		if a.faults++; a.faults <= mostFaults {
+			a.Findings.Add(Fault, name, problem, remedy)
+		} else if a.faults == mostFaults+1 {
+			a.Findings.Add(Fault, "", "the files have more faults than are listed", "correct these, and run the check again")
+		}
 	}
+	checkReplicas(object, refuse)
 	switch crd := a.crdOf(object); {
 	case object.GetName() == "" && (crd != nil || isSecret(object)):
 		refuse("the object has no metadata.name", "give it one")

@@ -4,13 +4,13 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +23,8 @@ import (
 type File struct {
 	Name    string
 	Content []byte
+	// limits are by default the usual ones.
+	limits Limits
 }
 
 // Objects reads YAML or JSON as kubectl prints it or a shell saves it: one object, several, or lists of them.
@@ -30,6 +32,10 @@ func (f File) Objects() ([]*unstructured.Unstructured, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), f.Content)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", f.Name, err)
+	}
+	limits := cmp.Or(f.limits, Usual)
+	if countEntries(text) > limits.Entries {
+		return nil, fmt.Errorf("%s has more than %d lines and entries, which is the limit: %s", f.Name, limits.Entries, shorten)
 	}
 	documents, err := split(text)
 	if err != nil {
@@ -44,8 +50,14 @@ func (f File) Objects() ([]*unstructured.Unstructured, error) {
 		if content == nil {
 			continue
 		}
+		if deeper(content, mostDepth) {
+			return nil, fmt.Errorf("%s: document %d has more than %d levels, which is the limit: correct its brackets and indentation", f.Name, i+1, mostDepth)
+		}
 		if objects, err = flatten(objects, &unstructured.Unstructured{Object: content}); err != nil {
 			return nil, fmt.Errorf("%s: document %d: %w", f.Name, i+1, err)
+		}
+		if len(objects) > limits.Objects {
+			return nil, fmt.Errorf("%s has more than %d objects, which is the limit: %s", f.Name, limits.Objects, shorten)
 		}
 	}
 	return objects, nil
@@ -54,6 +66,7 @@ func (f File) Objects() ([]*unstructured.Unstructured, error) {
 // split returns each document as JSON.
 func split(text []byte) ([]json.RawMessage, error) {
 	var documents []json.RawMessage
+	aliases := expansion{uniqueKeys: true}
 	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
 		document, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -63,15 +76,11 @@ func split(text []byte) ([]json.RawMessage, error) {
 			documents = append(documents, values...)
 			continue
 		}
-		// Of two outputs that were appended, Kubernetes' reader would silently keep the last. Its strict
-		// one would refuse a merge key that is overridden.
 		if err == nil {
-			err = yamlv3.Unmarshal(document, new(any))
+			err = aliases.check(document)
 		}
 		if err == nil {
 			document, err = yaml.YAMLToJSON(document)
-		} else if strings.Contains(err.Error(), "already defined") {
-			err = fmt.Errorf("%w\nIf these are several objects, put a line --- between them", err)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", len(documents)+1, err)

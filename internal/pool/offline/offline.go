@@ -7,13 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	machinev1 "github.com/openshift/api/machine/v1beta1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
+	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
 )
 
 // SaveCommand writes what ReadCluster reads.
@@ -40,6 +43,9 @@ func ReadCluster(files ...manifest.File) (*pool.Cluster, error) {
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content.Object, object); err != nil {
 				return nil, fmt.Errorf("%s: %s cannot be read: %w", file.Name, what, err)
 			}
+			if hasNegativeReplicas(object) {
+				return nil, fmt.Errorf("%s: %s has a negative number of replicas: correct it", file.Name, what)
+			}
 			if earlier := seen[what]; earlier != nil && !equality.Semantic.DeepEqual(earlier, object) {
 				return nil, fmt.Errorf("%s: %s is given twice, and differs: keep one", file.Name, what)
 			} else if earlier == nil && concerns(object) {
@@ -53,6 +59,17 @@ func ReadCluster(files ...manifest.File) (*pool.Cluster, error) {
 	}
 	cluster.Sort()
 	return cluster, nil
+}
+
+func hasNegativeReplicas(object pool.Object) bool {
+	switch object := object.(type) {
+	case *machinev1.MachineSet:
+		return ptr.Deref(object.Spec.Replicas, 0) < 0
+	case *autoscaling.MachineAutoscaler:
+		return object.Spec.MinReplicas < 0 || object.Spec.MaxReplicas < 0
+	default:
+		return false
+	}
 }
 
 func concerns(object pool.Object) bool {
@@ -98,7 +115,7 @@ func Plan(site *pool.Site, clouds []pool.Cloud, options Options) (*pool.Plan, er
 	plan.Record(&site.Pool.Status)
 	for _, zone := range options.Zones {
 		if !listed && !slices.Contains(site.Pool.Status.Zones, zone) {
-			notes = append(notes, "zone "+zone+" is left out, since the cluster has no subnet there")
+			notes = append(notes, "zone "+zone+" is left out, as on AWS where the cluster has no subnet, and on GCP if it is an AI zone")
 		}
 	}
 	if plan.Postponed != nil {
