@@ -8,15 +8,25 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/nodeyard/nodeyard/internal/manifest"
 )
 
 // Load takes only plain values from a tenant's kubeconfig. A plugin would run in the
 // manager, and a path could name the manager's own token. Its errors quote nothing, and read on
 // from the name of the key.
 func Load(kubeconfig []byte) (*rest.Config, error) {
-	loaded, err := clientcmd.Load(kubeconfig)
+	const rewrite = "write one with `kubectl config view --minify --flatten`"
+	var loaded *clientcmdapi.Config
+	err := manifest.CheckAliases(kubeconfig)
+	if err == nil {
+		loaded, err = clientcmd.Load(kubeconfig)
+	} else if errors.Is(err, manifest.ErrAliases) {
+		return nil, errors.New("has YAML aliases that stand for too much: " + rewrite)
+	}
 	if err != nil {
-		return nil, errors.New("is no kubeconfig: write one with `kubectl config view --minify --flatten`")
+		return nil, errors.New("is no kubeconfig: " + rewrite)
 	}
 	current := loaded.Contexts[loaded.CurrentContext]
 	if current == nil || loaded.Clusters[current.Cluster] == nil || loaded.AuthInfos[current.AuthInfo] == nil {
@@ -25,7 +35,9 @@ func Load(kubeconfig []byte) (*rest.Config, error) {
 	cluster, user := loaded.Clusters[current.Cluster], loaded.AuthInfos[current.AuthInfo]
 	server, err := url.Parse(cluster.Server)
 	switch {
-	case err != nil || (server.Scheme != "https" && server.Scheme != "http") || server.Hostname() == "" || server.User != nil:
+	case err == nil && server.Scheme == "http":
+		return nil, errors.New("has an http:// server, which would show its credentials and all that is sent to the network: use https://")
+	case err != nil || server.Scheme != "https" || server.Hostname() == "" || server.User != nil:
 		return nil, errors.New("has a server that is not a plain https:// URL: correct it")
 	case user.Exec != nil || user.AuthProvider != nil || user.Username != "" || user.Impersonate != "":
 		return nil, errors.New("uses a plugin (exec or auth-provider), a password or impersonation, which the manager does not do for a tenant: use a token or a client certificate")

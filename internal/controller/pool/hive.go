@@ -137,6 +137,9 @@ func (t target) redirect(config *rest.Config) error {
 		if config.Host = t.server; !strings.Contains(t.server, "://") {
 			config.Host = "https://" + t.server
 		}
+		if !strings.HasPrefix(strings.ToLower(config.Host), "https://") {
+			return pool.Problemf(poolv1.ClusterDeploymentNotReadyReason, "the ClusterDeployment's apiURLOverride would show the kubeconfig's credentials to the network: start it with https://")
+		}
 	}
 	if t.address == "" {
 		return nil
