@@ -35,7 +35,7 @@ func (s *server) startPods(ctx context.Context) error {
 	s.pods, err = podrunner.Start(ctx, podrunner.Config{
 		Client: clientset, Program: builder.program, HostIP: managementAddress, PodRange: podRange,
 		Dir: s.Folder.path("management", "pods"), LogDir: s.Folder.path("logs", "pods"),
-		Gateway: s.network.Gateway(), Proxy: s.proxy,
+		Gateway: s.network.Gateway(),
 		// The file that this process was started from may have been replaced since.
 		Launcher: []string{"/proc/self/exe", "sandbox", PodCommand}, Isolation: *Isolation(),
 	})

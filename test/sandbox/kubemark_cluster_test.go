@@ -18,6 +18,7 @@ import (
 
 // TestTheKubemarkExamplesLife goes on from where its demo ended. It has the sandbox to itself.
 func TestTheKubemarkExamplesLife(t *testing.T) {
+	needsKubemarkPods(t)
 	admin := newUser(t, shared, "default")
 	admin.sh("kubectl label namespace default %s", kubemarkRestricted)
 	defer admin.sh("kubectl label namespace default pod-security.kubernetes.io/enforce-")
@@ -104,9 +105,8 @@ func kubemarkCertificatesDiffer(u user) {
 
 func kubemarkRunsPods(u user) {
 	root := fmt.Sprintf("/proc/%d/root/", u.hollowPID(u.hollowAwaitIn(kubemarkPods, infrav1.ReadyReason)))
-	// Where the system allows no namespaces, kubemark sees the host's files, whatever they are.
 	if _, err := os.Stat(root + "kubeconfig"); err != nil {
-		u.Logf("kubemark has no root folder of its own: %v", err)
+		u.Errorf("kubemark has no root folder of its own: %v", err)
 	} else if _, err := os.Stat(root + "run/containerd"); !errors.Is(err, os.ErrNotExist) {
 		u.Errorf("want no /run/containerd in the Pod, got %v", err)
 	}

@@ -15,6 +15,7 @@ import (
 // sandbox to themselves.
 func TestLongKubemarkScenarios(t *testing.T) {
 	long(t)
+	needsKubemarkPods(t)
 	u := newUser(t, shared, "kubemark-scenarios")
 	u.sh("kubectl label namespace $NS %s", kubemarkRestricted)
 	u.applyRendered(u.sh("clusterctl generate yaml --from ../../examples/kubemark.yaml"))

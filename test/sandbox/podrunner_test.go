@@ -9,6 +9,7 @@ import (
 // None of these Pods gets as far as needing kubemark, so the test compiles nothing.
 func TestAKubemarkPodThatCannotRunSaysWhy(t *testing.T) {
 	t.Parallel()
+	needsKubemarkPods(t)
 	u := newUser(t, shared, "pod-runner")
 	u.await("the default service account", func() bool {
 		_, err := u.try("", "kubectl get -n $NS serviceaccount default")

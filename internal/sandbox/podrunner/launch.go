@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -20,8 +21,16 @@ import (
 // accessDir is the folder, below a Pod's own, that holds its kubeconfig.
 const accessDir = "kubeconfig"
 
+// errNoCells keeps kubemark from running. No flag keeps it from serving the kubelet's API, and the
+// host's /var/log with it, to anyone on all interfaces.
+var errNoCells = errors.New("this system refuses the namespaces without which kubemark would serve the kubelet's API to the network, so the sandbox does not run it: " +
+	"use the runtime InProcess (KUBEMARK_RUNTIME=InProcess for the template), or allow user namespaces and reopen the sandbox")
+
 // probeCells tries one out, because some systems grant a namespace without the right to set it up.
-func (r *Runner) probeCells() bool {
+func (r *Runner) probeCells() error {
+	// The process dies with the thread that started it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	cell := Cell{Root: filepath.Join(r.Dir, "probe"), Program: os.DevNull, Address: r.PodRange.Addr().Next()}
 	defer os.RemoveAll(cell.Root) //nolint:errcheck // The next start removes it.
 	var output bytes.Buffer
@@ -30,49 +39,33 @@ func (r *Runner) probeCells() bool {
 		err = command.Wait()
 	}
 	if err != nil {
-		log.Printf("kubemark runs without namespaces of its own, which this system refuses: %v: %s", err, &output)
+		log.Printf("kubemark cannot have namespaces of its own: %v: %s", err, &output)
+		return errNoCells
 	}
-	return err == nil
+	return nil
 }
 
 // writeAccess gives the Pod in the folder root its kubeconfig.
-func (r *Runner) writeAccess(root string, a access) error {
-	dir := filepath.Join(root, accessDir)
-	if r.hasCells() {
-		return a.write(dir, "/"+accessDir, "http://"+process.Loopback(cellGatewayPort))
-	}
-	return a.write(dir, dir, r.Proxy)
+func writeAccess(root string, a access) error {
+	return a.write(filepath.Join(root, accessDir), "/"+accessDir, "http://"+process.Loopback(cellGatewayPort))
 }
 
 // child is a started process.
 type child struct {
 	*exec.Cmd
-	// gateway is nil outside a Cell.
 	gateway *http.Server
 }
 
 // Wait also closes the Cell's listener, which would keep its network namespace alive.
 func (c child) Wait() error {
-	if c.gateway != nil {
-		defer c.gateway.Close()
-	}
+	defer c.gateway.Close()
 	return c.Cmd.Wait()
 }
 
-// start runs kubemark, if it can in a Cell. The process dies with the calling thread.
+// start runs kubemark. The process dies with the calling thread.
 func (r *Runner) start(cell Cell, output io.Writer) (child, error) {
-	if r.hasCells() {
-		cell.Args = slices.Concat(cell.Args, []string{"--kubeconfig=" + filepath.Join("/", accessDir, kubeconfigFile)})
-		return r.startInCell(cell, output)
-	}
-	// With port 0 the kernel picks the main port, and the read-only one stays shut.
-	command := exec.Command(cell.Program, slices.Concat(cell.Args, []string{ //nolint:noctx // Its worker ends it.
-		"--kubeconfig=" + filepath.Join(cell.Root, accessDir, kubeconfigFile), "--kubelet-port=0", "--kubelet-read-only-port=0",
-	})...)
-	// Without a PATH it finds none of the host's programs, such as iptables.
-	command.Env, command.Stdout, command.Stderr = []string{"HTTPS_PROXY=" + r.Proxy, "HTTP_PROXY=" + r.Proxy}, output, output
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	return child{Cmd: command}, command.Start()
+	cell.Args = slices.Concat(cell.Args, []string{"--kubeconfig=" + filepath.Join("/", accessDir, kubeconfigFile)})
+	return r.startInCell(cell, output)
 }
 
 func (r *Runner) startInCell(cell Cell, output io.Writer) (child, error) {

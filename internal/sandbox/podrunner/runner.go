@@ -39,9 +39,8 @@ type Config struct {
 	HostIP      netip.Addr
 	PodRange    netip.Prefix
 
-	// Gateway is served inside each Cell. Proxy is its URL for a process that has none.
+	// Gateway is served inside each Cell.
 	Gateway http.Handler
-	Proxy   string
 	// Launcher is a command that reads a Cell as JSON, raises the loopback interface and calls Enter.
 	Launcher []string
 	// Isolation gives it a network namespace.
@@ -51,11 +50,11 @@ type Config struct {
 // Runner runs the Pods.
 type Runner struct {
 	Config
-	// hasCells reports whether this system lets a process be put into a Cell.
-	hasCells func() bool
-	stop     context.CancelFunc
-	running  sync.WaitGroup
-	freezer  *freezer
+	// checkCells fails unless this system lets a process be put into a Cell.
+	checkCells func() error
+	stop       context.CancelFunc
+	running    sync.WaitGroup
+	freezer    *freezer
 
 	mu      sync.Mutex
 	workers map[types.UID]*worker
@@ -81,7 +80,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 	}
 	life, stop := context.WithCancel(context.Background())
 	r := &Runner{Config: config, stop: stop, freezer: newFreezer(), workers: map[types.UID]*worker{}}
-	r.hasCells = sync.OnceValue(r.probeCells)
+	r.checkCells = sync.OnceValue(r.probeCells)
 	r.running.Go(func() { informer.RunWithContext(life) })
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 		r.Stop()

@@ -74,7 +74,10 @@ func (w *worker) root() string { return filepath.Join(w.runner.Dir, string(w.pod
 // work returns when the Pod is gone, or when ctx ends, which leaves the Pod as it is.
 func (w *worker) work(ctx context.Context) {
 	var refusal error
-	if w.plan, refusal = admit(w.pod.Spec); refusal != nil {
+	if w.plan, refusal = admit(w.pod.Spec); refusal == nil {
+		refusal = w.runner.checkCells()
+	}
+	if refusal != nil {
 		w.report(unschedulable(refusal))
 	} else {
 		w.bind()
@@ -177,7 +180,7 @@ func (w *worker) syncSecret() error {
 	if reflect.DeepEqual(w.written, &current) {
 		return nil
 	}
-	if err = w.runner.writeAccess(w.root(), current); err == nil {
+	if err = writeAccess(w.root(), current); err == nil {
 		w.written = &current
 	}
 	return err
