@@ -116,8 +116,8 @@ spec:
                 properties:
                   credentialsSecretRef:
                     description: |-
-                      credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. On AWS and
-                      GCP, a pool that lists its zones and no subnets needs none.
+                      credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. A pool that
+                      lists its zones needs none on GCP, nor on AWS if it lists no subnets and each zone has workers.
                     properties:
                       name:
                         maxLength: 253
@@ -152,12 +152,19 @@ spec:
                 - name
                 type: object
               deletionPolicy:
-                description: deletionPolicy says what becomes of the MachineSets when
-                  the pool is deleted. By default, Delete.
+                description: |-
+                  deletionPolicy says what becomes of the MachineSets when the pool is deleted. By default those
+                  that it made are deleted, and those that it adopted stay. Delete deletes both, also when their
+                  zone is dropped, and Orphan leaves both.
                 enum:
                 - Delete
                 - Orphan
                 type: string
+              ignoreWorkerSecurity:
+                description: |-
+                  ignoreWorkerSecurity makes new MachineSets without the security settings of the cluster's
+                  workers, such as IMDSv2, disk encryption keys, Secure Boot and confidential computing.
+                type: boolean
               labels:
                 additionalProperties:
                   type: string
@@ -209,7 +216,7 @@ spec:
                         properties:
                           authentication:
                             description: authentication is Required to allow only
-                              IMDSv2.
+                              IMDSv2. By default it is the workers'.
                             enum:
                             - Required
                             - Optional
@@ -225,8 +232,8 @@ spec:
                             minimum: 0
                             type: integer
                           kmsKeyARN:
-                            description: kmsKeyARN is by default the account's key
-                              for EBS.
+                            description: kmsKeyARN is by default the workers' key,
+                              else the account's key for EBS.
                             maxLength: 2048
                             type: string
                           size:
@@ -352,8 +359,7 @@ spec:
                         description: AzureOSDisk is a managed disk.
                         properties:
                           diskEncryptionSet:
-                            description: AzureDiskEncryptionSet names a disk encryption
-                              set.
+                            description: diskEncryptionSet is by default the workers'.
                             properties:
                               name:
                                 maxLength: 255
@@ -420,7 +426,8 @@ spec:
                         - version
                         type: object
                       osImageID:
-                        description: osImageID is an image's resource ID, or publisher:offer:sku:version.
+                        description: |-
+                          osImageID is an image's resource ID, or publisher:offer:sku:version of one without a purchase plan.
                           It wins over osImage.
                         maxLength: 1024
                         type: string
@@ -541,11 +548,12 @@ spec:
                             minimum: 16
                             type: integer
                           diskType:
-                            description: diskType is by default pd-ssd.
+                            description: diskType is by default pd-ssd, or hyperdisk-balanced
+                              for a machine type that refuses that.
                             maxLength: 64
                             type: string
                           encryptionKey:
-                            description: GCPEncryptionKey is a key of the user's own.
+                            description: encryptionKey is by default the workers'.
                             properties:
                               kmsKey:
                                 description: GCPKMSKey names a key in Cloud KMS.
@@ -580,7 +588,7 @@ spec:
                             type: object
                         type: object
                       secureBoot:
-                        description: secureBoot is by default Disabled.
+                        description: secureBoot is by default the workers'.
                         enum:
                         - Enabled
                         - Disabled

@@ -80,7 +80,7 @@ func (p *planner) meetAutoscaler(s *slot, autoscaler *autoscaling.MachineAutosca
 func (p *planner) deleteAutoscalers() {
 	for _, autoscaler := range p.Cluster.MachineAutoscalers {
 		i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.autoscaler == autoscaler })
-		unwanted := i >= 0 && !p.bounded(p.slots[i]) || i < 0 && p.Owns(autoscaler) && !p.held()
+		unwanted := i >= 0 && !p.bounded(p.slots[i]) || i < 0 && p.Owns(autoscaler) && !p.held() && !slices.Contains(p.extra, p.keptWith(autoscaler))
 		if unwanted && !leaving(autoscaler) {
 			p.Changes = append(p.Changes, &Change{Before: autoscaler, Summary: "the pool no longer autoscales its set"})
 		}

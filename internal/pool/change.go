@@ -20,6 +20,8 @@ type Change struct {
 	Summary string
 	// Adopts is true for an update that makes the object the pool's.
 	Adopts bool
+	// LetsGo is true for an update after which it is not.
+	LetsGo bool
 	// Drains is true for the deletion of a set that must stay until its Machines are gone.
 	Drains bool
 	// Done is for whoever makes the change to set.
@@ -52,9 +54,9 @@ func (c *Change) Verb() Verb {
 }
 
 // Mends reports whether the change is safe even if the rest of its plan has
-// failed: it brings nothing new into the pool, and costs no machine.
+// failed: it brings nothing into the pool or out of it, and costs no machine.
 func (c *Change) Mends() bool {
-	if c.Verb() != Update {
+	if c.Verb() != Update || c.LetsGo {
 		return false
 	}
 	switch after := c.After.(type) {

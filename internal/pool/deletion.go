@@ -10,25 +10,34 @@ import (
 // changes and no sets.
 func Deletion(site *Site) *Plan {
 	plan := &Plan{site: site}
-	orphan := site.Pool.Spec.DeletionPolicy == poolv1.OrphanSets
-	// What Hive has labelled meanwhile is no longer the pool's to destroy.
-	leave := func(object Object) bool {
-		if !orphan && object.GetLabels()[HiveLabel] == "" {
+	leave := func(object Object, why string) bool {
+		switch {
+		case site.Pool.Spec.DeletionPolicy == poolv1.OrphanSets:
+			why = "the deletionPolicy is Orphan"
+		case object.GetLabels()[HiveLabel] != "":
+			why = "Hive has labelled it"
+		case why == "":
 			return false
 		}
-		freed := object.DeepCopyObject().(Object) //nolint:forcetypeassert // A copy has its original's type.
-		unmark(freed)
-		plan.Changes = append(plan.Changes, &Change{Before: object, After: freed, Summary: "it stays, without the pool's mark"})
+		plan.Changes = append(plan.Changes, letGo(object, why))
 		return true
 	}
 	const why = "its pool is being deleted"
+	// Autoscalers come first, since only their set's mark tells whether they stay.
 	for _, autoscaler := range site.Cluster.MachineAutoscalers {
-		if site.Owns(autoscaler) && !leaving(autoscaler) && !leave(autoscaler) {
+		if !site.Owns(autoscaler) || leaving(autoscaler) {
+			continue
+		}
+		whyKeep := ""
+		if site.keptWith(autoscaler) != nil {
+			whyKeep = setStays
+		}
+		if !leave(autoscaler, whyKeep) {
 			plan.Changes = append(plan.Changes, &Change{Before: autoscaler, Summary: why})
 		}
 	}
 	for _, set := range site.Cluster.MachineSets {
-		if !site.Owns(set) || leave(set) {
+		if !site.Owns(set) || leave(set, site.whyKeep(set)) {
 			continue
 		}
 		plan.extra = append(plan.extra, set)

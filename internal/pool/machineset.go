@@ -93,7 +93,7 @@ func (p *planner) dress(set *machinev1.MachineSet, s *slot) {
 	template.Labels = mergeLabels(template.Labels, machineLabels, formerMachineLabels)
 	template.Spec.Taints = mergeTaints(template.Spec.Taints, spec.Taints, slices.Concat(former.Taints, status.OwnedTaints))
 
-	m := mark{Zone: s.zone, Unproven: s.unproven, Labels: slices.Sorted(maps.Keys(spec.Labels)), MachineLabels: slices.Sorted(maps.Keys(machineLabels)), Taints: taintIDs(spec.Taints)}
+	m := mark{Zone: s.zone, Origin: p.originFor(s, set), Unproven: s.unproven, Labels: slices.Sorted(maps.Keys(spec.Labels)), MachineLabels: slices.Sorted(maps.Keys(machineLabels)), Taints: taintIDs(spec.Taints)}
 	if p.discovered {
 		m.Discovered = p.zones
 	}

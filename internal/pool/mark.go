@@ -24,6 +24,8 @@ type mark struct {
 
 	// Zone is the one that a set serves, whatever its provider spec is later edited to.
 	Zone string `json:"zone,omitempty"`
+	// Origin decides whether a set that the pool no longer wants is deleted or let go.
+	Origin origin `json:"origin,omitempty"`
 	// Unproven is true for the set of a zone that was added, until it has had a ready machine.
 	Unproven bool `json:"unproven,omitempty"`
 	// Discovered are all of the pool's zones, if they came from the cloud.

@@ -125,7 +125,12 @@ func (p *planner) fillSlots() {
 		}
 	}
 	for _, l := range p.offered {
-		if len(p.zones) > 0 && !slices.Contains(p.zones, l.Zone) {
+		switch {
+		case len(p.zones) == 0 || slices.Contains(p.zones, l.Zone):
+		case len(p.own) > 0:
+			// A set that was let go with its zone must not hold the pool up.
+			p.Notes = append(p.Notes, "MachineSet "+l.set.Name+" is not adopted, since the pool does not list its zone")
+		default:
 			p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSet %s cannot be adopted: it is in zone %q, which the pool does not list. Add the zone, or leave the set out", l.set.Name, l.Zone))
 		}
 	}

@@ -182,10 +182,25 @@ func (p *planner) listChanges() {
 	p.keepAutoscalers()
 	for _, set := range p.extra {
 		if !leaving(set) && !p.spares(set) {
-			p.Changes = append(p.Changes, deleteSet(p.Cluster, set, "its zone is no longer the pool's"))
+			p.dropSet(set)
 		}
 	}
 	p.releaseSpareLeases()
+}
+
+func (p *planner) dropSet(set *machinev1.MachineSet) {
+	const dropped = "its zone is no longer the pool's"
+	why := p.whyKeep(set)
+	if why == "" {
+		p.Changes = append(p.Changes, deleteSet(p.Cluster, set, dropped))
+		return
+	}
+	for _, autoscaler := range p.Cluster.MachineAutoscalers {
+		if targets(autoscaler, set.Name) && p.Owns(autoscaler) && !p.assigned(autoscaler) && !leaving(autoscaler) {
+			p.Changes = append(p.Changes, letGo(autoscaler, setStays))
+		}
+	}
+	p.Changes = append(p.Changes, letGo(set, dropped+", and "+why))
 }
 
 // sortObjects puts the sets first, in the order of their zones.

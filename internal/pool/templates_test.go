@@ -30,14 +30,14 @@ func TestAWSCopiesFromTheInstallersWorkers(t *testing.T) {
 	r.AddSet("c-worker-arm-b", 1, "{kind: AWSMachineProviderConfig, ami: {id: arm}, subnet: {id: in-b}, userDataSecret: {name: arm}, placement: {availabilityZone: b}}")
 	r.AddSet("c-worker-a", 1, `{kind: AWSMachineProviderConfig, ami: {id: worker}, subnet: {id: in-a}, placement: {availabilityZone: a}, spotMarketOptions: {},
 		iamInstanceProfile: {id: ours}, securityGroups: [{id: sg-1}], tags: [{name: team, value: a}], userDataSecret: {name: managed}}`)
-	r.Sync(awsPool(r, "p", "a, b, c", ""))
+	r.Sync(awsPool(r, "p", "a, b", ""))
 	const common = `ami: {id: worker}, iamInstanceProfile: {id: ours}, securityGroups: [{id: sg-1}], userDataSecret: {name: managed}, spotMarketOptions: null, loadBalancers: null,
 		tags: [{name: kubernetes.io/cluster/c, value: owned}, {name: team, value: a}], `
 	wantFields(r, "c-p-a", "{"+common+"subnet: {id: in-a}}")
 	wantFields(r, "c-p-b", "{"+common+"subnet: {id: in-b}}")
-	wantFields(r, "c-p-c", "{"+common+"subnet: {filters: [{name: 'tag:Name', values: [c-private-c, c-subnet-private-c]}]}}")
 
 	// Its subnets are named by ID, so a zone without workers has none.
+	r.WantHeld(awsPool(r, "listed", "c", ""), poolv1.NoSubnetForAvailabilityZoneReason, "zone c")
 	r.Answer.Zones = []string{"a", "b", "d"}
 	r.Want(awsPool(r, "q", "", ""), "create MachineSet q-a", "create MachineSet q-b")
 }
@@ -99,7 +99,8 @@ func TestAnAzurePoolAlwaysHasAnImage(t *testing.T) {
 		{"", "V2", byID(gallery + "c-gen2/versions/1")},
 		{"", "V1", byID(gallery + "c/versions/1")},
 		{"osImageID: /subscriptions/s/resourceGroups/g/images/i, osImage: {publisher: p, offer: o, sku: s, version: v}", "V1", byID("/resourceGroups/g/images/i")},
-		{"osImageID: 'p:o:s:v'", "V2", "{resourceID: '', publisher: p, offer: o, sku: s, version: v, type: MarketplaceWithPlan}"},
+		{"osImageID: 'p:o:s:v'", "V2", "{resourceID: '', publisher: p, offer: o, sku: s, version: v, type: MarketplaceNoPlan}"},
+		{"osImage: {publisher: p, offer: o, sku: s, version: v}", "V2", "{resourceID: '', publisher: p, offer: o, sku: s, version: v, type: MarketplaceWithPlan}"},
 		{"osImage: {publisher: p, offer: o, sku: s, version: v, plan: NoPurchasePlan}", "V2", "{resourceID: '', publisher: p, offer: o, sku: s, version: v, type: MarketplaceNoPlan}"},
 	} {
 		r := onAzure(t, "image: {resourceID: "+gallery+"c-gen2/versions/1}")

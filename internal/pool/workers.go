@@ -37,6 +37,8 @@ type Model[Spec any] struct {
 	Zone string
 	// Installed is true if the installer made it. Others may be special in any way.
 	Installed bool
+	// Generated is true if a pool made it, so that what it names may be a guess.
+	Generated bool
 }
 
 // Models are in order of preference.
@@ -53,14 +55,14 @@ type Survey[Spec any] struct {
 // and how the names of its region's sets in that zone end.
 func TakeSurvey[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zone, suffix string)) Survey[Spec] {
 	var survey Survey[Spec]
-	add := func(setName string, labels map[string]string, provider machinev1.ProviderSpec) {
+	add := func(setName string, labels map[string]string, provider machinev1.ProviderSpec, generated bool) {
 		spec, ok := Decode[Spec](provider, kind)
 		if !ok {
 			return
 		}
 		zone, suffix := locate(spec)
 		stem := strings.TrimSuffix(strings.TrimPrefix(setName, cluster.ID()+"-"), "-"+suffix)
-		model := Model[Spec]{Spec: spec, Zone: zone, Installed: stem == WorkerName || stem == WorkerCharacter}
+		model := Model[Spec]{Spec: spec, Zone: zone, Installed: stem == WorkerName || stem == WorkerCharacter, Generated: generated}
 		switch {
 		case isMaster(labels):
 			survey.Masters = append(survey.Masters, model)
@@ -69,11 +71,12 @@ func TakeSurvey[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zon
 		}
 	}
 	for _, set := range cluster.MachineSets {
-		add(set.Name, set.Spec.Template.Labels, set.Spec.Template.Spec.ProviderSpec)
+		m, _ := markOf(set)
+		add(set.Name, set.Spec.Template.Labels, set.Spec.Template.Spec.ProviderSpec, m.Origin == created)
 	}
 	for _, machine := range cluster.Machines {
 		if set := machine.Labels[SetLabel]; named(cluster.MachineSets, set) == nil {
-			add(set, machine.Labels, machine.Spec.ProviderSpec)
+			add(set, machine.Labels, machine.Spec.ProviderSpec, false)
 		}
 	}
 	slices.SortStableFunc(survey.Workers, func(a, b Model[Spec]) int { return prefer(a.Installed, b.Installed) })

@@ -103,6 +103,8 @@ func (c poolCase) run(t *testing.T) {
 	}
 	r := planrig.New(t, poolPlatforms[in.Platform].name, in.InfraID, in.Region)
 	r.Answer.Zones = slices.Concat(in.CloudZones, in.Zones)
+	// Hive deletes a set that it did not make, and a pool does so only if told.
+	p.Spec.DeletionPolicy = poolv1.DeleteSets
 	in.prepare(r, p)
 
 	plan := r.Sync(p)

@@ -79,7 +79,7 @@ type AWSRootVolume struct {
 	// +kubebuilder:validation:Minimum=0
 	IOPS int32 `json:"iops,omitempty"`
 
-	// kmsKeyARN is by default the account's key for EBS.
+	// kmsKeyARN is by default the workers' key, else the account's key for EBS.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	KMSKeyARN string `json:"kmsKeyARN,omitempty"`
@@ -95,7 +95,7 @@ type AWSSpotMarketOptions struct {
 
 // AWSMetadataService configures the instance metadata service.
 type AWSMetadataService struct {
-	// authentication is Required to allow only IMDSv2.
+	// authentication is Required to allow only IMDSv2. By default it is the workers'.
 	// +optional
 	// +kubebuilder:validation:Enum=Required;Optional
 	Authentication string `json:"authentication,omitempty"`

@@ -28,7 +28,8 @@ type AzurePlatform struct {
 	// +optional
 	OSImage *AzureOSImage `json:"osImage,omitempty"`
 
-	// osImageID is an image's resource ID, or publisher:offer:sku:version. It wins over osImage.
+	// osImageID is an image's resource ID, or publisher:offer:sku:version of one without a purchase plan.
+	// It wins over osImage.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="self == '' || self.matches('(?i)^(/subscriptions/[^/]+)?/resourceGroups/.+$') || self.matches('^[^:/]+(:[^:/]+){3}$')",message="give a resource ID that starts with /subscriptions/ or /resourceGroups/, or publisher:offer:sku:version"
@@ -71,6 +72,7 @@ type AzureOSDisk struct {
 	// +kubebuilder:validation:Enum=Standard_LRS;Premium_LRS;StandardSSD_LRS
 	DiskType string `json:"diskType,omitempty"`
 
+	// diskEncryptionSet is by default the workers'.
 	// +optional
 	DiskEncryptionSet *AzureDiskEncryptionSet `json:"diskEncryptionSet,omitempty"`
 }

@@ -29,7 +29,7 @@ type GCPPlatform struct {
 	// +kubebuilder:validation:MaxLength=255
 	NetworkProjectID string `json:"networkProjectID,omitempty"`
 
-	// secureBoot is by default Disabled.
+	// secureBoot is by default the workers'.
 	// +optional
 	// +kubebuilder:validation:Enum=Enabled;Disabled
 	SecureBoot string `json:"secureBoot,omitempty"`
@@ -61,7 +61,7 @@ type GCPPlatform struct {
 
 // GCPOSDisk is the boot disk.
 type GCPOSDisk struct {
-	// diskType is by default pd-ssd.
+	// diskType is by default pd-ssd, or hyperdisk-balanced for a machine type that refuses that.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	DiskType string `json:"diskType,omitempty"`
@@ -72,6 +72,7 @@ type GCPOSDisk struct {
 	// +kubebuilder:validation:Maximum=65536
 	DiskSizeGB int32 `json:"diskSizeGB,omitempty"`
 
+	// encryptionKey is by default the workers'.
 	// +optional
 	EncryptionKey *GCPEncryptionKey `json:"encryptionKey,omitempty"`
 }

@@ -83,6 +83,11 @@ type RemoteMachinePoolSpec struct {
 	// +required
 	Platform Platform `json:"platform"`
 
+	// ignoreWorkerSecurity makes new MachineSets without the security settings of the cluster's
+	// workers, such as IMDSv2, disk encryption keys, Secure Boot and confidential computing.
+	// +optional
+	IgnoreWorkerSecurity bool `json:"ignoreWorkerSecurity,omitempty"`
+
 	// adoptExisting lets the pool take over MachineSets that have the names that it would give its
 	// own, and the MachineAutoscalers of its sets.
 	// +optional
@@ -97,7 +102,9 @@ type RemoteMachinePoolSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	AdoptMachineSets []string `json:"adoptMachineSets,omitempty"`
 
-	// deletionPolicy says what becomes of the MachineSets when the pool is deleted. By default, Delete.
+	// deletionPolicy says what becomes of the MachineSets when the pool is deleted. By default those
+	// that it made are deleted, and those that it adopted stay. Delete deletes both, also when their
+	// zone is dropped, and Orphan leaves both.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
@@ -107,7 +114,7 @@ type RemoteMachinePoolSpec struct {
 type DeletionPolicy string
 
 const (
-	// DeleteSets deletes them, and waits until their Machines are gone.
+	// DeleteSets deletes them, adopted ones too, and waits until their Machines are gone.
 	DeleteSets DeletionPolicy = "Delete"
 	// OrphanSets leaves them and their autoscalers running, without the pool's marks.
 	OrphanSets DeletionPolicy = "Orphan"
@@ -119,8 +126,8 @@ type ClusterReference struct {
 	// +required
 	KubeconfigSecretRef LocalReference `json:"kubeconfigSecretRef"`
 
-	// credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. On AWS and
-	// GCP, a pool that lists its zones and no subnets needs none.
+	// credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. A pool that
+	// lists its zones needs none on GCP, nor on AWS if it lists no subnets and each zone has workers.
 	// +optional
 	CredentialsSecretRef *LocalReference `json:"credentialsSecretRef,omitempty"`
 }

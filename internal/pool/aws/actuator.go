@@ -75,7 +75,10 @@ func (a actuator) subnetNames(zone string) []string {
 }
 
 func (a actuator) Suffices(answer *poolv1.CloudAnswer, zone string) bool {
-	return len(a.settings.Subnets) == 0 || a.listedSubnet(answer, zone) != nil
+	if len(a.settings.Subnets) == 0 {
+		return !a.mayFindSubnet(answer, zone)
+	}
+	return a.listedSubnet(answer, zone) != nil
 }
 
 func (a actuator) listedSubnet(answer *poolv1.CloudAnswer, zone string) *poolv1.Subnet {
@@ -108,8 +111,15 @@ func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
 func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
 	workers, listed := a.survey().Workers, a.settings.Subnets
 	answer := &poolv1.CloudAnswer{Zones: workers.Zones()}
+	var notes []string
 	if len(listed) == 0 {
-		return answer, nil, nil
+		for _, zone := range a.settings.Zones {
+			if a.mayFindSubnet(nil, zone) {
+				answer.Subnets = append(answer.Subnets, poolv1.Subnet{Zone: zone})
+				notes = append(notes, "only AWS knows whether the installer made a subnet in "+zone+"; the pool asks, and makes no set if it did not")
+			}
+		}
+		return answer, notes, nil
 	}
 	unplaced, empty := slices.Clone(listed), []string{}
 	for _, zone := range a.settings.Zones {
@@ -129,7 +139,6 @@ func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
 	if len(empty) > 0 && len(listed) != len(a.settings.Zones) {
 		return nil, nil, pool.Problemf(poolv1.NoSubnetForAvailabilityZoneReason, "only AWS knows which subnet is the private one of %s: to plan offline, list only the private subnets, in the order of the zones", strings.Join(empty, ", "))
 	}
-	var notes []string
 	for i, zone := range empty {
 		answer.Subnets = append(answer.Subnets, poolv1.Subnet{ID: unplaced[i], Zone: zone})
 		notes = append(notes, "only AWS knows where a subnet is; going by their order, "+unplaced[i]+" is in "+zone)

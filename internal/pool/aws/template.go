@@ -60,6 +60,9 @@ func (a actuator) Template(answer *poolv1.CloudAnswer, zone string) (pool.Templa
 	if service := a.settings.MetadataService; service != nil {
 		spec.MetadataServiceOptions.Authentication = machinev1.MetadataServiceAuthentication(service.Authentication)
 	}
+	if err := a.secure(spec, workers); err != nil {
+		return pool.Template{}, err
+	}
 	return pool.Template{Role: a.Pool.Spec.Name, ProviderSpec: spec}, nil
 }
 
@@ -82,23 +85,6 @@ func (a actuator) image(workers pool.Models[providerSpec]) (reference, error) {
 		}
 	}
 	return reference{}, pool.Problemf(poolv1.UnsupportedConfigurationReason, "the cluster has no MachineSet or Machine whose image could be copied: create the pool again with spec.platform.aws.amiID")
-}
-
-func (a actuator) subnet(answer *poolv1.CloudAnswer, zone string) (reference, error) {
-	if len(a.settings.Subnets) > 0 {
-		if subnet := a.listedSubnet(answer, zone); subnet != nil {
-			return reference{ID: &subnet.ID}, nil
-		}
-		return reference{}, noSubnet(zone)
-	}
-	if copied := a.survey().Workers.In(zone).Best().Subnet; isSet(copied) {
-		return copied, nil
-	}
-	return named(a.subnetNames(zone)...), nil
-}
-
-func noSubnet(zone string) *pool.Problem {
-	return pool.Problemf(poolv1.NoSubnetForAvailabilityZoneReason, "none of spec.platform.aws.subnets is a private one in zone %s: correct the zones and subnets", zone)
 }
 
 func (a actuator) securityGroups(workers pool.Models[providerSpec], subnet *poolv1.Subnet) ([]reference, error) {

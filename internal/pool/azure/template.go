@@ -45,6 +45,9 @@ func (a actuator) Template(answer *poolv1.CloudAnswer, zone string) (pool.Templa
 		CredentialsSecret:     cmp.Or(model.CredentialsSecret, &corev1.SecretReference{Name: "azure-cloud-credentials", Namespace: pool.Namespace}),
 	}
 	a.connect(spec, workers)
+	if err := a.secure(spec, workers, answer.HyperVGenerations); err != nil {
+		return pool.Template{}, err
+	}
 	return pool.Template{Role: pool.WorkerName, LabelSet: true, ProviderSpec: spec}, nil
 }
 
@@ -91,10 +94,11 @@ func (a actuator) image(workers pool.Models[providerSpec], generations []string)
 		return machinev1.Image{ResourceID: id[start:]}
 	}
 	if urn := strings.Split(id, ":"); len(urn) == 4 {
-		return machinev1.Image{Publisher: urn[0], Offer: urn[1], SKU: urn[2], Version: urn[3], Type: a.marketplaceType()}
+		// As under Hive. Azure refuses a plan for an image that has none, such as OpenShift's own.
+		return machinev1.Image{Publisher: urn[0], Offer: urn[1], SKU: urn[2], Version: urn[3], Type: machinev1.AzureImageTypeMarketplaceNoPlan}
 	}
 	if image := a.settings.OSImage; image != nil {
-		return machinev1.Image{Publisher: image.Publisher, Offer: image.Offer, SKU: image.SKU, Version: image.Version, Type: a.marketplaceType()}
+		return machinev1.Image{Publisher: image.Publisher, Offer: image.Offer, SKU: image.SKU, Version: image.Version, Type: marketplaceType(image)}
 	}
 
 	cluster := a.Cluster.ID()
@@ -112,8 +116,8 @@ func (a actuator) image(workers pool.Models[providerSpec], generations []string)
 	return image
 }
 
-func (a actuator) marketplaceType() machinev1.AzureImageType {
-	if image := a.settings.OSImage; image != nil && image.Plan == "NoPurchasePlan" {
+func marketplaceType(image *poolv1.AzureOSImage) machinev1.AzureImageType {
+	if image.Plan == "NoPurchasePlan" {
 		return machinev1.AzureImageTypeMarketplaceNoPlan
 	}
 	return machinev1.AzureImageTypeMarketplaceWithPlan

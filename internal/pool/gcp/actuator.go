@@ -3,6 +3,7 @@ package gcp
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -78,11 +79,13 @@ func (a actuator) Question() (pool.Question, error) {
 
 func (actuator) Suffices(*poolv1.CloudAnswer, string) bool { return true }
 
+// Zones leaves out AI zones, such as us-central1-ai1a, which are for accelerators.
 func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
-	if len(answer.Zones) == 0 {
+	zones := slices.DeleteFunc(slices.Clone(answer.Zones), func(zone string) bool { return strings.Contains(zone, "-ai") })
+	if len(zones) == 0 {
 		return nil, pool.Problemf(poolv1.NoZonesReason, "GCP offers no zones in %s: list them in spec.platform.gcp.zones", a.region())
 	}
-	return answer.Zones, nil
+	return zones, nil
 }
 
 func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {

@@ -47,8 +47,8 @@ func (a actuator) Template(_ *poolv1.CloudAnswer, zone string) (pool.Template, e
 		UserDataSecret:    cmp.Or(installed.UserDataSecret, &corev1.LocalObjectReference{Name: pool.DefaultUserData}),
 		CredentialsSecret: cmp.Or(model.CredentialsSecret, &corev1.LocalObjectReference{Name: "gcp-cloud-credentials"}),
 	}
-	if a.settings.SecureBoot == string(machinev1.SecureBootPolicyEnabled) {
-		spec.ShieldedInstanceConfig.SecureBoot = machinev1.SecureBootPolicyEnabled
+	if err := a.secure(spec, workers); err != nil {
+		return pool.Template{}, err
 	}
 	for _, tag := range a.settings.UserTags {
 		spec.ResourceManagerTags = append(spec.ResourceManagerTags, machinev1.ResourceManagerTag{ParentID: tag.ParentID, Key: tag.Key, Value: tag.Value})
@@ -65,11 +65,22 @@ func bootDisk(spec *providerSpec) machinev1.GCPDisk {
 	return machinev1.GCPDisk{}
 }
 
+// hyperdiskOnly matches the machine types that refuse pd-ssd: all from the fourth generation on,
+// bare metal, H3 and A3 Ultra.
+var hyperdiskOnly = regexp.MustCompile(`^[a-z]([4-9]|[1-9][0-9])[a-z]*-|^h3-|^a3-ultra|-metal$`)
+
+func defaultDiskType(machineType string) string {
+	if hyperdiskOnly.MatchString(machineType) {
+		return "hyperdisk-balanced"
+	}
+	return "pd-ssd"
+}
+
 func (a actuator) disk(workers pool.Models[providerSpec]) (*machinev1.GCPDisk, error) {
 	const defaultSizeGB = 128
 	settings := a.settings.OSDisk
 	disk := &machinev1.GCPDisk{
-		AutoDelete: true, Boot: true, Type: cmp.Or(settings.DiskType, "pd-ssd"), SizeGB: int64(cmp.Or(settings.DiskSizeGB, defaultSizeGB)),
+		AutoDelete: true, Boot: true, Type: cmp.Or(settings.DiskType, defaultDiskType(a.settings.InstanceType)), SizeGB: int64(cmp.Or(settings.DiskSizeGB, defaultSizeGB)),
 		Labels: bootDisk(workers.Installed().Best()).Labels,
 		Image: cmp.Or(a.Pool.Annotations[poolv1.ImageAnnotation],
 			pool.First(slices.Concat(workers, a.survey().Masters), func(spec *providerSpec) string { return bootDisk(spec).Image })),

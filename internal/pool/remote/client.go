@@ -2,6 +2,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -28,7 +29,6 @@ const (
 	// writeTimeout outlasts the cluster's admission webhooks, which may hang and then let a write pass.
 	writeTimeout = 35 * time.Second
 	listTimeout  = 30 * time.Second
-	fieldManager = "nodeyard"
 )
 
 // resource is a kind that is watched.
@@ -87,12 +87,14 @@ type api struct {
 
 func newAPI(config *rest.Config) (*api, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 50, 100, fieldManager, rest.NoWarnings{}
+	config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 50, 100, pool.FieldManager, rest.NoWarnings{}
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	web, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, pool.Problemf(poolv1.KubeconfigInvalidReason, "the kubeconfig has a certificate or key that cannot be used: correct it")
 	}
-	web.CheckRedirect = backend.NoRedirect
+	// Without credentials, client-go returns the client that the whole process shares.
+	web = &http.Client{Transport: limited{cmp.Or(web.Transport, http.DefaultTransport)}, CheckRedirect: backend.NoRedirect}
 	kube, err := client.NewWithWatch(config, client.Options{Scheme: pool.Scheme, Mapper: mapper, HTTPClient: web})
 	return &api{kube: kube, web: web, server: config.Host}, err
 }
@@ -161,7 +163,7 @@ func (a *api) apply(ctx context.Context, change *pool.Change) error {
 		if err != nil {
 			return err
 		}
-		return a.kube.Create(ctx, manifest, client.FieldOwner(fieldManager))
+		return a.kube.Create(ctx, manifest, client.FieldOwner(pool.FieldManager))
 	case pool.Delete:
 		propagation := metav1.DeletePropagationBackground
 		if change.Drains {
@@ -170,12 +172,16 @@ func (a *api) apply(ctx context.Context, change *pool.Change) error {
 		seen := client.Preconditions{UID: new(change.Before.GetUID()), ResourceVersion: new(change.Before.GetResourceVersion())}
 		return client.IgnoreNotFound(a.kube.Delete(ctx, change.Before, seen, client.PropagationPolicy(propagation)))
 	default:
-		return a.kube.Patch(ctx, change.After, client.MergeFromWithOptions(change.Before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(fieldManager))
+		return a.kube.Patch(ctx, change.After, client.MergeFromWithOptions(change.Before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(pool.FieldManager))
 	}
 }
 
 // explain quotes nothing that the server said, since a kubeconfig can name any server.
 func (a *api) explain(verb, kind string, err error) *pool.Problem {
+	if excess, ok := errors.AsType[excessError](err); ok {
+		return pool.Problemf(poolv1.ClusterUnreachableReason, "the cluster at %s sends %s for its %s objects, which is more than a pool reads: check that the kubeconfig names the right server, and delete any such objects that are not needed",
+			a.server, excess, kind)
+	}
 	status := statusOf(err)
 	switch status {
 	case 0:

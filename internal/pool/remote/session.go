@@ -94,8 +94,7 @@ func (s *session) probe(ctx context.Context) error {
 
 func (s *session) follow(ctx context.Context, r *resource) error {
 	for {
-		reflector := cache.NewReflectorWithOptions(s.source(r), r.example, &store{session: s, resource: r}, cache.ReflectorOptions{})
-		verb, err := "list", reflector.ListAndWatchWithContext(ctx)
+		verb, err := "list", s.listAndWatch(ctx, r)
 		if failed, ok := errors.AsType[watchError](err); ok {
 			verb, err = "watch", failed.cause
 		}
@@ -113,6 +112,18 @@ func (s *session) follow(ctx context.Context, r *resource) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// listAndWatch returns nil if it is time to list afresh.
+func (s *session) listAndWatch(ctx context.Context, r *resource) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	m := &meter{relist: stop, fail: func(err error) { s.fail(s.explain("watch", r.kind(), err)) }}
+	reflector := cache.NewReflectorWithOptions(s.source(r), r.example, &store{session: s, resource: r}, cache.ReflectorOptions{})
+	if err := reflector.ListAndWatchWithContext(m.into(ctx)); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 func (s *session) lack(r *resource, why *pool.Problem) {

@@ -46,7 +46,10 @@ func (*store) Resync() error { return nil }
 // trim drops what is large and never read.
 func trim(item any) pool.Object {
 	object := item.(pool.Object) //nolint:forcetypeassert // The reflector has checked it.
-	object.SetManagedFields(nil)
+	// Those of a set can tell who made it.
+	if _, isSet := object.(*machinev1.MachineSet); !isSet {
+		object.SetManagedFields(nil)
+	}
 	if machine, ok := object.(*machinev1.Machine); ok {
 		machine.Annotations = nil
 		machine.Status = machinev1.MachineStatus{ErrorReason: machine.Status.ErrorReason, ErrorMessage: machine.Status.ErrorMessage}
