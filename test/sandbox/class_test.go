@@ -89,6 +89,13 @@ func (u user) wantAllHealthChecked() {
 			u.Errorf("the health check %s names %+v, which is no RebootRemediationTemplate here", check.Name, ref)
 		}
 	}
+	u.wantAllDrainedInFull()
+}
+
+func (u user) wantAllDrainedInFull() {
+	u.Helper()
+	var machines clusterv1.MachineList
+	u.must(u.kube.List(u.Context(), &machines, client.InNamespace(u.namespace)))
 	for _, machine := range machines.Items {
 		if d := machine.Spec.Deletion; ptr.Deref(d.NodeDrainTimeoutSeconds, 0) != 0 || ptr.Deref(d.NodeVolumeDetachTimeoutSeconds, 0) != 0 {
 			u.Errorf("%s would give up on its drain or its volumes", machine.Name)

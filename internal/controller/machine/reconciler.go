@@ -3,6 +3,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -157,7 +158,7 @@ func (p *pass[S]) run(ctx context.Context) (outcome, error) {
 	case p.finished():
 		result, err := p.observe(ctx)
 		p.noteRebootFailing(err)
-		return result, err
+		return result, cmp.Or(p.endDrainOfDeadNode(ctx, result), err)
 	case p.machine.Binding().ProviderID != "":
 		return p.adopt(ctx)
 	default:
