@@ -160,3 +160,12 @@ func TestAnUnsetListIsEmpty(t *testing.T) {
 		}
 	})
 }
+
+func TestBothClassesInstallKubernetesAlikeOnHivelocity(t *testing.T) {
+	script := regexp.MustCompile(`(?s)#!/bin/sh.*systemctl enable containerd kubelet`)
+	classes := readAll(t, "templates/clusterclass-*.yaml")
+	own, mixed := script.FindString(classes["templates/clusterclass-nodeyard-hivelocity.yaml"]), script.FindString(classes["templates/clusterclass-nodeyard-mixed.yaml"])
+	if own == "" || own != mixed {
+		t.Errorf("the scripts differ:\n%s\n%s", own, mixed)
+	}
+}

@@ -1,7 +1,7 @@
 # A cluster of the class nodeyard-mixed, with WORKER_MACHINE_COUNT workers on each of the four back
 # ends. Remove the workers, Secret and variables of any that you lack.
 # It uses, and ERASES, devices at Hivelocity that have the tags caphv-use=allow and
-# caphvlabel:deviceType=TYPE. Their images have no Kubernetes: fill in hivelocityInstallScript.
+# caphvlabel:deviceType=TYPE.
 # A size of 0 or an empty text leaves the setting to the class.
 apiVersion: v1
 kind: Secret
@@ -132,12 +132,12 @@ spec:
       - name: hivelocityMachine
         value:
           image: |-
-            ${HIVELOCITY_IMAGE}
+            ${HIVELOCITY_IMAGE:=Ubuntu 24.04}
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"
           sshKey: |-
             ${HIVELOCITY_SSH_KEY}
-      - name: hivelocityInstallScript
-        value: "# Install a container runtime, kubelet and kubeadm here."
+      - name: hivelocityInstallOnUbuntu
+        value: true
       - name: kubemarkMachine
         value:
           runtime: !!str ${KUBEMARK_RUNTIME:=""}

@@ -373,6 +373,15 @@ spec:
             Shell commands that install a container runtime, kubelet and kubeadm, which Hivelocity's
             images lack. They run before kubeadm.
           type: string
+    - name: hivelocityInstallOnUbuntu
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: >-
+            Installs containerd and Kubernetes on Hivelocity's Ubuntu, unless there is a
+            hivelocityInstallScript. It has no default, since one would replace the machines of the
+            clusters that run.
+          type: boolean
     - name: kubemarkMachine
       required: false
       schema:
@@ -676,7 +685,7 @@ spec:
     - name: hivelocityInstallScript
       enabledIf: "{{ if .hivelocityInstallScript }}true{{ end }}"
       definitions:
-        - selector:
+        - selector: &hivelocityWorkers
             apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
             kind: KubeadmConfigTemplate
             matchResources:
@@ -686,6 +695,62 @@ spec:
             - op: add
               path: /spec/template/spec/preKubeadmCommands/-
               valueFrom: {variable: hivelocityInstallScript}
+    - name: hivelocityInstallOnUbuntu
+      enabledIf: "{{ if and .hivelocityInstallOnUbuntu (not .hivelocityInstallScript) }}true{{ end }}"
+      definitions:
+        - selector: *hivelocityWorkers
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/files
+              value:
+                - path: /usr/local/sbin/install-kubernetes
+                  owner: root:root
+                  permissions: "0700"
+                  content: |
+                    #!/bin/sh
+                    # Installs containerd and one version of Kubernetes, such as v1.34.3, on Ubuntu 20.04 or later.
+                    set -eu
+                    version=$(echo "$1" | tr -d v)
+                    repository='https://pkgs.k8s.io/core:/stable:'/v$(echo "$version" | cut -d. -f1,2)/deb
+
+                    printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
+                    modprobe --all overlay br_netfilter
+                    printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
+                    sysctl --load /etc/sysctl.d/90-kubernetes.conf
+
+                    # During a first boot, the network may be late, and unattended upgrades may hold apt's locks.
+                    patiently() {
+                      for try in $(seq 30); do
+                        "$@" && return
+                        sleep 10
+                      done
+                      return 1
+                    }
+                    export DEBIAN_FRONTEND=noninteractive
+                    patiently apt-get --option APT::Update::Error-Mode=any update
+                    patiently apt-get --yes install --no-install-recommends ca-certificates curl
+                    mkdir -p /etc/apt/keyrings
+                    patiently curl --fail --silent --show-error --location --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
+                    echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
+                    patiently apt-get --option APT::Update::Error-Mode=any update
+                    patiently apt-get --yes install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+                    # Machines are replaced, never upgraded in place.
+                    apt-mark hold containerd kubelet kubeadm kubectl
+
+                    mkdir -p /etc/containerd
+                    cat >/etc/containerd/config.toml <<END
+                    version = 2
+                    [plugins."io.containerd.grpc.v1.cri"]
+                    sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+                    [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+                    runtime_type = "io.containerd.runc.v2"
+                    options = { SystemdCgroup = true }
+                    END
+                    systemctl restart containerd
+                    systemctl enable containerd kubelet
+            - op: add
+              path: /spec/template/spec/preKubeadmCommands/-
+              value: /usr/local/sbin/install-kubernetes {{ ds.meta_data.kubernetes_version }}
     - name: kubemarkMachine.runtime
       enabledIf: "{{ if .kubemarkMachine.runtime }}true{{ end }}"
       definitions:

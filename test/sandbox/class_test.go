@@ -47,6 +47,8 @@ func (c *classCluster) create(u user) {
 	u.awaitNodes(c.name, mixedMachines)
 	u.awaitClassRollout(c.name)
 	u.wantAllHealthChecked()
+	u.wantText(u.sh("kubectl get -n $NS kubeadmconfigs -l %s=hivelocity -o jsonpath={.items[0].spec}", clusterv1.ClusterTopologyMachineDeploymentNameLabel),
+		"apt-mark hold", "install-kubernetes {{ ds.meta_data.kubernetes_version }}")
 }
 
 // render adds a pool, which the sandbox's second Proxmox token needs.
