@@ -234,13 +234,11 @@ func TestMaasTheOtherHostIsUsedWhenTheSmallerAlwaysFails(t *testing.T) {
 }
 
 func TestMaasAFailureWithNoOtherHostKeepsItsReason(t *testing.T) {
-	onMaas(t, 1, func(m *world.Maas) { m.Site.Hosts[0].Faults.Deploy = "Installation failed" }, func(w *world.World, maas *world.Maas) {
+	onMaas(t, 1, func(m *world.Maas) { m.Site.Hosts[0].Faults.Deploy = "Installation failed" }, func(w *world.World, _ *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker")
 		w.Pass(time.Hour)
-		wantText(w, machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeployFailed"), "Installation failed", "no free host")
+		wantText(w, machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeployFailed"), "Installation failed", "No attempt is left")
 		wantInstances(w)
-		maas.Edit(func(site *simmaas.Site) { site.AddHost() })
-		machine.AwaitRunning()
 	})
 }
 

@@ -149,7 +149,7 @@ type MachineClaim struct {
 	// +optional
 	Final bool `json:"final,omitempty"`
 
-	// failedAttempts lists the instances that failed and were released. They are not picked again.
+	// failedAttempts lists the instances that failed and were released. One is picked again only if nothing else fits.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32

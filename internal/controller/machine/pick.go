@@ -2,12 +2,12 @@ package machine
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/reservation"
 )
 
@@ -55,7 +55,15 @@ func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], c
 		if err != nil {
 			return err
 		}
-		choice, err := driver.Pick(ctx, p.requestFor(*claim), others)
+		untried := others
+		untried.Hold = func(id string) bool {
+			return others.Hold(id) || slices.ContainsFunc(claim.FailedAttempts, func(a infrav1.FailedAttempt) bool { return a.ID == id })
+		}
+		choice, err := driver.Pick(ctx, p.requestFor(*claim), untried)
+		// What has failed is tried again if nothing else fits, as when the spec names it.
+		if backend.Is(err, backend.NoCapacity) && len(claim.FailedAttempts) > 0 {
+			choice, err = driver.Pick(ctx, p.requestFor(*claim), others)
+		}
 		if err != nil {
 			return err
 		}
@@ -87,9 +95,6 @@ func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (b
 		others.Peers = append(others.Peers, h.Peer)
 	}
 	for _, attempt := range failed {
-		if holdings[attempt.ID].holder == "" {
-			holdings[attempt.ID] = holding{holder: kinds.Holder(p.machine)}
-		}
 		others.FailedHosts = append(others.FailedHosts, attempt.Host)
 	}
 	return others, nil

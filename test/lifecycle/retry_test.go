@@ -1,0 +1,48 @@
+package lifecycle_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/test/world"
+)
+
+func TestTheOnlyCandidateIsTriedAgainAfterAFailure(t *testing.T) {
+	onEachBackend(t, 1, func(w *world.World) {
+		cluster := w.ReadyCluster()
+		w.Rig.FailNext(1, "once")
+		machine := cluster.NewMachine("worker")
+		w.Await("the failure", func() bool { return w.HasEvent("once") })
+		w.Rig.FailNext(0, "")
+		machine.AwaitRunning()
+		want(w, "attempts used", attemptsUsed(machine), 1)
+		wantInstances(w, machine.ID())
+	}, machinesCompete)
+}
+
+func TestTheOnlyCandidateIsNotTriedForEver(t *testing.T) {
+	onEachBackend(t, 1, func(w *world.World) {
+		cluster := w.ReadyCluster()
+		w.Rig.FailNext(10, "no disk in it")
+		machine := cluster.NewMachine("worker")
+		w.Await("the machine to fail", func() bool { return machine.Infra().SharedStatus().Phase == infrav1.MachineFailed })
+		w.Pass(time.Hour)
+		want(w, "attempts used", attemptsUsed(machine), 3)
+		wantInstances(w)
+	}, machinesCompete)
+}
+
+func TestProxmoxAPinnedVMIDIsTriedAgainAfterAFailedStart(t *testing.T) {
+	onEachProxmox(t, 2, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		p.FailNext(1, "start failed: QEMU exited with code 1")
+		machine := cluster.NewMachine("worker", vmWith(func(s *vmSettings) { s.VirtualMachineID = 5835 }))
+		w.Await("the machine to run, or to give up", func() bool {
+			return machine.Infra().Binding().ProviderID != "" || strings.Contains(machine.Ready().Message, "is taken")
+		})
+		want(w, "the VMID of a machine that says "+machine.Ready().Message, machine.ID(), "5835")
+		want(w, "attempts used", attemptsUsed(machine), 1)
+	})
+}
