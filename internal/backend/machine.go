@@ -49,6 +49,9 @@ type Machine[S any] struct {
 	Object metav1.OwnerReference
 	// Deleted is when the machine's deletion was asked for, or zero.
 	Deleted time.Time
+	// Fencing is true while others wait for a hung machine's power to go, so that no time may be spent
+	// on a clean shutdown.
+	Fencing bool
 
 	// These come from the Machine and the Cluster, and are zero if those are gone.
 	ClusterName       string

@@ -11,6 +11,12 @@ type Preflighter[S any] interface {
 	Preflight(ctx context.Context, planned []Machine[S]) []error
 }
 
+// Reviewer is the ability to find a risk in the way that a running instance is set up.
+type Reviewer[S any] interface {
+	// Review is given a finished machine, and changes nothing. Each warning has its remedy in it.
+	Review(ctx context.Context, machine Machine[S]) (warnings []string)
+}
+
 // EndpointPreflighter is the ability of an EndpointDriver to tell that it could not write an endpoint.
 type EndpointPreflighter interface {
 	PreflightEndpoint() error
@@ -25,7 +31,7 @@ type BootstrapFinder[S any] interface {
 // WithSettings returns the same machine with settings of another type.
 func WithSettings[From, To any](m Machine[From], settings To) Machine[To] {
 	return Machine[To]{
-		Settings: settings, Claim: m.Claim, Hostname: m.Hostname, Object: m.Object, Deleted: m.Deleted,
+		Settings: settings, Claim: m.Claim, Hostname: m.Hostname, Object: m.Object, Deleted: m.Deleted, Fencing: m.Fencing,
 		ClusterName: m.ClusterName, FailureDomain: m.FailureDomain, ControlPlane: m.ControlPlane, KubernetesVersion: m.KubernetesVersion, ControlPlaneHost: m.ControlPlaneHost,
 		BootstrapData: m.BootstrapData, NodeIdentity: m.NodeIdentity, Node: m.Node,
 	}

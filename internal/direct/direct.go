@@ -25,6 +25,7 @@ type MachineDriver interface {
 	Release(ctx context.Context, machine Machine) (backend.Step, error)
 	backend.AddressConsumer[Objects]
 	backend.Preflighter[Objects]
+	backend.Reviewer[Objects]
 	backend.BootstrapFinder[Objects]
 	backend.BootstrapRemover[Objects]
 }
@@ -73,6 +74,13 @@ func (d machines[S]) Preflight(ctx context.Context, planned []Machine) []error {
 		typed[i] = d.typed(m)
 	}
 	return preflighter.Preflight(ctx, typed)
+}
+
+func (d machines[S]) Review(ctx context.Context, m Machine) []string {
+	if reviewer, able := d.driver.(backend.Reviewer[S]); able {
+		return reviewer.Review(ctx, d.typed(m))
+	}
+	return nil
 }
 
 func (d machines[S]) FindBootstrapMedium(ctx context.Context, m Machine) (string, error) {

@@ -84,6 +84,8 @@ type group struct {
 	controlPlane bool
 	// wanted includes those that hold an instance already.
 	wanted, have int
+	// holders are the machines that hold one.
+	holders []infrav1.Machine
 	// rolls is true if its machines get replaced.
 	rolls bool
 }
@@ -268,7 +270,7 @@ func (s *survey) addMachine(_ context.Context, object *coreObject) error {
 	}
 	g.cluster.networks.addMachine(machine)
 	if holds(machine) {
-		g.have++
+		g.have, g.holders = g.have+1, append(g.holders, machine)
 	}
 	return nil
 }

@@ -56,7 +56,11 @@ func (e *exam) checkCluster(ctx context.Context, c *cluster) {
 func (e *exam) checkGroups(ctx context.Context, groups []*group) {
 	whole := map[*group]*server{}
 	for _, g := range groups {
-		if s := e.serverOf(ctx, g); s != nil && e.fill(ctx, s, g) {
+		s := e.serverOf(ctx, g)
+		if s == nil {
+			continue
+		}
+		if e.review(ctx, s, g); e.fill(ctx, s, g) {
 			whole[g] = s
 		}
 	}

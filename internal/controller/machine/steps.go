@@ -45,6 +45,7 @@ func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
 	if p.Deleting() {
 		request.Deleted = p.machine.GetDeletionTimestamp().Time
 	}
+	request.Fencing = claim.Reboot.UnderWay() && claim.Reboot.Fencing && !claim.Reboot.Asked
 	request.Claim.Taken, request.Claim.Host, request.Claim.BootstrapMedium = claim.Taken, claim.Host, claim.BootstrapMedium
 	request.Claim.ProviderID, request.Claim.DefaultErase = p.machine.Binding().ProviderID, claim.DefaultErase
 	if p.owner != nil {
