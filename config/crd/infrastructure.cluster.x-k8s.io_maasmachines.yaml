@@ -156,7 +156,7 @@ spec:
                     type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
-                      were released. They are not picked again.
+                      were released. One is picked again only if nothing else fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
@@ -910,7 +910,7 @@ spec:
                     type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
-                      were released. They are not picked again.
+                      were released. One is picked again only if nothing else fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.

@@ -185,7 +185,7 @@ spec:
                     type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
-                      were released. They are not picked again.
+                      were released. One is picked again only if nothing else fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
@@ -565,7 +565,8 @@ spec:
               isoStorage:
                 description: |-
                   isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                  the first storage that takes ISOs and that the token may use, shared ones first.
+                  the storage that the fewest others can read: one that holds nothing else, and the host's own
+                  before a shared one.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
@@ -856,8 +857,9 @@ spec:
                 maxLength: 63
                 type: string
               startAtBoot:
-                description: startAtBoot has the host start the VM when the host itself
-                  starts.
+                description: |-
+                  startAtBoot has the host start the VM when the host itself starts, as after a power cut.
+                  By default it is true, whatever the template says.
                 type: boolean
               storage:
                 description: storage holds a full clone's disks. By default they go
@@ -953,7 +955,8 @@ spec:
                         1h
                       rule: duration(self) > duration('0s')
                   stop:
-                    description: stop bounds powering off.
+                    description: stop bounds powering off. The guest gets half of
+                      it, and at most 30 seconds, to shut down.
                     type: string
                     x-kubernetes-validations:
                     - message: a time-out is a duration above zero, such as 90s or
@@ -970,8 +973,9 @@ spec:
                 - message: VMIDs start at 100
                   rule: self <= 0 || self >= 100
               vmIDRange:
-                description: vmIDRange holds the VMIDs from which one is picked at
-                  random, by default 10000 to 999999.
+                description: |-
+                  vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
+                  Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
                 properties:
                   end:
                     description: end is the last.
@@ -1346,7 +1350,7 @@ spec:
                     type: string
                   failedAttempts:
                     description: failedAttempts lists the instances that failed and
-                      were released. They are not picked again.
+                      were released. One is picked again only if nothing else fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
@@ -1726,7 +1730,8 @@ spec:
               isoStorage:
                 description: |-
                   isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                  the first storage that takes ISOs and that the token may use, shared ones first.
+                  the storage that the fewest others can read: one that holds nothing else, and the host's own
+                  before a shared one.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
@@ -2017,8 +2022,9 @@ spec:
                 maxLength: 63
                 type: string
               startAtBoot:
-                description: startAtBoot has the host start the VM when the host itself
-                  starts.
+                description: |-
+                  startAtBoot has the host start the VM when the host itself starts, as after a power cut.
+                  By default it is true, whatever the template says.
                 type: boolean
               storage:
                 description: storage holds a full clone's disks. By default they go
@@ -2114,7 +2120,8 @@ spec:
                         1h
                       rule: duration(self) > duration('0s')
                   stop:
-                    description: stop bounds powering off.
+                    description: stop bounds powering off. The guest gets half of
+                      it, and at most 30 seconds, to shut down.
                     type: string
                     x-kubernetes-validations:
                     - message: a time-out is a duration above zero, such as 90s or
@@ -2131,8 +2138,9 @@ spec:
                 - message: VMIDs start at 100
                   rule: self <= 0 || self >= 100
               vmIDRange:
-                description: vmIDRange holds the VMIDs from which one is picked at
-                  random, by default 10000 to 999999.
+                description: |-
+                  vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
+                  Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
                 properties:
                   end:
                     description: end is the last.

@@ -385,7 +385,8 @@ spec:
                       isoStorage:
                         description: |-
                           isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                          the first storage that takes ISOs and that the token may use, shared ones first.
+                          the storage that the fewest others can read: one that holds nothing else, and the host's own
+                          before a shared one.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
@@ -677,8 +678,9 @@ spec:
                         maxLength: 63
                         type: string
                       startAtBoot:
-                        description: startAtBoot has the host start the VM when the
-                          host itself starts.
+                        description: |-
+                          startAtBoot has the host start the VM when the host itself starts, as after a power cut.
+                          By default it is true, whatever the template says.
                         type: boolean
                       storage:
                         description: storage holds a full clone's disks. By default
@@ -774,7 +776,8 @@ spec:
                                 90s or 1h
                               rule: duration(self) > duration('0s')
                           stop:
-                            description: stop bounds powering off.
+                            description: stop bounds powering off. The guest gets
+                              half of it, and at most 30 seconds, to shut down.
                             type: string
                             x-kubernetes-validations:
                             - message: a time-out is a duration above zero, such as
@@ -791,8 +794,9 @@ spec:
                         - message: VMIDs start at 100
                           rule: self <= 0 || self >= 100
                       vmIDRange:
-                        description: vmIDRange holds the VMIDs from which one is picked
-                          at random, by default 10000 to 999999.
+                        description: |-
+                          vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
+                          Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
                         properties:
                           end:
                             description: end is the last.
@@ -1298,7 +1302,8 @@ spec:
                       isoStorage:
                         description: |-
                           isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                          the first storage that takes ISOs and that the token may use, shared ones first.
+                          the storage that the fewest others can read: one that holds nothing else, and the host's own
+                          before a shared one.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
@@ -1590,8 +1595,9 @@ spec:
                         maxLength: 63
                         type: string
                       startAtBoot:
-                        description: startAtBoot has the host start the VM when the
-                          host itself starts.
+                        description: |-
+                          startAtBoot has the host start the VM when the host itself starts, as after a power cut.
+                          By default it is true, whatever the template says.
                         type: boolean
                       storage:
                         description: storage holds a full clone's disks. By default
@@ -1687,7 +1693,8 @@ spec:
                                 90s or 1h
                               rule: duration(self) > duration('0s')
                           stop:
-                            description: stop bounds powering off.
+                            description: stop bounds powering off. The guest gets
+                              half of it, and at most 30 seconds, to shut down.
                             type: string
                             x-kubernetes-validations:
                             - message: a time-out is a duration above zero, such as
@@ -1704,8 +1711,9 @@ spec:
                         - message: VMIDs start at 100
                           rule: self <= 0 || self >= 100
                       vmIDRange:
-                        description: vmIDRange holds the VMIDs from which one is picked
-                          at random, by default 10000 to 999999.
+                        description: |-
+                          vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
+                          Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
                         properties:
                           end:
                             description: end is the last.

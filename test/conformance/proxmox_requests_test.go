@@ -45,8 +45,9 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 	providerID := p.RunUnmarked("100")
 	w.Must(w.Workload.Create(w.T.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "old"}, Spec: corev1.NodeSpec{ProviderID: providerID}}))
 	adopted := cluster.NewMachine("old", func(m infrav1.Machine) { m.Bind(providerID, "100") }).AwaitRunning()
-	snapshot := cluster.NewMachine("snapshot", with(func(s *infrav1.ProxmoxMachineSettings) { s.SnapName = "golden" })).AwaitRunning()
+	snapshot := cluster.NewMachine("snapshot", with(func(s *infrav1.ProxmoxMachineSettings) { s.SnapName, s.ISOStorage = "golden", simproxmox.SharedStorage })).AwaitRunning()
 	w.Pass(5 * time.Minute)
+	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskShutdown, Exit: "VM quit/powerdown failed"})
 	for _, machine := range []world.Machine{full, linked, adopted, snapshot} {
 		machine.Delete().AwaitGone()
 	}
@@ -83,12 +84,15 @@ GET qemu/agent/network-get-interfaces
 GET qemu/config
 GET qemu/snapshot
 GET qemu/status/current
+GET storage/local-lvm/content
+GET storage/local/content
 GET storage/local/status
 GET storage/shared/content
 GET tasks
 POST qemu/clone
 POST qemu/config
 POST qemu/migrate
+POST qemu/status/shutdown
 POST qemu/status/start
 POST qemu/status/stop
 POST storage/local/upload

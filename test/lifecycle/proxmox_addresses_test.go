@@ -113,7 +113,7 @@ func TestProxmoxTheEndpointsAddressOutlastsTheControlPlane(t *testing.T) {
 		cluster := w.ReadyCluster()
 		machine := cluster.NewMachine("cp").AwaitRunning()
 		want(w, "the endpoint in the guest", p.VMOf(machine).Guest.Boot.MetaData["control_plane_host"], "198.18.64.10")
-		p.AddFault(pve.Fault{Task: pve.TaskStop, Hang: true})
+		p.AddFault(pve.Fault{Task: pve.TaskShutdown, Hang: true})
 		w.Must(w.Kube.Delete(w.T.Context(), cluster.Infra()))
 		machine.Delete()
 		w.Pass(5 * time.Minute)

@@ -34,7 +34,7 @@ func TestProxmoxADeletionThatIsReconciledAgainSparesTheVMIDsNextUser(t *testing.
 		machine.Delete()
 		w.Await("the destruction to be recorded", func() bool {
 			call := machine.Infra().GetClaim().CallInFlight
-			if call != nil && call.Name == "stop" {
+			if call != nil && call.Name == "shutdown" {
 				p.AddFault(pve.Fault{Task: pve.TaskDestroy, Hang: true})
 			}
 			return call != nil && call.Name == "destroy" && call.Task != ""
@@ -97,7 +97,7 @@ func TestProxmoxAVMUnderHAIsStillDeleted(t *testing.T) {
 		p.SetHA(world.VMID(machine.ID()), true)
 		machine.Delete().AwaitGone()
 		want(w, "what is left", len(p.Held()), 0)
-		want(w, "stops", w.CallsLike("stop"), 1)
+		want(w, "shutdowns and stops", w.CallsLike("status/s")-w.CallsLike("start"), 1)
 	})
 }
 

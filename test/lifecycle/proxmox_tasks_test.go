@@ -42,6 +42,7 @@ func TestProxmoxAStopOrDestructionThatOverrunsIsReportedAndAwaited(t *testing.T)
 		t.Run(task, func(t *testing.T) {
 			onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 				machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+				p.AddFault(pve.Fault{Task: pve.TaskShutdown, Exit: "VM quit/powerdown failed"})
 				p.AddFault(pve.Fault{Task: task, Hang: true})
 				wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "spec.timeouts."+field, "10m0s")
 				p.ResumeTasks()

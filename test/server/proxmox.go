@@ -33,7 +33,7 @@ type proxmox struct {
 type uploadedISO struct{ storagePath, file string }
 
 var (
-	vmWrite      = regexp.MustCompile(`^/api2/json/nodes/[^/]+/qemu/(\d+)(|/clone|/config|/resize|/migrate|/status/(?:start|stop))$`)
+	vmWrite      = regexp.MustCompile(`^/api2/json/nodes/[^/]+/qemu/(\d+)(|/clone|/config|/resize|/migrate|/status/(?:start|shutdown|stop))$`)
 	driveKey     = regexp.MustCompile(`^(ide|sata|scsi|virtio|unused|efidisk|tpmstate)\d+$`)
 	isoDrive     = regexp.MustCompile(`^(?:none|[^:,]+:iso/([^,]+)),media=cdrom$`)
 	storageWrite = regexp.MustCompile(`^/api2/json(/nodes/[^/]+/storage/[^/]+)/(?:upload|content/[^/]+:iso/([^/]+))$`)

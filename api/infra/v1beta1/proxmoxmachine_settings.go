@@ -48,7 +48,8 @@ type ProxmoxMachineSettings struct {
 	Format ProxmoxDiskFormat `json:"format,omitempty"`
 
 	// isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-	// the first storage that takes ISOs and that the token may use, shared ones first.
+	// the storage that the fewest others can read: one that holds nothing else, and the host's own
+	// before a shared one.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^([a-zA-Z][a-zA-Z0-9_.-]*)?$`
 	// +kubebuilder:validation:MaxLength=128
@@ -67,6 +68,7 @@ type ProxmoxMachineSettings struct {
 	SchedulerHints ProxmoxSchedulerHints `json:"schedulerHints,omitempty,omitzero"`
 
 	// vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
+	// Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
 	// +optional
 	VMIDRange *ProxmoxVMIDRange `json:"vmIDRange,omitempty"`
 
@@ -119,7 +121,8 @@ type ProxmoxMachineSettings struct {
 	// +optional
 	Network ProxmoxNetwork `json:"network,omitempty,omitzero"`
 
-	// startAtBoot has the host start the VM when the host itself starts.
+	// startAtBoot has the host start the VM when the host itself starts, as after a power cut.
+	// By default it is true, whatever the template says.
 	// +optional
 	StartAtBoot *bool `json:"startAtBoot,omitempty"`
 
@@ -281,7 +284,7 @@ type ProxmoxTimeouts struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
 	Start *metav1.Duration `json:"start,omitempty"`
 
-	// stop bounds powering off.
+	// stop bounds powering off. The guest gets half of it, and at most 30 seconds, to shut down.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
 	Stop *metav1.Duration `json:"stop,omitempty"`

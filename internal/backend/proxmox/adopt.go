@@ -8,7 +8,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// Adopt implements backend.MachineDriver. The disks that the VM has now count as its own.
+// Adopt implements backend.MachineDriver. The disks that are filed under the VM now count as its own.
 func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 	r, err := d.read(ctx, m.Claim)
 	step := backend.Step{Instance: r.instance()}
@@ -25,7 +25,7 @@ func (d *driver) Adopt(ctx context.Context, m machine) (backend.Step, error) {
 		step.Instance = d.running(ctx, m, r)
 		return step, nil
 	}
-	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: slotsOf(r.config.disks())}
+	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: r.ownSlots()}
 	step.Next = d.update(m, r, "mark", url.Values{"description": {n.describe(r.config.text("description"), r.id)}},
 		func(ctx context.Context, m machine, _ task) (backend.Step, error) { return d.Adopt(ctx, m) })
 	step.Next.Takes = true

@@ -14,6 +14,8 @@ import (
 const (
 	// taskListTime is how long one list of a host's running tasks serves all who wait for one.
 	taskListTime = 500 * time.Millisecond
+	// volumeListTime is how long a list of a storage's volumes serves. Proxmox opens each image for it.
+	volumeListTime = 5 * time.Minute
 )
 
 // catalog holds what many machines need at once, so that a burst of them reads it once.
@@ -24,6 +26,7 @@ type catalog struct {
 	templates   *backend.CachedByKey[placedVM, config]
 	snapshots   *backend.CachedByKey[snapshotOf, config]
 	storages    *backend.CachedByKey[placedStorage, storageReply]
+	disks, isos *backend.CachedByKey[placedStorage, []volumeReply]
 	// mappings are by their kind, such as "pci".
 	mappings *backend.CachedByKey[string, []mappingReply]
 
@@ -59,6 +62,9 @@ func newCatalog(c *client, cacheFor time.Duration) *catalog {
 		snapshots: backend.NewCachedByKey(cacheFor, func(ctx context.Context, of snapshotOf) (config, error) { return readSnapshot(ctx, c, of) }),
 		storages:  cachedGet[storageReply](c, cacheFor, func(s placedStorage) string { return s.path() + "/status" }, nil),
 		mappings:  cachedGet[[]mappingReply](c, cacheFor, func(kind string) string { return "/cluster/mapping/" + kind }, nil),
+
+		disks: backend.NewCachedByKey(volumeListTime, func(ctx context.Context, s placedStorage) ([]volumeReply, error) { return listDisks(ctx, c, s) }),
+		isos:  cachedGet[[]volumeReply](c, volumeListTime, func(s placedStorage) string { return s.path() + "/content" }, url.Values{"content": {"iso"}}),
 
 		runningTasks: cachedGet[[]taskReply](c, taskListTime, below("/tasks"), url.Values{"source": {"active"}, "limit": {"1000"}}),
 		bridges:      cachedGet[[]interfaceReply](c, cacheFor, below("/network"), url.Values{"type": {"any_bridge"}}),

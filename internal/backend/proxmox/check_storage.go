@@ -110,28 +110,3 @@ func (pl planner) checkSpace(p plan) error {
 	}
 	return nil
 }
-
-// chooseISOStorage prefers a shared one, where the ISO neither blocks a migration nor dies with its host.
-func (pl planner) chooseISOStorage(ctx context.Context, host string) (string, error) {
-	if storage := pl.settings.ISOStorage; storage != "" {
-		return storage, pl.requireStorage(ctx, host, storage, "iso")
-	}
-	offered := slices.DeleteFunc(pl.site.storageNames("iso"), func(storage string) bool { return !pl.catalog.offers(ctx, pl.site, host, storage, "iso") })
-	if len(offered) == 0 {
-		return "", backend.Errorf(backend.Misconfigured, "%s shows no active storage for ISO images: add one, and give the token Datastore.Audit on it", host)
-	}
-	// Those that will not do come last, and are then named as such.
-	rank := func(storage string) int {
-		switch {
-		case !pl.granted.allowISOs(storage):
-			return 3
-		case pl.lacksRoom(host, storage, isoBytes):
-			return 2
-		case !pl.site.shared(storage):
-			return 1
-		default:
-			return 0
-		}
-	}
-	return slices.MinFunc(offered, func(a, b string) int { return rank(a) - rank(b) }), nil
-}

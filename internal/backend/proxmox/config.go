@@ -64,6 +64,7 @@ var (
 	unusedSlot  = regexp.MustCompile(`^unused\d+$`)
 	nicSlot     = regexp.MustCompile(`^net\d+$`)
 	cloudInitCD = regexp.MustCompile(`[:/]vm-\d+-cloudinit(\.\w+)?$|:cloudinit$`)
+	csiVolume   = regexp.MustCompile(`[:/]vm-\d+-pvc-[^/]+$`)
 	folderOwner = regexp.MustCompile(`[:/](\d+)/[^/]+$`)
 	nameOwner   = regexp.MustCompile(`[:/](?:vm|base)-(\d+)-[^/]*$`)
 )
@@ -108,6 +109,9 @@ func (d drive) storage() string {
 func (d drive) isDisk() bool { return !d.cdrom && d.storage() != "" }
 
 func (d drive) isCloudInit() bool { return cloudInitCD.MatchString(d.volume) }
+
+// isCSIVolume goes by the name that Kubernetes gives a volume that it has provisioned.
+func (d drive) isCSIVolume() bool { return csiVolume.MatchString(d.volume) }
 
 // hasMedium is true for a CD-ROM drive that holds an ISO, or that stands for the host's own drive.
 func (d drive) hasMedium() bool { return d.cdrom && d.volume != "none" && !d.isCloudInit() }

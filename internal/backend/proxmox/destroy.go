@@ -55,7 +55,7 @@ func (d *driver) canFree(ctx context.Context, r reading, doomed []drive) (bool, 
 // requireFreed comes after a task that should have removed the drives, and did not.
 func (d *driver) requireFreed(ctx context.Context, t task, r reading, left []drive) error {
 	for _, disk := range left {
-		volumes, err := get[[]volumeReply](ctx, d.client, placedStorage{r.host, disk.storage()}.path()+"/content", url.Values{"vmid": {r.id}})
+		volumes, err := listVolumes(ctx, d.client, placedStorage{r.host, disk.storage()}, url.Values{"vmid": {r.id}})
 		if err != nil {
 			return err
 		}

@@ -54,6 +54,7 @@ var (
 	_ backend.BootstrapRemover[Settings]                          = &driver{}
 	_ backend.BootstrapFinder[Settings]                           = &driver{}
 	_ backend.Preflighter[Settings]                               = &driver{}
+	_ backend.Reviewer[Settings]                                  = &driver{}
 	_ backend.EndpointPlanner[infrav1.ProxmoxClusterSettings]     = &driver{}
 	_ backend.FailureDomainDriver[infrav1.ProxmoxClusterSettings] = &driver{}
 )

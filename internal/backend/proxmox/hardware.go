@@ -16,16 +16,20 @@ import (
 
 const emptyCDROM = "none,media=cdrom"
 
-// obstacles returns the change that rids a new VM of what it inherited and would block its set-up.
+// obstacles returns the change that rids a new VM of what it inherited and would block or disturb its set-up.
 func obstacles(m machine, r reading) url.Values {
 	if r.notes.disks != nil {
 		return nil
 	}
-	// A protected VM's drives cannot be changed, so this goes alone.
-	if r.config["protection"].bool() {
-		return url.Values{"protection": {"0"}}
-	}
 	change := url.Values{}
+	if r.config["onboot"].bool() {
+		change.Set("onboot", "0")
+	}
+	// A protected VM's drives cannot be changed, so those must wait.
+	if r.config["protection"].bool() {
+		change.Set("protection", "0")
+		return change
+	}
 	// The installer's ISO blocks a migration, and once it is deleted it blocks the start.
 	for _, d := range r.config.drives(drive.hasMedium) {
 		if d.slot != attachedISO(r.config, m.Claim.Mark).slot {
@@ -54,9 +58,6 @@ func wantedChange(m machine, r reading) url.Values {
 	// QEMU exits if more CPUs are to be plugged in than there are cores.
 	if c["vcpus"].int() > s.cpus(c) {
 		change.Set("vcpus", strconv.FormatInt(s.cpus(c), 10))
-	}
-	if s.StartAtBoot != nil && c["onboot"].bool() != *s.StartAtBoot {
-		change.Set("onboot", flag(*s.StartAtBoot))
 	}
 	if !s.Checks.SkipQemuGuestAgent && !c.hasAgent() && s.usesDHCP(claimedSlots(m.Claim)) {
 		agent := c.properties("agent")

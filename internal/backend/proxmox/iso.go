@@ -54,7 +54,7 @@ func (d *driver) isoFor(ctx context.Context, m machine, r reading) (iso, error) 
 	if err != nil {
 		return iso{}, err
 	}
-	storage, err := planner{settings: m.Settings, site: d.memory.site(), catalog: d.catalog, granted: granted}.chooseISOStorage(ctx, r.host)
+	storage, err := d.chooseISOStorage(ctx, planner{settings: m.Settings, site: d.memory.site(), catalog: d.catalog, granted: granted}, r.host)
 	return newISO(r.host, storage, m.Claim.Mark), err
 }
 
@@ -205,6 +205,6 @@ func (d *driver) FindBootstrapMedium(ctx context.Context, m machine) (string, er
 }
 
 func (d *driver) isStored(ctx context.Context, image iso) (bool, error) {
-	volumes, err := get[[]volumeReply](ctx, d.client, image.storagePath()+"/content", url.Values{"content": {"iso"}})
-	return slices.Contains(volumes, volumeReply{image.volume()}), err
+	volumes, err := listVolumes(ctx, d.client, placedStorage{image.host, image.storage}, url.Values{"content": {"iso"}})
+	return slices.ContainsFunc(volumes, func(v volumeReply) bool { return v.ID == image.volume() }), err
 }

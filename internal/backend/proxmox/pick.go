@@ -6,16 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
-
-// defaultVMIDs keeps clear of the low numbers that people use, and of 9999, under which the Proxmox
-// CSI driver files its volumes.
-var defaultVMIDs = infrav1.ProxmoxVMIDRange{Start: 10_000, End: 999_999}
-
-// maxProbes bounds the requests of one pick by a token that cannot see every guest.
-const maxProbes = 50
 
 // Pick implements backend.MachineDriver.
 func (d *driver) Pick(ctx context.Context, m machine, others backend.Others) (backend.Choice, error) {
@@ -159,39 +151,4 @@ func withRoom(pl planner, plans []plan, peers []backend.Peer) ([]candidate, erro
 	return nil, backend.Errorf(backend.NoCapacity,
 		"no host has %d MiB of memory left to hand out (%s, at %d%% of their memory): free some, ask for less, or overcommit with schedulerHints.memoryAdjustment",
 		plans[0].memoryMiB(pl.settings), backend.Enumerate(hosts), percent)
-}
-
-func (s Settings) vmIDs() infrav1.ProxmoxVMIDRange {
-	switch {
-	case s.VirtualMachineID > 0:
-		return infrav1.ProxmoxVMIDRange{Start: s.VirtualMachineID, End: s.VirtualMachineID}
-	case s.VMIDRange != nil:
-		return *s.VMIDRange
-	default:
-		return defaultVMIDs
-	}
-}
-
-// pickVMID starts at a random place. Proxmox's own choice is the lowest free ID, which is the one
-// that everyone else gets too, and the one at which a late call would be aimed.
-func (d *driver) pickVMID(ctx context.Context, pl planner, others backend.Others) (string, error) {
-	ids := pl.settings.vmIDs()
-	size, probes := ids.End-ids.Start+1, 0
-	for i, start := int64(0), d.random.Int64N(size); i < size && probes < maxProbes; i++ {
-		id := strconv.FormatInt(ids.Start+(start+i)%size, 10)
-		if _, listed := pl.site.guests[id]; listed || others.Hold(id) {
-			continue
-		}
-		if pl.granted.seeEveryGuest() {
-			return id, nil
-		}
-		probes++
-		if free, err := isFree(ctx, d.client, id); free || err != nil {
-			return id, err
-		}
-	}
-	if pl.settings.VirtualMachineID > 0 {
-		return "", backend.Errorf(backend.NoCapacity, "the VMID %d is taken: remove spec.virtualMachineID, or set spec.providerID too to have that VM adopted", ids.Start)
-	}
-	return "", backend.Errorf(backend.NoCapacity, "found no free VMID from %d to %d: widen spec.vmIDRange", ids.Start, ids.End)
 }

@@ -13,7 +13,8 @@ type plan struct {
 	// migrate is true if the clone is made on the template's host, and then moved.
 	migrate bool
 	// storages will hold its disks.
-	storages   []string
+	storages []string
+	// isoStorage could hold the ISO. The upload chooses among all that could.
 	isoStorage string
 }
 
@@ -89,7 +90,9 @@ func (pl planner) planFrom(ctx context.Context, from source, host string) (plan,
 			return p, err
 		}
 	}
-	var err error
-	p.isoStorage, err = pl.chooseISOStorage(ctx, host)
+	isoStorages, err := pl.isoStorages(ctx, host)
+	if err == nil {
+		p.isoStorage = isoStorages[0]
+	}
 	return p, err
 }

@@ -3,16 +3,18 @@ package proxmox
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// Power implements backend.MachineDriver. Off pulls the plug.
+// shutdownTime is how long a guest has to flush and unmount its volumes before Proxmox pulls the plug.
+const shutdownTime = 30 * time.Second
+
+// Power implements backend.MachineDriver.
 func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (backend.Step, error) {
-	call := callStop
-	if want == backend.PowerOn {
-		call = callStart
-	}
 	var towardPower goal
 	towardPower = func(ctx context.Context, m machine, t task) (backend.Step, error) {
 		if t.state == taskRunning {
@@ -27,16 +29,29 @@ func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (back
 		}
 		switch step.Instance = d.running(ctx, m, r); {
 		case r.power == want:
-		case t.state == taskFailed:
+		case t.state == taskFailed && t.Name != callShutdown:
 			err = backend.Errorf(backend.Transient, "the task %q of VM %s on %s failed: %s", t.Name, r.id, r.host, t.failure)
 		case t.state == taskSucceeded && t.upid().onlyQueues():
 			return awaitHA(t, step)
+		case want == backend.PowerOn:
+			step.Next = d.switchPower(m, r, callStart, towardPower)
 		default:
-			step.Next = d.switchPower(m, r, call, towardPower)
+			step.Next = d.powerOff(m, t, r, towardPower)
 		}
 		return step, err
 	}
 	return d.toward(ctx, m, false, towardPower)
+}
+
+// powerOff asks the guest first, since its Node may not have been drained. It pulls the plug of a VM
+// that was never finished, that is being fenced, or that has outlasted a shutdown.
+func (d *driver) powerOff(m machine, t task, r reading, next goal) *backend.Call[backend.Step] {
+	if m.Claim.ProviderID == "" || m.Fencing || (t.Name == callShutdown && t.over()) {
+		return d.switchPower(m, r, callStop, next)
+	}
+	grace := min(shutdownTime, m.Settings.activity(callShutdown).timeout/2)
+	params := url.Values{"timeout": {strconv.Itoa(int(grace.Seconds()))}, "forceStop": {"1"}}
+	return d.startTask(m, callShutdown, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/status/shutdown", params: params}, next)
 }
 
 // switchPower takes callStart or callStop, which are also Proxmox's words.

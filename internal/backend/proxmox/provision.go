@@ -12,7 +12,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
-// Provision implements backend.MachineDriver: clone, migrate, upload the ISO, configure, resize, start.
+// Provision implements backend.MachineDriver: clone, migrate, upload the ISO, configure, resize, start, set onboot.
 func (d *driver) Provision(ctx context.Context, m machine) (backend.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
 	if m.Claim.InFlight.Name == "" && (d.slots.keepsWaiting(m.Claim.Mark) || d.mustQueue(ctx, m)) {
@@ -114,7 +114,7 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 		m.Claim.BootstrapMedium = newISO(r.host, attached.storage(), m.Claim.Mark).String()
 		step.BootstrapMedium = m.Claim.BootstrapMedium
 	}
-	// A VM that runs is never reconfigured, whatever the claim of an old backup says. One that we
+	// A VM that runs keeps its hardware, whatever the claim of an old backup says. One that we
 	// have just configured, and that still lacks a disk or has just had it grown, need not be asked.
 	justGrown := t.succeeded(callResize) && time.Since(t.Since) <= longestWait
 	midway := attached.slot != "" && len(change) == 0 && (justGrown || d.nextTask(m, r) != nil)
@@ -134,7 +134,10 @@ func (d *driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	case r.power == backend.PowerOn && r.notes.disks == nil:
 		err = backend.Errorf(backend.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
 	case r.power == backend.PowerOn:
-		step.Instance = d.running(ctx, m, r)
+		// Without its ISO it was finished long ago, and the claim is from a backup.
+		if step.Instance = d.running(ctx, m, r); attached.slot != "" && r.lacksOnBoot(m.Settings) {
+			step.Next = d.setOnBoot(m, r, *step)
+		}
 	case t.state == taskSucceeded && t.upid().onlyQueues():
 		*step, err = awaitHA(t, *step)
 	case len(obstacles) > 0:
@@ -185,12 +188,12 @@ func (d *driver) attach(ctx context.Context, m machine, t task, r reading, chang
 }
 
 // onFrom is the goal of a task that leaves the configuration alone. If that ends at once, the reading
-// from before it still serves. After an upload it serves for some seconds, since the call that follows
-// is conditional on its digest.
+// from before it still serves. It serves for some seconds where the call that follows is conditional on
+// its digest: the attachment after an upload, and onboot after a start.
 func (d *driver) onFrom(r reading) goal {
 	return func(ctx context.Context, m machine, t task) (backend.Step, error) {
 		if t.state != taskSucceeded {
-			if t.Name == callUpload {
+			if t.Name == callUpload || (t.Name == callStart && r.lacksOnBoot(m.Settings) && !t.upid().onlyQueues()) {
 				d.watch.keep(t.upid(), r)
 			}
 			return d.towardRunning(ctx, m, t)

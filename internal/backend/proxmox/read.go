@@ -196,7 +196,7 @@ func (d *driver) undecidedError(r reading, claim backend.Claim) error {
 		return backend.Errorf(backend.Misconfigured,
 			"VM %s on %s has this machine's UUID but not its mark, so Nodeyard leaves it alone: destroy it by hand, or add to its notes the four lines "+
 				"`nodeyard-mark: %s`, `nodeyard-holder: %s`, `nodeyard-vmid: %[1]s` and `nodeyard-disks: %[5]s`",
-			r.id, r.host, claim.Mark, claim.Holder, strings.Join(slotsOf(r.doomedDisks()), " "))
+			r.id, r.host, claim.Mark, claim.Holder, strings.Join(r.ownSlots(), " "))
 	}
 	if r.config == nil {
 		return backend.Errorf(backend.Misconfigured,

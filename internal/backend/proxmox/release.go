@@ -14,8 +14,8 @@ import (
 // cancelTime is how long a cancelled task may take to clear up.
 const cancelTime = 2 * time.Minute
 
-// Release implements backend.MachineDriver: stop, free the disks, destroy, delete the ISO. Proxmox's stop and
-// destroy hit whatever has the VMID, so each follows its own read of the mark.
+// Release implements backend.MachineDriver: power off, free the disks, destroy, delete the ISO. Proxmox's
+// shutdown, stop and destroy hit whatever has the VMID, so each follows its own read of the mark.
 func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
 	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
@@ -65,15 +65,15 @@ func (d *driver) towardGone(ctx context.Context, m machine, t task) (backend.Ste
 	switch {
 	case r.power == backend.PowerOff:
 		return d.towardDestroyed(ctx, m, t, r, step)
-	case t.succeeded(callStop) && t.upid().onlyQueues():
+	case (t.succeeded(callShutdown) || t.succeeded(callStop)) && t.upid().onlyQueues():
 		return awaitHA(t, step)
 	default:
-		step.Next = d.switchPower(m, r, callStop, d.towardGone)
+		step.Next = d.powerOff(m, t, r, d.towardGone)
 		return step, nil
 	}
 }
 
-// awaitOrCancel lets a task finish. One that sets the VM up and has overrun its time is cancelled.
+// awaitOrCancel lets a task finish. One that sets the VM up or shuts it down, and has overrun its time, is cancelled.
 func (d *driver) awaitOrCancel(m machine, t task) (backend.Step, error) {
 	step := d.awaiting(m, t)
 	switch {
@@ -100,6 +100,11 @@ func (d *driver) requireDestroyable(ctx context.Context, r reading) error {
 		return backend.Errorf(backend.Misconfigured, "VM %s on %s is protected: turn Protection off in its options", r.id, r.host)
 	}
 	for _, disk := range r.doomedDisks() {
+		if disk.isCSIVolume() {
+			return backend.Errorf(backend.Misconfigured,
+				"VM %s on %s has a CSI volume that is filed under its own VMID, and that Proxmox would destroy with it (%s, %s): "+
+					"have the CSI driver detach it or, if it is unused, delete only that line from /etc/pve/qemu-server/%[1]s.conf", r.id, r.host, disk.slot, disk.volume)
+		}
 		if r.notes.disks != nil && !slices.Contains(r.notes.disks, disk.slot) {
 			return backend.Errorf(backend.Misconfigured,
 				"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
@@ -118,6 +123,12 @@ func (d *driver) requireDestroyable(ctx context.Context, r reading) error {
 // such as CSI volumes.
 func (r reading) doomedDisks() []drive {
 	return slices.DeleteFunc(r.config.disks(), func(d drive) bool { return !d.ownedBy(r.id) })
+}
+
+// ownSlots are those that the notes of a VM which we did not make are to list. A CSI volume's slot
+// may hold anyone's disk tomorrow.
+func (r reading) ownSlots() []string {
+	return slotsOf(slices.DeleteFunc(r.doomedDisks(), drive.isCSIVolume))
 }
 
 func storagesOf(drives []drive) []string {

@@ -110,6 +110,21 @@ func (s *site) shared(storage string) bool {
 	return false
 }
 
+// places names each storage that offers content: a shared one on one host, and any other on each.
+func (s *site) places(content string) []placedStorage {
+	var places []placedStorage
+	for _, storage := range s.storageNames(content) {
+		for _, host := range s.hostNames() {
+			if s.online(host) && s.offers(host, storage, content) {
+				if places = append(places, placedStorage{host, storage}); s.shared(storage) {
+					break
+				}
+			}
+		}
+	}
+	return places
+}
+
 func (s *site) storageNames(content string) []string {
 	var names []string
 	for host, onHost := range s.storages {

@@ -22,6 +22,7 @@ const (
 	callAddDisk   = "add-" // The slot follows.
 	callResize    = "resize"
 	callStart     = "start"
+	callShutdown  = "shutdown"
 	callStop      = "stop"
 	callFreeDisks = "free-disks"
 	callDestroy   = "destroy"

@@ -28,6 +28,8 @@ func (s Settings) activity(call string) activity {
 		return with("being migrated", "migrate", t.Migrate)
 	case callStart:
 		return with("being started", "start", t.Start)
+	case callShutdown:
+		return with("being shut down", "stop", t.Stop)
 	case callStop:
 		return with("being stopped", "stop", t.Stop)
 	case callFreeDisks, callDestroy:

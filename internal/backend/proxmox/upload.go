@@ -24,6 +24,8 @@ import (
 const (
 	// routeTrustTime is how long one upload over SSH vouches for the next.
 	routeTrustTime = time.Minute
+	// routeAvoidTime is how long a host that SSH did not reach gets its ISOs on shared storage, if there is any.
+	routeAvoidTime = 10 * time.Minute
 	// balancedProbes must all get through a load balancer, since one may reach a host that needs no SSH.
 	balancedProbes = 16
 )
@@ -75,6 +77,18 @@ func (u *uploadRoutes) trusted(r route) bool {
 	defer u.mu.Unlock()
 	last := u.last[r]
 	return !last.refused && (!r.overSSH || time.Since(last.at) < routeTrustTime)
+}
+
+// sshFails is true if a recent upload over SSH did not get to a host.
+func (u *uploadRoutes) sshFails(host string) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for r, last := range u.last {
+		if r.overSSH && r.to.host == host && last.refused && time.Since(last.at) < routeAvoidTime {
+			return true
+		}
+	}
+	return false
 }
 
 func (u *uploadRoutes) note(r route, err error) {

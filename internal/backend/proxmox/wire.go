@@ -130,6 +130,8 @@ type logLine struct {
 
 type volumeReply struct {
 	ID string `json:"volid"`
+	// Owner is the VMID under which a disk is filed.
+	Owner scalar `json:"vmid"`
 }
 
 type agentReply struct {

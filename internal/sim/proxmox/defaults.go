@@ -128,6 +128,12 @@ func (s *Site) AttachVolume(vmid int, slot, storage string, owner int) *Volume {
 	return volume
 }
 
+// AddCSIVolume makes a 10 GiB disk that no VM refers to, named as the CSI driver names its own.
+func (s *Site) AddCSIVolume(host, storage string, owner int) *Volume {
+	id := s.Storage(storage).volumeID(owner, fmt.Sprintf("vm-%d-pvc-%s", owner, newUUID()), "raw")
+	return s.store(&Volume{ID: id, Host: host, Owner: owner, Bytes: 10 * gib, Foreign: true})
+}
+
 // AddISO puts a file on a storage, in place of any of that name.
 func (s *Site) AddISO(host, storage, name string, data []byte) *Volume {
 	return s.store(&Volume{ID: storage + ":iso/" + name, Host: host, Bytes: int64(len(data)), Data: data})

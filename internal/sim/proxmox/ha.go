@@ -46,7 +46,7 @@ func (s *Simulator) queueForHA(t *Task) error {
 		vm.HA = haState(t.Type == TaskHAStart)
 	}
 	t.logf("Requesting HA %s for VM %d", t.Type[len("ha"):], vm.ID)
-	s.askHA(vm, Params{"target": t.Params["target"]})
+	s.askHA(vm, Params{"target": t.Params["target"], "grace": t.Params["grace"]})
 	return nil
 }
 
@@ -73,6 +73,8 @@ func (s *Simulator) manage(t *Task, vm *VM) error {
 		next.Type, next.Params = TaskMigrate, Params{"target": target, "online": "1"}
 	case vm.HA == haState(vm.Running):
 		return nil
+	case vm.Running && atoi(t.Params["grace"]) > 0:
+		next.Type, next.Params = TaskShutdown, Params{"timeout": t.Params["grace"], "forceStop": "1"}
 	case vm.Running:
 		next.Type = TaskStop
 	default:

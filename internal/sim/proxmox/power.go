@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -28,6 +29,8 @@ func (s *Simulator) stop(c call) (reply, error) {
 }
 
 func (s *Simulator) shutdown(c call) (reply, error) {
+	// The HA manager gives the guest that long, and then stops it whatever forceStop says.
+	c.params["grace"] = strconv.Itoa(c.params.number("timeout", 60))
 	return s.fork(c.task(s.site.taskType(c.vmid, TaskShutdown, TaskHAStop)))
 }
 

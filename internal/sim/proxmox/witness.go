@@ -129,6 +129,9 @@ func (s *Simulator) judgeUpdate(t *Task, vm *VM, was standing, u update) {
 	if t.Judged && was.mark != "" && now.mark != "" && now.mark != was.mark {
 		s.violate("replaced the mark on VM %d", vm.ID)
 	}
+	if t.Judged && u.set["onboot"] == "1" && vm.Guest.Boot.ID == "" && !vm.Running {
+		s.violate("had VM %d start at boot before it had ever run", vm.ID)
+	}
 	if now != was.claim {
 		s.judgeTwins(t, vm)
 	}
