@@ -59,6 +59,7 @@ func runIsolated() error {
 	if err := set.Kubemark().Ensure(ctx, os.Stderr); err != nil {
 		return err
 	}
+	prepareFirstRelease(ctx)
 	work, err := os.MkdirTemp("", "nodeyard-test-")
 	if err != nil {
 		return err
