@@ -155,6 +155,24 @@ func giveToSuccessor(w *world.World, machine world.Machine) {
 	})
 }
 
+// giveNodesNameAway has another host register under the name of the machine's Node.
+func giveNodesNameAway(w *world.World, machine world.Machine) {
+	node := machine.Node()
+	w.Must(w.Workload.Delete(w.T.Context(), node))
+	addNode(w, node.Name, "other://host")
+}
+
+func TestAMachineIsNotHandedBackWhileAnothersNodeHasItsNodesName(t *testing.T) {
+	onAnyBackend(t, 1, func(w *world.World) {
+		machine := linkedWorker(w)
+		giveNodesNameAway(w, machine)
+		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyNodeReason, byDefault)
+		w.Pass(time.Hour)
+		want(w, "handed back", machine.HandedBack(), false)
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "another machine's")
+	})
+}
+
 // restartBeforeTheConnection is how every manager starts.
 func restartBeforeTheConnection(w *world.World) {
 	w.SetWorkloadDown(true)

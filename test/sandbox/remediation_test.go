@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
@@ -32,6 +33,7 @@ func TestLongRemediation(t *testing.T) {
 	u.awaitNodes("mixed", mixedMachines)
 	u.live([]step{
 		{"a hung machine is rebooted and kept, and fencing frees its Pod", rebootHungMachines},
+		{"a paused check pauses its remediation", pauseHealthCheck},
 		{"one that stays dead is rebooted once, though the manager is killed, and replaced", replaceWreckedMachines},
 		{"deletion leaves nothing", func(u user) {
 			u.deleteAndWantNothingLeft("mixed")
@@ -87,6 +89,26 @@ func rebootHungMachines(u user) {
 			u.Errorf("want the same Node %s, Ready and in service, got %+v and %+v", name, node.Spec, node.Status.Conditions)
 		}
 	}
+}
+
+// pauseHealthCheck has an outage hold the reboot back until the pause has begun.
+func pauseHealthCheck(u user) {
+	worker := u.soleMember("mixed-maas")
+	boots, request := u.bootsOf(worker), &infrav1.RebootRemediation{}
+	u.sh("nodeyard sandbox fault hang %s; nodeyard sandbox fault api-down maas", worker.infra.Metadata.Name)
+	u.awaitRemediating(worker, infrav1.RebootingReason)
+	u.sh("kubectl annotate -n $NS machinehealthcheck mixed-maas %s=", clusterv1.PausedAnnotation)
+	u.await("the remediation to rest", func() bool {
+		return u.get(worker.Name, request) && conditions.IsTrue(request, clusterv1.PausedCondition)
+	})
+	u.wantText(conditions.GetMessage(request, clusterv1.PausedCondition), "MachineHealthCheck mixed-maas is paused")
+
+	writes := u.inventory().Writes
+	u.sh("nodeyard sandbox fault api-up maas")
+	u.await("the reboot to be called off", func() bool { return u.rebootOf(worker).Stage == infrav1.RebootDone })
+	u.wantNoWritesSince(writes)
+	u.sh("kubectl annotate -n $NS machinehealthcheck mixed-maas %s-", clusterv1.PausedAnnotation)
+	u.wantRebootedAndKept(worker, boots)
 }
 
 // pinDatabase starts a StatefulSet's Pod on one Node, and leaves its successor only another. The

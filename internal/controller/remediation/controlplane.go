@@ -37,7 +37,7 @@ func (p *pass) awaitTurn(ctx context.Context) (string, error) {
 		}
 		var node *corev1.Node
 		if p.workload != nil {
-			node, _ = nodeOf(ctx, p.workload, other) // One that cannot be read is not known to be back.
+			node, _, _ = nodeOf(ctx, p.workload, other) // One that cannot be read is not known to be back.
 		}
 		switch leaving := !other.DeletionTimestamp.IsZero(); {
 		case !leaving && away(other, infra, node):

@@ -36,7 +36,7 @@ func (p *pass) readNode(ctx context.Context) {
 	}
 	workload, err := p.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.cluster))
 	if err == nil {
-		p.node, err = nodeOf(ctx, workload, p.machine)
+		p.node, p.namesake, err = nodeOf(ctx, workload, p.machine)
 	}
 	if err == nil {
 		p.workload = workload
@@ -69,17 +69,16 @@ func (p *pass) nodeDeleted() bool {
 	return conditions.GetReason(p.machine, clusterv1.MachineHealthCheckSucceededCondition) == clusterv1.MachineHealthCheckNodeDeletedReason
 }
 
-// nodeOf returns nil if the Machine has no Node.
-func nodeOf(ctx context.Context, workload client.Reader, machine *clusterv1.Machine) (*corev1.Node, error) {
+// nodeOf returns nil if the Machine has no Node. A Node of that name may be a later machine's.
+func nodeOf(ctx context.Context, workload client.Reader, machine *clusterv1.Machine) (own *corev1.Node, namesake bool, err error) {
 	if !machine.Status.NodeRef.IsDefined() {
-		return nil, nil
+		return nil, false, nil
 	}
 	node := &corev1.Node{}
-	// A Node of that name may be a later machine's.
 	if err := workload.Get(ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node); err != nil || node.Spec.ProviderID != machine.Spec.ProviderID {
-		return nil, client.IgnoreNotFound(err)
+		return nil, node.Spec.ProviderID != "", client.IgnoreNotFound(err)
 	}
-	return node, nil
+	return node, false, nil
 }
 
 // reportedSince asks for a heartbeat, since a Node goes on looking Ready for a while after its power is cut.

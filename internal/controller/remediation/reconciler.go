@@ -77,6 +77,8 @@ type pass struct {
 	workload client.Client
 	node     *corev1.Node
 	sight    sight
+	// namesake is true if the name in the Machine's nodeRef is now that of a Node with another provider ID.
+	namesake bool
 
 	requeue time.Duration
 }

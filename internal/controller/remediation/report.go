@@ -56,6 +56,11 @@ func (p *pass) obstacle(why string) outcome {
 	case p.sight.state == unreadable:
 		p.requeueWithin(pollInterval)
 		return awaitingWorkload
+	// Cluster API drains and deletes by name.
+	case p.namesake:
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"%s, but Node %s is another machine's now, and a replacement would drain and delete it: give that machine's Node another name", why, p.machine.Status.NodeRef.Name)}
 	case p.infra == nil:
 		return outcome{}
 	case conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
