@@ -50,7 +50,7 @@ func buildFirstRelease(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(source)
+	defer func() { _ = os.RemoveAll(source) }()
 	build := exec.CommandContext(ctx, "sh", "-ec", `git -C ../.. archive "$1" | tar -x -C "$2"; go -C "$2" build -buildvcs=false -o nodeyard ./cmd/nodeyard`, "sh", firstRelease, source)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
