@@ -71,7 +71,7 @@ func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInst
 
 func loanWarning(loan *infrav1.ClusterClaim) string {
 	return fmt.Sprintf("The endpoint %s is the address of %s alone, so it is not highly available: the cluster cannot be reached while that machine is down, "+
-		"and does not survive its replacement, as in an upgrade. For a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it",
+		"and would not survive its replacement, so an upgrade cannot finish. For a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it",
 		loan.InstanceAddress, loan.ID)
 }
 
