@@ -32,7 +32,7 @@ spec:
         description: |-
           NodeyardReservation is the lock on something that no back end locks. It is named for what it
           holds, so only one can exist. It outlives a holder that was abandoned or moved away; delete it
-          once nothing uses what it holds.
+          once nothing uses what it holds. It is also the record of an abandoned virtual machine.
         properties:
           apiVersion:
             description: |-
@@ -54,6 +54,36 @@ spec:
           spec:
             description: NodeyardReservationSpec says who holds what.
             properties:
+              abandoned:
+                description: abandoned is set if this is the record of an abandoned
+                  machine's instance.
+                properties:
+                  clusterName:
+                    description: clusterName is that of the machine's Cluster.
+                    maxLength: 253
+                    type: string
+                  host:
+                    description: host is that of the claim.
+                    maxLength: 253
+                    type: string
+                  providerID:
+                    description: providerID is the machine's, if it had one.
+                    maxLength: 512
+                    type: string
+                  secretKey:
+                    description: secretKey is that of the claim.
+                    maxLength: 253
+                    type: string
+                  secretName:
+                    description: secretName is that of the claim. It is empty for
+                      the manager's default credentials.
+                    maxLength: 253
+                    type: string
+                  user:
+                    description: user is that of the claim.
+                    maxLength: 256
+                    type: string
+                type: object
               holder:
                 description: holder is that object's namespace and name.
                 maxLength: 317

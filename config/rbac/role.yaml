@@ -151,6 +151,7 @@ rules:
   - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - ipam.cluster.x-k8s.io

@@ -41,6 +41,8 @@ type observation struct {
 	instance backend.Instance
 	// sequence orders direct reads and polls, so that a slow poll does not undo a later read.
 	sequence uint64
+	// confirmed is true if a direct read has shown this phase and power, and no list any other since.
+	confirmed bool
 }
 
 // Account is the connection and inventory for one set of credentials.
@@ -115,12 +117,19 @@ func (a *Account) Instance(id string) (backend.Instance, bool) {
 	return seen.instance, ok
 }
 
+// Confirmed reports whether an instance's phase and power in the inventory are those of a direct read.
+func (a *Account) Confirmed(id string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.inventory[id].confirmed
+}
+
 // Note stores what a direct read showed.
 func (a *Account) Note(instance backend.Instance) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.sequence++
-	a.inventory[instance.ID] = observation{instance, a.sequence}
+	a.inventory[instance.ID] = observation{instance, a.sequence, true}
 }
 
 // MayBeHeldBy returns the IDs of the instances that bear a holder's name, or whose marks are unread

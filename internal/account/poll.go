@@ -121,7 +121,7 @@ func (p *poller) merge(instances []backend.Instance, scope backend.Scope, starte
 	for _, instance := range instances {
 		listed[instance.ID] = true
 		if seen := p.inventory[instance.ID]; seen.sequence <= started && !reflect.DeepEqual(seen.instance, instance) {
-			p.inventory[instance.ID] = observation{instance, started}
+			p.inventory[instance.ID] = observation{instance, started, seen.confirmed && seen.instance.Phase == instance.Phase && seen.instance.Power == instance.Power}
 			changed[instance.ID] = true
 		}
 	}

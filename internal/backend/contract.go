@@ -36,6 +36,8 @@ type Backend struct {
 	// FixedAddresses is true if no instance can take over another's address. A machine whose address is
 	// the control-plane endpoint is then not removed while its cluster lives.
 	FixedAddresses bool
+	// StartsWithHost is true if a host that comes back starts its instances. Connections are then Disablers.
+	StartsWithHost bool
 	// Hollow is true if instances are Nodes with no machine under them. They get a NodeIdentity in
 	// place of bootstrap data, and their provider IDs are NAME://NODE.
 	Hollow bool

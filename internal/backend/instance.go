@@ -68,6 +68,8 @@ type Instance struct {
 	// Interrupted is true for an instance whose setup failed only because of an outage of the back
 	// end, and that has not run its bootstrap data. It is released, and no attempt is counted.
 	Interrupted bool
+	// Disabled is true for an instance that a Disabler has found off, and not to be started by its host.
+	Disabled bool
 	// Expires is when the instance's NodeIdentity does.
 	Expires time.Time
 

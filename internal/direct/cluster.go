@@ -20,6 +20,8 @@ type Endpoint struct {
 	Range *backend.AddressRange
 	// OneInstance is true if it would be the address of a single machine.
 	OneInstance bool
+	// Hosted is true if the control plane's provider supplies it.
+	Hosted bool
 }
 
 // Clusters wraps a connection whose driver takes cluster settings of the type C.
@@ -45,7 +47,7 @@ func (d clusters[C]) Endpoint(ctx context.Context, c backend.Cluster[infrav1.Clu
 	case backend.EndpointPlanner[C]:
 		plan := driver.PlanEndpoint(settings)
 		if c.Host != "" || plan.FromControlPlane {
-			return Endpoint{}, nil
+			return Endpoint{Hosted: plan.FromControlPlane}, nil
 		}
 		if plan.Range == nil {
 			return Endpoint{}, backend.ErrNoEndpointRange

@@ -101,6 +101,9 @@ func (e *exam) examine(ctx context.Context, backends []manager.Backend) error {
 	for _, c := range found.clusters {
 		e.checkNetworks(c)
 	}
+	if err := e.checkEndpoints(ctx, found.clusters); err != nil {
+		return err
+	}
 	for _, s := range e.serverOrder {
 		e.preflight(ctx, s)
 	}

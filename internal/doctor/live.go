@@ -41,7 +41,7 @@ func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *
 		}
 	}
 	all := manager.Kinds(backends)
-	if err := errors.Join(checkConditions(ctx, e, all.Clusters), checkConditions(ctx, e, all.Machines), e.checkPools(ctx)); err != nil {
+	if err := errors.Join(checkConditions(ctx, e, all.Clusters), checkConditions(ctx, e, all.Machines), e.checkAbandoned(ctx), e.checkPools(ctx)); err != nil {
 		return nil, err
 	}
 	return e.finish(), nil

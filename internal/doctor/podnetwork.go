@@ -21,10 +21,10 @@ type networks struct {
 	machines []netip.Prefix
 }
 
-// networksOf returns nil for a Cluster that names no networks.
-func networksOf(cluster *coreObject) *networks {
+// networksOf returns nil for a Cluster that names no networks, and no address as its endpoint.
+func networksOf(cluster *coreObject, endpoint string) *networks {
 	own := cluster.Spec.ClusterNetwork
-	if len(own.Pods.CIDRBlocks)+len(own.Services.CIDRBlocks) == 0 {
+	if _, err := netip.ParseAddr(endpoint); err != nil && len(own.Pods.CIDRBlocks)+len(own.Services.CIDRBlocks) == 0 {
 		return nil
 	}
 	return &networks{cluster: cluster.String(), own: own}

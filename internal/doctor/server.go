@@ -38,7 +38,7 @@ func (s *server) machines() direct.MachineDriver { return s.backend.Machine.Dire
 
 // serverFor returns nil if an object's credentials do not work, and reports why.
 func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
-	var source credentials.Source
+	source := credentials.Source{Secret: client.ObjectKey{Namespace: namespace}}
 	if ref != nil {
 		source = credentials.Source{Secret: client.ObjectKey{Namespace: namespace, Name: ref.Name}, Key: ref.Key}
 		if ref.Namespace != "" && ref.Namespace != namespace {
@@ -57,6 +57,9 @@ func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace
 		e.tell(Fault, found.Origin, err.Error())
 		return nil
 	}
+	if namespace != "" {
+		e.checkLimits(user, namespace, ref == nil, found)
+	}
 	key := b.Name + " " + found.Fingerprint()
 	if e.servers[key] == nil {
 		e.servers[key] = e.connect(ctx, b, found)
@@ -66,6 +69,17 @@ func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace
 		return nil
 	}
 	return e.servers[key]
+}
+
+// checkLimits also speaks up for machines that run, since none of them could be replaced.
+func (e *exam) checkLimits(user, namespace string, isDefault bool, found standin.Credentials) {
+	switch inSecret := found.Origin != standin.FromEnvironment && found.Origin != standin.FromManagement; {
+	case found.NoClaims != nil:
+		e.tell(Fault, user, found.NoClaims.Error())
+	case isDefault && inSecret && found.NoAdoption == nil:
+		e.Findings.Add(Warning, found.Origin, "whoever may write machines in the namespace "+namespace+" can adopt, and so destroy, any instance without a mark that these credentials see",
+			"once its machines are adopted, take it out of the annotation "+infrav1.AdoptionNamespacesAnnotation)
+	}
 }
 
 // checkDefaults tries those default credentials that exist, although nothing may use them yet.

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/standin"
 )
@@ -72,6 +73,13 @@ type cluster struct {
 	lacking  string
 	domains  []string
 	networks *networks
+
+	// port is the Cluster's own, or zero.
+	port int32
+	// ranges are those from which its machines get addresses.
+	ranges []*backend.AddressRange
+	// hosted is true if its control plane's provider supplies the endpoint, and announced if kube-vip does so by ARP.
+	hosted, announced bool
 }
 
 // group is machines that are made alike.
@@ -192,12 +200,13 @@ func (s *survey) follow(from *coreObject, ref reference) (client.Object, standin
 
 func (s *survey) addCluster(ctx context.Context, object *coreObject) error {
 	infra, b := s.follow(object, object.Spec.InfrastructureRef)
-	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, backend: b, networks: networksOf(object)}
+	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, port: object.Spec.ControlPlaneEndpoint.Port, backend: b}
 	if c.infra, _ = infra.(infrav1.Cluster); c.infra != nil {
 		c.host = cmp.Or(c.host, c.infra.Endpoint().Host)
 	} else if b.Cluster != nil {
 		c.lacking = b.Name
 	}
+	c.networks = networksOf(object, c.host)
 	s.byName[client.ObjectKey{Namespace: object.Namespace, Name: object.Name}] = c
 	if !object.DeletionTimestamp.IsZero() {
 		return nil
@@ -216,6 +225,7 @@ func (s *survey) addCluster(ctx context.Context, object *coreObject) error {
 		return err
 	}
 	plane := s.decode(found)
+	c.announced = strings.Contains(fmt.Sprint(found.Object["spec"]), "vip_arp")
 	template := plane.Spec.MachineTemplate
 	spec := machineSpec{ClusterName: object.Name, Version: plane.Spec.Version, InfrastructureRef: cmp.Or(template.Spec.InfrastructureRef, template.InfrastructureRef)}
 	s.addGroup(plane, spec, objectID{clusterv1.MachineControlPlaneLabel, object.Namespace, object.Name})

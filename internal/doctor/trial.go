@@ -38,6 +38,7 @@ func (e *exam) checkCluster(ctx context.Context, c *cluster) {
 	if c.domains, err = driver.FailureDomains(ctx, c.infra); err == nil && kinds.OwnClaim(c.infra) == nil {
 		endpoint, err = driver.Endpoint(ctx, backend.Cluster[infrav1.Cluster]{Name: c.name, Settings: c.infra, Host: c.host, Claim: e.newClaim(c.infra)})
 	}
+	c.hosted = endpoint.Hosted
 	if endpoint.Range != nil {
 		err = e.addresses.Take(endpoint.Range)
 	}
@@ -166,6 +167,9 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 		switch {
 		case err != nil:
 		case need.Range != nil:
+			if nth == g.have || nth == g.wanted {
+				g.cluster.ranges = append(g.cluster.ranges, need.Range)
+			}
 			err = address(need.Range)
 		case nth == g.have:
 			err = e.checkPool(ctx, g, *need.Pool)

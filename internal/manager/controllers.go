@@ -92,6 +92,9 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 		results = append(results, b.Machine.Template.NewReconciler(lifecycle.NewController(environment)).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: 2 * o.Accounts.Concurrency}))
 	}
+	if b.StartsWithHost {
+		results = append(results, b.Machine.NewAbandonedReconciler(lifecycle.NewController(environment), common.clusters).SetupWithManager(mgr))
+	}
 	if b.Cluster != nil {
 		prober := cluster.Prober{Secrets: environment.Live, Transport: Transports("")}
 		results = append(results, b.Cluster.NewReconciler(lifecycle.NewController(environment), common.addresses, prober.Probe).

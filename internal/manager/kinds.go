@@ -12,6 +12,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
@@ -26,8 +27,16 @@ type MachineKind struct {
 	kinds.Kind[infrav1.Machine]
 	NewReconciler func(*lifecycle.Controller, *address.Allocator, MachineOptions) MachineReconciler
 	Template      TemplateKind
+	// NewAbandonedReconciler is for a back end whose instances start with their host.
+	NewAbandonedReconciler func(*lifecycle.Controller, abandoned.Workloads) AbandonedReconciler
 	// Direct is for commands.
 	Direct func(backend.Connection) direct.MachineDriver
+}
+
+// AbandonedReconciler hides the type of a kind's settings.
+type AbandonedReconciler interface {
+	reconcile.Reconciler
+	SetupWithManager(ctrl.Manager) error
 }
 
 // TemplateKind is a kind of machine template and the means to reconcile it.
@@ -112,6 +121,9 @@ func (k typedMachineKind[Settings]) withTemplate(named func(string) kinds.Kind[i
 			return &machine.Reconciler[Settings]{
 				Controller: c, Kind: k.Kind, Settings: k.settings, Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout, Workloads: o.Workloads,
 			}
+		},
+		NewAbandonedReconciler: func(c *lifecycle.Controller, workloads abandoned.Workloads) AbandonedReconciler {
+			return &abandoned.Reconciler[Settings]{Controller: c, Kind: k.Kind, Settings: k.settings, Workloads: workloads}
 		},
 		Template: TemplateKind{templates, func(c *lifecycle.Controller) Reconciler {
 			return &template.Reconciler[Settings]{Controller: c, Kind: templates, Settings: k.settings, ShapeOf: shapeOf}

@@ -50,6 +50,7 @@ type Orphan struct {
 	// HolderExists is true if that object is still there, and has lost its claim.
 	HolderExists bool `json:"holderExists"`
 
+	// server is nil for an instance that could not be read, and reservation is then its record.
 	server      *server
 	reservation *infrav1.NodeyardReservation
 }
@@ -104,7 +105,7 @@ func (f *Finder) Find(ctx context.Context) (*Survey, error) {
 	}
 	for i := range reservations {
 		if orphan, is := f.orphanOf(&reservations[i], known); is && f.inScope(orphan.Holder) {
-			survey.Orphans = append(survey.Orphans, orphan)
+			survey.addReservation(orphan)
 		}
 	}
 	survey.name()

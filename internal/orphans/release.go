@@ -26,7 +26,7 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 		return err
 	}
 	errOwned := errors.New("a machine or a cluster has it by now, so it is left alone")
-	if orphan.Type != Instance {
+	if orphan.server == nil {
 		if _, still := f.orphanOf(orphan.reservation, known); !still {
 			return errOwned
 		}
@@ -60,7 +60,10 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 	if err == nil && instance.Phase == backend.Quarantined {
 		return fmt.Errorf("it is %s, and was left so: mend it on the back end, which also ends its mark", instance.State)
 	}
-	return err
+	if err != nil || orphan.reservation == nil {
+		return err
+	}
+	return f.deleteReservation(ctx, orphan.reservation)
 }
 
 // release keeps the lifecycle's rules, with a claim that is only in memory.

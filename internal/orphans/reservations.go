@@ -2,6 +2,7 @@ package orphans
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
 	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
@@ -47,7 +49,23 @@ func (f *Finder) orphanOf(r *infrav1.NodeyardReservation, known *owners) (Orphan
 	if _, err := netip.ParseAddr(r.Spec.ID); err == nil {
 		orphan.Name, orphan.Type = "address/"+r.Spec.ID, Address
 	}
+	if r.Spec.Abandoned != nil {
+		orphan.Name, orphan.Type, orphan.State = b.Name+"/"+r.Spec.ID, Instance, "abandoned, and out of sight"
+	}
 	return orphan, true
+}
+
+// addReservation lists an abandoned instance once, whether or not it could be read.
+func (s *Survey) addReservation(orphan Orphan) {
+	i := slices.IndexFunc(s.Orphans, func(o Orphan) bool { return o.Type == Instance && o.Mark == orphan.Mark && o.ID == orphan.ID })
+	if orphan.Type != Instance || i < 0 {
+		s.Orphans = append(s.Orphans, orphan)
+		return
+	}
+	s.Orphans[i].reservation = orphan.reservation
+	if abandoned.KeptOff(orphan.reservation) {
+		s.Orphans[i].State += ", and kept off"
+	}
 }
 
 func (f *Finder) releaseReservation(ctx context.Context, survey *Survey, orphan Orphan) error {
@@ -60,6 +78,10 @@ func (f *Finder) releaseReservation(ctx context.Context, survey *Survey, orphan 
 			return err
 		}
 	}
+	return f.deleteReservation(ctx, r)
+}
+
+func (f *Finder) deleteReservation(ctx context.Context, r *infrav1.NodeyardReservation) error {
 	return client.IgnoreNotFound(f.Kube.Delete(ctx, r, client.Preconditions{UID: &r.UID}))
 }
 
@@ -79,6 +101,8 @@ func (f *Finder) requireUnused(ctx context.Context, survey *Survey, orphan Orpha
 		switch {
 		case err != nil:
 			failure = err
+		case string(instance.Mark) == r.Spec.Mark && orphan.Type == Instance:
+			return errors.New("it has come into sight since it was listed: run the command again")
 		case string(instance.Mark) == r.Spec.Mark:
 			return fmt.Errorf("%s/%s still uses it: release that too, unless another management cluster owns it", at.Name, instance.ID)
 		default:
@@ -87,6 +111,9 @@ func (f *Finder) requireUnused(ctx context.Context, survey *Survey, orphan Orpha
 	}
 	if failure == nil {
 		failure = fmt.Errorf("no credentials lead to %s: name a Secret that does with --secret", r.Spec.Server)
+	}
+	if orphan.Type == Instance {
+		return fmt.Errorf("%w. If you know it to be gone for good, run `kubectl delete nodeyardreservation %s`", failure, r.Name)
 	}
 	return fmt.Errorf("instance %s may still use it, and %w. If you know it to be gone, run `kubectl delete nodeyardreservation %s`", r.Spec.Instance, failure, r.Name)
 }
@@ -102,6 +129,9 @@ func requireNoNeighbour(ctx context.Context, survey *Survey, endpoint Orphan) er
 	for _, other := range survey.Orphans {
 		if other.Type != Instance || !strings.HasPrefix(other.Holder, namespace+"/") {
 			continue
+		}
+		if other.server == nil {
+			return fmt.Errorf("it was a cluster's endpoint, and %s may answer at it when its host is back: release that first. %s", other.Name, wayOut)
 		}
 		if instance, err := other.server.read(ctx, other.ID, other.Holder); err != nil {
 			return err

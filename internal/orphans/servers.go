@@ -101,6 +101,15 @@ func (f *Finder) sources(ctx context.Context, b manager.Backend) ([]source, erro
 			}
 		}
 	}
+	reservations, err := f.reservations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range reservations {
+		if namespace, _, _ := strings.Cut(r.Spec.Holder, "/"); r.Spec.Abandoned != nil && r.Spec.HolderKind == b.Machine.Name && f.inScope(r.Spec.Holder) {
+			add(namespace, r.Spec.Abandoned.SecretName, r.Spec.Abandoned.SecretKey, false)
+		}
+	}
 	for _, secret := range f.Secrets {
 		add(secret.Namespace, secret.Name, "", false)
 	}

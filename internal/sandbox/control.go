@@ -124,6 +124,7 @@ func (s *server) inventory(context.Context, nothing) (Inventory, error) {
 		inventory.Instances = append(inventory.Instances, running.Inventory()...)
 		inventory.Writes[running.name] = int(running.writes.Load())
 	}
+	inventory.Violations = s.custody.Leaks(inventory.Instances)
 	for name, api := range s.apis {
 		inventory.Violations = append(inventory.Violations, api.Violations()...)
 		inventory.Calls[name] = api.Calls()

@@ -15,7 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/install"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
@@ -64,13 +66,20 @@ func (m *managementCluster) installProviders(ctx context.Context) error {
 	return m.noteInstalled()
 }
 
-// createDefaultCredentials runs at every start, since the folder may be older than a back end.
+// createDefaultCredentials runs at every start, since the folder may be older than a back end. They
+// serve every namespace unless the user has said otherwise.
 func (m *managementCluster) createDefaultCredentials(ctx context.Context) error {
 	for _, b := range simulated.Backends {
-		if err := m.admin.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)},
-			StringData: b.Credentials(m.sandbox.access(b)),
-		}); client.IgnoreAlreadyExists(err) != nil {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)}}
+		if _, err := controllerutil.CreateOrPatch(ctx, m.admin, secret, func() error {
+			if secret.ResourceVersion == "" {
+				secret.StringData = b.Credentials(m.sandbox.access(b))
+			}
+			if !metav1.HasAnnotation(secret.ObjectMeta, infrav1.AllowedNamespacesAnnotation) {
+				metav1.SetMetaDataAnnotation(&secret.ObjectMeta, infrav1.AllowedNamespacesAnnotation, credentials.AllNamespaces)
+			}
+			return nil
+		}); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ type managementCluster struct {
 	// onStop takes what undoes a step of the start.
 	onStop func(func())
 
-	admin     client.Client
+	admin     client.WithWatch
 	providers []*process.Process
 
 	managerMu sync.Mutex
@@ -147,12 +147,12 @@ func clientOf(kubeconfig string) (client.Client, error) {
 	return newClient(config)
 }
 
-func newClient(config *rest.Config) (client.Client, error) {
+func newClient(config *rest.Config) (client.WithWatch, error) {
 	ctrllog.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), clusterv1.AddToScheme(scheme),
 		infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	return client.New(config, client.Options{Scheme: scheme})
+	return client.NewWithWatch(config, client.Options{Scheme: scheme})
 }

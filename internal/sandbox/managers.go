@@ -60,6 +60,7 @@ func (m *managementCluster) programEnv() []string {
 // startManagers runs what the providers' Deployments describe, as processes.
 func (m *managementCluster) startManagers(ctx context.Context) error {
 	m.progress("Starting the managers")
+	m.watchCustody()
 	ca, err := m.CA()
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/sim"
 )
 
 // startTimeout is generous because a machine that is compiling at the same time is very slow.
@@ -48,6 +49,7 @@ type server struct {
 	simulators   []simulator
 	clouds       []cloud
 	remotes      []remote
+	custody      sim.Custody
 
 	management *managementCluster
 	pods       *podrunner.Runner

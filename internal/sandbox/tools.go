@@ -30,7 +30,7 @@ func (s *server) variables() []Variable {
 		{Name: "KUBERNETES_VERSION", Value: s.programs.KubernetesVersion},
 		{Name: "CONTROL_PLANE_MACHINE_COUNT", Value: "1"},
 		{Name: "WORKER_MACHINE_COUNT", Value: "1"},
-		{Name: "CONTROL_PLANE_ENDPOINT_IP", Value: "198.18.0.10"},
+		{Name: "CONTROL_PLANE_ENDPOINT_IP", Value: "198.18.64.9"},
 		{Name: "KUBE_VIP_IMAGE", Value: "sandbox.invalid/kube-vip"},
 	}
 	// With these, `doctor` and `orphans` go through the gateway as the manager does.

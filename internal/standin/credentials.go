@@ -29,13 +29,15 @@ type Credentials struct {
 	backend.Credentials
 	// Origin is also known beside an error.
 	Origin string
+	// Limits are those for the source's namespace. Those in the manager's environment are not known.
+	credentials.Limits
 }
 
 // Credentials reads those of a source. For the default ones, the command's environment stands in for the manager's.
 func (b Backend) Credentials(ctx context.Context, source credentials.Source) (Credentials, error) {
-	isDefault := source.Secret.Name == ""
+	isDefault, namespace := source.Secret.Name == "", source.Secret.Namespace
 	if isDefault && b.Builtin != nil {
-		return Credentials{b.Builtin, FromManagement}, nil
+		return Credentials{Credentials: b.Builtin, Origin: FromManagement}, nil
 	}
 	if isDefault {
 		source.Secret = client.ObjectKey{Namespace: b.Options.CredentialsNamespace, Name: credentials.DefaultSecretName(b.Name)}
@@ -52,6 +54,9 @@ func (b Backend) Credentials(ctx context.Context, source credentials.Source) (Cr
 		return found, ErrNoSecret
 	case err != nil:
 		return found, fmt.Errorf("it cannot be read (%w): ask for the right to read it", err)
+	}
+	if found.Limits = credentials.LimitsOf(source.Secret, secret); isDefault {
+		found.Limits = credentials.GrantOf(secret).Limits(namespace)
 	}
 	found.Credentials, err = credentials.Parse(b.Backend, secret.Data, source.Key)
 	return found, err
@@ -72,7 +77,7 @@ func (b Backend) Exported() (Credentials, error) {
 	if !anything {
 		err = ErrNoSecret
 	}
-	return Credentials{parsed, FromEnvironment}, err
+	return Credentials{Credentials: parsed, Origin: FromEnvironment}, err
 }
 
 // MayHaveOwnCredentials reports whether the manager's environment may hold default credentials, which a command cannot read.

@@ -8,7 +8,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -37,6 +39,8 @@ type Manager struct {
 	Environment backend.Secret
 	// Transport is nil but in tests.
 	Transport func(*tls.Config) http.RoundTripper
+	// Resolve looks a host name up. It is nil but in tests.
+	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
 
 	// Deployments are those that FindDeployments found.
 	Deployments []Deployment
@@ -110,6 +114,18 @@ func (m *Manager) Backend(entry manager.Backend, namespace string) (Backend, err
 	options.Kubemark.Namespace = namespace
 	options.Kubemark.Management = cmp.Or(m.Management, &rest.Config{Host: "https://management-cluster.invalid", Transport: nowhere{}})
 	return Backend{entry.Driver(options), entry.Machine, entry.Cluster, options, m}, nil
+}
+
+// Resolve looks a host name up, from this machine. Behind a proxy it finds nothing: names there are the proxy's to resolve.
+func (b Backend) Resolve(ctx context.Context, name string) ([]netip.Addr, error) {
+	switch {
+	case b.owner.Resolve != nil:
+		return b.owner.Resolve(ctx, name)
+	case b.Options.BackendProxy != "":
+		return nil, errors.New("names are looked up by the proxy")
+	default:
+		return net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+	}
 }
 
 // Open makes a connection that lasts as long as ctx, without calling anyone. watch, if not nil,

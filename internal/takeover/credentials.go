@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -25,7 +28,7 @@ func (t *Takeover) checkCredentials(ctx context.Context, r *Report, found site) 
 			r.add(Blocker, name, "Its credentialsRef leads into another namespace, which Nodeyard never follows", "copy the Secret into the cluster's namespace, and refer to that")
 			continue
 		}
-		source := credentials.Source{Secret: client.ObjectKey{Namespace: t.CredentialsNamespace, Name: credentials.DefaultSecretName(t.backend.Name)}}
+		source := credentials.Source{Secret: t.defaultSecret()}
 		if ref != nil {
 			source = credentials.Source{Secret: client.ObjectKey{Namespace: cluster.GetNamespace(), Name: ref.Name}, Key: ref.Key}
 		}
@@ -40,8 +43,57 @@ func (t *Takeover) checkCredentials(ctx context.Context, r *Report, found site) 
 			return fmt.Errorf("reading Secret %s: %w", source.Secret, err)
 		default:
 			t.checkSecret(r, secret, source.Key)
+			if ref == nil {
+				noteGrant(r, secret, cluster.GetNamespace())
+			}
 		}
 	}
+	return nil
+}
+
+func (t *Takeover) defaultSecret() client.ObjectKey {
+	return client.ObjectKey{Namespace: t.CredentialsNamespace, Name: credentials.DefaultSecretName(t.backend.Name)}
+}
+
+func noteGrant(r *Report, secret *corev1.Secret, namespace string) {
+	if name := describe("Secret", secret); !r.Switched {
+		r.add(Note, name, "The switch lets the namespace "+namespace+" use these credentials, and adopt with them", "see that only those whom you trust can write machines there meanwhile")
+	} else if credentials.GrantOf(secret).Limits(namespace).NoAdoption == nil {
+		r.add(Note, name, "The namespace "+namespace+" may adopt any instance without a mark",
+			"once every machine is adopted, remove the annotation "+infrav1.AdoptionNamespacesAnnotation)
+	}
+}
+
+// grantDefaults lets the namespaces that rely on the default credentials go on doing so, and adopt their machines.
+func (t *Takeover) grantDefaults(ctx context.Context, found site) error {
+	var namespaces []string
+	if k := found.find(t.backend.Cluster.Name); k != nil {
+		for _, cluster := range decoded[infrav1.Cluster](t, k) {
+			if cluster.GetCredentialsRef() == nil {
+				namespaces = append(namespaces, cluster.GetNamespace())
+			}
+		}
+	}
+	if len(namespaces) == 0 {
+		return nil
+	}
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		secret := &corev1.Secret{}
+		if err := t.kube.Get(ctx, t.defaultSecret(), secret); err != nil {
+			return err
+		}
+		before := secret.DeepCopy()
+		for _, key := range []string{infrav1.AllowedNamespacesAnnotation, infrav1.AdoptionNamespacesAnnotation} {
+			if listed := sets.New(credentials.Namespaces(secret.Annotations[key])...); !listed.Has(credentials.AllNamespaces) {
+				annotate(secret, key, strings.Join(sets.List(listed.Insert(namespaces...)), ","))
+			}
+		}
+		return t.kube.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+	if err != nil {
+		return fmt.Errorf("annotating Secret %s: %w", t.defaultSecret(), err)
+	}
+	t.tell("Secret %s now serves, and adopts for, these namespaces: %s.", t.defaultSecret(), strings.Join(sets.List(sets.New(namespaces...)), ", "))
 	return nil
 }
 

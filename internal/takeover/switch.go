@@ -63,7 +63,7 @@ func (t *Takeover) Switch(ctx context.Context, backupPath string, acceptLosses b
 }
 
 func (t *Takeover) switchKinds(ctx context.Context, found site) error {
-	if err := t.prepareDependents(ctx, found); err != nil {
+	if err := errors.Join(t.grantDefaults(ctx, found), t.prepareDependents(ctx, found)); err != nil {
 		return err
 	}
 	for _, k := range found {

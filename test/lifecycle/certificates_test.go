@@ -112,7 +112,7 @@ func TestAnAddressThatOnlyTheGuestReportsNeedsARange(t *testing.T) {
 		}
 		cluster := w.ReadyCluster(dhcp)
 		machine := cluster.NewMachine("a").AwaitLinked()
-		stranger := w.NewCluster("theirs", "other", dhcp).AwaitProvisioned().NewMachine("b").AwaitRunning()
+		stranger := w.NewCluster("theirs", "other", dhcp, withEndpoint("198.18.64.3")).AwaitProvisioned().NewMachine("b").AwaitRunning()
 		w.Await("the agents' answers", func() bool { return len(ipsOf(machine)) > 0 && len(ipsOf(stranger)) > 0 })
 		own, theirs := requestCertificate(w, "a", ipsOf(machine)...), requestCertificate(w, "a", ipsOf(stranger)...)
 		wantText(w, own.state(), ipsOf(machine)[0], infrav1.KubeletAddressRangesAnnotation)

@@ -1,8 +1,10 @@
 package lifecycle_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +29,9 @@ type draft struct {
 	replicas []int
 	// environment is the command's.
 	environment map[string]string
+	// resolve stands for the command's name server, and more are further documents.
+	resolve func(context.Context, string) ([]netip.Addr, error)
+	more    []string
 }
 
 func newDraft(w *world.World, replicas ...int) *draft {
@@ -71,13 +76,17 @@ func (d *draft) documents() (documents []string) {
 		add(core, "MachineDeployment", fmt.Sprint("md-", i), "spec",
 			fmt.Appendf(nil, `{"clusterName": "test", "replicas": %d, "template": {"spec": {"version": "v1.34.3", `+reference+`}}}`, replicas, b.Machine.Template.Name))
 	}
-	return documents
+	return append(documents, d.more...)
 }
 
 func (d *draft) text() string { return strings.Join(d.documents(), "---\n") }
 
 func (d *draft) examineText(text string) (*doctor.Report, error) {
-	return doctor.Files(d.world.T.Context(), []manifest.File{{Name: "draft.yaml", Content: []byte(text)}}, d.world.StandIn(d.environment), "default")
+	stand := d.world.StandIn(d.environment)
+	if d.resolve != nil {
+		stand.Resolve = d.resolve
+	}
+	return doctor.Files(d.world.T.Context(), []manifest.File{{Name: "draft.yaml", Content: []byte(text)}}, stand, "default")
 }
 
 // told returns the findings of one level, and checks that all have a remedy of their own.

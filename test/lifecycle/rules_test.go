@@ -298,7 +298,7 @@ func TestCredentialsComeFromTheMachineElseTheClusterElseTheManager(t *testing.T)
 		guest := foreign.NewMachine("c")
 		defaults := client.ObjectKey{Namespace: world.ManagerNamespace, Name: w.Rig.Backend().Name + "-credentials"}
 		wantText(w, guest.AwaitReason(infrav1.CredentialsInvalidReason), "credentialsRef", defaults.String())
-		w.SetSecret(defaults, w.Rig.Credentials(world.Server))
+		w.SetDefaultCredentials(map[string]string{infrav1.AllowedNamespacesAnnotation: "other"})
 		want(w, "default", guest.AwaitRunning().Infra().GetClaim().SecretName, "")
 		want(w, "finalizers on the default Secret", len(w.Secret(defaults).Finalizers), 0)
 	}, hasAClusterKind)

@@ -35,7 +35,10 @@ func TestASecretCanBeDeletedAndMadeAgainUnderRunningMachines(t *testing.T) {
 		w.Pass(time.Hour)
 		check()
 		wantText(w, machineCondition(w, first, infrav1.BackendAvailableCondition, infrav1.AvailableReason), copyOf(w, cluster.Key).Name)
-		second := cluster.NewMachine("second").AwaitRunning()
+		second := cluster.NewMachine("second")
+		wantText(w, second.AwaitReason(infrav1.CredentialsInvalidReason), "was deleted", "make it again")
+		w.Pass(time.Hour)
+		check()
 
 		// The new Secret counts at once, whatever it holds.
 		w.SetSecret(cluster.Key, w.Rig.Credentials("nowhere.test"))
@@ -43,6 +46,7 @@ func TestASecretCanBeDeletedAndMadeAgainUnderRunningMachines(t *testing.T) {
 		want(w, "the copy is gone", w.Secret(copyOf(w, cluster.Key)) == nil, true)
 		w.SetSecret(cluster.Key, w.Rig.Credentials(world.Server))
 		want(w, "the message", machineCondition(w, first, infrav1.BackendAvailableCondition, infrav1.AvailableReason), "")
+		second.AwaitRunning()
 
 		first.Delete().AwaitGone()
 		second.Delete().AwaitGone()
@@ -81,8 +85,9 @@ func TestASecretIsHeldItselfIfAStrangersHasItsCopysName(t *testing.T) {
 		cluster := w.ReadyCluster()
 		theirs := copyOf(w, cluster.Key)
 		w.SetSecret(theirs, map[string]string{"theirs": "1"})
-		w.Must(w.Kube.Delete(w.T.Context(), w.Secret(cluster.Key)))
 		machine := cluster.NewMachine("worker").AwaitRunning()
+		w.Must(w.Kube.Delete(w.T.Context(), w.Secret(cluster.Key)))
+		w.Pass(time.Minute)
 		wantText(w, machineCondition(w, machine, infrav1.BackendAvailableCondition, infrav1.AvailableReason), "is being deleted")
 		machine.Delete().AwaitGone()
 		cluster.Delete()

@@ -17,7 +17,7 @@ import (
 // environment. It returns a function that stops it.
 func (u user) startManager(flags string) (stop func()) {
 	u.Helper()
-	command := u.command("HTTPS_PROXY=$NODEYARD_SANDBOX_PROXY exec nodeyard manager --backend-proxy $NODEYARD_SANDBOX_PROXY " +
+	command := u.command("NODEYARD_ALLOWED_NAMESPACES=$NS HTTPS_PROXY=$NODEYARD_SANDBOX_PROXY exec nodeyard manager --backend-proxy $NODEYARD_SANDBOX_PROXY " +
 		"--health-addr 0 --diagnostics-address 0 --busy-poll-interval 1s --rest-poll-interval 5s " + flags)
 	log, err := os.CreateTemp(u.folder.Logs(), "own-manager-*.log")
 	u.must(err)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -166,9 +167,12 @@ spec:
 	return strings.Join(documents, "---\n")
 }
 
+// smallClusters counts them, since each needs an endpoint of its own.
+var smallClusters atomic.Int32
+
 // smallProxmox is a bareProxmox with objects of our own, all called name. The specs are JSON fields.
 func smallProxmox(name string, replicas int, clusterSpec, machineSpec string) string {
-	const endpoint = `"controlPlaneEndpoint":{"host":"198.18.64.9","port":6443}`
+	endpoint := fmt.Sprintf(`"controlPlaneEndpoint":{"host":"198.18.63.%d","port":6443}`, smallClusters.Add(1))
 	return "---\n" + object("v1beta1", "ProxmoxCluster", name, strings.TrimSuffix(endpoint+","+clusterSpec, ",")) +
 		"\n---\n" + object("v1beta1", "ProxmoxMachineTemplate", name, machineSpec) + bareProxmox(name, replicas, name)
 }

@@ -22,7 +22,7 @@ const (
 	doomedHost    = "pve1"
 )
 
-// The host never comes back, so this has a sandbox of its own.
+// A host is down for long, so this has a sandbox of its own.
 func TestLongAControlPlaneOutlivesAProxmoxHost(t *testing.T) {
 	long(t)
 	t.Parallel()
@@ -36,6 +36,7 @@ func TestLongAControlPlaneOutlivesAProxmoxHost(t *testing.T) {
 	u.live([]step{
 		{"a hung member is rebooted and kept", rebootHungMember},
 		{"the host behind the first URL dies, and one action brings back three members", loseHostForGood},
+		{"the host comes back after all, and its old member stays out", bringDeadHostBack},
 	})
 }
 

@@ -46,6 +46,9 @@ func (w *World) startAPIServers() {
 	w.Must(err)
 	a := &apiServer{cached: &memapi.Store{Scheme: scheme}, lag: CacheLag, fed: make(chan struct{}, 1)}
 	a.store = &memapi.Store{Scheme: scheme, HasStatus: hasStatus, Admit: a.admit, Changed: func(c memapi.Change) {
+		if machine, is := c.Object.(infrav1.Machine); is {
+			w.noteClaim(machine)
+		}
 		a.queue(c)
 		w.Nudge()
 	}}

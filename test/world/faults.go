@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
 // Write is one attempt of the manager to change something.
@@ -194,7 +196,13 @@ func (m *managerRun) writeObject(ctx context.Context, verb string, object client
 	if err != nil {
 		return err
 	}
-	return m.attempt(Operation{Write: Write{What: fmt.Sprintf("%s %s %s", verb, kind.Kind, object.GetName())}, Actor: actorOf(ctx)}, write)
+	return m.attempt(Operation{Write: Write{What: fmt.Sprintf("%s %s %s", verb, kind.Kind, object.GetName())}, Actor: actorOf(ctx)}, func() error {
+		err := write()
+		if machine, is := object.(infrav1.Machine); is && err == nil {
+			m.world.judgeEnd(machine)
+		}
+		return err
+	})
 }
 
 // RoundTrip delivers a request in memory. No socket is ever opened.

@@ -30,6 +30,7 @@ const (
 	Secrets      Controller = "secrets"
 	Remediations Controller = "remediations"
 	Certificates Controller = "certificates"
+	Abandoned    Controller = "abandoned"
 )
 
 type actorKey struct{}

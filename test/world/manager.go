@@ -43,6 +43,8 @@ type managerRun struct {
 	kill                                  context.CancelFunc
 	machines, clusters, secrets           queue
 	templates, remediations, certificates queue
+	// abandoned is nil for a back end that has no such controller.
+	abandoned queue
 }
 
 // StopManager kills the manager.
@@ -90,6 +92,10 @@ func (w *World) Restart() {
 	}
 	templates, unwoken := lifecycle.NewController(environment), func(func(ctrl.Request)) {}
 	m.templates = m.newQueue(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	if records := lifecycle.NewController(environment); entry.StartsWithHost {
+		m.abandoned = m.newQueue(ctx, Abandoned, entry.Machine.NewAbandonedReconciler(records, workloads{w}), records.OnWake)
+		defer enqueueAll(w, m.abandoned, kinds.Kind[*infrav1.NodeyardReservation]{NewList: func() client.ObjectList { return &infrav1.NodeyardReservationList{} }})
+	}
 	m.secrets = m.newQueue(ctx, Secrets, environment.Credentials, unwoken)
 	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
 	m.remediations = m.newQueue(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
@@ -206,7 +212,11 @@ func (w *World) notify(object client.Object) {
 		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
 			m.enqueueClusters()
 		}
-	case *infrav1.NodeyardReservation, *ipamv1.IPAddress:
+	case *infrav1.NodeyardReservation:
+		if object.Spec.Abandoned != nil {
+			m.abandoned.Add(self)
+		}
+	case *ipamv1.IPAddress:
 	case *ipamv1.IPAddressClaim:
 		if owner := metav1.GetControllerOf(object); owner != nil {
 			m.machines.Add(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.Namespace, Name: owner.Name}})

@@ -95,6 +95,10 @@ func (c workloads) Client(context.Context, client.ObjectKey) (client.Client, err
 	return c.world.Workload, nil
 }
 
+func (c workloads) GetClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	return c.Client(ctx, cluster)
+}
+
 func (c workloads) GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
 	return c.Client(ctx, cluster)
 }

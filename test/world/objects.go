@@ -58,6 +58,10 @@ func (w *World) NewCluster(namespace, name string, edit ...func(infrav1.Cluster)
 		return c
 	}
 	c.own(infra, "Cluster", name)
+	// No two clusters may have one endpoint.
+	if *infra.Endpoint() == foreignEndpoint && c.Key.String() != "default/test" {
+		infra.Endpoint().Host = name + "." + namespace + ".test"
+	}
 	for _, apply := range edit {
 		apply(infra)
 	}
@@ -255,6 +259,15 @@ func (w *World) SetSecret(key client.ObjectKey, data map[string]string) {
 	}
 	fill(secret)
 	w.Must(w.Kube.Create(w.ctx, secret))
+}
+
+// SetDefaultCredentials gives the manager some, with annotations.
+func (w *World) SetDefaultCredentials(annotations map[string]string) client.ObjectKey {
+	w.T.Helper()
+	key := client.ObjectKey{Namespace: ManagerNamespace, Name: w.target.Backend().Name + "-credentials"}
+	w.SetSecret(key, w.target.Credentials(Server))
+	Edit(w, w.Secret(key), func(s *corev1.Secret) { s.Annotations = annotations })
+	return key
 }
 
 // Secret returns a Secret, or nil.

@@ -148,11 +148,13 @@ func (p *Proxmox) FailNext(instances int, reason string) {
 func (p *Proxmox) ReleaseAsAdmin(id string) { p.DestroyVM(VMID(id)) }
 
 // RunAsStranger implements Rig.
-func (p *Proxmox) RunAsStranger(id string) { p.RunUnmarked(id) }
+func (p *Proxmox) RunAsStranger(id string) { p.run(id, "") }
 
 // RunUnmarked implements Rig.
-func (p *Proxmox) RunUnmarked(id string) string {
-	return "proxmox://" + strings.ToLower(p.CreateVM(simproxmox.VMSpec{VMID: VMID(id), Name: "theirs-" + id, Pool: simproxmox.DefaultPool}))
+func (p *Proxmox) RunUnmarked(id string) string { return p.run(id, "#cloud-config\n") }
+
+func (p *Proxmox) run(id, userData string) string {
+	return "proxmox://" + strings.ToLower(p.CreateVM(simproxmox.VMSpec{VMID: VMID(id), Name: "theirs-" + id, Pool: simproxmox.DefaultPool, UserData: userData}))
 }
 
 // VMOf returns a copy of a machine's VM, or the zero one.

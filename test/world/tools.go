@@ -1,8 +1,11 @@
 package world
 
 import (
+	"context"
 	"crypto/tls"
+	"errors"
 	"net/http"
+	"net/netip"
 
 	"k8s.io/client-go/rest"
 
@@ -17,6 +20,7 @@ func (w *World) StandIn(environment map[string]string) *standin.Manager {
 	return &standin.Manager{
 		Reader: w.Kube, Args: []string{"--hivelocity-url=https://" + Server},
 		Management:  &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: command, QPS: -1},
+		Resolve:     func(context.Context, string) ([]netip.Addr, error) { return nil, errors.New("no such host") },
 		Environment: func(name string) string { return environment[name] },
 		Transport:   func(*tls.Config) http.RoundTripper { return command },
 	}

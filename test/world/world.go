@@ -3,6 +3,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -145,6 +146,7 @@ type World struct {
 	// requested is true once a certificate has been asked for. Until then nothing need wake the approver.
 	requested atomic.Bool
 	activity  chan struct{}
+	custody   sim.Custody
 
 	mu        sync.Mutex
 	servers   map[string]http.Handler
@@ -154,7 +156,10 @@ type World struct {
 	writes    []Write
 	requests  []Request
 	events    []string
-	lastBoot  sim.Boot
+	// series has the first event under each key by which Kubernetes folds them. A later one only repeats it.
+	series   map[string]string
+	leaks    []string
+	lastBoot sim.Boot
 	// starts counts by host name how often a machine or a hollow node has started.
 	starts       map[string]int
 	nodesJoin    bool
@@ -208,6 +213,7 @@ func (w *World) run(test func(*World)) (violations []string) {
 	ctx, cancel := context.WithCancel(w.T.Context())
 	w.ctx, w.nodesJoin, w.activity = ctx, true, make(chan struct{}, 1)
 	w.starts, w.servers, w.atWork = map[string]int{}, map[string]http.Handler{}, map[Actor]int{}
+	w.series = map[string]string{}
 	w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 	w.startAPIServers()
 	if rig, ok := w.target.(joiner); ok {
@@ -221,7 +227,7 @@ func (w *World) run(test func(*World)) (violations []string) {
 		stop()
 		cancel()
 		w.pending.Wait()
-		violations = slices.DeleteFunc(w.target.Violations(), func(violation string) bool { return violation == w.excused })
+		violations = slices.DeleteFunc(append(w.target.Violations(), w.leaks...), func(violation string) bool { return violation == w.excused })
 		// A failed test ends its goroutine, and so returns nothing.
 		if w.T.Failed() && len(violations) > 0 {
 			w.T.Error(strings.Join(violations, "\n"))
@@ -324,10 +330,13 @@ func (w *World) Describe() string {
 
 type recorder struct{ world *World }
 
-func (r recorder) Eventf(_, _ runtime.Object, _, reason, _, note string, args ...any) {
+func (r recorder) Eventf(about, _ runtime.Object, eventType, reason, action, note string, args ...any) {
+	object, _ := about.(client.Object)
+	key := fmt.Sprintf("%T %s %s %s %s %s", about, client.ObjectKeyFromObject(object), object.GetResourceVersion(), eventType, reason, action)
 	r.world.mu.Lock()
 	defer r.world.mu.Unlock()
-	r.world.events = append(r.world.events, reason+": "+fmt.Sprintf(note, args...))
+	r.world.series[key] = cmp.Or(r.world.series[key], reason+": "+fmt.Sprintf(note, args...))
+	r.world.events = append(r.world.events, r.world.series[key])
 }
 
 type lockedSource struct {

@@ -6,6 +6,19 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Whatever the object held stays there.
 const AbandonAnnotation = "nodeyard.io/abandon"
 
+// LostClaimAnnotation is on a machine for as long as an instance is known to bear its name without
+// its claim. It holds that instance's ID and, after a space, its server.
+const LostClaimAnnotation = "nodeyard.io/lost-claim"
+
+// Annotations on the Secret with the manager's default credentials. Each lists namespaces, with
+// commas between, or is "*" for all.
+const (
+	// AllowedNamespacesAnnotation names those whose objects may claim something with the credentials.
+	AllowedNamespacesAnnotation = "nodeyard.io/allowed-namespaces"
+	// AdoptionNamespacesAnnotation names those whose machines may also adopt an existing instance.
+	AdoptionNamespacesAnnotation = "nodeyard.io/adoption-namespaces"
+)
+
 // CredentialsReference names a Secret in the namespace of the object that holds the reference.
 type CredentialsReference struct {
 	// name of the Secret.

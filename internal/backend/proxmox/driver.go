@@ -26,6 +26,7 @@ var Backend = backend.Backend{
 	InstanceID:       instanceID,
 	LocalIDs:         true,
 	StaticAddresses:  true,
+	StartsWithHost:   true,
 }
 
 const (

@@ -27,6 +27,8 @@ type Allocator struct {
 	mu sync.Mutex
 	// recent holds addresses whose claims the cache may not show yet. It only spares conflicts.
 	recent map[netip.Addr]time.Time
+	// accepted holds the endpoints that users gave, from when they pass until their Clusters show that.
+	accepted map[party]time.Time
 }
 
 // Pick chooses an address for each need that names a range, and an IPAddressClaim's name for each

@@ -11,7 +11,6 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/controller/reservation"
 )
@@ -85,29 +84,18 @@ func requireNotInRange(ctx context.Context, p *lifecycle.Pass, l lock) error {
 
 // Restore makes the reservations of addresses in use again, which a move or a restore leaves behind.
 func (a *Allocator) Restore(ctx context.Context, p *lifecycle.Pass) error {
+	var shared []string
 	for _, l := range locksOf(p.Claim().Addresses) {
 		if err := l.reservation().Restore(ctx, p); backend.Is(err, backend.NotOurs) {
-			p.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %v: if both are on one network, replace one of them", err)
+			shared = append(shared, err.Error())
 		} else if err != nil {
 			return err
 		}
 	}
+	if len(shared) > 0 {
+		p.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %s: if both are on one network, replace one of them", strings.Join(shared, ", and "))
+	}
 	return nil
-}
-
-// RequireUnreserved fails if a host that the user gave is an address that another object holds.
-func (a *Allocator) RequireUnreserved(ctx context.Context, p *lifecycle.Pass, host string) error {
-	address, err := netip.ParseAddr(host)
-	if err != nil {
-		return nil //nolint:nilerr // A name is nobody's to reserve.
-	}
-	held, err := lock{address: address}.reservation().Read(ctx, p.Client)
-	if held == nil || held.Spec.Holder == kinds.Holder(p.Object()) {
-		return err
-	}
-	return backend.Errorf(backend.Misconfigured,
-		"the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint, or delete NodeyardReservation %s if its holder is gone for good",
-		host, held.Spec.HolderKind, held.Spec.Holder, held.Name)
 }
 
 func deleteReservations(ctx context.Context, p *lifecycle.Pass) error {

@@ -3,6 +3,7 @@ package address
 import (
 	"context"
 	"net/netip"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,6 +31,12 @@ func (t *Trial) Take(from *backend.AddressRange) error {
 func (t *Trial) Fits(from *backend.AddressRange) error {
 	_, err := t.next(from)
 	return err
+}
+
+// GivesOut reports whether an address is among those of a range.
+func GivesOut(from *backend.AddressRange, address netip.Addr) bool {
+	parsed, err := parseRange(from)
+	return err == nil && address != parsed.gateway && slices.ContainsFunc(parsed.spans, func(s span) bool { return !address.Less(s.first) && !s.last.Less(address) })
 }
 
 func (t *Trial) next(from *backend.AddressRange) (netip.Prefix, error) {

@@ -21,11 +21,14 @@ func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPla
 		}
 	}
 	switch {
-	case p.Claim() == nil && p.host() != "":
-		return p.useGivenAddress(ctx)
 	case p.Claim() == nil && plan.FromControlPlane:
-		p.synced = &syncedEndpoint{external: true}
-		return nil
+		// Hosted control planes share addresses, and their provider tells them apart.
+		if p.synced = (&syncedEndpoint{external: true}); p.host() == "" {
+			return nil
+		}
+		return p.publish(ctx, p.host())
+	case p.Claim() == nil && p.host() != "":
+		return p.useGivenEndpoint(ctx)
 	case p.Claim() == nil:
 		if err := p.pickAddress(ctx, plan.Range); err != nil {
 			return err
@@ -44,16 +47,6 @@ func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPla
 	}
 	p.synced = &syncedEndpoint{}
 	return p.publish(ctx, cmp.Or(p.host(), p.Claim().ID))
-}
-
-func (p *pass[C]) useGivenAddress(ctx context.Context) error {
-	if !p.provisioned() {
-		if err := p.reconciler.Addresses.RequireUnreserved(ctx, p.Pass, p.host()); err != nil {
-			return err
-		}
-	}
-	p.synced = &syncedEndpoint{external: true}
-	return p.publish(ctx, p.host())
 }
 
 func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) error {

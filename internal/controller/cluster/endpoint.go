@@ -9,15 +9,16 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 )
 
 const (
-	defaultAPIServerPort = 6443
 	// maxSteps ends a pass in which a back end accepts calls and never shows their effect.
 	maxSteps = 8
 	// unstableChecks is how often in a busy interval an unstable endpoint is checked.
@@ -39,6 +40,11 @@ func (p *pass[C]) host() string {
 		return p.infra.Endpoint().Host
 	}
 	return cmp.Or(p.Cluster.Spec.ControlPlaneEndpoint.Host, p.infra.Endpoint().Host)
+}
+
+// handedOver is true once Cluster API has taken the infrastructure for provisioned.
+func (p *pass[C]) handedOver() bool {
+	return p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false)
 }
 
 func (p *pass[C]) request() backend.Cluster[C] {
@@ -81,25 +87,34 @@ func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) e
 	}
 	host := p.host()
 	if p.Claim() == nil {
-		p.synced = &syncedEndpoint{external: true}
-	} else {
-		if err := p.syncEndpoint(ctx, members); err != nil {
+		return p.useGivenEndpoint(ctx)
+	}
+	if err := p.syncEndpoint(ctx, members); err != nil {
+		return err
+	}
+	return p.publish(ctx, cmp.Or(host, p.Claim().ID))
+}
+
+// useGivenEndpoint is for one that is the user's own.
+func (p *pass[C]) useGivenEndpoint(ctx context.Context) error {
+	if !p.handedOver() {
+		if err := p.reconciler.Addresses.RequireOwnEndpoint(ctx, p.Pass, address.EndpointOf(p.infra, p.Cluster)); err != nil {
 			return err
 		}
-		host = cmp.Or(host, p.Claim().ID)
 	}
-	return p.publish(ctx, host)
+	p.synced = &syncedEndpoint{external: true}
+	return p.publish(ctx, p.host())
 }
 
 // publish completes the endpoint in the spec, where Cluster API reads it.
 func (p *pass[C]) publish(ctx context.Context, host string) error {
 	// It has been read. If a manifest has blanked it since, writing it again would start a fight with GitOps.
-	if p.provisioned() && p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
+	if p.handedOver() && p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return p.Save(ctx)
 	}
 	endpoint := p.infra.Endpoint()
 	endpoint.Host = cmp.Or(endpoint.Host, host)
-	endpoint.Port = cmp.Or(endpoint.Port, p.Cluster.Spec.ControlPlaneEndpoint.Port, p.Cluster.Spec.ClusterNetwork.APIServerPort, defaultAPIServerPort)
+	endpoint.Port = cmp.Or(endpoint.Port, address.EndpointOf(p.infra, p.Cluster).Port)
 	return p.Save(ctx)
 }
 
@@ -121,6 +136,9 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 	request.Claim = p.ForDriver(claim)
 	choice, err := driver.PickEndpoint(ctx, request)
 	if err != nil || choice.Host == "" {
+		return err
+	}
+	if err := p.Limits.NoClaims; err != nil {
 		return err
 	}
 	if choice.Exists && p.host() == "" {
@@ -187,7 +205,7 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 	}
 	synced, err := p.follow(ctx, step, members)
 	if err != nil {
-		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.provisioned() {
+		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.handedOver() {
 			p.dropIfRefused(ctx, driver, err)
 		}
 		return err
@@ -235,6 +253,11 @@ func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members
 	// Every user of a server sees the same endpoints, so there another user's word is as good.
 	recognized := p.Claim().Server == p.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
 	if err := p.Trust(ctx, recognized); err != nil {
+		return step, err
+	}
+	// Anyone who may write a cluster can write a claim, and an endpoint need not bear a mark.
+	strange := !step.Marked && len(step.Addresses) > 0 && !slices.ContainsFunc(step.Addresses, members.has)
+	if err := p.Limits.NoClaims; err != nil && strange && step.Next != nil {
 		return step, err
 	}
 	for range maxSteps {

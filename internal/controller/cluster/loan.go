@@ -36,8 +36,7 @@ func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInst
 		}
 	}
 	if p.Claim() == nil && p.host() != "" {
-		p.synced = &syncedEndpoint{external: true}
-		return p.publish(ctx, p.host())
+		return p.useGivenEndpoint(ctx)
 	}
 	if p.Claim() == nil {
 		if err := p.pickLoan(ctx, picker); err != nil {

@@ -60,10 +60,9 @@ func (p *pass[C]) reportEndpoint(err error) {
 	}
 }
 
-// provisioned is true if the endpoint is known to have been in place before.
+// provisioned is true if the endpoint is known to have been in place before. It is only for reports.
 func (p *pass[C]) provisioned() bool {
-	return ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) ||
-		(p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false))
+	return ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) || p.handedOver()
 }
 
 func aboutDomains(err error) bool {

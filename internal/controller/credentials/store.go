@@ -61,9 +61,18 @@ type Source struct {
 	Key string
 }
 
+// Access is credentials, and the limits on them for those who asked.
+type Access struct {
+	backend.Credentials
+	Limits
+}
+
 type parsedSecret struct {
 	version     string
 	credentials backend.Credentials
+	// limits count for a Secret that is named, and grant for the default one.
+	limits Limits
+	grant  Grant
 }
 
 // version tells a Secret from its earlier states, and from its copy.
@@ -74,35 +83,36 @@ func version(secret client.Object) string {
 // DefaultSecretName names the Secret that holds a back end's default credentials.
 func DefaultSecretName(backendName string) string { return backendName + "-credentials" }
 
-// Get returns the credentials of a source. The subscriber is woken when its Secret appears, changes or goes.
-func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, source Source) (backend.Credentials, error) {
+// Get returns the credentials of a source, for an object in the source's namespace. The subscriber is
+// woken when its Secret appears, changes or goes.
+func (s *Store) Get(ctx context.Context, subscriber account.Subscriber, source Source) (Access, error) {
 	if secret := source.Secret; secret.Name != "" {
-		credentials, err := s.read(ctx, subscriber, source)
+		found, err := s.read(ctx, subscriber, source)
 		if apierrors.IsNotFound(err) {
-			return nil, backend.Errorf(backend.Misconfigured, "Secret %s does not exist: create it, or correct credentialsRef", secret)
+			err = backend.Errorf(backend.Misconfigured, "Secret %s does not exist: create it, or correct credentialsRef", secret)
 		}
-		return credentials, err
+		return Access{found.credentials, found.limits}, err
 	}
 
 	if s.Backend.Builtin != nil {
-		return s.Backend.Builtin, nil
+		return Access{Credentials: s.Backend.Builtin}, nil
 	}
 	secret := client.ObjectKey{Namespace: s.DefaultNamespace, Name: DefaultSecretName(s.Backend.Name)}
 	remedy := "set credentialsRef to a Secret in this namespace"
 	if secret.Namespace != "" {
-		if credentials, err := s.read(ctx, subscriber, Source{Secret: secret}); !apierrors.IsNotFound(err) {
-			return credentials, err
+		if found, err := s.read(ctx, subscriber, Source{Secret: secret}); !apierrors.IsNotFound(err) {
+			return Access{found.credentials, found.grant.Limits(source.Secret.Namespace)}, err
 		}
 		remedy += ", or create Secret " + secret.String()
 	}
 	credentials, err := s.Backend.ParseCredentials(s.Environment)
 	if err != nil {
-		return nil, backend.Errorf(backend.Misconfigured, "the manager has no default credentials: %s (in its environment, %w)", remedy, err)
+		return Access{}, backend.Errorf(backend.Misconfigured, "the manager has no default credentials: %s (in its environment, %w)", remedy, err)
 	}
-	return credentials, nil
+	return Access{credentials, grantIn(s.Environment).Limits(source.Secret.Namespace)}, nil
 }
 
-func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source Source) (backend.Credentials, error) {
+func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source Source) (parsedSecret, error) {
 	key := source.Secret
 	s.mu.Lock()
 	s.subscribers[subscriber] = key
@@ -111,23 +121,23 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 
 	metadata, err := s.keeper.Find(ctx, key)
 	if err != nil {
-		return nil, err
+		return parsedSecret{}, err
 	}
 	if known.version == version(metadata) {
-		return known.credentials, nil
+		return known, nil
 	}
 	secret, err := s.keeper.Read(ctx, key)
 	if err != nil {
-		return nil, err
+		return parsedSecret{}, err
 	}
 	credentials, err := Parse(s.Backend, secret.Data, source.Key)
 	if err != nil {
-		return nil, fmt.Errorf("in Secret %s, %w", key, err)
+		return parsedSecret{}, fmt.Errorf("in Secret %s, %w", key, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.parsed[source] = parsedSecret{version(secret), credentials}
-	return credentials, nil
+	s.parsed[source] = parsedSecret{version(secret), credentials, LimitsOf(key, secret), GrantOf(secret)}
+	return s.parsed[source], nil
 }
 
 // Parse reads a Secret's data. key, if set, is read in place of the back end's KeyName.
@@ -142,21 +152,6 @@ func Parse(b backend.Backend, data map[string][]byte, key string) (backend.Crede
 		}
 		return string(data[name])
 	})
-}
-
-// Notice says so if a source's Secret has been deleted, and is empty otherwise.
-func (s *Store) Notice(ctx context.Context, source Source) string {
-	if source.Secret.Name == "" {
-		return ""
-	}
-	switch found, err := s.keeper.Find(ctx, source.Secret); {
-	case err == nil && found.Name != source.Secret.Name:
-		return fmt.Sprintf("Secret %s was deleted: Nodeyard uses its own copy, %s, until you make it again", source.Secret.Name, found.Name)
-	case err == nil && !found.DeletionTimestamp.IsZero():
-		return fmt.Sprintf("Secret %s is being deleted, and is kept for as long as it is needed", source.Secret.Name)
-	default:
-		return ""
-	}
 }
 
 // Forget stops waking a subscriber.

@@ -33,7 +33,7 @@ func (s *Store) Hold(ctx context.Context, key client.ObjectKey, record func() er
 		return &backend.Error{Class: backend.Misconfigured, Err: err}
 	}
 	if errors.Is(err, keeper.ErrGoing) {
-		return backend.Errorf(backend.Misconfigured, "Secret %s is being deleted, so nothing new is claimed with it: make it again, or point credentialsRef at another Secret", key)
+		return errGoing(key)
 	}
 	return err
 }

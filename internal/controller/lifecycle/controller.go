@@ -139,6 +139,9 @@ func (c *Controller) forget(key client.ObjectKey) {
 	delete(c.writes, key)
 }
 
+// Subscriber stands for an object that reaches an account without a Pass. Load forgets it once the object is gone.
+func (c *Controller) Subscriber(key client.ObjectKey) account.Subscriber { return subscriber{c, key} }
+
 type subscriber struct {
 	controller *Controller
 	key        client.ObjectKey

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -105,6 +108,17 @@ func (p *Pass) unchanged() bool {
 	return reflect.DeepEqual(p.stored, p.object) || equality.Semantic.DeepEqual(p.stored, p.object)
 }
 
+// Annotate sets an annotation or, with no value, removes it. The next Save stores that.
+func (p *Pass) Annotate(key, value string) {
+	all := labels.Merge(p.object.GetAnnotations(), labels.Set{key: value})
+	if value == "" {
+		delete(all, key)
+	}
+	if !maps.Equal(all, p.object.GetAnnotations()) {
+		p.object.SetAnnotations(all)
+	}
+}
+
 // AddFinalizer stores the object's finalizer.
 func (p *Pass) AddFinalizer(ctx context.Context) error {
 	if !controllerutil.AddFinalizer(p.object, p.object.LifecycleFinalizer()) {
@@ -123,18 +137,36 @@ func (p *Pass) Finish(ctx context.Context) error {
 	return nil
 }
 
-// Abandon lets the object go without a call to the back end, and says what stays there.
-func (p *Pass) Abandon(ctx context.Context) error {
+// Abandon lets the object go without a call to the back end, and says what stays there: what its claim
+// names, and then the rest. That is one event, since Kubernetes folds those of one reason into the first.
+func (p *Pass) Abandon(ctx context.Context, rest ...string) error {
 	if err := p.Finish(ctx); err != nil {
 		return err
 	}
-	if claim := p.Claim(); claim != nil && claim.ID != "" {
-		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is on %s (mark %s): release it with `nodeyard orphans`, or on the back end", claim.ID, claim.Server, p.DriverClaim().Mark)
-		for _, address := range claim.Addresses {
-			p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "The address %s stays reserved: release it with `nodeyard orphans` once nothing uses it", address.Address)
-		}
+	if left := append(p.claimed(), rest...); len(left) > 0 {
+		p.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s. See `nodeyard orphans`", strings.Join(left, ". "))
 	}
 	return nil
+}
+
+func (p *Pass) claimed() (left []string) {
+	claim := p.Claim()
+	if claim == nil || claim.ID == "" {
+		return nil
+	}
+	var addresses []string
+	for _, address := range claim.Addresses {
+		if address.IPAddressClaim == "" {
+			addresses = append(addresses, address.Address)
+		} else {
+			addresses = append(addresses, strings.TrimSpace(address.Address+" (IPAddressClaim "+address.IPAddressClaim+")"))
+		}
+	}
+	left = append(left, fmt.Sprintf("%s was left as it is on %s (mark %s)", claim.ID, claim.Server, p.DriverClaim().Mark))
+	if len(addresses) > 0 {
+		left = append(left, "These addresses stay reserved: "+strings.Join(addresses, ", "))
+	}
+	return left
 }
 
 // Event tells the user of a step.

@@ -22,8 +22,8 @@ type session struct {
 	Account  *account.Account
 	identity backend.Identity
 	source   credentials.Source
-	// notice is what the user should know of credentials that work.
-	notice string
+	// Limits must be heeded before anything is picked, taken or adopted.
+	Limits credentials.Limits
 	// connected is true once Connect was called, and unavailable is then why it failed.
 	connected       bool
 	unavailable     error
@@ -41,12 +41,15 @@ func (p *Pass) subscriber() subscriber {
 func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, id string) error {
 	p.connected = true
 	found, err := p.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
+	if err == nil && !p.Deleting() && !p.claimedWith(p.source) {
+		err = found.NoClaims
+	}
 	if err != nil {
 		p.Accounts.Leave(p.subscriber())
 		p.unavailable = err
 		return err
 	}
-	p.Account, p.notice = p.Accounts.Join(p.subscriber(), found, id), p.Credentials.Notice(ctx, p.source)
+	p.Account, p.Limits = p.Accounts.Join(p.subscriber(), found.Credentials, id), found.Limits
 	p.identity, p.unavailable = p.Account.Identity()
 	if p.unavailable != nil && !reportable(p.unavailable) {
 		p.unavailable = &backend.Error{Class: backend.Transient, Err: p.unavailable}
@@ -54,10 +57,17 @@ func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, i
 	return p.unavailable
 }
 
-func (p *Pass) credentials(ctx context.Context, ref infrav1.CredentialsReference) (backend.Credentials, error) {
+// claimedWith reports whether the object holds something under a source's credentials. A cluster's
+// claim on an address names none, and goes on with any.
+func (p *Pass) claimedWith(source credentials.Source) bool {
+	claim := p.Claim()
+	return claim != nil && claim.ID != "" && (claim.SecretName == source.Secret.Name || claim.SecretName == "")
+}
+
+func (p *Pass) credentials(ctx context.Context, ref infrav1.CredentialsReference) (credentials.Access, error) {
 	p.source = credentials.Source{Secret: client.ObjectKey{Namespace: p.object.GetNamespace(), Name: ref.Name}, Key: ref.Key}
 	if ref.Namespace != "" && ref.Namespace != p.source.Secret.Namespace {
-		return nil, backend.Errorf(backend.Misconfigured,
+		return credentials.Access{}, backend.Errorf(backend.Misconfigured,
 			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, p.source.Secret.Namespace)
 	}
 	return p.Credentials.Get(ctx, p.subscriber(), p.source)
@@ -154,6 +164,9 @@ func (p *Pass) Trust(ctx context.Context, recognized bool) error {
 	}
 	if bound == p.identity && claim.SecretName == p.source.Secret.Name && claim.SecretKey == p.source.Key {
 		return nil
+	}
+	if claim.SecretName != p.source.Secret.Name && p.Limits.NoClaims != nil {
+		return p.Limits.NoClaims
 	}
 	err := p.Record(ctx, func() {
 		claim.Server, claim.User = p.identity.Server, p.identity.User

@@ -33,9 +33,9 @@ const (
 // Event tells the user of something. It is logged too, since a terminating namespace takes no events.
 func Event(ctx context.Context, recorder events.EventRecorder, about runtime.Object, eventType, reason, format string, args ...any) {
 	const maxNoteBytes = 1024
-	note := Truncate(fmt.Sprintf(format, args...), maxNoteBytes)
-	ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
-	recorder.Eventf(about, nil, eventType, reason, reason, "%s", note)
+	note := fmt.Sprintf(format, args...)
+	ctrl.LoggerFrom(ctx).Info(Truncate(note, MaxMessageBytes), "reason", reason)
+	recorder.Eventf(about, nil, eventType, reason, reason, "%s", Truncate(note, maxNoteBytes))
 }
 
 // SetCondition sets a condition, under the reason by which the object's kind knows it.
@@ -80,8 +80,10 @@ func (p *Pass) ReportBackend(err error) {
 	case !p.connected, errors.Is(p.unavailable, account.ErrNotYet):
 	case p.unavailable != nil, backend.IsRateLimit(err), err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
 		p.SetCondition(infrav1.BackendAvailableCondition, false, p.Reason(err), err.Error())
+	case p.Limits.NoClaims != nil:
+		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "This object goes on, but no other can be made like it, since "+p.Limits.NoClaims.Error())
 	default:
-		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, p.notice)
+		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
 	}
 }
 

@@ -56,6 +56,9 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 	if err := p.connect(ctx); err != nil {
 		return outcome{}, err
 	}
+	if p.Limits.NoAdoption != nil && p.claimedID() == "" {
+		return refuse("%v", p.Limits.NoAdoption)
+	}
 	driver, err := p.driver()
 	if err != nil {
 		return outcome{}, err
@@ -70,6 +73,10 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 
+	// A claim proves nothing of whose the instance is: only the mark does.
+	if p.Limits.NoAdoption != nil && !p.ours(step.Instance) {
+		return refuse("%v", p.Limits.NoAdoption)
+	}
 	if !p.ours(step.Instance) && step.Wait == 0 {
 		others, err := p.otherClaims(ctx)
 		if err != nil {

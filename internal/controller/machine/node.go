@@ -46,7 +46,11 @@ func (p *pass[S]) reconcileNode(ctx context.Context) {
 	if p.sight.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
 		p.sight.Registered, p.sight.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
 	}
+	connecting := connectTime - p.reconciler.outages.note(client.ObjectKeyFromObject(p.Cluster), err != nil)
 	switch {
+	case err != nil && connecting > 0 && conditions.Has(p.machine, infrav1.NodeJoinedCondition):
+		// A manager that has just started is not connected yet, which is no news about the Node.
+		p.RequeueWithin(connecting)
 	case err != nil && p.owner.Status.NodeRef.IsDefined():
 		p.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, "The workload cluster's API server cannot be reached"}
 	case node == nil:

@@ -3,13 +3,14 @@ package machine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
@@ -31,8 +32,10 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 		}
 	}
 	if err != nil {
-		// The Node is the workload cluster's business, and need not wait for the back end.
-		p.reconcileNode(ctx)
+		// The Node is the workload cluster's business, and need not wait for an outage to end.
+		if !errors.Is(err, account.ErrNotYet) {
+			p.reconcileNode(ctx)
+		}
 		return outcome{}, err
 	}
 
@@ -59,7 +62,7 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 // keeper reads for itself.
 func (p *pass[S]) turnsIll(listed backend.Instance) bool {
 	ill := listed.Phase != backend.Running || listed.Power == backend.PowerOff
-	return ill && !p.Backend.Hollow && !conditions.IsFalse(p.machine, infrav1.ReadyCondition)
+	return ill && !p.Backend.Hollow && !p.Account.Confirmed(listed.ID)
 }
 
 // running reports on a finished machine whose instance is still its own.
@@ -97,7 +100,7 @@ func (p *pass[S]) keepPower(ctx context.Context) error {
 // removeBootstrapData waits for the Node: only that shows that the data has been read.
 func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
 	remover, able := p.Account.Connection().(backend.BootstrapRemover[S])
-	joined := p.node.reason == infrav1.NodeJoinedReason || p.node.reason == infrav1.NodeUninitializedReason
+	joined := p.node != nil && (p.node.reason == infrav1.NodeJoinedReason || p.node.reason == infrav1.NodeUninitializedReason)
 	if !able || !joined || p.claim().BootstrapMedium == "" {
 		return nil
 	}

@@ -13,6 +13,9 @@ import (
 
 // pick chooses an instance and its addresses, and records the claim on them.
 func (p *pass[S]) pick(ctx context.Context) error {
+	if err := p.Limits.NoClaims; err != nil {
+		return err
+	}
 	claim := infrav1.MachineClaim{Claim: p.NewClaim()}
 	if earlier := p.claim(); earlier != nil {
 		claim.FailedAttempts = earlier.FailedAttempts

@@ -84,6 +84,10 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		if taking, p.started = call.Takes, true; !taking {
 			return nil
 		}
+		// Anyone who may write a machine can write a claim, so that is no licence to take.
+		if err := p.Limits.NoClaims; err != nil {
+			return err
+		}
 		if err := p.requireNoStray(ctx); err != nil {
 			return err
 		}

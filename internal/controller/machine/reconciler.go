@@ -44,7 +44,8 @@ type Reconciler[S any] struct {
 	// JoinTimeout is how long a running machine may lack a Node before its condition says where to look.
 	JoinTimeout time.Duration
 
-	recent recentPicks
+	recent  recentPicks
+	outages outages
 	// standing makes the search for another machine on a static Node, and the binding to it, one step.
 	standing sync.Mutex
 }
@@ -146,6 +147,7 @@ func (p *pass[S]) run(ctx context.Context) (outcome, error) {
 	if held, err := p.holdEndpoint(ctx); held != (outcome{}) || err != nil {
 		return held, err
 	}
+	p.forgetClaimedSighting()
 	if p.Deleting() {
 		return p.delete(ctx)
 	}

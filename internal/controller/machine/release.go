@@ -21,11 +21,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 		return outcome{}, p.Finish(ctx)
 	}
 	if p.Abandoned() {
-		// The instance keeps its mark, and so needs no reservation.
-		if err := errors.Join(p.unlockInstance(ctx), p.reconciler.Addresses.Abandon(ctx, p.Pass)); err != nil {
-			return outcome{}, err
-		}
-		return outcome{}, p.Abandon(ctx)
+		return outcome{}, p.abandon(ctx)
 	}
 	if p.adopting() {
 		if waiting, err := p.adoptToDelete(ctx); waiting != (outcome{}) || err != nil {

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
-
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
@@ -49,6 +48,9 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := p.followSighting(ctx); err != nil {
+		return err
+	}
 	if err := p.followLostReservations(ctx); err != nil {
 		return err
 	}
@@ -82,19 +84,48 @@ func (p *pass[S]) requireNotHeld(ctx context.Context, id string, taken bool) (ba
 	}
 	p.Account.Note(instance)
 	if instance.Holder == claim.Holder && (instance.Phase != backend.Quarantined || instance.MayStart) {
+		p.Annotate(infrav1.LostClaimAnnotation, id+" "+p.Server())
 		// Only a change in the inventory can help, as when capacity is lacking.
 		return instance, &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: id}}
 	}
 	return instance, nil
 }
 
+// sighting returns the stray that an earlier pass saw, or no ID.
+func (p *pass[S]) sighting() (id, server string) {
+	id, server, _ = strings.Cut(p.machine.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
+	return id, server
+}
+
+// followSighting forgets a stray only on proof that it is one no more, which no list gives.
+func (p *pass[S]) followSighting(ctx context.Context) error {
+	id, server := p.sighting()
+	if id == "" {
+		return nil
+	}
+	if !backend.SameServer(server, p.Server()) {
+		return backend.Errorf(backend.Misconfigured,
+			"instance %s on %s bears this machine's name, but the credentials now lead to %s: restore the earlier credentials, or remove the annotation %s if that instance is gone",
+			id, server, p.Server(), infrav1.LostClaimAnnotation)
+	}
+	if _, err := p.requireNotHeld(ctx, id, true); err != nil {
+		return err
+	}
+	p.Annotate(infrav1.LostClaimAnnotation, "")
+	return nil
+}
+
+// forgetClaimedSighting is for a machine whose claim has been restored.
+func (p *pass[S]) forgetClaimedSighting() {
+	if id, _ := p.sighting(); id == p.claimedID() {
+		p.Annotate(infrav1.LostClaimAnnotation, "")
+	}
+}
+
 // followLostReservations finds the instances of lost claims through their reservations, also while
 // they bear no name yet. It deletes the reservations of those that are gone.
 func (p *pass[S]) followLostReservations(ctx context.Context) error {
-	if !p.Backend.StaticAddresses && !p.Backend.ReservesInstances {
-		return nil
-	}
-	all, err := reservation.Lost(ctx, p.Pass)
+	all, err := p.lostReservations(ctx)
 	if err != nil {
 		return err
 	}
@@ -112,6 +143,13 @@ func (p *pass[S]) followLostReservations(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *pass[S]) lostReservations(ctx context.Context) ([]infrav1.NodeyardReservation, error) {
+	if !p.Backend.StaticAddresses && !p.Backend.ReservesInstances {
+		return nil, nil
+	}
+	return reservation.Lost(ctx, p.Pass)
 }
 
 // suspects returns the instances that no claim accounts for, and that may bear this machine's name.
@@ -135,9 +173,14 @@ func (p *pass[S]) requireNoStrayLeft(ctx context.Context) error {
 	if err == nil {
 		err = p.requireNoStray(ctx)
 	}
-	reason := conditions.GetReason(p.machine, infrav1.ReadyCondition)
-	suspected := isStray(err) || p.claimedID() != "" || reason == infrav1.ClaimLostReason || reason == infrav1.DeletionBlockedReason
-	if _, unaskable := errors.AsType[*backend.Error](err); unaskable && !suspected {
+	if _, unaskable := errors.AsType[*backend.Error](err); !unaskable || isStray(err) {
+		return err
+	}
+	lost, listErr := p.lostReservations(ctx)
+	sighted, _ := p.sighting()
+	// A Machine keeps the provider ID that `kubectl replace` takes from its infrastructure.
+	bound := p.owner != nil && p.owner.Spec.ProviderID != ""
+	if listErr == nil && p.claimedID() == "" && sighted == "" && len(lost) == 0 && !bound {
 		return nil
 	}
 	return err

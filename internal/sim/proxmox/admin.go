@@ -24,6 +24,8 @@ type VMSpec struct {
 	MemoryMiB int
 	// Addresses are the guest's static ones. Without any it uses DHCP.
 	Addresses []netip.Prefix
+	// UserData is what the guest has run, as a Node of another provider's has.
+	UserData string
 }
 
 // CreateVM makes a running VM without a mark, in place of any with that VMID, and returns its SMBIOS
@@ -37,6 +39,7 @@ func (s *Simulator) CreateVM(spec VMSpec) (uuid string) {
 			vm.Config["scsi0"] = site.newDisk(vm, storage, 20*gib, "").drive().String()
 		}
 		vm.Guest.Boot.Hostname, vm.Guest.KeepsNetwork = spec.Name, true
+		vm.Guest.Boot.UserData = []byte(spec.UserData)
 		vm.Guest.Network = []Link{{MAC: vm.Config.macs()[0], Addresses: spec.Addresses, DHCP4: len(spec.Addresses) == 0}}
 		s.powerOn(vm)
 		vm.Guest.AgentAt = time.Now()

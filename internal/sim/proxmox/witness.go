@@ -125,6 +125,8 @@ func (s *Simulator) judgeUpdate(t *Task, vm *VM, was standing, u update) {
 	adopts := !was.template && now.mark != "" && len(u.set) == 1 && len(u.delete)+len(u.revert) == 0
 	if !adopts {
 		s.judgeStanding(t, was)
+	} else if t.Judged && was.mark == "" && len(vm.Guest.Boot.UserData) == 0 {
+		s.violate("adopted VM %d, which has never run bootstrap data and so is no cluster's Node", vm.ID)
 	}
 	if t.Judged && was.mark != "" && now.mark != "" && now.mark != was.mark {
 		s.violate("replaced the mark on VM %d", vm.ID)

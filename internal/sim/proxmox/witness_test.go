@@ -48,7 +48,7 @@ func TestWitnessReportsWhatMustNeverHappen(t *testing.T) {
 
 func TestAdoptedVMMayGoAndAnotherOwnersDiskSurvivesIt(t *testing.T) {
 	simulate(t, instant, func(u user) {
-		uuid := u.CreateVM(proxmox.VMSpec{VMID: 100, Pool: proxmox.DefaultPool})
+		uuid := u.CreateVM(proxmox.VMSpec{VMID: 100, Pool: proxmox.DefaultPool, UserData: "#cloud-config"})
 		equal(u, u.vm(100).Config["smbios1"], "uuid="+uuid)
 		u.Edit(func(site *proxmox.Site) { site.AttachVolume(100, "scsi5", "local-lvm", 9999) })
 		u.MigrateVM(100, "pve2")

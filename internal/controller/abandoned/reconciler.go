@@ -1,0 +1,234 @@
+package abandoned
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/account"
+	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/metrics"
+)
+
+// Workloads gives access to the Nodes of workload clusters.
+type Workloads interface {
+	GetClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
+}
+
+// Reconciler reconciles the records of one machine kind, whose driver takes settings of the type S.
+type Reconciler[S any] struct {
+	*lifecycle.Controller
+	Kind      kinds.Kind[infrav1.Machine]
+	Settings  func(infrav1.Machine, infrav1.Cluster) S
+	Workloads Workloads
+}
+
+// SetupWithManager starts the controller.
+func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(mgr).Named(r.Backend.Name + "-abandoned").For(&infrav1.NodeyardReservation{}).WatchesRawSource(r.Source()).Complete(r)
+}
+
+// pass is one reconcile of one record.
+type pass[S any] struct {
+	*Reconciler[S]
+	record *infrav1.NodeyardReservation
+	holder client.ObjectKey
+	// cluster is nil unless the machine's Cluster lives on.
+	cluster *clusterv1.Cluster
+	account *account.Account
+	// bound is true if the account is that of the claim, and so can prove the instance gone.
+	bound bool
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	p := &pass[S]{Reconciler: r, record: &infrav1.NodeyardReservation{}}
+	if ours, err := r.Load(ctx, request.NamespacedName, p.record); !ours || p.record.Spec.Abandoned == nil || p.record.Spec.HolderKind != r.Kind.Name {
+		return ctrl.Result{}, err
+	}
+	p.holder.Namespace, p.holder.Name, _ = strings.Cut(p.record.Spec.Holder, "/")
+	if watched := r.Credentials.Namespace; watched != "" && watched != p.holder.Namespace {
+		return ctrl.Result{}, nil
+	}
+	options := r.Accounts.Options()
+	done, err := p.run(ctx)
+	if _, fromBackend := errors.AsType[*backend.Error](err); fromBackend {
+		ctrl.LoggerFrom(ctx).V(1).Info("An abandoned instance cannot be kept off yet", "cause", err)
+		return ctrl.Result{RequeueAfter: options.RestInterval}, nil
+	}
+	switch {
+	case done:
+		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, p.record, client.Preconditions{UID: &p.record.UID}))
+	case err != nil && !errors.Is(err, account.ErrNotYet):
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	default:
+		return ctrl.Result{RequeueAfter: options.BusyInterval}, nil
+	}
+}
+
+// run reports whether the record is of no more use.
+func (p *pass[S]) run(ctx context.Context) (done bool, err error) {
+	if err := p.findCluster(ctx); err != nil || (p.cluster != nil && ptr.Deref(p.cluster.Spec.Paused, false)) {
+		return false, err
+	}
+	if machine, err := p.claimant(ctx, p.Client); machine != nil || err != nil {
+		// It is about to go, or a backup has brought it back.
+		return machine != nil && machine.GetDeletionTimestamp().IsZero(), err
+	}
+	step, err := p.read(ctx)
+	// Whoever abandons a whole cluster may mean it to run on, and it has no Machines to disturb.
+	harmless := !KeptOff(p.record) && p.cluster == nil
+	switch ours := string(step.Instance.Mark) == p.record.Spec.Mark; {
+	case err != nil:
+		return harmless && !errors.Is(err, account.ErrNotYet), err
+	case step.HostDown:
+		p.account.SetPace(p.subscriber(), account.Busy)
+		return false, p.keepOff(ctx)
+	case !ours:
+		return p.bound, nil
+	case harmless, !KeptOff(p.record) && step.Instance.Power == backend.PowerOn && step.Uptime >= time.Since(p.record.CreationTimestamp.Time)-clockSlack:
+		return true, nil
+	case !KeptOff(p.record):
+		// That write starts the next pass.
+		return false, p.keepOff(ctx)
+	case step.Next != nil:
+		return false, p.call(ctx, step.Step)
+	}
+	p.account.SetPace(p.subscriber(), account.AtRest)
+	return false, p.deleteNode(ctx)
+}
+
+// clockSlack allows for timestamps and uptimes that are in whole seconds, and for a slow reply.
+const clockSlack = 5 * time.Second
+
+func (p *pass[S]) findCluster(ctx context.Context) (err error) {
+	p.cluster, err = p.Cluster(ctx, client.ObjectKey{Namespace: p.holder.Namespace, Name: p.record.Spec.Abandoned.ClusterName})
+	if p.cluster != nil && (!p.cluster.DeletionTimestamp.IsZero() || p.cluster.CreationTimestamp.After(p.record.CreationTimestamp.Time)) {
+		p.cluster = nil
+	}
+	return err
+}
+
+// claimant returns the machine that has the record's claim, or nil.
+func (p *pass[S]) claimant(ctx context.Context, reader client.Reader) (infrav1.Machine, error) {
+	machine := p.Kind.New()
+	if err := reader.Get(ctx, p.holder, machine); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if claim := kinds.OwnClaim(machine); claim == nil || claim.Mark != p.record.Spec.Mark {
+		return nil, nil
+	}
+	return machine, nil
+}
+
+func (p *pass[S]) subscriber() account.Subscriber {
+	return p.Subscriber(client.ObjectKeyFromObject(p.record))
+}
+
+// connect uses the claim's credentials or, if those are gone, the ones that its cluster has now.
+func (p *pass[S]) connect(ctx context.Context) error {
+	get := func(ref infrav1.CredentialsReference) (credentials.Access, error) {
+		return p.Credentials.Get(ctx, p.subscriber(), credentials.Source{Secret: client.ObjectKey{Namespace: p.holder.Namespace, Name: ref.Name}, Key: ref.Key})
+	}
+	claim := p.record.Spec.Abandoned
+	found, err := get(infrav1.CredentialsReference{Name: claim.SecretName, Key: claim.SecretKey})
+	if infra, own, _ := p.InfraCluster(ctx, p.cluster); backend.Is(err, backend.Misconfigured) && own && infra != nil {
+		found, err = get(ptr.Deref(infra.GetCredentialsRef(), infrav1.CredentialsReference{}))
+		err = cmp.Or(err, found.NoClaims)
+	}
+	if err != nil {
+		p.Accounts.Leave(p.subscriber())
+		return err
+	}
+	p.account = p.Accounts.Join(p.subscriber(), found.Credentials, p.record.Spec.Instance)
+	identity, err := p.account.Identity()
+	p.bound = identity.Same(backend.Identity{Server: p.record.Spec.Server, User: claim.User})
+	return err
+}
+
+func (p *pass[S]) read(ctx context.Context) (backend.DisableStep, error) {
+	if err := p.connect(ctx); err != nil {
+		return backend.DisableStep{}, err
+	}
+	spec := p.record.Spec
+	// The inventory is enough to go on making no call.
+	if listed, _ := p.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
+		return backend.DisableStep{Step: backend.Step{Instance: listed}}, nil
+	}
+	driver, able := p.account.Connection().(backend.Disabler[S])
+	if !able {
+		return backend.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", p.Backend.Name)
+	}
+	return driver.Disable(ctx, backend.Machine[S]{Settings: p.Settings(p.Kind.New(), nil), Hostname: backend.Hostname(p.holder.Name), Claim: backend.Claim{
+		ID: spec.Instance, Mark: backend.Mark(spec.Mark), Holder: spec.Holder, Taken: true, ProviderID: spec.Abandoned.ProviderID, Host: spec.Abandoned.Host,
+	}})
+}
+
+func (p *pass[S]) keepOff(ctx context.Context) error {
+	if KeptOff(p.record) {
+		return nil
+	}
+	before := p.record.DeepCopy()
+	metav1.SetMetaDataAnnotation(&p.record.ObjectMeta, infrav1.KeepOffAnnotation, "true")
+	return p.Client.Patch(ctx, p.record, client.MergeFrom(before))
+}
+
+// call follows a read that showed the mark. It is not recorded: it only takes power away, and no claim ends on its outcome.
+func (p *pass[S]) call(ctx context.Context, proposal backend.Step) error {
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.record), &infrav1.NodeyardReservation{}); err != nil {
+		return err
+	}
+	if machine, err := p.claimant(ctx, p.Live); machine != nil || err != nil {
+		return err
+	}
+	_, err := proposal.Next.Do(ctx)
+	metrics.Called(p.Backend.Name, proposal.Next.Name, err)
+	if err != nil {
+		return &backend.Error{Class: backend.Transient, Err: err}
+	}
+	lifecycle.Event(ctx, p.Events, p.record, corev1.EventTypeWarning, "KeptOff",
+		"%s was abandoned by %s and must not rejoin, so it got the call %q: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
+		p.record.Spec.Instance, p.record.Spec.Holder, proposal.Next.Name, p.record.Name)
+	return nil
+}
+
+// deleteNode removes the Node that the instance may have registered before it was powered off.
+func (p *pass[S]) deleteNode(ctx context.Context) error {
+	if p.cluster == nil {
+		return nil
+	}
+	// A successor of the same name has the same host name.
+	if err := p.Client.Get(ctx, p.holder, &clusterv1.Machine{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	if err := p.Client.Get(ctx, p.holder, p.Kind.New()); !apierrors.IsNotFound(err) {
+		return err
+	}
+	workload, err := p.Workloads.GetClient(ctx, client.ObjectKeyFromObject(p.cluster))
+	if err != nil {
+		return account.ErrNotYet
+	}
+	node := &corev1.Node{}
+	if err := workload.Get(ctx, client.ObjectKey{Name: backend.Hostname(p.holder.Name)}, node); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if (node.Spec.ProviderID != "" && node.Spec.ProviderID != p.record.Spec.Abandoned.ProviderID) || node.CreationTimestamp.Before(&p.record.CreationTimestamp) {
+		return nil
+	}
+	return client.IgnoreNotFound(workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}))
+}

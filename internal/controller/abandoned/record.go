@@ -1,0 +1,50 @@
+// Package abandoned keeps the instance of an abandoned machine out of its cluster. On a dead host it
+// would start again with that host, and rejoin as a Node that has no Machine.
+//
+// The machine is gone by then, so a NodeyardReservation is the record. No tenant can write one.
+package abandoned
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+)
+
+// Record must succeed before an abandoned machine, whose own claim names an instance, is let go.
+func Record(ctx context.Context, p *lifecycle.Pass, kind string, machine infrav1.Machine) error {
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	claim := machine.Binding().Claim
+	record := &infrav1.NodeyardReservation{
+		ObjectMeta: metav1.ObjectMeta{Name: "abandoned-" + claim.Mark},
+		Spec: infrav1.NodeyardReservationSpec{
+			ID: claim.ID, HolderKind: kind, Holder: kinds.Holder(machine), Mark: claim.Mark, Server: claim.Server, Instance: claim.ID,
+			Abandoned: &infrav1.AbandonedInstance{
+				ProviderID: machine.Binding().ProviderID, Host: claim.Host, User: claim.User, SecretName: claim.SecretName, SecretKey: claim.SecretKey,
+			},
+		},
+	}
+	if p.Cluster != nil {
+		record.Spec.Abandoned.ClusterName = p.Cluster.Name
+	}
+	if p.WatchFilter != "" {
+		record.Labels = map[string]string{clusterv1.WatchLabel: p.WatchFilter}
+	}
+	if err := p.Client.Create(ctx, record); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("recording that %s is abandoned: %w", claim.ID, err)
+	}
+	return nil
+}
+
+// KeptOff reports whether a record's instance is powered off whenever it runs.
+func KeptOff(record *infrav1.NodeyardReservation) bool {
+	return metav1.HasAnnotation(record.ObjectMeta, infrav1.KeepOffAnnotation)
+}

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"fmt"
+	"sync"
+)
+
+// Custody is the witness of leaks. A simulator sees only calls, and a leak is a call that never came,
+// so this is also told what becomes of the machines. Its zero value is ready for use.
+type Custody struct {
+	mu sync.Mutex
+	// holders has every mark that a machine has had, also those that it has lost since.
+	holders map[string]string
+	gone    map[string]bool
+}
+
+// Exists notes that a machine is there. mark is that of its claim, or empty.
+func (c *Custody) Exists(machine, mark string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.holders == nil {
+		c.holders, c.gone = map[string]string{}, map[string]bool{}
+	}
+	if mark != "" {
+		c.holders[mark] = machine
+	}
+	delete(c.gone, machine)
+}
+
+// Ended notes that a machine has gone. excused is true if someone asked for its instances to stay.
+func (c *Custody) Ended(machine string, excused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for mark, holder := range c.holders {
+		if holder == machine && excused {
+			delete(c.holders, mark)
+		} else if holder == machine {
+			c.gone[machine] = true
+		}
+	}
+}
+
+// Leaks names the instances that have outlived their machines. One that is set aside for a person is none.
+func (c *Custody) Leaks(held []Instance) (leaks []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, instance := range held {
+		if machine := c.holders[instance.Mark]; c.gone[machine] && instance.State != "Quarantined" && instance.State != "Broken" {
+			leaks = append(leaks, fmt.Sprintf("%s is gone, was not abandoned, and has left %s/%s under its mark", machine, instance.Backend, instance.ID))
+		}
+	}
+	return leaks
+}
