@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -40,12 +41,15 @@ func (c *Custody) Ended(machine string, excused bool) {
 	}
 }
 
-// Leaks names the instances that have outlived their machines. One that is set aside for a person is none.
+// mayOutlive are the states of an instance that is set aside for a person, or that its back end is about to free.
+var mayOutlive = []string{"Quarantined", "Broken", "Disk erasing"}
+
+// Leaks names the instances that have outlived their machines.
 func (c *Custody) Leaks(held []Instance) (leaks []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, instance := range held {
-		if machine := c.holders[instance.Mark]; c.gone[machine] && instance.State != "Quarantined" && instance.State != "Broken" {
+		if machine := c.holders[instance.Mark]; c.gone[machine] && !slices.Contains(mayOutlive, instance.State) {
 			leaks = append(leaks, fmt.Sprintf("%s is gone, was not abandoned, and has left %s/%s under its mark", machine, instance.Backend, instance.ID))
 		}
 	}

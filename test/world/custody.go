@@ -23,6 +23,8 @@ func (w *World) judgeEnd(machine infrav1.Machine) {
 	_, abandoned := machine.GetAnnotations()[infrav1.AbandonAnnotation]
 	w.custody.Ended(kinds.Holder(machine), abandoned)
 	leaks := w.custody.Leaks(w.Rig.Held())
+	// Each machine is judged once, as it goes.
+	w.custody.Ended(kinds.Holder(machine), true)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.leaks = append(w.leaks, leaks...)
