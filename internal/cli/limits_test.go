@@ -66,6 +66,17 @@ func TestDoctorStopsListingFaultsAtAThousand(t *testing.T) {
 	}
 }
 
+func TestASpecWithTooManyValuesIsNotValidated(t *testing.T) {
+	const says = "spec has more than 2500 values"
+	taints := "[" + strings.Repeat("{}, ", 2500) + "]"
+	if got := failure(t, "doctor", "-f", fileWith(t, fmt.Sprintf(hollowTemplate, "kubemarkOptions: {registerWithTaints: "+taints+"}"))); !strings.Contains(got, says) {
+		t.Errorf("doctor says %.300q", got)
+	}
+	if _, got := planFor(t, hivePool+"  taints: "+taints+"\n", remoteFile); !strings.Contains(got, says) {
+		t.Errorf("the plan says %.300q", got)
+	}
+}
+
 func TestNegativeReplicasAreAFault(t *testing.T) {
 	for path, object := range map[string]string{
 		"spec.replicas is -1": "apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, spec: {replicas: -1}",

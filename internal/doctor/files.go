@@ -141,6 +141,9 @@ func (a *admission) admit(ctx context.Context, object *unstructured.Unstructured
 	}
 	checkReplicas(object, refuse)
 	switch crd := a.crdOf(object); {
+	case crd != nil && a.faults > mostFaults:
+		// Its faults would not be listed.
+		refused = true
 	case object.GetName() == "" && (crd != nil || isSecret(object)):
 		refuse("the object has no metadata.name", "give it one")
 	case isSecret(object):
@@ -178,6 +181,10 @@ func (a *admission) validate(ctx context.Context, crd *crds.CRD, object *unstruc
 	explain := "`kubectl explain " + crd.Spec.Names.Singular + " --recursive` and the manual's API reference list the fields"
 	for _, path := range a.schemas[crd.Name].Prune(object) {
 		refuse(path+" is no field of this kind", "correct or remove it; "+explain)
+	}
+	if err := crds.CheckSize(object); err != nil {
+		refuse(err.Error(), "shorten its lists")
+		return nil
 	}
 	for _, problem := range a.schemas[crd.Name].Admit(ctx, object) {
 		refuse(problem.Error(), "correct it; "+explain)

@@ -65,6 +65,9 @@ func admit(ctx context.Context, object *unstructured.Unstructured) error {
 	for _, path := range schema.Prune(object) {
 		faults = append(faults, path+": unknown field")
 	}
+	if err := crds.CheckSize(object); err != nil {
+		return fmt.Errorf("  %w: shorten its lists", err)
+	}
 	for _, problem := range schema.Admit(ctx, object) {
 		faults = append(faults, problem.Error())
 	}
