@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 )
 
@@ -56,8 +57,11 @@ func (l limited) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only JSON is asked for and counted, so nothing may be decoded as YAML, with its aliases.
-	response.Header.Set("Content-Type", "application/json")
+	// Only JSON is asked for and counted, so nothing may be decoded as YAML, with its aliases. Text is
+	// never decoded, and may say why a write was refused.
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/") {
+		response.Header.Set("Content-Type", "application/json")
+	}
 	if m, metered := request.Context().Value(meterKey{}).(*meter); metered && request.URL.Query().Has("watch") && response.StatusCode == http.StatusOK {
 		response.Body = newEvents(response.Body, m)
 		return response, nil
