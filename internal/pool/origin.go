@@ -49,7 +49,7 @@ func (s *Site) provablyCreated(set *machinev1.MachineSet) bool {
 				Selector json.RawMessage `json:"f:selector"`
 			} `json:"f:spec"`
 		}
-		return entry.Manager == FieldManager && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.Raw, &fields) == nil && fields.Spec.Selector != nil
+		return entry.Manager == FieldManager && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Selector != nil
 	})
 }
 

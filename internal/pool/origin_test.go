@@ -92,7 +92,7 @@ func TestASetThatComesBackOverMachinesCountsAsAdopted(t *testing.T) {
 func TestAMarkWithoutAnOriginIsNotRewrittenAndCostsASetOnlyOnProof(t *testing.T) {
 	born := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	wrote := func(manager, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+		return metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
 	const all, replicas = `{"f:spec":{"f:replicas":{},"f:selector":{}}}`, `{"f:spec":{"f:replicas":{}}}`
 	for name, c := range map[string]struct {
