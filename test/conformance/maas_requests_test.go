@@ -56,6 +56,7 @@ var wrongInOpenAPI = map[string]string{
 
 	"POST /machines/{system_id}/op-set_workload_annotations key":                 "it stands for any key",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-mark":       "any key is taken",
+	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-erase":      "any key is taken",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-holder":     "any key is taken",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-user":       "any key is taken",
 	"POST /machines/{system_id}/op-set_workload_annotations nodeyard-quarantine": "any key is taken",
