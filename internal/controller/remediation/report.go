@@ -3,6 +3,7 @@ package remediation
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -63,6 +64,11 @@ func (p *pass) obstacle(why string) outcome {
 			"%s, but Node %s is another machine's now, and a replacement would drain and delete it: give that machine's Node another name", why, p.machine.Status.NodeRef.Name)}
 	case p.infra == nil:
 		return outcome{}
+	case p.infra.GetAnnotations()[infrav1.LostClaimAnnotation] != "":
+		id, _, _ := strings.Cut(p.infra.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"A replacement would double the machine, since instance %s bears its name without its claim: see the machine's condition %s", id, infrav1.ReadyCondition)}
+	// Where only a reservation tells of the instance.
 	case conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
 			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}
