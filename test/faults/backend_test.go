@@ -23,7 +23,7 @@ func (r *run) failTasks(e event) bool {
 		return r.until(e, func() { r.Rig.FailNext(0, "") })
 	}
 	proxmox.AddFault(simproxmox.Fault{Exit: reason, Times: 1 + e.choice%2, Late: e.choice >= 70, Task: pick(e, []string{
-		simproxmox.TaskClone, simproxmox.TaskConfig, simproxmox.TaskResize, simproxmox.TaskStart, simproxmox.TaskStop,
+		simproxmox.TaskClone, simproxmox.TaskConfig, simproxmox.TaskResize, simproxmox.TaskStart, simproxmox.TaskStop, simproxmox.TaskShutdown,
 		simproxmox.TaskMigrate, simproxmox.TaskDestroy, simproxmox.TaskUpload, simproxmox.TaskDeleteVolume,
 	})})
 	return r.until(e, func() { proxmox.Edit(func(site *simproxmox.Site) { site.Faults = nil }) })
