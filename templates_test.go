@@ -74,6 +74,7 @@ func leaves(objects []unstructured.Unstructured) map[string]any {
 
 func TestNoManifestGivesUpOnADrain(t *testing.T) {
 	eachManifest(t, func(t *testing.T, _, text string) {
+		t.Helper()
 		for path, value := range leaves(generate(t, text, nil)) {
 			if (strings.HasSuffix(path, ".nodeDrainTimeoutSeconds") || strings.HasSuffix(path, ".nodeVolumeDetachTimeoutSeconds")) && fmt.Sprint(value) != "0" {
 				t.Errorf("%s is %v", path, value)
@@ -84,6 +85,7 @@ func TestNoManifestGivesUpOnADrain(t *testing.T) {
 
 func TestEveryManifestKeepsPodsOffHomeNetworks(t *testing.T) {
 	eachManifest(t, func(t *testing.T, _, text string) {
+		t.Helper()
 		for path, value := range leaves(generate(t, text, nil)) {
 			if strings.Contains(path, ".pods.cidrBlocks") && value != "10.244.0.0/16" {
 				t.Errorf("%s is %v", path, value)
@@ -94,6 +96,7 @@ func TestEveryManifestKeepsPodsOffHomeNetworks(t *testing.T) {
 
 func TestEveryControlPlaneRenewsItsCertificates(t *testing.T) {
 	eachManifest(t, func(t *testing.T, _, text string) {
+		t.Helper()
 		objects := generate(t, text, nil)
 		paths := slices.Collect(maps.Keys(leaves(objects)))
 		if slices.ContainsFunc(objects, func(o unstructured.Unstructured) bool { return strings.HasPrefix(o.GetKind(), "KubeadmControlPlane") }) &&
@@ -106,6 +109,7 @@ func TestEveryControlPlaneRenewsItsCertificates(t *testing.T) {
 // A class leaves the mode to its flavor, so that clusters that run keep their machines.
 func TestEveryMaasMachineIsToldHowToErase(t *testing.T) {
 	eachManifest(t, func(t *testing.T, name, text string) {
+		t.Helper()
 		all := leaves(generate(t, text, nil))
 		for path := range all {
 			if spec, isMaas := strings.CutSuffix(path, ".minMemory"); isMaas && !strings.Contains(name, "clusterclass") && all[spec+".diskErase"] != "Secure" {
@@ -123,6 +127,7 @@ var (
 func TestAVariablesTextStaysText(t *testing.T) {
 	texts := []string{"me: laptop", "key #1", `Bob's "old" key`, `CORP\nina`, "a] {b} [c", "*a &b !c", "{{ d }} $HOME", "10", "no", "null"}
 	eachManifest(t, func(t *testing.T, _, manifest string) {
+		t.Helper()
 		names, err := yamlprocessor.NewSimpleProcessor().GetVariables([]byte(manifest))
 		if err != nil {
 			t.Fatal(err)
@@ -153,6 +158,7 @@ func TestAVariablesTextStaysText(t *testing.T) {
 
 func TestAnUnsetListIsEmpty(t *testing.T) {
 	eachManifest(t, func(t *testing.T, _, text string) {
+		t.Helper()
 		for path, value := range leaves(generate(t, text, nil)) {
 			if value == nil || value == "" && strings.HasSuffix(path, "]") && !strings.Contains(path, ".enum[") {
 				t.Errorf("%s is %#v", path, value)

@@ -29,7 +29,7 @@ func quoteSSHKeys(data []byte) []byte {
 
 func quoteItems(list []byte) []byte {
 	head, items, _ := strings.Cut(string(list), "\n")
-	mended := head + "\n"
+	mended := []byte(head + "\n")
 	for line := range strings.Lines(items) {
 		item := keyItem.FindStringSubmatch(line)
 		if item == nil {
@@ -39,9 +39,9 @@ func quoteItems(list []byte) []byte {
 		if needsQuotes(item[1]) {
 			line = "      - " + quote(item[1]) + "\n"
 		}
-		mended += line
+		mended = append(mended, line...)
 	}
-	return []byte(mended)
+	return mended
 }
 
 func needsQuotes(item string) bool {

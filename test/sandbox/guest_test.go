@@ -34,7 +34,7 @@ const guestAdditions = `
 users: [{name: auditor, groups: [adm]}, {name: operator}]
 files:
   - path: /etc/cni/net.d/10-bridge.conflist
-    content: '{"cniVersion":"1.0.0","name":"pods","plugins":[{"type":"bridge","isGateway":true,"ipam":{"type":"host-local","subnet":"10.244.0.0/24"}}]}'
+    content: '{"cniVersion":"1.0.0","name":"pods","plugins":[{"type":"bridge","isDefaultGateway":true,"ipam":{"type":"host-local","subnet":"10.244.0.0/24"}}]}'
   - {path: /home/auditor/note, owner: "auditor:auditor", permissions: "0640", content: "{{ v1.instance_id }}: #1"}
 preCommands: ["test -e /etc/kubernetes/kubelet.conf || echo before >> /var/log/order"]
 postCommands: ["test -e /etc/kubernetes/kubelet.conf && echo after >> /var/log/order"]
@@ -67,8 +67,8 @@ func (c *realCluster) live(t *testing.T) {
 		{"its kubelet's serving certificate is approved", c.wantCertificate},
 		{"cloud-init has done all that it was told", c.wantAdditions},
 		{"its address survives a reboot without the ISO", c.reboot},
-		{"after that, only Nodeyard's Pod and the host reach MAAS", c.wantGuard},
 		{"only /etc/hosts keeps the virtual IP out of its Node", c.forgetName},
+		{"since the reboot, too, only Nodeyard's Pod and the host reach MAAS", c.wantGuard},
 		{"deletion leaves nothing", func(u user) { u.deleteAndWantNothingLeft("real") }},
 	})
 }
