@@ -223,7 +223,8 @@ func TestEachCallThatAnEarlierReleaseLeftInFlightComesToItsEnd(t *testing.T) {
 		l.Rig.FailNext(0, "")
 		l.Restart()
 		for _, machine := range l.machines {
-			if !machine.Infra().GetDeletionTimestamp().IsZero() {
+			// A deletion may be over by now.
+			if infra := machine.Infra(); infra == nil || !infra.GetDeletionTimestamp().IsZero() {
 				machine.AwaitGone()
 				continue
 			}
