@@ -185,13 +185,11 @@ func TestALostMachineIsNotReplacedWhileItsSuccessorsNodeWouldGoWithIt(t *testing
 	onAnyBackend(t, 1, func(w *world.World) {
 		machine := linkedWorker(w)
 		giveToSuccessor(w, machine)
-		wantText(w, machine.AwaitReason(infrav1.MachineLostReason), "would be drained")
+		wantText(w, machine.AwaitReason(infrav1.MachineLostReason), "leaves the Node alone")
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyMachineReason, byDefault)
-		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "is Ready under its provider ID")
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "may be another machine's")
 		restartBeforeTheConnection(w)
 		want(w, "handed back after a restart", machine.HandedBack(), false)
-		machine.SetNodeReady(false)
-		machine.AwaitRemediating(infrav1.HandedBackReason)
 	})
 }
 

@@ -173,14 +173,22 @@ func (b *staleBackup) replaceLost(u user) {
 		u.sh("kubectl label machine %s lost=true", old.Metadata.Name)
 	}
 	u.apply(lostMachinesCheck)
+	kubectl, successors := u.workload("mixed"), map[string]corev1.Node{}
 	// On bare metal, Cluster API takes the successor's Node for the lost Machine's.
 	for _, backend := range []string{"maas", "hivelocity"} {
 		lost := member{}
 		u.get(b.replaced[backend].Metadata.Name, &lost.Machine)
-		u.wantText(u.awaitRemediating(lost, infrav1.NotReplaceableReason), "would drain and delete it")
+		u.wantText(u.awaitRemediating(lost, infrav1.NotReplaceableReason), "leaves that Node alone")
+		u.get(lost.Name, &lost.Machine)
+		successors[lost.node()] = u.nodes(kubectl)[lost.node()]
 		u.sh("kubectl delete machine %s --wait=false", lost.Name)
 	}
 	u.await("the lost machines to go", func() bool { return u.sh("kubectl get machines -l lost -o name") == "" })
+	for name, before := range successors {
+		if after := u.nodes(kubectl)[name]; before.UID == "" || after.UID != before.UID || after.Spec.Unschedulable || len(after.Spec.Taints) > 0 {
+			u.Errorf("the successor's Node %q was %+v, and is %+v", name, before.Spec, after.Spec)
+		}
+	}
 	// Nothing in this management cluster now stands for the address that the lost VM's successor has.
 	u.scaleMixed(2, "proxmox")
 	u.await("four new machines", func() bool {

@@ -9,6 +9,10 @@ import (
 // RemediationFinalizer keeps a remediation until fencing is undone and the outcome is recorded.
 const RemediationFinalizer = "nodeyard.io/remediation"
 
+// ForeignNodeHook is on a lost machine's Machine while its Node may be another machine's. It holds the
+// Machine's deletion until Nodeyard has parted the two.
+const ForeignNodeHook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/nodeyard-foreign-node"
+
 // Remediation is a MachineHealthCheck's request to mend the Machine of the same name.
 // +kubebuilder:object:generate=false
 type Remediation interface {

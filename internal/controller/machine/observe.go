@@ -39,6 +39,9 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 
+	if err := p.guardForeignNode(ctx); err != nil {
+		return outcome{}, err
+	}
 	instance := *p.instance
 	lost := outcome{phase: infrav1.MachineLost, reason: infrav1.MachineLostReason}
 	switch {
@@ -50,7 +53,7 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 		lost.message = fmt.Sprintf("%s was released or taken by someone else: %s", instance.ID, replaceRemedy)
 		// As after an old backup is restored.
 		if !p.ours(instance) && instance.Mark != "" && instance.ProviderID == p.machine.Binding().ProviderID {
-			lost.message += ". Take care: another of Nodeyard's machines has it now, under the same provider ID, and if that one's Node is in this cluster it would be drained and deleted"
+			lost.message += ". Another of Nodeyard's machines has it now, under the same provider ID, so deleting the Machine leaves the Node alone"
 		}
 		return lost, nil
 	default:

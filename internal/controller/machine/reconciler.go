@@ -148,6 +148,9 @@ func (p *pass[S]) run(ctx context.Context) (outcome, error) {
 		return held, err
 	}
 	p.forgetClaimedSighting()
+	if err := p.spareForeignNode(ctx); err != nil {
+		return outcome{}, err
+	}
 	if p.Deleting() {
 		return p.delete(ctx)
 	}

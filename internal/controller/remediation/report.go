@@ -57,6 +57,10 @@ func (p *pass) obstacle(why string) outcome {
 	case p.sight.state == unreadable:
 		p.requeueWithin(pollInterval)
 		return awaitingWorkload
+	case (p.node != nil || p.namesake) && metav1.HasAnnotation(p.machine.ObjectMeta, infrav1.ForeignNodeHook):
+		p.requeueWithin(verdictTime)
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
+			"%s, and Node %s may be another machine's: restore a newer backup, or delete the Machine, which leaves that Node alone", why, p.machine.Status.NodeRef.Name)}
 	// Cluster API drains and deletes by name.
 	case p.namesake:
 		p.requeueWithin(verdictTime)
