@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Class sorts errors by the lifecycle's reaction to them.
@@ -93,7 +94,7 @@ func Settled(err error) error {
 // OneLine makes a back end's text fit for a message.
 func OneLine(text string) string {
 	const most = 400
-	runes := []rune(strings.Join(strings.Fields(text), " "))
+	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
 	if len(runes) > most {
 		return string(runes[:most]) + "…"
 	}

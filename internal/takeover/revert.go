@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -129,9 +131,30 @@ func (t *Takeover) dropLocks(ctx context.Context, found site) error {
 			return fmt.Errorf("deleting NodeyardReservation %s: %w", reservation.Name, err)
 		}
 	}
-	return t.editMetadata(ctx, secretKind, func(secret client.Object) {
+	return errors.Join(t.dropHooks(ctx), t.editMetadata(ctx, secretKind, func(secret client.Object) {
 		controllerutil.RemoveFinalizer(secret, credentials.Finalizer(t.backend.Name))
-	})
+	}))
+}
+
+// dropHooks removes those deletion hooks of the back end's Machines that nobody would release any more.
+func (t *Takeover) dropHooks(ctx context.Context) error {
+	owners, err := t.readOwners(ctx)
+	if err != nil {
+		return err
+	}
+	for _, machine := range owners.machines {
+		before := machine.DeepCopy()
+		maps.DeleteFunc(machine.Annotations, func(key, _ string) bool {
+			return strings.Contains(key, ".delete.hook.machine.cluster.x-k8s.io/nodeyard-")
+		})
+		if len(machine.Annotations) == len(before.Annotations) {
+			continue
+		}
+		if err := t.kube.Patch(ctx, machine, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("removing Nodeyard's hooks from %s: %w", describe("Machine", machine), err)
+		}
+	}
+	return nil
 }
 
 // revertKind goes by way of an interim CRD, since the old one cannot read what is stored in our version.

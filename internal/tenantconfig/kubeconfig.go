@@ -13,16 +13,21 @@ import (
 	"github.com/nodeyard/nodeyard/internal/manifest"
 )
 
+// Parse refuses a kubeconfig whose aliases would exhaust the manager's memory. Its errors may quote the text.
+func Parse(kubeconfig []byte) (*clientcmdapi.Config, error) {
+	if err := manifest.CheckAliases(kubeconfig); err != nil {
+		return nil, err
+	}
+	return clientcmd.Load(kubeconfig)
+}
+
 // Load takes only plain values from a tenant's kubeconfig. A plugin would run in the
 // manager, and a path could name the manager's own token. Its errors quote nothing, and read on
 // from the name of the key.
 func Load(kubeconfig []byte) (*rest.Config, error) {
 	const rewrite = "write one with `kubectl config view --minify --flatten`"
-	var loaded *clientcmdapi.Config
-	err := manifest.CheckAliases(kubeconfig)
-	if err == nil {
-		loaded, err = clientcmd.Load(kubeconfig)
-	} else if errors.Is(err, manifest.ErrAliases) {
+	loaded, err := Parse(kubeconfig)
+	if errors.Is(err, manifest.ErrAliases) {
 		return nil, errors.New("has YAML aliases that stand for too much: " + rewrite)
 	}
 	if err != nil {

@@ -61,6 +61,7 @@ var movingMachines = map[string]int{"proxmox": 2, "maas": 1, "hivelocity": 1, "k
 
 func TestLongTheMixedClusterMovesToASecondManagementCluster(t *testing.T) {
 	long(t)
+	needsKubemarkPods(t)
 	t.Parallel()
 	first := userOfNewSandbox(t, "move")
 	if names := first.processNames(); first.status().Second || strings.Contains(names, "second/") {

@@ -24,6 +24,7 @@ var remediated = []string{"hivelocity", "kubemark", "maas", "proxmox"}
 // TestLongRemediation kills the manager, so it has the sandbox to itself.
 func TestLongRemediation(t *testing.T) {
 	long(t)
+	needsKubemarkPods(t)
 	u := newUser(t, shared, "remediation")
 	manifest := u.draftOf(u.mixedExample())
 	manifest.noticeSilenceSooner("mixed-control-plane")

@@ -223,6 +223,9 @@ func (h *handover) revert(u user) {
 	if left := append(u.guardedSecrets(), u.reserved()...); len(left) > 0 {
 		u.Errorf("Nodeyard has left its hold on %v", left)
 	}
+	if hooks := u.sh(`kubectl get machines -o jsonpath='{.items[*].metadata.annotations}'`); strings.Contains(hooks, "/nodeyard-") {
+		u.Errorf("Nodeyard has left a hook among %s", hooks)
+	}
 	// This fails if a field's manager is left at a version that is gone.
 	u.sh(`for m in $(kubectl get %smachines -o jsonpath='{.items[*].metadata.name}'); do
   echo '{"apiVersion":"%s/%s","kind":"%sMachine","metadata":{"name":"'$m'","labels":{"applied":"yes"}}}' | kubectl apply --server-side -f -; done`, h.backend, infraGroup, h.version, h.kindPrefix)

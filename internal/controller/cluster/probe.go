@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
 const probeTimeout = 5 * time.Second
@@ -68,7 +68,7 @@ func (p Prober) trust(ctx context.Context, cluster client.ObjectKey) (*tls.Confi
 	if err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.Load(data)
+	config, err := tenantconfig.Parse(data)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/tools/clientcmd"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/cluster-api/util/secret"
@@ -21,6 +20,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
 const (
@@ -100,7 +100,7 @@ func (p *pass[S]) workloadServer(ctx context.Context) (backend.NodeIdentity, err
 	if err != nil {
 		return backend.NodeIdentity{}, err
 	}
-	if config, err := clientcmd.Load(stored.Data[secret.KubeconfigDataName]); err == nil && config.Contexts[config.CurrentContext] != nil {
+	if config, err := tenantconfig.Parse(stored.Data[secret.KubeconfigDataName]); err == nil && config.Contexts[config.CurrentContext] != nil {
 		if server := config.Clusters[config.Contexts[config.CurrentContext].Cluster]; server != nil {
 			return backend.NodeIdentity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
 		}
