@@ -95,13 +95,15 @@ func TestEveryManifestKeepsPodsOffHomeNetworks(t *testing.T) {
 }
 
 func TestEveryControlPlaneRenewsItsCertificates(t *testing.T) {
-	eachManifest(t, func(t *testing.T, _, text string) {
+	eachManifest(t, func(t *testing.T, name, text string) {
 		t.Helper()
 		objects := generate(t, text, nil)
 		paths := slices.Collect(maps.Keys(leaves(objects)))
-		if slices.ContainsFunc(objects, func(o unstructured.Unstructured) bool { return strings.HasPrefix(o.GetKind(), "KubeadmControlPlane") }) &&
-			!slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".certificatesExpiryDays") }) {
-			t.Error("its certificates run out after a year")
+		hasControlPlane := slices.ContainsFunc(objects, func(o unstructured.Unstructured) bool { return strings.HasPrefix(o.GetKind(), "KubeadmControlPlane") })
+		// Renewing replaces machines, and that example's endpoint is its one machine.
+		wanted := hasControlPlane && name != "examples/hivelocity.yaml"
+		if renews := slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".certificatesExpiryDays") }); renews != wanted {
+			t.Errorf("whether it renews its certificates: got %t, want %t", renews, wanted)
 		}
 	})
 }

@@ -107,9 +107,8 @@ metadata:
 spec:
   replicas: 1
   version: ${KUBERNETES_VERSION}
-  rollout:
-    before:
-      certificatesExpiryDays: 60
+  # The endpoint is this machine's address, so it is never replaced, not even for new certificates:
+  # run `kubeadm certs renew all` on it within a year.
   machineTemplate:
     spec:
       infrastructureRef:

@@ -53,6 +53,8 @@ spec:
         value: "${CONTROL_PLANE_ENDPOINT_HOST}"
       - name: controlPlaneMaxSurge
         value: ${CONTROL_PLANE_MAX_SURGE:=1}
+      - name: hivelocityInstallOnUbuntu
+        value: true
       - name: hivelocityCredentials
         value: ${CLUSTER_NAME}-hivelocity
       - name: hivelocityRegion

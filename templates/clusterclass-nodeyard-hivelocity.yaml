@@ -136,9 +136,20 @@ spec:
             Shell commands that install a container runtime, kubelet and kubeadm, which Hivelocity's
             images lack. They run before kubeadm, in place of the class's own commands for Ubuntu.
           type: string
+    - name: hivelocityInstallOnUbuntu
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: >-
+            Installs containerd and Kubernetes on Hivelocity's Ubuntu, unless there is a
+            hivelocityInstallScript. It has no default, since one would replace the machines of the
+            clusters that run.
+          type: boolean
   patches:
     # A patch, because the template of a class that is in use cannot be edited.
+    # Renewing replaces machines, which a cluster whose endpoint is one of them does not survive.
     - name: renewCertificates
+      enabledIf: "{{ if .endpointHost }}true{{ end }}"
       definitions:
         - selector: &controlPlane
             apiVersion: controlplane.cluster.x-k8s.io/v1beta2
@@ -222,7 +233,7 @@ spec:
               path: /spec/template/spec/preKubeadmCommands/-
               valueFrom: {variable: hivelocityInstallScript}
     - name: hivelocityInstallOnUbuntu
-      enabledIf: "{{ if not .hivelocityInstallScript }}true{{ end }}"
+      enabledIf: "{{ if and .hivelocityInstallOnUbuntu (not .hivelocityInstallScript) }}true{{ end }}"
       definitions:
         - selector: *controlPlane
           jsonPatches:

@@ -68,6 +68,8 @@ type Environment struct {
 	CacheFor time.Duration
 	// SettleTime is the manager's for this back end.
 	SettleTime time.Duration
+	// ManagerNamespace is that of the manager's Pod, or empty.
+	ManagerNamespace string
 	// Quotas is shared by all connections to this back end.
 	Quotas *Quotas
 	// Lifetime ends when nobody uses the connection any more.

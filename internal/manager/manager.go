@@ -84,7 +84,9 @@ func newAccounts(o *Options, backendName string) *account.Pool {
 	options := o.Accounts
 	options.PollFailed = func(err error) { metrics.Failed(backendName, err) }
 	metrics.Expect(backendName)
-	return account.NewPool(options, backend.Environment{Transport: measured(backendName, Transports(o.BackendProxy)), Random: SecureRandom{}, SettleTime: o.SettleTime(backendName)})
+	return account.NewPool(options, backend.Environment{
+		Transport: measured(backendName, Transports(o.BackendProxy)), Random: SecureRandom{}, SettleTime: o.SettleTime(backendName), ManagerNamespace: os.Getenv("POD_NAMESPACE"),
+	})
 }
 
 func newManager(o *Options) (ctrl.Manager, error) {

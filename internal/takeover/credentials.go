@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -74,10 +75,17 @@ func (t *Takeover) grantDefaults(ctx context.Context, found site) error {
 			}
 		}
 	}
-	if len(namespaces) == 0 {
-		return nil
+	// The machines of another provider's cluster have no credentials to inherit.
+	owners, err := t.readOwners(ctx)
+	for _, cluster := range owners.clusters {
+		if !t.backend.Cluster.Is(cluster.Spec.InfrastructureRef) && t.lacksCredentials(found, &cluster, owners) {
+			namespaces = append(namespaces, cluster.Namespace)
+		}
 	}
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	if len(namespaces) == 0 || err != nil {
+		return err
+	}
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		secret := &corev1.Secret{}
 		if err := t.kube.Get(ctx, t.defaultSecret(), secret); err != nil {
 			return err
@@ -90,11 +98,22 @@ func (t *Takeover) grantDefaults(ctx context.Context, found site) error {
 		}
 		return t.kube.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
-	if err != nil {
+	if apierrors.IsNotFound(err) {
+		t.tell("Some machines name no credentials, and Secret %s does not exist: create it, and list their namespaces on it.", t.defaultSecret())
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("annotating Secret %s: %w", t.defaultSecret(), err)
 	}
 	t.tell("Secret %s now serves, and adopts for, these namespaces: %s.", t.defaultSecret(), strings.Join(sets.List(sets.New(namespaces...)), ", "))
 	return nil
+}
+
+// lacksCredentials reports whether any of a Cluster's machines names none.
+func (t *Takeover) lacksCredentials(found site, cluster *clusterv1.Cluster, o owners) bool {
+	return slices.ContainsFunc(decoded[infrav1.Machine](t, found.machines()), func(m infrav1.Machine) bool {
+		owner := o.machines[client.ObjectKeyFromObject(m)]
+		return m.GetCredentialsRef() == nil && owner != nil && owner.Namespace == cluster.Namespace && owner.Spec.ClusterName == cluster.Name
+	})
 }
 
 func (t *Takeover) checkSecret(r *Report, secret *corev1.Secret, key string) {

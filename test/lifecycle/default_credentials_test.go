@@ -124,21 +124,72 @@ func TestProxmoxsWitnessObjectsToTheAdoptionOfAStrangersVM(t *testing.T) {
 }
 
 func TestMaasAHandWrittenClaimOnDefaultCredentialsLeavesAnotherClustersRecordAlone(t *testing.T) {
-	onAnyBackend(t, 1, func(w *world.World) {
-		w.SetDefaultCredentials(nil)
-		victim := w.ReadyCluster()
-		victim.NewMachine("cp").AwaitLinked()
-		w.Pass(w.SettleTime())
-		check, theirs := untouched(w), *victim.Infra().GetClaim()
-		tenant := w.NewCluster("tenant", "test", withoutCredentials, func(c infrav1.Cluster) {
-			theirs.Holder, theirs.Mark, theirs.SecretName = kinds.Holder(c), string(kinds.Mark(c, theirs.Token)), ""
-			c.Binding().Claim = &infrav1.ClusterClaim{Claim: theirs}
+	for name, hasMachine := range map[string]bool{"in use": true, "empty": false} {
+		t.Run(name, func(t *testing.T) {
+			onAnyBackend(t, 1, func(w *world.World) {
+				w.SetDefaultCredentials(nil)
+				victim := w.ReadyCluster()
+				if hasMachine {
+					victim.NewMachine("cp").AwaitLinked()
+				}
+				w.Pass(w.SettleTime())
+				check, theirs := untouched(w), *victim.Infra().GetClaim()
+				tenant := w.NewCluster("tenant", "test", withoutCredentials, func(c infrav1.Cluster) {
+					theirs.Holder, theirs.Mark, theirs.SecretName = kinds.Holder(c), string(kinds.Mark(c, theirs.Token)), ""
+					c.Binding().Claim = &infrav1.ClusterClaim{Claim: theirs}
+				})
+				w.Pass(time.Hour)
+				w.Must(w.Kube.Delete(w.T.Context(), tenant.Infra()))
+				w.Pass(time.Hour)
+				check()
+			})
 		})
-		w.Pass(time.Hour)
-		w.Must(w.Kube.Delete(w.T.Context(), tenant.Infra()))
-		w.Pass(time.Hour)
-		check()
-	})
+	}
+}
+
+// limitings leave a running cluster with credentials that serve nothing new.
+var limitings = map[string]struct {
+	credentials func(infrav1.Cluster)
+	limit       func(*world.World, world.Cluster)
+}{
+	"an unlisted namespace": {withoutCredentials, func(w *world.World, _ world.Cluster) { w.SetDefaultCredentials(nil) }},
+	"a deleted Secret":      {func(infrav1.Cluster) {}, func(w *world.World, c world.Cluster) { deleteSecret(w, c.Key) }},
+}
+
+func TestMaasAClusterWithANamedRecordIsDeletedAllAtOnceUnderLimitedCredentials(t *testing.T) {
+	for name, limiting := range limitings {
+		t.Run(name, func(t *testing.T) {
+			onAnyBackend(t, 1, func(w *world.World) {
+				grantDefaults(w, "*", "")
+				cluster := w.ReadyCluster(limiting.credentials, at("api.maas", 6443))
+				machine := cluster.NewMachine("cp").AwaitLinked()
+				w.Pass(time.Hour)
+				limiting.limit(w, cluster)
+				w.Pass(time.Minute)
+				w.Must(w.Kube.Delete(w.T.Context(), cluster.Infra()))
+				machine.Delete().AwaitGone()
+				w.Await("the cluster to go", func() bool { return cluster.Infra() == nil })
+				want(w, "what is left", len(w.Rig.Held()), 0)
+			})
+		})
+	}
+}
+
+func TestAClusterWithItsOwnEndpointIsRestoredUnderLimitedCredentials(t *testing.T) {
+	for name, limiting := range limitings {
+		t.Run(name, func(t *testing.T) {
+			onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+				grantDefaults(w, "*", "")
+				cluster := w.ReadyCluster(limiting.credentials, at(virtualIP, 6443))
+				cluster.NewMachine("cp").AwaitLinked()
+				limiting.limit(w, cluster)
+				w.Pass(time.Hour)
+				w.RestoreFrom(w.Objects())
+				w.Restart()
+				cluster.AwaitProvisioned().NewMachine("new").AwaitReason(infrav1.CredentialsInvalidReason)
+			})
+		})
+	}
 }
 
 func TestTheDoctorNamesWhomDefaultCredentialsServe(t *testing.T) {

@@ -213,3 +213,24 @@ func TestHivelocityAUsersQuarantineTagLetsAControlPlaneMachineGoUnwiped(t *testi
 		want(w, "a warning", w.HasEvent("may still hold the cluster's keys"), true)
 	})
 }
+
+func TestHivelocityAHeldMachineGetsItsPowerBack(t *testing.T) {
+	onHivelocity(t, 2, func(w *world.World, _ *world.Hivelocity) {
+		_, machine := deviceAsEndpoint(w)
+		machine.AwaitLinked().Hang(fencing)
+		w.Await("the power cut", func() bool { return rebootOf(machine).Stage == infrav1.RebootPoweringOff })
+		startDeletingMachine(w, machine)
+		w.Pass(6 * time.Hour)
+		want(w, "the device", held(w, machine.ID()).State, "ON")
+		machine.AwaitReason(infrav1.DeletionBlockedReason)
+	})
+}
+
+func TestHivelocityTheEndpointsMachineIsNotHandedBack(t *testing.T) {
+	onHivelocity(t, 2, func(w *world.World, _ *world.Hivelocity) {
+		_, machine := deviceAsEndpoint(w)
+		machine.AwaitLinked().Hang(infrav1.RemediationStrategy{})
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "control-plane endpoint")
+		want(w, "handed back", machine.HandedBack(), false)
+	})
+}

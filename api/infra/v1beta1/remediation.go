@@ -13,6 +13,10 @@ const RemediationFinalizer = "nodeyard.io/remediation"
 // Machine's deletion until Nodeyard has parted the two.
 const ForeignNodeHook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/nodeyard-foreign-node"
 
+// EndpointHook is on a Machine whose own address is its cluster's endpoint. It holds the Machine's
+// deletion for as long as the cluster lives.
+const EndpointHook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/nodeyard-endpoint"
+
 // Remediation is a MachineHealthCheck's request to mend the Machine of the same name.
 // +kubebuilder:object:generate=false
 type Remediation interface {

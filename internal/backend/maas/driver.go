@@ -68,6 +68,8 @@ type driver struct {
 	brokenComments map[string]string
 	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
 	madeUpEndpoints map[string]string
+
+	managerNamespace string
 }
 
 var (
@@ -82,7 +84,7 @@ var (
 
 func newDriver(c *client, environment backend.Environment) *driver {
 	return &driver{
-		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime,
+		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, managerNamespace: environment.ManagerNamespace,
 		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
 		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{}, eraseBoots: map[string]eraseBoot{},
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/userdata"
 )
@@ -17,16 +18,16 @@ const guardPath = "/etc/nodeyard/maas-guard.py"
 // guarded has a host keep its Pods away from MAAS, which goes on serving this data, and the keys in
 // it, to whoever knows the host's system ID.
 func (d *driver) guarded(data []byte) []byte {
-	return userdata.RunAtBoot(data, GuardCommand(d.client.server))
+	return userdata.RunAtBoot(data, GuardCommand(d.client.server, d.managerNamespace))
 }
 
 // GuardCommand returns the shell command that installs the guard against the MAAS at a URL. It uses
-// cloud-init's own Python, which every image has.
-func GuardCommand(server string) string {
+// cloud-init's own Python, which every image has. The Pods of the namespaces are let through.
+func GuardCommand(server string, namespaces ...string) string {
 	return fmt.Sprintf(`mkdir -p /etc/nodeyard && echo %s | base64 -d >%[2]s && $(sed -n '1s/^#!//p' "$(command -v cloud-init)") %[2]s install`,
-		base64.StdEncoding.EncodeToString([]byte(guardFor(server))), guardPath)
+		base64.StdEncoding.EncodeToString([]byte(guardFor(server, namespaces...))), guardPath)
 }
 
-func guardFor(server string) string {
-	return "SERVER = " + strconv.QuoteToASCII(server) + "\n" + guardProgram
+func guardFor(server string, namespaces ...string) string {
+	return "SERVER = " + strconv.QuoteToASCII(server) + "\nNAMESPACES = " + strconv.QuoteToASCII(strings.Join(namespaces, " ")) + "\n" + guardProgram
 }

@@ -1,4 +1,4 @@
-# Written by Nodeyard, which puts SERVER above. It must run on Python 3.6.
+# Written by Nodeyard, which puts SERVER and NAMESPACES above. It must run on Python 3.6.
 #
 # MAAS serves a host's user data, keys included, to anyone who can reach it. This drops the
 # connections to MAAS that the host forwards, which are its Pods'. The host's own are left alone.
@@ -74,7 +74,7 @@ def maas_sockets():
 
 def trusted_addresses():
     """Returns those of the running Pods that may call MAAS, as Nodeyard's own manager must."""
-    namespaces = ["nodeyard-system"] + read("/etc/nodeyard/maas-guard-namespaces").split()
+    namespaces = ["nodeyard-system"] + NAMESPACES.split() + read("/etc/nodeyard/maas-guard-namespaces").split()
     # The kubelet names these folders NAMESPACE_POD_UID, and has the UID in the Pod's cgroup.
     uids = [path.rsplit("_", 1)[1] for name in namespaces for path in glob.glob(ROOT + "/var/log/pods/" + glob.escape(name) + "_*_*")]
     addresses = set()

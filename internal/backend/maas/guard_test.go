@@ -32,7 +32,7 @@ the address of a manager that is gone: closed
 				t.Skipf("this system grants no network namespace with a veth pair: %v", err)
 			}
 			root := t.TempDir()
-			if err := os.WriteFile(filepath.Join(root, "guard.py"), []byte(guardFor("https://192.0.2.1:8443/MAAS")), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(root, "guard.py"), []byte(guardFor("https://192.0.2.1:8443/MAAS", "elsewhere")), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			var stderr strings.Builder

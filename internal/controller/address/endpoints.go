@@ -53,7 +53,7 @@ type party struct {
 // one, it belongs to any that uses it already, and else to the oldest.
 func (a *Allocator) RequireOwnEndpoint(ctx context.Context, p *lifecycle.Pass, endpoint infrav1.APIEndpoint) error {
 	// After a move or a restore, no status says that it has passed before.
-	if used, err := hasMachines(ctx, p.Everywhere, p.Cluster); used || err != nil {
+	if used, err := HasMachines(ctx, p.Everywhere, p.Cluster); used || err != nil {
 		return err
 	}
 	own := party{client.ObjectKeyFromObject(p.Cluster), Place(endpoint)}
@@ -62,7 +62,7 @@ func (a *Allocator) RequireOwnEndpoint(ctx context.Context, p *lifecycle.Pass, e
 		return err
 	}
 	for _, rival := range rivals {
-		used, err := hasMachines(ctx, p.Everywhere, rival)
+		used, err := HasMachines(ctx, p.Everywhere, rival)
 		if err != nil {
 			return err
 		}
@@ -131,8 +131,8 @@ func rivalsOf(ctx context.Context, p *lifecycle.Pass, own party) ([]*clusterv1.C
 	return rivals, nil
 }
 
-// hasMachines reports whether any of a Cluster's has been provisioned.
-func hasMachines(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) (bool, error) {
+// HasMachines reports whether any of a Cluster's has been provisioned.
+func HasMachines(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) (bool, error) {
 	var machines clusterv1.MachineList
 	err := reader.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}, client.UnsafeDisableDeepCopy)
 	return slices.ContainsFunc(machines.Items, func(m clusterv1.Machine) bool { return m.Spec.ProviderID != "" }), err

@@ -53,6 +53,9 @@ func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) e
 	if from == nil {
 		return backend.ErrNoEndpointRange
 	}
+	if err := p.Limits.NoClaims; err != nil {
+		return err
+	}
 	claim := p.NewClaim()
 	// Giving an address back needs no credentials, so the claim does not keep them.
 	claim.SecretName = ""

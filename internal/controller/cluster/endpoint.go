@@ -75,7 +75,7 @@ func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) e
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
 	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
-		if err := p.releaseEndpoint(ctx); err != nil {
+		if err := p.releaseEndpoint(ctx, members); err != nil {
 			return err
 		}
 		p.infra.Binding().Claim = nil
@@ -233,7 +233,7 @@ func (p *pass[C]) dropIfRefused(ctx context.Context, driver backend.EndpointDriv
 }
 
 // releaseEndpoint returns nil once the claim can be given up.
-func (p *pass[C]) releaseEndpoint(ctx context.Context) error {
+func (p *pass[C]) releaseEndpoint(ctx context.Context, members controlPlane) error {
 	driver, err := p.endpointDriver()
 	if err != nil {
 		return err
@@ -242,10 +242,23 @@ func (p *pass[C]) releaseEndpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.follow(ctx, step, nil); err != nil {
+	if _, err := p.follow(ctx, step, members); err != nil {
 		return err
 	}
 	return p.RequireSettled()
+}
+
+// requireNotStrange is for a namespace that may only go on with what it had. Anyone who may write a
+// cluster can write a claim, and can find a token that fits the few digits of a mark in a name.
+func (p *pass[C]) requireNotStrange(ctx context.Context, step backend.EndpointStep, members controlPlane) error {
+	switch {
+	case slices.ContainsFunc(step.Addresses, members.has):
+		return nil
+	case !step.Marked && len(step.Addresses) > 0:
+		return p.Limits.NoClaims
+	default:
+		return p.requireUnclaimed(ctx, p.Claim().ID)
+	}
 }
 
 // follow makes the calls that a driver proposes, and returns the last step.
@@ -255,10 +268,10 @@ func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members
 	if err := p.Trust(ctx, recognized); err != nil {
 		return step, err
 	}
-	// Anyone who may write a cluster can write a claim, and an endpoint need not bear a mark.
-	strange := !step.Marked && len(step.Addresses) > 0 && !slices.ContainsFunc(step.Addresses, members.has)
-	if err := p.Limits.NoClaims; err != nil && strange && step.Next != nil {
-		return step, err
+	if p.Limits.Unlisted && step.Next != nil {
+		if err := p.requireNotStrange(ctx, step, members); err != nil {
+			return step, err
+		}
 	}
 	for range maxSteps {
 		if step.Landed {

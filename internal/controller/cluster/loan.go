@@ -75,6 +75,9 @@ func loanWarning(loan *infrav1.ClusterClaim) string {
 }
 
 func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstancePicker[C]) error {
+	if err := p.Limits.NoClaims; err != nil {
+		return err
+	}
 	if err := p.RequireSurvey(); err != nil {
 		return err
 	}

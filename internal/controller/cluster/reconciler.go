@@ -136,7 +136,7 @@ func (p *pass[C]) delete(ctx context.Context) error {
 	if p.waitingFor = members.holding(); len(p.waitingFor) > 0 {
 		return p.syncEndpoint(ctx, members)
 	}
-	if err := p.releaseEndpoint(ctx); err != nil {
+	if err := p.releaseEndpoint(ctx, members); err != nil {
 		return err
 	}
 	return p.Finish(ctx)
@@ -144,6 +144,13 @@ func (p *pass[C]) delete(ctx context.Context) error {
 
 // enter takes a turn at the back end, and returns the machines that the endpoint is about.
 func (p *pass[C]) enter(ctx context.Context) (controlPlane, error) {
+	// A cluster whose endpoint is the user's has no claim to show that it ran before.
+	if p.Claim() == nil && p.Cluster != nil {
+		var err error
+		if p.Established, err = address.HasMachines(ctx, p.Client, p.Cluster); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.Connect(ctx, p.infra.GetCredentialsRef(), ""); err != nil {
 		return nil, err
 	}

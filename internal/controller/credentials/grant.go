@@ -28,6 +28,8 @@ type Limits struct {
 	NoClaims error
 	// NoAdoption is why they adopt nothing.
 	NoAdoption error
+	// Unlisted is true if they are the manager's, and the namespace has not been trusted with them.
+	Unlisted bool
 }
 
 // Grant says whom the manager's default credentials serve. The zero value is that of a namespace's own Secret.
@@ -62,7 +64,7 @@ func grantIn(environment backend.Secret) Grant {
 // Limits are those for the objects of a namespace.
 func (g Grant) Limits(namespace string) Limits {
 	noClaims := g.claims.require(namespace, "the manager's default credentials do not serve the namespace")
-	return Limits{noClaims, cmp.Or(noClaims, g.adoption.require(namespace, "the manager's default credentials adopt nothing for the namespace"))}
+	return Limits{noClaims, cmp.Or(noClaims, g.adoption.require(namespace, "the manager's default credentials adopt nothing for the namespace")), noClaims != nil}
 }
 
 func (l *namespaceList) require(namespace, refusal string) error {
@@ -82,7 +84,7 @@ func LimitsOf(secret client.ObjectKey, found client.Object) Limits {
 	case found.GetDeletionTimestamp() != nil:
 		err = errGoing(secret)
 	}
-	return Limits{err, err}
+	return Limits{NoClaims: err, NoAdoption: err}
 }
 
 func errGoing(secret client.ObjectKey) error {

@@ -22,6 +22,8 @@ type session struct {
 	Account  *account.Account
 	identity backend.Identity
 	source   credentials.Source
+	// Established lets an object that holds nothing connect with credentials that serve nothing new.
+	Established bool
 	// Limits must be heeded before anything is picked, taken or adopted.
 	Limits credentials.Limits
 	// connected is true once Connect was called, and unavailable is then why it failed.
@@ -41,7 +43,7 @@ func (p *Pass) subscriber() subscriber {
 func (p *Pass) Connect(ctx context.Context, ref *infrav1.CredentialsReference, id string) error {
 	p.connected = true
 	found, err := p.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
-	if err == nil && !p.Deleting() && !p.claimedWith(p.source) {
+	if err == nil && !p.Deleting() && !p.Established && !p.claimedWith(p.source) {
 		err = found.NoClaims
 	}
 	if err != nil {

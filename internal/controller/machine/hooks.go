@@ -19,7 +19,7 @@ import (
 // infrastructure machine. So the Machine gets deletion hooks, whose value is that address. Cluster API
 // skips the first hook for the last control-plane machine, and removes the etcd member only after the second.
 const (
-	preDrainHook     = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/nodeyard-endpoint"
+	preDrainHook     = infrav1.EndpointHook
 	preTerminateHook = clusterv1.PreTerminateDeleteHookAnnotationPrefix + "/nodeyard-endpoint"
 )
 
@@ -66,6 +66,15 @@ func (p *pass[S]) holdEndpoint(ctx context.Context) (outcome, error) {
 	return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletionBlockedReason, message: fmt.Sprintf(
 		"This machine's address %s is the control-plane endpoint, and the cluster would not survive its removal: move the cluster to a load balancer or DNS name, or delete the Cluster. "+
 			"To remove the machine anyway, run `kubectl annotate -n %s machine %s %s- %s-`", host, p.owner.Namespace, p.owner.Name, preDrainHook, preTerminateHook)}, nil
+}
+
+// endRebootOfHeld gives the power back to a machine whose deletion was held in the middle of a reboot.
+func (p *pass[S]) endRebootOfHeld(ctx context.Context) error {
+	if p.held = true; !p.finished() || !p.claim().Reboot.UnderWay() {
+		return nil
+	}
+	_, err := p.observe(ctx)
+	return err
 }
 
 // editOwner fails if the Machine has changed since it was read.

@@ -19,7 +19,7 @@ var errCalledOff = errors.New("the reboot is no longer wanted")
 
 // rebootWanted does not take the record's word alone, which may come from an old backup.
 func (p *pass[S]) rebootWanted() bool {
-	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner)
+	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner) && !p.held
 }
 
 // requireRebootWanted comes before each try to cut the power, and so reads the health checks past the cache.
@@ -65,7 +65,7 @@ func (p *pass[S]) noteRebootFailing(err error) {
 // reboot takes the recorded reboot through its stages. A stage is stored before its first call, and
 // left only once no call of it can still land. So no crash or lost reply brings a second power cycle.
 func (p *pass[S]) reboot(ctx context.Context) error {
-	for r := p.claim().Reboot; r.UnderWay() && p.owner.DeletionTimestamp.IsZero(); {
+	for r := p.claim().Reboot; r.UnderWay() && (p.owner.DeletionTimestamp.IsZero() || p.held); {
 		next, err := p.nextStage(ctx, r)
 		if next == r.Stage || err != nil {
 			return err

@@ -71,6 +71,8 @@ type pass[S any] struct {
 	started bool
 	// waiting is true if the driver's last step awaits work, so that nothing may be concluded from it.
 	waiting bool
+	// held is true if the deletion waits for as long as the cluster lives.
+	held bool
 	// detaching is true if the release waits for the control-plane endpoint.
 	detaching bool
 	node      *nodeReport
@@ -144,8 +146,10 @@ func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*
 }
 
 func (p *pass[S]) run(ctx context.Context) (outcome, error) {
-	if held, err := p.holdEndpoint(ctx); held != (outcome{}) || err != nil {
-		return held, err
+	if held, err := p.holdEndpoint(ctx); err != nil {
+		return outcome{}, err
+	} else if held != (outcome{}) {
+		return held, p.endRebootOfHeld(ctx)
 	}
 	p.forgetClaimedSighting()
 	if err := p.spareForeignNode(ctx); err != nil {

@@ -61,6 +61,9 @@ func (p *pass) obstacle(why string) outcome {
 		p.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
 			"%s, and Node %s may be another machine's: restore a newer backup, or delete the Machine, which leaves that Node alone", why, p.machine.Status.NodeRef.Name)}
+	case metav1.HasAnnotation(p.machine.ObjectMeta, infrav1.EndpointHook):
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
+			why + ", but its address is the control-plane endpoint, and the cluster would not survive a replacement: mend the machine, or move the cluster to a load balancer or DNS name"}
 	// Cluster API drains and deletes by name.
 	case p.namesake:
 		p.requeueWithin(verdictTime)

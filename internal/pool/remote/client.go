@@ -117,7 +117,12 @@ func (a *api) list(ctx context.Context, r *resource) (client.ObjectList, error) 
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	list := r.newList()
-	return list, a.kube.List(ctx, list, r.options...)
+	err := a.kube.List(ctx, list, r.options...)
+	// No limit was asked for. A reflector would follow pages without end, and keep them all.
+	if err == nil && list.GetContinue() != "" {
+		err = errPagedList
+	}
+	return list, err
 }
 
 // read fetches afresh what known holds. Machines are many, and only fetched if asked for.

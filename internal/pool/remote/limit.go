@@ -29,6 +29,7 @@ const (
 	errLargeReply excessError = "a reply of over 32 MiB"
 	errLargeEvent excessError = "an event of over 4 MiB"
 	errLongList   excessError = "a list of over 20,000 objects"
+	errPagedList  excessError = "a list in pages"
 )
 
 // meter counts what the watches that follow one list have brought, since they could add objects

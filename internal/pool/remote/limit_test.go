@@ -52,6 +52,7 @@ func TestAListThatIsTooLargeEndsTheSession(t *testing.T) {
 	for says, items := range map[string]func(io.Writer){
 		"32 MiB":         func(w io.Writer) { pad(w, 64) },
 		"20,000 objects": func(w io.Writer) { fmt.Fprint(w, strings.Repeat("{},", 20_001)) },
+		"in pages":       func(w io.Writer) { fmt.Fprint(w, `{}], "metadata": {"continue": "more"}, "padding": [`) },
 	} {
 		err := watchMachines(t, func(w io.Writer, watching bool, end func()) {
 			if watching {

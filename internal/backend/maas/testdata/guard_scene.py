@@ -79,7 +79,7 @@ def survey(place, names):
 sh(None, "ip link set lo up; echo 1 >/proc/sys/net/ipv4/ip_forward; echo 1 >/proc/sys/net/ipv6/conf/all/forwarding")
 site = attach("uplink", "192.0.2.100", "192.0.2.1", "2001:db8::100", "2001:db8::2", {port for _, port in TARGETS.values()})
 sh(site, "ip address add 192.0.2.2/24 dev eth0; ip address add 192.0.2.3/24 dev eth0")
-pod, manager, listed = start_pod(1, "nodeyard-system-not"), start_pod(2, "nodeyard-system"), start_pod(3, "tools")
+pod, manager, listed = start_pod(1, "nodeyard-system-not"), start_pod(2, "elsewhere"), start_pod(3, "tools")
 # A CNI accepts and masquerades all that Pods send, and anyone can make a Service for any address.
 sh(None, """iptables -I FORWARD -j ACCEPT; iptables -t nat -A POSTROUTING -s 10.244.0.0/16 -j MASQUERADE
     iptables -t nat -A PREROUTING -d 10.96.0.9 -p tcp -j DNAT --to-destination 192.0.2.1:5240""")
