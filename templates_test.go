@@ -114,8 +114,15 @@ func TestEveryMaasMachineIsToldHowToErase(t *testing.T) {
 		t.Helper()
 		all := leaves(generate(t, text, nil))
 		for path := range all {
-			if spec, isMaas := strings.CutSuffix(path, ".minMemory"); isMaas && !strings.Contains(name, "clusterclass") && all[spec+".diskErase"] != "Secure" {
-				t.Errorf("%s has the mode %v", spec, all[spec+".diskErase"])
+			if spec, isMaas := strings.CutSuffix(path, ".minMemory"); isMaas && !strings.Contains(name, "clusterclass") {
+				// A stated Secure would wipe the volumes on a worker's data disks at every rollout.
+				want := "Auto"
+				if strings.Contains(spec, "control-plane") || strings.Contains(spec, "controlPlane") {
+					want = "Secure"
+				}
+				if got := all[spec+".diskErase"]; got != want {
+					t.Errorf("%s has the mode %v, want %s", spec, got, want)
+				}
 			}
 		}
 	})

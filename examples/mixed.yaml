@@ -286,8 +286,8 @@ spec:
       image: custom/kubernetes
       minCPU: 2
       minMemory: 4096
-      # MAAS erases every disk of a host that is released, data disks too.
-      diskErase: Secure
+      # Auto erases a host with one disk, and spares one with more. Secure erases data disks too.
+      diskErase: Auto
       tags: [kubernetes]
 ---
 # Workers on bare metal that is rented from Hivelocity.

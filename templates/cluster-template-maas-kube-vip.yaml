@@ -212,8 +212,8 @@ spec:
         ${WORKER_MACHINE_IMAGE}
       minCPU: ${WORKER_MACHINE_MINCPU:=2}
       minMemory: ${WORKER_MACHINE_MINMEMORY:=4096}
-      # MAAS erases every disk of a host that is released, data disks too.
-      diskErase: ${WORKER_DISK_ERASE:=Secure}
+      # Auto erases a host with one disk, and spares one with more. Secure erases data disks too.
+      diskErase: ${WORKER_DISK_ERASE:=Auto}
       resourcePool: |-
         ${WORKER_MACHINE_RESOURCEPOOL:= }
       # Each part of "${WORKER_MACHINE_TAG:= }" between commas becomes one item of plain text.

@@ -326,7 +326,7 @@ spec:
                 How MAAS erases all disks of a host that is released. It has no default here, since one
                 would replace the machines of the clusters that run.
               type: string
-              enum: ["", None, Quick, Secure, SecureOrQuick, Full]
+              enum: ["", Auto, None, Quick, Secure, SecureOrQuick, Full]
             resourcePool:
               description: The resource pool to take hosts from.
               type: string

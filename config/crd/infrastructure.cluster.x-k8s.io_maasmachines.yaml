@@ -460,10 +460,11 @@ spec:
                 type: boolean
               diskErase:
                 description: |-
-                  diskErase says how all of the host's disks are erased when it is released. The default is Secure
-                  for a control-plane host and for a host with one disk. It is None for any other host, for one
+                  diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
+                  Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
                   that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                 enum:
+                - Auto
                 - None
                 - Quick
                 - Secure
@@ -1214,10 +1215,11 @@ spec:
                 type: boolean
               diskErase:
                 description: |-
-                  diskErase says how all of the host's disks are erased when it is released. The default is Secure
-                  for a control-plane host and for a host with one disk. It is None for any other host, for one
+                  diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
+                  Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
                   that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
                 enum:
+                - Auto
                 - None
                 - Quick
                 - Secure

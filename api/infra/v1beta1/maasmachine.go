@@ -6,11 +6,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const MaasMachineFinalizer = "maasmachine.infrastructure.cluster.x-k8s.io"
 
 // MaasDiskErase says how MAAS erases a host's disks when it is released.
-// +kubebuilder:validation:Enum=None;Quick;Secure;SecureOrQuick;Full
+// +kubebuilder:validation:Enum=Auto;None;Quick;Secure;SecureOrQuick;Full
 type MaasDiskErase string
 
 // The ways to erase a disk.
 const (
+	// MaasDiskEraseAuto leaves the mode to the host's role and disks, as does stating none.
+	MaasDiskEraseAuto MaasDiskErase = "Auto"
 	// MaasDiskEraseNone asks for no erasing. A site that forces erasing still erases.
 	MaasDiskEraseNone MaasDiskErase = "None"
 	// MaasDiskEraseQuick wipes the start and the end of each disk.
@@ -94,8 +96,8 @@ type MaasMachineSettings struct {
 	// +kubebuilder:default=false
 	DeployInMemory bool `json:"deployInMemory,omitempty"`
 
-	// diskErase says how all of the host's disks are erased when it is released. The default is Secure
-	// for a control-plane host and for a host with one disk. It is None for any other host, for one
+	// diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
+	// Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
 	// that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
 	// +optional
 	DiskErase MaasDiskErase `json:"diskErase,omitempty"`

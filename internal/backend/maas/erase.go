@@ -93,7 +93,7 @@ func (d *driver) planErasure(ctx context.Context, m machine, h host) (erasure, e
 	}
 	switch {
 	case !policy.weakens(version, mode):
-	case m.Settings.DiskErase != "":
+	case statedErase(m) != "":
 		return plan, weakerThanStated(mode)
 	default:
 		// The site's admin has chosen this, and the user nothing.

@@ -10,6 +10,14 @@ import (
 	"github.com/nodeyard/nodeyard/internal/backend"
 )
 
+// statedErase returns "" if the settings leave the mode to the default.
+func statedErase(m machine) infrav1.MaasDiskErase {
+	if m.Settings.DiskErase == infrav1.MaasDiskEraseAuto {
+		return ""
+	}
+	return m.Settings.DiskErase
+}
+
 // defaultErase is recorded in the claim. MAAS can only erase all of a host's disks, so a worker with
 // further disks, which may hold volumes, is spared. A control-plane host has the cluster's keys.
 func defaultErase(m machine, h host) infrav1.MaasDiskErase {
@@ -21,7 +29,7 @@ func defaultErase(m machine, h host) infrav1.MaasDiskErase {
 
 // eraseNote is the annotation from which an orphan's release takes its mode. Only a claim from a pick has one.
 func eraseNote(m machine) string {
-	mode := cmp.Or(m.Settings.DiskErase, infrav1.MaasDiskErase(m.Claim.DefaultErase))
+	mode := cmp.Or(statedErase(m), infrav1.MaasDiskErase(m.Claim.DefaultErase))
 	if m.Claim.DefaultErase == "" || mode == infrav1.MaasDiskEraseNone {
 		return ""
 	}
@@ -30,14 +38,14 @@ func eraseNote(m machine) string {
 
 // modeFor returns "" if the release is to ask for no erasing.
 func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
-	mode := cmp.Or(m.Settings.DiskErase, infrav1.MaasDiskErase(cmp.Or(m.Claim.DefaultErase, h.marks().Erase)))
+	mode := cmp.Or(statedErase(m), infrav1.MaasDiskErase(cmp.Or(m.Claim.DefaultErase, h.marks().Erase)))
 	var spared bool
 	var err error
 	switch {
 	case mode == "", mode == infrav1.MaasDiskEraseNone, h.interrupted() && h.Status == statusFailedDeployment:
 		spared = true
 	case m.Claim.ProviderID != "":
-	case m.Settings.DiskErase != "":
+	case statedErase(m) != "":
 		spared, err = d.neverInstalled(ctx, h)
 	default:
 		spared, err = d.neverHadSecrets(ctx, h)
@@ -84,7 +92,7 @@ const (
 // weakenedDefault tells of a site that would erase planned machines less thoroughly than their default.
 func (d *driver) weakenedDefault(ctx context.Context, planned []machine) error {
 	for _, m := range planned {
-		if m.Settings.DiskErase != "" || m.Claim.DefaultErase != string(infrav1.MaasDiskEraseSecure) {
+		if statedErase(m) != "" || m.Claim.DefaultErase != string(infrav1.MaasDiskEraseSecure) {
 			continue
 		}
 		if weakens, err := d.siteWeakens(ctx, infrav1.MaasDiskEraseSecure); err != nil || !weakens {
@@ -105,5 +113,5 @@ func (d *driver) siteWeakens(ctx context.Context, mode infrav1.MaasDiskErase) (b
 }
 
 func weakerThanStated(mode infrav1.MaasDiskErase) error {
-	return backend.Errorf(backend.Misconfigured, "spec.diskErase is %s, but %s: %s, or remove spec.diskErase", mode, forcesQuick, forcesQuickRemedy)
+	return backend.Errorf(backend.Misconfigured, "spec.diskErase is %s, but %s: %s, or set spec.diskErase to Auto", mode, forcesQuick, forcesQuickRemedy)
 }

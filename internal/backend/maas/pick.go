@@ -149,13 +149,13 @@ func (d *driver) checkSettings(ctx context.Context, m machine) (image, error) {
 
 // checkBeyondPick finds what would stop a machine only at its deployment or its release.
 func (d *driver) checkBeyondPick(ctx context.Context, m machine) error {
-	if _, err := userData(ctx, m); err != nil || m.Settings.DiskErase == "" {
+	if _, err := userData(ctx, m); err != nil || statedErase(m) == "" {
 		return err
 	}
-	if weakens, err := d.siteWeakens(ctx, m.Settings.DiskErase); err != nil || !weakens {
+	if weakens, err := d.siteWeakens(ctx, statedErase(m)); err != nil || !weakens {
 		return err
 	}
-	return weakerThanStated(m.Settings.DiskErase)
+	return weakerThanStated(statedErase(m))
 }
 
 func zone(m machine) string { return cmp.Or(m.FailureDomain, m.Settings.FailureDomain) }
