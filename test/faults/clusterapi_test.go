@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -141,6 +142,10 @@ func (r *run) checkHealth(m *machine) {
 	case back:
 		m.hung, m.starts = false, m.starts+1
 		m.SetNodeReady(true)
+		m.ReportHealthy()
+	// A node in the manager also comes back when that starts.
+	case r.seen.remediations[m.Key.Name] != nil && !reboot.UnderWay() && m.Node() != nil && util.IsNodeReady(m.Node()):
+		m.hung, m.starts = false, r.StartsOf(m.hostname)
 		m.ReportHealthy()
 	case r.seen.remediations[m.Key.Name] == nil && m.Node() != nil:
 		m.Link().Hang(infrav1.RemediationStrategy{Cooldown: &metav1.Duration{}, Timeout: &metav1.Duration{Duration: time.Hour}})

@@ -75,7 +75,7 @@ func (r *run) deleteSecret(e event) bool {
 // hang spares the control plane, whose reboots wait for Nodes that only a real cluster has.
 func (r *run) hang(e event) bool {
 	m := pick(e, r.machinesThat(func(m *machine) bool {
-		return r.stepOf(m) == running && !m.controlPlane() && !r.robbed(m) && r.seen.remediations[m.Key.Name] == nil && !r.justRebooted(m)
+		return r.stepOf(m) == running && !m.controlPlane() && !r.robbed(m) && r.seen.remediations[m.Key.Name] == nil
 	}))
 	if m == nil {
 		return false
@@ -84,12 +84,6 @@ func (r *run) hang(e event) bool {
 	m.hung, m.rebootedAt = true, ptr.Deref(r.claimOf(m).Reboot, infrav1.Reboot{}).PoweredOff
 	m.starts = r.StartsOf(m.hostname)
 	return true
-}
-
-// justRebooted is true while checkHealth could not tell another power cut from the last, since a claim has whole seconds.
-func (r *run) justRebooted(m *machine) bool {
-	reboot := r.claimOf(m).Reboot
-	return reboot != nil && reboot.PoweredOff != nil && time.Since(reboot.PoweredOff.Time) < time.Second
 }
 
 func (r *run) stopManager(e event) bool {
