@@ -99,8 +99,12 @@ func printOrphans(w io.Writer, list []orphans.Orphan) {
 		if orphan.HolderExists {
 			holder += " (exists, without this claim)"
 		}
+		state := orphan.State
+		if orphan.NotedErase != "" {
+			state += fmt.Sprintf(" (was to be erased: %s)", orphan.NotedErase)
+		}
 		server, _, _ := strings.Cut(orphan.Server, " ")
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", printable(orphan.Name), printable(orphan.State), printable(holder), printable(server))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", printable(orphan.Name), printable(state), printable(holder), printable(server))
 	}
 }
 
@@ -112,17 +116,26 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		},
 	}
 	yes := command.Flags().Bool("yes", false, "Do not ask.")
+	diskErase := command.Flags().String("disk-erase", "", "How to erase all disks of the named MAAS hosts: None, Quick, Secure, SecureOrQuick or Full. Required for a host that was to be erased.")
 	command.RunE = func(command *cobra.Command, names []string) error {
 		ctx, out, notes := command.Context(), command.OutOrStdout(), command.ErrOrStderr()
+		mode, err := orphans.ParseDiskErase(*diskErase)
+		if err != nil {
+			return err
+		}
 		finder, survey, err := flags.find(ctx)
 		if err != nil {
 			return err
 		}
+		finder.DiskErase = mode
 		chosen, err := survey.Choose(names)
 		if err != nil {
 			return errors.Join(err, gapsError(survey))
 		}
 		if err := show(notes, formatTable, chosen, func(w io.Writer) { printOrphans(w, chosen) }); err != nil {
+			return err
+		}
+		if err := printDisks(notes, finder, chosen); err != nil {
 			return err
 		}
 		fmt.Fprintf(notes, "\n%s %s\nA released instance loses all that is on its disks.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
@@ -141,6 +154,18 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		return errors.Join(failures...)
 	}
 	return command
+}
+
+func printDisks(w io.Writer, finder *orphans.Finder, chosen []orphans.Orphan) error {
+	for _, orphan := range chosen {
+		switch fate, err := finder.Disks(orphan); {
+		case err != nil:
+			return fmt.Errorf("nothing was released, because of %s: %w", orphan.Name, err)
+		case fate != "":
+			fmt.Fprintf(w, "%s: %s.\n", printable(orphan.Name), fate)
+		}
+	}
+	return nil
 }
 
 func confirmed(ctx context.Context, in io.Reader, prompt io.Writer) bool {

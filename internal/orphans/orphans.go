@@ -47,6 +47,8 @@ type Orphan struct {
 	Holder string `json:"holder"`
 	Mark   string `json:"mark"`
 	State  string `json:"state,omitempty"`
+	// NotedErase is how a MAAS host was to be erased when its machine took it.
+	NotedErase infrav1.MaasDiskErase `json:"notedErase,omitempty"`
 	// HolderExists is true if that object is still there, and has lost its claim.
 	HolderExists bool `json:"holderExists"`
 
@@ -83,6 +85,8 @@ type Finder struct {
 	Namespace string
 	// Secrets name further credentials.
 	Secrets []client.ObjectKey
+	// DiskErase is how Release erases MAAS hosts. If it is empty, those with a NotedErase are refused.
+	DiskErase infrav1.MaasDiskErase
 }
 
 // Find changes nothing.

@@ -20,6 +20,9 @@ const (
 
 // Release gives one of a survey's orphans back, and tells of each step. If it is interrupted, it can be run again.
 func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tell func(string)) error {
+	if _, err := f.Disks(orphan); err != nil {
+		return err
+	}
 	// The confirmation took time, in which a backup may have been restored.
 	known, err := f.readOwners(ctx)
 	if err != nil {
@@ -44,7 +47,7 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 		return errOwned
 	}
 	r := release{server: at, machine: at.machineOf(instance), tell: tell}
-	r.machine.Deleted = time.Now()
+	r.machine.Deleted, r.machine.Claim.DefaultErase = time.Now(), string(f.DiskErase)
 	if r.machine.Claim.BootstrapMedium, err = at.driver().FindBootstrapMedium(ctx, r.machine); err != nil {
 		return err
 	}
@@ -58,7 +61,11 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 	}
 	instance, err = r.pursue(ctx, at.driver().Release, func(i backend.Instance) bool { return string(i.Mark) != orphan.Mark || i.Phase == backend.Quarantined })
 	if err == nil && instance.Phase == backend.Quarantined {
-		return fmt.Errorf("it is %s, and was left so: mend it on the back end, which also ends its mark", instance.State)
+		state := instance.State
+		if instance.Detail != "" {
+			state += " (" + instance.Detail + ")"
+		}
+		return fmt.Errorf("it is %s, and was left so: mend it on the back end, which also ends its mark", state)
 	}
 	if err != nil || orphan.reservation == nil {
 		return err

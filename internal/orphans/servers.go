@@ -168,13 +168,19 @@ func (s *Survey) addInstances(ctx context.Context, at *server, known *owners, in
 			continue
 		}
 		// Its machine may have released it, and gone, since the list was made.
-		switch instance, err := at.read(ctx, listed.ID, listed.Holder); {
+		instance, err := at.read(ctx, listed.ID, listed.Holder)
+		var noted infrav1.MaasDiskErase
+		if err == nil {
+			noted, err = at.notedErase(ctx, instance)
+		}
+		switch {
 		case err != nil:
 			s.addGap(at.Name, at.origin, err)
 		case instance.Mark == listed.Mark:
 			s.Orphans = append(s.Orphans, Orphan{
 				Name: at.Name + "/" + instance.ID, Type: Instance, Backend: at.Name, Server: at.identity.Server, ID: instance.ID,
-				Holder: instance.Holder, Mark: string(instance.Mark), State: at.stateOf(ctx, instance), HolderExists: known.objects[[2]string{at.Machine.Name, instance.Holder}], server: at,
+				Holder: instance.Holder, Mark: string(instance.Mark), State: at.stateOf(ctx, instance), HolderExists: known.objects[[2]string{at.Machine.Name, instance.Holder}],
+				NotedErase: noted, server: at,
 			})
 		}
 	}

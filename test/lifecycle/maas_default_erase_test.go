@@ -184,11 +184,12 @@ func TestMaasAnErasureThatFailsAfterItsMachineWentKeepsTheHostAndIsReported(t *t
 }
 
 func TestMaasAMachineWaitsForAnErasureThatItCannotLeave(t *testing.T) {
-	t.Run("the host has not booted to erase itself", func(t *testing.T) {
+	t.Run("the host may yet boot to erase itself", func(t *testing.T) {
 		onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
 			_, machine := slowErasure(w, maas, simmaas.HostFaults{Dead: true})
-			w.Pass(3 * time.Hour)
+			w.Pass(28 * time.Minute)
 			wantText(w, machine.AwaitReason(infrav1.DeletingReason), "Disk erasing")
+			want(w, "power-offs", w.CallsLike("power_off"), 0)
 		})
 	})
 	t.Run("its cluster is being deleted", func(t *testing.T) {
@@ -197,17 +198,10 @@ func TestMaasAMachineWaitsForAnErasureThatItCannotLeave(t *testing.T) {
 			startDeletingCluster(w, cluster)
 			w.Pass(3 * time.Hour)
 			want(w, "Ready", machine.Ready().Status, metav1.ConditionFalse)
+			want(w, "the reason", machine.Ready().Reason, infrav1.DeletingReason)
 			w.Pass(2 * time.Hour)
 			machine.AwaitGone()
 			wantInstances(w)
 		})
-	})
-}
-
-func TestMaasAnAbandonedHostIsErasedWhenItIsReleasedAsAnOrphan(t *testing.T) {
-	onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {
-		orphan := abandon(w, w.ReadyCluster().NewMachine("cp").AwaitRunning())
-		want(w, "failures", findOrphans(w).release(orphan), "")
-		want(w, "erased", maas.Host("h00001").Erased, simmaas.EraseSecure)
 	})
 }

@@ -87,7 +87,9 @@ func TestMaasErasingADeployingHostLeavesNoWorkflowBehind(t *testing.T) {
 
 func TestMaasAFailedEraseIsNeitherRepeatedNorSkipped(t *testing.T) {
 	onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {
-		machine := w.ReadyCluster().NewMachine("worker", erasing(infrav1.MaasDiskEraseQuick)).AwaitRunning()
+		cluster := w.ReadyCluster()
+		machine := cluster.NewMachine("worker", erasing(infrav1.MaasDiskEraseQuick)).AwaitRunning()
+		startDeletingCluster(w, cluster)
 		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.Erase = true })
 		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "Failed to erase disks", "with erasing", "leaves its data")
 		w.Pass(time.Hour)

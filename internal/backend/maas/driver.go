@@ -64,6 +64,7 @@ type driver struct {
 	// retried is when a host's failed release was last tried again.
 	retried    map[string]time.Time
 	eraseBoots map[string]eraseBoot
+	erasing    map[string]erasureWatch
 	// brokenComments saves reading the event log of a Broken host at each poll.
 	brokenComments map[string]string
 	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
@@ -87,6 +88,7 @@ func newDriver(c *client, environment backend.Environment) *driver {
 		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, managerNamespace: environment.ManagerNamespace,
 		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
 		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{}, eraseBoots: map[string]eraseBoot{},
+		erasing: map[string]erasureWatch{},
 	}
 }
 
@@ -147,6 +149,7 @@ func (d *driver) List(ctx context.Context, scope backend.Scope) ([]backend.Insta
 	instances := make([]backend.Instance, 0, len(hosts))
 	for _, h := range hosts {
 		d.addBrokenComment(ctx, &h)
+		d.watchErasure(&h)
 		instances = append(instances, h.instance())
 	}
 	if scope.All {

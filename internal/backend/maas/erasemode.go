@@ -27,7 +27,7 @@ func defaultErase(m machine, h host) infrav1.MaasDiskErase {
 	return infrav1.MaasDiskEraseSecure
 }
 
-// eraseNote is the annotation from which an orphan's release takes its mode. Only a claim from a pick has one.
+// eraseNote is the annotation that makes an orphan's release ask for a mode. Only a claim from a pick has one.
 func eraseNote(m machine) string {
 	mode := cmp.Or(statedErase(m), infrav1.MaasDiskErase(m.Claim.DefaultErase))
 	if m.Claim.DefaultErase == "" || mode == infrav1.MaasDiskEraseNone {
@@ -36,9 +36,18 @@ func eraseNote(m machine) string {
 	return string(mode)
 }
 
+// NotedErase serves `orphans`. It returns "" for a host whose release would ask for no new erasure.
+func (d *driver) NotedErase(ctx context.Context, claim backend.Claim) (infrav1.MaasDiskErase, error) {
+	r, err := d.read(ctx, claim)
+	if err != nil || r.unerased() || r.markedBroken() || (r.Status == statusDiskErasing && !r.erasureMayBeStuck()) {
+		return "", err
+	}
+	return infrav1.MaasDiskErase(r.marks().Erase), nil
+}
+
 // modeFor returns "" if the release is to ask for no erasing.
 func (d *driver) modeFor(ctx context.Context, m machine, h host) (infrav1.MaasDiskErase, error) {
-	mode := cmp.Or(statedErase(m), infrav1.MaasDiskErase(cmp.Or(m.Claim.DefaultErase, h.marks().Erase)))
+	mode := cmp.Or(statedErase(m), infrav1.MaasDiskErase(m.Claim.DefaultErase))
 	var spared bool
 	var err error
 	switch {

@@ -28,6 +28,7 @@ const (
 	eventEraseRequest  = "User erasing disk"
 	eventBrokenRequest = "User marking node broken"
 	eventPXERequest    = "PXE Request"
+	eventPXEBoot       = "Performing PXE boot"
 )
 
 // pxeForScripts describes a PXE request that MAAS answers with the system that erases and commissions.

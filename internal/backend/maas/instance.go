@@ -27,15 +27,18 @@ func (h host) instance() backend.Instance {
 		ID: h.SystemID, Phase: h.phase(), Power: power(h.PowerState),
 		State: h.StatusName, Detail: backend.OneLine(h.detail()),
 		Mark: backend.Mark(h.marks().Mark), Holder: h.marks().Holder, Unread: h.lostOwner() && !h.markChecked,
-		CannotStart: h.quarantined() && h.Status != statusDeploying && h.Status != statusDeployed,
+		CannotStart: h.quarantined() && !h.unerased() && h.Status != statusDeploying && h.Status != statusDeployed,
 		ProviderID:  "maas:///" + h.Zone.Name + "/" + h.SystemID,
 		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
 	}
-	// Neither is Releasing, for which a machine only watches the list.
+	// None of these is Releasing, for which a machine only watches the list.
 	if h.erasureMayBeStuck() {
 		if instance.Phase = backend.OutOfService; h.quarantined() {
 			instance.Phase = backend.Quarantined
 		}
+	}
+	if h.erasureOverdue && instance.Phase == backend.Releasing {
+		instance.Phase = backend.OutOfService
 	}
 	if h.interrupted() && instance.Phase != backend.Quarantined {
 		// Without an address it leaves the DNS record, as it must before its release.
@@ -91,6 +94,8 @@ func (h host) bmcFails() bool { return h.hasBMC() && h.PowerState == powerError 
 func (h host) detail() string {
 	reason, failed := strings.CutPrefix(h.StatusMessage, eventMarkedFailed+" - ")
 	switch {
+	case h.unerased() && h.Status != statusReleasing:
+		return "Nodeyard has powered it off, and " + h.Annotations.Quarantine + ". " + h.unerasedRemedy()
 	case h.Status == statusDiskErasing && !h.hasBMC():
 		return "its power type is Manual, so start it by hand, or delete it in MAAS"
 	case h.phase() == backend.Releasing && (!h.quarantined() || !h.erasureMayBeStuck()):
@@ -118,7 +123,7 @@ func (h host) String() string { return "host " + h.Hostname + " (" + h.SystemID 
 
 func (h host) phase() backend.Phase {
 	switch {
-	case h.Status == statusReleasing, h.Status == statusDiskErasing:
+	case h.Status == statusReleasing, h.Status == statusDiskErasing && !h.unerased():
 		return backend.Releasing
 	case h.markedBroken(), h.quarantined():
 		return backend.Quarantined

@@ -39,7 +39,7 @@ func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (back
 	case call.Task != "" && time.Since(call.Since) < d.settleTime:
 		step.Landed, step.Wait = false, d.tick
 	case call.Task != "":
-		err = backend.Errorf(backend.Misconfigured, "%s has not followed %s: mend its BMC or its power configuration", r.host, call.Name)
+		err = notFollowedError(r.host, call.Name)
 	case step.Instance.Power == backend.PowerUnknown:
 		err = backend.Errorf(backend.Misconfigured, "MAAS cannot read the power state of %s: mend its power configuration", r.host)
 	case r.Locked:
@@ -50,6 +50,10 @@ func (d *driver) Power(ctx context.Context, m machine, want backend.Power) (back
 		step.Next = d.switchPower(r.host, step.Instance, callPowerOff)
 	}
 	return step, err
+}
+
+func notFollowedError(h host, call string) error {
+	return backend.Errorf(backend.Misconfigured, "%s has not followed %s: mend its BMC or its power configuration", h, call)
 }
 
 // queryPower asks the BMC. The state is powerError if that fails, which MAAS says in several ways.

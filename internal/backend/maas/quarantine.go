@@ -73,7 +73,7 @@ func (d *driver) quarantinedHosts() error {
 	defer d.mu.Unlock()
 	var names []string
 	for _, h := range d.own {
-		if h.quarantined() {
+		if h.quarantined() && !h.unerased() {
 			names = append(names, h.Hostname)
 		}
 	}

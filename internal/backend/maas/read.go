@@ -47,6 +47,7 @@ func (d *driver) read(ctx context.Context, claim backend.Claim) (reading, error)
 		return reading{}, backend.Errorf(backend.Transient, "%s answered with something other than host %s: check any proxy on the way", d.client.server, claim.ID)
 	}
 	d.addBrokenComment(ctx, &h)
+	d.watchErasure(&h)
 	if h.lostOwner() {
 		h.markChecked = true
 		if h.markCounts, err = d.deployedByMarker(ctx, h); err != nil {

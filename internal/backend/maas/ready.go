@@ -90,5 +90,6 @@ func (d *driver) noteTaken(id string) {
 func (d *driver) forgetStale() {
 	maps.DeleteFunc(d.ready, func(_ string, list *readyList) bool { return len(list.turn) == 0 && time.Now().After(list.expires) })
 	maps.DeleteFunc(d.retried, func(_ string, at time.Time) bool { return time.Since(at) > retryInterval })
+	maps.DeleteFunc(d.erasing, func(id string, _ erasureWatch) bool { return d.own[id].SystemID == "" })
 	maps.DeleteFunc(d.eraseBoots, func(id string, _ eraseBoot) bool { return d.own[id].Status != statusDiskErasing })
 }

@@ -22,10 +22,12 @@ func (d *driver) Release(ctx context.Context, m machine) (backend.Step, error) {
 }
 
 func (d *driver) towardReleased(ctx context.Context, m machine, r reading) (backend.Step, error) {
+	failure, err := d.erasureFailure(ctx, m, &r)
 	step := r.step(m.Claim)
-	var err error
 	switch {
-	case !r.bears(m.Claim.Mark):
+	case err != nil, !r.bears(m.Claim.Mark), r.unerased():
+	case failure != "":
+		return d.afterFailedErasure(ctx, m, r, failure)
 	case r.erasureMayBeStuck():
 		return d.endStuckErasure(ctx, m, r)
 	case r.phase() == backend.Releasing:
@@ -52,8 +54,10 @@ func (d *driver) towardReleased(ctx context.Context, m machine, r reading) (back
 func (d *driver) proposeRelease(ctx context.Context, m machine, r reading) (backend.Step, error) {
 	step := r.step(m.Claim)
 	plan, err := d.planErasure(ctx, m, r.host)
-	if err == nil && r.releaseFailed() && !r.quarantined() {
-		err = d.requireRetryable(ctx, r.host, plan)
+	// The erasing itself has not failed, so it can be tried again. From 3.5, MAAS logs nothing if it
+	// cannot start a host to erase it.
+	if err == nil && r.Status == statusFailedDiskErasing && !r.quarantined() && !plan.happens {
+		err = backend.Errorf(backend.Misconfigured, "%s is in state %q, and its disks are not erased. %s", r.host, r.StatusName, r.unerasedRemedy())
 	}
 	if err != nil {
 		return step, err
@@ -69,19 +73,6 @@ func (d *driver) proposeRelease(ctx context.Context, m machine, r reading) (back
 		step.Next, step.Warning = d.release(m, r, plan), plan.warning
 	}
 	return step, err
-}
-
-// requireRetryable lets a failed release be tried again unless the erasing itself failed. It goes
-// by that event's absence, because from 3.5 MAAS logs nothing if it cannot start the host to erase it.
-func (d *driver) requireRetryable(ctx context.Context, h host, plan erasure) error {
-	past, err := d.history(ctx, h.SystemID)
-	reason := past.eraseFailure()
-	if err != nil || (reason == "" && (plan.happens || h.Status != statusFailedDiskErasing)) {
-		return err
-	}
-	return backend.Errorf(backend.Misconfigured,
-		"%s is in state %q (%s): repair it and release it in MAAS with erasing, or mark it broken. A release without erasing leaves its data to the next user",
-		h, h.StatusName, cmp.Or(reason, "its disks are not erased"))
 }
 
 // powerObstacle says why MAAS could not switch a host for its release, or returns "".

@@ -57,8 +57,8 @@ func (d *driver) erasures() (running, failed []string) {
 	defer d.mu.Unlock()
 	for _, h := range d.own {
 		switch {
-		case h.marks().Mark == "" || h.quarantined():
-		case h.Status == statusFailedDiskErasing, h.erasureMayBeStuck(), h.Status == statusDiskErasing && h.PowerState != "on":
+		case h.marks().Mark == "" || (h.quarantined() && !h.unerased()):
+		case h.Status == statusFailedReleasing && h.unerased(), h.Status == statusFailedDiskErasing, h.erasureMayBeStuck(), h.Status == statusDiskErasing && h.PowerState != "on":
 			failed = append(failed, h.Hostname)
 		case h.Status == statusDiskErasing:
 			running = append(running, h.Hostname)
@@ -69,7 +69,7 @@ func (d *driver) erasures() (running, failed []string) {
 	return running, failed
 }
 
-const failedErasureRemedy = "mend them, and release them in MAAS with erasing"
+const failedErasureRemedy = "mend them, and then start those in Disk erasing, and release the others in MAAS with erasing"
 
 func (d *driver) failedErasures() error {
 	if _, failed := d.erasures(); len(failed) > 0 {

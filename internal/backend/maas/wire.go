@@ -45,6 +45,8 @@ type host struct {
 	// markChecked is true once the event log has told whether the annotations of a host without an
 	// owner count, and markCounts is then the answer.
 	markChecked, markCounts bool
+	// erasureOverdue is true if the host has long been in Disk erasing, and is not known to be at it.
+	erasureOverdue bool
 }
 
 // powerError is the power state of a host whose BMC did not answer MAAS's last query.

@@ -14,6 +14,9 @@ const slowReleaseInterval = 5 * time.Minute
 // so that a rollout does not wait for hours. A cluster's deletion does wait: it takes the credentials
 // along, with which alone a release that fails would be noticed.
 func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
+	if p.instance != nil && p.instance.Phase == backend.OutOfService && !p.detaching {
+		return p.leaveUnerased(ctx)
+	}
 	releaser, able := p.Account.Connection().(backend.SlowReleaser[S])
 	if !able || !p.clusterLives() || p.instance == nil || p.instance.Phase != backend.Releasing {
 		return false, nil
@@ -27,6 +30,31 @@ func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
 	}
 	p.RequeueWithin(slowReleaseInterval)
 	return releaser.ReleasesAlone(ctx, p.request())
+}
+
+// unerasedQuarantiner is the ability to set aside an instance that cannot erase itself.
+type unerasedQuarantiner[S any] interface {
+	// QuarantineUnerased reads afresh. Only for such an instance, it proposes one step toward its being
+	// off and Quarantined, and gives cause and remedy as the Detail.
+	QuarantineUnerased(ctx context.Context, machine backend.Machine[S]) (backend.Step, error)
+}
+
+// leaveUnerased lets a dead instance's machine go, so that it can be replaced.
+func (p *pass[S]) leaveUnerased(ctx context.Context) (bool, error) {
+	quarantiner, able := p.Account.Connection().(unerasedQuarantiner[S])
+	if !able {
+		return false, nil
+	}
+	if _, err := p.driver(); err != nil {
+		return false, err
+	}
+	err := p.pursue(ctx, quarantiner.QuarantineUnerased, func(*backend.Call[backend.Step]) error {
+		if p.clusterLives() {
+			return nil
+		}
+		return backend.Errorf(backend.Misconfigured, "%s", describe(*p.instance))
+	})
+	return err == nil && !p.waiting && p.instance.Phase == backend.Quarantined, err
 }
 
 func (p *pass[S]) clusterLives() bool {

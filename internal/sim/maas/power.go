@@ -82,6 +82,8 @@ func (s *Simulator) power(h *Host, on bool) {
 	switch {
 	case on && h.Status == Deployed:
 		s.boot(h)
+	case on && h.Status == DiskErasing:
+		s.bootToErase(h)
 	case !on && h.InMemory:
 		s.options.Hardware.Wipe(h.SystemID)
 	case !on:
@@ -93,6 +95,8 @@ func (s *Simulator) power(h *Host, on bool) {
 		// Being off ends a release, even one that has not erased the disks yet.
 		h.Erased = ""
 		s.finishRelease(h)
+	case h.Status == DiskErasing && !h.Due.IsZero():
+		h.Erased, h.Due = "", time.Time{}
 	case h.Status == Broken, h.Status == Allocated:
 		s.dropAddresses(h)
 	}

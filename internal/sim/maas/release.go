@@ -103,7 +103,7 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 	if status == DiskErasing {
 		s.logRequest(h, c, "User erasing disk")
 	}
-	h.Status, h.UserData = status, ""
+	h.Status, h.UserData, h.Erasing = status, "", mode
 	if failure, failed := s.powerFailure(h); failed {
 		h.Status, h.Due = failedStatus, time.Time{}
 		if status == DiskErasing && from != FailedDiskErasing {
@@ -120,14 +120,24 @@ func (s *Simulator) erase(h *Host, c call, mode EraseMode) reply {
 	case h.Faults.DeadBMC:
 		h.Due = time.Now().Add(s.scaled(s.site.Delays.PowerOff))
 	default:
-		h.Erased, h.On, h.Fetched, h.Due = mode, true, false, time.Now().Add(s.scaled(s.eraseBootTime()))
-		s.options.Hardware.Wipe(h.SystemID)
+		s.bootToErase(h)
 	}
 	h.Stage = booting
 	if h.Faults.DeadBMC {
 		h.Stage = notStarted
 	}
 	return answer
+}
+
+// bootToErase starts a host for its erasure. One that does not boot stays as it is, with no time-out.
+func (s *Simulator) bootToErase(h *Host) {
+	if h.On, h.Stage = true, booting; h.Faults.Dead {
+		h.Erased, h.Due = "", time.Time{}
+		s.options.Hardware.PowerOff(h.SystemID)
+		return
+	}
+	h.Erased, h.Fetched, h.Due = h.Erasing, false, time.Now().Add(s.scaled(s.eraseBootTime()))
+	s.options.Hardware.Wipe(h.SystemID)
 }
 
 // The stages of an erasure.

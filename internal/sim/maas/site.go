@@ -159,6 +159,8 @@ type Host struct {
 	LeaseDue time.Time
 	// Erased is the mode of the last erasure.
 	Erased EraseMode
+	// Erasing is the mode of the latest erasure that was asked for, which a host in Disk erasing runs whenever it boots.
+	Erasing EraseMode
 	// ErasingInRelease is true while the disks are erased in the state Releasing.
 	ErasingInRelease bool
 
