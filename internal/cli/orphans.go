@@ -138,7 +138,7 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		if err := printDisks(notes, finder, chosen); err != nil {
 			return err
 		}
-		fmt.Fprintf(notes, "\n%s %s\nA released instance loses all that is on its disks.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
+		fmt.Fprintf(notes, "\n%s %s\nUnless said otherwise above, a released instance loses all that is on its disks.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
 		if !*yes && !confirmed(ctx, command.InOrStdin(), notes) {
 			return errors.New("nothing was released: answer yes, or give --yes")
 		}
