@@ -59,8 +59,13 @@ func TestMaasABlockedDeletionNamesTheBlockerAndAbandonEndsIt(t *testing.T) {
 	} {
 		t.Run(blocker, func(t *testing.T) {
 			onMaas(t, 1, func(m *world.Maas) { m.Site.ForceErase = true }, func(w *world.World, maas *world.Maas) {
-				machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+				cluster := w.ReadyCluster()
+				machine := cluster.NewMachine("worker").AwaitRunning()
 				maas.EditHost("h00001", block)
+				// While the cluster lives, such a host is quarantined instead.
+				if maas.Host("h00001").Faults.Erase {
+					startDeletingCluster(w, cluster)
+				}
 				wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), blocker, infrav1.AbandonAnnotation)
 				w.Annotate(machine.Infra(), infrav1.AbandonAnnotation, "")
 				machine.AwaitGone()
