@@ -144,7 +144,7 @@ func (r *run) checkHealth(m *machine) {
 		m.SetNodeReady(true)
 		m.ReportHealthy()
 	// A node in the manager also comes back when that starts.
-	case r.seen.remediations[m.Key.Name] != nil && !reboot.UnderWay() && m.Node() != nil && util.IsNodeReady(m.Node()):
+	case r.Rig.Traits().Instant && r.seen.remediations[m.Key.Name] != nil && !reboot.UnderWay() && m.Node() != nil && util.IsNodeReady(m.Node()):
 		m.hung, m.starts = false, r.StartsOf(m.hostname)
 		m.ReportHealthy()
 	case r.seen.remediations[m.Key.Name] == nil && m.Node() != nil:

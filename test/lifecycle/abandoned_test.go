@@ -105,7 +105,7 @@ func TestProxmoxAnAbandonedVMIsStoppedIfItStartedWhileNobodyCouldLook(t *testing
 }
 
 func TestProxmoxAVMThatWasAbandonedRunningIsLeftAsItIs(t *testing.T) {
-	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
 		cluster := w.ReadyCluster()
 		seen, unseen := awaitJoined(w, cluster.NewMachine("seen")), awaitJoined(w, cluster.NewMachine("unseen"))
 		w.Pass(w.SettleTime())

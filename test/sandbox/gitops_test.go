@@ -205,7 +205,11 @@ func (c *classCluster) secretsComeAndGo(u user) {
 	c.scale(u, "proxmox", 2)
 	c.scale(u, "maas", 0)
 	u.await("the worker on MAAS to go", func() bool { return len(u.maasMachines()) == 0 })
-	u.awaitNodes(c.name, map[string]int{"proxmox": 3, "hivelocity": 1, "kubemark": 1})
+	u.await("the new machine to wait for its Secret", func() bool {
+		return slices.ContainsFunc(u.proxmoxMachines(), func(m infrav1.ProxmoxMachine) bool {
+			return m.Spec.Claim == nil && conditions.GetReason(&m, infrav1.ReadyCondition) == infrav1.CredentialsInvalidReason
+		})
+	})
 	// The manifest also undoes the scaling.
 	restore()
 	u.await("the scaling to be undone", func() bool { return len(u.maasMachines()) == 1 && len(u.proxmoxMachines()) == 2 })
