@@ -1,6 +1,8 @@
 package sandbox_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,8 +31,11 @@ func bringDeadHostBack(u user) {
 
 	u.sh("nodeyard sandbox fault host-up %s", doomedHost)
 	u.await("it to be stopped, and kept from starting", func() bool {
-		return strings.Contains(u.sh("kubectl events --types Warning"), "clear-onboot") && slices.Equal(u.held(record.Spec.Mark), []string{"stopped"})
+		log, err := os.ReadFile(filepath.Join(u.folder.Logs(), "nodeyard-manager.log"))
+		u.must(err)
+		return strings.Contains(string(log), `call="clear-onboot"`) && slices.Equal(u.held(record.Spec.Mark), []string{"stopped"})
 	})
+	u.wantText(u.sh("kubectl events --types Warning"), "KeptOff", record.Name)
 	u.await("only the three members' Nodes", func() bool { return len(u.nodes(u.workload(bereaved))) == 3 })
 	u.wantText(u.sh("nodeyard orphans -A 2>&1"), orphan, "kept off")
 	u.sh("nodeyard orphans release -A --yes %s", orphan)

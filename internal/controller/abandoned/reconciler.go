@@ -201,9 +201,11 @@ func (p *pass[S]) call(ctx context.Context, proposal backend.Step) error {
 	if err != nil {
 		return &backend.Error{Class: backend.Transient, Err: err}
 	}
+	// The text is the same for each call, since Kubernetes folds these events into the first.
+	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Next.Name))
 	lifecycle.Event(ctx, p.Events, p.record, corev1.EventTypeWarning, "KeptOff",
-		"%s was abandoned by %s and must not rejoin, so it got the call %q: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
-		p.record.Spec.Instance, p.record.Spec.Holder, proposal.Next.Name, p.record.Name)
+		"%s was abandoned by %s and must not rejoin, so it is kept off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
+		p.record.Spec.Instance, p.record.Spec.Holder, p.record.Name)
 	return nil
 }
 
