@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"maps"
 	"net/netip"
 	"sync"
 	"time"
@@ -21,13 +22,34 @@ type sighting struct {
 }
 
 // memory is what the driver has last seen. A list shows no descriptions, so the marks in it come
-// from here. None of it is ever acted on.
+// from here. None of it is ever acted on, but for a clone that Proxmox itself would refuse.
 type memory struct {
 	mu        sync.Mutex
 	latest    *site
 	sightings map[string]sighting
 	// leases outlive sightings, since a guest's agent may be silent for a while.
 	leases map[backend.Mark][]netip.Addr
+	// free has when a new claim's VMID was seen to be free. It only spares a second look before the clone.
+	free map[backend.Mark]time.Time
+}
+
+// freeTime covers the wait for a fresh list, which the controller may put between a clone's proposal and its call.
+const freeTime = 2 * time.Second
+
+func (m *memory) noteFree(mark backend.Mark) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.free == nil {
+		m.free = map[backend.Mark]time.Time{}
+	}
+	maps.DeleteFunc(m.free, func(_ backend.Mark, seen time.Time) bool { return time.Since(seen) >= freeTime })
+	m.free[mark] = time.Now()
+}
+
+func (m *memory) justFree(mark backend.Mark) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Since(m.free[mark]) < freeTime
 }
 
 // keepLeases returns the addresses that an agent has just reported or, if none, those that it last did.

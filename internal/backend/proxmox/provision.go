@@ -73,8 +73,11 @@ func (d *driver) cloneIfFree(ctx context.Context, m machine, t task) (backend.St
 	if m.Claim.Taken || t.Name != "" || m.Claim.BootstrapMedium != "" || d.likelyHost(m.Claim) != "" {
 		return backend.Step{}, nil
 	}
-	if free, err := isFree(ctx, d.client, m.Claim.ID); !free {
-		return backend.Step{}, err
+	if !d.memory.justFree(m.Claim.Mark) {
+		if free, err := isFree(ctx, d.client, m.Claim.ID); !free {
+			return backend.Step{}, err
+		}
+		d.memory.noteFree(m.Claim.Mark)
 	}
 	return d.towardClone(ctx, m, backend.Step{Instance: reading{placedVM: placedVM{id: m.Claim.ID}, free: true}.instance()})
 }
