@@ -57,12 +57,12 @@ linters:
             - {pkg: github.com/nodeyard/nodeyard/internal, desc: the API is for other programs to import}
             - {pkg: sigs.k8s.io/controller-runtime, desc: the API is for other programs to import}
         drivers:
-          files: ["**/internal/backend/**", "!**/internal/backend/kubemark/**", "!$test"]
+          files: ["**/internal/driver/**", "!**/internal/drivers/kubemark/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/api/
-            - github.com/nodeyard/nodeyard/internal/backend$
-            - github.com/nodeyard/nodeyard/internal/userdata$
+            - github.com/nodeyard/nodeyard/internal/driver$
+            - github.com/nodeyard/nodeyard/internal/bootstrap$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver sees plain values and no Kubernetes client}
@@ -70,21 +70,21 @@ linters:
             - {pkg: k8s.io/client-go, desc: a driver sees plain values and no Kubernetes client}
         # Its back end is a Kubernetes cluster.
         kubemark:
-          files: ["**/internal/backend/kubemark/**", "!$test"]
+          files: ["**/internal/drivers/kubemark/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/api/
-            - github.com/nodeyard/nodeyard/internal/backend$
-            - github.com/nodeyard/nodeyard/internal/hollow$
+            - github.com/nodeyard/nodeyard/internal/driver$
+            - github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow$
             - github.com/nodeyard/nodeyard/internal/tenantconfig$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver reconciles nothing}
             - {pkg: sigs.k8s.io/cluster-api, desc: a driver sets no conditions or finalizers}
         accounts:
-          files: ["**/internal/account/**", "!$test"]
+          files: ["**/internal/driver/account/**", "!$test"]
           list-mode: lax
-          allow: [github.com/nodeyard/nodeyard/internal/backend$]
+          allow: [github.com/nodeyard/nodeyard/internal/driver$]
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: an account knows only the driver contract}
         controllers:
@@ -92,13 +92,13 @@ linters:
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/api/
-            - github.com/nodeyard/nodeyard/internal/account$
-            - github.com/nodeyard/nodeyard/internal/backend$
+            - github.com/nodeyard/nodeyard/internal/driver/account$
+            - github.com/nodeyard/nodeyard/internal/driver$
             - github.com/nodeyard/nodeyard/internal/controller/
             - github.com/nodeyard/nodeyard/internal/pool$
             - github.com/nodeyard/nodeyard/internal/pool/remote$
             - github.com/nodeyard/nodeyard/internal/tenantconfig$
-            - github.com/nodeyard/nodeyard/internal/userdata$
+            - github.com/nodeyard/nodeyard/internal/bootstrap$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}
         planning:
@@ -108,15 +108,15 @@ linters:
             - {pkg: k8s.io/client-go, desc: planning reads and writes no cluster}
             - {pkg: github.com/nodeyard/nodeyard/internal/controller, desc: imports run from the controller to planning}
         manager:
-          files: ["**/internal/manager/**", "**/internal/hollow/**", "!$test"]
+          files: ["**/internal/manager/**", "**/internal/drivers/kubemark/hollow/**", "!$test"]
           deny:
             - {pkg: github.com/nodeyard/nodeyard/internal/cli, desc: imports run from the commands to the manager}
             - {pkg: github.com/nodeyard/nodeyard/internal/sandbox, desc: the manager must not know that it can be in a sandbox}
-            - {pkg: github.com/nodeyard/nodeyard/internal/sim, desc: the manager must not know of simulators}
+            - {pkg: github.com/nodeyard/nodeyard/internal/sandbox/sim, desc: the manager must not know of simulators}
         simulators:
-          files: ["**/internal/sim/**", "!$test"]
+          files: ["**/internal/sandbox/sim/**", "!$test"]
           list-mode: lax
-          allow: [github.com/nodeyard/nodeyard/internal/sim$]
+          allow: [github.com/nodeyard/nodeyard/internal/sandbox/sim$]
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a simulator shares no code or types with its driver}
 

@@ -64,7 +64,7 @@ test-faults: ## Play 10,000 random schedules of faults, and check that each safe
 	go test -count=1 -timeout 120m -v ./test/faults -schedules 10000 -sabotage
 
 test-race: ## Run the race detector on the code that shares memory between goroutines
-	$(RACE) ./internal/backend/... ./internal/sim/... ./internal/sandbox/guest ./internal/sandbox/network ./internal/sandbox/podrunner
+	$(RACE) ./internal/driver/... ./internal/sandbox/sim/... ./internal/sandbox/guest ./internal/sandbox/network ./internal/sandbox/podrunner
 	$(RACE) ./test/faults -run 'Campaign$$' -schedules 16
 	$(RACE) ./test/lifecycle ./test/pools -run 'ACrowdOf|AtRestNothingIsWrittenAndOnePoll|OfTwoPools|AnUnreachableClusterLoses'
 

@@ -11,7 +11,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/nodeyard/nodeyard/internal/crds"
+	"github.com/nodeyard/nodeyard/internal/tools/crds"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps

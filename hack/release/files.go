@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/install"
+	"github.com/nodeyard/nodeyard/internal/tools/install"
 )
 
 const checksumsFile = "SHA256SUMS"

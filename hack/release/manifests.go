@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/nodeyard/nodeyard/internal/install"
+	"github.com/nodeyard/nodeyard/internal/tools/install"
 )
 
 // clusterctl takes only absolute paths, and fills in variables.

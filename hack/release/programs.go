@@ -34,7 +34,7 @@ func (r *release) writeManager(ctx context.Context) error {
 		fmt.Println("Compiling nodeyard for", arch)
 		manager.binaries[arch] = filepath.Join(r.out, "nodeyard-linux-"+arch)
 		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", manager.binaries[arch],
-			"-ldflags=-s -w -X github.com/nodeyard/nodeyard/internal/version.release="+r.version, "./cmd/nodeyard")
+			"-ldflags=-s -w -X github.com/nodeyard/nodeyard/internal/manager/version.release="+r.version, "./cmd/nodeyard")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
 		if err := build.Run(); err != nil {
 			return fmt.Errorf("compiling nodeyard for %s: %w", arch, err)

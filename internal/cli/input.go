@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/nodeyard/nodeyard/internal/manifest"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 const standardInput = "-"

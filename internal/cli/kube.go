@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
 var errNoKubeconfig = errors.New("no kubeconfig names a cluster: set KUBECONFIG, or give --kubeconfig")

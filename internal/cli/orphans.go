@@ -14,8 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/orphans"
-	"github.com/nodeyard/nodeyard/internal/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/orphans"
+	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
 type orphanFlags struct {

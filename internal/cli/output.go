@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	"github.com/nodeyard/nodeyard/internal/finding"
-	"github.com/nodeyard/nodeyard/internal/takeover"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/takeover"
 )
 
 // format is the value of -o.

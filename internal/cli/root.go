@@ -13,7 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/version"
+	"github.com/nodeyard/nodeyard/internal/manager/version"
 )
 
 // Main runs the command line, and returns the exit status.

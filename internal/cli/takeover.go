@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodeyard/nodeyard/internal/manifest"
-	"github.com/nodeyard/nodeyard/internal/takeover"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
+	"github.com/nodeyard/nodeyard/internal/tools/takeover"
 )
 
 // takeoverFlags are those that all of its commands have.

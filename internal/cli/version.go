@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodeyard/nodeyard/internal/version"
+	"github.com/nodeyard/nodeyard/internal/manager/version"
 )
 
 func versionCommand() *cobra.Command {

@@ -2,12 +2,12 @@ package manager
 
 import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
-	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
-	"github.com/nodeyard/nodeyard/internal/backend/maas"
-	"github.com/nodeyard/nodeyard/internal/backend/proxmox"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
+	"github.com/nodeyard/nodeyard/internal/drivers/maas"
+	"github.com/nodeyard/nodeyard/internal/drivers/proxmox"
 )
 
 // Backends is the one list of back ends.
@@ -34,7 +34,7 @@ var Backends = []Backend{
 	},
 	{
 		Backend:   hivelocity.New(hivelocity.Options{}),
-		configure: func(o *Options) backend.Backend { return hivelocity.New(o.Hivelocity) },
+		configure: func(o *Options) driver.Backend { return hivelocity.New(o.Hivelocity) },
 		Machine: machineKind[infrav1.HivelocityMachine, infrav1.HivelocityMachineList]("HivelocityMachine", hivelocity.SettingsOf).
 			withTemplate(templateKind[infrav1.HivelocityMachineTemplate, infrav1.HivelocityMachineTemplateList], hivelocity.ShapeOf),
 		Cluster: clusterKind[infrav1.HivelocityCluster, infrav1.HivelocityClusterList]("HivelocityCluster", hivelocity.ClusterSettingsOf),
@@ -44,7 +44,7 @@ var Backends = []Backend{
 	},
 	{
 		Backend:   kubemark.New(kubemark.Options{}),
-		configure: func(o *Options) backend.Backend { return kubemark.New(o.Kubemark) },
+		configure: func(o *Options) driver.Backend { return kubemark.New(o.Kubemark) },
 		Machine: machineKind[infrav1.KubemarkMachine, infrav1.KubemarkMachineList]("KubemarkMachine",
 			func(m *infrav1.KubemarkMachine, _ *struct{}) infrav1.KubemarkMachineSettings {
 				return m.Spec.KubemarkMachineSettings
@@ -57,9 +57,9 @@ var RebootRemediation = newKind[infrav1.Remediation, infrav1.RebootRemediation, 
 
 // Backend ties a driver to its kinds.
 type Backend struct {
-	backend.Backend
+	driver.Backend
 	// configure is nil for a back end that has no flags of its own.
-	configure func(*Options) backend.Backend
+	configure func(*Options) driver.Backend
 	Machine   MachineKind
 	// Cluster is nil for a back end whose machines only join others' clusters.
 	Cluster *ClusterKind
@@ -68,7 +68,7 @@ type Backend struct {
 }
 
 // Driver returns the back end as the options shape it.
-func (b Backend) Driver(o *Options) backend.Backend {
+func (b Backend) Driver(o *Options) driver.Backend {
 	if b.configure == nil {
 		return b.Backend
 	}

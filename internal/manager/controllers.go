@@ -16,15 +16,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
-	"github.com/nodeyard/nodeyard/internal/controller/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // shared is what the controllers of all back ends have in common.
@@ -65,7 +65,7 @@ func setUpBackends(ctx context.Context, mgr ctrl.Manager, o *Options, accounts m
 
 func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, accounts *account.Pool, common shared) error {
 	own := o.perBackend[b.Name]
-	environment := lifecycle.Environment{
+	environment := scope.Environment{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o),
 		Events: mgr.GetEventRecorder("nodeyard"), Random: SecureRandom{}, Kinds: common.kinds, WatchFilter: o.WatchFilter,
 		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
@@ -84,20 +84,20 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 
 	results := []error{
 		environment.Credentials.SetupWithManager(mgr),
-		b.Machine.NewReconciler(lifecycle.NewController(environment), common.addresses, o.Machines).
+		b.Machine.NewReconciler(scope.NewController(environment), common.addresses, o.Machines).
 			SetupWithManager(ctx, mgr, common.clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
 	}
 	if templates {
 		// More than may call one back end, so that a slow one holds up no other's templates.
-		results = append(results, b.Machine.Template.NewReconciler(lifecycle.NewController(environment)).
+		results = append(results, b.Machine.Template.NewReconciler(scope.NewController(environment)).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: 2 * o.Accounts.Concurrency}))
 	}
 	if b.StartsWithHost {
-		results = append(results, b.Machine.NewAbandonedReconciler(lifecycle.NewController(environment), common.clusters).SetupWithManager(mgr))
+		results = append(results, b.Machine.NewAbandonedReconciler(scope.NewController(environment), common.clusters).SetupWithManager(mgr))
 	}
 	if b.Cluster != nil {
 		prober := cluster.Prober{Secrets: environment.Live, Transport: Transports("")}
-		results = append(results, b.Cluster.NewReconciler(lifecycle.NewController(environment), common.addresses, prober.Probe).
+		results = append(results, b.Cluster.NewReconciler(scope.NewController(environment), common.addresses, prober.Probe).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}))
 	}
 	return errors.Join(results...)

@@ -11,26 +11,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/controller/template"
-	"github.com/nodeyard/nodeyard/internal/direct"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/tools/direct"
 )
 
 // MachineKind is a machine kind and the means to reconcile it.
 type MachineKind struct {
 	kinds.Kind[infrav1.Machine]
-	NewReconciler func(*lifecycle.Controller, *address.Allocator, MachineOptions) MachineReconciler
+	NewReconciler func(*scope.Controller, *address.Allocator, MachineOptions) MachineReconciler
 	Template      TemplateKind
 	// NewAbandonedReconciler is for a back end whose instances start with their host.
-	NewAbandonedReconciler func(*lifecycle.Controller, abandoned.Workloads) AbandonedReconciler
+	NewAbandonedReconciler func(*scope.Controller, abandoned.Workloads) AbandonedReconciler
 	// Direct is for commands.
-	Direct func(backend.Connection) direct.MachineDriver
+	Direct func(driver.Connection) direct.MachineDriver
 }
 
 // AbandonedReconciler hides the type of a kind's settings.
@@ -42,7 +42,7 @@ type AbandonedReconciler interface {
 // TemplateKind is a kind of machine template and the means to reconcile it.
 type TemplateKind struct {
 	kinds.Kind[infrav1.MachineTemplate]
-	NewReconciler func(*lifecycle.Controller) Reconciler
+	NewReconciler func(*scope.Controller) Reconciler
 }
 
 // MachineOptions are what a machine controller needs beyond its environment.
@@ -62,9 +62,9 @@ type MachineReconciler interface {
 // ClusterKind is a cluster kind and the means to reconcile it.
 type ClusterKind struct {
 	kinds.Kind[infrav1.Cluster]
-	NewReconciler func(*lifecycle.Controller, *address.Allocator, cluster.Probe) Reconciler
+	NewReconciler func(*scope.Controller, *address.Allocator, cluster.Probe) Reconciler
 	// Direct is for commands.
-	Direct func(backend.Connection) direct.ClusterDriver
+	Direct func(driver.Connection) direct.ClusterDriver
 }
 
 // Reconciler hides the type of a cluster's or a template's settings.
@@ -112,20 +112,20 @@ func templateKind[Object, List any](name string) kinds.Kind[infrav1.MachineTempl
 }
 
 // withTemplate completes a machine kind with that of its templates, and with what settings say of a Node.
-func (k typedMachineKind[Settings]) withTemplate(named func(string) kinds.Kind[infrav1.MachineTemplate], shapeOf func(Settings) (backend.Shape, error)) MachineKind {
+func (k typedMachineKind[Settings]) withTemplate(named func(string) kinds.Kind[infrav1.MachineTemplate], shapeOf func(Settings) (driver.Shape, error)) MachineKind {
 	templates := named(k.Name + "Template")
 	return MachineKind{
 		Kind:   k.Kind,
-		Direct: func(c backend.Connection) direct.MachineDriver { return direct.Machines(c, k.settings) },
-		NewReconciler: func(c *lifecycle.Controller, addresses *address.Allocator, o MachineOptions) MachineReconciler {
+		Direct: func(c driver.Connection) direct.MachineDriver { return direct.Machines(c, k.settings) },
+		NewReconciler: func(c *scope.Controller, addresses *address.Allocator, o MachineOptions) MachineReconciler {
 			return &machine.Reconciler[Settings]{
 				Controller: c, Kind: k.Kind, Settings: k.settings, Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout, Workloads: o.Workloads,
 			}
 		},
-		NewAbandonedReconciler: func(c *lifecycle.Controller, workloads abandoned.Workloads) AbandonedReconciler {
+		NewAbandonedReconciler: func(c *scope.Controller, workloads abandoned.Workloads) AbandonedReconciler {
 			return &abandoned.Reconciler[Settings]{Controller: c, Kind: k.Kind, Settings: k.settings, Workloads: workloads}
 		},
-		Template: TemplateKind{templates, func(c *lifecycle.Controller) Reconciler {
+		Template: TemplateKind{templates, func(c *scope.Controller) Reconciler {
 			return &template.Reconciler[Settings]{Controller: c, Kind: templates, Settings: k.settings, ShapeOf: shapeOf}
 		}},
 	}
@@ -142,8 +142,8 @@ func clusterKind[Object, List, Machine, Settings any](name string, settings func
 	}
 	return &ClusterKind{
 		Kind:   kind,
-		Direct: func(c backend.Connection) direct.ClusterDriver { return direct.Clusters(c, settingsOf) },
-		NewReconciler: func(c *lifecycle.Controller, addresses *address.Allocator, probe cluster.Probe) Reconciler {
+		Direct: func(c driver.Connection) direct.ClusterDriver { return direct.Clusters(c, settingsOf) },
+		NewReconciler: func(c *scope.Controller, addresses *address.Allocator, probe cluster.Probe) Reconciler {
 			return &cluster.Reconciler[Settings]{Controller: c, Kind: kind, Addresses: addresses, Probe: probe, Settings: settingsOf}
 		},
 	}

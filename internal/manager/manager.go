@@ -27,10 +27,10 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
-	"github.com/nodeyard/nodeyard/internal/version"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/manager/version"
 )
 
 const userAgent = "nodeyard-manager"
@@ -84,7 +84,7 @@ func newAccounts(o *Options, backendName string) *account.Pool {
 	options := o.Accounts
 	options.PollFailed = func(err error) { metrics.Failed(backendName, err) }
 	metrics.Expect(backendName)
-	return account.NewPool(options, backend.Environment{
+	return account.NewPool(options, driver.Environment{
 		Transport: measured(backendName, Transports(o.BackendProxy)), Random: SecureRandom{}, SettleTime: o.SettleTime(backendName), ManagerNamespace: os.Getenv("POD_NAMESPACE"),
 	})
 }

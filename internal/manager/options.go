@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/flags"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend/hivelocity"
-	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 

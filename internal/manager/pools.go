@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	poolcontroller "github.com/nodeyard/nodeyard/internal/controller/pool"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/aws"
 	"github.com/nodeyard/nodeyard/internal/pool/azure"
 	"github.com/nodeyard/nodeyard/internal/pool/gcp"
+	poolcontroller "github.com/nodeyard/nodeyard/internal/pool/reconciler"
 )
 
 // PoolsName stands for remote machine pools in --backends.

@@ -16,7 +16,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Keys of a credentials Secret beyond Hive's.
@@ -63,7 +63,7 @@ func (a Access) Ask(ctx context.Context, cloud string, refusal func(error) *Prob
 		}
 	}
 	web := &Web{ctx: ctx, cloud: cloud, transport: a.Transport(config), guarded: !a.Ambient}
-	web.Client = &http.Client{Transport: web, CheckRedirect: backend.NoRedirect}
+	web.Client = &http.Client{Transport: web, CheckRedirect: driver.NoRedirect}
 	defer (&http.Client{Transport: web.transport}).CloseIdleConnections()
 
 	// Microsoft's library panics at a token that is JSON's null, and one pool must not end the manager.
@@ -92,7 +92,7 @@ func Refused(cloud string, status int, code, remedy string) *Problem {
 	if !errorCode.MatchString(code) {
 		code = ""
 	}
-	answer := backend.OneLine(fmt.Sprintf("%s answers %d %s %s", cloud, status, http.StatusText(status), code))
+	answer := driver.OneLine(fmt.Sprintf("%s answers %d %s %s", cloud, status, http.StatusText(status), code))
 	switch {
 	case status < http.StatusMultipleChoices:
 		return nil

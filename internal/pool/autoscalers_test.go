@@ -11,7 +11,7 @@ import (
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 func wantAutoscalers(r *planrig.Rig, want string) {

@@ -13,7 +13,7 @@ import (
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 // adopter has adopted c-worker-a, older-name and the latter's autoscaler, and has made c-worker-c.

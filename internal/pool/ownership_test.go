@@ -11,7 +11,7 @@ import (
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 func TestAdoptionIsOptedIntoAndWritesOnlyTheMark(t *testing.T) {

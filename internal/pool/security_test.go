@@ -6,7 +6,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 func TestAWSSetsKeepTheWorkersSecurity(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Record writes into a status what the plan has chosen. It is stored before anything is made, so
@@ -82,12 +82,12 @@ func (p *Plan) reportOwned(status *poolv1.RemoteMachinePoolStatus) {
 func (p *Plan) describe(set *machinev1.MachineSet, zone string) poolv1.MachineSetStatus {
 	entry := poolv1.MachineSetStatus{
 		Name: set.Name, Zone: zone, Replicas: replicasOf(set), ReadyReplicas: set.Status.ReadyReplicas,
-		ErrorReason: string(ptr.Deref(set.Status.ErrorReason, "")), ErrorMessage: backend.OneLine(ptr.Deref(set.Status.ErrorMessage, "")),
+		ErrorReason: string(ptr.Deref(set.Status.ErrorReason, "")), ErrorMessage: driver.OneLine(ptr.Deref(set.Status.ErrorMessage, "")),
 	}
 	if entry.ReadyReplicas < entry.Replicas && entry.ErrorReason == "" && entry.ErrorMessage == "" {
 		entry.ErrorReason, entry.ErrorMessage = machineErrors(p.site.Cluster.machinesOf(set))
 	}
-	entry.ErrorReason = backend.OneLine(entry.ErrorReason)
+	entry.ErrorReason = driver.OneLine(entry.ErrorReason)
 	return entry
 }
 
@@ -97,7 +97,7 @@ func machineErrors(machines []*machinev1.Machine) (reason, message string) {
 	for _, machine := range machines {
 		if status := machine.Status; status.ErrorReason != nil || status.ErrorMessage != nil {
 			reason = string(ptr.Deref(status.ErrorReason, ""))
-			failures = append(failures, fmt.Sprintf("Machine %s: %s", machine.Name, backend.OneLine(cmp.Or(ptr.Deref(status.ErrorMessage, ""), reason))))
+			failures = append(failures, fmt.Sprintf("Machine %s: %s", machine.Name, driver.OneLine(cmp.Or(ptr.Deref(status.ErrorMessage, ""), reason))))
 		}
 	}
 	if len(failures) > 1 {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 // wantFields compares those fields of a set's provider spec that are given in YAML. Null means absent.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // checkLabels checks what the CRD cannot. The remote CRD would not either, and Nodes would then
@@ -77,7 +77,7 @@ func CheckRegion(region string) error {
 		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is not known: neither its Infrastructure nor any of its MachineSets and Machines names one")
 	}
 	if !regionPattern.MatchString(region) {
-		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is %q, which no cloud has: correct it in the cluster", backend.OneLine(region))
+		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is %q, which no cloud has: correct it in the cluster", driver.OneLine(region))
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/test/planrig"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
 )
 
 func TestDiscoveredZonesAreSortedAndNeverAskedForAgain(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // Status describes a running sandbox.

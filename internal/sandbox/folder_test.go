@@ -14,8 +14,8 @@ import (
 
 	"github.com/nodeyard/nodeyard"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
 )
 
 // Users have folders like this one, so the files in testdata must not be changed.

@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/credentials"
-	"github.com/nodeyard/nodeyard/internal/install"
+	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
+	"github.com/nodeyard/nodeyard/internal/tools/install"
 )
 
 const (

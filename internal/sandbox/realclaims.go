@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend/kubemark"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
 

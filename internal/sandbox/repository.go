@@ -14,8 +14,8 @@ import (
 	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard/internal/install"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/tools/install"
 )
 
 const (

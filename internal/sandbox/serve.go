@@ -23,7 +23,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/podrunner"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // startTimeout is generous because a machine that is compiling at the same time is very slow.

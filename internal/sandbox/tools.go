@@ -14,7 +14,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
-	"github.com/nodeyard/nodeyard/internal/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
 // Variable is one of a sandbox's shell exports.

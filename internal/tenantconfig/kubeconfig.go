@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/nodeyard/nodeyard/internal/manifest"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 // Parse refuses a kubeconfig whose aliases would exhaust the manager's memory. Its errors may quote the text.

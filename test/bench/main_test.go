@@ -17,7 +17,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/test/bench/report"
-	"github.com/nodeyard/nodeyard/test/isolated"
+	"github.com/nodeyard/nodeyard/test/support/isolated"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/bench/report"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // withRealDelays runs a test with the manager's defaults, on each back end that has a budget for the

@@ -24,7 +24,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/pool/aws"
 	"github.com/nodeyard/nodeyard/internal/pool/azure"
 	"github.com/nodeyard/nodeyard/internal/pool/gcp"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 const (

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/oauth2/google"
 
 	"github.com/nodeyard/nodeyard/internal/pool"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 // host is a machine that has an identity in every cloud, by every means that the SDKs know.

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/pool"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 // call is one of the requests that a question takes, known by a word in it.

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/test/isolated"
+	"github.com/nodeyard/nodeyard/test/support/isolated"
 )
 
 func TestMain(m *testing.M) {

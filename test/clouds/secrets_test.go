@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/nodeyard/nodeyard/internal/pool"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 func (a *account) assumeRole() {

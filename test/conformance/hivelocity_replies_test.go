@@ -12,10 +12,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	"github.com/nodeyard/nodeyard/test/hvschema"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	"github.com/nodeyard/nodeyard/test/support/hvschema"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 const hivelocityReloadBody = `{"hostname":"a.example.com","osName":"Ubuntu 24.04","script":"#cloud-config\n","publicSshKeyId":701,"forceReload":true}`

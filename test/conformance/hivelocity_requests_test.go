@@ -15,9 +15,9 @@ import (
 
 	"github.com/nodeyard/nodeyard"
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/test/hvschema"
-	"github.com/nodeyard/nodeyard/test/reference"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/hvschema"
+	"github.com/nodeyard/nodeyard/test/support/reference"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // useAllOfHivelocity has the driver send every kind of request.

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeyard/nodeyard"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // deliberatelyAbsent are the fields of Spectro Cloud's API that ours lacks, and why.

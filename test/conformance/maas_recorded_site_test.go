@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 )
 
 // recordedSite is what the recording has shown of one server so far.

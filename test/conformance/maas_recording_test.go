@@ -16,10 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/maasuser"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // maasDifferences are all the ways in which the simulator's replies differ from the recording, by

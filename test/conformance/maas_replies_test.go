@@ -9,10 +9,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/maasuser"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // shapes collects the JSON types that each path in a document has. Null fits any type.

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/reference"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/reference"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // The vendor's file breaks the OpenAPI standard (undeclared path parameters, for one), so a

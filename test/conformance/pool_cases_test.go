@@ -15,12 +15,12 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
-	"github.com/nodeyard/nodeyard/test/planrig"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 type poolCase struct {

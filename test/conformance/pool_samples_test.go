@@ -18,8 +18,8 @@ import (
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
-	"github.com/nodeyard/nodeyard/test/planrig"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 func TestPoolsHaveEveryFieldOfHivesAPI(t *testing.T) {

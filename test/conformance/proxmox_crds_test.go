@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/nodeyard/nodeyard"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // Status is not compared, because it is derived and no manifest holds it.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // pveLine is one exchange with Proxmox's own server. A probe has a Case, and the driver's traffic a Host and a time.

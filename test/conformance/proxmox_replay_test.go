@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // pveReplay sends the lines of one recorded session to one simulator, which keeps its state between them.

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/pveschema"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/pveschema"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // pveExchange is a request and its reply, in the format of the recordings.

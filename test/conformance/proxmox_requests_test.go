@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/pveschema"
-	"github.com/nodeyard/nodeyard/test/world"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/pveschema"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // useAllOfProxmox has the driver send every kind of request, with every parameter.

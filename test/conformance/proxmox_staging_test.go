@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // The recording has only what went through the API. This file redoes what root did beside it: it sets

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // action is something that a schedule can have happen. It has either a fate or do.

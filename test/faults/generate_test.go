@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // rigsOf has the names of each back end's rigs.

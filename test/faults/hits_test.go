@@ -13,7 +13,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // step is where in the lifecycle an action meets a machine, or its cluster.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // proxmoxActions can happen only on Proxmox.

@@ -19,24 +19,24 @@ type cut struct{ file, old, new string }
 // safeguards say how to take each out. That happens only in an overlay, so no such switch ships.
 var safeguards = map[string][]cut{
 	"a claim is recorded first": {
-		{"lifecycle/session.go", "change()\n\t\treturn p.Save(ctx)", "change()\n\t\treturn nil"},
-		{"lifecycle/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
+		{"scope/session.go", "change()\n\t\treturn p.Save(ctx)", "change()\n\t\treturn nil"},
+		{"scope/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
 	},
-	"a call is recorded first": {{"lifecycle/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
-	"the settle time":          {{"lifecycle/call.go", "call.Since.Add(p.SettleTime)", "call.Since.Time"}},
-	"the mark check":           {{"machine/steps.go", "&& instance.Mark == p.DriverClaim().Mark", "&& instance.Phase != backend.Free && instance.Phase != backend.Absent"}},
+	"a call is recorded first": {{"scope/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
+	"the settle time":          {{"scope/call.go", "call.Since.Add(p.SettleTime)", "call.Since.Time"}},
+	"the mark check":           {{"machine/steps.go", "&& instance.Mark == p.DriverClaim().Mark", "&& instance.Phase != driver.Free && instance.Phase != driver.Absent"}},
 	"proven absence": {{
 		"machine/release.go", "\tif err != nil || p.waiting {",
-		"\tif backend.Is(err, backend.Transient) {\n\t\tp.instance = &backend.Instance{Phase: backend.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
+		"\tif driver.Is(err, driver.Transient) {\n\t\tp.instance = &driver.Instance{Phase: driver.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
 	}},
-	"quorum on Proxmox":                            {{"../backend/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
-	"freeing disks first on Proxmox":               {{"../backend/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
-	"the wait for an unanswered upload to Proxmox": {{"lifecycle/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
-	"waiting until gone":                           {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil", "return true, nil"}},
+	"quorum on Proxmox":                            {{"../drivers/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
+	"freeing disks first on Proxmox":               {{"../drivers/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
+	"the wait for an unanswered upload to Proxmox": {{"scope/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
+	"waiting until gone":                           {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == driver.Quarantined, nil", "return true, nil"}},
 	"hands off during a move": {
-		{"lifecycle/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
-		{"lifecycle/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
-		{"lifecycle/controller.go", "if moved || (", "if (moved && false) || ("},
+		{"scope/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
+		{"scope/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
+		{"scope/controller.go", "if moved || (", "if (moved && false) || ("},
 	},
 }
 

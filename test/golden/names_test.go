@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/internal/crds"
+	"github.com/nodeyard/nodeyard/internal/tools/crds"
 )
 
 // files returns a file of each release.

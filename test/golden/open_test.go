@@ -19,9 +19,9 @@ import (
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/pool"
-	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
-	"github.com/nodeyard/nodeyard/test/planrig"
-	"github.com/nodeyard/nodeyard/test/world"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var scheme = sync.OnceValues(manager.NewScheme)

@@ -28,12 +28,12 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/pool"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/planrig"
-	"github.com/nodeyard/nodeyard/test/world"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/planrig"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var recordInto = flag.String("record", "", "A new folder into which TestRecord writes what this code stores.")
@@ -164,11 +164,11 @@ func callNames(t *testing.T) []string {
 				lines = append(lines, driver+" "+name)
 			}
 		}
-	}, "internal/backend")
+	}, "internal/drivers")
 	return sorted(lines)
 }
 
-// recordedName is empty for all but a backend.Call that spells its name out, and is not repeatable.
+// recordedName is empty for all but a driver.Call that spells its name out, and is not repeatable.
 func recordedName(node ast.Node) string {
 	literal, ok := node.(*ast.CompositeLit)
 	if !ok {
@@ -203,7 +203,7 @@ func storedNames(t *testing.T) []string {
 		if text := textOf(node); ours.MatchString(text) && strings.Contains(text, "/") {
 			lines = append(lines, text)
 		}
-	}, "api", "internal/backend", "internal/controller", "internal/pool", "internal/takeover")
+	}, "api", "internal/driver", "internal/drivers", "internal/claims", "internal/controller", "internal/pool", "internal/tools/takeover")
 	return sorted(lines)
 }
 

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/orphans"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/internal/tools/orphans"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // stranded is a VM that starts with its host, and whose machine was abandoned while that was down.

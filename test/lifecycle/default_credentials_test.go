@@ -12,8 +12,8 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func withoutCredentials(c infrav1.Cluster) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // faultsWithNetworks examines a draft whose Cluster has those networks, and further documents.

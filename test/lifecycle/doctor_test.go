@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	"github.com/nodeyard/nodeyard/internal/finding"
-	"github.com/nodeyard/nodeyard/internal/manifest"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // draft is a cluster's manifest before it is applied.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func TestATroubleIsAnnouncedOnceAlsoAcrossARestart(t *testing.T) {

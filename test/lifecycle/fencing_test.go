@@ -11,8 +11,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var fencing = infrav1.RemediationStrategy{Fencing: true}

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var twoReboots = infrav1.RemediationStrategy{RetryLimit: new(int32(2))}

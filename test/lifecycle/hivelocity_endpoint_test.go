@@ -11,8 +11,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	"github.com/nodeyard/nodeyard/test/world"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func addControlPlaneTemplate(w *world.World, cluster string, edit ...func(*infrav1.HivelocityMachineSettings)) {

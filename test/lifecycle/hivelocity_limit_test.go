@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	"github.com/nodeyard/nodeyard/test/world"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func TestHivelocityHundredMachinesStayWithinTheirCalls(t *testing.T) {

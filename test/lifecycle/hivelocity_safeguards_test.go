@@ -10,9 +10,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/orphans"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	"github.com/nodeyard/nodeyard/test/world"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	"github.com/nodeyard/nodeyard/internal/tools/orphans"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // Machines keep these for years, so their names must not change.

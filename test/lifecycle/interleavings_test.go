@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func TestATakeThatLandsAfterACrashAndADeletionIsReleased(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // wantRefused checks that a machine names its trouble, has taken nothing, and can be deleted.
@@ -121,7 +121,7 @@ func TestKubemarkABackingClustersKubeconfigGainsNothingFromTheManager(t *testing
 func TestKubemarkAForgedClaimMakesNothingInAnotherNamespace(t *testing.T) {
 	onKubemark(t, func(w *world.World, _ *world.Kubemark) {
 		const token = "0123456789abcdef"
-		mark := backend.NewMark(token, "default", "worker")
+		mark := driver.NewMark(token, "default", "worker")
 		machine := w.ReadyCluster().NewMachine("worker", hollow(func(s *hollowSettings) { s.CredentialsRef = nil }), func(m infrav1.Machine) {
 			m.Binding().Claim = &infrav1.MachineClaim{Claim: infrav1.Claim{
 				Holder: "default/worker", Token: token, Mark: string(mark), Server: "management-cluster", ID: "kube-system/worker-" + mark.Suffix(),

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simkubemark "github.com/nodeyard/nodeyard/internal/sim/kubemark"
-	"github.com/nodeyard/nodeyard/test/world"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 type hollowSettings = infrav1.KubemarkMachineSettings

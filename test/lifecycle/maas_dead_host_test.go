@@ -6,10 +6,10 @@ import (
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	"github.com/nodeyard/nodeyard/internal/orphans"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/internal/tools/orphans"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // unerasable has the faults that keep a host from erasing itself, by what is said of them.

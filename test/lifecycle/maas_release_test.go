@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func TestMaasAForcedEraseOfTwoHoursIsShownAndAwaitedByAClustersDeletion(t *testing.T) {

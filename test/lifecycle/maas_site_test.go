@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var inMemory = settings(func(s *infrav1.MaasMachineSettings) { s.DeployInMemory = true })

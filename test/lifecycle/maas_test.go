@@ -14,8 +14,8 @@ import (
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // onMaas runs a test on the default site with so many hosts, as prepare leaves it.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func addCSIVolume(p *world.Proxmox, host, storage string, owner int) (id string) {

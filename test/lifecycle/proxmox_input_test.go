@@ -7,8 +7,8 @@ import (
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func TestProxmoxBadSettingsAreNamedAndLeaveNothing(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func isoStorageOf(m world.Machine) string {

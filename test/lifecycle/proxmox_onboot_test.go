@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/doctor"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/internal/tools/doctor"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 func cutPower(p *world.Proxmox, host string) {

@@ -10,8 +10,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // hostsOf waits for machines, and returns their hosts in order.

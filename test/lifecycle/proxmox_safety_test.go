@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	pve "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // cloneAsStranger starts a clone of the template, outside any pool.

@@ -13,9 +13,9 @@ import (
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/world"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 var byDefault infrav1.RemediationStrategy

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool/offline"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 func poolWith(spec string) string {

@@ -13,7 +13,7 @@ import (
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox/openshift"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // anyDeployment stands in for Hive's own CRD where there is no reference data.

@@ -32,7 +32,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
-	"github.com/nodeyard/nodeyard/test/isolated"
+	"github.com/nodeyard/nodeyard/test/support/isolated"
 )
 
 // commandVariable makes this test binary nodeyard itself, which spares linking another.

@@ -32,7 +32,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/sandbox/openshift"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 const (

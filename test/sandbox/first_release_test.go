@@ -21,7 +21,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 )
 
 // firstRelease is the commit whose sandboxes, objects and marks every later one must open.

@@ -17,8 +17,8 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // forceApply does with a rendered manifest what Flux does.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend/maas"
+	"github.com/nodeyard/nodeyard/internal/drivers/maas"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
 )
 
 const generateHivelocityExample = "clusterctl generate yaml --from ../../examples/hivelocity.yaml"

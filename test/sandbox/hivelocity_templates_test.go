@@ -6,8 +6,8 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	"github.com/nodeyard/nodeyard/test/reference"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // behindBalancer gives a test a simulated load balancer of its own.

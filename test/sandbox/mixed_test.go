@@ -8,8 +8,8 @@ import (
 
 	"sigs.k8s.io/cluster-api/util"
 
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // mixedMachines are those of examples/mixed.yaml, by back end.

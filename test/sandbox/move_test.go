@@ -14,9 +14,9 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // moveExtras add a hollow node in a Pod to the mixed example, and a health check that reboots.

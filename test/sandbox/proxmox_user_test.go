@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 func (u user) proxmoxMachines(options ...client.ListOption) []infrav1.ProxmoxMachine {

@@ -14,7 +14,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 )
 
 // outside is a listener of the test's own that the sandbox did not open.

@@ -7,9 +7,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodeyard/nodeyard/internal/crds"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	"github.com/nodeyard/nodeyard/test/reference"
+	"github.com/nodeyard/nodeyard/internal/tools/crds"
+	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
 // withNewField is what a later release of the old provider might add.

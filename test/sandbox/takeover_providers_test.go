@@ -12,9 +12,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // oldProvider is what one of the earlier providers leaves on a running cluster. Its functions

@@ -8,7 +8,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 // doctor returns what the command printed, and checks that it fails just if it is meant to.

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/test/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
 )
 
 // The longest times for which an endpoint may give no answer. Some requests must fail: Cluster API

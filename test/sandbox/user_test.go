@@ -19,7 +19,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
-	"github.com/nodeyard/nodeyard/test/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
 )
 
 // patience is far above what any wait takes, so that a slow machine fails no test.

@@ -20,7 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // fence is the part of a target that the back ends share.

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	"github.com/nodeyard/nodeyard/test/maasuser"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // noEndpoint is in no domain of the user's, so a cluster keeps no record for it.

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // proxmox may clone one template into the pool, and change only those clones and the ISOs that it uploaded.

@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/cli"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
-	"github.com/nodeyard/nodeyard/test/maasuser"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/server"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/maasuser"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // simulate runs `nodeyard simulate`, and returns the environment of a user who has sourced what it printed.

@@ -12,10 +12,10 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	"github.com/nodeyard/nodeyard/test/isolated"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 	"github.com/nodeyard/nodeyard/test/server"
-	"github.com/nodeyard/nodeyard/test/world"
+	"github.com/nodeyard/nodeyard/test/support/isolated"
+	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
 // These are flags so that no shell can opt in by what it happens to export.

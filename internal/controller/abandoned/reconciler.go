@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/credentials"
+	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // Workloads gives access to the Nodes of workload clusters.
@@ -32,7 +32,7 @@ type Workloads interface {
 
 // Reconciler reconciles the records of one machine kind, whose driver takes settings of the type S.
 type Reconciler[S any] struct {
-	*lifecycle.Controller
+	*scope.Controller
 	Kind      kinds.Kind[infrav1.Machine]
 	Settings  func(infrav1.Machine, infrav1.Cluster) S
 	Workloads Workloads
@@ -67,7 +67,7 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	}
 	options := r.Accounts.Options()
 	done, err := p.run(ctx)
-	if _, fromBackend := errors.AsType[*backend.Error](err); fromBackend {
+	if _, fromBackend := errors.AsType[*driver.Error](err); fromBackend {
 		ctrl.LoggerFrom(ctx).V(1).Info("An abandoned instance cannot be kept off yet", "cause", err)
 		return ctrl.Result{RequeueAfter: options.RestInterval}, nil
 	}
@@ -101,7 +101,7 @@ func (p *pass[S]) run(ctx context.Context) (done bool, err error) {
 		return false, p.keepOff(ctx)
 	case !ours:
 		return p.bound, nil
-	case harmless, !KeptOff(p.record) && step.Instance.Power == backend.PowerOn && step.Uptime >= time.Since(p.record.CreationTimestamp.Time)-clockSlack:
+	case harmless, !KeptOff(p.record) && step.Instance.Power == driver.PowerOn && step.Uptime >= time.Since(p.record.CreationTimestamp.Time)-clockSlack:
 		return true, nil
 	case !KeptOff(p.record):
 		// That write starts the next pass.
@@ -147,7 +147,7 @@ func (p *pass[S]) connect(ctx context.Context) error {
 	}
 	claim := p.record.Spec.Abandoned
 	found, err := get(infrav1.CredentialsReference{Name: claim.SecretName, Key: claim.SecretKey})
-	if infra, own, _ := p.InfraCluster(ctx, p.cluster); backend.Is(err, backend.Misconfigured) && own && infra != nil {
+	if infra, own, _ := p.InfraCluster(ctx, p.cluster); driver.Is(err, driver.Misconfigured) && own && infra != nil {
 		found, err = get(ptr.Deref(infra.GetCredentialsRef(), infrav1.CredentialsReference{}))
 		err = cmp.Or(err, found.NoClaims)
 	}
@@ -157,25 +157,25 @@ func (p *pass[S]) connect(ctx context.Context) error {
 	}
 	p.account = p.Accounts.Join(p.subscriber(), found.Credentials, p.record.Spec.Instance)
 	identity, err := p.account.Identity()
-	p.bound = identity.Same(backend.Identity{Server: p.record.Spec.Server, User: claim.User})
+	p.bound = identity.Same(driver.Identity{Server: p.record.Spec.Server, User: claim.User})
 	return err
 }
 
-func (p *pass[S]) read(ctx context.Context) (backend.DisableStep, error) {
+func (p *pass[S]) read(ctx context.Context) (driver.DisableStep, error) {
 	if err := p.connect(ctx); err != nil {
-		return backend.DisableStep{}, err
+		return driver.DisableStep{}, err
 	}
 	spec := p.record.Spec
 	// The inventory is enough to go on making no call.
 	if listed, _ := p.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
-		return backend.DisableStep{Step: backend.Step{Instance: listed}}, nil
+		return driver.DisableStep{Step: driver.Step{Instance: listed}}, nil
 	}
-	driver, able := p.account.Connection().(backend.Disabler[S])
+	connection, able := p.account.Connection().(driver.Disabler[S])
 	if !able {
-		return backend.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", p.Backend.Name)
+		return driver.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", p.Backend.Name)
 	}
-	return driver.Disable(ctx, backend.Machine[S]{Settings: p.Settings(p.Kind.New(), nil), Hostname: backend.Hostname(p.holder.Name), Claim: backend.Claim{
-		ID: spec.Instance, Mark: backend.Mark(spec.Mark), Holder: spec.Holder, Taken: true, ProviderID: spec.Abandoned.ProviderID, Host: spec.Abandoned.Host,
+	return connection.Disable(ctx, driver.Machine[S]{Settings: p.Settings(p.Kind.New(), nil), Hostname: driver.Hostname(p.holder.Name), Claim: driver.Claim{
+		ID: spec.Instance, Mark: driver.Mark(spec.Mark), Holder: spec.Holder, Taken: true, ProviderID: spec.Abandoned.ProviderID, Host: spec.Abandoned.Host,
 	}})
 }
 
@@ -189,7 +189,7 @@ func (p *pass[S]) keepOff(ctx context.Context) error {
 }
 
 // call follows a read that showed the mark. It is not recorded: it only takes power away, and no claim ends on its outcome.
-func (p *pass[S]) call(ctx context.Context, proposal backend.Step) error {
+func (p *pass[S]) call(ctx context.Context, proposal driver.Step) error {
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.record), &infrav1.NodeyardReservation{}); err != nil {
 		return err
 	}
@@ -199,11 +199,11 @@ func (p *pass[S]) call(ctx context.Context, proposal backend.Step) error {
 	_, err := proposal.Next.Do(ctx)
 	metrics.Called(p.Backend.Name, proposal.Next.Name, err)
 	if err != nil {
-		return &backend.Error{Class: backend.Transient, Err: err}
+		return &driver.Error{Class: driver.Transient, Err: err}
 	}
 	// The text is the same for each call, since Kubernetes folds these events into the first.
 	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Next.Name))
-	lifecycle.Event(ctx, p.Events, p.record, corev1.EventTypeWarning, "KeptOff",
+	scope.Event(ctx, p.Events, p.record, corev1.EventTypeWarning, "KeptOff",
 		"%s was abandoned by %s and must not rejoin, so it is kept off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
 		p.record.Spec.Instance, p.record.Spec.Holder, p.record.Name)
 	return nil
@@ -226,7 +226,7 @@ func (p *pass[S]) deleteNode(ctx context.Context) error {
 		return account.ErrNotYet
 	}
 	node := &corev1.Node{}
-	if err := workload.Get(ctx, client.ObjectKey{Name: backend.Hostname(p.holder.Name)}, node); err != nil {
+	if err := workload.Get(ctx, client.ObjectKey{Name: driver.Hostname(p.holder.Name)}, node); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if (node.Spec.ProviderID != "" && node.Spec.ProviderID != p.record.Spec.Abandoned.ProviderID) || node.CreationTimestamp.Before(&p.record.CreationTimestamp) {

@@ -14,11 +14,11 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // Record must succeed before an abandoned machine, whose own claim names an instance, is let go.
-func Record(ctx context.Context, p *lifecycle.Pass, kind string, machine infrav1.Machine) error {
+func Record(ctx context.Context, p *scope.Pass, kind string, machine infrav1.Machine) error {
 	if err := p.RequireCurrent(ctx); err != nil {
 		return err
 	}

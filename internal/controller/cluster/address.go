@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // reconcileAddress sees to an endpoint that is only an address, at which the machines themselves answer.
-func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPlan, members controlPlane) error {
+func (p *pass[C]) reconcileAddress(ctx context.Context, plan driver.EndpointPlan, members controlPlane) error {
 	// Until a machine depends on the claimed address, the user may still choose another.
 	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
 		if err := p.dropAddress(ctx); err != nil {
@@ -39,7 +39,7 @@ func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPla
 	if p.host() == "" {
 		hold = p.reconciler.Addresses.Reserve
 	}
-	if err := hold(ctx, p.Pass); backend.Is(err, backend.NotOurs) {
+	if err := hold(ctx, p.Pass); driver.Is(err, driver.NotOurs) {
 		// Saving the object starts the pass that picks another.
 		return cmp.Or(p.dropAddress(ctx), err)
 	} else if err != nil {
@@ -49,9 +49,9 @@ func (p *pass[C]) reconcileAddress(ctx context.Context, plan backend.EndpointPla
 	return p.publish(ctx, cmp.Or(p.host(), p.Claim().ID))
 }
 
-func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) error {
+func (p *pass[C]) pickAddress(ctx context.Context, from *driver.AddressRange) error {
 	if from == nil {
-		return backend.ErrNoEndpointRange
+		return driver.ErrNoEndpointRange
 	}
 	if err := p.Limits.NoClaims; err != nil {
 		return err
@@ -59,7 +59,7 @@ func (p *pass[C]) pickAddress(ctx context.Context, from *backend.AddressRange) e
 	claim := p.NewClaim()
 	// Giving an address back needs no credentials, so the claim does not keep them.
 	claim.SecretName = ""
-	needs := []backend.AddressNeed{{Slot: "endpoint", Range: from}}
+	needs := []driver.AddressNeed{{Slot: "endpoint", Range: from}}
 	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, nil, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
 		claim.ID = p.ForDriver(claim).Addresses[0].Prefix.Addr().String()

@@ -12,10 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 const (
@@ -30,7 +30,7 @@ type syncedEndpoint struct {
 	// external is true if the endpoint is the user's own.
 	external bool
 	attached []infrav1.EndpointMember
-	// unstable is that of the last backend.EndpointStep.
+	// unstable is that of the last driver.EndpointStep.
 	unstable string
 }
 
@@ -47,8 +47,8 @@ func (p *pass[C]) handedOver() bool {
 	return p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false)
 }
 
-func (p *pass[C]) request() backend.Cluster[C] {
-	request := backend.Cluster[C]{Name: p.infra.GetName(), Settings: p.settings(), Host: p.host()}
+func (p *pass[C]) request() driver.Cluster[C] {
+	request := driver.Cluster[C]{Name: p.infra.GetName(), Settings: p.settings(), Host: p.host()}
 	if p.Cluster != nil {
 		request.Name = p.Cluster.Name
 	}
@@ -58,19 +58,19 @@ func (p *pass[C]) request() backend.Cluster[C] {
 	return request
 }
 
-func (p *pass[C]) endpointDriver() (backend.EndpointDriver[C], error) {
-	driver, ok := p.Account.Connection().(backend.EndpointDriver[C])
+func (p *pass[C]) endpointDriver() (driver.EndpointDriver[C], error) {
+	connection, ok := p.Account.Connection().(driver.EndpointDriver[C])
 	if !ok {
-		return nil, backend.Errorf(backend.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", p.Backend.Name)
+		return nil, driver.Errorf(driver.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", p.Backend.Name)
 	}
-	return driver, nil
+	return connection, nil
 }
 
 func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
-	if planner, ok := p.Account.Connection().(backend.EndpointPlanner[C]); ok {
+	if planner, ok := p.Account.Connection().(driver.EndpointPlanner[C]); ok {
 		return p.reconcileAddress(ctx, planner.PlanEndpoint(p.settings()), members)
 	}
-	if picker, ok := p.Account.Connection().(backend.EndpointInstancePicker[C]); ok {
+	if picker, ok := p.Account.Connection().(driver.EndpointInstancePicker[C]); ok {
 		return p.reconcileLoan(ctx, picker)
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
@@ -125,7 +125,7 @@ func (p *pass[C]) unused(members controlPlane) bool {
 
 // pickEndpoint records a claim, unless the endpoint is the user's own.
 func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error {
-	driver, err := p.endpointDriver()
+	connection, err := p.endpointDriver()
 	if err != nil {
 		if p.host() != "" {
 			return nil
@@ -134,7 +134,7 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 	}
 	claim, request := p.NewClaim(), p.request()
 	request.Claim = p.ForDriver(claim)
-	choice, err := driver.PickEndpoint(ctx, request)
+	choice, err := connection.PickEndpoint(ctx, request)
 	if err != nil || choice.Host == "" {
 		return err
 	}
@@ -142,7 +142,7 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 		return err
 	}
 	if choice.Exists && p.host() == "" {
-		return backend.Errorf(backend.Transient, "the endpoint that was made up for the cluster exists already; another will be tried")
+		return driver.Errorf(driver.Transient, "the endpoint that was made up for the cluster exists already; another will be tried")
 	}
 
 	p.reconciler.picking.Lock()
@@ -156,7 +156,7 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 	}
 	// Machines came up without our keeping it, so its owner may be making it anew right now.
 	if !choice.Exists && len(members.holding()) > 0 && p.host() != "" {
-		return backend.Errorf(backend.Misconfigured,
+		return driver.Errorf(driver.Misconfigured,
 			"the endpoint %s does not exist, and this cluster has no claim on it: create it on the back end; if you leave it empty, Nodeyard keeps it", choice.Host)
 	}
 	claim.ID = choice.Host
@@ -172,9 +172,9 @@ func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
 	}
 	for _, other := range clusters {
 		claim := kinds.OwnClaim(other)
-		if claim != nil && claim.Holder != kinds.Holder(p.infra) && backend.SameServer(claim.Server, p.Server()) &&
+		if claim != nil && claim.Holder != kinds.Holder(p.infra) && driver.SameServer(claim.Server, p.Server()) &&
 			strings.EqualFold(strings.TrimSuffix(claim.ID, "."), strings.TrimSuffix(host, ".")) {
-			return backend.Errorf(backend.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, p.reconciler.Kind.Name, claim.Holder)
+			return driver.Errorf(driver.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, p.reconciler.Kind.Name, claim.Holder)
 		}
 	}
 	return nil
@@ -183,7 +183,7 @@ func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
 // syncEndpoint makes the claimed endpoint lead to the right machines. Each is listed in the claim
 // before it is attached, and struck out only after it is detached.
 func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error {
-	driver, err := p.endpointDriver()
+	connection, err := p.endpointDriver()
 	if err != nil {
 		return err
 	}
@@ -199,14 +199,14 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 		}
 	}
 
-	step, err := driver.SyncEndpoint(ctx, p.request(), members.addresses)
+	step, err := connection.SyncEndpoint(ctx, p.request(), members.addresses)
 	if err != nil {
 		return err
 	}
 	synced, err := p.follow(ctx, step, members)
 	if err != nil {
 		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.handedOver() {
-			p.dropIfRefused(ctx, driver, err)
+			p.dropIfRefused(ctx, connection, err)
 		}
 		return err
 	}
@@ -221,24 +221,24 @@ func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error 
 
 // dropIfRefused gives up the claim on an endpoint that was never created. If the claim stayed,
 // an endpoint that someone else then made under that name would pass for ours.
-func (p *pass[C]) dropIfRefused(ctx context.Context, driver backend.EndpointDriver[C], refusal error) {
-	if _, answered := errors.AsType[*backend.Error](refusal); !answered || p.RequireSettled() != nil || p.Claim().Server != p.Server() {
+func (p *pass[C]) dropIfRefused(ctx context.Context, connection driver.EndpointDriver[C], refusal error) {
+	if _, answered := errors.AsType[*driver.Error](refusal); !answered || p.RequireSettled() != nil || p.Claim().Server != p.Server() {
 		return
 	}
 	// A call can fail and still have had its effect.
-	step, err := driver.SyncEndpoint(ctx, p.request(), func(present []netip.Addr) []netip.Addr { return present })
-	if absent := err == nil && step.Next != nil && step.Next.Takes; absent || backend.Is(refusal, backend.NotOurs) {
+	step, err := connection.SyncEndpoint(ctx, p.request(), func(present []netip.Addr) []netip.Addr { return present })
+	if absent := err == nil && step.Next != nil && step.Next.Takes; absent || driver.Is(refusal, driver.NotOurs) {
 		p.infra.Binding().Claim = nil
 	}
 }
 
 // releaseEndpoint returns nil once the claim can be given up.
 func (p *pass[C]) releaseEndpoint(ctx context.Context, members controlPlane) error {
-	driver, err := p.endpointDriver()
+	connection, err := p.endpointDriver()
 	if err != nil {
 		return err
 	}
-	step, err := driver.ReleaseEndpoint(ctx, p.request())
+	step, err := connection.ReleaseEndpoint(ctx, p.request())
 	if err != nil {
 		return err
 	}
@@ -250,7 +250,7 @@ func (p *pass[C]) releaseEndpoint(ctx context.Context, members controlPlane) err
 
 // requireNotStrange is for a namespace that may only go on with what it had. Anyone who may write a
 // cluster can write a claim, and can find a token that fits the few digits of a mark in a name.
-func (p *pass[C]) requireNotStrange(ctx context.Context, step backend.EndpointStep, members controlPlane) error {
+func (p *pass[C]) requireNotStrange(ctx context.Context, step driver.EndpointStep, members controlPlane) error {
 	switch {
 	case slices.ContainsFunc(step.Addresses, members.has):
 		return nil
@@ -262,7 +262,7 @@ func (p *pass[C]) requireNotStrange(ctx context.Context, step backend.EndpointSt
 }
 
 // follow makes the calls that a driver proposes, and returns the last step.
-func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members controlPlane) (backend.EndpointStep, error) {
+func (p *pass[C]) follow(ctx context.Context, step driver.EndpointStep, members controlPlane) (driver.EndpointStep, error) {
 	// Every user of a server sees the same endpoints, so there another user's word is as good.
 	recognized := p.Claim().Server == p.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
 	if err := p.Trust(ctx, recognized); err != nil {
@@ -282,10 +282,10 @@ func (p *pass[C]) follow(ctx context.Context, step backend.EndpointStep, members
 		}
 		call := step.Next
 		var err error
-		if step, err = lifecycle.Do(ctx, p.Pass, call); err != nil {
+		if step, err = scope.Do(ctx, p.Pass, call); err != nil {
 			return step, err
 		}
 		p.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", p.Claim().ID, call.Name, step.Addresses)
 	}
-	return step, backend.Errorf(backend.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
+	return step, driver.Errorf(driver.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
 }

@@ -10,21 +10,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/claims/reservation"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/reservation"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // needsLoan is true for a cluster that has yet to choose the instance whose address is its endpoint.
 func (p *pass[C]) needsLoan() bool {
-	_, able := p.Account.Connection().(backend.EndpointInstancePicker[C])
+	_, able := p.Account.Connection().(driver.EndpointInstancePicker[C])
 	return able && p.Claim() == nil && p.host() == ""
 }
 
 // reconcileLoan sees to an endpoint that is the user's, or else the address of one instance. The
 // cluster keeps that instance for life, and lends it to one control-plane machine at a time. Only
 // the machine takes it on the back end.
-func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInstancePicker[C]) error {
+func (p *pass[C]) reconcileLoan(ctx context.Context, picker driver.EndpointInstancePicker[C]) error {
 	if loan := kinds.Loan(p.infra); loan != nil && p.host() != "" && p.host() != loan.InstanceAddress {
 		if err := p.dropLoan(ctx); err != nil {
 			return err
@@ -46,16 +46,16 @@ func (p *pass[C]) reconcileLoan(ctx context.Context, picker backend.EndpointInst
 
 	loan := p.infra.Binding().Claim
 	switch err := reservation.Instance(p.Pass, loan.ID).Restore(ctx, p.Pass); {
-	case backend.Is(err, backend.NotOurs) && p.host() == "":
+	case driver.Is(err, driver.NotOurs) && p.host() == "":
 		// Saving the object starts the pass that picks another.
 		return cmp.Or(p.dropLoan(ctx), err)
-	case backend.Is(err, backend.NotOurs):
-		return backend.Errorf(backend.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", loan.ID, err)
+	case driver.Is(err, driver.NotOurs):
+		return driver.Errorf(driver.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", loan.ID, err)
 	case err != nil:
 		return err
 	}
 	if seen, _ := p.Account.Instance(loan.ID); len(seen.Addresses) > 0 && !hasAddress(seen, loan.InstanceAddress) {
-		return backend.Errorf(backend.Misconfigured, "the endpoint is %s, but %s now has the address %s: have it given the old one back, or create the cluster anew",
+		return driver.Errorf(driver.Misconfigured, "the endpoint is %s, but %s now has the address %s: have it given the old one back, or create the cluster anew",
 			loan.InstanceAddress, loan.ID, seen.Addresses[0])
 	}
 	fresh := p.host() == ""
@@ -74,7 +74,7 @@ func loanWarning(loan *infrav1.ClusterClaim) string {
 		loan.InstanceAddress, loan.ID)
 }
 
-func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstancePicker[C]) error {
+func (p *pass[C]) pickLoan(ctx context.Context, picker driver.EndpointInstancePicker[C]) error {
 	if err := p.Limits.NoClaims; err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (p *pass[C]) pickLoan(ctx context.Context, picker backend.EndpointInstanceP
 		return err
 	}
 	instance, err := picker.PickEndpointInstance(ctx, p.request(), func(id string) bool { return held[id] })
-	if backend.Is(err, backend.Misconfigured) || backend.Is(err, backend.NoCapacity) {
+	if driver.Is(err, driver.Misconfigured) || driver.Is(err, driver.NoCapacity) {
 		return fmt.Errorf("choosing the endpoint's instance by %sTemplate %s, which can be replaced but not edited: %w", p.machineKind().Name, p.template.GetName(), err)
 	} else if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (p *pass[C]) recoverLoan(ctx context.Context) error {
 	return nil
 }
 
-func hasAddress(instance backend.Instance, address string) bool {
+func hasAddress(instance driver.Instance, address string) bool {
 	return slices.ContainsFunc(instance.Addresses, func(a netip.Addr) bool { return a.String() == address })
 }
 

@@ -15,15 +15,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Reconciler reconciles one cluster kind, whose driver takes settings of the type C.
 type Reconciler[C any] struct {
-	*lifecycle.Controller
+	*scope.Controller
 	Kind kinds.Kind[infrav1.Cluster]
 	// Settings is given a machine, such as the control plane will make, only for an EndpointInstancePicker.
 	Settings  func(infrav1.Cluster, infrav1.Machine) C
@@ -36,7 +36,7 @@ type Reconciler[C any] struct {
 
 // pass is one reconcile of one infrastructure cluster.
 type pass[C any] struct {
-	*lifecycle.Pass
+	*scope.Pass
 	reconciler *Reconciler[C]
 	infra      infrav1.Cluster
 	// template is nil unless an instance must be picked for the endpoint.
@@ -80,7 +80,7 @@ func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 
 // ownerOf ignores a Cluster that does not refer back, since owner references get copied too.
 func (r *Reconciler[C]) ownerOf(ctx context.Context, infra infrav1.Cluster) (*clusterv1.Cluster, error) {
-	owner, err := util.GetOwnerCluster(ctx, r.Client, lifecycle.OwnerMeta(infra))
+	owner, err := util.GetOwnerCluster(ctx, r.Client, scope.OwnerMeta(infra))
 	if owner == nil {
 		return nil, client.IgnoreNotFound(err)
 	}
@@ -104,8 +104,8 @@ func (p *pass[C]) provision(ctx context.Context) error {
 		return err
 	}
 	var domains []string
-	if driver, ok := p.Account.Connection().(backend.FailureDomainDriver[C]); ok {
-		if domains, err = driver.FailureDomains(ctx, p.settings()); err != nil {
+	if connection, ok := p.Account.Connection().(driver.FailureDomainDriver[C]); ok {
+		if domains, err = connection.FailureDomains(ctx, p.settings()); err != nil {
 			return &domainsError{err}
 		}
 	}

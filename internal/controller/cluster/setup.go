@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // SetupWithManager starts the controller.
@@ -24,7 +24,7 @@ func (r *Reconciler[C]) SetupWithManager(mgr ctrl.Manager, options controller.Op
 		WatchesRawSource(r.Source())
 	for _, kind := range r.Kinds.Machines {
 		watches = watches.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.concernedBy(kind.Name)), builder.WithPredicates(
-			lifecycle.Changed(func(before, after infrav1.Machine) bool {
+			scope.Changed(func(before, after infrav1.Machine) bool {
 				return memberOf(kind.Name, before) != memberOf(kind.Name, after)
 			})))
 	}
@@ -61,6 +61,6 @@ func (r *Reconciler[C]) concernedBy(kind string) handler.MapFunc {
 
 // isWorker asks the Machine, because one made by hand does not pass its labels on.
 func (r *Reconciler[C]) isWorker(ctx context.Context, machine client.Object) bool {
-	owner, _ := util.GetOwnerMachine(ctx, r.Client, lifecycle.OwnerMeta(machine))
+	owner, _ := util.GetOwnerMachine(ctx, r.Client, scope.OwnerMeta(machine))
 	return owner != nil && !util.IsControlPlaneMachine(owner)
 }

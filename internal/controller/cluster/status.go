@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // report derives the whole status. It is the only place that touches it.
@@ -76,7 +76,7 @@ func (p *pass[C]) reportReady(err error) {
 
 	switch {
 	case p.Deleting() && !waiting:
-		p.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+lifecycle.AbandonRemedy)
+		p.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+scope.AbandonRemedy)
 	case p.Deleting() && err != nil:
 		p.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
 	case p.Deleting():

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 const hostRemedy = "set spec.controlPlaneEndpoint.host"
@@ -46,13 +46,13 @@ func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (st
 	ref := p.Cluster.Spec.ControlPlaneRef
 	switch {
 	case !ref.IsDefined() && p.Cluster.Spec.Topology.IsDefined():
-		return "", backend.Errorf(backend.Misconfigured, "the Cluster has no control plane yet, whose machines say which instance can be the endpoint: wait for it, or %s", hostRemedy)
+		return "", driver.Errorf(driver.Misconfigured, "the Cluster has no control plane yet, whose machines say which instance can be the endpoint: wait for it, or %s", hostRemedy)
 	case !ref.IsDefined():
 		return p.Cluster.Name + "-control-plane", nil
 	}
 	mapping, err := p.Client.RESTMapper().RESTMapping(ref.GroupKind())
 	if meta.IsNoMatchError(err) {
-		return "", backend.Errorf(backend.Misconfigured, "the management cluster does not serve the control plane's kind %s: install its provider", ref.Kind)
+		return "", driver.Errorf(driver.Misconfigured, "the management cluster does not serve the control plane's kind %s: install its provider", ref.Kind)
 	} else if err != nil {
 		return "", err
 	}
@@ -67,15 +67,15 @@ func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (st
 			return template["name"], nil
 		}
 	}
-	return "", backend.Errorf(backend.Misconfigured, "%s %s names no %s, so no instance's address can be the endpoint: %s", ref.Kind, ref.Name, kind, hostRemedy)
+	return "", driver.Errorf(driver.Misconfigured, "%s %s names no %s, so no instance's address can be the endpoint: %s", ref.Kind, ref.Name, kind, hostRemedy)
 }
 
 func (p *pass[C]) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
 	switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.infra.GetNamespace(), Name: name}, into); {
 	case apierrors.IsNotFound(err):
-		return backend.Errorf(backend.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)
+		return driver.Errorf(driver.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)
 	case apierrors.IsForbidden(err):
-		return backend.Errorf(backend.Misconfigured, "the manager may not read %s %s, which says what instance can be the endpoint: give it that right, or %s", kind, name, hostRemedy)
+		return driver.Errorf(driver.Misconfigured, "the manager may not read %s %s, which says what instance can be the endpoint: give it that right, or %s", kind, name, hostRemedy)
 	default:
 		return err
 	}

@@ -25,7 +25,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 const (
@@ -95,7 +95,7 @@ func (r *Reconciler) serve(ctx context.Context, cluster *clusterv1.Cluster) (tim
 	}
 	policy, invalid := policyOf(cluster)
 	if invalid != nil {
-		lifecycle.Event(ctx, r.Events, cluster, corev1.EventTypeWarning, "InvalidAnnotation", "For kubelets' certificates, %v", invalid)
+		scope.Event(ctx, r.Events, cluster, corev1.EventTypeWarning, "InvalidAnnotation", "For kubelets' certificates, %v", invalid)
 	}
 	if !policy.enabled {
 		return 0, nil
@@ -169,7 +169,7 @@ func (r *Reconciler) carryOut(ctx context.Context, workload client.Client, j jud
 		if len(j.members) == 1 {
 			about = j.members[0].machine
 		}
-		lifecycle.Event(ctx, r.Events, about, eventType, reason, "The request %s for the serving certificate of Node %.253q %s", csr.Name, node, what)
+		scope.Event(ctx, r.Events, about, eventType, reason, "The request %s for the serving certificate of Node %.253q %s", csr.Name, node, what)
 	}
 	if j.decision == wait {
 		// A condition would keep Kubernetes from ever clearing the request away.

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 const name = "kubelet-certificates"
@@ -41,12 +41,12 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, clusters clustercache.Cl
 		For(&clusterv1.Cluster{}, builder.WithPredicates(
 			predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, predicate.LabelChangedPredicate{}))).
 		Watches(&clusterv1.Machine{}, toCluster, builder.WithPredicates(
-			lifecycle.Changed(func(before, after *clusterv1.Machine) bool { return before.Status.NodeRef != after.Status.NodeRef }))).
+			scope.Changed(func(before, after *clusterv1.Machine) bool { return before.Status.NodeRef != after.Status.NodeRef }))).
 		WatchesRawSource(clusters.GetClusterSource(name, func(_ context.Context, cluster client.Object) []ctrl.Request {
 			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(cluster)}}
 		}))
 	for _, kind := range r.Machines {
-		watches = watches.Watches(kind.New(), toCluster, builder.WithPredicates(lifecycle.Changed(func(before, after infrav1.Machine) bool {
+		watches = watches.Watches(kind.New(), toCluster, builder.WithPredicates(scope.Changed(func(before, after infrav1.Machine) bool {
 			return !reflect.DeepEqual(addressesOf(before), addressesOf(after)) || !reflect.DeepEqual(before.GetLabels(), after.GetLabels()) ||
 				before.SharedStatus().Phase != after.SharedStatus().Phase
 		})))

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Kind is one kind of machine, cluster, template or remediation.
@@ -92,8 +92,8 @@ func Unseen(machine infrav1.Machine) bool {
 func Holder(object client.Object) string { return client.ObjectKeyFromObject(object).String() }
 
 // Mark is computed from the object's present name, never from the one in its claim.
-func Mark(object client.Object, token string) backend.Mark {
-	return backend.NewMark(token, object.GetNamespace(), object.GetName())
+func Mark(object client.Object, token string) driver.Mark {
+	return driver.NewMark(token, object.GetNamespace(), object.GetName())
 }
 
 // OwnClaim returns the object's claim, unless it came along in a copy of another object.

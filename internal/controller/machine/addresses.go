@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
-func (p *pass[S]) addressNeeds(host string) ([]backend.AddressNeed, error) {
-	if consumer, ok := p.Account.Connection().(backend.AddressConsumer[S]); ok {
+func (p *pass[S]) addressNeeds(host string) ([]driver.AddressNeed, error) {
+	if consumer, ok := p.Account.Connection().(driver.AddressConsumer[S]); ok {
 		return consumer.AddressNeeds(p.settings(), host)
 	}
 	return nil, nil
@@ -32,8 +32,8 @@ func (p *pass[S]) awaitAddresses(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if !slices.EqualFunc(needs, claim.Addresses, func(need backend.AddressNeed, held infrav1.ClaimedAddress) bool { return need.Slot == held.Slot }) {
-		return outcome{}, p.refused(ctx, backend.Errorf(backend.NotOurs, "the claim is for other addresses"))
+	if !slices.EqualFunc(needs, claim.Addresses, func(need driver.AddressNeed, held infrav1.ClaimedAddress) bool { return need.Slot == held.Slot }) {
+		return outcome{}, p.refused(ctx, driver.Errorf(driver.NotOurs, "the claim is for other addresses"))
 	}
 	awaited, err := p.reconciler.Addresses.AskPools(ctx, p.Pass, needs)
 	if awaited == "" || err != nil {
@@ -47,8 +47,8 @@ const connectTime = time.Minute
 
 // nodeAddresses returns what the cluster's Nodes report, if it can be asked. After an old backup is
 // restored, only they know of the machines that came later.
-func (p *pass[S]) nodeAddresses(ctx context.Context, needs []backend.AddressNeed) ([]string, error) {
-	if !slices.ContainsFunc(needs, func(need backend.AddressNeed) bool { return need.Range != nil }) {
+func (p *pass[S]) nodeAddresses(ctx context.Context, needs []driver.AddressNeed) ([]string, error) {
+	if !slices.ContainsFunc(needs, func(need driver.AddressNeed) bool { return need.Range != nil }) {
 		return nil, nil
 	}
 	var nodes corev1.NodeList

@@ -8,10 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // adopting is true for a machine that came with a provider ID, until its instance bears its mark.
@@ -30,7 +30,7 @@ func (p *pass[S]) adoptToDelete(ctx context.Context) (outcome, error) {
 	result, err := p.tryAdoption(ctx)
 	switch result.reason {
 	case infrav1.WaitingForAdoptionReason:
-		return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletionBlockedReason, message: result.message + lifecycle.AbandonRemedy}, err
+		return outcome{phase: infrav1.MachineReleasing, reason: infrav1.DeletionBlockedReason, message: result.message + scope.AbandonRemedy}, err
 	case infrav1.AdoptionRefusedReason:
 		p.Event(ctx, corev1.EventTypeWarning, infrav1.AdoptionRefusedReason, "%s. It is left as it is", result.message)
 	}
@@ -59,7 +59,7 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 	if p.Limits.NoAdoption != nil && p.claimedID() == "" {
 		return refuse("%v", p.Limits.NoAdoption)
 	}
-	driver, err := p.driver()
+	connection, err := p.driver()
 	if err != nil {
 		return outcome{}, err
 	}
@@ -68,7 +68,7 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 		claim = *p.Claim()
 	}
 	claim.ID = id
-	step, err := driver.Adopt(ctx, p.requestFor(infrav1.MachineClaim{Claim: claim}))
+	step, err := connection.Adopt(ctx, p.requestFor(infrav1.MachineClaim{Claim: claim}))
 	if err != nil {
 		return outcome{}, err
 	}
@@ -108,14 +108,14 @@ func (p *pass[S]) tryAdoption(ctx context.Context) (outcome, error) {
 	return outcome{}, p.mark(ctx, claim, step)
 }
 
-func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step backend.Step) error {
+func (p *pass[S]) mark(ctx context.Context, claim infrav1.Claim, step driver.Step) error {
 	if p.claimedID() == "" {
 		if err := p.Record(ctx, func() { p.machine.Binding().Claim = &infrav1.MachineClaim{Claim: claim, Adopting: true} }); err != nil {
 			return err
 		}
 		p.Follow(claim.ID)
 	}
-	if err := p.follow(ctx, step, func(*backend.Call[backend.Step]) error { return p.lock(ctx) }); err != nil {
+	if err := p.follow(ctx, step, func(*driver.Call[driver.Step]) error { return p.lock(ctx) }); err != nil {
 		return err
 	}
 	if p.waiting {

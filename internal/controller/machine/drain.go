@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // endDrainOfDeadNode lets the deletion of a dead Machine go on. Kubernetes deletes a silent Node's
@@ -18,7 +18,7 @@ import (
 // of them would hold up the drain for good. Silence alone does not make a Machine dead.
 func (p *pass[S]) endDrainOfDeadNode(ctx context.Context, seen outcome) error {
 	owner := p.owner
-	dead := seen.phase == infrav1.MachineLost || lifecycle.Unhealthy(owner)
+	dead := seen.phase == infrav1.MachineLost || scope.Unhealthy(owner)
 	if !dead || owner.DeletionTimestamp.IsZero() || metav1.HasAnnotation(owner.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) || !p.nodeIsSilent(ctx) {
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
@@ -31,7 +31,7 @@ const (
 // awaitFreeNodeName returns the zero outcome once no Node is in the way of a hollow one, which
 // would otherwise get that Node's identity and overwrite its status.
 func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
-	name, node := backend.Hostname(p.machine.GetName()), &corev1.Node{}
+	name, node := driver.Hostname(p.machine.GetName()), &corev1.Node{}
 	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
@@ -58,7 +58,7 @@ func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
 var awaitingWorkload = outcome{phase: infrav1.MachinePending, reason: infrav1.WorkloadClusterUnreachableReason, message: "Waiting for the workload cluster's API server"}
 
 // nodeIdentity signs a kubelet's client certificate for the machine's Node, with the cluster's CA.
-func (p *pass[S]) nodeIdentity(ctx context.Context) (backend.NodeIdentity, error) {
+func (p *pass[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error) {
 	identity, err := p.workloadServer(ctx)
 	if err != nil {
 		return identity, err
@@ -69,7 +69,7 @@ func (p *pass[S]) nodeIdentity(ctx context.Context) (backend.NodeIdentity, error
 	}
 	ca, err := tls.X509KeyPair(stored.Data[secret.TLSCrtDataName], stored.Data[secret.TLSKeyDataName])
 	if err != nil {
-		return identity, backend.Errorf(backend.Misconfigured,
+		return identity, driver.Errorf(driver.Misconfigured,
 			"Secret %s lacks a matching %s and %s, and a hollow node's certificate must be signed with the cluster's CA: put its key there",
 			client.ObjectKeyFromObject(stored), secret.TLSCrtDataName, secret.TLSKeyDataName)
 	}
@@ -80,12 +80,12 @@ func (p *pass[S]) nodeIdentity(ctx context.Context) (backend.NodeIdentity, error
 	identity.Expires = time.Now().Add(nodeCertificateLife).Truncate(time.Second)
 	// Without a serial number, it gets a random one.
 	signed, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:   pkix.Name{CommonName: "system:node:" + backend.Hostname(p.machine.GetName()), Organization: []string{"system:nodes"}},
+		Subject:   pkix.Name{CommonName: "system:node:" + driver.Hostname(p.machine.GetName()), Organization: []string{"system:nodes"}},
 		NotBefore: time.Now().Add(-clockSkew), NotAfter: identity.Expires,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, ca.Leaf, key.Public(), ca.PrivateKey)
 	if err != nil {
-		return identity, backend.Errorf(backend.Misconfigured, "the CA in Secret %s cannot sign a node's certificate: %w", client.ObjectKeyFromObject(stored), err)
+		return identity, driver.Errorf(driver.Misconfigured, "the CA in Secret %s cannot sign a node's certificate: %w", client.ObjectKeyFromObject(stored), err)
 	}
 	if identity.Certificate, err = certutil.EncodeCertificates(&x509.Certificate{Raw: signed}); err != nil {
 		return identity, err
@@ -95,17 +95,17 @@ func (p *pass[S]) nodeIdentity(ctx context.Context) (backend.NodeIdentity, error
 }
 
 // workloadServer takes only the server and its CA from the cluster's kubeconfig.
-func (p *pass[S]) workloadServer(ctx context.Context) (backend.NodeIdentity, error) {
+func (p *pass[S]) workloadServer(ctx context.Context) (driver.NodeIdentity, error) {
 	stored, err := p.clusterSecret(ctx, secret.Kubeconfig)
 	if err != nil {
-		return backend.NodeIdentity{}, err
+		return driver.NodeIdentity{}, err
 	}
 	if config, err := tenantconfig.Parse(stored.Data[secret.KubeconfigDataName]); err == nil && config.Contexts[config.CurrentContext] != nil {
 		if server := config.Clusters[config.Contexts[config.CurrentContext].Cluster]; server != nil {
-			return backend.NodeIdentity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
+			return driver.NodeIdentity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
 		}
 	}
-	return backend.NodeIdentity{}, backend.Errorf(backend.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
+	return driver.NodeIdentity{}, driver.Errorf(driver.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
 }
 
 func (p *pass[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
@@ -113,9 +113,9 @@ func (p *pass[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*c
 	stored, err := secret.Get(ctx, p.Live, key, purpose)
 	switch name := key.Namespace + "/" + secret.Name(key.Name, purpose); {
 	case apierrors.IsNotFound(err):
-		return nil, backend.Errorf(backend.Misconfigured, "Secret %s does not exist, and a hollow node needs it to join: wait for the control plane, or create it", name)
+		return nil, driver.Errorf(driver.Misconfigured, "Secret %s does not exist, and a hollow node needs it to join: wait for the control plane, or create it", name)
 	case err != nil:
-		return nil, backend.Errorf(backend.Transient, "reading Secret %s: %w", name, err)
+		return nil, driver.Errorf(driver.Transient, "reading Secret %s: %w", name, err)
 	}
 	return stored, nil
 }

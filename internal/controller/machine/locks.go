@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/claims/reservation"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/reservation"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // loan returns the cluster's claim on an instance that this machine may borrow, or nil.
@@ -36,7 +36,7 @@ func (p *pass[S]) lock(ctx context.Context) error {
 			return err
 		}
 		if err := p.instanceLock().Take(ctx, p.Pass); err != nil {
-			if backend.Is(err, backend.NotOurs) {
+			if driver.Is(err, driver.NotOurs) {
 				p.reconciler.recent.addLost(p.claimedID())
 			}
 			return err
@@ -48,7 +48,7 @@ func (p *pass[S]) lock(ctx context.Context) error {
 // restoreLocks makes a finished machine's reservations again.
 func (p *pass[S]) restoreLocks(ctx context.Context) error {
 	if p.Backend.ReservesInstances {
-		if err := p.instanceLock().Restore(ctx, p.Pass); backend.Is(err, backend.NotOurs) {
+		if err := p.instanceLock().Restore(ctx, p.Pass); driver.Is(err, driver.NotOurs) {
 			p.Event(ctx, corev1.EventTypeWarning, "InstanceShared", "This machine holds an instance, but %v: if that object is gone, delete its NodeyardReservation", err)
 		} else if err != nil {
 			return err

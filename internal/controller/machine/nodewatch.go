@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // nodeIndex has all by which a machine's Node may be known, so that a Node's event does not read every machine.
@@ -65,7 +65,7 @@ func (w *watchedWorkloads[S]) Client(ctx context.Context, cluster client.ObjectK
 		Name: w.reconciler.Kind.Name + "-nodes", Watcher: w.controller, Kind: &corev1.Node{},
 		EventHandler: handler.EnqueueRequestsFromMapFunc(toMachines),
 		// Heartbeats change the status all the time, and are of no interest here.
-		Predicates: []predicate.Predicate{lifecycle.Changed(func(before, after *corev1.Node) bool {
+		Predicates: []predicate.Predicate{scope.Changed(func(before, after *corev1.Node) bool {
 			return !reflect.DeepEqual(before.Spec, after.Spec) || !reflect.DeepEqual(before.Labels, after.Labels) ||
 				!reflect.DeepEqual(before.Status.Addresses, after.Status.Addresses)
 		})},

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 //nolint:forbidigo // The fake client needs a real kind, and any will do.
@@ -29,7 +29,7 @@ func TestANodeWakesTheMachinesThatItMayBelongTo(t *testing.T) {
 	}
 	kube := fake.NewClientBuilder().WithScheme(scheme).WithIndex(&infrav1.MaasMachine{}, nodeIndex, nodeKeysOfMachine).WithObjects(
 		newMachine("a", "ours", "Host-A", "192.0.2.1"), newMachine("b", "ours", "host-b", "192.0.2.2"), newMachine("c", "other", "host-a", "192.0.2.2")).Build()
-	r := &Reconciler[struct{}]{Controller: lifecycle.NewController(lifecycle.Environment{Client: kube})}
+	r := &Reconciler[struct{}]{Controller: scope.NewController(scope.Environment{Client: kube})}
 	r.Kind.NewList = func() client.ObjectList { return &infrav1.MaasMachineList{} }
 
 	for _, c := range []struct {

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 const replaceRemedy = "delete the Machine, or let a MachineHealthCheck replace it"
@@ -45,11 +45,11 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 	instance := *p.instance
 	lost := outcome{phase: infrav1.MachineLost, reason: infrav1.MachineLostReason}
 	switch {
-	case instance.Phase == backend.Absent:
+	case instance.Phase == driver.Absent:
 		lost.reason = infrav1.MachineNotFoundReason
 		lost.message = fmt.Sprintf("%s no longer exists on %s: %s", instance.ID, p.Server(), replaceRemedy)
 		return lost, nil
-	case !p.ours(instance), instance.Phase == backend.Releasing:
+	case !p.ours(instance), instance.Phase == driver.Releasing:
 		lost.message = fmt.Sprintf("%s was released or taken by someone else: %s", instance.ID, replaceRemedy)
 		// As after an old backup is restored.
 		if !p.ours(instance) && instance.Mark != "" && instance.ProviderID == p.machine.Binding().ProviderID {
@@ -63,8 +63,8 @@ func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
 
 // turnsIll is true if a list, which may be stale, would end a machine's being Ready. A hollow node's
 // keeper reads for itself.
-func (p *pass[S]) turnsIll(listed backend.Instance) bool {
-	ill := listed.Phase != backend.Running || listed.Power == backend.PowerOff
+func (p *pass[S]) turnsIll(listed driver.Instance) bool {
+	ill := listed.Phase != driver.Running || listed.Power == driver.PowerOff
 	return ill && !p.Backend.Hollow && !p.Account.Confirmed(listed.ID)
 }
 
@@ -83,7 +83,7 @@ func (p *pass[S]) running(ctx context.Context) (outcome, error) {
 
 // keepPower lets a driver start or stop an instance that nothing else keeps running.
 func (p *pass[S]) keepPower(ctx context.Context) error {
-	keeper, able := p.Account.Connection().(backend.PowerKeeper[S])
+	keeper, able := p.Account.Connection().(driver.PowerKeeper[S])
 	if !able {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (p *pass[S]) keepPower(ctx context.Context) error {
 
 // removeBootstrapData waits for the Node: only that shows that the data has been read.
 func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
-	remover, able := p.Account.Connection().(backend.BootstrapRemover[S])
+	remover, able := p.Account.Connection().(driver.BootstrapRemover[S])
 	joined := p.node != nil && (p.node.reason == infrav1.NodeJoinedReason || p.node.reason == infrav1.NodeUninitializedReason)
 	if !able || !joined || p.claim().BootstrapMedium == "" {
 		return nil
@@ -130,15 +130,15 @@ func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
 
 func (p *pass[S]) health() outcome {
 	switch instance := *p.instance; {
-	case instance.Phase != backend.Running:
+	case instance.Phase != driver.Running:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachineNotRunningReason,
 			message: describe(instance) + ". Return it to service, " + replaceRemedy}
-	case instance.Power == backend.PowerOff && p.claim().Reboot.UnderWay():
+	case instance.Power == driver.PowerOff && p.claim().Reboot.UnderWay():
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason, message: name(instance) + " is being rebooted"}
-	case instance.Power == backend.PowerOff && p.Backend.Hollow:
+	case instance.Power == driver.PowerOff && p.Backend.Hollow:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
 			message: name(instance) + " is stopped. Unless its settings ask for that, it is about to be started again"}
-	case instance.Power == backend.PowerOff:
+	case instance.Power == driver.PowerOff:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
 			message: fmt.Sprintf("%s is powered off: power it on, %s", name(instance), replaceRemedy)}
 	default:

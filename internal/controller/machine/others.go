@@ -10,13 +10,13 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // holding is one machine's hold on an ID.
 type holding struct {
-	backend.Peer
+	driver.Peer
 	holder string
 	// server is empty for a machine that has only a provider ID.
 	server  string
@@ -38,8 +38,8 @@ func groupOf(machine infrav1.Machine) group {
 
 func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 	return holding{
-		Peer: backend.Peer{
-			Choice:   backend.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
+		Peer: driver.Peer{
+			Choice:   driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
 			Finished: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
 		},
 		holder: kinds.Holder(machine), server: claim.Server, group: groupOf(machine), leaving: !machine.GetDeletionTimestamp().IsZero(),
@@ -48,7 +48,7 @@ func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 
 // competesWith reports whether a holding is another machine's, and may be on this machine's server.
 func (p *pass[S]) competesWith(h holding) bool {
-	return h.holder != kinds.Holder(p.machine) && (!p.Backend.LocalIDs || h.server == "" || backend.SameServer(h.server, p.Server()))
+	return h.holder != kinds.Holder(p.machine) && (!p.Backend.LocalIDs || h.server == "" || driver.SameServer(h.server, p.Server()))
 }
 
 // otherClaims returns, by ID, what other machines hold in any namespace. A provider ID counts too:
@@ -110,7 +110,7 @@ func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
 
 // addLost keeps an ID from being picked again before the cache shows who won it.
 func (r *recentPicks) addLost(id string) {
-	r.add(holding{Peer: backend.Peer{Choice: backend.Choice{ID: id}}, holder: "another"}, func(holding) bool { return false })
+	r.add(holding{Peer: driver.Peer{Choice: driver.Choice{ID: id}}, holder: "another"}, func(holding) bool { return false })
 }
 
 func (r *recentPicks) remove(id, holder string) {

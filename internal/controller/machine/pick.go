@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/reservation"
+	"github.com/nodeyard/nodeyard/internal/claims/reservation"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // pick chooses an instance and its addresses, and records the claim on them.
@@ -23,7 +23,7 @@ func (p *pass[S]) pick(ctx context.Context) error {
 	if err := p.requireNoStray(ctx); err != nil {
 		return err
 	}
-	driver, err := p.driver()
+	connection, err := p.driver()
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (p *pass[S]) pick(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.Account.PickAlone(ctx, func() error { return p.choose(ctx, driver, &claim) }); err != nil {
+	if err := p.Account.PickAlone(ctx, func() error { return p.choose(ctx, connection, &claim) }); err != nil {
 		return err
 	}
 	if err := p.record(ctx, claim); err != nil {
@@ -50,7 +50,7 @@ func (p *pass[S]) pick(ctx context.Context) error {
 }
 
 // choose completes a new claim with the driver's choice.
-func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], claim *infrav1.MachineClaim) error {
+func (p *pass[S]) choose(ctx context.Context, connection driver.MachineDriver[S], claim *infrav1.MachineClaim) error {
 	// A machine of another account on the same server may have been quicker.
 	for claim.ID == "" || !p.reconciler.recent.add(holdingOf(p.machine, claim), p.competesWith) {
 		claim.ID = ""
@@ -62,10 +62,10 @@ func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], c
 		untried.Hold = func(id string) bool {
 			return others.Hold(id) || slices.ContainsFunc(claim.FailedAttempts, func(a infrav1.FailedAttempt) bool { return a.ID == id })
 		}
-		choice, err := driver.Pick(ctx, p.requestFor(*claim), untried)
+		choice, err := connection.Pick(ctx, p.requestFor(*claim), untried)
 		// What has failed is tried again if nothing else fits, as when the spec names it.
-		if backend.Is(err, backend.NoCapacity) && len(claim.FailedAttempts) > 0 {
-			choice, err = driver.Pick(ctx, p.requestFor(*claim), others)
+		if driver.Is(err, driver.NoCapacity) && len(claim.FailedAttempts) > 0 {
+			choice, err = connection.Pick(ctx, p.requestFor(*claim), others)
 		}
 		if err != nil {
 			return err
@@ -75,10 +75,10 @@ func (p *pass[S]) choose(ctx context.Context, driver backend.MachineDriver[S], c
 	return nil
 }
 
-func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (backend.Others, error) {
+func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Others, error) {
 	holdings, err := p.otherClaims(ctx)
 	if err != nil {
-		return backend.Others{}, err
+		return driver.Others{}, err
 	}
 	for _, picked := range p.reconciler.recent.list() {
 		if _, stored := holdings[picked.ID]; !stored && p.competesWith(picked) {
@@ -87,9 +87,9 @@ func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (b
 	}
 	reserved, err := p.reservedInstances(ctx)
 	if err != nil {
-		return backend.Others{}, err
+		return driver.Others{}, err
 	}
-	others := backend.Others{Hold: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
+	others := driver.Others{Hold: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
 	if loan := p.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
 		others.Endpoint = loan.ID
 	}

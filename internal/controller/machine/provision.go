@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // provision moves a machine without a provider ID toward one. Each stage returns the zero outcome
@@ -69,10 +69,10 @@ func (p *pass[S]) prerequisites() outcome {
 
 // advance takes and provisions the claimed instance, as far as can be done without waiting.
 func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
-	if p.listedIn(backend.Provisioning) {
+	if p.listedIn(driver.Provisioning) {
 		return p.progress(), nil
 	}
-	driver, err := p.driver()
+	connection, err := p.driver()
 	if err != nil {
 		return outcome{}, err
 	}
@@ -80,7 +80,7 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		return waiting, err
 	}
 	taking := false
-	err = p.pursue(ctx, driver.Provision, func(call *backend.Call[backend.Step]) error {
+	err = p.pursue(ctx, connection.Provision, func(call *driver.Call[driver.Step]) error {
 		if taking, p.started = call.Takes, true; !taking {
 			return nil
 		}
@@ -94,9 +94,9 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 		return p.lock(ctx)
 	})
 	switch {
-	case backend.Is(err, backend.InstanceFailed):
+	case driver.Is(err, driver.InstanceFailed):
 		return outcome{}, p.fail(ctx, err.Error())
-	case backend.Is(err, backend.NotOurs), taking && backend.Is(err, backend.Misconfigured):
+	case driver.Is(err, driver.NotOurs), taking && driver.Is(err, driver.Misconfigured):
 		return outcome{}, p.refused(ctx, err)
 	case err != nil:
 		return outcome{}, err
@@ -111,11 +111,11 @@ func (p *pass[S]) advance(ctx context.Context) (outcome, error) {
 	}
 
 	switch p.instance.Phase {
-	case backend.Running:
+	case driver.Running:
 		return p.finish(ctx)
-	case backend.Failed:
+	case driver.Failed:
 		return outcome{}, p.fail(ctx, p.instance.Detail)
-	case backend.Releasing, backend.Quarantined:
+	case driver.Releasing, driver.Quarantined:
 		return outcome{}, p.fail(ctx, fmt.Sprintf("someone else put it into the state %q", p.instance.State))
 	default:
 		return p.progress(), nil
@@ -159,7 +159,7 @@ func (p *pass[S]) refused(ctx context.Context, refusal error) error {
 			return err
 		}
 	}
-	if backend.Is(refusal, backend.NotOurs) {
+	if driver.Is(refusal, driver.NotOurs) {
 		return nil
 	}
 	return refusal
@@ -202,7 +202,7 @@ func (p *pass[S]) fail(ctx context.Context, reason string) error {
 		reason = "the back end gave no reason"
 	}
 	p.claim().Final = p.instance != nil && p.instance.MayStart
-	p.claim().Failure = lifecycle.Truncate(reason, lifecycle.MaxFailureBytes)
+	p.claim().Failure = scope.Truncate(reason, scope.MaxFailureBytes)
 	if err := p.Save(ctx); err != nil {
 		return err
 	}
@@ -225,7 +225,7 @@ func (p *pass[S]) discard(ctx context.Context) (outcome, error) {
 		waiting.phase = infrav1.MachineFailed
 		waiting.message = "It could still start and join the cluster, so no other is tried: " + replaceRemedy
 		return waiting, nil
-	case p.ours(*p.instance) && p.instance.Power != backend.PowerOff && !p.instance.CannotStart:
+	case p.ours(*p.instance) && p.instance.Power != driver.PowerOff && !p.instance.CannotStart:
 		waiting.message = describe(*p.instance) + ". It could still join the cluster, so no other is tried until the back end shows it powered off"
 		return waiting, nil
 	}

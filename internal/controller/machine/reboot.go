@@ -10,16 +10,16 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/healthcheck"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 var errCalledOff = errors.New("the reboot is no longer wanted")
 
 // rebootWanted does not take the record's word alone, which may come from an old backup.
 func (p *pass[S]) rebootWanted() bool {
-	return p.claim().Reboot.Failure == "" && lifecycle.Unhealthy(p.owner) && !p.held
+	return p.claim().Reboot.Failure == "" && scope.Unhealthy(p.owner) && !p.held
 }
 
 // requireRebootWanted comes before each try to cut the power, and so reads the health checks past the cache.
@@ -51,7 +51,7 @@ func (p *pass[S]) dropUnwantedReboot() {
 
 // noteRebootFailing is given the error with which the pass ends.
 func (p *pass[S]) noteRebootFailing(err error) {
-	_, fromBackend := errors.AsType[*backend.Error](err)
+	_, fromBackend := errors.AsType[*driver.Error](err)
 	switch r := p.claim().Reboot; {
 	case !r.UnderWay() || !fromBackend:
 	// What looked like the instance's failure may have been the start of this outage.
@@ -93,7 +93,7 @@ func (p *pass[S]) nextStage(ctx context.Context, r *infrav1.Reboot) (infrav1.Reb
 }
 
 func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
-	off, err := p.switchPower(ctx, backend.PowerOff, func(call *backend.Call[backend.Step]) error {
+	off, err := p.switchPower(ctx, driver.PowerOff, func(call *driver.Call[driver.Step]) error {
 		if err := p.requireRebootWanted(ctx); err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.Rebo
 		}
 		return p.requireCurrentFor(ctx)(call)
 	})
-	if errors.Is(err, errCalledOff) || backend.Is(err, backend.InstanceFailed) {
+	if errors.Is(err, errCalledOff) || driver.Is(err, driver.InstanceFailed) {
 		if r.Stage == infrav1.RebootRequested {
 			return infrav1.RebootDone, nil
 		}
@@ -122,11 +122,11 @@ func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.Rebo
 // stayFenced ends the stage if someone has powered the machine on.
 func (p *pass[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
 	p.RequeueWithin(time.Until(r.Deadline()))
-	if p.instance.Power != backend.PowerOn {
+	if p.instance.Power != driver.PowerOn {
 		return r.Stage, nil
 	}
 	// A list may be stale.
-	if err := p.read(ctx); err != nil || p.instance.Power != backend.PowerOn {
+	if err := p.read(ctx); err != nil || p.instance.Power != driver.PowerOn {
 		return r.Stage, err
 	}
 	return infrav1.RebootPoweringOn, nil
@@ -134,11 +134,11 @@ func (p *pass[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.Re
 
 func (p *pass[S]) powerOn(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
 	// Its keeper starts it, unless its settings say that it is to be unhealthy.
-	if _, kept := p.Account.Connection().(backend.PowerKeeper[S]); kept {
+	if _, kept := p.Account.Connection().(driver.PowerKeeper[S]); kept {
 		return infrav1.RebootDone, nil
 	}
-	on, err := p.switchPower(ctx, backend.PowerOn, p.requireCurrentFor(ctx))
-	if on || backend.Is(err, backend.InstanceFailed) {
+	on, err := p.switchPower(ctx, driver.PowerOn, p.requireCurrentFor(ctx))
+	if on || driver.Is(err, driver.InstanceFailed) {
 		return infrav1.RebootDone, p.RequireSettled()
 	}
 	return r.Stage, err
@@ -146,7 +146,7 @@ func (p *pass[S]) powerOn(ctx context.Context, r *infrav1.Reboot) (infrav1.Reboo
 
 // requireCurrentFor guards the calls that are not recorded, and so could come from a stale object.
 func (p *pass[S]) requireCurrentFor(ctx context.Context) veto {
-	return func(call *backend.Call[backend.Step]) error {
+	return func(call *driver.Call[driver.Step]) error {
 		if call.Repeatable {
 			return p.RequireCurrent(ctx)
 		}
@@ -156,29 +156,29 @@ func (p *pass[S]) requireCurrentFor(ctx context.Context) veto {
 
 // switchPower reports whether a fresh read shows that power state, with no call in flight. Its error
 // is InstanceFailed, and goes into the record, if the instance cannot be rebooted at all.
-func (p *pass[S]) switchPower(ctx context.Context, want backend.Power, allow veto) (bool, error) {
-	driver, err := p.driver()
+func (p *pass[S]) switchPower(ctx context.Context, want driver.Power, allow veto) (bool, error) {
+	connection, err := p.driver()
 	if err != nil {
 		return false, err
 	}
 	before := p.instance
-	err = p.pursue(ctx, func(ctx context.Context, m backend.Machine[S]) (backend.Step, error) {
-		return driver.Power(ctx, m, want)
+	err = p.pursue(ctx, func(ctx context.Context, m driver.Machine[S]) (driver.Step, error) {
+		return connection.Power(ctx, m, want)
 	}, allow)
 	switch instance := *p.instance; {
 	case p.waiting, err != nil:
 		// Such a step does not show the whole instance.
 		p.instance = before
 	case !p.ours(instance):
-		p.instance, err = before, backend.Errorf(backend.InstanceFailed, "%s is no longer this machine's", instance.ID)
-	case instance.Power != want, instance.Phase != backend.Running && !p.Backend.Hollow:
-		err = backend.Errorf(backend.InstanceFailed, "%s, in which state it is not rebooted", describe(instance))
+		p.instance, err = before, driver.Errorf(driver.InstanceFailed, "%s is no longer this machine's", instance.ID)
+	case instance.Power != want, instance.Phase != driver.Running && !p.Backend.Hollow:
+		err = driver.Errorf(driver.InstanceFailed, "%s, in which state it is not rebooted", describe(instance))
 	default:
 		err = p.RequireSettled()
 		return err == nil, err
 	}
-	if backend.Is(err, backend.InstanceFailed) {
-		p.claim().Reboot.Failure = lifecycle.Truncate(err.Error(), lifecycle.MaxFailureBytes)
+	if driver.Is(err, driver.InstanceFailed) {
+		p.claim().Reboot.Failure = scope.Truncate(err.Error(), scope.MaxFailureBytes)
 	}
 	return false, err
 }

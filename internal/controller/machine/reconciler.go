@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/address"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Workloads gives access to the Nodes of workload clusters.
@@ -33,7 +33,7 @@ type Workloads interface {
 
 // Reconciler reconciles one machine kind, whose driver takes settings of the type S.
 type Reconciler[S any] struct {
-	*lifecycle.Controller
+	*scope.Controller
 	Kind kinds.Kind[infrav1.Machine]
 	// Settings is given the infrastructure cluster only if that is of the machine's back end.
 	Settings  func(infrav1.Machine, infrav1.Cluster) S
@@ -52,7 +52,7 @@ type Reconciler[S any] struct {
 
 // pass is one reconcile of one machine.
 type pass[S any] struct {
-	*lifecycle.Pass
+	*scope.Pass
 	reconciler *Reconciler[S]
 	machine    infrav1.Machine
 	// owner and infraCluster are nil if they do not exist. infraCluster is also nil if the cluster's
@@ -63,7 +63,7 @@ type pass[S any] struct {
 	inherits bool
 
 	// instance is the latest sight of the claimed instance in this pass, or nil.
-	instance      *backend.Instance
+	instance      *driver.Instance
 	bootstrapData []byte
 	// surveyed is true once a fresh survey has shown no stray instance.
 	surveyed bool
@@ -76,7 +76,7 @@ type pass[S any] struct {
 	// detaching is true if the release waits for the control-plane endpoint.
 	detaching bool
 	node      *nodeReport
-	sight     backend.NodeSight
+	sight     driver.NodeSight
 	// staticNode is the existing Node for which the machine stands, if this pass saw it.
 	staticNode *corev1.Node
 }
@@ -135,7 +135,7 @@ func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*pass[
 
 // ownerOf ignores a Machine that does not refer back, since owner references get copied too.
 func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*clusterv1.Machine, error) {
-	owner, err := util.GetOwnerMachine(ctx, r.Client, lifecycle.OwnerMeta(machine))
+	owner, err := util.GetOwnerMachine(ctx, r.Client, scope.OwnerMeta(machine))
 	if owner == nil {
 		return nil, client.IgnoreNotFound(err)
 	}
@@ -205,19 +205,19 @@ func (p *pass[S]) connect(ctx context.Context) error {
 		// The cluster went first, as it can when a namespace is deleted.
 		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName, Key: p.claim().SecretKey}
 	case p.inherits:
-		return lifecycle.NoInfraCluster(p.Cluster)
+		return scope.NoInfraCluster(p.Cluster)
 	}
 	return p.Connect(ctx, ref, p.claimedID())
 }
 
 // driver takes a turn at the back end.
-func (p *pass[S]) driver() (backend.MachineDriver[S], error) {
-	driver, ok := p.Account.Connection().(backend.MachineDriver[S])
+func (p *pass[S]) driver() (driver.MachineDriver[S], error) {
+	connection, ok := p.Account.Connection().(driver.MachineDriver[S])
 	if !ok {
 		return nil, fmt.Errorf("the %s driver does not serve %s objects", p.Backend.Name, p.reconciler.Kind.Name)
 	}
 	// A change of the instance's phase is worth a try at once, whatever went wrong before.
-	return driver, p.Enter(func() string {
+	return connection, p.Enter(func() string {
 		seen, _ := p.Account.Instance(p.claimedID())
 		return string(seen.Phase)
 	})

@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 var errAttached = errors.New("the control-plane endpoint may still lead to the machine")
@@ -47,7 +47,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 	}
 	p.reconciler.recent.remove(id, kinds.Holder(p.machine))
 	switch {
-	case p.instance.Phase == backend.Quarantined:
+	case p.instance.Phase == driver.Quarantined:
 		p.announceQuarantine(ctx, *p.instance)
 	case p.ours(*p.instance):
 		p.Event(ctx, corev1.EventTypeNormal, "ReleaseContinues", "%s, and the back end frees it when that ends. If it fails, `nodeyard doctor` says so", describe(*p.instance))
@@ -58,7 +58,7 @@ func (p *pass[S]) delete(ctx context.Context) (outcome, error) {
 }
 
 // announceQuarantine tells of an instance that stays held after its claim has ended.
-func (p *pass[S]) announceQuarantine(ctx context.Context, instance backend.Instance) {
+func (p *pass[S]) announceQuarantine(ctx context.Context, instance driver.Instance) {
 	p.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", describe(instance))
 }
 
@@ -83,21 +83,21 @@ func (p *pass[S]) releaseForGood(ctx context.Context) (outcome, error) {
 
 // release moves the claimed instance toward gone, and reports whether a fresh read shows it so.
 func (p *pass[S]) release(ctx context.Context) (bool, error) {
-	if p.listedIn(backend.Releasing) {
+	if p.listedIn(driver.Releasing) {
 		return false, nil
 	}
-	driver, err := p.driver()
+	connection, err := p.driver()
 	if err != nil {
 		return false, err
 	}
-	err = p.pursue(ctx, driver.Release, func(*backend.Call[backend.Step]) error { return p.requireDetached(ctx) })
+	err = p.pursue(ctx, connection.Release, func(*driver.Call[driver.Step]) error { return p.requireDetached(ctx) })
 	if errors.Is(err, errAttached) {
 		return false, nil
 	}
 	if err != nil || p.waiting {
 		return false, err
 	}
-	return !p.ours(*p.instance) || p.instance.Phase == backend.Quarantined, nil
+	return !p.ours(*p.instance) || p.instance.Phase == driver.Quarantined, nil
 }
 
 // requireDetached reads past the cache. A cluster lists a member and then checks that it is not

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // SetupWithManager starts the controller, and connects it to the workload clusters' Nodes.
@@ -33,8 +33,8 @@ func (r *Reconciler[S]) SetupWithManager(ctx context.Context, mgr ctrl.Manager, 
 		Watches(&clusterv1.Machine{},
 			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(r.Kind.Name))),
 			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{},
-				lifecycle.Changed(func(before, after *clusterv1.Machine) bool {
-					return lifecycle.Unhealthy(before) != lifecycle.Unhealthy(after)
+				scope.Changed(func(before, after *clusterv1.Machine) bool {
+					return scope.Unhealthy(before) != scope.Unhealthy(after)
 				})))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster),
 			builder.WithPredicates(predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()))).
@@ -42,7 +42,7 @@ func (r *Reconciler[S]) SetupWithManager(ctx context.Context, mgr ctrl.Manager, 
 		WatchesRawSource(r.Source())
 	for _, kind := range r.Kinds.Clusters {
 		watches = watches.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.inInfraCluster), builder.WithPredicates(
-			lifecycle.Changed(func(before, after infrav1.Cluster) bool {
+			scope.Changed(func(before, after infrav1.Cluster) bool {
 				return before.GetGeneration() != after.GetGeneration() || !reflect.DeepEqual(before.SharedStatus().Attached, after.SharedStatus().Attached)
 			})))
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // slowReleaseInterval is the time between two looks at a release that goes on and on.
@@ -14,11 +14,11 @@ const slowReleaseInterval = 5 * time.Minute
 // so that a rollout does not wait for hours. A cluster's deletion does wait: it takes the credentials
 // along, with which alone a release that fails would be noticed.
 func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
-	if p.instance != nil && p.instance.Phase == backend.OutOfService && !p.detaching {
+	if p.instance != nil && p.instance.Phase == driver.OutOfService && !p.detaching {
 		return p.leaveUnerased(ctx)
 	}
-	releaser, able := p.Account.Connection().(backend.SlowReleaser[S])
-	if !able || !p.clusterLives() || p.instance == nil || p.instance.Phase != backend.Releasing {
+	releaser, able := p.Account.Connection().(driver.SlowReleaser[S])
+	if !able || !p.clusterLives() || p.instance == nil || p.instance.Phase != driver.Releasing {
 		return false, nil
 	}
 	if left := slowReleaseInterval - time.Since(p.machine.GetDeletionTimestamp().Time); left > 0 {
@@ -36,7 +36,7 @@ func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
 type unerasedQuarantiner[S any] interface {
 	// QuarantineUnerased reads afresh. Only for such an instance, it proposes one step toward its being
 	// off and Quarantined, and gives cause and remedy as the Detail.
-	QuarantineUnerased(ctx context.Context, machine backend.Machine[S]) (backend.Step, error)
+	QuarantineUnerased(ctx context.Context, machine driver.Machine[S]) (driver.Step, error)
 }
 
 // leaveUnerased lets a dead instance's machine go, so that it can be replaced.
@@ -48,13 +48,13 @@ func (p *pass[S]) leaveUnerased(ctx context.Context) (bool, error) {
 	if _, err := p.driver(); err != nil {
 		return false, err
 	}
-	err := p.pursue(ctx, quarantiner.QuarantineUnerased, func(*backend.Call[backend.Step]) error {
+	err := p.pursue(ctx, quarantiner.QuarantineUnerased, func(*driver.Call[driver.Step]) error {
 		if p.clusterLives() {
 			return nil
 		}
-		return backend.Errorf(backend.Misconfigured, "%s", describe(*p.instance))
+		return driver.Errorf(driver.Misconfigured, "%s", describe(*p.instance))
 	})
-	return err == nil && !p.waiting && p.instance.Phase == backend.Quarantined, err
+	return err == nil && !p.waiting && p.instance.Phase == driver.Quarantined, err
 }
 
 func (p *pass[S]) clusterLives() bool {

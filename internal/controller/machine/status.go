@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // outcome is where a pass left a machine. It becomes the phase and the Ready condition.
@@ -62,7 +62,7 @@ func (p *pass[S]) report(result outcome, err error) {
 	switch {
 	case result.seeking:
 		p.SetPace(account.Seeking)
-	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !backend.Is(err, backend.Misconfigured):
+	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !driver.Is(err, driver.Misconfigured):
 		p.SetPace(account.Busy)
 	case p.instance != nil && p.instance.AwaitsAddresses, conditions.IsTrue(p.machine, infrav1.RebootingCondition):
 		p.SetPace(account.Busy)
@@ -84,7 +84,7 @@ func (p *pass[S]) explain(err error) outcome {
 			return outcome{}
 		}
 		if !notYet && reason != infrav1.WaitingForCallToSettleReason {
-			result.reason, result.message = infrav1.DeletionBlockedReason, result.message+lifecycle.AbandonRemedy
+			result.reason, result.message = infrav1.DeletionBlockedReason, result.message+scope.AbandonRemedy
 		}
 
 	case p.finished():
@@ -164,10 +164,10 @@ func (p *pass[S]) addressesWith(instance bool) []netip.Addr {
 }
 
 // described returns the instance as it is reported: with the claim's addresses, and as the settings ask.
-func (p *pass[S]) described() backend.Instance {
+func (p *pass[S]) described() driver.Instance {
 	instance := *p.instance
 	instance.Addresses = p.addressesWith(true)
-	if describer, ok := p.Account.Connection().(backend.Describer[S]); ok {
+	if describer, ok := p.Account.Connection().(driver.Describer[S]); ok {
 		return describer.Describe(p.settings(), instance)
 	}
 	return instance
@@ -176,7 +176,7 @@ func (p *pass[S]) described() backend.Instance {
 // Cluster API takes 256 entries, and each address makes two.
 const maxAddresses = 120
 
-func addresses(instance backend.Instance) []clusterv1.MachineAddress {
+func addresses(instance driver.Instance) []clusterv1.MachineAddress {
 	var list []clusterv1.MachineAddress
 	add := func(address string, types ...clusterv1.MachineAddressType) {
 		for _, addressType := range types {
@@ -217,14 +217,14 @@ func isInternalIP(address clusterv1.MachineAddress) bool {
 	return address.Type == clusterv1.MachineInternalIP
 }
 
-func name(instance backend.Instance) string {
+func name(instance driver.Instance) string {
 	if instance.Hostname == "" {
 		return instance.ID
 	}
 	return fmt.Sprintf("%s (%s)", instance.Hostname, instance.ID)
 }
 
-func describe(instance backend.Instance) string {
+func describe(instance driver.Instance) string {
 	text := fmt.Sprintf("%s is %s", name(instance), instance.State)
 	if instance.Detail != "" && instance.Detail != instance.State {
 		text += ": " + instance.Detail

@@ -13,15 +13,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
-	"github.com/nodeyard/nodeyard/internal/userdata"
+	"github.com/nodeyard/nodeyard/internal/bootstrap"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // maxSteps ends a pass in which a back end accepts calls and never shows their effect.
 const maxSteps = 16
 
-var errNoProgress = backend.Errorf(backend.Transient, "the back end does not show the effect of the calls that it accepted")
+var errNoProgress = driver.Errorf(driver.Transient, "the back end does not show the effect of the calls that it accepted")
 
 func (p *pass[S]) settings() S {
 	if !p.inherits {
@@ -31,14 +31,14 @@ func (p *pass[S]) settings() S {
 }
 
 // request is what the driver is told of this machine.
-func (p *pass[S]) request() backend.Machine[S] {
+func (p *pass[S]) request() driver.Machine[S] {
 	return p.requestFor(ptr.Deref(p.claim(), infrav1.MachineClaim{}))
 }
 
 // requestFor is the request under a claim that need not be stored.
-func (p *pass[S]) requestFor(claim infrav1.MachineClaim) backend.Machine[S] {
-	request := backend.Machine[S]{
-		Settings: p.settings(), Claim: p.ForDriver(claim.Claim), Hostname: backend.Hostname(p.machine.GetName()),
+func (p *pass[S]) requestFor(claim infrav1.MachineClaim) driver.Machine[S] {
+	request := driver.Machine[S]{
+		Settings: p.settings(), Claim: p.ForDriver(claim.Claim), Hostname: driver.Hostname(p.machine.GetName()),
 		BootstrapData: p.readBootstrapData, NodeIdentity: p.nodeIdentity, Node: p.sight,
 		Object: metav1.OwnerReference{APIVersion: infrav1.GroupVersion.String(), Kind: p.reconciler.Kind.Name, Name: p.machine.GetName(), UID: p.machine.GetUID()},
 	}
@@ -66,27 +66,27 @@ func (p *pass[S]) readBootstrapData(ctx context.Context) ([]byte, error) {
 	var secret corev1.Secret
 	switch err := p.Live.Get(ctx, key, &secret); {
 	case apierrors.IsNotFound(err):
-		return nil, backend.Errorf(backend.Misconfigured, "the bootstrap data Secret %s does not exist: create it, or replace the Machine", key)
+		return nil, driver.Errorf(driver.Misconfigured, "the bootstrap data Secret %s does not exist: create it, or replace the Machine", key)
 	case err != nil:
-		return nil, backend.Errorf(backend.Transient, "reading the bootstrap data Secret %s: %w", key, err)
+		return nil, driver.Errorf(driver.Transient, "reading the bootstrap data Secret %s: %w", key, err)
 	case len(secret.Data["value"]) == 0:
-		return nil, backend.Errorf(backend.Misconfigured, "the bootstrap data Secret %s has nothing under the key \"value\": put the data there", key)
+		return nil, driver.Errorf(driver.Misconfigured, "the bootstrap data Secret %s has nothing under the key \"value\": put the data there", key)
 	}
-	data, err := userdata.Add(secret.Data["value"], p.machine.GetCloudConfig())
+	data, err := bootstrap.Add(secret.Data["value"], p.machine.GetCloudConfig())
 	if err != nil {
-		return nil, &backend.Error{Class: backend.Misconfigured, Err: err}
+		return nil, &driver.Error{Class: driver.Misconfigured, Err: err}
 	}
 	p.bootstrapData = data
 	return data, nil
 }
 
 // ours reports whether an instance is the claimed one, and bears this machine's mark.
-func (p *pass[S]) ours(instance backend.Instance) bool {
+func (p *pass[S]) ours(instance driver.Instance) bool {
 	return p.claimedID() != "" && instance.ID == p.claimedID() && instance.Mark == p.DriverClaim().Mark
 }
 
 // see takes in a fresh read. Nothing may be concluded from one that it refuses.
-func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
+func (p *pass[S]) see(ctx context.Context, step driver.Step) error {
 	if step.Task != "" {
 		p.GoesOn(step.Task)
 	}
@@ -110,7 +110,7 @@ func (p *pass[S]) see(ctx context.Context, step backend.Step) error {
 	return nil
 }
 
-func (p *pass[S]) warn(ctx context.Context, step backend.Step) {
+func (p *pass[S]) warn(ctx context.Context, step driver.Step) {
 	if step.Warning != "" {
 		p.Event(ctx, corev1.EventTypeWarning, "BackendWarning", "%s", step.Warning)
 	}
@@ -118,20 +118,20 @@ func (p *pass[S]) warn(ctx context.Context, step backend.Step) {
 
 // read sees the claimed instance afresh.
 func (p *pass[S]) read(ctx context.Context) error {
-	driver, err := p.driver()
+	connection, err := p.driver()
 	if err != nil {
 		return err
 	}
-	instance, err := driver.Read(ctx, p.request())
+	instance, err := connection.Read(ctx, p.request())
 	if err != nil {
 		return err
 	}
-	return p.see(ctx, backend.Step{Instance: instance})
+	return p.see(ctx, driver.Step{Instance: instance})
 }
 
 // listedIn reports whether the inventory shows the instance as ours and in the phase. That is enough
 // to go on waiting, and saves a call. It is never enough to act on.
-func (p *pass[S]) listedIn(phase backend.Phase) bool {
+func (p *pass[S]) listedIn(phase driver.Phase) bool {
 	instance, _ := p.Account.Instance(p.claimedID())
 	if !p.ours(instance) || instance.Phase != phase || p.claim().CallInFlight != nil {
 		return false
@@ -141,7 +141,7 @@ func (p *pass[S]) listedIn(phase backend.Phase) bool {
 }
 
 // pursue asks the driver for a step toward a goal, and follows it.
-func (p *pass[S]) pursue(ctx context.Context, goal func(context.Context, backend.Machine[S]) (backend.Step, error), allow veto) error {
+func (p *pass[S]) pursue(ctx context.Context, goal func(context.Context, driver.Machine[S]) (driver.Step, error), allow veto) error {
 	step, err := goal(ctx, p.request())
 	if err == nil {
 		return p.follow(ctx, step, allow)
@@ -151,7 +151,7 @@ func (p *pass[S]) pursue(ctx context.Context, goal func(context.Context, backend
 }
 
 // seeDespiteError takes in as much as a failed step has found out. Its own error comes first.
-func (p *pass[S]) seeDespiteError(ctx context.Context, step backend.Step) {
+func (p *pass[S]) seeDespiteError(ctx context.Context, step driver.Step) {
 	if step.Instance.ID != "" {
 		_ = p.see(ctx, step)
 	} else if step.Landed && p.Trust(ctx, false) == nil {
@@ -160,12 +160,12 @@ func (p *pass[S]) seeDespiteError(ctx context.Context, step backend.Step) {
 }
 
 // veto keeps a call from being made by returning an error.
-type veto func(*backend.Call[backend.Step]) error
+type veto func(*driver.Call[driver.Step]) error
 
-func noVeto(*backend.Call[backend.Step]) error { return nil }
+func noVeto(*driver.Call[driver.Step]) error { return nil }
 
 // follow makes the calls that a driver proposes, until it proposes none.
-func (p *pass[S]) follow(ctx context.Context, step backend.Step, allow veto) error {
+func (p *pass[S]) follow(ctx context.Context, step driver.Step, allow veto) error {
 	for range maxSteps {
 		if err := p.see(ctx, step); err != nil {
 			return err
@@ -190,11 +190,11 @@ func (p *pass[S]) follow(ctx context.Context, step backend.Step, allow veto) err
 }
 
 // do records with a call what it may bring into being, and takes that back if it was refused.
-func (p *pass[S]) do(ctx context.Context, proposal backend.Step) (backend.Step, error) {
+func (p *pass[S]) do(ctx context.Context, proposal driver.Step) (driver.Step, error) {
 	claim := p.claim()
 	taken, medium := claim.Taken, claim.BootstrapMedium
 	claim.Taken, claim.BootstrapMedium = taken || proposal.Next.Takes, cmp.Or(proposal.BootstrapMedium, medium)
-	step, err := lifecycle.Do(ctx, p.Pass, proposal.Next)
+	step, err := scope.Do(ctx, p.Pass, proposal.Next)
 	switch {
 	case err == nil:
 	case step.Landed || step.Instance.ID != "":

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/claims/reservation"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/reservation"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // strayError tells of an instance that bears this machine's name and is not the claimed one. That
@@ -69,24 +69,24 @@ func (p *pass[S]) requireNoStray(ctx context.Context) error {
 }
 
 // requireNotHeld reads an instance that the claim does not name. taken says that a lost claim did.
-func (p *pass[S]) requireNotHeld(ctx context.Context, id string, taken bool) (backend.Instance, error) {
-	driver, err := p.driver()
+func (p *pass[S]) requireNotHeld(ctx context.Context, id string, taken bool) (driver.Instance, error) {
+	connection, err := p.driver()
 	if err != nil {
-		return backend.Instance{}, err
+		return driver.Instance{}, err
 	}
 	claim := infrav1.MachineClaim{Claim: p.NewClaim(), Taken: taken}
 	claim.ID = id
 	request := p.requestFor(claim)
 	request.Claim.ProviderID = ""
-	instance, err := driver.Read(ctx, request)
+	instance, err := connection.Read(ctx, request)
 	if err != nil {
 		return instance, err
 	}
 	p.Account.Note(instance)
-	if instance.Holder == claim.Holder && (instance.Phase != backend.Quarantined || instance.MayStart) {
+	if instance.Holder == claim.Holder && (instance.Phase != driver.Quarantined || instance.MayStart) {
 		p.Annotate(infrav1.LostClaimAnnotation, id+" "+p.Server())
 		// Only a change in the inventory can help, as when capacity is lacking.
-		return instance, &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: id}}
+		return instance, &driver.Error{Class: driver.NoCapacity, Err: &strayError{id: id}}
 	}
 	return instance, nil
 }
@@ -103,8 +103,8 @@ func (p *pass[S]) followSighting(ctx context.Context) error {
 	if id == "" {
 		return nil
 	}
-	if !backend.SameServer(server, p.Server()) {
-		return backend.Errorf(backend.Misconfigured,
+	if !driver.SameServer(server, p.Server()) {
+		return driver.Errorf(driver.Misconfigured,
 			"instance %s on %s bears this machine's name, but the credentials now lead to %s: restore the earlier credentials, or remove the annotation %s if that instance is gone",
 			id, server, p.Server(), infrav1.LostClaimAnnotation)
 	}
@@ -131,10 +131,10 @@ func (p *pass[S]) followLostReservations(ctx context.Context) error {
 	}
 	for _, lost := range all {
 		instance, err := p.requireNotHeld(ctx, lost.Spec.Instance, true)
-		if backend.Is(err, backend.Misconfigured) {
-			err = &backend.Error{Class: backend.NoCapacity, Err: &strayError{id: lost.Spec.Instance, reservation: lost.Name}}
+		if driver.Is(err, driver.Misconfigured) {
+			err = &driver.Error{Class: driver.NoCapacity, Err: &strayError{id: lost.Spec.Instance, reservation: lost.Name}}
 		}
-		gone := instance.Phase == backend.Absent || p.Backend.ReservesInstances
+		gone := instance.Phase == driver.Absent || p.Backend.ReservesInstances
 		if err == nil && gone && time.Since(lost.CreationTimestamp.Time) > p.SettleTime {
 			err = reservation.Delete(ctx, p.Pass, &lost)
 		}
@@ -154,7 +154,7 @@ func (p *pass[S]) lostReservations(ctx context.Context) ([]infrav1.NodeyardReser
 
 // suspects returns the instances that no claim accounts for, and that may bear this machine's name.
 func (p *pass[S]) suspects(ctx context.Context) ([]string, error) {
-	ids := p.Account.MayBeHeldBy(kinds.Holder(p.machine), backend.Hostname(p.machine.GetName()))
+	ids := p.Account.MayBeHeldBy(kinds.Holder(p.machine), driver.Hostname(p.machine.GetName()))
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == p.claimedID() }); len(ids) == 0 {
 		return nil, nil
 	}
@@ -173,7 +173,7 @@ func (p *pass[S]) requireNoStrayLeft(ctx context.Context) error {
 	if err == nil {
 		err = p.requireNoStray(ctx)
 	}
-	if _, unaskable := errors.AsType[*backend.Error](err); !unaskable || isStray(err) {
+	if _, unaskable := errors.AsType[*driver.Error](err); !unaskable || isStray(err) {
 		return err
 	}
 	lost, listErr := p.lostReservations(ctx)

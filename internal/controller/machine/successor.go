@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // noNode goes into a Machine's nodeRef. Cluster API would fill an empty one in again, from the provider ID.
@@ -53,7 +53,7 @@ func (p *pass[S]) nodeMayBeForeign(ctx context.Context) bool {
 	reports := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionUnknown
 	})
-	vacant := slices.Contains([]backend.Phase{backend.Absent, backend.Free, backend.Releasing}, p.instance.Phase)
+	vacant := slices.Contains([]driver.Phase{driver.Absent, driver.Free, driver.Releasing}, p.instance.Phase)
 	return reports && !vacant && (p.instance.ProviderID == providerID || p.instance.ProviderID == "")
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 var (
@@ -37,23 +37,23 @@ var (
 // Built tells which version runs. A standby says so too.
 func Built(version string) { builds.WithLabelValues(version).Set(1) }
 
-var classes = map[backend.Class]string{
-	backend.OutcomeUnknown: "outcome_unknown", backend.Transient: "transient", backend.NoCapacity: "no_capacity",
-	backend.Misconfigured: "misconfigured", backend.InstanceFailed: "instance_failed", backend.NotOurs: "not_ours",
+var classes = map[driver.Class]string{
+	driver.OutcomeUnknown: "outcome_unknown", driver.Transient: "transient", driver.NoCapacity: "no_capacity",
+	driver.Misconfigured: "misconfigured", driver.InstanceFailed: "instance_failed", driver.NotOurs: "not_ours",
 }
 
 // Called counts a call, whose error may be nil.
 func Called(backendName, call string, err error) {
 	result := "ok"
 	if err != nil {
-		result = classes[backend.ClassOf(err)]
+		result = classes[driver.ClassOf(err)]
 	}
 	calls.WithLabelValues(backendName, call, result).Inc()
 }
 
 // Failed counts an error if it is a back end's.
 func Failed(backendName string, err error) {
-	if classified, is := errors.AsType[*backend.Error](err); is {
+	if classified, is := errors.AsType[*driver.Error](err); is {
 		failures.WithLabelValues(backendName, classes[classified.Class]).Inc()
 	}
 }

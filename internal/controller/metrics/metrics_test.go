@@ -22,9 +22,9 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 func must(t *testing.T, err error) {
@@ -121,7 +121,7 @@ func TestTheStateIsCountedUnderTheSharedReasons(t *testing.T) {
 	}
 	pool := &poolv1.RemoteMachinePool{ObjectMeta: meta("p", "ours")}
 	set(pool, poolv1.ReadyCondition, false, poolv1.DeletionBlockedReason)
-	accounts := account.NewPool(account.Options{}, backend.Environment{})
+	accounts := account.NewPool(account.Options{}, driver.Environment{})
 	defer accounts.Close()
 	wantSeries(t, &State{
 		Cache: fake.NewClientBuilder().WithScheme(scheme).WithObjects(pool,
@@ -159,7 +159,7 @@ func TestRequestsCallsAndErrorsAreCounted(t *testing.T) {
 	})
 	wantSeries(t, requests, "backend_requests_total maas 429 GET = 2", "backend_requests_total maas none POST = 1")
 	wantSeries(t, latency, "backend_request_duration_seconds maas GET = 6", "backend_request_duration_seconds maas POST = 3")
-	for _, err := range []error{nil, backend.Errorf(backend.NotOurs, "taken"), errors.New("of no class")} {
+	for _, err := range []error{nil, driver.Errorf(driver.NotOurs, "taken"), errors.New("of no class")} {
 		Called("maas", "allocate", err)
 		Failed("maas", err)
 	}

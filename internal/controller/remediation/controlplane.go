@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // awaitTurn says which other control-plane machine a reboot must wait for, if any. The control
@@ -56,7 +56,7 @@ func away(machine *clusterv1.Machine, infra infrav1.Machine, node *corev1.Node) 
 		return false
 	case r.UnderWay():
 		// The reboot of a machine that has recovered by itself may be stuck, and cuts no power any more.
-		harmless := !lifecycle.Unhealthy(machine) && infra.GetClaim().CallInFlight == nil && timeLeft(r) <= 0 && node != nil && util.IsNodeReady(node)
+		harmless := !scope.Unhealthy(machine) && infra.GetClaim().CallInFlight == nil && timeLeft(r) <= 0 && node != nil && util.IsNodeReady(node)
 		return !harmless
 	default:
 		return r.PoweredOff != nil && timeLeft(r) > 0 && !reportedSince(node, r.PoweredOff)

@@ -17,7 +17,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // verdictTime is ample for a health check to look at a Machine, which it does at most every 15 seconds.
@@ -44,7 +44,7 @@ func (p *pass) decide(ctx context.Context) (outcome, error) {
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, "There is no Machine of this name in a Cluster: delete this object"}, nil
 	case !p.machine.DeletionTimestamp.IsZero():
 		return outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, "The Machine is being deleted"}, nil
-	case !lifecycle.Unhealthy(p.machine):
+	case !scope.Unhealthy(p.machine):
 		return p.awaitVerdict(ctx)
 	}
 	r := rebootOf(p.infra)
@@ -181,7 +181,7 @@ func (p *pass) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
 	}
 	switch {
 	case failure != "":
-		return result, p.patch(ctx, p.infra, func() { r.Failure = lifecycle.Truncate(failure, lifecycle.MaxFailureBytes) })
+		return result, p.patch(ctx, p.infra, func() { r.Failure = scope.Truncate(failure, scope.MaxFailureBytes) })
 	case r.Stage == infrav1.RebootFenced:
 		return p.fence(ctx, r)
 	default:

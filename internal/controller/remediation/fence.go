@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // outOfService has Kubernetes delete a Node's Pods and detach its volumes without the kubelet's word.
@@ -41,7 +41,7 @@ func (p *pass) fence(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
 	case err != nil:
 		p.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
 	case len(held) > 0:
-		result.message = "The power is off, and the Node is tainted as out of service. Waiting for it to let go of " + backend.Enumerate(held)
+		result.message = "The power is off, and the Node is tainted as out of service. Waiting for it to let go of " + driver.Enumerate(held)
 		return result, nil
 	}
 	result.message = "The machine is powered on again"
@@ -98,7 +98,7 @@ func (p *pass) unfence(ctx context.Context) error {
 // fenceWanted is true while the record asks for the machine to be held off.
 func (p *pass) fenceWanted() bool {
 	r := rebootOf(p.infra)
-	return r != nil && r.Stage == infrav1.RebootFenced && r.Failure == "" && timeLeft(r) > 0 && lifecycle.Unhealthy(p.machine)
+	return r != nil && r.Stage == infrav1.RebootFenced && r.Failure == "" && timeLeft(r) > 0 && scope.Unhealthy(p.machine)
 }
 
 // heldOff does not take the stage's word alone, which may come from an old backup.

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // handsOff is true while nothing at all may be changed, as during a move.
@@ -27,7 +27,7 @@ func (p *pass) halt() string {
 		return "This object has the annotation " + clusterv1.PausedAnnotation
 	case p.machine == nil:
 		return ""
-	case annotations.HasPaused(p.machine), lifecycle.Unhealthy(p.machine) && p.machine.DeletionTimestamp.IsZero() && p.request.GetDeletionTimestamp().IsZero():
+	case annotations.HasPaused(p.machine), scope.Unhealthy(p.machine) && p.machine.DeletionTimestamp.IsZero() && p.request.GetDeletionTimestamp().IsZero():
 		return p.coverage.Halt()
 	default:
 		// What is left to do rests on no verdict.

@@ -26,7 +26,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/healthcheck"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // pollInterval is the time between looks at what is not watched: a Node, its Pods, other members.
@@ -225,7 +225,7 @@ func (p *pass) undo(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	// The health check deletes the request first, and then records the good news only while it still exists.
-	if left := time.Until(p.request.GetDeletionTimestamp().Add(verdictTime)); lifecycle.Unhealthy(p.machine) && left > 0 {
+	if left := time.Until(p.request.GetDeletionTimestamp().Add(verdictTime)); scope.Unhealthy(p.machine) && left > 0 {
 		p.requeueWithin(left)
 		return false, nil
 	}
@@ -257,5 +257,5 @@ func (p *pass) requeueWithin(wait time.Duration) {
 
 // event goes to the Machine, which outlasts the request.
 func (p *pass) event(ctx context.Context, eventType, reason, format string, args ...any) {
-	lifecycle.Event(ctx, p.Events, p.machine, eventType, reason, format, args...)
+	scope.Event(ctx, p.Events, p.machine, eventType, reason, format, args...)
 }

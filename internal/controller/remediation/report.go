@@ -14,7 +14,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // handBack asks the Machine's owner to replace it. The owner, and never we, deletes it: only the owner
@@ -107,7 +107,7 @@ func (p *pass) mayHaveLostClaim() bool {
 
 // report derives the request's whole status, and repeats it on the Machine.
 func (p *pass) report(ctx context.Context, result outcome) error {
-	result.message = lifecycle.Truncate(result.message, lifecycle.MaxMessageBytes)
+	result.message = scope.Truncate(result.message, scope.MaxMessageBytes)
 	err := p.updateStatus(ctx, func(status *infrav1.RemediationStatus) {
 		status.Phase, status.RetryCount, status.LastRemediated = result.phase, 0, nil
 		if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {
@@ -118,7 +118,7 @@ func (p *pass) report(ctx context.Context, result outcome) error {
 		conditions.Set(p.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
 	})
 	// The health check writes that condition itself, together with its verdict.
-	if err != nil || p.machine == nil || !lifecycle.Unhealthy(p.machine) || !p.machine.DeletionTimestamp.IsZero() {
+	if err != nil || p.machine == nil || !scope.Unhealthy(p.machine) || !p.machine.DeletionTimestamp.IsZero() {
 		return err
 	}
 	if shown := conditions.Get(p.machine, clusterv1.MachineExternallyRemediatedCondition); shown != nil && shown.Reason == result.reason && shown.Message == result.message {

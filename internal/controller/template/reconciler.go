@@ -21,10 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/account"
-	"github.com/nodeyard/nodeyard/internal/backend"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/lifecycle"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
 // refreshPolls is how many polls at rest an answer of the back end is kept for. Hardware changes seldom.
@@ -32,12 +32,12 @@ const refreshPolls = 10
 
 // Reconciler reconciles one kind of machine template, whose driver takes settings of the type S.
 type Reconciler[S any] struct {
-	*lifecycle.Controller
+	*scope.Controller
 	Kind kinds.Kind[infrav1.MachineTemplate]
 	// Settings is given the infrastructure cluster only if that is of the template's back end.
 	Settings func(infrav1.Machine, infrav1.Cluster) S
 	// ShapeOf calls nobody.
-	ShapeOf func(S) (backend.Shape, error)
+	ShapeOf func(S) (driver.Shape, error)
 }
 
 // finding is what could be found out, and how.
@@ -122,21 +122,21 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 	if ref == nil && infra != nil {
 		ref = infra.GetCredentialsRef()
 	} else if ref == nil && inherits {
-		return finding{estimate.NodeShape, infrav1.EstimatedReason, lifecycle.NoInfraCluster(cluster)}, nil
+		return finding{estimate.NodeShape, infrav1.EstimatedReason, scope.NoInfraCluster(cluster)}, nil
 	}
 	shape, err := r.ask(ctx, r.Begin(machine, cluster), ref, settings)
-	if _, unanswered := errors.AsType[*backend.Error](err); unanswered {
+	if _, unanswered := errors.AsType[*driver.Error](err); unanswered {
 		return finding{estimate.NodeShape, infrav1.EstimatedReason, err}, nil
 	}
 	return finding{NodeShape: shape, reason: infrav1.FromBackendReason}, err
 }
 
 // ask uses the pass only to reach the account. Its machine is never stored.
-func (r *Reconciler[S]) ask(ctx context.Context, p *lifecycle.Pass, ref *infrav1.CredentialsReference, settings S) (infrav1.NodeShape, error) {
+func (r *Reconciler[S]) ask(ctx context.Context, p *scope.Pass, ref *infrav1.CredentialsReference, settings S) (infrav1.NodeShape, error) {
 	if err := p.Connect(ctx, ref, ""); err != nil {
 		return infrav1.NodeShape{}, err
 	}
-	driver, able := p.Account.Connection().(backend.ShapeDriver[S])
+	connection, able := p.Account.Connection().(driver.ShapeDriver[S])
 	if !able {
 		return infrav1.NodeShape{}, fmt.Errorf("the %s driver leaves a Node's shape open, and cannot tell it", r.Backend.Name)
 	}
@@ -144,7 +144,7 @@ func (r *Reconciler[S]) ask(ctx context.Context, p *lifecycle.Pass, ref *infrav1
 		return infrav1.NodeShape{}, err
 	}
 	defer p.Exit()
-	return driver.Shape(ctx, settings)
+	return connection.Shape(ctx, settings)
 }
 
 // report derives the whole status.
@@ -153,7 +153,7 @@ func report(template infrav1.MachineTemplate, found finding) {
 	known := metav1.Condition{Type: infrav1.CapacityKnownCondition, Status: metav1.ConditionTrue, Reason: found.reason, ObservedGeneration: template.GetGeneration()}
 	// An outage does not shrink the machines.
 	last := meta.FindStatusCondition(status.Conditions, known.Type)
-	outage := backend.Is(found.trouble, backend.Transient) || backend.Is(found.trouble, backend.OutcomeUnknown)
+	outage := driver.Is(found.trouble, driver.Transient) || driver.Is(found.trouble, driver.OutcomeUnknown)
 	if outage && last != nil && last.Reason == infrav1.FromBackendReason && last.ObservedGeneration == known.ObservedGeneration {
 		return
 	}
@@ -174,6 +174,6 @@ func report(template infrav1.MachineTemplate, found finding) {
 		known.Status, known.Reason = metav1.ConditionFalse, infrav1.CapacityUnknownReason
 		known.Message = cmp.Or(known.Message, "The back end cannot tell a machine's size") + ". To scale from zero, state cpu and memory in spec.capacity"
 	}
-	known.Message = lifecycle.Truncate(known.Message, lifecycle.MaxMessageBytes)
+	known.Message = scope.Truncate(known.Message, scope.MaxMessageBytes)
 	meta.SetStatusCondition(&status.Conditions, known)
 }

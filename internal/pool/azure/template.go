@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
@@ -25,7 +25,7 @@ func (a actuator) Template(answer *poolv1.CloudAnswer, zone string) (pool.Templa
 	size := a.settings.InstanceType
 	if !a.Suffices(answer, zone) {
 		return pool.Template{}, pool.Problemf(poolv1.UnsupportedConfigurationReason, "Azure does not offer %s in zone %s of %s. Its zones there are %s: correct spec.platform.azure.zones",
-			size, zone, a.region(), backend.Enumerate(answer.Zones))
+			size, zone, a.region(), driver.Enumerate(answer.Zones))
 	}
 	if a.settings.VMNetworkingType == accelerated && !answer.AcceleratedNetworking {
 		return pool.Template{}, pool.Problemf(poolv1.UnsupportedConfigurationReason, "%s has no accelerated networking: create the pool again with another size, or without vmNetworkingType", size)

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/crds"
-	"github.com/nodeyard/nodeyard/internal/manifest"
+	"github.com/nodeyard/nodeyard/internal/tools/crds"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 const hiveAPIVersion = "hive.openshift.io/v1"

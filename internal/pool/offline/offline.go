@@ -14,9 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/manifest"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
+	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 // SaveCommand writes what ReadCluster reads.

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/backend"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
@@ -156,7 +156,7 @@ func (v *View) Apply(ctx context.Context, change *pool.Change) error {
 			v.session.fail(problem)
 			return problem
 		default:
-			return &RefusedError{What: fmt.Sprintf("the cluster refuses to %s (%d): ", change.Subject(), status), Why: backend.OneLine(err.Error())}
+			return &RefusedError{What: fmt.Sprintf("the cluster refuses to %s (%d): ", change.Subject(), status), Why: driver.OneLine(err.Error())}
 		}
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // command is one entry of runcmd: a line for the shell, or a list of arguments.

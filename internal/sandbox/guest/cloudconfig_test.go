@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/sim"
-	"github.com/nodeyard/nodeyard/internal/userdata"
+	"github.com/nodeyard/nodeyard/internal/bootstrap"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 var testBoot = sim.Boot{Hostname: "metal", MetaData: map[string]string{"local-hostname": "metal.maas", "instance-id": "abc123"}}
@@ -96,7 +96,7 @@ write_files:
 
 func TestAGuestReadsAdditionsAsText(t *testing.T) {
 	const text = "{{ v1.local_hostname }} {% if\n- é\n"
-	data, err := userdata.Add([]byte(joining), &infrav1.CloudConfig{
+	data, err := bootstrap.Add([]byte(joining), &infrav1.CloudConfig{
 		Users:       []infrav1.CloudConfigUser{{Name: "ops"}},
 		Files:       []infrav1.CloudConfigFile{{Path: "/home/ops/note", Content: text, Permissions: "0600"}},
 		PreCommands: []string{text}, PostCommands: []string{"true"},

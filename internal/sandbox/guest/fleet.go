@@ -14,7 +14,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/qemu"
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // Fleet runs the guests of one simulator. It implements sim.Hardware.

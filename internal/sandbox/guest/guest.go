@@ -21,7 +21,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // kubeadmTimeout is how long kubeadm waits for a cluster before it gives up for good.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/nodeyard/nodeyard/internal/hollow"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"

@@ -14,7 +14,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/cri-streaming/pkg/streaming/portforward"
 
-	"github.com/nodeyard/nodeyard/internal/hollow"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 	"github.com/nodeyard/nodeyard/internal/sandbox/network"
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 )

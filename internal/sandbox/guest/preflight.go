@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // What kubeadm asks of a control-plane machine.

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 func TestAControlPlaneThatIsTooSmallFailsAsWithKubeadm(t *testing.T) {

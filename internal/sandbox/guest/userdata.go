@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // files maps a path on the guest to its content. Nothing is written to the host under these paths.

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 // APIPort is where the clusters seem to listen, in a sandbox.

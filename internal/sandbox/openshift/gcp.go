@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 const gcpKind = "GCPMachineProviderSpec"

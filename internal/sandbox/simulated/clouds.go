@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
-	"github.com/nodeyard/nodeyard/internal/sim/cloud"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim/cloud"
 )
 
 // Clouds are those that remote machine pools ask. They only answer questions, and have no machines.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
 )
 
 const (

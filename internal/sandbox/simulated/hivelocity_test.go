@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	simhivelocity "github.com/nodeyard/nodeyard/internal/sim/hivelocity"
+	simhivelocity "github.com/nodeyard/nodeyard/internal/sandbox/sim/hivelocity"
 )
 
 func TestAHivelocityReloadHangsUntilItsHostIsUpAgainEvenAfterAReopening(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	simmaas "github.com/nodeyard/nodeyard/internal/sim/maas"
+	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 )
 
 const maasVersions = "from 3.2 to 3.7"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 const proxmoxVersions = "8 or 9"

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	simproxmox "github.com/nodeyard/nodeyard/internal/sim/proxmox"
+	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
 func TestAProxmoxHostFailsStartsUntilItIsUpAgainEvenAfterAReopening(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
-	"github.com/nodeyard/nodeyard/internal/sim"
+	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
 // Backends are all of them. Each has the name of its driver.

@@ -1,0 +1,108 @@
+package address
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/claims/reservation"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// lock is an address, and the pool that gave it out, if any. A pool's addresses are locked too,
+// because IPAM providers free one as soon as its IPAddressClaim is asked to go, whatever finalizers it has.
+type lock struct {
+	address netip.Addr
+	pool    string
+}
+
+func locksOf(claimed []infrav1.ClaimedAddress) []lock {
+	var locks []lock
+	for _, address := range claimed {
+		if prefix, err := netip.ParsePrefix(address.Address); err == nil {
+			locks = append(locks, lock{prefix.Addr(), address.Pool})
+		}
+	}
+	return locks
+}
+
+// reservation leaves the server out of the name, since two servers can share a network. Two pools
+// may serve separate networks with the same addresses.
+func (l lock) reservation() reservation.Lock {
+	name := "address-" + strings.ReplaceAll(l.address.StringExpanded(), ":", "-")
+	if l.pool != "" {
+		sum := sha256.Sum256([]byte(l.pool))
+		name = fmt.Sprintf("%s-pool-%x", name, sum[:4])
+	}
+	return reservation.Lock{Name: name, ID: l.address.String()}
+}
+
+// Reserve must succeed right before the claim's addresses are first put to use. Its error is
+// NotOurs if they must be picked again, and Misconfigured if a pool has given out one that is in use.
+func (a *Allocator) Reserve(ctx context.Context, p *scope.Pass) error {
+	if len(p.Claim().Addresses) == 0 {
+		return nil
+	}
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	if err := requireIPAddressClaims(ctx, p); err != nil {
+		return err
+	}
+	for _, l := range locksOf(p.Claim().Addresses) {
+		err := requireNotInRange(ctx, p, l)
+		if err == nil {
+			err = l.reservation().Take(ctx, p)
+		}
+		if l.pool != "" && driver.Is(err, driver.NotOurs) {
+			return driver.Errorf(driver.Misconfigured,
+				"the pool %s gave out an address that is in use, since %w: wait for that object to go, or take the address out of the pool", l.pool, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requireNotInRange(ctx context.Context, p *scope.Pass, l lock) error {
+	if l.pool == "" {
+		return nil
+	}
+	held, err := lock{address: l.address}.reservation().Read(ctx, p.Live)
+	if held == nil {
+		return err
+	}
+	return reservation.Taken(held)
+}
+
+// Restore makes the reservations of addresses in use again, which a move or a restore leaves behind.
+func (a *Allocator) Restore(ctx context.Context, p *scope.Pass) error {
+	var shared []string
+	for _, l := range locksOf(p.Claim().Addresses) {
+		if err := l.reservation().Restore(ctx, p); driver.Is(err, driver.NotOurs) {
+			shared = append(shared, err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(shared) > 0 {
+		p.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %s: if both are on one network, replace one of them", strings.Join(shared, ", and "))
+	}
+	return nil
+}
+
+func deleteReservations(ctx context.Context, p *scope.Pass) error {
+	for _, l := range locksOf(p.Claim().Addresses) {
+		if err := l.reservation().Release(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package address
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// Trial gives addresses out on paper, to see whether they would last.
+type Trial struct{ used addressSet }
+
+// NewTrial starts from the addresses that are in use.
+func NewTrial(ctx context.Context, reader client.Reader, all kinds.All) (*Trial, error) {
+	used, err := inUse(ctx, reader, all, nil)
+	return &Trial{used}, err
+}
+
+// Take gives the range's next address out.
+func (t *Trial) Take(from *driver.AddressRange) error {
+	prefix, err := t.next(from)
+	t.used[prefix.Addr()] = true
+	return err
+}
+
+// Fits fails if Take would.
+func (t *Trial) Fits(from *driver.AddressRange) error {
+	_, err := t.next(from)
+	return err
+}
+
+// GivesOut reports whether an address is among those of a range.
+func GivesOut(from *driver.AddressRange, address netip.Addr) bool {
+	parsed, err := parseRange(from)
+	return err == nil && address != parsed.gateway && slices.ContainsFunc(parsed.spans, func(s span) bool { return !address.Less(s.first) && !s.last.Less(address) })
+}
+
+func (t *Trial) next(from *driver.AddressRange) (netip.Prefix, error) {
+	return firstFree(from, func(address netip.Addr) bool { return t.used[address] })
+}

@@ -1,0 +1,121 @@
+package credentials
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/claims/keeper"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// Finalizer names the finalizer that a back end puts on the Secrets that its claims depend on.
+// The manager's default Secret gets none: it belongs to the installation.
+func Finalizer(backendName string) string { return "nodeyard.io/" + backendName + "-credentials" }
+
+// Hold protects a Secret, and then calls record, which must store a claim that names it.
+func (s *Store) Hold(ctx context.Context, key client.ObjectKey, record func() error) error {
+	if key.Name == "" {
+		return record()
+	}
+	err := s.keeper.Hold(ctx, key, record)
+	if errors.Is(err, keeper.ErrReservedName) {
+		return &driver.Error{Class: driver.Misconfigured, Err: err}
+	}
+	if errors.Is(err, keeper.ErrGoing) {
+		return errGoing(key)
+	}
+	return err
+}
+
+// SetupWithManager watches Secrets, and the objects that name them.
+func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
+	toSecrets := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
+		var requests []ctrl.Request
+		needed, named := secretNames(object)
+		for _, name := range []string{needed, named} {
+			if name != "" {
+				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
+			}
+		}
+		return requests
+	})
+	// A pass reads all users, so one for each of their writes would take quadratic time.
+	otherNames := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		wasNeeded, wasNamed := secretNames(e.ObjectOld)
+		needed, named := secretNames(e.ObjectNew)
+		return needed != wasNeeded || named != wasNamed
+	}}
+	watches := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(keeper.Metadata(), s.keeper.Handler())
+	for _, kind := range s.users() {
+		watches = watches.Watches(kind.New(), toSecrets, builder.WithPredicates(otherNames))
+	}
+	return watches.Complete(s)
+}
+
+// Reconcile wakes a Secret's users, and keeps it while a claim names it.
+func (s *Store) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	key := s.keeper.Original(request.NamespacedName)
+	switch secret, err := s.keeper.Find(ctx, key); {
+	case apierrors.IsNotFound(err):
+		s.notify(key, "")
+	case err != nil:
+		return ctrl.Result{}, err
+	default:
+		s.notify(key, version(secret))
+	}
+	return s.keeper.Reconcile(ctx, request)
+}
+
+// users are this back end's kinds that can name a Secret.
+func (s *Store) users() []kinds.Kind[client.Object] {
+	name := s.Backend.Name
+	return slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates))
+}
+
+func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.ObjectKey) (keeper.Use, error) {
+	use := keeper.Unused
+	for _, kind := range s.users() {
+		objects, err := kind.List(ctx, reader, client.InNamespace(secret.Namespace))
+		if err != nil {
+			return use, err
+		}
+		for _, object := range objects {
+			switch needed, named := secretNames(object); secret.Name {
+			case needed:
+				return keeper.Needed, nil
+			case named:
+				use = keeper.Named
+			}
+		}
+	}
+	return use, nil
+}
+
+// secretNames returns the Secret that an object's claim depends on, and the one that its spec refers to.
+func secretNames(object client.Object) (needed, named string) {
+	if template, ok := object.(infrav1.MachineTemplate); ok {
+		object = template.NewMachine()
+	}
+	user, ok := object.(infrav1.Object)
+	if !ok {
+		return "", ""
+	}
+	if claim := kinds.OwnClaim(user); claim != nil {
+		needed = claim.SecretName
+	}
+	if ref := user.GetCredentialsRef(); ref != nil {
+		named = ref.Name
+	}
+	return needed, named
+}

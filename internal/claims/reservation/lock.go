@@ -1,0 +1,113 @@
+// Package reservation locks what no back end locks. The lock is a NodeyardReservation, named for
+// what it holds. It is made after the claim and deleted before it, so a crash never leaves one that
+// no claim names.
+package reservation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// Lock names a reservation, and what it holds. Stored ones are found by name, so names must not change.
+type Lock struct{ Name, ID string }
+
+// Read returns nil if there is no reservation.
+func (l Lock) Read(ctx context.Context, reader client.Reader) (*infrav1.NodeyardReservation, error) {
+	reservation := &infrav1.NodeyardReservation{}
+	if err := reader.Get(ctx, client.ObjectKey{Name: l.Name}, reservation); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return reservation, nil
+}
+
+// Take makes the reservation for the object's claim, which must be known to be current. Its error
+// is NotOurs if another claim has it.
+func (l Lock) Take(ctx context.Context, p *scope.Pass) error {
+	kind, err := p.Client.GroupVersionKindFor(p.Object())
+	if err != nil {
+		return err
+	}
+	reservation := &infrav1.NodeyardReservation{
+		ObjectMeta: metav1.ObjectMeta{Name: l.Name},
+		Spec: infrav1.NodeyardReservationSpec{
+			ID: l.ID, HolderKind: kind.Kind, Holder: p.Claim().Holder, Mark: p.Claim().Mark, Server: p.Claim().Server, Instance: p.Claim().ID,
+		},
+	}
+	if err = p.Client.Create(ctx, reservation); apierrors.IsAlreadyExists(err) {
+		err = p.Live.Get(ctx, client.ObjectKeyFromObject(reservation), reservation)
+	}
+	if err != nil {
+		return fmt.Errorf("reserving %s: %w", l.ID, err)
+	}
+	return requireOwn(p, reservation)
+}
+
+// Restore is Take for what is in use already, whose reservation a move or a restore leaves behind.
+// It costs no request while the reservation is there.
+func (l Lock) Restore(ctx context.Context, p *scope.Pass) error {
+	switch held, err := l.Read(ctx, p.Client); {
+	case err != nil:
+		return err
+	case held != nil:
+		return requireOwn(p, held)
+	}
+	if err := p.RequireCurrent(ctx); err != nil {
+		return err
+	}
+	return l.Take(ctx, p)
+}
+
+// Release deletes the reservation if it is that of the object's claim.
+func (l Lock) Release(ctx context.Context, p *scope.Pass) error {
+	held, err := l.Read(ctx, p.Live)
+	if held == nil || held.Spec.Mark != p.Claim().Mark {
+		return err
+	}
+	return Delete(ctx, p, held)
+}
+
+// Lost returns the reservations that the object made under a claim that it no longer has: on this
+// server, or on any if the pass has not connected.
+func Lost(ctx context.Context, p *scope.Pass) ([]infrav1.NodeyardReservation, error) {
+	var all infrav1.NodeyardReservationList
+	if err := p.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	kind, err := p.Client.GroupVersionKindFor(p.Object())
+	holder := kinds.Holder(p.Object())
+	return slices.DeleteFunc(all.Items, func(r infrav1.NodeyardReservation) bool {
+		current := p.Claim() != nil && p.Claim().ID == r.Spec.Instance
+		return current || r.Spec.Holder != holder || r.Spec.HolderKind != kind.Kind || (p.Server() != "" && !driver.SameServer(r.Spec.Server, p.Server()))
+	}), err
+}
+
+// Delete deletes that very object, and not a later one of its name.
+func Delete(ctx context.Context, p *scope.Pass, reservation *infrav1.NodeyardReservation) error {
+	err := p.Client.Delete(ctx, reservation, client.Preconditions{UID: &reservation.UID, ResourceVersion: &reservation.ResourceVersion})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("giving %s back: %w", reservation.Spec.ID, err)
+	}
+	return nil
+}
+
+// Taken is the error of meeting another claim's reservation.
+func Taken(held *infrav1.NodeyardReservation) error {
+	return driver.Errorf(driver.NotOurs, "%s is reserved for %s %s", held.Spec.ID, held.Spec.HolderKind, held.Spec.Holder)
+}
+
+func requireOwn(p *scope.Pass, held *infrav1.NodeyardReservation) error {
+	if held.Spec.Mark != p.Claim().Mark {
+		return Taken(held)
+	}
+	return nil
+}

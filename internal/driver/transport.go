@@ -1,0 +1,104 @@
+package driver
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Remote names a server, and the keys of the Secret that say how to reach it.
+type Remote struct {
+	Product                    string
+	URLKey, CAKey, InsecureKey string
+}
+
+// TLS makes the configuration from the values under CAKey and InsecureKey.
+func (r Remote) TLS(ca, insecure string) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if ca != "" {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
+			return nil, Errorf(Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", r.CAKey)
+		}
+	}
+	if insecure != "" {
+		skip, err := strconv.ParseBool(insecure)
+		if err != nil {
+			return nil, Errorf(Misconfigured, "%s is neither true nor false: set one of these, or remove the key", r.InsecureKey)
+		}
+		config.InsecureSkipVerify = skip
+	}
+	return config, nil
+}
+
+// NoRedirect is for every driver's http.Client. Following a redirect would turn a write into a GET,
+// and hand the credentials to another host.
+func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// Unanswered classifies the error of an http.Client. Only OutcomeUnknown means that the request
+// may have left.
+func (r Remote) Unanswered(server string, err error) error {
+	if classified, ok := errors.AsType[*Error](err); ok {
+		return classified
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return Errorf(Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, distrust(invalid), r.CAKey)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return Errorf(Misconfigured, "%s does not speak TLS: start %s with http://, or use %s's TLS port", server, r.URLKey, r.Product)
+	}
+
+	class := OutcomeUnknown
+	sent, cause := innermost(err)
+	if !sent {
+		class = Transient
+	}
+	return Errorf(class, "cannot reach %s at %s (%w): check %s, and that %s is up and can be reached from the manager", r.Product, server, cause, r.URLKey, r.Product)
+}
+
+// Cause says why a request got no answer, in words that stay the same from one try to the next.
+func Cause(err error) string {
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "its TLS certificate is not trusted: " + distrust(invalid)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "no answer in time"
+	}
+	_, cause := innermost(err)
+	return OneLine(cause.Error())
+}
+
+func distrust(invalid *tls.CertificateVerificationError) string {
+	// What follows the colon can hold the present time.
+	cause, _, _ := strings.Cut(strings.TrimPrefix(invalid.Err.Error(), "x509: "), ":")
+	return cause
+}
+
+// innermost drops the local port, which differs each time. It reports false if the request cannot have left.
+func innermost(err error) (sent bool, cause error) {
+	cause, sent = err, true
+	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
+		cause = wrapped.Err
+	}
+	for {
+		failed, ok := errors.AsType[*net.OpError](cause)
+		if !ok {
+			break
+		}
+		if failed.Op == "dial" || failed.Op == "proxyconnect" {
+			sent = false
+		}
+		cause = failed.Err
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](cause); ok {
+		cause = fmt.Errorf("cannot resolve %s", lookup.Name)
+	}
+	return sent, cause
+}

@@ -1,0 +1,65 @@
+package hivelocity
+
+import (
+	"cmp"
+	"crypto/tls"
+	"regexp"
+	"strconv"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// The keys of a credentials Secret.
+const (
+	apiKeyKey   = "HIVELOCITY_API_KEY"
+	urlKey      = "HIVELOCITY_API_URL"
+	caKey       = "HIVELOCITY_CA_CERT"
+	insecureKey = "HIVELOCITY_INSECURE_SKIP_VERIFY"
+)
+
+var remote = driver.Remote{Product: "Hivelocity", URLKey: urlKey, CAKey: caKey, InsecureKey: insecureKey}
+
+type credentials struct {
+	// server is the URL up to and including /api/v2, spelled one way however the user wrote it.
+	server      string
+	key         string
+	tls         *tls.Config
+	fingerprint string
+}
+
+var keyForm = regexp.MustCompile(`^[[:graph:]]+$`)
+
+func (o Options) parseCredentials(secret driver.Secret) (driver.Credentials, error) {
+	const remedy = "set it to the API key from Hivelocity's portal"
+	key := secret.Value(apiKeyKey)
+	if key == "" {
+		return nil, driver.Errorf(driver.Misconfigured, "%s is missing: %s", apiKeyKey, remedy)
+	}
+	if !keyForm.MatchString(key) {
+		return nil, driver.Errorf(driver.Misconfigured, "the API key has white space or characters other than ASCII: %s", remedy)
+	}
+	server, ok := parseURL(cmp.Or(secret.Value(urlKey), o.URL))
+	if !ok {
+		// It is not quoted: the key is sometimes pasted into the wrong field.
+		return nil, driver.Errorf(driver.Misconfigured, "%s is not a plain http:// or https:// URL: correct it, or remove it to use Hivelocity's own", urlKey)
+	}
+	config, err := remote.TLS(secret.Value(caKey), secret.Value(insecureKey))
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := driver.Fingerprint(server, key, secret.Value(caKey), strconv.FormatBool(config.InsecureSkipVerify))
+	return credentials{server: server, key: key, tls: config, fingerprint: fingerprint}, nil
+}
+
+func (c credentials) Fingerprint() string { return c.fingerprint }
+
+func (c credentials) Open(environment driver.Environment) driver.Connection {
+	return newDriver(newClient(c, environment), environment)
+}
+
+var urlSuffix = regexp.MustCompile(`(/+api/v2)?/*$`)
+
+func parseURL(text string) (string, bool) {
+	server, err := driver.ServerURL(text, urlSuffix)
+	return server + "/api/v2", err == nil
+}

@@ -1,0 +1,151 @@
+// Package hivelocity is the driver for Hivelocity's dedicated servers. It reloads devices that the
+// user has opted in by tag, and has no way to buy or cancel one.
+package hivelocity
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// VendorURL is that of Hivelocity's API.
+const VendorURL = "https://core.hivelocity.net/api/v2"
+
+// Options are the manager's settings for Hivelocity.
+type Options struct {
+	// URL is for credentials that name none.
+	URL string
+}
+
+// Validate fails if the URL cannot work.
+func (o Options) Validate() error {
+	if _, ok := parseURL(o.URL); !ok {
+		return errors.New("must be a plain http:// or https:// URL")
+	}
+	return nil
+}
+
+// New describes Hivelocity to the manager.
+func New(o Options) driver.Backend {
+	return driver.Backend{
+		Name: "hivelocity",
+		// The vendor states no bound. This covers a request's delay and the time until its reload shows,
+		// which was 16 s in a recording, and costs nothing beside that reload's 16 minutes.
+		SettleTime:        7 * time.Minute,
+		ParseCredentials:  o.parseCredentials,
+		KeyName:           apiKeyKey,
+		InstanceID:        instanceID,
+		ReservesInstances: true,
+		FixedAddresses:    true,
+	}
+}
+
+// The names of the calls that are recorded in claims. Once answered, each stays in flight as a task
+// until its effect shows.
+const (
+	callMark       = "mark"
+	callUnmark     = "unmark"
+	callQuarantine = "quarantine"
+	callShutdown   = "shutdown"
+	callBoot       = "boot"
+	callInstall    = "install"
+	callWipe       = "wipe"
+)
+
+const defaultReloadTimeout = time.Hour
+
+// Settings are a machine's, with what it inherits from its cluster.
+type Settings struct {
+	infrav1.HivelocityMachineSettings
+	// ClusterName is that of the HivelocityCluster, if there is one.
+	ClusterName string
+}
+
+// SettingsOf takes a cluster that may be nil.
+func SettingsOf(m *infrav1.HivelocityMachine, c *infrav1.HivelocityCluster) Settings {
+	settings := Settings{HivelocityMachineSettings: m.Spec.HivelocityMachineSettings}
+	if c != nil {
+		settings.ClusterName, settings.SSHKey = c.Name, cmp.Or(settings.SSHKey, c.Spec.SSHKey)
+	}
+	return settings
+}
+
+// ShapeOf knows no sizes, since the API has no field for a device's CPUs or memory.
+func ShapeOf(Settings) (driver.Shape, error) {
+	return driver.Shape{NodeShape: driver.Hardware{Architecture: infrav1.ArchitectureAmd64}.Node()}, nil
+}
+
+func (s Settings) reloadTimeout() time.Duration {
+	if s.ReloadTimeout == nil {
+		return defaultReloadTimeout
+	}
+	return s.ReloadTimeout.Duration
+}
+
+type machine = driver.Machine[Settings]
+
+type Driver struct {
+	client  *client
+	catalog *catalog
+	memory  memory
+	// tick is the time between polls of work in flight. All of the driver's own waits derive from it
+	// and from the settle time.
+	tick, settleTime time.Duration
+}
+
+var (
+	_ driver.MachineDriver[Settings]                 = &Driver{}
+	_ driver.EndpointInstancePicker[ClusterSettings] = &Driver{}
+	_ driver.FailureDomainDriver[ClusterSettings]    = &Driver{}
+)
+
+func newDriver(c *client, environment driver.Environment) *Driver {
+	return &Driver{client: c, catalog: newCatalog(c, environment.CacheFor), memory: newMemory(), tick: environment.CacheFor, settleTime: environment.SettleTime}
+}
+
+// Identify implements driver.Connection. The API cannot say whose key it is. Devices name their
+// account, which outlasts a key, and the key's digest outlasts the account's last device.
+func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
+	devices, err := poll[[]device](ctx, d.client, devicesPath)
+	sum := sha256.Sum256([]byte(d.client.key))
+	identity := driver.Identity{Server: d.client.server, User: fmt.Sprintf("key-%x", sum[:6])}
+	if len(devices) > 0 {
+		identity.User += fmt.Sprintf(" client-%d", slices.MinFunc(devices, func(a, b device) int { return cmp.Compare(a.ClientID, b.ClientID) }).ClientID)
+	}
+	return identity, err
+}
+
+// List implements driver.Connection, with one request whatever the scope.
+func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
+	devices, err := poll[[]device](ctx, d.client, devicesPath)
+	if err != nil {
+		return nil, err
+	}
+	devices = slices.DeleteFunc(devices, func(dev device) bool {
+		return !dev.Tags.optedIn() && !dev.Tags.has(markTag) && !slices.Contains(scope.IDs, dev.id())
+	})
+	if d.memory.lacksHardware(devices) {
+		all, err := poll[[]hardware](ctx, d.client, bareMetalPath)
+		if err != nil {
+			return nil, err
+		}
+		d.memory.noteHardware(devices, all)
+	}
+	d.memory.noteList(devices)
+	instances := make([]driver.Instance, len(devices))
+	for i, dev := range devices {
+		instances[i] = d.instance(dev)
+	}
+	return instances, nil
+}
+
+func (d *Driver) instance(dev device) driver.Instance {
+	return dev.instance(d.memory.hardwareOf(dev.id()).Location)
+}

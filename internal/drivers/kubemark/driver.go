@@ -1,0 +1,176 @@
+// Package kubemark is the driver for hollow nodes. An instance is a node's identity: a Secret, in
+// the backing cluster, with its certificate. The Pod or goroutine that uses it is only its power.
+package kubemark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+const (
+	name = "kubemark"
+	// DefaultRepository is where the Kubernetes project's own Kubemark provider publishes its images.
+	DefaultRepository = "quay.io/cluster-api-provider-kubemark/kubemark"
+)
+
+// Options are the manager's settings for Kubemark.
+type Options struct {
+	// Repository holds the images, tagged with Kubernetes versions.
+	Repository                     string
+	AllowAnyImage, AllowHostMounts bool
+
+	// Management reaches the management cluster with the manager's own rights.
+	Management *rest.Config
+	// Namespace is the only one that the manager watches, or empty.
+	Namespace string
+	// Nodes is nil but in tests.
+	Nodes Nodes
+}
+
+// Validate fails if the repository cannot work.
+func (o Options) Validate() error {
+	if o.Repository == "" || repositoryOf(o.Repository) != o.Repository {
+		return errors.New("must be a repository without a tag or digest")
+	}
+	return nil
+}
+
+// New describes Kubemark to the manager.
+func New(o Options) driver.Backend {
+	if o.Nodes == nil {
+		o.Nodes = InProcessNodes{}
+	}
+	return driver.Backend{
+		Name: name,
+		// An API server gives a request up after a minute, and it may have waited in a proxy.
+		SettleTime:       5 * time.Minute,
+		ParseCredentials: o.parseCredentials,
+		Builtin:          management{o},
+		Hollow:           true,
+		InstanceID: func(string, string) (string, error) {
+			return "", errors.New("it is no provider ID of a hollow node that Nodeyard made, and others are not adopted; replace the Machine, " +
+				"and delete any Pod NAME and Secret NAME-kubemark-config that another provider made for it")
+		},
+	}
+}
+
+// callCreate is the only call that is recorded in claims. Every other is conditional on a UID or a
+// version, or makes something that goes with its owner.
+const callCreate = "create-identity"
+
+type machine = driver.Machine[infrav1.KubemarkMachineSettings]
+
+// Driver serves one backing cluster.
+type Driver struct {
+	options Options
+	server  string
+	// namespace holds the instances in a cluster that the user named. It is empty for the management
+	// cluster, where each is beside its machine.
+	namespace     string
+	core          corev1client.CoreV1Interface
+	metadata      metadata.Interface
+	authorization authorizationv1client.AuthorizationV1Interface
+	// unusable is why there are no clients.
+	unusable error
+	runners  *runners
+}
+
+var (
+	_ driver.MachineDriver[infrav1.KubemarkMachineSettings] = &Driver{}
+	_ driver.Preflighter[infrav1.KubemarkMachineSettings]   = &Driver{}
+	_ driver.PowerKeeper[infrav1.KubemarkMachineSettings]   = &Driver{}
+)
+
+// Identify implements driver.Connection. It names no user: whoever may ask for a Secret is told
+// the truth about it.
+func (d *Driver) Identify(context.Context) (driver.Identity, error) {
+	return driver.Identity{Server: d.server}, d.unusable
+}
+
+// List implements driver.Connection. It also stops the nodes that nobody follows any more, as after
+// a move, and those whose identities are gone.
+func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
+	// A claim outlasts a change of the namespace in the credentials.
+	namespaces := []string{cmp.Or(d.namespace, d.options.Namespace)}
+	for _, id := range scope.IDs {
+		if namespace, _ := split(id); d.namespace != "" && !slices.Contains(namespaces, namespace) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	before := d.runners.all()
+	var instances []driver.Instance
+	for _, namespace := range namespaces {
+		listed, err := d.list(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, listed...)
+	}
+	if scope.All {
+		for _, instance := range instances {
+			if _, followed := slices.BinarySearch(scope.IDs, instance.ID); followed {
+				delete(before, instance.ID)
+			}
+		}
+		for id, orphan := range before {
+			d.runners.stop(id, orphan)
+		}
+	}
+	return instances, nil
+}
+
+func (d *Driver) list(ctx context.Context, namespace string) ([]driver.Instance, error) {
+	marked := metav1.ListOptions{LabelSelector: markLabel}
+	secrets, err := d.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).List(ctx, marked)
+	if err != nil {
+		return nil, d.readError(err)
+	}
+	pods := map[string]*corev1.Pod{}
+	if slices.ContainsFunc(secrets.Items, func(s metav1.PartialObjectMetadata) bool { return runtimeOf(s.ObjectMeta) == infrav1.KubemarkPod }) {
+		list, err := d.core.Pods(namespace).List(ctx, marked)
+		if err != nil {
+			return nil, d.readError(err)
+		}
+		for i := range list.Items {
+			pods[idOf(list.Items[i].ObjectMeta)] = &list.Items[i]
+		}
+	}
+	instances := make([]driver.Instance, len(secrets.Items))
+	for i, secret := range secrets.Items {
+		instances[i] = d.instance(secret.ObjectMeta, pods[idOf(secret.ObjectMeta)])
+	}
+	return instances, nil
+}
+
+// An ID is the namespace and name that the Secret and the Pod share.
+func idOf(object metav1.ObjectMeta) string { return object.Namespace + "/" + object.Name }
+
+func split(id string) (namespace, name string) {
+	namespace, name, _ = strings.Cut(id, "/")
+	return namespace, name
+}
+
+// namespaceFor is the only one in which a machine may have something made.
+func (d *Driver) namespaceFor(m machine) string {
+	own, _ := split(m.Claim.Holder)
+	return cmp.Or(d.namespace, own)
+}
+
+// idFor has a part of the mark, since clusters that share a backing namespace may share names.
+func (d *Driver) idFor(m machine) string {
+	return d.namespaceFor(m) + "/" + m.Hostname + "-" + m.Claim.Mark.Suffix()
+}

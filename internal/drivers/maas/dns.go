@@ -1,0 +1,191 @@
+package maas
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+const (
+	// recordTTL is short, in seconds, because MAAS's DNS has no health checks.
+	recordTTL = "10"
+	// maxNameLength leaves room in a 63-character label for a hyphen and the mark's suffix.
+	maxNameLength = 56
+)
+
+// PickEndpoint implements driver.EndpointDriver.
+func (d *Driver) PickEndpoint(ctx context.Context, c cluster) (driver.EndpointChoice, error) {
+	host := c.Host
+	if host == "" {
+		// A Kubernetes name may hold dots, and a MAAS record's may not.
+		name := strings.ReplaceAll(c.Name, ".", "-")
+		host = name[:min(len(name), maxNameLength)] + "-" + c.Claim.Mark.Suffix() + "." + strings.TrimSuffix(c.Settings.DNSDomain, ".")
+		d.mu.Lock()
+		d.madeUpEndpoints[c.Name] = host
+		d.mu.Unlock()
+	}
+	if _, domain := splitName(host); !strings.EqualFold(domain, strings.TrimSuffix(c.Settings.DNSDomain, ".")) {
+		return driver.EndpointChoice{}, nil
+	}
+	record, err := d.findRecord(ctx, host)
+	switch {
+	case err != nil:
+		return driver.EndpointChoice{}, err
+	case record == nil:
+		return driver.EndpointChoice{Host: host}, nil
+	case record.ID < 0, len(record.Others) > 0, !d.user().IsAdmin:
+		// It is a host's own name, an alias, or a record that we could never write.
+		return driver.EndpointChoice{}, nil
+	default:
+		return driver.EndpointChoice{Host: host, Exists: true, Addresses: record.addresses()}, nil
+	}
+}
+
+// SyncEndpoint implements driver.EndpointDriver.
+func (d *Driver) SyncEndpoint(ctx context.Context, c cluster, want func([]netip.Addr) []netip.Addr) (driver.EndpointStep, error) {
+	record, err := d.findRecord(ctx, c.Claim.ID)
+	if err != nil {
+		return driver.EndpointStep{}, err
+	}
+	// MAAS itself deletes a record when its last address is deleted, so this is not only a first step.
+	if record == nil || record.ID < 0 {
+		return driver.EndpointStep{Next: d.createRecord(c, want(nil))}, nil
+	}
+	step := d.recordStep(ctx, c, *record)
+	wanted := slices.SortedFunc(slices.Values(want(step.Addresses)), netip.Addr.Compare)
+	// A blank link counts as a difference: it would come alive with the host's next tenant.
+	if !slices.Equal(wanted, step.Addresses) || len(record.Addresses) != len(step.Addresses) {
+		step.Next = d.setAddresses(c, *record, wanted)
+	}
+	return step, nil
+}
+
+// ReleaseEndpoint implements driver.EndpointDriver.
+func (d *Driver) ReleaseEndpoint(ctx context.Context, c cluster) (driver.EndpointStep, error) {
+	record, err := d.findRecord(ctx, c.Claim.ID)
+	if driver.Is(err, driver.Misconfigured) && d.lacksDomain(ctx, c.Claim.ID) {
+		return driver.EndpointStep{}, nil
+	}
+	if err != nil || record == nil || record.ID < 0 {
+		return driver.EndpointStep{}, err
+	}
+	step := d.recordStep(ctx, c, *record)
+	switch {
+	case !c.Borrowed:
+		step.Next = &driver.Call[driver.EndpointStep]{Name: "delete-dns-record", Repeatable: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+			if _, err := send[struct{}](ctx, d.client, request{method: http.MethodDelete, path: record.path()}); err != nil {
+				return driver.EndpointStep{}, d.dnsError(err)
+			}
+			return driver.EndpointStep{}, nil
+		}}
+	case len(record.Addresses) > 0:
+		step.Next = d.setAddresses(c, *record, nil)
+	}
+	return step, nil
+}
+
+func splitName(host string) (label, domain string) {
+	label, domain, _ = strings.Cut(strings.TrimSuffix(host, "."), ".")
+	return label, domain
+}
+
+func (d *Driver) findRecord(ctx context.Context, host string) (*dnsResource, error) {
+	label, domain := splitName(host)
+	records, err := get[[]dnsResource](ctx, d.client, "dnsresources/", url.Values{"name": {label}, "domain": {domain}, "all": {"true"}})
+	if _, unknown := refusedWith(err, http.StatusNotFound); unknown {
+		return nil, driver.Errorf(driver.Misconfigured, "MAAS has no DNS domain %q: create it, or make a new MaasCluster whose spec.dnsDomain is a domain of MAAS", domain)
+	}
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	record := slices.MaxFunc(records, func(a, b dnsResource) int { return a.ID - b.ID })
+	return &record, nil
+}
+
+// lacksDomain is the second witness for a 404, which a proxy could have sent.
+func (d *Driver) lacksDomain(ctx context.Context, host string) bool {
+	_, domain := splitName(host)
+	domains, err := get[[]named](ctx, d.client, "domains/", nil)
+	return err == nil && len(domains) > 0 && !slices.ContainsFunc(domains, func(n named) bool { return strings.EqualFold(n.Name, domain) })
+}
+
+func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call[driver.EndpointStep] {
+	label, domain := splitName(c.Claim.ID)
+	form := url.Values{"name": {label}, "domain": {domain}, "address_ttl": {recordTTL}, "ip_addresses": {joinAddresses(addresses)}}
+	return &driver.Call[driver.EndpointStep]{Name: callCreateDNS, Takes: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+		record, err := post[dnsResource](ctx, d.client, "dnsresources/", "", form)
+		if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.text, "must be unique") {
+			return driver.EndpointStep{}, driver.Errorf(driver.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
+		}
+		return d.recordStep(ctx, c, record), d.dnsError(err)
+	}}
+}
+
+func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.Addr) *driver.Call[driver.EndpointStep] {
+	// The field goes even when empty: left out, MAAS keeps one of the old addresses.
+	form := url.Values{"ip_addresses": {joinAddresses(addresses)}}
+	// If it lands late, the next pass sets the record right. Waiting for it to settle would
+	// leave dead machines in the record for minutes.
+	return &driver.Call[driver.EndpointStep]{Name: "set-dns-addresses", Repeatable: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+		updated, err := send[dnsResource](ctx, d.client, request{method: http.MethodPut, path: record.path(), params: form})
+		return d.recordStep(ctx, c, updated), d.dnsError(err)
+	}}
+}
+
+// PreflightEndpoint implements driver.EndpointPreflighter.
+func (d *Driver) PreflightEndpoint() error {
+	if d.user().IsAdmin {
+		return nil
+	}
+	return d.noAdmin()
+}
+
+func (d *Driver) noAdmin() error {
+	return driver.Errorf(driver.Misconfigured,
+		"only an admin may write DNS records, and MAAS user %s is none: use an admin's key, or set spec.controlPlaneEndpoint to an address of your own, as the kube-vip template does", d.user().Name)
+}
+
+func (d *Driver) dnsError(err error) error {
+	if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden {
+		return d.noAdmin()
+	}
+	if _, vanished := refusedWith(err, http.StatusNotFound); vanished {
+		return driver.Errorf(driver.Transient, "the DNS record vanished while it was being changed")
+	}
+	return err
+}
+
+func (r dnsResource) path() string { return "dnsresources/" + strconv.Itoa(r.ID) + "/" }
+
+func (d *Driver) recordStep(ctx context.Context, c cluster, r dnsResource) driver.EndpointStep {
+	label, _ := splitName(c.Claim.ID)
+	return driver.EndpointStep{
+		Addresses: r.addresses(),
+		Marked:    strings.HasSuffix(label, "-"+c.Claim.Mark.Suffix()),
+		Landed:    c.Claim.InFlight.Name == callCreateDNS,
+		Unstable:  d.leaseWarning(ctx, c.Claim.ID, r),
+	}
+}
+
+func (r dnsResource) addresses() []netip.Addr {
+	texts := make([]string, len(r.Addresses))
+	for i, link := range r.Addresses {
+		texts[i] = link.IP
+	}
+	return slices.SortedFunc(slices.Values(parseAddresses(texts)), netip.Addr.Compare)
+}
+
+// joinAddresses makes the one space-separated field that MAAS wants, unlike for its other lists.
+func joinAddresses(addresses []netip.Addr) string {
+	texts := make([]string, len(addresses))
+	for i, address := range addresses {
+		texts[i] = address.String()
+	}
+	return strings.Join(texts, " ")
+}

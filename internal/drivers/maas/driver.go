@@ -1,0 +1,177 @@
+// Package maas is the driver for Canonical's MAAS, 3.3 and later.
+package maas
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// Backend describes MAAS to the manager.
+var Backend = driver.Backend{
+	Name: "maas",
+	// MAAS refuses a request signed more than 5 minutes ago, and retries one for up to 90 s.
+	SettleTime:       7 * time.Minute,
+	ParseCredentials: parseCredentials,
+	InstanceID:       instanceID,
+}
+
+// The names of the calls that are recorded in claims.
+const (
+	callAllocate   = "allocate"
+	callAnnotate   = "annotate"
+	callDeploy     = "deploy"
+	callAbort      = "abort"
+	callQuarantine = "quarantine"
+	callNoteOutage = "note-outage"
+	callRelease    = "release"
+	callPowerOn    = "power_on"
+	callPowerOff   = "power_off"
+	callCreateDNS  = "create-dns-record"
+)
+
+// idsPerRequest keeps a list's URL well below the 8 kB that proxies allow, and its time near 7 s.
+const idsPerRequest = 200
+
+type (
+	machine = driver.Machine[infrav1.MaasMachineSettings]
+	cluster = driver.Cluster[infrav1.MaasClusterSettings]
+)
+
+type Driver struct {
+	client  *client
+	catalog *catalog
+	// tick is the time between polls of work in flight.
+	tick, settleTime time.Duration
+
+	mu   sync.Mutex
+	self user
+	// seekOwnerless is true until the first survey of a MAAS whose fixed hosts lose their owner.
+	seekOwnerless bool
+	// own holds the hosts that the last survey showed as this user's or as claimed, and those allocated since.
+	own map[string]host
+	// ready is by the encoded filter.
+	ready map[string]*readyList
+	// failed holds the hosts whose last deployment by this process failed. They are picked last.
+	failed map[string]bool
+	// retried is when a host's failed release was last tried again.
+	retried    map[string]time.Time
+	eraseBoots map[string]eraseBoot
+	erasing    map[string]erasureWatch
+	// brokenComments saves reading the event log of a Broken host at each poll.
+	brokenComments map[string]string
+	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
+	madeUpEndpoints map[string]string
+
+	managerNamespace string
+}
+
+var (
+	_ driver.MachineDriver[infrav1.MaasMachineSettings]       = &Driver{}
+	_ driver.Describer[infrav1.MaasMachineSettings]           = &Driver{}
+	_ driver.ShapeDriver[infrav1.MaasMachineSettings]         = &Driver{}
+	_ driver.Preflighter[infrav1.MaasMachineSettings]         = &Driver{}
+	_ driver.EndpointDriver[infrav1.MaasClusterSettings]      = &Driver{}
+	_ driver.EndpointPreflighter                              = &Driver{}
+	_ driver.FailureDomainDriver[infrav1.MaasClusterSettings] = &Driver{}
+)
+
+func newDriver(c *client, environment driver.Environment) *Driver {
+	return &Driver{
+		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, managerNamespace: environment.ManagerNamespace,
+		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
+		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{}, eraseBoots: map[string]eraseBoot{},
+		erasing: map[string]erasureWatch{},
+	}
+}
+
+// Identify implements driver.Connection.
+func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
+	version, err := d.catalog.version.Get(ctx)
+	if err != nil {
+		return driver.Identity{}, err
+	}
+	if version.before(v33) {
+		return driver.Identity{}, driver.Errorf(driver.Misconfigured,
+			"MAAS %s at %s may create a virtual machine when asked for one particular host: upgrade it to 3.3 or later", version, d.client.server)
+	}
+	self, err := d.whoami(ctx)
+	if err != nil {
+		return driver.Identity{}, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.self, d.seekOwnerless = self, version.before(v36)
+	return driver.Identity{Server: d.client.server, User: self.Name}, nil
+}
+
+func (d *Driver) whoami(ctx context.Context) (user, error) {
+	return send[user](ctx, d.client, request{method: http.MethodGet, path: "users/", op: "whoami"})
+}
+
+func (d *Driver) user() user {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.self
+}
+
+// List implements driver.Connection. It leaves free hosts to the pick, which knows where to look.
+func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
+	hosts := map[string]host{}
+	list := func(filter url.Values) error {
+		listed, err := get[[]host](ctx, d.client, "machines/", filter)
+		for _, h := range listed {
+			hosts[h.SystemID] = h
+		}
+		return err
+	}
+	if scope.All {
+		for _, filter := range d.surveyFilters() {
+			if err := list(filter); err != nil {
+				return nil, err
+			}
+		}
+	}
+	missing := slices.DeleteFunc(slices.Clone(scope.IDs), func(id string) bool { return hosts[id].SystemID != "" })
+	for ids := range slices.Chunk(missing, idsPerRequest) {
+		if err := list(url.Values{"id": ids}); err != nil {
+			return nil, err
+		}
+	}
+
+	instances := make([]driver.Instance, 0, len(hosts))
+	for _, h := range hosts {
+		d.addBrokenComment(ctx, &h)
+		d.watchErasure(&h)
+		instances = append(instances, h.instance())
+	}
+	if scope.All {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		maps.DeleteFunc(hosts, func(_ string, h host) bool { return h.Status != statusReady && h.Owner != d.self.Name })
+		d.own, d.seekOwnerless = hosts, false
+		d.forgetStale()
+	}
+	return instances, nil
+}
+
+// surveyFilters find the hosts that may bear a mark.
+func (d *Driver) surveyFilters() []url.Values {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	filters := []url.Values{{"owner": {d.self.Name}}}
+	// Only `orphans` needs those that were marked broken and fixed, and it makes one survey.
+	if d.seekOwnerless {
+		filters = append(filters, url.Values{"status": {"deployed"}, "power_state": {"off"}})
+	}
+	return filters
+}
+
+func hostPath(id string) string { return "machines/" + url.PathEscape(id) + "/" }

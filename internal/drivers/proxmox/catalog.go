@@ -1,0 +1,100 @@
+package proxmox
+
+import (
+	"context"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+const (
+	// taskListTime is how long one list of a host's running tasks serves all who wait for one.
+	taskListTime = 500 * time.Millisecond
+	// volumeListTime is how long a list of a storage's volumes serves. Proxmox opens each image for it.
+	volumeListTime = 5 * time.Minute
+)
+
+// catalog holds what many machines need at once, so that a burst of them reads it once.
+type catalog struct {
+	release     atomic.Pointer[version.Version]
+	permissions *driver.Cached[permissions]
+	options     *driver.Cached[optionsReply]
+	templates   *driver.CachedByKey[placedVM, config]
+	snapshots   *driver.CachedByKey[snapshotOf, config]
+	storages    *driver.CachedByKey[placedStorage, storageReply]
+	disks, isos *driver.CachedByKey[placedStorage, []volumeReply]
+	// mappings are by their kind, such as "pci".
+	mappings *driver.CachedByKey[string, []mappingReply]
+
+	// These are by host.
+	runningTasks        *driver.CachedByKey[string, []taskReply]
+	bridges, interfaces *driver.CachedByKey[string, []interfaceReply]
+
+	// These are by URL.
+	quorumCheck *driver.CachedByKey[string, struct{}]
+	entries     *driver.CachedByKey[string, entry]
+}
+
+type placedVM struct{ host, id string }
+
+type placedStorage struct{ host, name string }
+
+func (s placedStorage) path() string { return hostPath(s.host) + "/storage/" + url.PathEscape(s.name) }
+
+func newCatalog(c *client, cacheFor time.Duration) *catalog {
+	below := func(path string) func(string) string {
+		return func(host string) string { return hostPath(host) + path }
+	}
+	return &catalog{
+		permissions: driver.NewCached(cacheFor, func(ctx context.Context) (permissions, error) {
+			return get[permissions](ctx, c, "/access/permissions", nil)
+		}),
+		options: driver.NewCached(cacheFor, func(ctx context.Context) (optionsReply, error) {
+			return get[optionsReply](ctx, c, "/cluster/options", nil)
+		}),
+		templates: driver.NewCachedByKey(cacheFor, func(ctx context.Context, vm placedVM) (config, error) {
+			return readConfig(ctx, c, vm, currentValues)
+		}),
+		snapshots: driver.NewCachedByKey(cacheFor, func(ctx context.Context, of snapshotOf) (config, error) { return readSnapshot(ctx, c, of) }),
+		storages:  cachedGet[storageReply](c, cacheFor, func(s placedStorage) string { return s.path() + "/status" }, nil),
+		mappings:  cachedGet[[]mappingReply](c, cacheFor, func(kind string) string { return "/cluster/mapping/" + kind }, nil),
+
+		disks: driver.NewCachedByKey(volumeListTime, func(ctx context.Context, s placedStorage) ([]volumeReply, error) { return listDisks(ctx, c, s) }),
+		isos:  cachedGet[[]volumeReply](c, volumeListTime, func(s placedStorage) string { return s.path() + "/content" }, url.Values{"content": {"iso"}}),
+
+		runningTasks: cachedGet[[]taskReply](c, taskListTime, below("/tasks"), url.Values{"source": {"active"}, "limit": {"1000"}}),
+		bridges:      cachedGet[[]interfaceReply](c, cacheFor, below("/network"), url.Values{"type": {"any_bridge"}}),
+		interfaces:   cachedGet[[]interfaceReply](c, cacheFor, below("/network"), nil),
+
+		quorumCheck: driver.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
+		entries:     newEntries(c),
+	}
+}
+
+func cachedGet[Reply any, Key comparable](c *client, keepFor time.Duration, path func(Key) string, query url.Values) *driver.CachedByKey[Key, Reply] {
+	return driver.NewCachedByKey(keepFor, func(ctx context.Context, key Key) (Reply, error) { return get[Reply](ctx, c, path(key), query) })
+}
+
+// since reports whether the server is of that release or a later one.
+func (c *catalog) since(major, minor uint) bool {
+	return c.release.Load().AtLeast(version.MajorMinor(major, minor))
+}
+
+// isActive asks the host itself if its pvestatd has stalled, since the list then knows nothing.
+func (c *catalog) isActive(ctx context.Context, site *site, host, storage string) bool {
+	row, listed := site.storages[host][storage]
+	if !listed || !site.stalled(host) {
+		return row.Status == "available"
+	}
+	reply, _ := c.storages.Get(ctx, placedStorage{host, storage})
+	return reply.Active.bool()
+}
+
+// offers reports whether a storage can take content ("images" or "iso") on a host now.
+func (c *catalog) offers(ctx context.Context, site *site, host, storage, content string) bool {
+	return site.defines(host, storage, content) && c.isActive(ctx, site, host, storage)
+}

@@ -1,0 +1,154 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// Pick implements driver.MachineDriver.
+func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (driver.Choice, error) {
+	pl, err := d.newPlanner(ctx, m.Settings)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	if err := cmp.Or(d.requireQuorumPrivilege(pl.granted), pl.checkTags(ctx)); err != nil {
+		return driver.Choice{}, err
+	}
+	hosts, err := allowedHosts(m, pl.site)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	m.Claim.ID = strconv.FormatInt(m.Settings.vmIDs().Start, 10)
+	plans, err := d.plans(ctx, pl, m, hosts)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	candidates, err := withRoom(pl, plans, others.Peers)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	chosen, err := d.chooseHost(ctx, pl, candidates, others.FailedHosts)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	if err := checkGuest(ctx, m, chosen.host); err != nil {
+		return driver.Choice{}, err
+	}
+	id, err := d.pickVMID(ctx, pl, others)
+	return driver.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings)}, err
+}
+
+// chooseHost asks only the best candidate what it has, and the next if that one will not do.
+func (d *Driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, failedHosts []string) (candidate, error) {
+	var first error
+	for len(candidates) > 0 {
+		preferred := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return slices.Contains(failedHosts, c.host) })
+		if len(preferred) == 0 {
+			preferred = candidates
+		}
+		chosen := d.selector(pl.settings.placement()).choose(preferred)
+		err := pl.checkHost(ctx, chosen.plan)
+		if err == nil {
+			return chosen, nil
+		}
+		// The error of the first host by name, so that the message is the same each time.
+		if chosen.host == candidates[0].host {
+			first = cmp.Or(first, err)
+		}
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.host == chosen.host })
+	}
+	return candidate{}, first
+}
+
+func (d *Driver) newPlanner(ctx context.Context, s Settings) (planner, error) {
+	pl := planner{settings: s, site: d.memory.site(), catalog: d.catalog}
+	var err error
+	if pl.granted, err = d.catalog.permissions.Get(ctx); err != nil {
+		return pl, err
+	}
+	pl.sources, err = d.findSources(ctx, s, pl.site)
+	return pl, err
+}
+
+// allowedHosts returns the hosts that the machine may have, and that take VMs now.
+func allowedHosts(m machine, site *site) ([]string, error) {
+	s := m.Settings
+	zone, err := s.askedZone()
+	if err != nil {
+		return nil, err
+	}
+	within := func(hosts, allowed []string) []string {
+		return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(allowed) > 0 && !slices.Contains(allowed, host) })
+	}
+	hosts := within(within(site.hostNames(), s.allowedHosts()), zone.Nodes)
+	if len(hosts) == 0 {
+		return nil, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone leave none of Proxmox's hosts, which are %s: correct them", driver.Enumerate(site.hostNames()))
+	}
+	if m.FailureDomain != "" {
+		inDomain := within(hosts, append([]string{m.FailureDomain}, s.zoneNamed(m.FailureDomain).Nodes...))
+		// A control plane spreads over all of the cluster's domains, and cannot know that its machines allow fewer.
+		narrowed := m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0)
+		if len(inDomain) > 0 {
+			hosts = inDomain
+		} else if !narrowed {
+			return nil, driver.Errorf(driver.Misconfigured,
+				"the Machine's failure domain %q holds none of the allowed hosts, which are %s: correct it, or allowedNodes", m.FailureDomain, driver.Enumerate(hosts))
+		}
+	}
+	open := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.takesVMs(host) })
+	if len(open) == 0 {
+		return nil, driver.Errorf(driver.NoCapacity, "none of the allowed hosts takes new VMs, since %s, or allow other hosts", site.explainUnavailable(hosts))
+	}
+	return open, nil
+}
+
+// plans returns a plan for each host that has one or, if none has, why the first has not.
+func (d *Driver) plans(ctx context.Context, pl planner, m machine, hosts []string) ([]plan, error) {
+	var plans []plan
+	var first error
+	for _, host := range hosts {
+		p, err := pl.plan(ctx, host)
+		if err == nil {
+			err = cmp.Or(d.requirePrivileges(pl.granted, m, p), pl.checkPool(), pl.checkSpace(p))
+		}
+		if err == nil {
+			plans = append(plans, p)
+		}
+		first = cmp.Or(first, err)
+	}
+	if len(plans) == 0 {
+		return nil, first
+	}
+	return plans, nil
+}
+
+func withRoom(pl planner, plans []plan, peers []driver.Peer) ([]candidate, error) {
+	const whole = 100
+	percent, loads := pl.settings.memoryPercent(), loads(pl.site, peers, pl.granted.seeEveryGuest())
+	var candidates []candidate
+	for _, p := range plans {
+		total := pl.site.hosts[p.host].MaxMemory.int() / mebibyte
+		if total == 0 && percent > 0 {
+			return nil, driver.Errorf(driver.Misconfigured,
+				"Proxmox does not show the memory of %s: give the token Sys.Audit on /nodes, or set schedulerHints.memoryAdjustment to 0", p.host)
+		}
+		c := candidate{plan: p, freeMiB: total*cmp.Or(percent, whole)/whole - loads[p.host].memoryMiB, siblings: loads[p.host].siblings}
+		if percent == 0 || c.freeMiB >= p.memoryMiB(pl.settings) {
+			candidates = append(candidates, c)
+		}
+	}
+	if len(candidates) > 0 {
+		return candidates, nil
+	}
+	hosts := make([]string, len(plans))
+	for i, p := range plans {
+		hosts[i] = p.host
+	}
+	return nil, driver.Errorf(driver.NoCapacity,
+		"no host has %d MiB of memory left to hand out (%s, at %d%% of their memory): free some, ask for less, or overcommit with schedulerHints.memoryAdjustment",
+		plans[0].memoryMiB(pl.settings), driver.Enumerate(hosts), percent)
+}

@@ -1,0 +1,95 @@
+package proxmox
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// candidate is a host that can take the VM.
+type candidate struct {
+	plan
+	// freeMiB is what is left of the memory that may be handed out.
+	freeMiB int64
+	// siblings counts the machines there that stand in for this one.
+	siblings int
+}
+
+// selector chooses a host.
+type selector interface {
+	// choose is given at least one candidate, in the order of the hosts' names.
+	choose(candidates []candidate) candidate
+}
+
+type spread struct{}
+
+func (spread) choose(candidates []candidate) candidate {
+	return slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Or(a.siblings-b.siblings, cmp.Compare(b.freeMiB, a.freeMiB)) })
+}
+
+type mostFreeMemory struct{}
+
+func (mostFreeMemory) choose(candidates []candidate) candidate {
+	return slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.freeMiB, b.freeMiB) })
+}
+
+type random struct{ *rand.Rand }
+
+func (r random) choose(candidates []candidate) candidate { return candidates[r.IntN(len(candidates))] }
+
+func (d *Driver) selector(placement infrav1.ProxmoxPlacement) selector {
+	switch placement {
+	case infrav1.ProxmoxPlacementMostFreeMemory:
+		return mostFreeMemory{}
+	case infrav1.ProxmoxPlacementRandom:
+		return random{d.random}
+	default:
+		return spread{}
+	}
+}
+
+// load is what one host carries.
+type load struct {
+	memoryMiB int64
+	siblings  int
+}
+
+// loads counts every guest's memory, running or not, and that of machines which no list shows yet.
+func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load {
+	promised, pending, siblings := map[string]int64{}, map[string]int64{}, map[string]int{}
+	counted := map[string]bool{}
+	for _, peer := range peers {
+		host, memory := peer.Host, peer.MemoryMiB
+		// Until a VM is set up, its row shows the template's host and memory.
+		row, listed := site.guests[peer.ID]
+		if listed && peer.Finished {
+			host, memory = row.Node, max(memory, row.MaxMemory.int()/mebibyte)
+		}
+		counted[peer.ID] = true
+		promised[host] += memory
+		if row.Status != "running" {
+			pending[host] += memory
+		}
+		if peer.Sibling {
+			siblings[host]++
+		}
+	}
+	for id, row := range site.guests {
+		if !counted[id] && !row.Template.bool() {
+			promised[row.Node] += row.MaxMemory.int() / mebibyte
+		}
+	}
+	result := map[string]load{}
+	for name, host := range site.hosts {
+		memory := promised[name]
+		// Guests that the token cannot see show only in what the host uses.
+		if !seeEveryGuest {
+			memory = max(memory, host.UsedMemory.int()/mebibyte+pending[name])
+		}
+		result[name] = load{memory, siblings[name]}
+	}
+	return result
+}

@@ -1,0 +1,85 @@
+package doctor
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// holding is an instance that a machine or a cluster has, or that a trial has given out.
+type holding struct {
+	driver.Peer
+	backend, server string
+	// lender is the cluster that keeps the instance for its control plane.
+	lender client.ObjectKey
+	group  *group
+}
+
+// readHoldings looks into all namespaces, since they share the back ends.
+func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
+	reader := everywhere{e}
+	for _, kind := range all.Machines {
+		machines, err := kind.List(ctx, reader)
+		if err != nil {
+			return err
+		}
+		for _, machine := range machines {
+			if claim := machine.Binding().Claim; kinds.OwnClaim(machine) != nil && claim.ID != "" {
+				peer := driver.Peer{Choice: driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB}, Finished: kinds.Finished(machine) != nil}
+				e.holdings = append(e.holdings, holding{Peer: peer, backend: kind.Backend, server: claim.Server})
+			}
+		}
+	}
+	for _, kind := range all.Clusters {
+		clusters, err := kind.List(ctx, reader)
+		if err != nil {
+			return err
+		}
+		for _, cluster := range clusters {
+			if loan := kinds.Loan(cluster); loan != nil {
+				e.holdings = append(e.holdings, holding{Peer: driver.Peer{Choice: driver.Choice{ID: loan.ID}}, backend: kind.Backend, server: loan.Server, lender: client.ObjectKeyFromObject(cluster)})
+			}
+		}
+	}
+	var err error
+	e.addresses, err = address.NewTrial(ctx, reader, all)
+	return err
+}
+
+// others is what a pick for a group must leave alone.
+func (e *exam) others(s *server, g *group) driver.Others {
+	held := map[string]bool{}
+	others := driver.Others{Hold: func(id string) bool { return held[id] }}
+	for _, h := range e.holdings {
+		lent := g.controlPlane && g.cluster.infra != nil && h.lender == client.ObjectKeyFromObject(g.cluster.infra)
+		if h.backend == s.backend.Name && !lent && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
+			held[h.ID], h.Sibling = true, h.group == g
+			others.Peers = append(others.Peers, h.Peer)
+		}
+	}
+	return others
+}
+
+// everywhere lists as much as the user may see.
+type everywhere struct{ *exam }
+
+func (r everywhere) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	return r.source.Get(ctx, key, into, options...)
+}
+
+func (r everywhere) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	err := r.source.List(ctx, into, options...)
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	r.Findings.Add(Note, "", "you may not see what all namespaces hold, so there may be less room than is counted here", "have an admin run this check")
+	if err := r.source.List(ctx, into, append(options, client.InNamespace(r.namespace))...); !apierrors.IsForbidden(err) {
+		return err
+	}
+	return nil
+}

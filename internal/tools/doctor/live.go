@@ -1,0 +1,112 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/manager"
+	"github.com/nodeyard/nodeyard/internal/pool"
+	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/standin"
+)
+
+// Cluster examines a management cluster, in one namespace or, if that is empty, in all.
+func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *standin.Manager, namespace string) (*Report, error) {
+	if m.Management != nil {
+		// Hollow nodes live in the management cluster.
+		m.Management = rest.CopyConfig(m.Management)
+		m.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return (&lines{}).watch(nil, next) })
+	}
+	e := newExam(live{kube}, m, namespace)
+	backends, err := e.checkInstallation(ctx, kube, served)
+	if err != nil {
+		return nil, err
+	}
+	if len(backends) > 0 {
+		if err := e.examine(ctx, backends); err != nil {
+			return nil, err
+		}
+	}
+	all := manager.Kinds(backends)
+	if err := errors.Join(checkConditions(ctx, e, all.Clusters), checkConditions(ctx, e, all.Machines), e.checkAbandoned(ctx), e.checkPools(ctx)); err != nil {
+		return nil, err
+	}
+	return e.finish(), nil
+}
+
+type live struct{ client.Client }
+
+func (l live) find(ctx context.Context, kind schema.GroupKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
+	mapping, err := l.RESTMapper().RESTMapping(kind)
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(mapping.GroupVersionKind)
+	return object, l.Get(ctx, key, object)
+}
+
+func (live) wasRefused(schema.GroupKind, client.ObjectKey) bool { return false }
+
+func (live) missing(what string) (finding.Level, string, string) {
+	return Fault, what + " does not exist", "create it, or correct the reference to it"
+}
+
+// checkConditions passes on what the manager has found, unless this examination found the same.
+func checkConditions[T infrav1.Object](ctx context.Context, e *exam, among []kinds.Kind[T]) error {
+	for _, kind := range among {
+		objects, err := kind.List(ctx, e.source, client.InNamespace(e.namespace))
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			for _, trouble := range kinds.Troubles(object) {
+				e.tellCondition(describe(kind.Name, object), trouble.Reason, trouble.Message)
+			}
+		}
+	}
+	return nil
+}
+
+func (e *exam) tellCondition(object, reason, message string) {
+	problem, remedy := finding.Split(message, "look the reason up in the manual, under Troubleshooting")
+	if !slices.ContainsFunc(e.Findings, func(f finding.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
+		problem = reason + ": " + problem
+	}
+	e.Findings.Add(Fault, object, problem, remedy)
+}
+
+// checkPools leaves the asking to the manager, which watches each pool's cluster anyway.
+func (e *exam) checkPools(ctx context.Context) error {
+	var pools poolv1.RemoteMachinePoolList
+	if err := e.source.List(ctx, &pools, client.InNamespace(e.namespace)); meta.IsNoMatchError(err) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("listing %s objects: %w", poolv1.Kind, err)
+	}
+	for i := range pools.Items {
+		name := describe(poolv1.Kind, &pools.Items[i])
+		switch ready := conditions.Get(&pools.Items[i], poolv1.ReadyCondition); {
+		case ready == nil:
+			e.Findings.Add(Note, name, "no manager has looked at the pool yet", "run the check again in a moment")
+		case pool.IsTrouble(ready.Reason):
+			e.tellCondition(name, ready.Reason, ready.Message)
+		default:
+			e.pass(name, "the manager reports %s", ready.Reason)
+		}
+	}
+	return nil
+}

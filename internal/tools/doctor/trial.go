@@ -1,0 +1,197 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/bootstrap"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/tools/direct"
+	"github.com/nodeyard/nodeyard/internal/tools/finding"
+)
+
+// mostTrials is twice the nodes that a Kubernetes cluster can have.
+const mostTrials = 10_000
+
+func (e *exam) checkCluster(ctx context.Context, c *cluster) {
+	if c.infra == nil {
+		return
+	}
+	name := describe(c.backend.Cluster.Name, c.infra)
+	s := e.serverFor(ctx, c.backend, name, c.infra.GetNamespace(), c.infra.GetCredentialsRef())
+	if s == nil {
+		return
+	}
+	connection := c.backend.Cluster.Direct(s.connection)
+	var (
+		endpoint direct.Endpoint
+		err      error
+	)
+	if c.domains, err = connection.FailureDomains(ctx, c.infra); err == nil && kinds.OwnClaim(c.infra) == nil {
+		endpoint, err = connection.Endpoint(ctx, driver.Cluster[infrav1.Cluster]{Name: c.name, Settings: c.infra, Host: c.host, Claim: e.newClaim(c.infra)})
+	}
+	c.hosted = endpoint.Hosted
+	if endpoint.Range != nil {
+		err = e.addresses.Take(endpoint.Range)
+	}
+	switch {
+	case err != nil:
+		e.tell(Fault, name, err.Error())
+	case endpoint.OneInstance || kinds.Loan(c.infra) != nil:
+		e.Findings.Add(Warning, name, "the endpoint is the address of one machine, so the cluster does not survive that machine's loss or an upgrade",
+			"for a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it")
+	default:
+		e.pass(name, "its endpoint and failure domains are in order")
+	}
+}
+
+// checkGroups has the drivers pick for every machine that is lacking, as if all came at once.
+func (e *exam) checkGroups(ctx context.Context, groups []*group) {
+	whole := map[*group]*server{}
+	for _, g := range groups {
+		s := e.serverOf(ctx, g)
+		if s == nil {
+			continue
+		}
+		if e.review(ctx, s, g); e.fill(ctx, s, g) {
+			whole[g] = s
+		}
+	}
+	// Groups are seldom replaced at the same time, so each may count on the same spare.
+	for _, g := range groups {
+		if s := whole[g]; s != nil {
+			e.checkSpare(ctx, s, g)
+		}
+	}
+}
+
+// serverOf finds a group's credentials: its own, else its cluster's, else the manager's.
+func (e *exam) serverOf(ctx context.Context, g *group) *server {
+	ref := g.machine.GetCredentialsRef()
+	if ref == nil && g.cluster.lacking == g.backend.Name {
+		return nil
+	}
+	if infra := g.infraCluster(); ref == nil && infra != nil {
+		ref = infra.GetCredentialsRef()
+	}
+	return e.serverFor(ctx, g.backend, g.name, g.machine.GetNamespace(), ref)
+}
+
+// infraCluster is nil unless it is of the group's back end.
+func (g *group) infraCluster() infrav1.Cluster {
+	if g.cluster.infra == nil || g.cluster.backend.Name != g.backend.Name {
+		return nil
+	}
+	return g.cluster.infra
+}
+
+// fill reports whether the group would get all its machines.
+func (e *exam) fill(ctx context.Context, s *server, g *group) bool {
+	lacking := g.wanted - g.have
+	if lacking > mostTrials {
+		e.Findings.Add(Fault, g.name, fmt.Sprintf("%d machines are more than a Kubernetes cluster can have", g.wanted), "correct replicas")
+		return false
+	}
+	for i := range lacking {
+		m, choice, err := e.try(ctx, s, g, g.have+i, e.addresses.Take)
+		if err != nil {
+			problem, remedy := finding.Split(err.Error(), "see to that, and run the check again")
+			if driver.Is(err, driver.NoCapacity) && lacking > 1 {
+				problem = fmt.Sprintf("there is room for %d of %d new machines, and then %s", i, lacking, problem)
+			}
+			e.Findings.Add(Fault, g.name, problem, remedy)
+			return false
+		}
+		s.planned = append(s.planned, m)
+		e.holdings = append(e.holdings, holding{Peer: driver.Peer{Choice: choice}, backend: s.backend.Name, server: s.identity.Server, group: g})
+	}
+	return true
+}
+
+// checkSpare also checks the settings of a group that lacks nothing.
+func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
+	var err error
+	if g.rolls {
+		_, _, err = e.try(ctx, s, g, g.wanted, e.addresses.Fits)
+	}
+	switch {
+	case driver.Is(err, driver.NoCapacity):
+		problem, remedy := finding.Split(err.Error(), "add capacity")
+		e.Findings.Add(Warning, g.name, "there is no room for one machine more, as most rollouts and any scaling need, since "+problem, remedy)
+	case err != nil:
+		e.tell(Fault, g.name, err.Error())
+		return
+	}
+	if g.wanted > g.have {
+		e.pass(g.name, "its settings work, and there is room for %s", count(g.wanted-g.have, "new machine"))
+	} else if g.rolls {
+		e.pass(g.name, "its settings work, and it lacks no machine")
+	}
+}
+
+// try picks an instance and its addresses for a group's nth machine.
+func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (direct.Machine, driver.Choice, error) {
+	m := direct.Machine{
+		Settings: direct.Objects{Machine: g.machine, Cluster: g.infraCluster()}, Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
+		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
+		BootstrapData: func(context.Context) ([]byte, error) {
+			data, err := bootstrap.Add([]byte("#cloud-config\nruncmd: []\n"), g.machine.GetCloudConfig())
+			if err != nil {
+				return nil, &driver.Error{Class: driver.Misconfigured, Err: err}
+			}
+			return data, nil
+		},
+	}
+	// A control plane spreads evenly.
+	if domains := g.cluster.domains; g.controlPlane && g.rolls && len(domains) > 0 {
+		m.FailureDomain = domains[nth%len(domains)]
+	}
+	choice, err := s.machines().Pick(ctx, m, e.others(s, g))
+	if err != nil {
+		return m, choice, err
+	}
+	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase = choice.ID, choice.Host, choice.DefaultErase
+	needs, err := s.machines().AddressNeeds(m.Settings, choice.Host)
+	if err == nil {
+		err = g.cluster.networks.addChoice(ctx, s, choice, needs)
+	}
+	for _, need := range needs {
+		switch {
+		case err != nil:
+		case need.Range != nil:
+			if nth == g.have || nth == g.wanted {
+				g.cluster.ranges = append(g.cluster.ranges, need.Range)
+			}
+			err = address(need.Range)
+		case nth == g.have:
+			err = e.checkPool(ctx, g, *need.Pool)
+		}
+	}
+	return m, choice, err
+}
+
+// checkPool cannot tell how full it is, which no contract says.
+func (e *exam) checkPool(ctx context.Context, g *group, pool infrav1.IPPoolReference) error {
+	found, err := e.source.find(ctx, schema.GroupKind{Group: pool.APIGroup, Kind: pool.Kind}, client.ObjectKey{Namespace: g.machine.GetNamespace(), Name: pool.Name})
+	g.cluster.networks.addPool(found)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		e.tellMissing(g.name, pool.Kind, pool.Name)
+	} else if !apierrors.IsForbidden(err) {
+		return err
+	}
+	return nil
+}
+
+// newClaim is never stored, and its mark is on nothing.
+func (e *exam) newClaim(object infrav1.Object) driver.Claim {
+	e.trials++
+	return driver.Claim{Holder: kinds.Holder(object), Mark: kinds.Mark(object, strconv.Itoa(e.trials))}
+}

@@ -1,0 +1,59 @@
+package orphans
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// A note on an instance says how its machine was to erase it. The machine may have been edited since, or
+// abandoned while the back end was down. So a note is a reason to ask, and never to erase.
+
+// eraseNoter is the ability to read such a note.
+type eraseNoter interface {
+	// NotedErase returns "" if the instance has no note, or if a release would not touch its disks.
+	NotedErase(ctx context.Context, claim driver.Claim) (infrav1.MaasDiskErase, error)
+}
+
+var eraseModes = []string{
+	string(infrav1.MaasDiskEraseNone), string(infrav1.MaasDiskEraseQuick), string(infrav1.MaasDiskEraseSecure),
+	string(infrav1.MaasDiskEraseSecureOrQuick), string(infrav1.MaasDiskEraseFull),
+}
+
+// ParseDiskErase reads the value of --disk-erase, which may be empty.
+func ParseDiskErase(text string) (infrav1.MaasDiskErase, error) {
+	if text != "" && !slices.Contains(eraseModes, text) {
+		return "", fmt.Errorf("%q is no mode for --disk-erase: give one of %s", text, strings.Join(eraseModes, ", "))
+	}
+	return infrav1.MaasDiskErase(text), nil
+}
+
+func (s *server) notedErase(ctx context.Context, instance driver.Instance) (infrav1.MaasDiskErase, error) {
+	if noter, able := s.connection.(eraseNoter); able {
+		return noter.NotedErase(ctx, s.machineOf(instance).Claim)
+	}
+	return "", nil
+}
+
+// Disks says what a release would do to the orphan's disks, or returns "" if there is no choice.
+// It fails if the user has yet to choose.
+func (f *Finder) Disks(orphan Orphan) (string, error) {
+	if orphan.server == nil {
+		return "", nil
+	}
+	switch _, able := orphan.server.connection.(eraseNoter); {
+	case !able:
+		return "", nil
+	case f.DiskErase == "" && orphan.NotedErase != "":
+		return "", fmt.Errorf("it was to be erased when its machine took it, which may have changed since: give --disk-erase %s to erase all of its disks, "+
+			"data disks too, or --disk-erase None to leave their data to its next user", orphan.NotedErase)
+	case f.DiskErase == "" || f.DiskErase == infrav1.MaasDiskEraseNone:
+		return "no erasing is asked for, so its next user can read its disks, unless the site erases them", nil
+	default:
+		return fmt.Sprintf("all of its disks will be erased (%s), data disks too", f.DiskErase), nil
+	}
+}

@@ -1,0 +1,39 @@
+package takeover
+
+import "github.com/nodeyard/nodeyard/internal/tools/finding"
+
+// The levels, gravest first.
+const (
+	// Blocker would harm a machine or the cluster's data.
+	Blocker finding.Level = "Blocker"
+	// Step is a part of the procedure that is still to be done.
+	Step finding.Level = "Step"
+	// Loss is a setting that would be dropped.
+	Loss finding.Level = "Loss"
+	// Note needs nothing, or is something that cannot be checked from here.
+	Note finding.Level = "Note"
+)
+
+// Report is the outcome of a check.
+type Report struct {
+	Backend string `json:"backend"`
+	// Switched is true once the kinds are Nodeyard's.
+	Switched bool         `json:"switched"`
+	Machines int          `json:"machines"`
+	Adopted  int          `json:"adopted"`
+	Findings finding.List `json:"findings"`
+}
+
+func (r *Report) add(level finding.Level, object, problem, remedy string) {
+	r.Findings.Add(level, object, problem, remedy)
+}
+
+func (r *Report) sort() { r.Findings.Sort(Blocker, Step, Loss, Note) }
+
+// RefusedError says that nothing was changed, and why.
+type RefusedError struct {
+	Report *Report
+	advice string
+}
+
+func (e *RefusedError) Error() string { return "nothing was changed: " + e.advice }

@@ -1,0 +1,241 @@
+package world
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/claims/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/csr"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/remediation"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/manager"
+	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
+	"github.com/nodeyard/nodeyard/test/support/memapi"
+)
+
+var errDead = errors.New("the manager has crashed")
+
+// managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
+// There is no periodic resync, so a lost wake-up fails a test.
+type managerRun struct {
+	world                                 *World
+	life                                  int
+	dead                                  atomic.Bool
+	kill                                  context.CancelFunc
+	machines, clusters, secrets           queue
+	templates, remediations, certificates queue
+	// abandoned is nil for a back end that has no such controller.
+	abandoned queue
+}
+
+// StopManager kills the manager.
+func (w *World) StopManager() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.manager != nil {
+		w.manager.dead.Store(true)
+		w.manager.kill()
+		w.manager = nil
+	}
+}
+
+// Restart kills the manager, if it runs, and starts a new one that remembers nothing.
+func (w *World) Restart() {
+	w.StopManager()
+	ctx, kill := context.WithCancel(w.ctx)
+	w.mu.Lock()
+	w.lives++
+	m := &managerRun{world: w, life: w.lives, kill: kill}
+	w.mu.Unlock()
+	entry := m.backend()
+	accounts := account.NewPool(w.Options.Accounts, m.environment())
+	w.pending.Go(func() {
+		<-ctx.Done()
+		accounts.Close()
+	})
+
+	cached := memapi.NewClient(w.api.cached, w.api.store, m.writeObject)
+	environment := scope.Environment{
+		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random, Kinds: manager.Kinds([]manager.Backend{entry}),
+		Backend: entry.Backend, Accounts: accounts, SettleTime: w.SettleTime(),
+	}
+	environment.Credentials = credentials.NewStore(credentials.Options{
+		Client: cached, Live: w.Kube, Backend: entry.Backend, Kinds: environment.Kinds,
+		DefaultNamespace: ManagerNamespace, Environment: func(string) string { return "" },
+	})
+	options := w.Options.Machines
+	options.Workloads = workloads{w}
+	addresses := &address.Allocator{}
+	machines, clusters := scope.NewController(environment), scope.NewController(environment)
+	m.machines = m.newQueue(ctx, Machines, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
+	if entry.Cluster != nil {
+		m.clusters = m.newQueue(ctx, Clusters, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+	}
+	templates, unwoken := scope.NewController(environment), func(func(ctrl.Request)) {}
+	m.templates = m.newQueue(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	if records := scope.NewController(environment); entry.StartsWithHost {
+		m.abandoned = m.newQueue(ctx, Abandoned, entry.Machine.NewAbandonedReconciler(records, workloads{w}), records.OnWake)
+		defer enqueueAll(w, m.abandoned, kinds.Kind[*infrav1.NodeyardReservation]{NewList: func() client.ObjectList { return &infrav1.NodeyardReservationList{} }})
+	}
+	m.secrets = m.newQueue(ctx, Secrets, environment.Credentials, unwoken)
+	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
+	m.remediations = m.newQueue(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
+	m.certificates = m.newQueue(ctx, Certificates, &csr.Reconciler{
+		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines,
+	}, unwoken)
+
+	w.mu.Lock()
+	w.manager = m
+	w.mu.Unlock()
+	for _, object := range w.infraObjects() {
+		w.notify(object)
+	}
+	m.enqueueSecrets(metav1.NamespaceAll)
+	m.enqueueOthers()
+}
+
+// backend is the rig's, with every way out leading to this run.
+func (m *managerRun) backend() manager.Backend {
+	options, entry := m.world.Options, m.world.target.Backend()
+	options.Hivelocity.URL = "https://" + Server
+	options.Kubemark.Management = &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}
+	options.Kubemark.Nodes = hollowNodes{m.world}
+	entry.Backend = entry.Driver(&options)
+	return entry
+}
+
+func (m *managerRun) environment() driver.Environment {
+	w := m.world
+	return driver.Environment{
+		Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return m },
+		SettleTime: w.SettleTime(), CacheFor: w.Options.Accounts.BusyInterval, Quotas: &driver.Quotas{}, Lifetime: w.ctx,
+	}
+}
+
+func (m *managerRun) enqueueClusters() {
+	if kind := m.world.target.Backend().Cluster; kind != nil {
+		enqueueAll(m.world, m.clusters, kind.Kind)
+	}
+}
+
+// enqueueOthers wakes the controllers that work beside the lifecycle.
+func (m *managerRun) enqueueOthers() {
+	enqueueAll(m.world, m.templates, m.world.target.Backend().Machine.Template.Kind)
+	enqueueAll(m.world, m.remediations, manager.RebootRemediation)
+	m.enqueueCertificates()
+}
+
+func (m *managerRun) enqueueCertificates() {
+	if m.world.requested.Load() {
+		enqueueAll(m.world, m.certificates, kinds.Kind[*clusterv1.Cluster]{NewList: func() client.ObjectList { return &clusterv1.ClusterList{} }})
+	}
+}
+
+func (m *managerRun) enqueueSecrets(namespace string) {
+	for _, label := range []string{credentialsLabel, "nodeyard.io/kept-for"} {
+		var secrets corev1.SecretList
+		_ = m.world.api.cache.List(m.world.ctx, &secrets, client.InNamespace(namespace), client.HasLabels{label})
+		for _, secret := range secrets.Items {
+			m.enqueueSecret(client.ObjectKeyFromObject(&secret))
+		}
+	}
+}
+
+func (m *managerRun) enqueueSecret(key client.ObjectKey) {
+	key.Name, _, _ = strings.Cut(key.Name, ".kept-for-")
+	m.secrets.Add(ctrl.Request{NamespacedName: key})
+}
+
+func (m *managerRun) crash() {
+	if m.dead.Load() {
+		return
+	}
+	m.world.StopManager()
+	m.world.pending.Go(func() {
+		select {
+		case <-m.world.ctx.Done():
+		case <-time.After(m.world.restartDelay):
+			m.world.Restart()
+		}
+	})
+}
+
+// notify stands in for the controllers' watches, which the tests in a sandbox cover.
+func (w *World) notify(object client.Object) {
+	if _, is := object.(*certificatesv1.CertificateSigningRequest); is {
+		w.requested.Store(true)
+	}
+	w.mu.Lock()
+	m := w.manager
+	w.mu.Unlock()
+	if m == nil {
+		return
+	}
+	entry, self := w.target.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
+	switch object := object.(type) {
+	case *corev1.Secret:
+		m.enqueueSecret(self.NamespacedName)
+	case infrav1.MachineTemplate:
+		m.templates.Add(self)
+		m.enqueueSecrets(object.GetNamespace())
+	case infrav1.Remediation:
+		m.remediations.Add(self)
+	case *certificatesv1.CertificateSigningRequest:
+		m.enqueueCertificates()
+	case *clusterv1.Machine:
+		m.machines.Add(self)
+		m.remediations.Add(self)
+		m.enqueueCertificates()
+	case infrav1.Machine:
+		m.machines.Add(self)
+		m.remediations.Add(self)
+		m.enqueueCertificates()
+		if _, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]; controlPlane {
+			m.enqueueClusters()
+		}
+	case *infrav1.NodeyardReservation:
+		if object.Spec.Abandoned != nil {
+			m.abandoned.Add(self)
+		}
+	case *ipamv1.IPAddress:
+	case *ipamv1.IPAddressClaim:
+		if owner := metav1.GetControllerOf(object); owner != nil {
+			m.machines.Add(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.Namespace, Name: owner.Name}})
+		}
+	case *corev1.Node:
+		enqueueAll(w, m.machines, entry.Machine.Kind)
+	default:
+		m.enqueueClusters()
+		m.enqueueOthers()
+		enqueueAll(w, m.machines, entry.Machine.Kind)
+	}
+	if _, claimant := object.(infrav1.Object); claimant {
+		m.enqueueSecrets(object.GetNamespace())
+	}
+}
+
+func enqueueAll[T client.Object](w *World, q queue, kind kinds.Kind[T]) {
+	objects, _ := kind.List(w.ctx, w.api.cache)
+	for _, object := range objects {
+		q.Add(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})
+	}
+}
