@@ -1,4 +1,4 @@
-// Command nodeyard is the manager, the sandbox and the simulators.
+// Command nodeyard is the program for workstations: the tools, the sandbox, the simulators and the manager.
 package main
 
 import (

@@ -42,7 +42,7 @@ spec:
         - name: manager
           # No image is published. `make release` builds one, and manifests that name it.
           image: nodeyard.invalid/nodeyard:dev
-          command: [/nodeyard, manager]
+          command: [/nodeyard-manager]
           args: [--leader-elect]
           env:
             - name: POD_NAMESPACE

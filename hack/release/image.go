@@ -19,7 +19,8 @@ import (
 
 // image is one static program, on no base.
 type image struct {
-	name, program string
+	// name is the reference with its tag, archive the file in images/, and program the entry point.
+	name, archive, program string
 	// binaries are paths, by architecture.
 	binaries map[string]string
 	files    []file
@@ -45,7 +46,7 @@ func (r *release) writeImage(i image) error {
 	if err != nil {
 		return err
 	}
-	return r.archive(dir, "images/"+i.program+".tar")
+	return r.archive(dir, "images/"+i.archive)
 }
 
 func (i image) build(arch, tag string) (v1.Image, error) {

@@ -27,20 +27,31 @@ func (r *release) writeManager(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w: run this in the root of the repository", err)
 	}
-	manager := image{name: r.image(), program: "nodeyard", binaries: map[string]string{}, files: []file{
+	manager := image{name: r.image(), archive: "nodeyard.tar", program: "nodeyard-manager", binaries: map[string]string{}, files: []file{
 		{name: "LICENSE", content: license}, {name: "etc/ssl/certs/ca-certificates.crt", content: authorities()},
 	}}
 	for _, arch := range r.archs {
-		fmt.Println("Compiling nodeyard for", arch)
-		manager.binaries[arch] = filepath.Join(r.out, "nodeyard-linux-"+arch)
-		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", manager.binaries[arch],
-			"-ldflags=-s -w -X github.com/nodeyard/nodeyard/internal/manager/version.release="+r.version, "./cmd/nodeyard")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
-		if err := build.Run(); err != nil {
-			return fmt.Errorf("compiling nodeyard for %s: %w", arch, err)
+		manager.binaries[arch] = filepath.Join(r.work, manager.program+"-"+arch)
+		if err := r.compile(ctx, "nodeyard", arch, filepath.Join(r.out, "nodeyard-linux-"+arch)); err != nil {
+			return err
+		}
+		if err := r.compile(ctx, manager.program, arch, manager.binaries[arch]); err != nil {
+			return err
 		}
 	}
 	return r.writeImage(manager)
+}
+
+// compile builds one of the programs in cmd/, static and stamped with the version.
+func (r *release) compile(ctx context.Context, program, arch, path string) error {
+	fmt.Println("Compiling", program, "for", arch)
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", path,
+		"-ldflags=-s -w -X github.com/nodeyard/nodeyard/internal/manager/version.release="+r.version, "./cmd/"+program)
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
+	if err := build.Run(); err != nil {
+		return fmt.Errorf("compiling %s for %s: %w", program, arch, err)
+	}
+	return nil
 }
 
 // authorities are Mozilla's, and never the building machine's, which may trust a proxy of its own.
@@ -60,7 +71,7 @@ func (r *release) writeSandbox(ctx context.Context) error {
 	if err := errors.Join(err, licenseErr); err != nil {
 		return err
 	}
-	kubemark := image{program: "kubemark", binaries: map[string]string{}, files: []file{{name: "LICENSE", content: license}}}
+	kubemark := image{archive: "kubemark.tar", program: "kubemark", binaries: map[string]string{}, files: []file{{name: "LICENSE", content: license}}}
 	for _, arch := range r.archs {
 		fmt.Println("Compiling the sandbox's programs for", arch)
 		root := filepath.Join(r.work, arch)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodeyard/nodeyard/internal/cli/escape"
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
 	"github.com/nodeyard/nodeyard/internal/tools/finding"
 	"github.com/nodeyard/nodeyard/internal/tools/takeover"
@@ -56,7 +57,7 @@ func show[T any](w io.Writer, chosen format, value T, table func(io.Writer)) err
 		data, err := json.Marshal(value)
 		if err == nil {
 			// JSON leaves some control characters as they are, which YAML's parser refuses.
-			data, err = yaml.JSONToYAML(spellOut(data))
+			data, err = yaml.JSONToYAML(escape.Controls(data))
 		}
 		if err == nil {
 			_, err = w.Write(data)

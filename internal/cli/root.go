@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/nodeyard/nodeyard/internal/cli/escape"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/manager/version"
 )
@@ -22,7 +23,7 @@ func Main() int {
 	defer stop()
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
-	klog.SetLogFilter(logFilter{})
+	klog.SetLogFilter(escape.LogFilter{})
 	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 }
 
@@ -35,7 +36,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), doctorCommand(), managerCommand(), orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
+	root.AddCommand(demoCommand(), doctorCommand(), manager.Command("manager"), orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
@@ -47,18 +48,6 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 1
 	}
 	return 0
-}
-
-func managerCommand() *cobra.Command {
-	var options manager.Options
-	command := &cobra.Command{
-		Use:   "manager",
-		Short: "Run the controllers against a management cluster",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return manager.Run(command.Context(), &options) },
-	}
-	options.AddFlags(command.Flags())
-	return command
 }
 
 // group is a command that only holds others. Cobra would answer a misspelt one with help and success.

@@ -33,8 +33,8 @@ import (
 type deployer struct {
 	user
 	dir string
-	// programs are paths, by image.
-	programs  map[string]string
+	// roots are the folders that hold each image's program, by image.
+	roots     map[string]string
 	args, env []string
 	ports     process.Ports
 
@@ -51,13 +51,14 @@ type pod struct {
 
 func (u user) startDeployer(all ...release) *deployer {
 	d := &deployer{
-		user: u, dir: u.TempDir(), programs: map[string]string{}, pods: map[types.UID]*pod{},
+		user: u, dir: u.TempDir(), roots: map[string]string{}, pods: map[types.UID]*pod{},
 		args: strings.Fields(u.sh("echo $NODEYARD_MANAGER_ARGS")), env: []string{"HTTPS_PROXY=" + u.sh("echo $NODEYARD_SANDBOX_PROXY")},
 	}
 	for _, r := range all {
-		path := filepath.Join(d.dir, r.version)
-		u.must(os.WriteFile(path, r.images(u.T, "nodeyard")[runtime.GOARCH]["nodeyard"], 0o700))
-		d.programs["nodeyard.invalid/nodeyard:"+r.version] = path
+		const program = "nodeyard-manager"
+		root := u.TempDir()
+		u.must(os.WriteFile(filepath.Join(root, program), r.images(u.T, "nodeyard", program)[runtime.GOARCH][program], 0o700))
+		d.roots["nodeyard.invalid/nodeyard:"+r.version] = root
 	}
 	var loop sync.WaitGroup
 	loop.Go(func() {
@@ -117,7 +118,7 @@ func (d *deployer) start(ctx context.Context, deployment *appsv1.Deployment) err
 	}
 	defer log.Close()
 	container := spec.Containers[0]
-	p.command = exec.CommandContext(context.WithoutCancel(ctx), d.programs[container.Image], slices.Concat(container.Command[1:], container.Args, d.args,
+	p.command = exec.CommandContext(context.WithoutCancel(ctx), filepath.Join(d.roots[container.Image], container.Command[0]), slices.Concat(container.Command[1:], container.Args, d.args,
 		[]string{"--health-addr=" + process.Loopback(p.health), "--diagnostics-address=" + process.Loopback(p.metrics)})...)
 	p.command.Env, p.command.Stdout, p.command.Stderr = append([]string{"KUBECONFIG=" + kubeconfig, "POD_NAMESPACE=" + deployment.Namespace}, d.env...), log, log
 	if err := p.command.Start(); err != nil {

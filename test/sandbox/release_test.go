@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/x509"
+	"debug/buildinfo"
 	"debug/elf"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -56,11 +58,11 @@ func shell(t *testing.T, dir string, env []string, script string) string {
 	return string(output)
 }
 
-// images returns the files of a program's image, by architecture and name.
-func (r release) images(t *testing.T, program string) map[string]map[string][]byte {
+// images returns the files in an image, by architecture and name. Its entry point must be program.
+func (r release) images(t *testing.T, name, program string) map[string]map[string][]byte {
 	t.Helper()
 	dir := t.TempDir()
-	shell(t, dir, nil, "tar -xf "+sandbox.ShellQuote(filepath.Join(r.dir, "images", program+".tar")))
+	shell(t, dir, nil, "tar -xf "+sandbox.ShellQuote(filepath.Join(r.dir, "images", name+".tar")))
 	outer, err := layout.ImageIndexFromPath(dir)
 	check(t, err)
 	check(t, validate.Index(outer))
@@ -111,14 +113,18 @@ func wantStatic(t *testing.T, name string, program []byte, machine elf.Machine) 
 func TestReleaseHasEachProgramForEachArchitecture(t *testing.T) {
 	r, _ := releases(t)
 	shell(t, r.dir, nil, `sha256sum --quiet -c SHA256SUMS; [ "$(find . -type f | wc -l)" = "$(($(wc -l <SHA256SUMS) + 1))" ]`)
-	manager, kubemark := r.images(t, "nodeyard"), r.images(t, "kubemark")
+	manager, kubemark := r.images(t, "nodeyard", "nodeyard-manager"), r.images(t, "kubemark", "kubemark")
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		program, err := os.ReadFile(filepath.Join(r.dir, "nodeyard-linux-"+arch))
 		check(t, err)
 		wantStatic(t, "nodeyard", program, machine)
 		wantStatic(t, "kubemark", kubemark[arch]["kubemark"], machine)
-		if !bytes.Equal(manager[arch]["nodeyard"], program) || !x509.NewCertPool().AppendCertsFromPEM(manager[arch]["etc/ssl/certs/ca-certificates.crt"]) {
-			t.Errorf("the image for %s lacks the binary or the authorities", arch)
+		wantStatic(t, "nodeyard-manager", manager[arch]["nodeyard-manager"], machine)
+		if built, err := buildinfo.Read(bytes.NewReader(manager[arch]["nodeyard-manager"])); err != nil || path.Base(built.Path) != "nodeyard-manager" || manager[arch]["nodeyard"] != nil {
+			t.Errorf("the image for %s must hold the manager's program and no other: %v", arch, err)
+		}
+		if !x509.NewCertPool().AppendCertsFromPEM(manager[arch]["etc/ssl/certs/ca-certificates.crt"]) {
+			t.Errorf("the image for %s lacks the authorities", arch)
 		}
 		dir := t.TempDir()
 		programs := strings.Fields(shell(t, dir, nil, "tar -xzf "+sandbox.ShellQuote(filepath.Join(r.dir, "nodeyard-sandbox-linux-"+arch+".tar.gz"))+"; find . -type f -perm -u+x"))
