@@ -43,8 +43,7 @@ func (f Folder) secondPath(elements ...string) string {
 
 func (f Folder) secondKubeconfig() string { return f.secondPath("kubeconfig") }
 
-// secondMarker exists once Cluster API is in the second cluster. It is not among the settings,
-// from which an older release would drop it.
+// secondMarker exists once Cluster API is in the second cluster.
 func (f Folder) secondMarker() string { return f.secondPath("installed") }
 
 func (s *server) newSecond(progress func(string, ...any)) (*secondCluster, error) {

@@ -137,11 +137,7 @@ func (g *guest) readConfiguration() error {
 	if len(g.boot.Addresses) == 0 {
 		return errors.New("the machine has no address")
 	}
-	g.boot.UserData = g.disk.UserData
-	// A disk from an earlier release lacks the other two.
-	if g.disk.Hostname != "" {
-		g.boot.MetaData, g.boot.Hostname = g.disk.MetaData, g.disk.Hostname
-	}
+	g.boot.UserData, g.boot.MetaData, g.boot.Hostname = g.disk.UserData, g.disk.MetaData, g.disk.Hostname
 	config, err := readUserData(g.boot)
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -86,13 +85,11 @@ func (g *guest) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch kubelet, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, kubeletConfigMap, metav1.GetOptions{}); {
-	case err == nil:
-		g.disk.KubeletConfiguration = []byte(kubelet.Data[kubeletConfigurationKey])
-	// A cluster that an earlier release founded has neither the ConfigMap nor the right to read it.
-	case !apierrors.IsForbidden(err):
+	kubelet, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, kubeletConfigMap, metav1.GetOptions{})
+	if err != nil {
 		return err
 	}
+	g.disk.KubeletConfiguration = []byte(kubelet.Data[kubeletConfigurationKey])
 	g.disk.ClusterConfiguration = []byte(stored.Data[clusterConfigurationKey])
 	return g.save()
 }

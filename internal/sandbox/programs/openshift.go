@@ -56,7 +56,7 @@ func openShiftFolder() string {
 }
 
 // OpenShiftCRDs returns the paths of the CRDs that a simulated OpenShift cluster serves. A Set is
-// complete without them, since the folders of earlier releases have none.
+// complete without them, so that a failed download stops nothing else.
 func (s Set) OpenShiftCRDs() ([]string, error) {
 	for _, dir := range []string{s.Dir, s.Cache} {
 		dir = filepath.Join(dir, openShiftFolder())

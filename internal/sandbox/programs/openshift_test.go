@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// readyMade names a folder such as an earlier release built, with an empty cache beside it.
+// readyMade names a folder of programs without the CRDs, with an empty cache beside it.
 func readyMade(t *testing.T) Set {
 	t.Helper()
 	set := Set{Dir: t.TempDir()}
@@ -29,7 +29,7 @@ func readyMade(t *testing.T) Set {
 	return set
 }
 
-func TestAnEarlierReleasesFolderIsToppedUpInTheCache(t *testing.T) {
+func TestAFolderWithoutTheCRDsIsToppedUpInTheCache(t *testing.T) {
 	if testing.Short() {
 		t.Skip("this may download modules")
 	}
@@ -53,7 +53,7 @@ func TestAnEarlierReleasesFolderIsToppedUpInTheCache(t *testing.T) {
 	}
 }
 
-func TestAnEarlierReleasesFolderWorksOffline(t *testing.T) {
+func TestAFolderWithoutTheCRDsWorksOffline(t *testing.T) {
 	readyMade(t)
 	t.Setenv("GOPROXY", "off")
 	t.Setenv("GOMODCACHE", t.TempDir())
