@@ -58,12 +58,12 @@ func (p *planner) meetAutoscaler(s *slot, autoscaler *autoscaling.MachineAutosca
 	_, marked := markOf(autoscaler)
 	spec := p.Pool.Spec
 	optedIn := spec.AdoptExisting || slices.Contains(spec.AdoptMachineSets, s.name)
-	stray := autoscaler.Labels[poolv1.PoolLabel] == spec.Name && autoscaler.Name == s.name
+	labelled := autoscaler.Labels[poolv1.PoolLabel] == spec.Name && autoscaler.Name == s.name
 	switch {
 	case autoscaler.Labels[HiveLabel] != "":
 		s.contested = true
 		p.obstruct(hivesProblem(poolv1.NotOwnedReason, autoscaler))
-	case p.Owns(autoscaler), !marked && s.autoscaler == nil && (stray || optedIn && p.bounded(s)):
+	case p.Owns(autoscaler), !marked && s.autoscaler == nil && (labelled || optedIn && p.bounded(s)):
 		if s.autoscaler == nil {
 			s.autoscaler = autoscaler
 		}

@@ -15,8 +15,8 @@ type holdings struct {
 	own []located
 	// offered are named in adoptMachineSets, and can be adopted.
 	offered []located
-	// strays have its label, but a mark that is missing or was made for another name.
-	strays []located
+	// unmarked have its label, but a mark that is missing or was made for another name.
+	unmarked []located
 }
 
 type located struct {
@@ -53,7 +53,7 @@ func (p *planner) takeStock() {
 			}
 		case !genuine && set.Labels[poolv1.PoolLabel] == name && (m.Owner == "" || p.made(m)):
 			if placement, problem := p.examine(set); problem == nil {
-				p.strays = append(p.strays, located{set, placement})
+				p.unmarked = append(p.unmarked, located{set, placement})
 			}
 		}
 	}
@@ -154,8 +154,8 @@ func (p *planner) fill(s *slot) {
 	if s.name = p.formerName(s.zone); s.name == "" && p.naming.Stem != "" {
 		s.name = p.Actuator.SetName(p.naming.Stem, s.zone)
 	}
-	if stray := p.strayFor(s); stray != nil {
-		s.current, s.name, s.adopting = stray, stray.Name, stray.Name != p.formerName(s.zone)
+	if set := p.unmarkedSetFor(s); set != nil {
+		s.current, s.name, s.adopting = set, set.Name, set.Name != p.formerName(s.zone)
 		return
 	}
 	if namesake := named(p.Cluster.MachineSets, s.name); namesake != nil {
@@ -175,18 +175,18 @@ func (p *planner) formerName(zone string) string {
 	return ""
 }
 
-// strayFor returns a set that is the zone's in all but its mark, as after `oc replace`. Only a pool
+// unmarkedSetFor returns a set that is the zone's in all but its mark, as after `oc replace`. Only a pool
 // that has never had a set takes one under another name. To any other that is somebody's copy.
-func (p *planner) strayFor(s *slot) *machinev1.MachineSet {
-	strays := slices.DeleteFunc(slices.Clone(p.strays), func(l located) bool { return l.Zone != s.zone })
-	for _, l := range strays {
+func (p *planner) unmarkedSetFor(s *slot) *machinev1.MachineSet {
+	unmarked := slices.DeleteFunc(slices.Clone(p.unmarked), func(l located) bool { return l.Zone != s.zone })
+	for _, l := range unmarked {
 		if l.set.Name == s.name {
 			return l.set
 		}
 	}
 	fresh := len(p.own) == 0 && len(p.Pool.Status.MachineSets) == 0
-	if fresh && len(strays) == 1 && strays[0].InstanceType == p.Actuator.InstanceType() && named(p.Cluster.MachineSets, s.name) == nil {
-		return strays[0].set
+	if fresh && len(unmarked) == 1 && unmarked[0].InstanceType == p.Actuator.InstanceType() && named(p.Cluster.MachineSets, s.name) == nil {
+		return unmarked[0].set
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Record writes into a status what the plan has chosen. It is stored before anything is made, so
-// that a pass that is cut short chooses the same again.
+// that a reconcile that is cut short chooses the same again.
 func (p *Plan) Record(status *poolv1.RemoteMachinePoolStatus) {
 	status.InfrastructureName = p.site.Cluster.ID()
 	status.Zones, status.ZonesDiscovered, status.Cloud = p.zones, p.discovered, p.answer

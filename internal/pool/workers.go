@@ -44,17 +44,17 @@ type Model[Spec any] struct {
 // Models are in order of preference.
 type Models[Spec any] []Model[Spec]
 
-// Survey is what a cluster's own machines look like.
-type Survey[Spec any] struct {
+// Existing is what a cluster's own machines look like.
+type Existing[Spec any] struct {
 	Workers Models[Spec]
 	// Masters have load balancers and rights that no worker may have. Take only their region and image.
 	Masters Models[Spec]
 }
 
-// TakeSurvey looks at the sets, and at Machines that have none. The function returns a spec's zone,
+// FindExisting looks at the sets, and at Machines that have none. The function returns a spec's zone,
 // and how the names of its region's sets in that zone end.
-func TakeSurvey[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zone, suffix string)) Survey[Spec] {
-	var survey Survey[Spec]
+func FindExisting[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zone, suffix string)) Existing[Spec] {
+	var existing Existing[Spec]
 	add := func(setName string, labels map[string]string, provider machinev1.ProviderSpec, generated bool) {
 		spec, ok := Decode[Spec](provider, kind)
 		if !ok {
@@ -65,9 +65,9 @@ func TakeSurvey[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zon
 		model := Model[Spec]{Spec: spec, Zone: zone, Installed: stem == WorkerName || stem == WorkerCharacter, Generated: generated}
 		switch {
 		case isMaster(labels):
-			survey.Masters = append(survey.Masters, model)
+			existing.Masters = append(existing.Masters, model)
 		case !strings.EqualFold(labels[osLabel], "Windows") && labels[RoleLabel] != "edge":
-			survey.Workers = append(survey.Workers, model)
+			existing.Workers = append(existing.Workers, model)
 		}
 	}
 	for _, set := range cluster.MachineSets {
@@ -79,8 +79,8 @@ func TakeSurvey[Spec any](cluster *Cluster, kind string, locate func(*Spec) (zon
 			add(set, machine.Labels, machine.Spec.ProviderSpec, false)
 		}
 	}
-	slices.SortStableFunc(survey.Workers, func(a, b Model[Spec]) int { return prefer(a.Installed, b.Installed) })
-	return survey
+	slices.SortStableFunc(existing.Workers, func(a, b Model[Spec]) int { return prefer(a.Installed, b.Installed) })
+	return existing
 }
 
 func isMaster(labels map[string]string) bool {
@@ -88,7 +88,7 @@ func isMaster(labels map[string]string) bool {
 }
 
 // All returns the workers, and then the masters.
-func (s Survey[Spec]) All() Models[Spec] { return slices.Concat(s.Workers, s.Masters) }
+func (s Existing[Spec]) All() Models[Spec] { return slices.Concat(s.Workers, s.Masters) }
 
 // Near puts those of a zone first, among the installer's and among the others.
 func (m Models[Spec]) Near(zone string) Models[Spec] {

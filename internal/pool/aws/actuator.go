@@ -25,15 +25,15 @@ var Cloud = pool.Cloud{Platform: configv1.AWSPlatformType, Actuator: newActuator
 type actuator struct {
 	*pool.Site
 	settings *poolv1.AWSPlatform
-	survey   func() pool.Survey[providerSpec]
+	existing func() pool.Existing[providerSpec]
 }
 
 func newActuator(site *pool.Site) pool.Actuator {
 	if site.Pool.Spec.Platform.AWS == nil {
 		return nil
 	}
-	return actuator{site, site.Pool.Spec.Platform.AWS, sync.OnceValue(func() pool.Survey[providerSpec] {
-		return pool.TakeSurvey(site.Cluster, specKind, func(spec *providerSpec) (string, string) {
+	return actuator{site, site.Pool.Spec.Platform.AWS, sync.OnceValue(func() pool.Existing[providerSpec] {
+		return pool.FindExisting(site.Cluster, specKind, func(spec *providerSpec) (string, string) {
 			return spec.Placement.AvailabilityZone, spec.Placement.AvailabilityZone
 		})
 	})}
@@ -60,7 +60,7 @@ func (a actuator) SetName(stem, zone string) string { return a.Cluster.ID() + "-
 func (a actuator) region() string {
 	return cmp.Or(
 		ptr.Deref(a.Cluster.PlatformStatus().AWS, configv1.AWSPlatformStatus{}).Region,
-		pool.First(a.survey().All(), func(spec *providerSpec) string { return spec.Placement.Region }),
+		pool.First(a.existing().All(), func(spec *providerSpec) string { return spec.Placement.Region }),
 		a.Deployment.Region)
 }
 
@@ -93,7 +93,7 @@ func (a actuator) listedSubnet(answer *poolv1.CloudAnswer, zone string) *poolv1.
 // Zones leaves out those in which no machine could start. The installer makes subnets only in the
 // zones that it was given, and a cluster in a VPC of its owner's names its subnets by ID.
 func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
-	zones, workers := answer.Zones, a.survey().Workers
+	zones, workers := answer.Zones, a.existing().Workers
 	if len(zones) == 0 {
 		return nil, pool.Problemf(poolv1.NoZonesReason, "AWS offers no zones in %s: list them in spec.platform.aws.zones", a.region())
 	}
@@ -109,7 +109,7 @@ func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
 }
 
 func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
-	workers, listed := a.survey().Workers, a.settings.Subnets
+	workers, listed := a.existing().Workers, a.settings.Subnets
 	answer := &poolv1.CloudAnswer{Zones: workers.Zones()}
 	var notes []string
 	if len(listed) == 0 {

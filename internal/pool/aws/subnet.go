@@ -31,7 +31,7 @@ func noSubnet(zone string) *pool.Problem {
 }
 
 func (a actuator) workersSubnet(zone string) reference {
-	for _, model := range a.survey().Workers.In(zone) {
+	for _, model := range a.existing().Workers.In(zone) {
 		if isSet(model.Spec.Subnet) {
 			return model.Spec.Subnet
 		}
@@ -42,7 +42,7 @@ func (a actuator) workersSubnet(zone string) reference {
 // lacksSubnet reports whether a listed zone has none, as far as the cluster and the answer tell.
 // A cluster that shows no subnet at all tells nothing, and a set that the pool had is made again.
 func (a actuator) lacksSubnet(answer *poolv1.CloudAnswer, zone string) bool {
-	all := a.survey().All()
+	all := a.existing().All()
 	switch {
 	case !slices.Contains(a.settings.Zones, zone), isSet(a.workersSubnet(zone)), a.byInstallersNames(all.In(zone)):
 		return false
@@ -57,7 +57,7 @@ func (a actuator) lacksSubnet(answer *poolv1.CloudAnswer, zone string) bool {
 
 // mayFindSubnet reports whether AWS could know of one that the cluster does not show.
 func (a actuator) mayFindSubnet(answer *poolv1.CloudAnswer, zone string) bool {
-	return a.lacksSubnet(answer, zone) && a.byInstallersNames(a.survey().All())
+	return a.lacksSubnet(answer, zone) && a.byInstallersNames(a.existing().All())
 }
 
 // byInstallersNames is false in a VPC that the cluster's owner made.

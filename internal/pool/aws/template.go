@@ -21,7 +21,7 @@ type reference = machinev1.AWSResourceReference
 var zonePattern = regexp.MustCompile(`^([a-z]{2,4}(?:-[a-z]+)+-[0-9]+)[a-z]$`)
 
 func (a actuator) Template(answer *poolv1.CloudAnswer, zone string) (pool.Template, error) {
-	region, workers := a.region(), a.survey().Workers.Near(zone)
+	region, workers := a.region(), a.existing().Workers.Near(zone)
 	if err := pool.CheckRegion(region); err != nil {
 		return pool.Template{}, err
 	}
@@ -79,7 +79,7 @@ func (a actuator) image(workers pool.Models[providerSpec]) (reference, error) {
 	if id := cmp.Or(a.settings.AMIID, a.Pool.Annotations[poolv1.ImageAnnotation]); id != "" {
 		return reference{ID: &id}, nil
 	}
-	for _, model := range slices.Concat(workers, a.survey().Masters) {
+	for _, model := range slices.Concat(workers, a.existing().Masters) {
 		if isSet(model.Spec.AMI) {
 			return model.Spec.AMI, nil
 		}

@@ -28,15 +28,15 @@ var Cloud = pool.Cloud{Platform: configv1.AzurePlatformType, Actuator: newActuat
 type actuator struct {
 	*pool.Site
 	settings *poolv1.AzurePlatform
-	survey   func() pool.Survey[providerSpec]
+	existing func() pool.Existing[providerSpec]
 }
 
 func newActuator(site *pool.Site) pool.Actuator {
 	if site.Pool.Spec.Platform.Azure == nil {
 		return nil
 	}
-	return actuator{site, site.Pool.Spec.Platform.Azure, sync.OnceValue(func() pool.Survey[providerSpec] {
-		return pool.TakeSurvey(site.Cluster, specKind, func(spec *providerSpec) (string, string) { return spec.Zone, spec.Location + spec.Zone })
+	return actuator{site, site.Pool.Spec.Platform.Azure, sync.OnceValue(func() pool.Existing[providerSpec] {
+		return pool.FindExisting(site.Cluster, specKind, func(spec *providerSpec) (string, string) { return spec.Zone, spec.Location + spec.Zone })
 	})}
 }
 
@@ -65,7 +65,7 @@ func (a actuator) SetName(stem, zone string) string {
 
 // region is not in an Azure cluster's Infrastructure.
 func (a actuator) region() string {
-	return strings.ToLower(cmp.Or(pool.First(a.survey().All(), func(spec *providerSpec) string { return spec.Location }), a.Deployment.Region))
+	return strings.ToLower(cmp.Or(pool.First(a.existing().All(), func(spec *providerSpec) string { return spec.Location }), a.Deployment.Region))
 }
 
 func (a actuator) status() configv1.AzurePlatformStatus {
@@ -90,12 +90,12 @@ func (actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
 }
 
 func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
-	workers := a.survey().Workers
+	workers := a.existing().Workers
 	answer := &poolv1.CloudAnswer{Zones: a.Listed()}
 	if len(answer.Zones) == 0 {
 		answer.Zones = slices.DeleteFunc(workers.Zones(), func(zone string) bool { return zone == noZone })
 	}
-	answer.SubscriptionID = pool.First(a.survey().All(), func(spec *providerSpec) string {
+	answer.SubscriptionID = pool.First(a.existing().All(), func(spec *providerSpec) string {
 		id := ptr.Deref(spec.OSDisk.ManagedDisk.DiskEncryptionSet, machinev1.DiskEncryptionSetParameters{}).ID
 		subscription, _, _ := strings.Cut(strings.TrimPrefix(id, "/subscriptions/"), "/")
 		return subscription

@@ -31,7 +31,7 @@ func (a actuator) Template(answer *poolv1.CloudAnswer, zone string) (pool.Templa
 		return pool.Template{}, pool.Problemf(poolv1.UnsupportedConfigurationReason, "%s has no accelerated networking: create the pool again with another size, or without vmNetworkingType", size)
 	}
 
-	workers := a.survey().Workers.Near(zone)
+	workers := a.existing().Workers.Near(zone)
 	model, installed := workers.Best(), workers.Installed().Best()
 	spec := &providerSpec{
 		TypeMeta: metav1.TypeMeta{APIVersion: machinev1.GroupVersion.String(), Kind: specKind},
@@ -104,7 +104,7 @@ func (a actuator) image(workers pool.Models[providerSpec], generations []string)
 	cluster := a.Cluster.ID()
 	first, second := "/images/"+cluster+"/", "/images/"+cluster+"-gen2/"
 	image := cmp.Or(
-		pool.First(slices.Concat(workers, a.survey().Masters), func(spec *providerSpec) machinev1.Image { return spec.Image }),
+		pool.First(slices.Concat(workers, a.existing().Masters), func(spec *providerSpec) machinev1.Image { return spec.Image }),
 		machinev1.Image{ResourceID: "/resourceGroups/" + a.resourceGroup() + "/providers/Microsoft.Compute/galleries/gallery_" + strings.ReplaceAll(cluster, "-", "_") + second + "versions/latest"})
 	// The installer's gallery has the image in both generations.
 	switch {

@@ -25,15 +25,15 @@ var Cloud = pool.Cloud{Platform: configv1.GCPPlatformType, Actuator: newActuator
 type actuator struct {
 	*pool.Site
 	settings *poolv1.GCPPlatform
-	survey   func() pool.Survey[providerSpec]
+	existing func() pool.Existing[providerSpec]
 }
 
 func newActuator(site *pool.Site) pool.Actuator {
 	if site.Pool.Spec.Platform.GCP == nil {
 		return nil
 	}
-	return actuator{site, site.Pool.Spec.Platform.GCP, sync.OnceValue(func() pool.Survey[providerSpec] {
-		return pool.TakeSurvey(site.Cluster, specKind, func(spec *providerSpec) (string, string) { return spec.Zone, letter(spec.Region, spec.Zone) })
+	return actuator{site, site.Pool.Spec.Platform.GCP, sync.OnceValue(func() pool.Existing[providerSpec] {
+		return pool.FindExisting(site.Cluster, specKind, func(spec *providerSpec) (string, string) { return spec.Zone, letter(spec.Region, spec.Zone) })
 	})}
 }
 
@@ -61,12 +61,12 @@ func (a actuator) status() configv1.GCPPlatformStatus {
 }
 
 func (a actuator) region() string {
-	return cmp.Or(a.status().Region, pool.First(a.survey().All(), func(spec *providerSpec) string { return spec.Region }), a.Deployment.Region)
+	return cmp.Or(a.status().Region, pool.First(a.existing().All(), func(spec *providerSpec) string { return spec.Region }), a.Deployment.Region)
 }
 
 // project is the cluster's. The credentials may be those of an account in another.
 func (a actuator) project() string {
-	return cmp.Or(a.status().ProjectID, pool.First(a.survey().All(), func(spec *providerSpec) string { return spec.ProjectID }))
+	return cmp.Or(a.status().ProjectID, pool.First(a.existing().All(), func(spec *providerSpec) string { return spec.ProjectID }))
 }
 
 func (a actuator) Question() (pool.Question, error) {
@@ -89,5 +89,5 @@ func (a actuator) Zones(answer *poolv1.CloudAnswer) ([]string, error) {
 }
 
 func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
-	return &poolv1.CloudAnswer{Zones: a.survey().Workers.Zones()}, nil, nil
+	return &poolv1.CloudAnswer{Zones: a.existing().Workers.Zones()}, nil, nil
 }

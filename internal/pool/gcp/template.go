@@ -28,7 +28,7 @@ func (a actuator) Template(_ *poolv1.CloudAnswer, zone string) (pool.Template, e
 	if len(zone) == 1 {
 		return pool.Template{}, pool.Problemf(poolv1.InvalidSpecReason, "%s is not the whole name of a zone: write %s-%[1]s", zone, place.Region)
 	}
-	workers := a.survey().Workers.Near(zone)
+	workers := a.existing().Workers.Near(zone)
 	disk, err := a.disk(workers)
 	if err != nil {
 		return pool.Template{}, err
@@ -83,7 +83,7 @@ func (a actuator) disk(workers pool.Models[providerSpec]) (*machinev1.GCPDisk, e
 		AutoDelete: true, Boot: true, Type: cmp.Or(settings.DiskType, defaultDiskType(a.settings.InstanceType)), SizeGB: int64(cmp.Or(settings.DiskSizeGB, defaultSizeGB)),
 		Labels: bootDisk(workers.Installed().Best()).Labels,
 		Image: cmp.Or(a.Pool.Annotations[poolv1.ImageAnnotation],
-			pool.First(slices.Concat(workers, a.survey().Masters), func(spec *providerSpec) string { return bootDisk(spec).Image })),
+			pool.First(slices.Concat(workers, a.existing().Masters), func(spec *providerSpec) string { return bootDisk(spec).Image })),
 	}
 	if disk.Image == "" {
 		return nil, pool.Problemf(poolv1.UnsupportedConfigurationReason, "the cluster has no MachineSet or Machine whose image could be copied: name one in the pool's annotation %s", poolv1.ImageAnnotation)

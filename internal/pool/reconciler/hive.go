@@ -69,22 +69,22 @@ type deploymentPlatform struct {
 	} `json:"credentialsAssumeRole"`
 }
 
-func (p *pass) readDeployment(ctx context.Context) (target, error) {
-	name := p.pool.Spec.ClusterDeploymentRef.Name
+func (s *poolScope) readDeployment(ctx context.Context) (target, error) {
+	name := s.pool.Spec.ClusterDeploymentRef.Name
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(deploymentKind)
-	err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.pool.Namespace, Name: name}, object)
+	err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.pool.Namespace, Name: name}, object)
 	switch {
 	case meta.IsNoMatchError(err):
-		p.retryAfter = retryPause
+		s.requeueAfter = retryInterval
 		return target{}, pool.Problemf(poolv1.ClusterDeploymentGoneReason, "this cluster has no ClusterDeployments: install Hive, or name Secrets in spec.cluster")
 	case apierrors.IsForbidden(err):
-		p.retryAfter = retryPause
+		s.requeueAfter = retryInterval
 		return target{}, pool.Problemf(poolv1.ClusterDeploymentNotReadyReason, "the manager may not read ClusterDeployments: apply config/rbac")
 	case client.IgnoreNotFound(err) != nil:
 		return target{}, err
 	}
-	if err := p.watchDeployments(); err != nil {
+	if err := s.watchDeployments(); err != nil {
 		return target{}, err
 	}
 	if err != nil || !object.GetDeletionTimestamp().IsZero() {

@@ -22,13 +22,13 @@ import (
 )
 
 const (
-	// retryPause is for what no watch tells of.
-	retryPause = 15 * time.Second
-	turnPause  = 200 * time.Millisecond
+	// retryInterval is for problems whose end no watch would report.
+	retryInterval = 15 * time.Second
+	turnInterval  = 200 * time.Millisecond
 )
 
-// pass is one look at one pool.
-type pass struct {
+// poolScope is the state of one reconcile of one pool.
+type poolScope struct {
 	*Reconciler
 	key client.ObjectKey
 	// stored is the pool as the API server has it.
@@ -36,31 +36,31 @@ type pass struct {
 	target       target
 	connection   *remote.Connection
 	view         *remote.View
-	retryAfter   time.Duration
+	requeueAfter time.Duration
 	// gone is true once the pool is no longer ours to write to.
 	gone bool
 }
 
-// Reconcile goes on until it must wait, and never waits.
+// Reconcile never blocks. It does all it can and returns, and a watch or a timer wakes it again.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	p := &pass{Reconciler: r, key: request.NamespacedName, pool: &poolv1.RemoteMachinePool{}}
-	err := r.Client.Get(ctx, p.key, p.pool)
+	s := &poolScope{Reconciler: r, key: request.NamespacedName, pool: &poolv1.RemoteMachinePool{}}
+	err := r.Client.Get(ctx, s.key, s.pool)
 	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
 	defer func() {
-		if p.connection == nil || p.gone {
-			r.connections.Release(p.key)
+		if s.connection == nil || s.gone {
+			r.connections.Release(s.key)
 		}
 	}()
-	if err != nil || r.WatchFilter != "" && p.pool.Labels[clusterv1.WatchLabel] != r.WatchFilter ||
-		p.deleting() && !controllerutil.ContainsFinalizer(p.pool, poolv1.Finalizer) {
+	if err != nil || r.WatchFilter != "" && s.pool.Labels[clusterv1.WatchLabel] != r.WatchFilter ||
+		s.deleting() && !controllerutil.ContainsFinalizer(s.pool, poolv1.Finalizer) {
 		return ctrl.Result{}, nil
 	}
 
-	p.stored = p.pool.DeepCopy()
-	if err = p.run(ctx); err == nil && !p.gone {
-		err = p.writeStatus(ctx)
+	s.stored = s.pool.DeepCopy()
+	if err = s.run(ctx); err == nil && !s.gone {
+		err = s.writeStatus(ctx)
 	}
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, remote.ErrStale):
@@ -69,83 +69,83 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	case err != nil && ctx.Err() == nil:
 		return ctrl.Result{}, err
 	default:
-		return ctrl.Result{RequeueAfter: p.retryAfter}, nil
+		return ctrl.Result{RequeueAfter: s.requeueAfter}, nil
 	}
 }
 
-func (p *pass) deleting() bool { return !p.pool.DeletionTimestamp.IsZero() }
+func (s *poolScope) deleting() bool { return !s.pool.DeletionTimestamp.IsZero() }
 
-func (p *pass) run(ctx context.Context) error {
-	if _, paused := p.pool.Annotations[clusterv1.PausedAnnotation]; paused || isTrue(p.pool.Annotations[hivePause]) {
-		p.reportPaused("The pool has the annotation " + clusterv1.PausedAnnotation + " or " + hivePause)
+func (s *poolScope) run(ctx context.Context) error {
+	if _, paused := s.pool.Annotations[clusterv1.PausedAnnotation]; paused || isTrue(s.pool.Annotations[hivePause]) {
+		s.reportPaused("The pool has the annotation " + clusterv1.PausedAnnotation + " or " + hivePause)
 		return nil
 	}
-	if p.deleting() && isTrue(p.pool.Annotations[poolv1.AbandonAnnotation]) {
-		return p.leaveBehind(ctx, "The pool was abandoned")
+	if s.deleting() && isTrue(s.pool.Annotations[poolv1.AbandonAnnotation]) {
+		return s.abandon(ctx, "The pool was abandoned")
 	}
 	// `kubectl replace` keeps only the status, and the cluster may be out of reach.
-	if bound := p.boundCluster(); bound != "" {
-		if err := p.bind(ctx, bound); err != nil {
+	if bound := s.boundCluster(); bound != "" {
+		if err := s.bind(ctx, bound); err != nil {
 			return err
 		}
 	}
 	var err error
-	if p.target, err = p.findTarget(ctx); p.target.paused != "" {
-		p.reportPaused(p.target.paused)
+	if s.target, err = s.findTarget(ctx); s.target.paused != "" {
+		s.reportPaused(s.target.paused)
 		return nil
 	}
-	p.reportPaused("")
+	s.reportPaused("")
 	if err == nil {
-		err = p.connect(ctx)
+		err = s.connect(ctx)
 	}
 	if err == nil {
-		err = p.converge(ctx)
+		err = s.converge(ctx)
 	}
 	if problem, ok := errors.AsType[*pool.Problem](err); ok {
-		return p.unreachable(ctx, problem)
+		return s.unreachable(ctx, problem)
 	}
 	return err
 }
 
-func (p *pass) connect(ctx context.Context) error {
-	config, err := p.restConfig(ctx)
+func (s *poolScope) connect(ctx context.Context) error {
+	config, err := s.restConfig(ctx)
 	if err != nil {
 		return err
 	}
-	p.connection = p.connections.Use(p.key, config)
+	s.connection = s.connections.Use(s.key, config)
 	var problem *pool.Problem
-	if p.view, problem = p.connection.View(); problem != nil {
+	if s.view, problem = s.connection.View(); problem != nil {
 		return problem
 	}
-	if err := p.checkIdentity(); err != nil || p.deleting() {
+	if err := s.checkIdentity(); err != nil || s.deleting() {
 		return err
 	}
-	if recorded := p.pool.Status.InfrastructureName; recorded != "" && recorded != p.view.ID() {
+	if recorded := s.pool.Status.InfrastructureName; recorded != "" && recorded != s.view.ID() {
 		// All that is known is about the cluster that the pool was moved from.
-		p.pool.Status = poolv1.RemoteMachinePoolStatus{Conditions: p.pool.Status.Conditions}
+		s.pool.Status = poolv1.RemoteMachinePoolStatus{Conditions: s.pool.Status.Conditions}
 	}
-	return p.bind(ctx, p.view.ID())
+	return s.bind(ctx, s.view.ID())
 }
 
 // boundCluster is empty until the pool has reached one.
-func (p *pass) boundCluster() string {
-	return cmp.Or(p.pool.Annotations[poolv1.InfrastructureNameAnnotation], p.pool.Status.InfrastructureName)
+func (s *poolScope) boundCluster() string {
+	return cmp.Or(s.pool.Annotations[poolv1.InfrastructureNameAnnotation], s.pool.Status.InfrastructureName)
 }
 
-func (p *pass) bind(ctx context.Context, cluster string) error {
-	return p.changeMetadata(ctx, func(object *poolv1.RemoteMachinePool) {
+func (s *poolScope) bind(ctx context.Context, cluster string) error {
+	return s.patchMetadata(ctx, func(object *poolv1.RemoteMachinePool) {
 		controllerutil.AddFinalizer(object, poolv1.Finalizer)
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, poolv1.InfrastructureNameAnnotation, cluster)
 	})
 }
 
-func (p *pass) checkIdentity() error {
-	found := p.view.ID()
-	if bound := p.boundCluster(); bound != "" && bound != found {
+func (s *poolScope) checkIdentity() error {
+	found := s.view.ID()
+	if bound := s.boundCluster(); bound != "" && bound != found {
 		return pool.Problemf(poolv1.ClusterChangedReason, "the pool is in cluster %s, but its kubeconfig now leads to %s: correct the kubeconfig. To move the pool and leave its machines behind, set its annotation %s to %[2]s",
 			bound, found, poolv1.InfrastructureNameAnnotation)
 	}
-	if stated := p.target.infrastructureName; stated != "" && stated != found {
+	if stated := s.target.infrastructureName; stated != "" && stated != found {
 		return pool.Problemf(poolv1.ClusterChangedReason, "the ClusterDeployment is that of cluster %s, but its kubeconfig leads to %s: correct one of them", stated, found)
 	}
 	return nil
@@ -153,50 +153,50 @@ func (p *pass) checkIdentity() error {
 
 // unreachable loses nothing: the status keeps what was last seen, and the finalizer stays unless
 // the pool's sets were to be left anyway.
-func (p *pass) unreachable(ctx context.Context, problem *pool.Problem) error {
+func (s *poolScope) unreachable(ctx context.Context, problem *pool.Problem) error {
 	switch {
-	case !p.deleting() || problem == remote.ErrConnecting:
+	case !s.deleting() || problem == remote.ErrConnecting:
 	case problem.Reason == poolv1.ClusterDeploymentGoneReason:
-		return p.leaveBehind(ctx, "The ClusterDeployment is gone")
-	case p.pool.Spec.DeletionPolicy == poolv1.OrphanSets:
-		return p.leaveBehind(ctx, "The cluster cannot be reached")
+		return s.abandon(ctx, "The ClusterDeployment is gone")
+	case s.pool.Spec.DeletionPolicy == poolv1.OrphanSets:
+		return s.abandon(ctx, "The cluster cannot be reached")
 	}
-	p.reportUnreachable(problem)
+	s.reportUnreachable(problem)
 	return nil
 }
 
-func (p *pass) leaveBehind(ctx context.Context, why string) error {
-	if err := p.finish(ctx); err != nil {
+func (s *poolScope) abandon(ctx context.Context, why string) error {
+	if err := s.removeFinalizer(ctx); err != nil {
 		return err
 	}
-	p.event(ctx, corev1.EventTypeWarning, "LeftBehind", why+". Whatever has the label "+poolv1.PoolLabel+"="+p.pool.Spec.Name+" in cluster "+
-		p.pool.Annotations[poolv1.InfrastructureNameAnnotation]+" stays as it is")
+	s.event(ctx, corev1.EventTypeWarning, "LeftBehind", why+". Whatever has the label "+poolv1.PoolLabel+"="+s.pool.Spec.Name+" in cluster "+
+		s.pool.Annotations[poolv1.InfrastructureNameAnnotation]+" stays as it is")
 	return nil
 }
 
-func (p *pass) finish(ctx context.Context) error {
-	err := p.changeMetadata(ctx, func(object *poolv1.RemoteMachinePool) { controllerutil.RemoveFinalizer(object, poolv1.Finalizer) })
-	p.gone = err == nil
+func (s *poolScope) removeFinalizer(ctx context.Context) error {
+	err := s.patchMetadata(ctx, func(object *poolv1.RemoteMachinePool) { controllerutil.RemoveFinalizer(object, poolv1.Finalizer) })
+	s.gone = err == nil
 	return err
 }
 
-func (p *pass) changeMetadata(ctx context.Context, change func(*poolv1.RemoteMachinePool)) error {
-	changed := p.stored.DeepCopy()
-	if change(changed); equality.Semantic.DeepEqual(changed.ObjectMeta, p.stored.ObjectMeta) {
+func (s *poolScope) patchMetadata(ctx context.Context, change func(*poolv1.RemoteMachinePool)) error {
+	changed := s.stored.DeepCopy()
+	if change(changed); equality.Semantic.DeepEqual(changed.ObjectMeta, s.stored.ObjectMeta) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, changed, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := s.Client.Patch(ctx, changed, client.MergeFromWithOptions(s.stored, client.MergeFromWithOptimisticLock{})); err != nil {
 		return err
 	}
-	p.stored, p.pool.ObjectMeta = changed, *changed.ObjectMeta.DeepCopy()
+	s.stored, s.pool.ObjectMeta = changed, *changed.ObjectMeta.DeepCopy()
 	return nil
 }
 
-func (p *pass) event(ctx context.Context, eventType, reason, message string) {
-	const mostBytes = 1024
+func (s *poolScope) event(ctx context.Context, eventType, reason, message string) {
+	const maxBytes = 1024
 	ctrl.LoggerFrom(ctx).Info(message)
 	// Events with one action would be folded into the first.
-	p.Events.Eventf(p.pool, nil, eventType, reason, scope.Truncate(message, mostBytes/8), "%s", scope.Truncate(message, mostBytes))
+	s.Events.Eventf(s.pool, nil, eventType, reason, scope.Truncate(message, maxBytes/8), "%s", scope.Truncate(message, maxBytes))
 }
 
 func isProblem(err error) bool {

@@ -40,9 +40,9 @@ type Reconciler struct {
 	Transport func(*tls.Config) http.RoundTripper
 	Proxy     func(*http.Request) (*url.URL, error)
 
-	secrets     *secrets
-	connections *remote.Connections
-	inquiries   *inquiries
+	secrets      *secrets
+	connections  *remote.Connections
+	cloudQueries *cloudQueries
 	// watchDeployments is called once Hive's kind is known to be served and readable.
 	watchDeployments func() error
 }
@@ -53,10 +53,10 @@ const referenceIndex = "references"
 // SetupWithManager returns a function to call when the manager has stopped.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) (stop func(), err error) {
 	r.secrets = newSecrets(r.Client, r.Live, r.Namespace)
-	r.connections, r.inquiries = &remote.Connections{Proxy: r.Proxy}, newInquiries()
+	r.connections, r.cloudQueries = &remote.Connections{Proxy: r.Proxy}, newCloudQueries()
 	wakeUps := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 		wake := func(key types.NamespacedName) { queue.Add(ctrl.Request{NamespacedName: key}) }
-		r.connections.Wake, r.inquiries.wake = wake, wake
+		r.connections.Wake, r.cloudQueries.wake = wake, wake
 		return nil
 	})
 	built, err := ctrl.NewControllerManagedBy(mgr).For(&poolv1.RemoteMachinePool{}).WithOptions(options).
@@ -65,7 +65,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, opt
 		return built.Watch(source.Kind[client.Object](mgr.GetCache(), metadataOf(deploymentKind), r.referrers(deploymentKind)))
 	})
 	stop = func() {
-		r.inquiries.close()
+		r.cloudQueries.close()
 		r.connections.Close()
 	}
 	return stop, errors.Join(err, r.secrets.setUp(mgr), mgr.GetFieldIndexer().IndexField(ctx, &poolv1.RemoteMachinePool{}, referenceIndex, references))

@@ -19,54 +19,54 @@ import (
 
 const abandonRemedy = ". To leave its MachineSets as they are instead, annotate the pool with " + poolv1.AbandonAnnotation + "=true"
 
-func (p *pass) set(conditionType string, status metav1.ConditionStatus, reason, message string) {
-	const mostBytes = 8192
-	conditions.Set(p.pool, metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: scope.Truncate(message, mostBytes)})
+func (s *poolScope) set(conditionType string, status metav1.ConditionStatus, reason, message string) {
+	const maxBytes = 8192
+	conditions.Set(s.pool, metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: scope.Truncate(message, maxBytes)})
 }
 
 // report sets a condition that is true unless there is a problem.
-func (p *pass) report(conditionType, goodReason string, problem *pool.Problem) {
+func (s *poolScope) report(conditionType, goodReason string, problem *pool.Problem) {
 	if problem == nil {
-		p.set(conditionType, metav1.ConditionTrue, goodReason, "")
+		s.set(conditionType, metav1.ConditionTrue, goodReason, "")
 	} else {
-		p.set(conditionType, metav1.ConditionFalse, problem.Reason, problem.Message)
+		s.set(conditionType, metav1.ConditionFalse, problem.Reason, problem.Message)
 	}
 }
 
 // reportPaused takes why, or nothing.
-func (p *pass) reportPaused(why string) {
+func (s *poolScope) reportPaused(why string) {
 	if why == "" {
-		p.set(poolv1.PausedCondition, metav1.ConditionFalse, poolv1.NotPausedReason, "")
+		s.set(poolv1.PausedCondition, metav1.ConditionFalse, poolv1.NotPausedReason, "")
 	} else {
-		p.set(poolv1.PausedCondition, metav1.ConditionTrue, poolv1.PausedReason, why)
+		s.set(poolv1.PausedCondition, metav1.ConditionTrue, poolv1.PausedReason, why)
 	}
 }
 
-func (p *pass) reportUnreachable(problem *pool.Problem) {
+func (s *poolScope) reportUnreachable(problem *pool.Problem) {
 	// A manager that has just started knows no better than the last one did.
-	if problem == remote.ErrConnecting && conditions.Has(p.pool, poolv1.ClusterReachableCondition) {
+	if problem == remote.ErrConnecting && conditions.Has(s.pool, poolv1.ClusterReachableCondition) {
 		return
 	}
-	p.report(poolv1.ClusterReachableCondition, "", problem)
-	p.set(poolv1.SyncedCondition, metav1.ConditionUnknown, problem.Reason, "The cluster cannot be seen")
-	if p.deleting() {
+	s.report(poolv1.ClusterReachableCondition, "", problem)
+	s.set(poolv1.SyncedCondition, metav1.ConditionUnknown, problem.Reason, "The cluster cannot be seen")
+	if s.deleting() {
 		problem = &pool.Problem{Reason: poolv1.DeletionBlockedReason, Message: problem.Message + abandonRemedy}
 	}
-	p.report(poolv1.ReadyCondition, "", problem)
+	s.report(poolv1.ReadyCondition, "", problem)
 }
 
-func (p *pass) reportPlan(plan *pool.Plan, refusal *pool.Problem) {
-	p.pool.Status.ObservedGeneration = p.pool.Generation
-	p.report(poolv1.ClusterReachableCondition, poolv1.ReachableReason, nil)
-	if p.deleting() {
-		p.report(poolv1.SyncedCondition, poolv1.SyncedReason, refusal)
-		p.report(poolv1.ReadyCondition, "", deletionProgress(plan, refusal))
+func (s *poolScope) reportPlan(plan *pool.Plan, refusal *pool.Problem) {
+	s.pool.Status.ObservedGeneration = s.pool.Generation
+	s.report(poolv1.ClusterReachableCondition, poolv1.ReachableReason, nil)
+	if s.deleting() {
+		s.report(poolv1.SyncedCondition, poolv1.SyncedReason, refusal)
+		s.report(poolv1.ReadyCondition, "", deletionProgress(plan, refusal))
 		return
 	}
 	obstacle := pool.Join(plan.Obstacles)
-	p.report(poolv1.MachineSetsGeneratedCondition, poolv1.GeneratedReason, obstacle)
-	p.report(poolv1.SyncedCondition, poolv1.SyncedReason, cmp.Or(refusal, obstacle, plan.Postponed))
-	p.report(poolv1.ReadyCondition, poolv1.ReadyReason, cmp.Or(obstacle, refusal, machineProgress(p.pool.Status), plan.Postponed))
+	s.report(poolv1.MachineSetsGeneratedCondition, poolv1.GeneratedReason, obstacle)
+	s.report(poolv1.SyncedCondition, poolv1.SyncedReason, cmp.Or(refusal, obstacle, plan.Postponed))
+	s.report(poolv1.ReadyCondition, poolv1.ReadyReason, cmp.Or(obstacle, refusal, machineProgress(s.pool.Status), plan.Postponed))
 }
 
 func deletionProgress(plan *pool.Plan, refusal *pool.Problem) *pool.Problem {
@@ -99,24 +99,24 @@ func machineProgress(status poolv1.RemoteMachinePoolStatus) *pool.Problem {
 	}
 }
 
-func (p *pass) writeStatus(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(p.stored.Status, p.pool.Status) {
+func (s *poolScope) writeStatus(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(s.stored.Status, s.pool.Status) {
 		return nil
 	}
-	before := conditions.GetReason(p.stored, poolv1.ReadyCondition)
-	if err := p.storeStatus(ctx); err != nil {
+	before := conditions.GetReason(s.stored, poolv1.ReadyCondition)
+	if err := s.storeStatus(ctx); err != nil {
 		return err
 	}
-	if ready := conditions.Get(p.pool, poolv1.ReadyCondition); ready != nil && ready.Reason != before && pool.IsTrouble(ready.Reason) {
-		p.event(ctx, corev1.EventTypeWarning, ready.Reason, ready.Message)
+	if ready := conditions.Get(s.pool, poolv1.ReadyCondition); ready != nil && ready.Reason != before && pool.IsTrouble(ready.Reason) {
+		s.event(ctx, corev1.EventTypeWarning, ready.Reason, ready.Message)
 	}
 	return nil
 }
 
-func (p *pass) storeStatus(ctx context.Context) error {
-	if err := p.Client.Status().Update(ctx, p.pool); err != nil {
+func (s *poolScope) storeStatus(ctx context.Context) error {
+	if err := s.Client.Status().Update(ctx, s.pool); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	p.stored = p.pool.DeepCopy()
+	s.stored = s.pool.DeepCopy()
 	return nil
 }

@@ -33,25 +33,25 @@ type target struct {
 	paused string
 }
 
-func (p *pass) findTarget(ctx context.Context) (target, error) {
-	cluster := p.pool.Spec.Cluster
+func (s *poolScope) findTarget(ctx context.Context) (target, error) {
+	cluster := s.pool.Spec.Cluster
 	if cluster == nil {
-		return p.readDeployment(ctx)
+		return s.readDeployment(ctx)
 	}
 	return target{kubeconfigSecret: cluster.KubeconfigSecretRef.Name, credentialsSecret: cmp.Or(cluster.CredentialsSecretRef, &poolv1.LocalReference{}).Name}, nil
 }
 
-func (p *pass) secret(ctx context.Context, name, reason string) (map[string][]byte, error) {
-	data, err := p.secrets.data(ctx, client.ObjectKey{Namespace: p.pool.Namespace, Name: name})
+func (s *poolScope) secret(ctx context.Context, name, reason string) (map[string][]byte, error) {
+	data, err := s.secrets.data(ctx, client.ObjectKey{Namespace: s.pool.Namespace, Name: name})
 	if apierrors.IsNotFound(err) {
 		return nil, pool.Problemf(reason, "Secret %s does not exist in this namespace: create it, or correct the reference to it", name)
 	}
 	return data, err
 }
 
-func (p *pass) restConfig(ctx context.Context) (*rest.Config, error) {
-	name := p.target.kubeconfigSecret
-	data, err := p.secret(ctx, name, poolv1.KubeconfigInvalidReason)
+func (s *poolScope) restConfig(ctx context.Context) (*rest.Config, error) {
+	name := s.target.kubeconfigSecret
+	data, err := s.secret(ctx, name, poolv1.KubeconfigInvalidReason)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (p *pass) restConfig(ctx context.Context) (*rest.Config, error) {
 	if err != nil {
 		return nil, pool.Problemf(poolv1.KubeconfigInvalidReason, "in Secret %s, %s %s", name, kubeconfigKey, err)
 	}
-	if err := p.target.redirect(config); err != nil {
+	if err := s.target.redirect(config); err != nil {
 		return nil, err
 	}
 	if err := pool.CheckEndpoint("the server", config.Host); err != nil {
@@ -73,19 +73,19 @@ func (p *pass) restConfig(ctx context.Context) (*rest.Config, error) {
 }
 
 // access is only needed when the cloud is asked, so a pool at rest does without its credentials.
-func (p *pass) access(ctx context.Context) (pool.Access, error) {
-	access := pool.Access{Transport: p.Transport}
-	switch name := p.target.credentialsSecret; {
+func (s *poolScope) access(ctx context.Context) (pool.Access, error) {
+	access := pool.Access{Transport: s.Transport}
+	switch name := s.target.credentialsSecret; {
 	case name != "":
 		var err error
-		access.Secret, err = p.secret(ctx, name, poolv1.CredentialsInvalidReason)
+		access.Secret, err = s.secret(ctx, name, poolv1.CredentialsInvalidReason)
 		return access, err
-	case p.AmbientCredentials:
-		access.Ambient, access.RoleARN, access.ExternalID = true, p.target.roleARN, p.target.externalID
+	case s.AmbientCredentials:
+		access.Ambient, access.RoleARN, access.ExternalID = true, s.target.roleARN, s.target.externalID
 		return access, nil
 	default:
 		field := "spec.cluster.credentialsSecretRef"
-		if p.pool.Spec.Cluster == nil {
+		if s.pool.Spec.Cluster == nil {
 			field = "the ClusterDeployment's credentialsSecretRef"
 		}
 		return access, pool.BadCredentials("the cloud must be asked, and the manager lends its own identity only with %s: set %s", pool.AmbientFlag, field)
@@ -93,20 +93,20 @@ func (p *pass) access(ctx context.Context) (pool.Access, error) {
 }
 
 // ask never waits. The pool is woken when the answer comes.
-func (p *pass) ask(ctx context.Context, cloud pool.Cloud, question pool.Question) (*poolv1.CloudAnswer, error) {
-	access, err := p.access(ctx)
+func (s *poolScope) ask(ctx context.Context, cloud pool.Cloud, question pool.Question) (*poolv1.CloudAnswer, error) {
+	access, err := s.access(ctx)
 	if err != nil {
-		if p.retryAfter = retryPause; !isProblem(err) {
+		if s.requeueAfter = retryInterval; !isProblem(err) {
 			ctrl.LoggerFrom(ctx).Error(err, "Cannot read the credentials")
-			err = pool.BadCredentials("Secret %s cannot be read: see the manager's log", p.target.credentialsSecret)
+			err = pool.BadCredentials("Secret %s cannot be read: see the manager's log", s.target.credentialsSecret)
 		}
 		return nil, err
 	}
-	reply := p.inquiries.ask(p.key, cloud, access, question)
+	reply := s.cloudQueries.ask(s.key, cloud, access, question)
 	if reply.err != nil {
-		p.retryAfter = reply.retryAfter
+		s.requeueAfter = reply.retryAfter
 		if pool.AsProblem(reply.err, poolv1.CloudUnreachableReason).Reason == poolv1.CredentialsInvalidReason && !access.Ambient {
-			return nil, fmt.Errorf("with Secret %s: %w", p.target.credentialsSecret, reply.err)
+			return nil, fmt.Errorf("with Secret %s: %w", s.target.credentialsSecret, reply.err)
 		}
 	}
 	return reply.answer, reply.err
