@@ -76,7 +76,7 @@ func TestLongALostClaimHoldsUpADeletionThroughAnOutage(t *testing.T) {
 
 func TestTheSandboxsDefaultCredentialsAdoptNothing(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "no-adoption")
+	u := userOfShared(t, "no-adoption")
 	u.apply(bareCluster("thief", "", "", `image: kubernetes, providerID: "maas:///default/abcdef"`))
 	u.wantText(u.awaitCondition(&infrav1.MaasMachine{}, "thief", infrav1.ReadyCondition, infrav1.AdoptionRefusedReason), infrav1.AdoptionNamespacesAnnotation)
 	u.deleteAll()

@@ -29,7 +29,7 @@ func (u user) wantRefusal(what string, err error, refusal string) {
 
 func TestWhatTheAPIServerAcceptsAtCreation(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "create")
+	u := userOfShared(t, "create")
 	for _, c := range []struct{ kind, spec, refusal string }{
 		{"MaasMachine", `"image":"i","minCPU":0,"minMemory":0`, ""},
 		{"MaasMachine", machineSpec + `,"tags":["a"],"resourcePool":"p","failureDomain":"z","systemID":"s","providerID":"maas://z/s","deployInMemory":true,"minDiskSize":5`, ""},
@@ -64,7 +64,7 @@ func TestWhatTheAPIServerAcceptsAtCreation(t *testing.T) {
 
 func TestWhatTheAPIServerAcceptsAsAChange(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "change")
+	u := userOfShared(t, "change")
 	const bound = `,"providerID":"maas:///z/s",` + claim
 	for i, c := range []struct{ kind, before, after, refusal string }{
 		{"MaasMachine", machineSpec, machineSpec + `,"tags":["a"],"resourcePool":"p","diskErase":"Full"` + bound, ""},
@@ -100,7 +100,7 @@ func TestWhatTheAPIServerAcceptsAsAChange(t *testing.T) {
 
 func TestOnlyTheDryRunOfAClusterClassMayChangeATemplate(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "dry-run")
+	u := userOfShared(t, "dry-run")
 	u.apply(object("v1beta1", "MaasMachineTemplate", "t", machineSpec))
 	const change, annotation = `"spec":{"template":{"spec":{"image":"j"}}}`, `"metadata":{"annotations":{"topology.cluster.x-k8s.io/dry-run":""}},`
 	for _, c := range []struct{ dryRun, patch, refusal string }{

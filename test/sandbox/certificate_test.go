@@ -18,7 +18,7 @@ import (
 func TestLongKubeletCertificates(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "certificates")
+	u := userOfShared(t, "certificates")
 	clusterThatAsksForCertificates(u).apply()
 	// This takes the control plane's certificate, without which Cluster API cannot reach etcd.
 	u.awaitNodes("mixed", map[string]int{"proxmox": 3, "maas": 1, "hivelocity": 1})

@@ -26,7 +26,7 @@ type classCluster struct {
 func TestLongTheMixedClassesLife(t *testing.T) {
 	long(t)
 	c := &classCluster{name: "classy", setUp: "unset CONTROL_PLANE_ENDPOINT_IP; KUBEMARK_RUNTIME=InProcess KUBEMARK_MEMORY=16Gi"}
-	newUser(t, shared, "class-mixed").live([]step{
+	userOfShared(t, "class-mixed").live([]step{
 		{"it becomes Available on all four back ends", c.create},
 		{"applying it again changes nothing", func(u user) { u.wantNoBackendWrites(func() { u.wantApplyingAgainChangesNothing(c.manifest) }) }},
 		{"its templates tell the size of its Nodes", c.templatesMatchNodes},
@@ -199,7 +199,7 @@ func (c *classCluster) replaceMachineWithoutNode(u user) {
 func TestLongTheMaasClass(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "class-maas")
+	u := userOfShared(t, "class-maas")
 	manifest := u.applyFlavor("maas-class", "ours", "unset WORKER_MACHINE_MINCPU WORKER_MACHINE_TAG; MAAS_ZONES=az2 CONTROL_PLANE_MAX_SURGE=0")
 	u.awaitNodes("ours", map[string]int{"maas": 2})
 	u.wantFitToLast(manifest)
@@ -224,7 +224,7 @@ func TestLongTheMaasClass(t *testing.T) {
 func TestLongTheHivelocityClass(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "class-hivelocity")
+	u := userOfShared(t, "class-hivelocity")
 	manifest := u.applyFlavor("hivelocity-class", "ours", behindBalancer)
 	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
 	u.wantKubernetesInstalled()

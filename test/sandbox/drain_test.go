@@ -35,7 +35,7 @@ spec: {attacher: none.invalid, nodeName: NODE, source: {persistentVolumeName: NA
 func TestLongADrainWaitsForTheLivingAndNotForTheDead(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "drain")
+	u := userOfShared(t, "drain")
 	manifest := u.draftOf(u.renderFlavor("proxmox", "drain", "CONTROL_PLANE_ENDPOINT_IP=198.18.64.9 WORKER_MACHINE_COUNT=3"))
 	manifest.noticeSilenceSooner("drain-control-plane")
 	manifest.set("MachineHealthCheck", "drain-md-0", "spec.checks.unhealthyNodeConditions", "[{type: Ready, status: Unknown, timeoutSeconds: 5}]")

@@ -18,7 +18,7 @@ import (
 // writes, so they have the sandbox to themselves.
 func TestLongFailoverAndPausing(t *testing.T) {
 	long(t)
-	u := newUser(t, shared, "failover-and-pausing")
+	u := userOfShared(t, "failover-and-pausing")
 	u.applyRendered(u.mixedExample())
 	u.awaitAtRest(mixedMachines)
 	u.live([]step{

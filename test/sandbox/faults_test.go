@@ -10,7 +10,7 @@ import (
 
 func TestHostFaultsShowOnTheMachine(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "faults")
+	u := userOfShared(t, "faults")
 	// A pool of their own keeps other tests from these two hosts, which as large ones go last anyway.
 	u.maas(http.MethodPost, "resourcepools/", url.Values{"name": {"faults"}})
 	for _, id := range []string{"h00020", "h00024"} {

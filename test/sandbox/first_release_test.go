@@ -82,15 +82,11 @@ func TestLongASandboxOfTheFirstReleaseReopensUntouched(t *testing.T) {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	old, folder := filepath.Join(release, "nodeyard"), sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox it's old"))
+	old, folder := filepath.Join(release, "nodeyard"), newFolder("old")
 	if output, err := exec.CommandContext(t.Context(), old, "sandbox", "up", "--dir", string(folder)).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	t.Cleanup(func() {
-		if err := folder.Down(context.Background(), true); err != nil && !errors.Is(err, sandbox.ErrNotRunning) {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(func() { stopSandbox(t, folder) })
 
 	u := newUser(t, folder, "default")
 	u.wantRunBy(old)

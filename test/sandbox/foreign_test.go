@@ -48,7 +48,7 @@ func without(manifest, kind string) string {
 func TestLongWorkersOfEachKindJoinAnotherProvidersCluster(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "foreign")
+	u := userOfShared(t, "foreign")
 	u.applyRendered(foreignProvider)
 	u.sh("kubectl wait crd/foreignclusters.infrastructure.foreign.test --for condition=Established --timeout %s", patience)
 	u.applyRendered(`{"apiVersion":"infrastructure.foreign.test/v1","kind":"ForeignCluster","metadata":{"name":"mixed"}}`)

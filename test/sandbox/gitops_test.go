@@ -106,7 +106,7 @@ func TestLongApplyingAnExampleAgainChangesNothing(t *testing.T) {
 	t.Parallel()
 	for _, example := range []string{"maas", "proxmox", "hivelocity", "kubemark", "mixed"} {
 		t.Run(example, func(t *testing.T) {
-			u := newUser(t, shared, "gitops-"+example)
+			u := userOfShared(t, "gitops-"+example)
 			const controlPlane = "\nkind: KubeadmControlPlane\nmetadata:\n"
 			manifest := strings.Replace(u.sh("clusterctl generate yaml --from ../../examples/%s.yaml", example),
 				controlPlane, controlPlane+"  annotations: {"+clusterv1.PausedAnnotation+": ''}\n", 1)
@@ -129,7 +129,7 @@ func TestLongApplyingAnExampleAgainChangesNothing(t *testing.T) {
 func TestLongASharedSecretSurvivesEitherCluster(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "gitops-shared")
+	u := userOfShared(t, "gitops-shared")
 	u.apply(secret("shared", "${MAAS_ENDPOINT}", "${MAAS_API_KEY}"))
 	original := &corev1.Secret{}
 	u.get("shared", original)

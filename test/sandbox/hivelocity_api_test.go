@@ -24,7 +24,7 @@ func withOperator(operator string) string {
 
 func TestWhichHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "hivelocity-create")
+	u := userOfShared(t, "hivelocity-create")
 	type specs []struct{ spec, refusal string }
 	machines := specs{
 		{hivelocityImage, ""},
@@ -68,7 +68,7 @@ func TestWhichHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 
 func TestWhichChangesToHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "hivelocity-change")
+	u := userOfShared(t, "hivelocity-change")
 	const (
 		otherImage = `"imageName":"Ubuntu 22.04"`
 		providerID = `,"providerID":"hivelocity://1"`
@@ -103,7 +103,7 @@ func TestWhichChangesToHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 
 func TestV1alpha1ObjectsReadBackAsV1beta1(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "v1alpha1")
+	u := userOfShared(t, "v1alpha1")
 	u.apply(object("v1alpha1", "HivelocityCluster", "old", hivelocityRegion+`,"hivelocitySecretRef":{}`))
 	cluster, want := &infrav1.HivelocityCluster{}, infrav1.HivelocitySecretReference{Name: "hivelocity", Key: "HIVELOCITY_API_KEY"}
 	if !u.get("old", cluster) || cluster.Spec.ControlPlaneRegion != "LAX2" || cluster.Spec.HivelocitySecretRef == nil || *cluster.Spec.HivelocitySecretRef != want {

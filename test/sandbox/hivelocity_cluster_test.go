@@ -17,7 +17,7 @@ const generateHivelocityExample = "clusterctl generate yaml --from ../../example
 
 // TestTheHivelocityExamplesLife has the simulated Hivelocity to itself.
 func TestTheHivelocityExamplesLife(t *testing.T) {
-	newUser(t, shared, "hivelocity").live([]step{
+	userOfShared(t, "hivelocity").live([]step{
 		{"it becomes Available", createHivelocityExample},
 		{"its endpoint is one device, with a warning", func(u user) { u.wantDeviceAsEndpoint("hivelocity") }},
 		{"the manifest cannot replace what holds a device", replaceHivelocityExample},

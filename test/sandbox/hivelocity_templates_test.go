@@ -24,7 +24,7 @@ func (u user) wantKubernetesInstalled() {
 func TestLongOurHivelocityTemplateSurvivesAnUpgrade(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "upgrade-hivelocity")
+	u := userOfShared(t, "upgrade-hivelocity")
 	from, to := u.upgradeVersions()
 	const setUp = behindBalancer + " WORKER_MACHINE_COUNT=0 KUBERNETES_VERSION="
 	u.applyFlavor("hivelocity", "ours", setUp+from)
@@ -38,7 +38,7 @@ func TestLongOurHivelocityTemplateSurvivesAnUpgrade(t *testing.T) {
 func TestLongAnUpgradeLeavesTheHivelocityMachineThatIsTheEndpoint(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "held-hivelocity")
+	u := userOfShared(t, "held-hivelocity")
 	from, to := u.upgradeVersions()
 	u.applyRendered(without(u.sh("KUBERNETES_VERSION=%s %s", from, generateHivelocityExample), "MachineDeployment"))
 	u.awaitVersion(from, 1)
@@ -56,7 +56,7 @@ func TestLongAnUpgradeLeavesTheHivelocityMachineThatIsTheEndpoint(t *testing.T) 
 
 func TestOurHivelocityTemplateTakesTheUsersEndpoint(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "hivelocity-endpoint")
+	u := userOfShared(t, "hivelocity-endpoint")
 	// Without a control plane and workers, it needs no device.
 	u.applyRendered(without(without(u.renderFlavor("hivelocity", "ours", "CONTROL_PLANE_ENDPOINT_HOST=api.sandbox.invalid"), "KubeadmControlPlane"), "MachineDeployment"))
 	cluster := &infrav1.HivelocityCluster{}
@@ -70,7 +70,7 @@ func TestOurHivelocityTemplateTakesTheUsersEndpoint(t *testing.T) {
 func TestLongOurHivelocityTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "our-hivelocity")
+	u := userOfShared(t, "our-hivelocity")
 	const setUp = "unset HIVELOCITY_API_URL HIVELOCITY_CA_CERT_BASE64 HIVELOCITY_IMAGE; " + behindBalancer
 	manifest := u.applyFlavor("hivelocity", "ours", setUp)
 	u.awaitNodes("ours", map[string]int{"hivelocity": 2})
@@ -89,7 +89,7 @@ func TestLongHivelocitysTemplateWorksOnceItsImageIsCorrected(t *testing.T) {
 	long(t)
 	t.Parallel()
 	template := sandbox.ShellQuote(reference.Path(t, "hivelocity/caphv-manifests/cluster-template.yaml"))
-	u := newUser(t, shared, "caphv")
+	u := userOfShared(t, "caphv")
 	u.sh(`kubectl create -n $NS secret generic hivelocity --from-literal hivelocity="$HIVELOCITY_API_KEY"`)
 	manifest := u.sh("clusterctl generate cluster theirs -n $NS --from %s", template)
 	u.wantText(manifest, "infrastructure.cluster.x-k8s.io/v1alpha1\nkind: HivelocityCluster\n", "provider-id: DEVICE_ID_PREKUBEADM")

@@ -14,7 +14,7 @@ import (
 // One machine meets each kind of bad input in turn. This shows that the real watches wake it.
 func TestBadInputIsNamedAndMends(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "input")
+	u := userOfShared(t, "input")
 	u.apply(bareCluster("bad", "", "", "image: uploaded-later, failureDomain: nowhere, resourcePool: none, tags: [untagged], minDiskSize: 99999, credentialsRef: {name: own, namespace: other}"))
 	patch := func(spec string) func() {
 		return func() { u.sh(`kubectl patch -n $NS maasmachine bad --type merge -p '{"spec":{%s}}'`, spec) }

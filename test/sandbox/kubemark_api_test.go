@@ -55,7 +55,7 @@ func (u user) kubemarkWantAdmission(cases []kubemarkCase) {
 
 func TestAKubemarkMachineNeedsNoSpec(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "kubemark-defaults")
+	u := userOfShared(t, "kubemark-defaults")
 	for _, version := range kubemarkVersions {
 		machine, template := object(version, "KubemarkMachine", "x", ""), object(version, "KubemarkMachineTemplate", "x", "")
 		for _, manifest := range []string{
@@ -107,7 +107,7 @@ func TestWhichKubemarkSettingsTheAPIServerAccepts(t *testing.T) {
 		}
 		cases = append(cases, kubemarkCase{fmt.Sprintf("%q:40", field), "must be of type string"})
 	}
-	newUser(t, shared, "kubemark-create").kubemarkWantAdmission(cases)
+	userOfShared(t, "kubemark-create").kubemarkWantAdmission(cases)
 }
 
 // One object that the manager cannot decode, or not in a lifetime, would stop every tenant's machines.
@@ -139,12 +139,12 @@ func TestNoKubemarkObjectIsStoredThatTheManagerCannotRead(t *testing.T) {
 			cases = append(cases, kubemarkCase{kubemarkMemory(quantity), refusal}, kubemarkCase{kubemarkGPUs(quantity), refusal})
 		}
 	}
-	newUser(t, shared, "kubemark-decode").kubemarkWantAdmission(cases)
+	userOfShared(t, "kubemark-decode").kubemarkWantAdmission(cases)
 }
 
 func TestWhichChangesToKubemarkObjectsTheAPIServerAccepts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "kubemark-change")
+	u := userOfShared(t, "kubemark-change")
 	const (
 		small = `"numCores":1`
 		bound = `,"providerID":"kubemark://a",` + claim

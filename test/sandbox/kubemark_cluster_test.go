@@ -19,7 +19,7 @@ import (
 // TestTheKubemarkExamplesLife goes on from where its demo ended. It has the sandbox to itself.
 func TestTheKubemarkExamplesLife(t *testing.T) {
 	needsKubemarkPods(t)
-	admin := newUser(t, shared, "default")
+	admin := userOfShared(t, "default")
 	admin.sh("kubectl label namespace default %s", kubemarkRestricted)
 	defer admin.sh("kubectl label namespace default pod-security.kubernetes.io/enforce-")
 

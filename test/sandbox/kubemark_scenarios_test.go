@@ -16,7 +16,7 @@ import (
 func TestLongKubemarkScenarios(t *testing.T) {
 	long(t)
 	needsKubemarkPods(t)
-	u := newUser(t, shared, "kubemark-scenarios")
+	u := userOfShared(t, "kubemark-scenarios")
 	u.sh("kubectl label namespace $NS %s", kubemarkRestricted)
 	u.applyRendered(u.sh("clusterctl generate yaml --from ../../examples/kubemark.yaml"))
 	u.awaitAvailable(kubemarkCluster, 3)

@@ -1,5 +1,5 @@
 // Package sandbox_test uses the nodeyard binary as a user would, with real Kubernetes, Cluster API,
-// clusterctl and kubectl. All tests share one sandbox, which the first of them starts.
+// clusterctl and kubectl. Most tests share one sandbox, which is replaced after a test has failed.
 package sandbox_test
 
 import (
@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -25,10 +24,7 @@ const (
 	isolatedVariable = "NODEYARD_TEST_ISOLATED"
 )
 
-var (
-	binary string
-	shared sandbox.Folder
-)
+var binary string
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -99,22 +95,9 @@ func runTests(m *testing.M, work string) error {
 			return err
 		}
 	}
-	// The name shows up any path that reaches a shell or a URL unquoted.
-	binary, shared = filepath.Join(work, "nodeyard"), sandbox.Folder(filepath.Join(work, "sandbox it's shared"))
+	binary = filepath.Join(work, "nodeyard")
 	if m.Run() != 0 {
 		return errors.New("tests failed")
 	}
 	return nil
 }
-
-// onShared runs a command of nodeyard's that needs no env file, and returns all that it printed.
-func onShared(args ...string) (string, error) {
-	output, err := exec.CommandContext(context.Background(), binary, append(args, "--dir", string(shared))...).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("nodeyard %v: %w\n%s", args, err, output)
-	}
-	return string(output), nil
-}
-
-// startShared has nothing to do if a demo came first.
-var startShared = sync.OnceValues(func() (string, error) { return onShared("sandbox", "up") })

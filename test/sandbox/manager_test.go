@@ -33,7 +33,7 @@ func (u user) startManager(flags string) (stop func()) {
 }
 
 func TestTheManagerKeepsToItsNamespaceAndFilter(t *testing.T) {
-	watched, other := newUser(t, shared, "watched"), newUser(t, shared, "unwatched")
+	watched, other := userOfShared(t, "watched"), userOfShared(t, "unwatched")
 	watched.sh("nodeyard sandbox fault stop-manager")
 	defer watched.sh("nodeyard sandbox fault start-manager")
 
@@ -65,7 +65,7 @@ func TestTheManagerKeepsToItsNamespaceAndFilter(t *testing.T) {
 }
 
 func TestAStandbyManagerTakesOverFromTheLeader(t *testing.T) {
-	u := newUser(t, shared, "election")
+	u := userOfShared(t, "election")
 	holder := func() string {
 		lease := &coordinationv1.Lease{}
 		u.get("nodeyard-manager", lease)

@@ -81,7 +81,7 @@ func deleteMixedExample(u user) {
 func TestLongOurProxmoxAndMaasTemplateNeedsNoAdminKey(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "our-proxmox-maas")
+	u := userOfShared(t, "our-proxmox-maas")
 	manifest := u.applyFlavor("proxmox-maas", "ours", "MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY CONTROL_PLANE_ENDPOINT_IP=198.18.64.7")
 	u.awaitNodes("ours", map[string]int{"proxmox": 1, "maas": 1})
 	u.wantFitToLast(manifest)

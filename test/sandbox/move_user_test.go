@@ -1,12 +1,10 @@
 package sandbox_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,15 +22,10 @@ import (
 // userOfNewSandbox starts a sandbox for a test that changes it for good.
 func userOfNewSandbox(t *testing.T, name string, flags ...string) user {
 	t.Helper()
-	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox it's "+name))
-	if output, err := exec.CommandContext(t.Context(), binary, append([]string{"sandbox", "up", "--dir", string(folder)}, flags...)...).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	t.Cleanup(func() {
-		if err := folder.Down(context.Background(), true); err != nil && !errors.Is(err, sandbox.ErrNotRunning) {
-			t.Error(err)
-		}
-	})
+	folder := newFolder(name)
+	t.Cleanup(func() { stopSandbox(t, folder) })
+	_, err := nodeyardOn(folder, append([]string{"sandbox", "up"}, flags...)...)
+	check(t, err)
 	return newUser(t, folder, "default")
 }
 

@@ -10,7 +10,7 @@ import (
 func TestAKubemarkPodThatCannotRunSaysWhy(t *testing.T) {
 	t.Parallel()
 	needsKubemarkPods(t)
-	u := newUser(t, shared, "pod-runner")
+	u := userOfShared(t, "pod-runner")
 	u.await("the default service account", func() bool {
 		_, err := u.try("", "kubectl get -n $NS serviceaccount default")
 		return err == nil

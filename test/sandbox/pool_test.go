@@ -126,7 +126,7 @@ func (p poolUser) wantOnlyTheInstallers() {
 
 func TestAPoolsLife(t *testing.T) {
 	t.Parallel()
-	p := newUser(t, shared, "pool").applyPool("pool-aws", openshift.AWS)
+	p := userOfShared(t, "pool").applyPool("pool-aws", openshift.AWS)
 	p.awaitReady(1, 1, 1)
 	bounds := p.kubectl + ` get machineautoscalers -o jsonpath='{range .items[*]}{.spec.minReplicas}-{.spec.maxReplicas} {end}'`
 	p.wantText(p.sh("%s", bounds), "1-3 1-3 1-3")
@@ -169,7 +169,7 @@ func TestLongPoolExamples(t *testing.T) {
 		{"pool-gcp", openshift.OldGCP, []int32{1, 1, 1}, []string{"9-6-20260112", "acme-network", "acme-workers@"}},
 	} {
 		t.Run(c.cluster.Name, func(t *testing.T) {
-			p := newUser(t, shared, c.cluster.Name).applyPool(c.example, c.cluster)
+			p := userOfShared(t, c.cluster.Name).applyPool(c.example, c.cluster)
 			p.awaitReady(c.spread...)
 			// The other cluster on GCP has the same pool, with another Secret.
 			if c.example == c.cluster.Name {
@@ -217,7 +217,7 @@ func TestLongPoolDemos(t *testing.T) {
 
 func TestLongPoolFaults(t *testing.T) {
 	long(t)
-	u := newUser(t, shared, "pool-faults")
+	u := userOfShared(t, "pool-faults")
 	// A manager remembers what the clouds told it for earlier tests' pools.
 	u.sh("nodeyard sandbox fault stop-manager; nodeyard sandbox fault api-down azure; nodeyard sandbox fault start-manager")
 	azure, gcp := u.applyPool("pool-azure", openshift.Azure), u.applyPool("pool-gcp", openshift.GCP)
@@ -255,7 +255,7 @@ func TestLongPoolFaults(t *testing.T) {
 
 func TestLongAPoolOutlivesItsSandboxProcess(t *testing.T) {
 	long(t)
-	u := newUser(t, shared, "pool-reopened")
+	u := userOfShared(t, "pool-reopened")
 	p := u.applyPool("pool-gcp", openshift.GCP)
 	p.awaitReady(1, 1, 1)
 	before := p.machines()

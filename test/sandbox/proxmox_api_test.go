@@ -41,7 +41,7 @@ func withDevices(devices string) string {
 
 func TestWhichProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "proxmox-create")
+	u := userOfShared(t, "proxmox-create")
 	type specs []struct{ spec, refusal string }
 	machines := specs{
 		{fromTemplate, ""},
@@ -95,7 +95,7 @@ func TestWhichProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 
 func TestWhichChangesToProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "proxmox-change")
+	u := userOfShared(t, "proxmox-change")
 	const provisioned = fromTemplate + `,"numCores":2,"virtualMachineID":100,"providerID":"proxmox://a",` + claim
 	const reconfigured = "never reconfigured"
 	for i, c := range []struct{ kind, before, after, refusal string }{
@@ -127,7 +127,7 @@ func TestWhichChangesToProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 
 func TestV1alpha2ObjectsReadBackAsV1beta1(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "v1alpha2")
+	u := userOfShared(t, "v1alpha2")
 	u.apply(object("v1alpha2", "ProxmoxCluster", "old", ipv4Config) + "\n---\n" + object("v1alpha2", "ProxmoxMachine", "old", withDevices(`{"bridge":"vmbr1","vlan":7}`)))
 	cluster, machine := &infrav1.ProxmoxCluster{}, &infrav1.ProxmoxMachine{}
 	if !u.get("old", cluster) || cluster.Spec.IPv4Config == nil || cluster.Spec.IPv4Config.Gateway != "192.0.2.1" {

@@ -16,7 +16,7 @@ import (
 
 // TestTheProxmoxExamplesLife has the simulated Proxmox to itself.
 func TestTheProxmoxExamplesLife(t *testing.T) {
-	newUser(t, shared, "proxmox").live([]step{
+	userOfShared(t, "proxmox").live([]step{
 		{"it becomes Available, and its ISOs go", createProxmoxExample},
 		{"a guest keeps its address through a power cycle", powerCycleVM},
 		{"a crashed sandbox reopens whole", func(u user) { u.crashAndReopen("proxmox", 2) }},

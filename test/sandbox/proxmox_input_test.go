@@ -8,7 +8,7 @@ import (
 
 func TestAnUntrustedCertificateIsNamedAndMends(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "untrusted")
+	u := userOfShared(t, "untrusted")
 	u.apply(proxmoxSecret("own", "${PROXMOX_URL}", "") + smallProxmox("c", 1, `"credentialsRef":{"name":"own"}`, fromTemplate))
 	u.wantText(u.awaitCondition(&infrav1.ProxmoxCluster{}, "c", infrav1.BackendAvailableCondition, infrav1.CredentialsInvalidReason), "certificate", "root_ca")
 	for _, machine := range u.proxmoxMachines() {

@@ -75,7 +75,7 @@ func (p *ipam) release(marks map[string]string) int {
 
 func TestAddressesFromAnIPAMProviderOutliveTheirVMs(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "ipam")
+	u := userOfShared(t, "ipam")
 	u.must(ipamv1.AddToScheme(u.kube.Scheme()))
 	provider := &ipam{user: u, given: map[string][]string{}}
 	u.apply(smallProxmox("c", 3, "", withDevices(`{"ipPoolRef":[{"kind":"TestPool","name":"four"},{"kind":"TestPool","name":"six"}]}`)))

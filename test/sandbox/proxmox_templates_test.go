@@ -44,7 +44,7 @@ func TestLongOurProxmoxTemplates(t *testing.T) {
 	} {
 		t.Run(c.flavor, func(t *testing.T) {
 			t.Parallel()
-			u := newUser(t, shared, "our-"+c.flavor)
+			u := userOfShared(t, "our-"+c.flavor)
 			manifest := u.applyFlavor(c.flavor, "ours", c.setUp)
 			u.wantJoined("ours", c.subnet)
 			u.wantFitToLast(manifest)
@@ -67,7 +67,7 @@ func TestIONOSsObjectsGiveRunningMachines(t *testing.T) {
 	} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			u := newUser(t, shared, "ionos-"+file)
+			u := userOfShared(t, "ionos-"+file)
 			u.applyRendered(u.sh("CLUSTER_NAME=theirs clusterctl generate yaml --from %s", ionosTemplate(u, file)) +
 				bareProxmox("theirs", 1, "theirs-control-plane", "theirs-worker"))
 			for _, machine := range u.awaitProxmoxMachines(2, infrav1.ReadyReason) {
@@ -84,7 +84,7 @@ func TestIONOSsObjectsGiveRunningMachines(t *testing.T) {
 func TestLongIONOSsFlatcarObjectsBootIgnitionAndJoin(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "ionos-flatcar")
+	u := userOfShared(t, "ionos-flatcar")
 	const generate = "CLUSTER_NAME=theirs CONTROL_PLANE_ENDPOINT_IP=198.18.64.5 TEMPLATE_VMID=$FLATCAR_TEMPLATE_VMID clusterctl generate yaml --from %s"
 	theirs := u.sh(generate, ionosTemplate(u, "cluster-template-flatcar"))
 	// Cluster API's own objects come from our template, where the workers go by another name.

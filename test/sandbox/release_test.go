@@ -3,7 +3,6 @@ package sandbox_test
 import (
 	"archive/tar"
 	"bytes"
-	"context"
 	"crypto/x509"
 	"debug/buildinfo"
 	"debug/elf"
@@ -143,11 +142,7 @@ func TestReleaseHasEachProgramForEachArchitecture(t *testing.T) {
 func demoFrom(t *testing.T, home, name, script string) {
 	t.Helper()
 	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox "+name))
-	t.Cleanup(func() {
-		if err := folder.Down(context.Background(), true); !errors.Is(err, sandbox.ErrNotRunning) {
-			check(t, err)
-		}
-	})
+	t.Cleanup(func() { stopSandbox(t, folder) })
 	output := shell(t, home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", sandbox.FolderVariable + "=" + string(folder)}, script)
 	t.Log(output)
 	if !strings.Contains(output, "Cluster mixed is Available") || strings.Contains(output, "Compiling") || strings.Contains(output, "Fetching") {

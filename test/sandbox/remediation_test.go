@@ -25,7 +25,7 @@ var remediated = []string{"hivelocity", "kubemark", "maas", "proxmox"}
 func TestLongRemediation(t *testing.T) {
 	long(t)
 	needsKubemarkPods(t)
-	u := newUser(t, shared, "remediation")
+	u := userOfShared(t, "remediation")
 	manifest := u.draftOf(u.mixedExample())
 	manifest.noticeSilenceSooner("mixed-control-plane")
 	manifest.set("KubemarkMachineTemplate", "mixed-kubemark", "spec.template.spec.runtime", "Pod")

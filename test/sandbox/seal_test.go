@@ -35,7 +35,7 @@ func outside(u user) (address *net.TCPAddr, connections *atomic.Int32) {
 
 func TestASealedSandboxReachesNoBackEndOutside(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "sealed")
+	u := userOfShared(t, "sealed")
 	address, connections := outside(u)
 	for i, url := range []string{"http://" + address.String(), "https://" + address.String(), fmt.Sprint("http://localhost:", address.Port)} {
 		name := fmt.Sprint("c", i)
@@ -50,7 +50,7 @@ func TestASealedSandboxReachesNoBackEndOutside(t *testing.T) {
 
 func TestASealedSandboxReachesNoAPIServerOutside(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "sealed-endpoint")
+	u := userOfShared(t, "sealed-endpoint")
 	if !u.status().Isolated {
 		t.Skip("this system allows no network namespace, without which the seal does not cover loopback endpoints")
 	}
@@ -63,7 +63,7 @@ stringData:
   value: '{"current-context":"c","contexts":[{"name":"c","context":{"cluster":"c"}}],"clusters":[{"name":"c","cluster":{"server":"https://%s"}}]}'
 `, address))
 	u.await("Cluster API and Nodeyard to try the endpoint", func() bool {
-		log, _ := os.ReadFile(filepath.Join(shared.Logs(), "cluster-api.log"))
+		log, _ := os.ReadFile(filepath.Join(u.folder.Logs(), "cluster-api.log"))
 		message := u.awaitCondition(&infrav1.MaasCluster{}, "c", infrav1.APIServerAvailableCondition, infrav1.APIServerNotReadyReason)
 		return strings.Contains(string(log), "https://"+address.String()) && strings.Contains(message, "nothing answers")
 	})
@@ -98,9 +98,9 @@ func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
 
 	// The path is too long for a Unix socket.
 	folder := sandbox.Folder(filepath.Join(os.Getenv(workVariable), "sandbox-"+strings.Repeat("open", 30)))
-	if output, err := exec.CommandContext(t.Context(), binary, "sandbox", "up", "--allow-network", "--dir", string(folder)).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	t.Cleanup(func() { stopSandbox(t, folder) })
+	_, err := nodeyardOn(folder, "sandbox", "up", "--allow-network")
+	check(t, err)
 	u := newUser(t, folder, "default")
 	u.apply(secret("real", endpoint, simmaas.AdminKey) + "---" + bareCluster("real", "", "credentialsRef: {name: real}", "image: kubernetes"))
 	u.apply(proxmoxSecret("pve", proxmox["PROXMOX_URL"], proxmox["PROXMOX_ROOT_CA_BASE64"]) + smallProxmox("pve", 1, `"credentialsRef":{"name":"pve"}`, fromTemplate))
@@ -116,7 +116,7 @@ func TestAnOpenSandboxManagesRealMachinesAndWillNotDesertThem(t *testing.T) {
 		t.Errorf("the sandbox's own simulator holds %v", held)
 	}
 
-	_, err := u.try("", "nodeyard sandbox up")
+	_, err = u.try("", "nodeyard sandbox up")
 	u.wantRefusal("a sealed sandbox in place of the open one", err, "other options")
 	_, err = u.try("", "nodeyard sandbox down")
 	u.wantRefusal("down", err, "MaasMachine default/real holds h00001 on "+endpoint)

@@ -23,7 +23,7 @@ func (u user) wantFitToLast(manifest string) {
 func TestLongOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "dns")
+	u := userOfShared(t, "dns")
 	manifest := u.applyFlavor("maas", "dns", `for role in CONTROL_PLANE WORKER; do for what in MINCPU MINMEMORY RESOURCEPOOL TAG; do unset ${role}_MACHINE_$what; done; done
 		unset MAAS_DNS_DOMAIN`)
 	u.awaitAvailable("dns", 2)
@@ -43,7 +43,7 @@ func TestLongOurDNSTemplateNeedsOnlyItsRequiredVariables(t *testing.T) {
 func TestLongOurKubeVIPTemplateNeedsNoAdminKey(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "vip")
+	u := userOfShared(t, "vip")
 	manifest := u.applyFlavor("maas-kube-vip", "vip", "MAAS_API_KEY=$MAAS_NON_ADMIN_API_KEY MAAS_ZONES='az2, az3'")
 	u.awaitAvailable("vip", 2)
 	u.wantFitToLast(manifest)
@@ -62,7 +62,7 @@ func published(u user, version string) string {
 
 func TestSpectroCloudsTemplateWorksUnchanged(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, shared, "published")
+	u := userOfShared(t, "published")
 	u.sh("clusterctl generate cluster published -n $NS --from %s | kubectl apply -f -", published(u, "v0.9.0"))
 	u.awaitAvailable("published", 2)
 	u.deleteAll()
@@ -71,7 +71,7 @@ func TestSpectroCloudsTemplateWorksUnchanged(t *testing.T) {
 func TestLongSpectroCloudsV1alpha4ObjectsGiveRunningMachines(t *testing.T) {
 	long(t)
 	t.Parallel()
-	u := newUser(t, shared, "v1alpha4")
+	u := userOfShared(t, "v1alpha4")
 	// Cluster API no longer serves v1alpha4 itself, so its own objects come from the later template.
 	var documents []string
 	for version, wantMaas := range map[string]bool{"v0.2.0": true, "v0.9.0": false} {
@@ -96,7 +96,7 @@ func TestLongOurUbuntuTemplatesInstallTheMachinesVersion(t *testing.T) {
 	t.Parallel()
 	for flavor, version := range map[string]string{"maas-ubuntu": "$KUBERNETES_VERSION", "proxmox-ubuntu": "{{ ds.meta_data.kubernetes_version }}"} {
 		t.Run(flavor, func(t *testing.T) {
-			u := newUser(t, shared, flavor)
+			u := userOfShared(t, flavor)
 			manifest := u.applyFlavor(flavor, "stock", "CONTROL_PLANE_ENDPOINT_IP=198.18.0.31")
 			u.awaitAvailable("stock", 2)
 			u.wantFitToLast(manifest)

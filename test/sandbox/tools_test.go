@@ -52,7 +52,7 @@ func examineMixedExample(u user) {
 
 // It has the simulators to itself, whose free hosts it counts.
 func TestTheDoctorExaminesAClassWithoutACluster(t *testing.T) {
-	u := newUser(t, shared, "examined")
+	u := userOfShared(t, "examined")
 	manifest := u.renderFlavor("mixed-class", "draft", "")
 	u.wantText(u.doctor(manifest, "-f -", true), "OK ProxmoxCluster examined/draft:", "OK KubeadmControlPlane examined/draft: its settings work, and there is room for 1 new machine",
 		"OK MachineDeployment examined/draft-maas:", "OK MachineDeployment examined/draft-hivelocity:")
@@ -63,7 +63,7 @@ func TestTheDoctorExaminesAClassWithoutACluster(t *testing.T) {
 
 func TestAnOrphanIsReleasedOnlyByNameAndAfterAConfirmation(t *testing.T) {
 	t.Parallel()
-	u, machine := newUser(t, shared, "orphaned"), &infrav1.MaasMachine{}
+	u, machine := userOfShared(t, "orphaned"), &infrav1.MaasMachine{}
 	u.apply(bareCluster("left", "", "", "image: kubernetes"))
 	u.awaitCondition(machine, "left", infrav1.ReadyCondition, infrav1.ReadyReason)
 	u.wantText(u.sh("nodeyard orphans -n $NS 2>&1"), "No orphans of the namespace orphaned")

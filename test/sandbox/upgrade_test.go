@@ -118,7 +118,7 @@ func (u user) wantUpgraded(cluster string, machines map[string]int) {
 // Three control planes load the machine, so the upgrades have the sandbox to themselves.
 func TestLongAnUpgradeOnMaasNeedsNoSpareHost(t *testing.T) {
 	long(t)
-	u := newUser(t, shared, "upgrade-maas")
+	u := userOfShared(t, "upgrade-maas")
 	from, to := u.upgradeVersions()
 	setUp := u.poolForUpgrade("h00013", "h00014", "h00015", "h00017", "h00018") + " CONTROL_PLANE_MACHINE_COUNT=3 WORKER_MACHINE_COUNT=2 KUBERNETES_VERSION="
 	u.applyFlavor("maas", "ours", setUp+from)
@@ -197,7 +197,7 @@ func (u user) wantRecordOfControlPlane(name string) {
 
 func TestLongAnUpgradeOfTheProxmoxClass(t *testing.T) {
 	long(t)
-	u := newUser(t, shared, "upgrade-proxmox")
+	u := userOfShared(t, "upgrade-proxmox")
 	from, to := u.upgradeVersions()
 	const setUp = "CONTROL_PLANE_ENDPOINT_IP=198.18.64.8 VM_SSH_KEYS='ssh-ed25519 AAAA one' CONTROL_PLANE_MACHINE_COUNT=3 WORKER_MACHINE_COUNT=2 KUBERNETES_VERSION="
 	manifest := u.applyFlavor("proxmox-class", "ours", setUp+from)

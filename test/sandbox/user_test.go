@@ -35,11 +35,6 @@ type user struct {
 
 func newUser(t *testing.T, folder sandbox.Folder, namespace string) user {
 	t.Helper()
-	if folder == shared {
-		if _, err := startShared(); err != nil {
-			t.Fatal(err)
-		}
-	}
 	kube, err := folder.Client()
 	if err != nil {
 		t.Fatal(err)
@@ -69,11 +64,11 @@ func (u user) live(steps []step) {
 // demo runs `nodeyard demo` to its end, and returns the user who goes on from there and what it printed.
 func demo(t *testing.T, flags ...string) (user, string) {
 	t.Helper()
-	output, err := onShared(append([]string{"demo"}, flags...)...)
+	output, err := nodeyardOn(shared.folder(t), append([]string{"demo"}, flags...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newUser(t, shared, "default"), output
+	return userOfShared(t, "default"), output
 }
 
 func (u user) command(script string) *exec.Cmd {
