@@ -17,9 +17,13 @@ import (
 	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 )
 
-// TestTheMaasExamplesLife goes on from where its demo ended. It has the sandbox to itself.
-func TestTheMaasExamplesLife(t *testing.T) {
-	u, output := demo(t, "--example", "maas")
+// TestLongTheMaasExamplesLife has the demo start its sandbox, and goes on from where the demo ended.
+func TestLongTheMaasExamplesLife(t *testing.T) {
+	long(t)
+	t.Parallel()
+	folder := newFolder("maas example")
+	t.Cleanup(func() { stopSandbox(t, folder) })
+	u, output := demo(t, folder, "--example", "maas")
 	u.live([]step{
 		{"the demo tells of its progress and of what to do next", func(u user) { demoTells(u, output) }},
 		{"the endpoint answers only while a machine is on", powerCycle},

@@ -15,9 +15,10 @@ import (
 
 const generateHivelocityExample = "clusterctl generate yaml --from ../../examples/hivelocity.yaml"
 
-// TestTheHivelocityExamplesLife has the simulated Hivelocity to itself.
-func TestTheHivelocityExamplesLife(t *testing.T) {
-	userOfShared(t, "hivelocity").live([]step{
+func TestLongTheHivelocityExamplesLife(t *testing.T) {
+	long(t)
+	t.Parallel()
+	newUser(t, userOfNewSandbox(t, "hivelocity example").folder, "hivelocity").live([]step{
 		{"it becomes Available", createHivelocityExample},
 		{"its endpoint is one device, with a warning", func(u user) { u.wantDeviceAsEndpoint("hivelocity") }},
 		{"the manifest cannot replace what holds a device", replaceHivelocityExample},

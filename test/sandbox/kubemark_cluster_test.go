@@ -16,14 +16,15 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
-// TestTheKubemarkExamplesLife goes on from where its demo ended. It has the sandbox to itself.
-func TestTheKubemarkExamplesLife(t *testing.T) {
+// TestLongTheKubemarkExamplesLife goes on from where its demo ended.
+func TestLongTheKubemarkExamplesLife(t *testing.T) {
+	long(t)
 	needsKubemarkPods(t)
-	admin := userOfShared(t, "default")
+	t.Parallel()
+	admin := userOfNewSandbox(t, "kubemark example")
 	admin.sh("kubectl label namespace default %s", kubemarkRestricted)
-	defer admin.sh("kubectl label namespace default pod-security.kubernetes.io/enforce-")
 
-	u, output := demo(t, "--example", "kubemark")
+	u, output := demo(t, admin.folder, "--example", "kubemark")
 	u.wantText(output, "Cluster kubemark is Available", "2 on Kubemark, 1 on MAAS")
 	u.live([]step{
 		{"the namespace admits only restricted Pods", kubemarkIsRestricted},

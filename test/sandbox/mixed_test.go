@@ -17,7 +17,7 @@ var mixedMachines = map[string]int{"proxmox": 2, "maas": 1, "hivelocity": 1, "ku
 
 // TestTheMixedExamplesLife goes on from where the default demo ended. It has the sandbox to itself.
 func TestTheMixedExamplesLife(t *testing.T) {
-	u, output := demo(t)
+	u, output := demo(t, shared.folder(t))
 	u.live([]step{
 		{"the demo shows the four back ends", func(u user) { mixedDemoTells(u, output) }},
 		{"each machine has its Node, under its own account", checkMixedExample},

@@ -197,7 +197,7 @@ func TestLongPoolDemos(t *testing.T) {
 	}{{openshift.AWS, []int32{2, 2, 2}}, {openshift.Azure, []int32{3, 2, 2}}, {openshift.GCP, []int32{3, 2, 2}}} {
 		name := c.cluster.Name
 		t.Run(name, func(t *testing.T) {
-			u, output := demo(t, "--example", name)
+			u, output := demo(t, shared.folder(t), "--example", name)
 			progress, hints, _ := strings.Cut(output, "Pool "+name+" is Ready.")
 			u.wantText(progress, c.cluster.InfrastructureName, "Running")
 			dir := sandbox.ShellQuote(t.TempDir())

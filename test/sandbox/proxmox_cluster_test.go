@@ -14,9 +14,10 @@ import (
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
-// TestTheProxmoxExamplesLife has the simulated Proxmox to itself.
-func TestTheProxmoxExamplesLife(t *testing.T) {
-	userOfShared(t, "proxmox").live([]step{
+func TestLongTheProxmoxExamplesLife(t *testing.T) {
+	long(t)
+	t.Parallel()
+	newUser(t, userOfNewSandbox(t, "proxmox example").folder, "proxmox").live([]step{
 		{"it becomes Available, and its ISOs go", createProxmoxExample},
 		{"a guest keeps its address through a power cycle", powerCycleVM},
 		{"a crashed sandbox reopens whole", func(u user) { u.crashAndReopen("proxmox", 2) }},

@@ -22,6 +22,7 @@ func withNewField(crd *apiextensionsv1.CustomResourceDefinition) {
 
 func TestLongATakeoverListsWhatWouldBeLostAndChangesNothingTillThen(t *testing.T) {
 	long(t)
+	t.Parallel()
 	reference.Path(t, ionos.crds)
 	u := userOfNewSandbox(t, "checked")
 	backup := sandbox.ShellQuote(t.TempDir()) + "/backup"

@@ -34,6 +34,7 @@ type handover struct {
 func takeOver(t *testing.T, p oldProvider, size int) {
 	t.Helper()
 	long(t)
+	t.Parallel()
 	reference.Path(t, p.crds)
 	h := &handover{oldProvider: p, size: size, backups: sandbox.ShellQuote(t.TempDir())}
 	userOfNewSandbox(t, "from "+p.backend).live([]step{

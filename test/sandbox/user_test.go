@@ -62,13 +62,13 @@ func (u user) live(steps []step) {
 }
 
 // demo runs `nodeyard demo` to its end, and returns the user who goes on from there and what it printed.
-func demo(t *testing.T, flags ...string) (user, string) {
+func demo(t *testing.T, folder sandbox.Folder, flags ...string) (user, string) {
 	t.Helper()
-	output, err := nodeyardOn(shared.folder(t), append([]string{"demo"}, flags...)...)
+	output, err := nodeyardOn(folder, append([]string{"demo"}, flags...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return userOfShared(t, "default"), output
+	return newUser(t, folder, "default"), output
 }
 
 func (u user) command(script string) *exec.Cmd {
