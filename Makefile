@@ -10,7 +10,9 @@ CONTROLLER_GEN := bin/tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-
 KWOK := bin/tools/kwok-$(KWOK_VERSION)/kwok
 FUZZTIME ?= 30s
 BENCH ?= .
-RACE := CGO_ENABLED=1 go test -race -count=1 -timeout 20m
+# The linter runs all of go vet's checks, so the tests need not run some of them again.
+TEST := go test -count=1 -vet=off
+RACE := CGO_ENABLED=1 $(TEST) -race -timeout 20m
 GENERATED := api config docs/api.md internal/pool/autoscaling
 
 VERSION ?= v0.1.0
@@ -21,7 +23,7 @@ ONLY ?= manifests manager sandbox
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo release test test-e2e test-release test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build assets demo release test test-sandbox test-packages test-e2e test-release test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,41 +32,48 @@ build: ## Build bin/nodeyard
 	@echo "Building bin/nodeyard (the first build takes a few minutes)"
 	@go build -o bin/nodeyard ./cmd/nodeyard
 
+assets: build ## Build the programs that the sandbox runs
+	@bin/nodeyard sandbox assets --kubemark >/dev/null
+
 demo: build ## Start the sandbox, and create one cluster on all four back ends
 	@bin/nodeyard demo
 
 release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install.md
 	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
 
-# The sandbox's tests mostly wait, so they start first, and the others run beside them.
-test: build ## Run all tests but the long scenarios, those in a sandbox too
-	@bin/nodeyard sandbox assets >/dev/null
-	go test -count=1 -p 2 -timeout 40m ./test/sandbox ./...
+# The sandbox's tests mostly wait, so the others run beside them.
+test: ## Run all tests but the long scenarios: test-sandbox and test-packages
+	@$(MAKE) --no-print-directory -j 2 test-sandbox test-packages
+
+test-sandbox: assets ## Run the short tests in a sandbox
+	$(TEST) -timeout 30m ./test/sandbox
+
+test-packages: assets ## Run the tests of all other packages
+	@packages=$$(go list ./...) && $(TEST) -timeout 30m $$(echo "$$packages" | grep -v '/test/sandbox$$')
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
-test-e2e: build ## Run the long scenarios in a sandbox
-	@bin/nodeyard sandbox assets --kubemark >/dev/null
-	NODEYARD_E2E=1 go test -count=1 -timeout 120m -run '^TestLong' -v ./test/sandbox
+test-e2e: assets ## Run the long scenarios in a sandbox
+	NODEYARD_E2E=1 $(TEST) -timeout 120m -run '^TestLong' -v ./test/sandbox
 	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
 
 test-release: ## Build two releases, and install, upgrade and run them as a user would
 	$(MAKE) release DIST=bin/release/first VERSION=v0.1.0 ONLY='manifests manager sandbox'
 	$(MAKE) release DIST=bin/release/next VERSION=v0.1.1 ONLY='manifests manager' ARCHS="$$(go env GOARCH)"
-	NODEYARD_RELEASES='$(CURDIR)/bin/release' go test -count=1 -timeout 60m -run '^TestRelease' -v ./test/sandbox
+	NODEYARD_RELEASES='$(CURDIR)/bin/release' $(TEST) -timeout 60m -run '^TestRelease' -v ./test/sandbox
 
 test-guest: build ## Boot real guests under QEMU; the first run builds their image, and needs root
 	hack/guest-image.sh bin/guest "$$(bin/nodeyard sandbox assets)"
-	NODEYARD_GUEST_IMAGE='$(CURDIR)/bin/guest' go test -count=1 -timeout 90m -run '^TestRealGuest' -v ./test/sandbox
+	NODEYARD_GUEST_IMAGE='$(CURDIR)/bin/guest' $(TEST) -timeout 90m -run '^TestRealGuest' -v ./test/sandbox
 
 test-server: ## Test a driver against your own server, within one pool: see docs/testing.md
 	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/testing.md says))
-	go test -count=1 -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
+	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
 
 test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
-	go test -count=1 -timeout 120m -v ./test/faults -schedules 10000 -sabotage
+	$(TEST) -timeout 120m -v ./test/faults -schedules 10000 -sabotage
 
 test-race: ## Run the race detector on the code that shares memory between goroutines
-	$(RACE) ./internal/driver/... ./internal/sandbox/sim/... ./internal/sandbox/guest ./internal/sandbox/network ./internal/sandbox/podrunner
+	$(RACE) ./internal/driver/... ./internal/drivers/... ./internal/sandbox/sim/... ./internal/sandbox/guest ./internal/sandbox/network ./internal/sandbox/podrunner
 	$(RACE) ./test/faults -run 'Campaign$$' -schedules 16
 	$(RACE) ./test/lifecycle ./test/pools -run 'ACrowdOf|AtRestNothingIsWrittenAndOnePoll|OfTwoPools|AnUnreachableClusterLoses'
 
@@ -76,17 +85,17 @@ fuzz: ## Fuzz each parser for FUZZTIME
 bench: build $(KWOK) ## Run the benchmarks that match BENCH, and write their figures into docs/
 	go mod download sigs.k8s.io/kwok@$(KWOK_VERSION)
 	$(if $(PROFILES),mkdir -p '$(PROFILES)')
-	go test -count=1 -timeout 4h -v ./test/bench -bench '$(BENCH)' -benchtime 1x -results '$(CURDIR)/docs/performance.json' \
+	$(TEST) -timeout 4h -v ./test/bench -bench '$(BENCH)' -benchtime 1x -results '$(CURDIR)/docs/performance.json' \
 		-nodeyard '$(CURDIR)/bin/nodeyard' -kwok '$(CURDIR)/$(KWOK)' -kwok-source "$$(go env GOMODCACHE)/sigs.k8s.io/kwok@$(KWOK_VERSION)" -profiles '$(abspath $(PROFILES))'
 	go test -count=1 ./test/bench/report -update
 
 test-quick: ## Run the tests that need no sandbox
 	go test -short ./...
 
-lint: $(GOLANGCI_LINT) ## Run the linter on all code
+lint: $(GOLANGCI_LINT) ## Run the linter on all code, with go vet's checks
 	$(GOLANGCI_LINT) run
 
-vet: ## Run go vet
+vet: ## Run only go vet, which is quicker than the linter
 	go vet ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the API reference
