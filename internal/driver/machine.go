@@ -94,8 +94,8 @@ type Others struct {
 // Peer is another machine's claim.
 type Peer struct {
 	Choice
-	// Finished is true once the instance is set up, after which anyone may move it.
-	Finished bool
+	// Provisioned is true once the instance is set up, after which anyone may move it.
+	Provisioned bool
 	// Sibling is true if it is of the same control plane or MachineDeployment, and is not leaving.
 	Sibling bool
 }

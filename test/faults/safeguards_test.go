@@ -19,22 +19,22 @@ type cut struct{ file, old, new string }
 // safeguards say how to take each out. That happens only in an overlay, so no such switch ships.
 var safeguards = map[string][]cut{
 	"a claim is recorded first": {
-		{"scope/session.go", "change()\n\t\treturn p.Save(ctx)", "change()\n\t\treturn nil"},
-		{"scope/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
+		{"scope/connection.go", "change()\n\t\treturn s.Save(ctx)", "change()\n\t\treturn nil"},
+		{"scope/call.go", "Rfc3339Copy()}\n\treturn s.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
 	},
-	"a call is recorded first": {{"scope/call.go", "Rfc3339Copy()}\n\treturn p.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
-	"the settle time":          {{"scope/call.go", "call.Since.Add(p.SettleTime)", "call.Since.Time"}},
-	"the mark check":           {{"machine/steps.go", "&& instance.Mark == p.DriverClaim().Mark", "&& instance.Phase != driver.Free && instance.Phase != driver.Absent"}},
+	"a call is recorded first": {{"scope/call.go", "Rfc3339Copy()}\n\treturn s.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
+	"the settle time":          {{"scope/call.go", "call.Since.Add(s.SettleTime)", "call.Since.Time"}},
+	"the mark check":           {{"machine/steps.go", "&& instance.Mark == s.DriverClaim().Mark", "&& instance.Phase != driver.Free && instance.Phase != driver.Absent"}},
 	"proven absence": {{
-		"machine/release.go", "\tif err != nil || p.waiting {",
-		"\tif driver.Is(err, driver.Transient) {\n\t\tp.instance = &driver.Instance{Phase: driver.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || p.waiting {",
+		"machine/release.go", "\tif err != nil || s.waiting {",
+		"\tif driver.Is(err, driver.Transient) {\n\t\ts.instance = &driver.Instance{Phase: driver.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || s.waiting {",
 	}},
 	"quorum on Proxmox":                            {{"../drivers/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
 	"freeing disks first on Proxmox":               {{"../drivers/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
-	"the wait for an unanswered upload to Proxmox": {{"scope/call.go", "claim.UnansweredUpload.Add(p.SettleTime)", "claim.UnansweredUpload.Time"}},
-	"waiting until gone":                           {{"machine/release.go", "return !p.ours(*p.instance) || p.instance.Phase == driver.Quarantined, nil", "return true, nil"}},
+	"the wait for an unanswered upload to Proxmox": {{"scope/call.go", "claim.UnansweredUpload.Add(s.SettleTime)", "claim.UnansweredUpload.Time"}},
+	"waiting until gone":                           {{"machine/release.go", "return !s.ours(*s.instance) || s.instance.Phase == driver.Quarantined, nil", "return true, nil"}},
 	"hands off during a move": {
-		{"scope/pass.go", "(p.Cluster != nil && annotations.IsPaused(p.Cluster, p.object))", "false"},
+		{"scope/scope.go", "(s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))", "false"},
 		{"scope/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
 		{"scope/controller.go", "if moved || (", "if (moved && false) || ("},
 	},

@@ -34,7 +34,7 @@ type Allocator struct {
 // Pick chooses an address for each need that names a range, and an IPAddressClaim's name for each
 // other. It then calls record, which must store them in a claim with that mark. avoid has
 // addresses in use that the management cluster may not know of.
-func (a *Allocator) Pick(ctx context.Context, p *scope.Pass, mark string, needs []driver.AddressNeed, avoid []string, record func([]infrav1.ClaimedAddress) error) error {
+func (a *Allocator) Pick(ctx context.Context, s *scope.Scope, mark string, needs []driver.AddressNeed, avoid []string, record func([]infrav1.ClaimedAddress) error) error {
 	var (
 		picked []infrav1.ClaimedAddress
 		used   addressSet
@@ -43,13 +43,13 @@ func (a *Allocator) Pick(ctx context.Context, p *scope.Pass, mark string, needs 
 	for i, need := range needs {
 		next := infrav1.ClaimedAddress{Slot: need.Slot}
 		if need.Range == nil {
-			next.IPAddressClaim = ipAddressClaimName(p.Object().GetName(), driver.Mark(mark), i)
+			next.IPAddressClaim = ipAddressClaimName(s.Object().GetName(), driver.Mark(mark), i)
 			next.Pool = path.Join(need.Pool.APIGroup, need.Pool.Kind, need.Pool.Name)
 			picked = append(picked, next)
 			continue
 		}
 		if used == nil {
-			if used, err = inUse(ctx, p.Everywhere, p.Kinds, p.Object()); err != nil {
+			if used, err = inUse(ctx, s.Everywhere, s.Kinds, s.Object()); err != nil {
 				return err
 			}
 			for _, address := range avoid {
@@ -95,21 +95,21 @@ func (a *Allocator) forget(addresses []infrav1.ClaimedAddress) {
 }
 
 // Release gives the claim's addresses back. Whatever used them must be gone.
-func (a *Allocator) Release(ctx context.Context, p *scope.Pass) error {
-	if p.Claim() == nil || len(p.Claim().Addresses) == 0 {
+func (a *Allocator) Release(ctx context.Context, s *scope.Scope) error {
+	if s.Claim() == nil || len(s.Claim().Addresses) == 0 {
 		return nil
 	}
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
-	a.forget(p.Claim().Addresses)
-	return errors.Join(deleteReservations(ctx, p), deleteIPAddressClaims(ctx, p))
+	a.forget(s.Claim().Addresses)
+	return errors.Join(deleteReservations(ctx, s), deleteIPAddressClaims(ctx, s))
 }
 
 // Abandon has the claim's addresses outlive the object.
-func (a *Allocator) Abandon(ctx context.Context, p *scope.Pass) error {
-	if p.Claim() == nil {
+func (a *Allocator) Abandon(ctx context.Context, s *scope.Scope) error {
+	if s.Claim() == nil {
 		return nil
 	}
-	return errors.Join(a.Restore(ctx, p), orphanIPAddressClaims(ctx, p))
+	return errors.Join(a.Restore(ctx, s), orphanIPAddressClaims(ctx, s))
 }

@@ -51,18 +51,18 @@ type party struct {
 
 // RequireOwnEndpoint fails if an endpoint that the user gave is another's. Of the clusters that name
 // one, it belongs to any that uses it already, and else to the oldest.
-func (a *Allocator) RequireOwnEndpoint(ctx context.Context, p *scope.Pass, endpoint infrav1.APIEndpoint) error {
+func (a *Allocator) RequireOwnEndpoint(ctx context.Context, s *scope.Scope, endpoint infrav1.APIEndpoint) error {
 	// After a move or a restore, no status says that it has passed before.
-	if used, err := HasMachines(ctx, p.Everywhere, p.Cluster); used || err != nil {
+	if used, err := HasMachines(ctx, s.Everywhere, s.Cluster); used || err != nil {
 		return err
 	}
-	own := party{client.ObjectKeyFromObject(p.Cluster), Place(endpoint)}
-	rivals, err := rivalsOf(ctx, p, own)
+	own := party{client.ObjectKeyFromObject(s.Cluster), Place(endpoint)}
+	rivals, err := rivalsOf(ctx, s, own)
 	if err != nil {
 		return err
 	}
 	for _, rival := range rivals {
-		used, err := HasMachines(ctx, p.Everywhere, rival)
+		used, err := HasMachines(ctx, s.Everywhere, rival)
 		if err != nil {
 			return err
 		}
@@ -70,10 +70,10 @@ func (a *Allocator) RequireOwnEndpoint(ctx context.Context, p *scope.Pass, endpo
 			return errEndpointTaken(own, rival)
 		}
 	}
-	if err := requireUnreserved(ctx, p, own.place.Host); err != nil {
+	if err := requireUnreserved(ctx, s, own.place.Host); err != nil {
 		return err
 	}
-	return a.accept(own, p.Cluster, rivals)
+	return a.accept(own, s.Cluster, rivals)
 }
 
 // accept decides among clusters of which none is known to use the endpoint.
@@ -102,11 +102,11 @@ func errEndpointTaken(own party, holder *clusterv1.Cluster) error {
 }
 
 // rivalsOf returns the other Clusters that name the same place, whichever provider they have.
-func rivalsOf(ctx context.Context, p *scope.Pass, own party) ([]*clusterv1.Cluster, error) {
+func rivalsOf(ctx context.Context, s *scope.Scope, own party) ([]*clusterv1.Cluster, error) {
 	type infraKey struct{ kind, namespace, name string }
 	infras := map[infraKey]infrav1.Cluster{}
-	for _, kind := range p.Kinds.Clusters {
-		all, err := kind.List(ctx, p.Everywhere)
+	for _, kind := range s.Kinds.Clusters {
+		all, err := kind.List(ctx, s.Everywhere)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +115,7 @@ func rivalsOf(ctx context.Context, p *scope.Pass, own party) ([]*clusterv1.Clust
 		}
 	}
 	var clusters clusterv1.ClusterList
-	if err := p.Everywhere.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Everywhere.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	var rivals []*clusterv1.Cluster
@@ -139,28 +139,28 @@ func HasMachines(ctx context.Context, reader client.Reader, cluster *clusterv1.C
 }
 
 // requireUnreserved fails if a host is an address that a range or a pool has given to another object.
-func requireUnreserved(ctx context.Context, p *scope.Pass, host string) error {
+func requireUnreserved(ctx context.Context, s *scope.Scope, host string) error {
 	if _, err := netip.ParseAddr(host); err != nil {
 		return nil //nolint:nilerr // A name is nobody's to reserve.
 	}
-	for _, kind := range p.Kinds.Machines {
-		machines, err := kind.List(ctx, p.Everywhere)
+	for _, kind := range s.Kinds.Machines {
+		machines, err := kind.List(ctx, s.Everywhere)
 		if err != nil {
 			return err
 		}
 		for _, machine := range machines {
-			ownMachine := machine.GetNamespace() == p.Cluster.Namespace && machine.GetLabels()[clusterv1.ClusterNameLabel] == p.Cluster.Name
+			ownMachine := machine.GetNamespace() == s.Cluster.Namespace && machine.GetLabels()[clusterv1.ClusterNameLabel] == s.Cluster.Name
 			if claim := kinds.OwnClaim(machine); claim != nil && !ownMachine && slices.ContainsFunc(locksOf(claim.Addresses), func(l lock) bool { return l.address.String() == host }) {
 				return driver.Errorf(driver.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, kind.Name, claim.Holder)
 			}
 		}
 	}
 	// Only a reservation tells of what was abandoned, and not every manager may read those.
-	if !p.Backend.StaticAddresses {
+	if !s.Backend.StaticAddresses {
 		return nil
 	}
-	held, err := lock{address: netip.MustParseAddr(host)}.reservation().Read(ctx, p.Client)
-	if held == nil || held.Spec.Holder == kinds.Holder(p.Object()) {
+	held, err := lock{address: netip.MustParseAddr(host)}.reservation().Read(ctx, s.Client)
+	if held == nil || held.Spec.Holder == kinds.Holder(s.Object()) {
 		return err
 	}
 	return driver.Errorf(driver.Misconfigured,

@@ -18,20 +18,20 @@ import (
 // Inherited returns the addresses that an earlier provider got for the object through
 // IPAddressClaims. In the claim they stay reserved, whatever becomes of that provider's pool.
 // The IPAddressClaims are not named in it: the garbage collector deletes them with their owner.
-func Inherited(ctx context.Context, p *scope.Pass) ([]infrav1.ClaimedAddress, error) {
+func Inherited(ctx context.Context, s *scope.Scope) ([]infrav1.ClaimedAddress, error) {
 	var requests ipamv1.IPAddressClaimList
-	if err := p.Client.List(ctx, &requests, client.InNamespace(p.Object().GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Client.List(ctx, &requests, client.InNamespace(s.Object().GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	var addresses []infrav1.ClaimedAddress
 	for i := range requests.Items {
 		request := &requests.Items[i]
-		if !metav1.IsControlledBy(request, p.Object()) {
+		if !metav1.IsControlledBy(request, s.Object()) {
 			continue
 		}
 		pool := request.Spec.PoolRef
 		address := infrav1.ClaimedAddress{Slot: request.Name, Pool: path.Join(pool.APIGroup, pool.Kind, pool.Name)}
-		if err := readAnswer(ctx, p, request, &address); err != nil && !driver.Is(err, driver.Misconfigured) {
+		if err := readAnswer(ctx, s, request, &address); err != nil && !driver.Is(err, driver.Misconfigured) {
 			return nil, err
 		}
 		if address.Address != "" {

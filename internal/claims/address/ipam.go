@@ -35,70 +35,70 @@ func ipAddressClaimStem(objectName string, mark driver.Mark) string {
 
 // AskPools makes the IPAddressClaims that the claim names, and stores their answers in it. needs
 // are those that it was picked for. While an answer is awaited, it returns a message that says so.
-func (a *Allocator) AskPools(ctx context.Context, p *scope.Pass, needs []driver.AddressNeed) (string, error) {
+func (a *Allocator) AskPools(ctx context.Context, s *scope.Scope, needs []driver.AddressNeed) (string, error) {
 	var awaited []string
 	for i, need := range needs {
-		slot := &p.Claim().Addresses[i]
+		slot := &s.Claim().Addresses[i]
 		if need.Pool == nil || slot.Address != "" {
 			continue
 		}
-		request, err := ask(ctx, p, slot.IPAddressClaim, *need.Pool)
+		request, err := ask(ctx, s, slot.IPAddressClaim, *need.Pool)
 		if err != nil {
 			return "", err
 		}
-		if err := readAnswer(ctx, p, request, slot); err != nil {
+		if err := readAnswer(ctx, s, request, slot); err != nil {
 			return "", err
 		}
 		if slot.Address == "" {
 			awaited = append(awaited, describe(request))
 			// Only the IPAddressClaim is watched, and its IPAddress may come later.
-			p.RequeueWithin(p.Accounts.Options().RestInterval)
+			s.RequeueWithin(s.Accounts.Options().RestInterval)
 		}
 	}
-	return strings.Join(awaited, ". "), p.Save(ctx)
+	return strings.Join(awaited, ". "), s.Save(ctx)
 }
 
-func ask(ctx context.Context, p *scope.Pass, name string, pool infrav1.IPPoolReference) (*ipamv1.IPAddressClaim, error) {
-	owner := p.Object()
+func ask(ctx context.Context, s *scope.Scope, name string, pool infrav1.IPPoolReference) (*ipamv1.IPAddressClaim, error) {
+	owner := s.Object()
 	key, request := client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, &ipamv1.IPAddressClaim{}
-	switch err := p.Live.Get(ctx, key, request); {
+	switch err := s.Live.Get(ctx, key, request); {
 	case apierrors.IsNotFound(err):
 	case err != nil || request.DeletionTimestamp.IsZero():
 		return request, err
 	default:
 		// Someone deleted it before it was of any use. It is made again once it has gone.
 		request.Status = ipamv1.IPAddressClaimStatus{}
-		return request, letGo(ctx, p, request, false)
+		return request, letGo(ctx, s, request, false)
 	}
 
 	request = &ipamv1.IPAddressClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: key.Namespace, Name: key.Name, Finalizers: []string{Finalizer},
-			Labels: map[string]string{clusterv1.ClusterNameLabel: p.Cluster.Name},
+			Labels: map[string]string{clusterv1.ClusterNameLabel: s.Cluster.Name},
 		},
-		Spec: ipamv1.IPAddressClaimSpec{ClusterName: p.Cluster.Name, PoolRef: ipamv1.IPPoolReference{APIGroup: pool.APIGroup, Kind: pool.Kind, Name: pool.Name}},
+		Spec: ipamv1.IPAddressClaimSpec{ClusterName: s.Cluster.Name, PoolRef: ipamv1.IPPoolReference{APIGroup: pool.APIGroup, Kind: pool.Kind, Name: pool.Name}},
 	}
 	if filter, set := owner.GetLabels()[clusterv1.WatchLabel]; set {
 		request.Labels[clusterv1.WatchLabel] = filter
 	}
-	if err := controllerutil.SetControllerReference(owner, request, p.Client.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err != nil {
+	if err := controllerutil.SetControllerReference(owner, request, s.Client.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err != nil {
 		return nil, err
 	}
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.Client.Create(ctx, request); err != nil {
+	if err := s.Client.Create(ctx, request); err != nil {
 		return nil, fmt.Errorf("creating IPAddressClaim %s: %w", key, err)
 	}
 	return request, nil
 }
 
-func readAnswer(ctx context.Context, p *scope.Pass, request *ipamv1.IPAddressClaim, into *infrav1.ClaimedAddress) error {
+func readAnswer(ctx context.Context, s *scope.Scope, request *ipamv1.IPAddressClaim, into *infrav1.ClaimedAddress) error {
 	if request.Status.AddressRef.Name == "" {
 		return nil
 	}
 	var answer ipamv1.IPAddress
-	if err := p.Live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: request.Status.AddressRef.Name}, &answer); err != nil {
+	if err := s.Live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: request.Status.AddressRef.Name}, &answer); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	prefix, err := netip.ParsePrefix(fmt.Sprintf("%s/%d", answer.Spec.Address, ptr.Deref(answer.Spec.Prefix, -1)))
@@ -121,9 +121,9 @@ func describe(request *ipamv1.IPAddressClaim) string {
 }
 
 // requireIPAddressClaims fails if an answer in the claim has lapsed, as after an interrupted release.
-func requireIPAddressClaims(ctx context.Context, p *scope.Pass) error {
-	wanted := len(slices.DeleteFunc(slices.Clone(p.Claim().Addresses), func(a infrav1.ClaimedAddress) bool { return a.IPAddressClaim == "" }))
-	err := eachIPAddressClaim(ctx, p, func(request *ipamv1.IPAddressClaim) error {
+func requireIPAddressClaims(ctx context.Context, s *scope.Scope) error {
+	wanted := len(slices.DeleteFunc(slices.Clone(s.Claim().Addresses), func(a infrav1.ClaimedAddress) bool { return a.IPAddressClaim == "" }))
+	err := eachIPAddressClaim(ctx, s, func(request *ipamv1.IPAddressClaim) error {
 		if request.DeletionTimestamp.IsZero() && controllerutil.ContainsFinalizer(request, Finalizer) {
 			wanted--
 		}
@@ -136,7 +136,7 @@ func requireIPAddressClaims(ctx context.Context, p *scope.Pass) error {
 }
 
 // letGo removes our finalizer and, if orphan is true, the reference that ties the object to its owner.
-func letGo(ctx context.Context, p *scope.Pass, request *ipamv1.IPAddressClaim, orphan bool) error {
+func letGo(ctx context.Context, s *scope.Scope, request *ipamv1.IPAddressClaim, orphan bool) error {
 	before := request.DeepCopy()
 	if !controllerutil.RemoveFinalizer(request, Finalizer) {
 		return nil
@@ -144,30 +144,30 @@ func letGo(ctx context.Context, p *scope.Pass, request *ipamv1.IPAddressClaim, o
 	if orphan {
 		request.OwnerReferences = nil
 	}
-	return client.IgnoreNotFound(p.Client.Patch(ctx, request, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(s.Client.Patch(ctx, request, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
-func deleteIPAddressClaims(ctx context.Context, p *scope.Pass) error {
-	return eachIPAddressClaim(ctx, p, func(request *ipamv1.IPAddressClaim) error {
-		if err := letGo(ctx, p, request, false); err != nil {
+func deleteIPAddressClaims(ctx context.Context, s *scope.Scope) error {
+	return eachIPAddressClaim(ctx, s, func(request *ipamv1.IPAddressClaim) error {
+		if err := letGo(ctx, s, request, false); err != nil {
 			return err
 		}
-		return p.Client.Delete(ctx, request)
+		return s.Client.Delete(ctx, request)
 	})
 }
 
-func orphanIPAddressClaims(ctx context.Context, p *scope.Pass) error {
-	return eachIPAddressClaim(ctx, p, func(request *ipamv1.IPAddressClaim) error { return letGo(ctx, p, request, true) })
+func orphanIPAddressClaims(ctx context.Context, s *scope.Scope) error {
+	return eachIPAddressClaim(ctx, s, func(request *ipamv1.IPAddressClaim) error { return letGo(ctx, s, request, true) })
 }
 
-func eachIPAddressClaim(ctx context.Context, p *scope.Pass, do func(*ipamv1.IPAddressClaim) error) error {
-	for i, address := range p.Claim().Addresses {
+func eachIPAddressClaim(ctx context.Context, s *scope.Scope, do func(*ipamv1.IPAddressClaim) error) error {
+	for i, address := range s.Claim().Addresses {
 		// An edited claim must not reach another object's.
-		if address.IPAddressClaim != ipAddressClaimName(p.Object().GetName(), p.DriverClaim().Mark, i) {
+		if address.IPAddressClaim != ipAddressClaimName(s.Object().GetName(), s.DriverClaim().Mark, i) {
 			continue
 		}
-		key, request := client.ObjectKey{Namespace: p.Object().GetNamespace(), Name: address.IPAddressClaim}, &ipamv1.IPAddressClaim{}
-		err := p.Live.Get(ctx, key, request)
+		key, request := client.ObjectKey{Namespace: s.Object().GetNamespace(), Name: address.IPAddressClaim}, &ipamv1.IPAddressClaim{}
+		err := s.Live.Get(ctx, key, request)
 		if err == nil {
 			err = do(request)
 		}

@@ -45,20 +45,20 @@ func (l lock) reservation() reservation.Lock {
 
 // Reserve must succeed right before the claim's addresses are first put to use. Its error is
 // NotOurs if they must be picked again, and Misconfigured if a pool has given out one that is in use.
-func (a *Allocator) Reserve(ctx context.Context, p *scope.Pass) error {
-	if len(p.Claim().Addresses) == 0 {
+func (a *Allocator) Reserve(ctx context.Context, s *scope.Scope) error {
+	if len(s.Claim().Addresses) == 0 {
 		return nil
 	}
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
-	if err := requireIPAddressClaims(ctx, p); err != nil {
+	if err := requireIPAddressClaims(ctx, s); err != nil {
 		return err
 	}
-	for _, l := range locksOf(p.Claim().Addresses) {
-		err := requireNotInRange(ctx, p, l)
+	for _, l := range locksOf(s.Claim().Addresses) {
+		err := requireNotInRange(ctx, s, l)
 		if err == nil {
-			err = l.reservation().Take(ctx, p)
+			err = l.reservation().Take(ctx, s)
 		}
 		if l.pool != "" && driver.Is(err, driver.NotOurs) {
 			return driver.Errorf(driver.Misconfigured,
@@ -71,11 +71,11 @@ func (a *Allocator) Reserve(ctx context.Context, p *scope.Pass) error {
 	return nil
 }
 
-func requireNotInRange(ctx context.Context, p *scope.Pass, l lock) error {
+func requireNotInRange(ctx context.Context, s *scope.Scope, l lock) error {
 	if l.pool == "" {
 		return nil
 	}
-	held, err := lock{address: l.address}.reservation().Read(ctx, p.Live)
+	held, err := lock{address: l.address}.reservation().Read(ctx, s.Live)
 	if held == nil {
 		return err
 	}
@@ -83,24 +83,24 @@ func requireNotInRange(ctx context.Context, p *scope.Pass, l lock) error {
 }
 
 // Restore makes the reservations of addresses in use again, which a move or a restore leaves behind.
-func (a *Allocator) Restore(ctx context.Context, p *scope.Pass) error {
+func (a *Allocator) Restore(ctx context.Context, s *scope.Scope) error {
 	var shared []string
-	for _, l := range locksOf(p.Claim().Addresses) {
-		if err := l.reservation().Restore(ctx, p); driver.Is(err, driver.NotOurs) {
+	for _, l := range locksOf(s.Claim().Addresses) {
+		if err := l.reservation().Restore(ctx, s); driver.Is(err, driver.NotOurs) {
 			shared = append(shared, err.Error())
 		} else if err != nil {
 			return err
 		}
 	}
 	if len(shared) > 0 {
-		p.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %s: if both are on one network, replace one of them", strings.Join(shared, ", and "))
+		s.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %s: if both are on one network, replace one of them", strings.Join(shared, ", and "))
 	}
 	return nil
 }
 
-func deleteReservations(ctx context.Context, p *scope.Pass) error {
-	for _, l := range locksOf(p.Claim().Addresses) {
-		if err := l.reservation().Release(ctx, p); err != nil {
+func deleteReservations(ctx context.Context, s *scope.Scope) error {
+	for _, l := range locksOf(s.Claim().Addresses) {
+		if err := l.reservation().Release(ctx, s); err != nil {
 			return err
 		}
 	}

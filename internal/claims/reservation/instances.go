@@ -11,30 +11,30 @@ import (
 )
 
 // Instance is the lock on an instance. It leaves the server out, which may go by several names.
-func Instance(p *scope.Pass, id string) Lock { return Lock{p.Backend.Name + "-" + id, id} }
+func Instance(s *scope.Scope, id string) Lock { return Lock{s.Backend.Name + "-" + id, id} }
 
 // Loan is the lock that a cluster's control-plane machines compete for while the cluster holds Instance.
-func Loan(p *scope.Pass, id string) Lock { return Lock{Instance(p, id).Name + "-lent", id} }
+func Loan(s *scope.Scope, id string) Lock { return Lock{Instance(s, id).Name + "-lent", id} }
 
 // HeldInstances returns the IDs that reservations and clusters hold, but for those under one mark.
-func HeldInstances(ctx context.Context, p *scope.Pass, exceptMark string) (map[string]bool, error) {
+func HeldInstances(ctx context.Context, s *scope.Scope, exceptMark string) (map[string]bool, error) {
 	var all infrav1.NodeyardReservationList
-	if err := p.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	held := map[string]bool{}
 	for i := range all.Items {
 		r := &all.Items[i]
-		if r.Spec.Mark != exceptMark && (r.Name == Instance(p, r.Spec.ID).Name || r.Name == Loan(p, r.Spec.ID).Name) {
+		if r.Spec.Mark != exceptMark && (r.Name == Instance(s, r.Spec.ID).Name || r.Name == Loan(s, r.Spec.ID).Name) {
 			held[r.Spec.ID] = true
 		}
 	}
 	// A cluster that has just been moved here has no reservation yet.
-	for _, kind := range p.Kinds.Clusters {
-		if kind.Backend != p.Backend.Name {
+	for _, kind := range s.Kinds.Clusters {
+		if kind.Backend != s.Backend.Name {
 			continue
 		}
-		clusters, err := kind.List(ctx, p.Everywhere)
+		clusters, err := kind.List(ctx, s.Everywhere)
 		if err != nil {
 			return nil, err
 		}

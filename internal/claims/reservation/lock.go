@@ -32,68 +32,68 @@ func (l Lock) Read(ctx context.Context, reader client.Reader) (*infrav1.Nodeyard
 
 // Take makes the reservation for the object's claim, which must be known to be current. Its error
 // is NotOurs if another claim has it.
-func (l Lock) Take(ctx context.Context, p *scope.Pass) error {
-	kind, err := p.Client.GroupVersionKindFor(p.Object())
+func (l Lock) Take(ctx context.Context, s *scope.Scope) error {
+	kind, err := s.Client.GroupVersionKindFor(s.Object())
 	if err != nil {
 		return err
 	}
 	reservation := &infrav1.NodeyardReservation{
 		ObjectMeta: metav1.ObjectMeta{Name: l.Name},
 		Spec: infrav1.NodeyardReservationSpec{
-			ID: l.ID, HolderKind: kind.Kind, Holder: p.Claim().Holder, Mark: p.Claim().Mark, Server: p.Claim().Server, Instance: p.Claim().ID,
+			ID: l.ID, HolderKind: kind.Kind, Holder: s.Claim().Holder, Mark: s.Claim().Mark, Server: s.Claim().Server, Instance: s.Claim().ID,
 		},
 	}
-	if err = p.Client.Create(ctx, reservation); apierrors.IsAlreadyExists(err) {
-		err = p.Live.Get(ctx, client.ObjectKeyFromObject(reservation), reservation)
+	if err = s.Client.Create(ctx, reservation); apierrors.IsAlreadyExists(err) {
+		err = s.Live.Get(ctx, client.ObjectKeyFromObject(reservation), reservation)
 	}
 	if err != nil {
 		return fmt.Errorf("reserving %s: %w", l.ID, err)
 	}
-	return requireOwn(p, reservation)
+	return requireOwn(s, reservation)
 }
 
 // Restore is Take for what is in use already, whose reservation a move or a restore leaves behind.
 // It costs no request while the reservation is there.
-func (l Lock) Restore(ctx context.Context, p *scope.Pass) error {
-	switch held, err := l.Read(ctx, p.Client); {
+func (l Lock) Restore(ctx context.Context, s *scope.Scope) error {
+	switch held, err := l.Read(ctx, s.Client); {
 	case err != nil:
 		return err
 	case held != nil:
-		return requireOwn(p, held)
+		return requireOwn(s, held)
 	}
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
-	return l.Take(ctx, p)
+	return l.Take(ctx, s)
 }
 
 // Release deletes the reservation if it is that of the object's claim.
-func (l Lock) Release(ctx context.Context, p *scope.Pass) error {
-	held, err := l.Read(ctx, p.Live)
-	if held == nil || held.Spec.Mark != p.Claim().Mark {
+func (l Lock) Release(ctx context.Context, s *scope.Scope) error {
+	held, err := l.Read(ctx, s.Live)
+	if held == nil || held.Spec.Mark != s.Claim().Mark {
 		return err
 	}
-	return Delete(ctx, p, held)
+	return Delete(ctx, s, held)
 }
 
 // Lost returns the reservations that the object made under a claim that it no longer has: on this
-// server, or on any if the pass has not connected.
-func Lost(ctx context.Context, p *scope.Pass) ([]infrav1.NodeyardReservation, error) {
+// server, or on any if the reconcile has not connected.
+func Lost(ctx context.Context, s *scope.Scope) ([]infrav1.NodeyardReservation, error) {
 	var all infrav1.NodeyardReservationList
-	if err := p.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
-	kind, err := p.Client.GroupVersionKindFor(p.Object())
-	holder := kinds.Holder(p.Object())
+	kind, err := s.Client.GroupVersionKindFor(s.Object())
+	holder := kinds.Holder(s.Object())
 	return slices.DeleteFunc(all.Items, func(r infrav1.NodeyardReservation) bool {
-		current := p.Claim() != nil && p.Claim().ID == r.Spec.Instance
-		return current || r.Spec.Holder != holder || r.Spec.HolderKind != kind.Kind || (p.Server() != "" && !driver.SameServer(r.Spec.Server, p.Server()))
+		current := s.Claim() != nil && s.Claim().ID == r.Spec.Instance
+		return current || r.Spec.Holder != holder || r.Spec.HolderKind != kind.Kind || (s.Server() != "" && !driver.SameServer(r.Spec.Server, s.Server()))
 	}), err
 }
 
 // Delete deletes that very object, and not a later one of its name.
-func Delete(ctx context.Context, p *scope.Pass, reservation *infrav1.NodeyardReservation) error {
-	err := p.Client.Delete(ctx, reservation, client.Preconditions{UID: &reservation.UID, ResourceVersion: &reservation.ResourceVersion})
+func Delete(ctx context.Context, s *scope.Scope, reservation *infrav1.NodeyardReservation) error {
+	err := s.Client.Delete(ctx, reservation, client.Preconditions{UID: &reservation.UID, ResourceVersion: &reservation.ResourceVersion})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("giving %s back: %w", reservation.Spec.ID, err)
 	}
@@ -105,8 +105,8 @@ func Taken(held *infrav1.NodeyardReservation) error {
 	return driver.Errorf(driver.NotOurs, "%s is reserved for %s %s", held.Spec.ID, held.Spec.HolderKind, held.Spec.Holder)
 }
 
-func requireOwn(p *scope.Pass, held *infrav1.NodeyardReservation) error {
-	if held.Spec.Mark != p.Claim().Mark {
+func requireOwn(s *scope.Scope, held *infrav1.NodeyardReservation) error {
+	if held.Spec.Mark != s.Claim().Mark {
 		return Taken(held)
 	}
 	return nil

@@ -43,8 +43,8 @@ func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named(r.Backend.Name + "-abandoned").For(&infrav1.NodeyardReservation{}).WatchesRawSource(r.Source()).Complete(r)
 }
 
-// pass is one reconcile of one record.
-type pass[S any] struct {
+// recordScope is one reconcile of one record.
+type recordScope[S any] struct {
 	*Reconciler[S]
 	record *infrav1.NodeyardReservation
 	holder client.ObjectKey
@@ -57,23 +57,23 @@ type pass[S any] struct {
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	p := &pass[S]{Reconciler: r, record: &infrav1.NodeyardReservation{}}
-	if ours, err := r.Load(ctx, request.NamespacedName, p.record); !ours || p.record.Spec.Abandoned == nil || p.record.Spec.HolderKind != r.Kind.Name {
+	s := &recordScope[S]{Reconciler: r, record: &infrav1.NodeyardReservation{}}
+	if ours, err := r.Load(ctx, request.NamespacedName, s.record); !ours || s.record.Spec.Abandoned == nil || s.record.Spec.HolderKind != r.Kind.Name {
 		return ctrl.Result{}, err
 	}
-	p.holder.Namespace, p.holder.Name, _ = strings.Cut(p.record.Spec.Holder, "/")
-	if watched := r.Credentials.Namespace; watched != "" && watched != p.holder.Namespace {
+	s.holder.Namespace, s.holder.Name, _ = strings.Cut(s.record.Spec.Holder, "/")
+	if watched := r.Credentials.Namespace; watched != "" && watched != s.holder.Namespace {
 		return ctrl.Result{}, nil
 	}
 	options := r.Accounts.Options()
-	done, err := p.run(ctx)
+	done, err := s.run(ctx)
 	if _, fromBackend := errors.AsType[*driver.Error](err); fromBackend {
 		ctrl.LoggerFrom(ctx).V(1).Info("An abandoned instance cannot be kept off yet", "cause", err)
 		return ctrl.Result{RequeueAfter: options.RestInterval}, nil
 	}
 	switch {
 	case done:
-		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, p.record, client.Preconditions{UID: &p.record.UID}))
+		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, s.record, client.Preconditions{UID: &s.record.UID}))
 	case err != nil && !errors.Is(err, account.ErrNotYet):
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	default:
@@ -82,154 +82,154 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 }
 
 // run reports whether the record is of no more use.
-func (p *pass[S]) run(ctx context.Context) (done bool, err error) {
-	if err := p.findCluster(ctx); err != nil || (p.cluster != nil && ptr.Deref(p.cluster.Spec.Paused, false)) {
+func (s *recordScope[S]) run(ctx context.Context) (done bool, err error) {
+	if err := s.findCluster(ctx); err != nil || (s.cluster != nil && ptr.Deref(s.cluster.Spec.Paused, false)) {
 		return false, err
 	}
-	if machine, err := p.claimant(ctx, p.Client); machine != nil || err != nil {
+	if machine, err := s.claimant(ctx, s.Client); machine != nil || err != nil {
 		// It is about to go, or a backup has brought it back.
 		return machine != nil && machine.GetDeletionTimestamp().IsZero(), err
 	}
-	step, err := p.read(ctx)
+	step, err := s.read(ctx)
 	// Whoever abandons a whole cluster may mean it to run on, and it has no Machines to disturb.
-	harmless := !KeptOff(p.record) && p.cluster == nil
-	switch ours := string(step.Instance.Mark) == p.record.Spec.Mark; {
+	harmless := !KeptOff(s.record) && s.cluster == nil
+	switch ours := string(step.Instance.Mark) == s.record.Spec.Mark; {
 	case err != nil:
 		return harmless && !errors.Is(err, account.ErrNotYet), err
 	case step.HostDown:
-		p.account.SetPace(p.subscriber(), account.Busy)
-		return false, p.keepOff(ctx)
+		s.account.SetPace(s.subscriber(), account.Busy)
+		return false, s.keepOff(ctx)
 	case !ours:
-		return p.bound, nil
-	case harmless, !KeptOff(p.record) && step.Instance.Power == driver.PowerOn && step.Uptime >= time.Since(p.record.CreationTimestamp.Time)-clockSlack:
+		return s.bound, nil
+	case harmless, !KeptOff(s.record) && step.Instance.Power == driver.PowerOn && step.Uptime >= time.Since(s.record.CreationTimestamp.Time)-clockSlack:
 		return true, nil
-	case !KeptOff(p.record):
-		// That write starts the next pass.
-		return false, p.keepOff(ctx)
+	case !KeptOff(s.record):
+		// That write starts the next reconcile.
+		return false, s.keepOff(ctx)
 	case step.Next != nil:
-		return false, p.call(ctx, step.Step)
+		return false, s.call(ctx, step.Step)
 	}
-	p.account.SetPace(p.subscriber(), account.AtRest)
-	return false, p.deleteNode(ctx)
+	s.account.SetPace(s.subscriber(), account.AtRest)
+	return false, s.deleteNode(ctx)
 }
 
 // clockSlack allows for timestamps and uptimes that are in whole seconds, and for a slow reply.
 const clockSlack = 5 * time.Second
 
-func (p *pass[S]) findCluster(ctx context.Context) (err error) {
-	p.cluster, err = p.Cluster(ctx, client.ObjectKey{Namespace: p.holder.Namespace, Name: p.record.Spec.Abandoned.ClusterName})
-	if p.cluster != nil && (!p.cluster.DeletionTimestamp.IsZero() || p.cluster.CreationTimestamp.After(p.record.CreationTimestamp.Time)) {
-		p.cluster = nil
+func (s *recordScope[S]) findCluster(ctx context.Context) (err error) {
+	s.cluster, err = s.Cluster(ctx, client.ObjectKey{Namespace: s.holder.Namespace, Name: s.record.Spec.Abandoned.ClusterName})
+	if s.cluster != nil && (!s.cluster.DeletionTimestamp.IsZero() || s.cluster.CreationTimestamp.After(s.record.CreationTimestamp.Time)) {
+		s.cluster = nil
 	}
 	return err
 }
 
 // claimant returns the machine that has the record's claim, or nil.
-func (p *pass[S]) claimant(ctx context.Context, reader client.Reader) (infrav1.Machine, error) {
-	machine := p.Kind.New()
-	if err := reader.Get(ctx, p.holder, machine); err != nil {
+func (s *recordScope[S]) claimant(ctx context.Context, reader client.Reader) (infrav1.Machine, error) {
+	machine := s.Kind.New()
+	if err := reader.Get(ctx, s.holder, machine); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	if claim := kinds.OwnClaim(machine); claim == nil || claim.Mark != p.record.Spec.Mark {
+	if claim := kinds.OwnClaim(machine); claim == nil || claim.Mark != s.record.Spec.Mark {
 		return nil, nil
 	}
 	return machine, nil
 }
 
-func (p *pass[S]) subscriber() account.Subscriber {
-	return p.Subscriber(client.ObjectKeyFromObject(p.record))
+func (s *recordScope[S]) subscriber() account.Subscriber {
+	return s.Subscriber(client.ObjectKeyFromObject(s.record))
 }
 
 // connect uses the claim's credentials or, if those are gone, the ones that its cluster has now.
-func (p *pass[S]) connect(ctx context.Context) error {
+func (s *recordScope[S]) connect(ctx context.Context) error {
 	get := func(ref infrav1.CredentialsReference) (credentials.Access, error) {
-		return p.Credentials.Get(ctx, p.subscriber(), credentials.Source{Secret: client.ObjectKey{Namespace: p.holder.Namespace, Name: ref.Name}, Key: ref.Key})
+		return s.Credentials.Get(ctx, s.subscriber(), credentials.Source{Secret: client.ObjectKey{Namespace: s.holder.Namespace, Name: ref.Name}, Key: ref.Key})
 	}
-	claim := p.record.Spec.Abandoned
+	claim := s.record.Spec.Abandoned
 	found, err := get(infrav1.CredentialsReference{Name: claim.SecretName, Key: claim.SecretKey})
-	if infra, own, _ := p.InfraCluster(ctx, p.cluster); driver.Is(err, driver.Misconfigured) && own && infra != nil {
+	if infra, own, _ := s.InfraCluster(ctx, s.cluster); driver.Is(err, driver.Misconfigured) && own && infra != nil {
 		found, err = get(ptr.Deref(infra.GetCredentialsRef(), infrav1.CredentialsReference{}))
 		err = cmp.Or(err, found.NoClaims)
 	}
 	if err != nil {
-		p.Accounts.Leave(p.subscriber())
+		s.Accounts.Leave(s.subscriber())
 		return err
 	}
-	p.account = p.Accounts.Join(p.subscriber(), found.Credentials, p.record.Spec.Instance)
-	identity, err := p.account.Identity()
-	p.bound = identity.Same(driver.Identity{Server: p.record.Spec.Server, User: claim.User})
+	s.account = s.Accounts.Join(s.subscriber(), found.Credentials, s.record.Spec.Instance)
+	identity, err := s.account.Identity()
+	s.bound = identity.Same(driver.Identity{Server: s.record.Spec.Server, User: claim.User})
 	return err
 }
 
-func (p *pass[S]) read(ctx context.Context) (driver.DisableStep, error) {
-	if err := p.connect(ctx); err != nil {
+func (s *recordScope[S]) read(ctx context.Context) (driver.DisableStep, error) {
+	if err := s.connect(ctx); err != nil {
 		return driver.DisableStep{}, err
 	}
-	spec := p.record.Spec
+	spec := s.record.Spec
 	// The inventory is enough to go on making no call.
-	if listed, _ := p.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
+	if listed, _ := s.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
 		return driver.DisableStep{Step: driver.Step{Instance: listed}}, nil
 	}
-	connection, able := p.account.Connection().(driver.Disabler[S])
+	connection, able := s.account.Connection().(driver.Disabler[S])
 	if !able {
-		return driver.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", p.Backend.Name)
+		return driver.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", s.Backend.Name)
 	}
-	return connection.Disable(ctx, driver.Machine[S]{Settings: p.Settings(p.Kind.New(), nil), Hostname: driver.Hostname(p.holder.Name), Claim: driver.Claim{
+	return connection.Disable(ctx, driver.Machine[S]{Settings: s.Settings(s.Kind.New(), nil), Hostname: driver.Hostname(s.holder.Name), Claim: driver.Claim{
 		ID: spec.Instance, Mark: driver.Mark(spec.Mark), Holder: spec.Holder, Taken: true, ProviderID: spec.Abandoned.ProviderID, Host: spec.Abandoned.Host,
 	}})
 }
 
-func (p *pass[S]) keepOff(ctx context.Context) error {
-	if KeptOff(p.record) {
+func (s *recordScope[S]) keepOff(ctx context.Context) error {
+	if KeptOff(s.record) {
 		return nil
 	}
-	before := p.record.DeepCopy()
-	metav1.SetMetaDataAnnotation(&p.record.ObjectMeta, infrav1.KeepOffAnnotation, "true")
-	return p.Client.Patch(ctx, p.record, client.MergeFrom(before))
+	before := s.record.DeepCopy()
+	metav1.SetMetaDataAnnotation(&s.record.ObjectMeta, infrav1.KeepOffAnnotation, "true")
+	return s.Client.Patch(ctx, s.record, client.MergeFrom(before))
 }
 
 // call follows a read that showed the mark. It is not recorded: it only takes power away, and no claim ends on its outcome.
-func (p *pass[S]) call(ctx context.Context, proposal driver.Step) error {
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.record), &infrav1.NodeyardReservation{}); err != nil {
+func (s *recordScope[S]) call(ctx context.Context, proposal driver.Step) error {
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(s.record), &infrav1.NodeyardReservation{}); err != nil {
 		return err
 	}
-	if machine, err := p.claimant(ctx, p.Live); machine != nil || err != nil {
+	if machine, err := s.claimant(ctx, s.Live); machine != nil || err != nil {
 		return err
 	}
 	_, err := proposal.Next.Do(ctx)
-	metrics.Called(p.Backend.Name, proposal.Next.Name, err)
+	metrics.Called(s.Backend.Name, proposal.Next.Name, err)
 	if err != nil {
 		return &driver.Error{Class: driver.Transient, Err: err}
 	}
 	// The text is the same for each call, since Kubernetes folds these events into the first.
 	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Next.Name))
-	scope.Event(ctx, p.Events, p.record, corev1.EventTypeWarning, "KeptOff",
+	scope.Event(ctx, s.Events, s.record, corev1.EventTypeWarning, "KeptOff",
 		"%s was abandoned by %s and must not rejoin, so it is kept off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
-		p.record.Spec.Instance, p.record.Spec.Holder, p.record.Name)
+		s.record.Spec.Instance, s.record.Spec.Holder, s.record.Name)
 	return nil
 }
 
 // deleteNode removes the Node that the instance may have registered before it was powered off.
-func (p *pass[S]) deleteNode(ctx context.Context) error {
-	if p.cluster == nil {
+func (s *recordScope[S]) deleteNode(ctx context.Context) error {
+	if s.cluster == nil {
 		return nil
 	}
 	// A successor of the same name has the same host name.
-	if err := p.Client.Get(ctx, p.holder, &clusterv1.Machine{}); !apierrors.IsNotFound(err) {
+	if err := s.Client.Get(ctx, s.holder, &clusterv1.Machine{}); !apierrors.IsNotFound(err) {
 		return err
 	}
-	if err := p.Client.Get(ctx, p.holder, p.Kind.New()); !apierrors.IsNotFound(err) {
+	if err := s.Client.Get(ctx, s.holder, s.Kind.New()); !apierrors.IsNotFound(err) {
 		return err
 	}
-	workload, err := p.Workloads.GetClient(ctx, client.ObjectKeyFromObject(p.cluster))
+	workload, err := s.Workloads.GetClient(ctx, client.ObjectKeyFromObject(s.cluster))
 	if err != nil {
 		return account.ErrNotYet
 	}
 	node := &corev1.Node{}
-	if err := workload.Get(ctx, client.ObjectKey{Name: driver.Hostname(p.holder.Name)}, node); err != nil {
+	if err := workload.Get(ctx, client.ObjectKey{Name: driver.Hostname(s.holder.Name)}, node); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if (node.Spec.ProviderID != "" && node.Spec.ProviderID != p.record.Spec.Abandoned.ProviderID) || node.CreationTimestamp.Before(&p.record.CreationTimestamp) {
+	if (node.Spec.ProviderID != "" && node.Spec.ProviderID != s.record.Spec.Abandoned.ProviderID) || node.CreationTimestamp.Before(&s.record.CreationTimestamp) {
 		return nil
 	}
 	return client.IgnoreNotFound(workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}))

@@ -18,8 +18,8 @@ import (
 )
 
 // Record must succeed before an abandoned machine, whose own claim names an instance, is let go.
-func Record(ctx context.Context, p *scope.Pass, kind string, machine infrav1.Machine) error {
-	if err := p.RequireCurrent(ctx); err != nil {
+func Record(ctx context.Context, s *scope.Scope, kind string, machine infrav1.Machine) error {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
 	claim := machine.Binding().Claim
@@ -32,13 +32,13 @@ func Record(ctx context.Context, p *scope.Pass, kind string, machine infrav1.Mac
 			},
 		},
 	}
-	if p.Cluster != nil {
-		record.Spec.Abandoned.ClusterName = p.Cluster.Name
+	if s.Cluster != nil {
+		record.Spec.Abandoned.ClusterName = s.Cluster.Name
 	}
-	if p.WatchFilter != "" {
-		record.Labels = map[string]string{clusterv1.WatchLabel: p.WatchFilter}
+	if s.WatchFilter != "" {
+		record.Labels = map[string]string{clusterv1.WatchLabel: s.WatchFilter}
 	}
-	if err := p.Client.Create(ctx, record); client.IgnoreAlreadyExists(err) != nil {
+	if err := s.Client.Create(ctx, record); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("recording that %s is abandoned: %w", claim.ID, err)
 	}
 	return nil

@@ -13,92 +13,92 @@ import (
 )
 
 // reconcileAddress sees to an endpoint that is only an address, at which the machines themselves answer.
-func (p *pass[C]) reconcileAddress(ctx context.Context, plan driver.EndpointPlan, members controlPlane) error {
+func (s *clusterScope[C]) reconcileAddress(ctx context.Context, plan driver.EndpointPlan, members controlPlane) error {
 	// Until a machine depends on the claimed address, the user may still choose another.
-	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
-		if err := p.dropAddress(ctx); err != nil {
+	if claim := s.Claim(); claim != nil && s.host() != "" && s.host() != claim.ID && s.unused(members) {
+		if err := s.dropAddress(ctx); err != nil {
 			return err
 		}
 	}
 	switch {
-	case p.Claim() == nil && plan.FromControlPlane:
+	case s.Claim() == nil && plan.FromControlPlane:
 		// Hosted control planes share addresses, and their provider tells them apart.
-		if p.synced = (&syncedEndpoint{external: true}); p.host() == "" {
+		if s.synced = (&syncedEndpoint{external: true}); s.host() == "" {
 			return nil
 		}
-		return p.publish(ctx, p.host())
-	case p.Claim() == nil && p.host() != "":
-		return p.useGivenEndpoint(ctx)
-	case p.Claim() == nil:
-		if err := p.pickAddress(ctx, plan.Range); err != nil {
+		return s.publish(ctx, s.host())
+	case s.Claim() == nil && s.host() != "":
+		return s.useGivenEndpoint(ctx)
+	case s.Claim() == nil:
+		if err := s.pickAddress(ctx, plan.Range); err != nil {
 			return err
 		}
 	}
 
-	hold := p.reconciler.Addresses.Restore
-	if p.host() == "" {
-		hold = p.reconciler.Addresses.Reserve
+	hold := s.reconciler.Addresses.Restore
+	if s.host() == "" {
+		hold = s.reconciler.Addresses.Reserve
 	}
-	if err := hold(ctx, p.Pass); driver.Is(err, driver.NotOurs) {
-		// Saving the object starts the pass that picks another.
-		return cmp.Or(p.dropAddress(ctx), err)
+	if err := hold(ctx, s.Scope); driver.Is(err, driver.NotOurs) {
+		// Saving the object starts the reconcile that picks another.
+		return cmp.Or(s.dropAddress(ctx), err)
 	} else if err != nil {
 		return err
 	}
-	p.synced = &syncedEndpoint{}
-	return p.publish(ctx, cmp.Or(p.host(), p.Claim().ID))
+	s.synced = &syncedEndpoint{}
+	return s.publish(ctx, cmp.Or(s.host(), s.Claim().ID))
 }
 
-func (p *pass[C]) pickAddress(ctx context.Context, from *driver.AddressRange) error {
+func (s *clusterScope[C]) pickAddress(ctx context.Context, from *driver.AddressRange) error {
 	if from == nil {
 		return driver.ErrNoEndpointRange
 	}
-	if err := p.Limits.NoClaims; err != nil {
+	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
-	claim := p.NewClaim()
+	claim := s.NewClaim()
 	// Giving an address back needs no credentials, so the claim does not keep them.
 	claim.SecretName = ""
 	needs := []driver.AddressNeed{{Slot: "endpoint", Range: from}}
-	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, nil, func(addresses []infrav1.ClaimedAddress) error {
+	return s.reconciler.Addresses.Pick(ctx, s.Scope, claim.Mark, needs, nil, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
-		claim.ID = p.ForDriver(claim).Addresses[0].Prefix.Addr().String()
-		p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim}
-		return p.Save(ctx)
+		claim.ID = s.ForDriver(claim).Addresses[0].Prefix.Addr().String()
+		s.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim}
+		return s.Save(ctx)
 	})
 }
 
-func (p *pass[C]) dropAddress(ctx context.Context) error {
-	if err := p.reconciler.Addresses.Release(ctx, p.Pass); err != nil {
+func (s *clusterScope[C]) dropAddress(ctx context.Context) error {
+	if err := s.reconciler.Addresses.Release(ctx, s.Scope); err != nil {
 		return err
 	}
-	p.infra.Binding().Claim = nil
-	return p.Save(ctx)
+	s.infra.Binding().Claim = nil
+	return s.Save(ctx)
 }
 
 // releaseAddress ends a deletion once no machine can answer at the address any more.
-func (p *pass[C]) releaseAddress(ctx context.Context) error {
-	if err := p.awaitControlPlaneGone(ctx); err != nil || (len(p.waitingFor) > 0 && !p.Abandoned()) {
+func (s *clusterScope[C]) releaseAddress(ctx context.Context) error {
+	if err := s.awaitControlPlaneGone(ctx); err != nil || (len(s.waitingFor) > 0 && !s.Abandoned()) {
 		return err
 	}
-	if err := errors.Join(p.releaseLoan(ctx), p.reconciler.Addresses.Release(ctx, p.Pass)); err != nil {
+	if err := errors.Join(s.releaseLoan(ctx), s.reconciler.Addresses.Release(ctx, s.Scope)); err != nil {
 		return err
 	}
-	return p.Finish(ctx)
+	return s.RemoveFinalizer(ctx)
 }
 
 // awaitControlPlaneGone goes by labels, because the Cluster and its Machines may have gone first.
-func (p *pass[C]) awaitControlPlaneGone(ctx context.Context) error {
-	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: p.infra.GetLabels()[clusterv1.ClusterNameLabel]}
-	for _, kind := range p.Kinds.Machines {
-		machines, err := kind.List(ctx, p.Live, client.InNamespace(p.infra.GetNamespace()), inCluster)
+func (s *clusterScope[C]) awaitControlPlaneGone(ctx context.Context) error {
+	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: s.infra.GetLabels()[clusterv1.ClusterNameLabel]}
+	for _, kind := range s.Kinds.Machines {
+		machines, err := kind.List(ctx, s.Live, client.InNamespace(s.infra.GetNamespace()), inCluster)
 		if err != nil {
 			return err
 		}
 		for _, machine := range machines {
-			if memberOf(kind.Name, machine).standing != absent && !p.reconciler.isWorker(ctx, machine) {
-				p.waitingFor = append(p.waitingFor, machine.GetName())
-				p.RequeueWithin(p.Accounts.Options().RestInterval)
+			if memberOf(kind.Name, machine).standing != absent && !s.reconciler.isWorker(ctx, machine) {
+				s.waitingFor = append(s.waitingFor, machine.GetName())
+				s.RequeueWithin(s.Accounts.Options().RestInterval)
 			}
 		}
 	}

@@ -19,13 +19,13 @@ import (
 )
 
 const (
-	// maxSteps ends a pass in which a back end accepts calls and never shows their effect.
+	// maxSteps ends a reconcile in which a back end accepts calls and never shows their effect.
 	maxSteps = 8
 	// unstableChecks is how often in a busy interval an unstable endpoint is checked.
 	unstableChecks = 5
 )
 
-// syncedEndpoint is the endpoint as a pass left it.
+// syncedEndpoint is the endpoint as a reconcile left it.
 type syncedEndpoint struct {
 	// external is true if the endpoint is the user's own.
 	external bool
@@ -35,119 +35,119 @@ type syncedEndpoint struct {
 }
 
 // host prefers the Cluster's, which is the one in the certificates and kubeconfigs.
-func (p *pass[C]) host() string {
-	if p.Cluster == nil {
-		return p.infra.Endpoint().Host
+func (s *clusterScope[C]) host() string {
+	if s.Cluster == nil {
+		return s.infra.Endpoint().Host
 	}
-	return cmp.Or(p.Cluster.Spec.ControlPlaneEndpoint.Host, p.infra.Endpoint().Host)
+	return cmp.Or(s.Cluster.Spec.ControlPlaneEndpoint.Host, s.infra.Endpoint().Host)
 }
 
 // handedOver is true once Cluster API has taken the infrastructure for provisioned.
-func (p *pass[C]) handedOver() bool {
-	return p.Cluster != nil && ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false)
+func (s *clusterScope[C]) handedOver() bool {
+	return s.Cluster != nil && ptr.Deref(s.Cluster.Status.Initialization.InfrastructureProvisioned, false)
 }
 
-func (p *pass[C]) request() driver.Cluster[C] {
-	request := driver.Cluster[C]{Name: p.infra.GetName(), Settings: p.settings(), Host: p.host()}
-	if p.Cluster != nil {
-		request.Name = p.Cluster.Name
+func (s *clusterScope[C]) request() driver.Cluster[C] {
+	request := driver.Cluster[C]{Name: s.infra.GetName(), Settings: s.settings(), Host: s.host()}
+	if s.Cluster != nil {
+		request.Name = s.Cluster.Name
 	}
-	if p.Claim() != nil {
-		request.Claim, request.Borrowed = p.DriverClaim(), p.infra.Binding().Claim.Borrowed
+	if s.Claim() != nil {
+		request.Claim, request.Borrowed = s.DriverClaim(), s.infra.Binding().Claim.Borrowed
 	}
 	return request
 }
 
-func (p *pass[C]) endpointDriver() (driver.EndpointDriver[C], error) {
-	connection, ok := p.Account.Connection().(driver.EndpointDriver[C])
+func (s *clusterScope[C]) endpointDriver() (driver.EndpointDriver[C], error) {
+	connection, ok := s.Account.Connection().(driver.EndpointDriver[C])
 	if !ok {
-		return nil, driver.Errorf(driver.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", p.Backend.Name)
+		return nil, driver.Errorf(driver.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", s.Backend.Name)
 	}
 	return connection, nil
 }
 
-func (p *pass[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
-	if planner, ok := p.Account.Connection().(driver.EndpointPlanner[C]); ok {
-		return p.reconcileAddress(ctx, planner.PlanEndpoint(p.settings()), members)
+func (s *clusterScope[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
+	if planner, ok := s.Account.Connection().(driver.EndpointPlanner[C]); ok {
+		return s.reconcileAddress(ctx, planner.PlanEndpoint(s.settings()), members)
 	}
-	if picker, ok := p.Account.Connection().(driver.EndpointInstancePicker[C]); ok {
-		return p.reconcileLoan(ctx, picker)
+	if picker, ok := s.Account.Connection().(driver.EndpointInstancePicker[C]); ok {
+		return s.reconcileLoan(ctx, picker)
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
-	if claim := p.Claim(); claim != nil && p.host() != "" && p.host() != claim.ID && p.unused(members) {
-		if err := p.releaseEndpoint(ctx, members); err != nil {
+	if claim := s.Claim(); claim != nil && s.host() != "" && s.host() != claim.ID && s.unused(members) {
+		if err := s.releaseEndpoint(ctx, members); err != nil {
 			return err
 		}
-		p.infra.Binding().Claim = nil
+		s.infra.Binding().Claim = nil
 	}
-	if p.Claim() == nil {
-		if err := p.pickEndpoint(ctx, members); err != nil {
+	if s.Claim() == nil {
+		if err := s.pickEndpoint(ctx, members); err != nil {
 			return err
 		}
 	}
-	host := p.host()
-	if p.Claim() == nil {
-		return p.useGivenEndpoint(ctx)
+	host := s.host()
+	if s.Claim() == nil {
+		return s.useGivenEndpoint(ctx)
 	}
-	if err := p.syncEndpoint(ctx, members); err != nil {
+	if err := s.syncEndpoint(ctx, members); err != nil {
 		return err
 	}
-	return p.publish(ctx, cmp.Or(host, p.Claim().ID))
+	return s.publish(ctx, cmp.Or(host, s.Claim().ID))
 }
 
 // useGivenEndpoint is for one that is the user's own.
-func (p *pass[C]) useGivenEndpoint(ctx context.Context) error {
-	if !p.handedOver() {
-		if err := p.reconciler.Addresses.RequireOwnEndpoint(ctx, p.Pass, address.EndpointOf(p.infra, p.Cluster)); err != nil {
+func (s *clusterScope[C]) useGivenEndpoint(ctx context.Context) error {
+	if !s.handedOver() {
+		if err := s.reconciler.Addresses.RequireOwnEndpoint(ctx, s.Scope, address.EndpointOf(s.infra, s.Cluster)); err != nil {
 			return err
 		}
 	}
-	p.synced = &syncedEndpoint{external: true}
-	return p.publish(ctx, p.host())
+	s.synced = &syncedEndpoint{external: true}
+	return s.publish(ctx, s.host())
 }
 
 // publish completes the endpoint in the spec, where Cluster API reads it.
-func (p *pass[C]) publish(ctx context.Context, host string) error {
+func (s *clusterScope[C]) publish(ctx context.Context, host string) error {
 	// It has been read. If a manifest has blanked it since, writing it again would start a fight with GitOps.
-	if p.handedOver() && p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
-		return p.Save(ctx)
+	if s.handedOver() && s.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		return s.Save(ctx)
 	}
-	endpoint := p.infra.Endpoint()
+	endpoint := s.infra.Endpoint()
 	endpoint.Host = cmp.Or(endpoint.Host, host)
-	endpoint.Port = cmp.Or(endpoint.Port, address.EndpointOf(p.infra, p.Cluster).Port)
-	return p.Save(ctx)
+	endpoint.Port = cmp.Or(endpoint.Port, address.EndpointOf(s.infra, s.Cluster).Port)
+	return s.Save(ctx)
 }
 
 // unused is true while no machine depends on the claimed endpoint.
-func (p *pass[C]) unused(members controlPlane) bool {
-	return len(members.holding()) == 0 && len(p.infra.Binding().Claim.Members) == 0
+func (s *clusterScope[C]) unused(members controlPlane) bool {
+	return len(members.holding()) == 0 && len(s.infra.Binding().Claim.Members) == 0
 }
 
 // pickEndpoint records a claim, unless the endpoint is the user's own.
-func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := p.endpointDriver()
+func (s *clusterScope[C]) pickEndpoint(ctx context.Context, members controlPlane) error {
+	connection, err := s.endpointDriver()
 	if err != nil {
-		if p.host() != "" {
+		if s.host() != "" {
 			return nil
 		}
 		return err
 	}
-	claim, request := p.NewClaim(), p.request()
-	request.Claim = p.ForDriver(claim)
+	claim, request := s.NewClaim(), s.request()
+	request.Claim = s.ForDriver(claim)
 	choice, err := connection.PickEndpoint(ctx, request)
 	if err != nil || choice.Host == "" {
 		return err
 	}
-	if err := p.Limits.NoClaims; err != nil {
+	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
-	if choice.Exists && p.host() == "" {
+	if choice.Exists && s.host() == "" {
 		return driver.Errorf(driver.Transient, "the endpoint that was made up for the cluster exists already; another will be tried")
 	}
 
-	p.reconciler.picking.Lock()
-	defer p.reconciler.picking.Unlock()
-	if err := p.requireUnclaimed(ctx, choice.Host); err != nil {
+	s.reconciler.picking.Lock()
+	defer s.reconciler.picking.Unlock()
+	if err := s.requireUnclaimed(ctx, choice.Host); err != nil {
 		return err
 	}
 	// An endpoint that leads elsewhere, such as to a load balancer, is the user's.
@@ -155,26 +155,26 @@ func (p *pass[C]) pickEndpoint(ctx context.Context, members controlPlane) error 
 		return nil
 	}
 	// Machines came up without our keeping it, so its owner may be making it anew right now.
-	if !choice.Exists && len(members.holding()) > 0 && p.host() != "" {
+	if !choice.Exists && len(members.holding()) > 0 && s.host() != "" {
 		return driver.Errorf(driver.Misconfigured,
 			"the endpoint %s does not exist, and this cluster has no claim on it: create it on the back end; if you leave it empty, Nodeyard keeps it", choice.Host)
 	}
 	claim.ID = choice.Host
-	return p.Record(ctx, func() {
-		p.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, Borrowed: choice.Exists, Members: members.mayBeAt(choice.Addresses).names()}
+	return s.Record(ctx, func() {
+		s.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim, Borrowed: choice.Exists, Members: members.mayBeAt(choice.Addresses).names()}
 	})
 }
 
-func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
-	clusters, err := p.reconciler.Kind.List(ctx, p.Live)
+func (s *clusterScope[C]) requireUnclaimed(ctx context.Context, host string) error {
+	clusters, err := s.reconciler.Kind.List(ctx, s.Live)
 	if err != nil {
 		return err
 	}
 	for _, other := range clusters {
 		claim := kinds.OwnClaim(other)
-		if claim != nil && claim.Holder != kinds.Holder(p.infra) && driver.SameServer(claim.Server, p.Server()) &&
+		if claim != nil && claim.Holder != kinds.Holder(s.infra) && driver.SameServer(claim.Server, s.Server()) &&
 			strings.EqualFold(strings.TrimSuffix(claim.ID, "."), strings.TrimSuffix(host, ".")) {
-			return driver.Errorf(driver.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, p.reconciler.Kind.Name, claim.Holder)
+			return driver.Errorf(driver.Misconfigured, "the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint", host, s.reconciler.Kind.Name, claim.Holder)
 		}
 	}
 	return nil
@@ -182,110 +182,110 @@ func (p *pass[C]) requireUnclaimed(ctx context.Context, host string) error {
 
 // syncEndpoint makes the claimed endpoint lead to the right machines. Each is listed in the claim
 // before it is attached, and struck out only after it is detached.
-func (p *pass[C]) syncEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := p.endpointDriver()
+func (s *clusterScope[C]) syncEndpoint(ctx context.Context, members controlPlane) error {
+	connection, err := s.endpointDriver()
 	if err != nil {
 		return err
 	}
-	claim := p.infra.Binding().Claim
+	claim := s.infra.Binding().Claim
 	unlisted := func(m member) bool { return !slices.Contains(claim.Members, m.EndpointMember) }
 	for slices.ContainsFunc(members.wanted(), unlisted) {
 		claim.Members = sortedMembers(append(claim.Members, members.wanted().names()...))
-		if err := p.Save(ctx); err != nil {
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
-		if members, err = p.readControlPlane(ctx); err != nil {
+		if members, err = s.readControlPlane(ctx); err != nil {
 			return err
 		}
 	}
 
-	step, err := connection.SyncEndpoint(ctx, p.request(), members.addresses)
+	step, err := connection.SyncEndpoint(ctx, s.request(), members.addresses)
 	if err != nil {
 		return err
 	}
-	synced, err := p.follow(ctx, step, members)
+	synced, err := s.follow(ctx, step, members)
 	if err != nil {
-		if step.Next != nil && step.Next.Takes && p.unused(members) && !p.handedOver() {
-			p.dropIfRefused(ctx, connection, err)
+		if step.Next != nil && step.Next.Takes && s.unused(members) && !s.handedOver() {
+			s.dropIfRefused(ctx, connection, err)
 		}
 		return err
 	}
 	claim.Members = members.mayBeAt(synced.Addresses).names()
 	attached := members.where(func(m member) bool { return slices.Contains(synced.Addresses, m.address) })
-	p.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Unstable}
+	s.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Unstable}
 	if synced.Unstable != "" {
-		p.RequeueWithin(p.Accounts.Options().BusyInterval / unstableChecks)
+		s.RequeueWithin(s.Accounts.Options().BusyInterval / unstableChecks)
 	}
-	return p.Save(ctx)
+	return s.Save(ctx)
 }
 
 // dropIfRefused gives up the claim on an endpoint that was never created. If the claim stayed,
 // an endpoint that someone else then made under that name would pass for ours.
-func (p *pass[C]) dropIfRefused(ctx context.Context, connection driver.EndpointDriver[C], refusal error) {
-	if _, answered := errors.AsType[*driver.Error](refusal); !answered || p.RequireSettled() != nil || p.Claim().Server != p.Server() {
+func (s *clusterScope[C]) dropIfRefused(ctx context.Context, connection driver.EndpointDriver[C], refusal error) {
+	if _, answered := errors.AsType[*driver.Error](refusal); !answered || s.RequireSettled() != nil || s.Claim().Server != s.Server() {
 		return
 	}
 	// A call can fail and still have had its effect.
-	step, err := connection.SyncEndpoint(ctx, p.request(), func(present []netip.Addr) []netip.Addr { return present })
+	step, err := connection.SyncEndpoint(ctx, s.request(), func(present []netip.Addr) []netip.Addr { return present })
 	if absent := err == nil && step.Next != nil && step.Next.Takes; absent || driver.Is(refusal, driver.NotOurs) {
-		p.infra.Binding().Claim = nil
+		s.infra.Binding().Claim = nil
 	}
 }
 
 // releaseEndpoint returns nil once the claim can be given up.
-func (p *pass[C]) releaseEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := p.endpointDriver()
+func (s *clusterScope[C]) releaseEndpoint(ctx context.Context, members controlPlane) error {
+	connection, err := s.endpointDriver()
 	if err != nil {
 		return err
 	}
-	step, err := connection.ReleaseEndpoint(ctx, p.request())
+	step, err := connection.ReleaseEndpoint(ctx, s.request())
 	if err != nil {
 		return err
 	}
-	if _, err := p.follow(ctx, step, members); err != nil {
+	if _, err := s.follow(ctx, step, members); err != nil {
 		return err
 	}
-	return p.RequireSettled()
+	return s.RequireSettled()
 }
 
 // requireNotStrange is for a namespace that may only go on with what it had. Anyone who may write a
 // cluster can write a claim, and can find a token that fits the few digits of a mark in a name.
-func (p *pass[C]) requireNotStrange(ctx context.Context, step driver.EndpointStep, members controlPlane) error {
+func (s *clusterScope[C]) requireNotStrange(ctx context.Context, step driver.EndpointStep, members controlPlane) error {
 	switch {
 	case slices.ContainsFunc(step.Addresses, members.has):
 		return nil
 	case !step.Marked && len(step.Addresses) > 0:
-		return p.Limits.NoClaims
+		return s.Limits.NoClaims
 	default:
-		return p.requireUnclaimed(ctx, p.Claim().ID)
+		return s.requireUnclaimed(ctx, s.Claim().ID)
 	}
 }
 
 // follow makes the calls that a driver proposes, and returns the last step.
-func (p *pass[C]) follow(ctx context.Context, step driver.EndpointStep, members controlPlane) (driver.EndpointStep, error) {
+func (s *clusterScope[C]) follow(ctx context.Context, step driver.EndpointStep, members controlPlane) (driver.EndpointStep, error) {
 	// Every user of a server sees the same endpoints, so there another user's word is as good.
-	recognized := p.Claim().Server == p.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
-	if err := p.Trust(ctx, recognized); err != nil {
+	recognized := s.Claim().Server == s.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
+	if err := s.Trust(ctx, recognized); err != nil {
 		return step, err
 	}
-	if p.Limits.Unlisted && step.Next != nil {
-		if err := p.requireNotStrange(ctx, step, members); err != nil {
+	if s.Limits.Unlisted && step.Next != nil {
+		if err := s.requireNotStrange(ctx, step, members); err != nil {
 			return step, err
 		}
 	}
 	for range maxSteps {
 		if step.Landed {
-			p.Landed()
+			s.Landed()
 		}
 		if step.Next == nil {
 			return step, nil
 		}
 		call := step.Next
 		var err error
-		if step, err = scope.Do(ctx, p.Pass, call); err != nil {
+		if step, err = scope.Do(ctx, s.Scope, call); err != nil {
 			return step, err
 		}
-		p.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", p.Claim().ID, call.Name, step.Addresses)
+		s.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", s.Claim().ID, call.Name, step.Addresses)
 	}
-	return step, driver.Errorf(driver.Transient, "the back end does not show the changes to %s that it accepted", p.Claim().ID)
+	return step, driver.Errorf(driver.Transient, "the back end does not show the changes to %s that it accepted", s.Claim().ID)
 }

@@ -65,15 +65,15 @@ func memberOf(kind string, machine infrav1.Machine) member {
 type controlPlane []member
 
 // readControlPlane reads the machines past the cache; see requireDetached in package machine.
-func (p *pass[C]) readControlPlane(ctx context.Context) (controlPlane, error) {
+func (s *clusterScope[C]) readControlPlane(ctx context.Context) (controlPlane, error) {
 	var names []infrav1.EndpointMember
-	if p.Claim() != nil {
-		names = slices.Clone(p.infra.Binding().Claim.Members)
+	if s.Claim() != nil {
+		names = slices.Clone(s.infra.Binding().Claim.Members)
 	}
-	if p.Cluster != nil {
+	if s.Cluster != nil {
 		var machines clusterv1.MachineList
-		if err := p.Client.List(ctx, &machines, client.InNamespace(p.Cluster.Namespace),
-			client.MatchingLabels{clusterv1.ClusterNameLabel: p.Cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
+		if err := s.Client.List(ctx, &machines, client.InNamespace(s.Cluster.Namespace),
+			client.MatchingLabels{clusterv1.ClusterNameLabel: s.Cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
 			return nil, err
 		}
 		for _, machine := range machines.Items {
@@ -83,12 +83,12 @@ func (p *pass[C]) readControlPlane(ctx context.Context) (controlPlane, error) {
 
 	var members controlPlane
 	for _, name := range sortedMembers(names) {
-		i := slices.IndexFunc(p.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Name == name.Kind })
+		i := slices.IndexFunc(s.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Name == name.Kind })
 		if i < 0 {
 			continue
 		}
-		machine := p.Kinds.Machines[i].New()
-		switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.infra.GetNamespace(), Name: name.Name}, machine); {
+		machine := s.Kinds.Machines[i].New()
+		switch err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.infra.GetNamespace(), Name: name.Name}, machine); {
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			return nil, err

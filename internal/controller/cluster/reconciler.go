@@ -34,15 +34,15 @@ type Reconciler[C any] struct {
 	picking sync.Mutex
 }
 
-// pass is one reconcile of one infrastructure cluster.
-type pass[C any] struct {
-	*scope.Pass
+// clusterScope is one reconcile of one infrastructure cluster.
+type clusterScope[C any] struct {
+	*scope.Scope
 	reconciler *Reconciler[C]
 	infra      infrav1.Cluster
 	// template is nil unless an instance must be picked for the endpoint.
 	template infrav1.Machine
 
-	// The rest is what the pass found. A nil pointer means that it did not get that far.
+	// The rest is what the reconcile found. A nil pointer means that it did not get that far.
 	synced  *syncedEndpoint
 	domains *[]string
 	// waitingFor names the control-plane machines that hold up a deletion.
@@ -64,18 +64,18 @@ func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	p := &pass[C]{Pass: r.Begin(infra, cluster), reconciler: r, infra: infra}
-	defer p.Exit()
+	s := &clusterScope[C]{Scope: r.Begin(infra, cluster), reconciler: r, infra: infra}
+	defer s.Release()
 	switch {
-	case p.Deleting() && !controllerutil.ContainsFinalizer(infra, infra.LifecycleFinalizer()), !p.Deleting() && cluster == nil:
+	case s.Deleting() && !controllerutil.ContainsFinalizer(infra, infra.LifecycleFinalizer()), !s.Deleting() && cluster == nil:
 		return ctrl.Result{}, nil
-	case p.Paused():
-	case p.Deleting():
-		err = p.delete(ctx)
+	case s.Paused():
+	case s.Deleting():
+		err = s.delete(ctx)
 	default:
-		err = p.provision(ctx)
+		err = s.provision(ctx)
 	}
-	return p.End(ctx, err, func() { p.report(ctx, err) })
+	return s.End(ctx, err, func() { s.report(ctx, err) })
 }
 
 // ownerOf ignores a Cluster that does not refer back, since owner references get copied too.
@@ -90,82 +90,82 @@ func (r *Reconciler[C]) ownerOf(ctx context.Context, infra infrav1.Cluster) (*cl
 	return owner, nil
 }
 
-func (p *pass[C]) provision(ctx context.Context) error {
-	if err := p.AddFinalizer(ctx); err != nil {
+func (s *clusterScope[C]) provision(ctx context.Context) error {
+	if err := s.AddFinalizer(ctx); err != nil {
 		return err
 	}
 	// Nothing tells us when someone edits the endpoint on the back end, so look again now and then.
-	p.RequeueWithin(p.Accounts.Options().RestInterval)
-	members, err := p.enter(ctx)
+	s.RequeueWithin(s.Accounts.Options().RestInterval)
+	members, err := s.acquire(ctx)
 	if err != nil {
 		return err
 	}
-	if err := p.reconcileEndpoint(ctx, members); err != nil {
+	if err := s.reconcileEndpoint(ctx, members); err != nil {
 		return err
 	}
 	var domains []string
-	if connection, ok := p.Account.Connection().(driver.FailureDomainDriver[C]); ok {
-		if domains, err = connection.FailureDomains(ctx, p.settings()); err != nil {
+	if connection, ok := s.Account.Connection().(driver.FailureDomainDriver[C]); ok {
+		if domains, err = connection.FailureDomains(ctx, s.settings()); err != nil {
 			return &domainsError{err}
 		}
 	}
-	p.domains = &domains
+	s.domains = &domains
 	return nil
 }
 
 // delete keeps the endpoint going while control-plane machines remain, since they need it to leave.
-func (p *pass[C]) delete(ctx context.Context) error {
-	if p.Abandoned() && kinds.Loan(p.infra) == nil {
-		return p.Abandon(ctx)
+func (s *clusterScope[C]) delete(ctx context.Context) error {
+	if s.Abandoned() && kinds.Loan(s.infra) == nil {
+		return s.Abandon(ctx)
 	}
-	if p.Claim() == nil {
-		if p.Backend.ReservesInstances {
-			if err := p.recoverLoan(ctx); err != nil {
+	if s.Claim() == nil {
+		if s.Backend.ReservesInstances {
+			if err := s.recoverLoan(ctx); err != nil {
 				return err
 			}
 		}
-		return p.Finish(ctx)
+		return s.RemoveFinalizer(ctx)
 	}
-	if len(p.Claim().Addresses) > 0 || kinds.Loan(p.infra) != nil {
-		return p.releaseAddress(ctx)
+	if len(s.Claim().Addresses) > 0 || kinds.Loan(s.infra) != nil {
+		return s.releaseAddress(ctx)
 	}
-	members, err := p.enter(ctx)
+	members, err := s.acquire(ctx)
 	if err != nil {
 		return err
 	}
-	if p.waitingFor = members.holding(); len(p.waitingFor) > 0 {
-		return p.syncEndpoint(ctx, members)
+	if s.waitingFor = members.holding(); len(s.waitingFor) > 0 {
+		return s.syncEndpoint(ctx, members)
 	}
-	if err := p.releaseEndpoint(ctx, members); err != nil {
+	if err := s.releaseEndpoint(ctx, members); err != nil {
 		return err
 	}
-	return p.Finish(ctx)
+	return s.RemoveFinalizer(ctx)
 }
 
-// enter takes a turn at the back end, and returns the machines that the endpoint is about.
-func (p *pass[C]) enter(ctx context.Context) (controlPlane, error) {
+// acquire takes a turn at the back end, and returns the machines that the endpoint is about.
+func (s *clusterScope[C]) acquire(ctx context.Context) (controlPlane, error) {
 	// A cluster whose endpoint is the user's has no claim to show that it ran before.
-	if p.Claim() == nil && p.Cluster != nil {
+	if s.Claim() == nil && s.Cluster != nil {
 		var err error
-		if p.Established, err = address.HasMachines(ctx, p.Client, p.Cluster); err != nil {
+		if s.Established, err = address.HasMachines(ctx, s.Client, s.Cluster); err != nil {
 			return nil, err
 		}
 	}
-	if err := p.Connect(ctx, p.infra.GetCredentialsRef(), ""); err != nil {
+	if err := s.Connect(ctx, s.infra.GetCredentialsRef(), ""); err != nil {
 		return nil, err
 	}
-	members, err := p.readControlPlane(ctx)
+	members, err := s.readControlPlane(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if p.needsLoan() {
-		if p.template, err = p.readControlPlaneTemplate(ctx); err != nil {
+	if s.needsLoan() {
+		if s.template, err = s.readControlPlaneTemplate(ctx); err != nil {
 			// Templates are not watched, and are often applied a moment after their cluster.
-			p.RequeueWithin(p.Accounts.Options().BusyInterval)
+			s.RequeueWithin(s.Accounts.Options().BusyInterval)
 			return nil, err
 		}
 	}
-	return members, p.Enter(func() string { return fmt.Sprint(p.host(), members) })
+	return members, s.Acquire(func() string { return fmt.Sprint(s.host(), members) })
 }
 
-func (p *pass[C]) settings() C { return p.reconciler.Settings(p.infra, p.template) }
+func (s *clusterScope[C]) settings() C { return s.reconciler.Settings(s.infra, s.template) }

@@ -19,50 +19,50 @@ import (
 )
 
 // report derives the whole status. It is the only place that touches it.
-func (p *pass[C]) report(ctx context.Context, err error) {
-	status := p.infra.SharedStatus()
-	p.ReportBackend(err)
-	if p.domains != nil {
+func (s *clusterScope[C]) report(ctx context.Context, err error) {
+	status := s.infra.SharedStatus()
+	s.ReportBackend(err)
+	if s.domains != nil {
 		status.FailureDomains = nil
-		for _, name := range *p.domains {
+		for _, name := range *s.domains {
 			status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(true)})
 		}
 		// Not sooner: Cluster API would take the failure domains for none, and not spread machines.
 		status.Initialization.Provisioned = new(true)
 	}
-	p.reportEndpoint(err)
-	if loan := kinds.Loan(p.infra); loan != nil {
-		p.SetCondition(infrav1.EndpointHighlyAvailableCondition, false, infrav1.SingleMachineEndpointReason, loanWarning(loan))
+	s.reportEndpoint(err)
+	if loan := kinds.Loan(s.infra); loan != nil {
+		s.SetCondition(infrav1.EndpointHighlyAvailableCondition, false, infrav1.SingleMachineEndpointReason, loanWarning(loan))
 	} else {
-		conditions.Delete(p.infra, infrav1.EndpointHighlyAvailableCondition)
+		conditions.Delete(s.infra, infrav1.EndpointHighlyAvailableCondition)
 	}
-	p.reportReady(err)
-	if !p.Deleting() {
-		p.reportAPIServer(ctx)
+	s.reportReady(err)
+	if !s.Deleting() {
+		s.reportAPIServer(ctx)
 	}
 }
 
-func (p *pass[C]) reportEndpoint(err error) {
+func (s *clusterScope[C]) reportEndpoint(err error) {
 	const condition = infrav1.EndpointReadyCondition
 	switch {
-	case p.synced != nil && p.synced.external:
-		p.infra.SharedStatus().Attached = nil
-		p.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(p.host(), "The endpoint")+" is yours to provide")
-	case p.synced != nil:
-		p.infra.SharedStatus().Attached = p.synced.attached
-		p.SetCondition(condition, true, infrav1.ReadyReason, p.synced.unstable)
+	case s.synced != nil && s.synced.external:
+		s.infra.SharedStatus().Attached = nil
+		s.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(s.host(), "The endpoint")+" is yours to provide")
+	case s.synced != nil:
+		s.infra.SharedStatus().Attached = s.synced.attached
+		s.SetCondition(condition, true, infrav1.ReadyReason, s.synced.unstable)
 	case err == nil, aboutDomains(err):
-	case p.Reason(err) == infrav1.MisconfiguredReason:
-		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
-	case conditions.IsTrue(p.infra, condition), errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition):
+	case s.Reason(err) == infrav1.MisconfiguredReason:
+		s.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
+	case conditions.IsTrue(s.infra, condition), errors.Is(err, account.ErrNotYet) && conditions.Has(s.infra, condition):
 	default:
-		p.SetCondition(condition, false, infrav1.WaitingForEndpointReason, err.Error())
+		s.SetCondition(condition, false, infrav1.WaitingForEndpointReason, err.Error())
 	}
 }
 
 // provisioned is true if the endpoint is known to have been in place before. It is only for reports.
-func (p *pass[C]) provisioned() bool {
-	return ptr.Deref(p.infra.SharedStatus().Initialization.Provisioned, false) || p.handedOver()
+func (s *clusterScope[C]) provisioned() bool {
+	return ptr.Deref(s.infra.SharedStatus().Initialization.Provisioned, false) || s.handedOver()
 }
 
 func aboutDomains(err error) bool {
@@ -70,45 +70,45 @@ func aboutDomains(err error) bool {
 	return is
 }
 
-func (p *pass[C]) reportReady(err error) {
+func (s *clusterScope[C]) reportReady(err error) {
 	const condition = infrav1.ReadyCondition
-	waiting := err == nil || errors.Is(err, account.ErrNotYet) || p.Reason(err) == infrav1.WaitingForCallToSettleReason
+	waiting := err == nil || errors.Is(err, account.ErrNotYet) || s.Reason(err) == infrav1.WaitingForCallToSettleReason
 
 	switch {
-	case p.Deleting() && !waiting:
-		p.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+scope.AbandonRemedy)
-	case p.Deleting() && err != nil:
-		p.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
-	case p.Deleting():
-		p.SetCondition(condition, false, infrav1.DeletingReason, fmt.Sprintf(
-			"The endpoint stays until these control-plane machines are deleted, as they are with their Cluster: %s", strings.Join(p.waitingFor, ", ")))
+	case s.Deleting() && !waiting:
+		s.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+scope.AbandonRemedy)
+	case s.Deleting() && err != nil:
+		s.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
+	case s.Deleting():
+		s.SetCondition(condition, false, infrav1.DeletingReason, fmt.Sprintf(
+			"The endpoint stays until these control-plane machines are deleted, as they are with their Cluster: %s", strings.Join(s.waitingFor, ", ")))
 	case err == nil:
-		p.SetCondition(condition, true, infrav1.ReadyReason, "")
-	case errors.Is(err, account.ErrNotYet) && conditions.Has(p.infra, condition):
-	case p.provisioned() && p.Reason(err) != infrav1.MisconfiguredReason:
+		s.SetCondition(condition, true, infrav1.ReadyReason, "")
+	case errors.Is(err, account.ErrNotYet) && conditions.Has(s.infra, condition):
+	case s.provisioned() && s.Reason(err) != infrav1.MisconfiguredReason:
 		// What is in place stays in place during an outage. BackendAvailable tells of that.
-		if !conditions.Has(p.infra, condition) {
-			p.SetCondition(condition, true, infrav1.ReadyReason, "")
+		if !conditions.Has(s.infra, condition) {
+			s.SetCondition(condition, true, infrav1.ReadyReason, "")
 		}
-	case !aboutDomains(err) && p.Reason(err) == infrav1.MisconfiguredReason:
-		p.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
+	case !aboutDomains(err) && s.Reason(err) == infrav1.MisconfiguredReason:
+		s.SetCondition(condition, false, infrav1.EndpointFailedReason, err.Error())
 	default:
-		p.SetCondition(condition, false, p.Reason(err), err.Error())
+		s.SetCondition(condition, false, s.Reason(err), err.Error())
 	}
 }
 
-func (p *pass[C]) reportAPIServer(ctx context.Context) {
+func (s *clusterScope[C]) reportAPIServer(ctx context.Context) {
 	const condition = infrav1.APIServerAvailableCondition
-	endpoint := infrav1.APIEndpoint(p.Cluster.Spec.ControlPlaneEndpoint)
-	if !p.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
-		p.SetCondition(condition, false, infrav1.APIServerNotReadyReason, "The Cluster has no endpoint yet")
+	endpoint := infrav1.APIEndpoint(s.Cluster.Spec.ControlPlaneEndpoint)
+	if !s.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		s.SetCondition(condition, false, infrav1.APIServerNotReadyReason, "The Cluster has no endpoint yet")
 		return
 	}
-	if err := p.reconciler.Probe(ctx, client.ObjectKeyFromObject(p.Cluster), endpoint); err != nil {
-		p.SetCondition(condition, false, infrav1.APIServerNotReadyReason, err.Error())
+	if err := s.reconciler.Probe(ctx, client.ObjectKeyFromObject(s.Cluster), endpoint); err != nil {
+		s.SetCondition(condition, false, infrav1.APIServerNotReadyReason, err.Error())
 		const busyIntervals = 3
-		p.RequeueWithin(busyIntervals * p.Accounts.Options().BusyInterval)
+		s.RequeueWithin(busyIntervals * s.Accounts.Options().BusyInterval)
 		return
 	}
-	p.SetCondition(condition, true, infrav1.AvailableReason, "")
+	s.SetCondition(condition, true, infrav1.AvailableReason, "")
 }

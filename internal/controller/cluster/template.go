@@ -18,23 +18,23 @@ import (
 const hostRemedy = "set spec.controlPlaneEndpoint.host"
 
 // machineKind is that of the cluster's own back end.
-func (p *pass[C]) machineKind() kinds.Kind[infrav1.Machine] {
-	return p.Kinds.Machines[slices.IndexFunc(p.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Backend == p.Backend.Name })]
+func (s *clusterScope[C]) machineKind() kinds.Kind[infrav1.Machine] {
+	return s.Kinds.Machines[slices.IndexFunc(s.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Backend == s.Backend.Name })]
 }
 
 // readControlPlaneTemplate returns a machine such as the control plane will make, under its template's name.
-func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
-	kind := p.machineKind().Name + "Template"
-	name, err := p.controlPlaneTemplateName(ctx, kind)
+func (s *clusterScope[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
+	kind := s.machineKind().Name + "Template"
+	name, err := s.controlPlaneTemplateName(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	object, err := p.Client.Scheme().New(infrav1.GroupVersion.WithKind(kind))
+	object, err := s.Client.Scheme().New(infrav1.GroupVersion.WithKind(kind))
 	template, ok := object.(infrav1.MachineTemplate)
 	if !ok {
 		return nil, fmt.Errorf("%s is no kind of machine template: %w", kind, err)
 	}
-	if err := p.readForEndpoint(ctx, kind, name, template); err != nil {
+	if err := s.readForEndpoint(ctx, kind, name, template); err != nil {
 		return nil, err
 	}
 	machine := template.NewMachine()
@@ -42,15 +42,15 @@ func (p *pass[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine
 	return machine, nil
 }
 
-func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
-	ref := p.Cluster.Spec.ControlPlaneRef
+func (s *clusterScope[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
+	ref := s.Cluster.Spec.ControlPlaneRef
 	switch {
-	case !ref.IsDefined() && p.Cluster.Spec.Topology.IsDefined():
+	case !ref.IsDefined() && s.Cluster.Spec.Topology.IsDefined():
 		return "", driver.Errorf(driver.Misconfigured, "the Cluster has no control plane yet, whose machines say which instance can be the endpoint: wait for it, or %s", hostRemedy)
 	case !ref.IsDefined():
-		return p.Cluster.Name + "-control-plane", nil
+		return s.Cluster.Name + "-control-plane", nil
 	}
-	mapping, err := p.Client.RESTMapper().RESTMapping(ref.GroupKind())
+	mapping, err := s.Client.RESTMapper().RESTMapping(ref.GroupKind())
 	if meta.IsNoMatchError(err) {
 		return "", driver.Errorf(driver.Misconfigured, "the management cluster does not serve the control plane's kind %s: install its provider", ref.Kind)
 	} else if err != nil {
@@ -58,7 +58,7 @@ func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (st
 	}
 	controlPlane := &unstructured.Unstructured{}
 	controlPlane.SetGroupVersionKind(mapping.GroupVersionKind)
-	if err := p.readForEndpoint(ctx, ref.Kind, ref.Name, controlPlane); err != nil {
+	if err := s.readForEndpoint(ctx, ref.Kind, ref.Name, controlPlane); err != nil {
 		return "", err
 	}
 	// The contracts v1beta2 and v1beta1.
@@ -70,8 +70,8 @@ func (p *pass[C]) controlPlaneTemplateName(ctx context.Context, kind string) (st
 	return "", driver.Errorf(driver.Misconfigured, "%s %s names no %s, so no instance's address can be the endpoint: %s", ref.Kind, ref.Name, kind, hostRemedy)
 }
 
-func (p *pass[C]) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
-	switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.infra.GetNamespace(), Name: name}, into); {
+func (s *clusterScope[C]) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
+	switch err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.infra.GetNamespace(), Name: name}, into); {
 	case apierrors.IsNotFound(err):
 		return driver.Errorf(driver.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)
 	case apierrors.IsForbidden(err):

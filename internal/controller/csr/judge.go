@@ -94,7 +94,7 @@ func (e evidence) checkMachine(node string) error {
 	}
 	machine, infra := e.members[0].machine, e.members[0].infra
 	switch {
-	case infra == nil || kinds.Finished(infra) == nil:
+	case infra == nil || kinds.Provisioned(infra) == nil:
 		return fmt.Errorf("the Machine %s holds no provisioned instance", machine.Name)
 	case !infra.GetDeletionTimestamp().IsZero() || infra.SharedStatus().Phase == infrav1.MachineLost:
 		return fmt.Errorf("the instance of Machine %s is being released, or is lost", machine.Name)

@@ -73,18 +73,18 @@ func Find[T client.Object](among []Kind[T], ref clusterv1.ContractVersionedObjec
 	return Kind[T]{}, false
 }
 
-// Finished returns the claim of a machine that is bound to its own instance for good, and else nil.
-func Finished(machine infrav1.Machine) *infrav1.MachineClaim {
+// Provisioned returns the claim of a machine that is bound to its own instance for good, and else nil.
+func Provisioned(machine infrav1.Machine) *infrav1.MachineClaim {
 	if binding := machine.Binding(); binding.ProviderID != "" && OwnClaim(machine) != nil && binding.Claim.ID != "" && !binding.Claim.Adopting {
 		return binding.Claim
 	}
 	return nil
 }
 
-// Unseen is true for a finished machine whose status shows nothing of its instance, as after a move or a
+// Unseen is true for a provisioned machine whose status shows nothing of its instance, as after a move or a
 // restore until the back end has answered. Such a status proves nothing by what it lacks.
 func Unseen(machine infrav1.Machine) bool {
-	claim := Finished(machine)
+	claim := Provisioned(machine)
 	return claim != nil && machine.SharedStatus().Instance.ID != claim.ID
 }
 

@@ -9,23 +9,23 @@ import (
 )
 
 // abandon ends a deletion with no call to the back end.
-func (p *pass[S]) abandon(ctx context.Context) error {
+func (s *machineScope[S]) abandon(ctx context.Context) error {
 	// The instance keeps its mark, and so needs no lock.
-	if err := errors.Join(p.unlockInstance(ctx), p.reconciler.Addresses.Abandon(ctx, p.Pass)); err != nil {
+	if err := errors.Join(s.unlockInstance(ctx), s.reconciler.Addresses.Abandon(ctx, s.Scope)); err != nil {
 		return err
 	}
 	var left []string
-	if claim := p.claim(); claim != nil && claim.BootstrapMedium != "" {
+	if claim := s.claim(); claim != nil && claim.BootstrapMedium != "" {
 		left = append(left, "Its bootstrap data is in "+claim.BootstrapMedium)
 	}
-	if id, server := p.sighting(); id != "" {
+	if id, server := s.sighting(); id != "" {
 		left = append(left, fmt.Sprintf("%s, whose claim was lost, was left as it is on %s", id, server))
 	}
-	if p.Backend.StartsWithHost && p.claimedID() != "" {
-		if err := abandoned.Record(ctx, p.Pass, p.reconciler.Kind.Name, p.machine); err != nil {
+	if s.Backend.StartsWithHost && s.claimedID() != "" {
+		if err := abandoned.Record(ctx, s.Scope, s.reconciler.Kind.Name, s.machine); err != nil {
 			return err
 		}
-		left = append(left, fmt.Sprintf("If %s is off or its host is down, it is kept from running again", p.claimedID()))
+		left = append(left, fmt.Sprintf("If %s is off or its host is down, it is kept from running again", s.claimedID()))
 	}
-	return p.Abandon(ctx, left...)
+	return s.Abandon(ctx, left...)
 }

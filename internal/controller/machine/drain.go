@@ -16,28 +16,28 @@ import (
 // endDrainOfDeadNode lets the deletion of a dead Machine go on. Kubernetes deletes a silent Node's
 // Pods whatever their PodDisruptionBudgets say, but not those that tolerate it for ever, and one
 // of them would hold up the drain for good. Silence alone does not make a Machine dead.
-func (p *pass[S]) endDrainOfDeadNode(ctx context.Context, seen outcome) error {
-	owner := p.owner
+func (s *machineScope[S]) endDrainOfDeadNode(ctx context.Context, seen outcome) error {
+	owner := s.owner
 	dead := seen.phase == infrav1.MachineLost || scope.Unhealthy(owner)
-	if !dead || owner.DeletionTimestamp.IsZero() || metav1.HasAnnotation(owner.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) || !p.nodeIsSilent(ctx) {
+	if !dead || owner.DeletionTimestamp.IsZero() || metav1.HasAnnotation(owner.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) || !s.nodeIsSilent(ctx) {
 		return nil
 	}
 	changed := owner.DeepCopy()
 	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation, "")
-	if err := p.reconciler.Client.Patch(ctx, changed, client.MergeFrom(owner)); err != nil {
+	if err := s.reconciler.Client.Patch(ctx, changed, client.MergeFrom(owner)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	p.Event(ctx, corev1.EventTypeNormal, "DrainSkipped", "The Machine is dead and its Node is unreachable, so its Pods are not waited for")
+	s.Event(ctx, corev1.EventTypeNormal, "DrainSkipped", "The Machine is dead and its Node is unreachable, so its Pods are not waited for")
 	return nil
 }
 
 // nodeIsSilent is false if the Node cannot be read. The machine is woken when that changes.
-func (p *pass[S]) nodeIsSilent(ctx context.Context) bool {
-	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+func (s *machineScope[S]) nodeIsSilent(ctx context.Context) bool {
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err != nil {
 		return false
 	}
-	node, _ := nodeByProviderID(ctx, workload, p.machine.Binding().ProviderID)
+	node, _ := nodeByProviderID(ctx, workload, s.machine.Binding().ProviderID)
 	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
 	})

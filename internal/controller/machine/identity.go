@@ -30,26 +30,26 @@ const (
 
 // awaitFreeNodeName returns the zero outcome once no Node is in the way of a hollow one, which
 // would otherwise get that Node's identity and overwrite its status.
-func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
-	name, node := driver.Hostname(p.machine.GetName()), &corev1.Node{}
-	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+func (s *machineScope[S]) awaitFreeNodeName(ctx context.Context) outcome {
+	name, node := driver.Hostname(s.machine.GetName()), &corev1.Node{}
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
 	// One that this machine's failed attempt, or an earlier machine of its name, has left is no obstacle.
-	leftOver := err == nil && node.Spec.ProviderID == p.Backend.Name+"://"+name
+	leftOver := err == nil && node.Spec.ProviderID == s.Backend.Name+"://"+name
 	if leftOver {
-		other, err := p.otherMachineWith(ctx, p.Client, node.Spec.ProviderID)
+		other, err := s.otherMachineWith(ctx, s.Client, node.Spec.ProviderID)
 		leftOver = other == "" && err == nil
 	}
 	switch {
 	case apierrors.IsNotFound(err), leftOver:
 		return outcome{}
 	case err != nil:
-		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		return awaitingWorkload
 	default:
-		p.RequeueWithin(p.Accounts.Options().RestInterval)
+		s.RequeueWithin(s.Accounts.Options().RestInterval)
 		return outcome{phase: infrav1.MachinePending, reason: infrav1.MisconfiguredReason,
 			message: fmt.Sprintf("The cluster already has a Node named %s: give the machine another name, or delete that Node if it is left over", name)}
 	}
@@ -58,12 +58,12 @@ func (p *pass[S]) awaitFreeNodeName(ctx context.Context) outcome {
 var awaitingWorkload = outcome{phase: infrav1.MachinePending, reason: infrav1.WorkloadClusterUnreachableReason, message: "Waiting for the workload cluster's API server"}
 
 // nodeIdentity signs a kubelet's client certificate for the machine's Node, with the cluster's CA.
-func (p *pass[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error) {
-	identity, err := p.workloadServer(ctx)
+func (s *machineScope[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error) {
+	identity, err := s.workloadServer(ctx)
 	if err != nil {
 		return identity, err
 	}
-	stored, err := p.clusterSecret(ctx, secret.ClusterCA)
+	stored, err := s.clusterSecret(ctx, secret.ClusterCA)
 	if err != nil {
 		return identity, err
 	}
@@ -80,7 +80,7 @@ func (p *pass[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error)
 	identity.Expires = time.Now().Add(nodeCertificateLife).Truncate(time.Second)
 	// Without a serial number, it gets a random one.
 	signed, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:   pkix.Name{CommonName: "system:node:" + driver.Hostname(p.machine.GetName()), Organization: []string{"system:nodes"}},
+		Subject:   pkix.Name{CommonName: "system:node:" + driver.Hostname(s.machine.GetName()), Organization: []string{"system:nodes"}},
 		NotBefore: time.Now().Add(-clockSkew), NotAfter: identity.Expires,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, ca.Leaf, key.Public(), ca.PrivateKey)
@@ -95,8 +95,8 @@ func (p *pass[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error)
 }
 
 // workloadServer takes only the server and its CA from the cluster's kubeconfig.
-func (p *pass[S]) workloadServer(ctx context.Context) (driver.NodeIdentity, error) {
-	stored, err := p.clusterSecret(ctx, secret.Kubeconfig)
+func (s *machineScope[S]) workloadServer(ctx context.Context) (driver.NodeIdentity, error) {
+	stored, err := s.clusterSecret(ctx, secret.Kubeconfig)
 	if err != nil {
 		return driver.NodeIdentity{}, err
 	}
@@ -108,9 +108,9 @@ func (p *pass[S]) workloadServer(ctx context.Context) (driver.NodeIdentity, erro
 	return driver.NodeIdentity{}, driver.Errorf(driver.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
 }
 
-func (p *pass[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
-	key := client.ObjectKeyFromObject(p.Cluster)
-	stored, err := secret.Get(ctx, p.Live, key, purpose)
+func (s *machineScope[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
+	key := client.ObjectKeyFromObject(s.Cluster)
+	stored, err := secret.Get(ctx, s.Live, key, purpose)
 	switch name := key.Namespace + "/" + secret.Name(key.Name, purpose); {
 	case apierrors.IsNotFound(err):
 		return nil, driver.Errorf(driver.Misconfigured, "Secret %s does not exist, and a hollow node needs it to join: wait for the control plane, or create it", name)

@@ -14,65 +14,65 @@ import (
 )
 
 // loan returns the cluster's claim on an instance that this machine may borrow, or nil.
-func (p *pass[S]) loan() *infrav1.ClusterClaim {
-	if !p.inherits || p.infraCluster == nil || p.owner == nil || !util.IsControlPlaneMachine(p.owner) {
+func (s *machineScope[S]) loan() *infrav1.ClusterClaim {
+	if !s.inherits || s.infraCluster == nil || s.owner == nil || !util.IsControlPlaneMachine(s.owner) {
 		return nil
 	}
-	return kinds.Loan(p.infraCluster)
+	return kinds.Loan(s.infraCluster)
 }
 
-func (p *pass[S]) instanceLock() reservation.Lock {
-	if loan := p.loan(); loan != nil && loan.ID == p.claimedID() {
-		return reservation.Loan(p.Pass, loan.ID)
+func (s *machineScope[S]) instanceLock() reservation.Lock {
+	if loan := s.loan(); loan != nil && loan.ID == s.claimedID() {
+		return reservation.Loan(s.Scope, loan.ID)
 	}
-	return reservation.Instance(p.Pass, p.claimedID())
+	return reservation.Instance(s.Scope, s.claimedID())
 }
 
 // lock must succeed right before the claimed instance is taken. Its error is NotOurs if another
 // claim was quicker.
-func (p *pass[S]) lock(ctx context.Context) error {
-	if p.Backend.ReservesInstances {
-		if err := p.RequireCurrent(ctx); err != nil {
+func (s *machineScope[S]) lock(ctx context.Context) error {
+	if s.Backend.ReservesInstances {
+		if err := s.RequireCurrent(ctx); err != nil {
 			return err
 		}
-		if err := p.instanceLock().Take(ctx, p.Pass); err != nil {
+		if err := s.instanceLock().Take(ctx, s.Scope); err != nil {
 			if driver.Is(err, driver.NotOurs) {
-				p.reconciler.recent.addLost(p.claimedID())
+				s.reconciler.recent.addLost(s.claimedID())
 			}
 			return err
 		}
 	}
-	return p.reconciler.Addresses.Reserve(ctx, p.Pass)
+	return s.reconciler.Addresses.Reserve(ctx, s.Scope)
 }
 
-// restoreLocks makes a finished machine's reservations again.
-func (p *pass[S]) restoreLocks(ctx context.Context) error {
-	if p.Backend.ReservesInstances {
-		if err := p.instanceLock().Restore(ctx, p.Pass); driver.Is(err, driver.NotOurs) {
-			p.Event(ctx, corev1.EventTypeWarning, "InstanceShared", "This machine holds an instance, but %v: if that object is gone, delete its NodeyardReservation", err)
+// restoreLocks makes a provisioned machine's reservations again.
+func (s *machineScope[S]) restoreLocks(ctx context.Context) error {
+	if s.Backend.ReservesInstances {
+		if err := s.instanceLock().Restore(ctx, s.Scope); driver.Is(err, driver.NotOurs) {
+			s.Event(ctx, corev1.EventTypeWarning, "InstanceShared", "This machine holds an instance, but %v: if that object is gone, delete its NodeyardReservation", err)
 		} else if err != nil {
 			return err
 		}
 	}
-	return p.reconciler.Addresses.Restore(ctx, p.Pass)
+	return s.reconciler.Addresses.Restore(ctx, s.Scope)
 }
 
 // unlock gives back all that the claim has reserved.
-func (p *pass[S]) unlock(ctx context.Context) error {
-	if err := p.unlockInstance(ctx); err != nil {
+func (s *machineScope[S]) unlock(ctx context.Context) error {
+	if err := s.unlockInstance(ctx); err != nil {
 		return err
 	}
-	return p.reconciler.Addresses.Release(ctx, p.Pass)
+	return s.reconciler.Addresses.Release(ctx, s.Scope)
 }
 
-func (p *pass[S]) unlockInstance(ctx context.Context) error {
-	id := p.claimedID()
-	if !p.Backend.ReservesInstances || id == "" {
+func (s *machineScope[S]) unlockInstance(ctx context.Context) error {
+	id := s.claimedID()
+	if !s.Backend.ReservesInstances || id == "" {
 		return nil
 	}
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
 	// The cluster may have gone since, so it cannot say which of the two was taken.
-	return errors.Join(reservation.Instance(p.Pass, id).Release(ctx, p.Pass), reservation.Loan(p.Pass, id).Release(ctx, p.Pass))
+	return errors.Join(reservation.Instance(s.Scope, id).Release(ctx, s.Scope), reservation.Loan(s.Scope, id).Release(ctx, s.Scope))
 }

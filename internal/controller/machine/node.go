@@ -29,55 +29,55 @@ type nodeReport struct{ reason, message string }
 
 // reconcileNode gives the machine's Node its provider ID and topology labels where it has none, so
 // that no cloud controller manager, and no back-end credential, is needed in the workload cluster.
-func (p *pass[S]) reconcileNode(ctx context.Context) {
-	status := p.machine.SharedStatus().DeepCopy()
-	p.showInstance(status)
-	providerID := p.machine.Binding().ProviderID
+func (s *machineScope[S]) reconcileNode(ctx context.Context) {
+	status := s.machine.SharedStatus().DeepCopy()
+	s.showInstance(status)
+	providerID := s.machine.Binding().ProviderID
 
 	var node *corev1.Node
-	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err == nil {
 		node, err = nodeByProviderID(ctx, workload, providerID)
 	}
 	// Only an instance that is known to be ours may lend its name to a Node. A hollow one brings its provider ID along.
-	if err == nil && node == nil && p.instance != nil && !p.Backend.Hollow {
+	if err == nil && node == nil && s.instance != nil && !s.Backend.Hollow {
 		node, err = nodeByNameOrAddress(ctx, workload, status)
 	}
-	if p.sight.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
-		p.sight.Registered, p.sight.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
+	if s.sight.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
+		s.sight.Registered, s.sight.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
 	}
-	connecting := connectTime - p.reconciler.outages.note(client.ObjectKeyFromObject(p.Cluster), err != nil)
+	connecting := connectTime - s.reconciler.outages.note(client.ObjectKeyFromObject(s.Cluster), err != nil)
 	switch {
-	case err != nil && connecting > 0 && conditions.Has(p.machine, infrav1.NodeJoinedCondition):
+	case err != nil && connecting > 0 && conditions.Has(s.machine, infrav1.NodeJoinedCondition):
 		// A manager that has just started is not connected yet, which is no news about the Node.
-		p.RequeueWithin(connecting)
-	case err != nil && p.owner.Status.NodeRef.IsDefined():
-		p.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, "The workload cluster's API server cannot be reached"}
+		s.RequeueWithin(connecting)
+	case err != nil && s.owner.Status.NodeRef.IsDefined():
+		s.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, "The workload cluster's API server cannot be reached"}
 	case node == nil:
-		p.node = p.awaitNode(status)
+		s.node = s.awaitNode(status)
 	case node.Spec.ProviderID != "" && node.Spec.ProviderID != providerID:
-		p.node = &nodeReport{infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
+		s.node = &nodeReport{infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
 			"Node %s has the provider ID %s, not %s: delete the Node if it is left from an earlier machine, or else remove the kubelet's --provider-id and replace the Machine",
 			node.Name, node.Spec.ProviderID, providerID)}
 	default:
-		p.completeNode(ctx, workload, node)
+		s.completeNode(ctx, workload, node)
 	}
 }
 
-func (p *pass[S]) completeNode(ctx context.Context, workload client.Client, node *corev1.Node) {
+func (s *machineScope[S]) completeNode(ctx context.Context, workload client.Client, node *corev1.Node) {
 	before := node.DeepCopy()
-	node.Spec.ProviderID = p.machine.Binding().ProviderID
-	if p.instance != nil {
-		instance := p.described()
+	node.Spec.ProviderID = s.machine.Binding().ProviderID
+	if s.instance != nil {
+		instance := s.described()
 		for label, value := range map[string]string{corev1.LabelTopologyZone: instance.Zone, corev1.LabelTopologyRegion: instance.Region} {
 			if value != "" && !metav1.HasLabel(node.ObjectMeta, label) && len(validation.IsValidLabelValue(value)) == 0 {
 				metav1.SetMetaDataLabel(&node.ObjectMeta, label, value)
 			}
 		}
 	}
-	p.node = &nodeReport{reason: infrav1.NodeJoinedReason}
+	s.node = &nodeReport{reason: infrav1.NodeJoinedReason}
 	if slices.ContainsFunc(node.Spec.Taints, isUninitialized) {
-		p.node = &nodeReport{infrav1.NodeUninitializedReason, fmt.Sprintf(
+		s.node = &nodeReport{infrav1.NodeUninitializedReason, fmt.Sprintf(
 			"Node %s has the taint %s, so Pods avoid it: remove the kubelet's --cloud-provider=external from the bootstrap configuration, or run a cloud controller manager",
 			node.Name, uninitializedTaint)}
 	}
@@ -86,26 +86,26 @@ func (p *pass[S]) completeNode(ctx context.Context, workload client.Client, node
 	}
 	// The workload cluster's trouble must not keep the machine's status from being written.
 	if err := workload.Patch(ctx, node, client.MergeFrom(before)); err != nil {
-		p.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, fmt.Sprintf("Node %s could not be given its provider ID and labels yet", node.Name)}
-		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		s.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, fmt.Sprintf("Node %s could not be given its provider ID and labels yet", node.Name)}
+		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 	}
 }
 
-func (p *pass[S]) awaitNode(status *infrav1.MachineStatus) *nodeReport {
-	left := p.reconciler.JoinTimeout
-	if waiting := conditions.Get(p.machine, infrav1.NodeJoinedCondition); waiting != nil && waiting.Status == metav1.ConditionFalse {
+func (s *machineScope[S]) awaitNode(status *infrav1.MachineStatus) *nodeReport {
+	left := s.reconciler.JoinTimeout
+	if waiting := conditions.Get(s.machine, infrav1.NodeJoinedCondition); waiting != nil && waiting.Status == metav1.ConditionFalse {
 		left -= time.Since(waiting.LastTransitionTime.Time)
 	}
 	if left > 0 {
-		p.RequeueWithin(left)
+		s.RequeueWithin(left)
 		return &nodeReport{infrav1.WaitingForNodeReason, "Waiting for the Node to register"}
 	}
 	logs := "on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`"
-	if p.Backend.Hollow {
+	if s.Backend.Hollow {
 		logs = "read the log of its Pod or, if it has none, the manager's"
 	}
 	return &nodeReport{infrav1.NodeNotJoinedReason, fmt.Sprintf("%s has been running for over %s and has no Node: %s, and check that it reaches %s",
-		status.Instance.Hostname, p.reconciler.JoinTimeout, logs, p.Cluster.Spec.ControlPlaneEndpoint.String())}
+		status.Instance.Hostname, s.reconciler.JoinTimeout, logs, s.Cluster.Spec.ControlPlaneEndpoint.String())}
 }
 
 func nodeByProviderID(ctx context.Context, workload client.Reader, providerID string) (*corev1.Node, error) {

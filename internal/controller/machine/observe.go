@@ -16,126 +16,126 @@ import (
 
 const replaceRemedy = "delete the Machine, or let a MachineHealthCheck replace it"
 
-// observe reports on a finished machine. Whatever it finds, it only ever removes the bootstrap
+// observe reports on a provisioned machine. Whatever it finds, it only ever removes the bootstrap
 // data, carries out a reboot, and keeps a hollow node running.
-func (p *pass[S]) observe(ctx context.Context) (outcome, error) {
-	if err := p.restoreLocks(ctx); err != nil {
+func (s *machineScope[S]) observe(ctx context.Context) (outcome, error) {
+	if err := s.restoreLocks(ctx); err != nil {
 		return outcome{}, err
 	}
-	p.dropUnwantedReboot()
-	err := p.connect(ctx)
+	s.dropUnwantedReboot()
+	err := s.connect(ctx)
 	if err == nil {
-		if listed, _ := p.Account.Instance(p.claimedID()); p.ours(listed) && !p.turnsIll(listed) {
-			p.instance, err = &listed, p.Trust(ctx, true)
+		if listed, _ := s.Account.Instance(s.claimedID()); s.ours(listed) && !s.turnsIll(listed) {
+			s.instance, err = &listed, s.Trust(ctx, true)
 		} else {
-			err = p.read(ctx)
+			err = s.read(ctx)
 		}
 	}
 	if err != nil {
 		// The Node is the workload cluster's business, and need not wait for an outage to end.
 		if !errors.Is(err, account.ErrNotYet) {
-			p.reconcileNode(ctx)
+			s.reconcileNode(ctx)
 		}
 		return outcome{}, err
 	}
 
-	if err := p.guardForeignNode(ctx); err != nil {
+	if err := s.guardForeignNode(ctx); err != nil {
 		return outcome{}, err
 	}
-	instance := *p.instance
+	instance := *s.instance
 	lost := outcome{phase: infrav1.MachineLost, reason: infrav1.MachineLostReason}
 	switch {
 	case instance.Phase == driver.Absent:
 		lost.reason = infrav1.MachineNotFoundReason
-		lost.message = fmt.Sprintf("%s no longer exists on %s: %s", instance.ID, p.Server(), replaceRemedy)
+		lost.message = fmt.Sprintf("%s no longer exists on %s: %s", instance.ID, s.Server(), replaceRemedy)
 		return lost, nil
-	case !p.ours(instance), instance.Phase == driver.Releasing:
+	case !s.ours(instance), instance.Phase == driver.Releasing:
 		lost.message = fmt.Sprintf("%s was released or taken by someone else: %s", instance.ID, replaceRemedy)
 		// As after an old backup is restored.
-		if !p.ours(instance) && instance.Mark != "" && instance.ProviderID == p.machine.Binding().ProviderID {
+		if !s.ours(instance) && instance.Mark != "" && instance.ProviderID == s.machine.Binding().ProviderID {
 			lost.message += ". Another of Nodeyard's machines has it now, under the same provider ID, so deleting the Machine leaves the Node alone"
 		}
 		return lost, nil
 	default:
-		return p.running(ctx)
+		return s.running(ctx)
 	}
 }
 
 // turnsIll is true if a list, which may be stale, would end a machine's being Ready. A hollow node's
 // keeper reads for itself.
-func (p *pass[S]) turnsIll(listed driver.Instance) bool {
+func (s *machineScope[S]) turnsIll(listed driver.Instance) bool {
 	ill := listed.Phase != driver.Running || listed.Power == driver.PowerOff
-	return ill && !p.Backend.Hollow && !p.Account.Confirmed(listed.ID)
+	return ill && !s.Backend.Hollow && !s.Account.Confirmed(listed.ID)
 }
 
-// running reports on a finished machine whose instance is still its own.
-func (p *pass[S]) running(ctx context.Context) (outcome, error) {
-	p.reconcileNode(ctx)
-	if err := p.hookEndpoint(ctx); err != nil {
-		return p.health(), err
+// running reports on a provisioned machine whose instance is still its own.
+func (s *machineScope[S]) running(ctx context.Context) (outcome, error) {
+	s.reconcileNode(ctx)
+	if err := s.hookEndpoint(ctx); err != nil {
+		return s.health(), err
 	}
-	if err := p.reboot(ctx); err != nil || p.claim().Reboot.UnderWay() {
-		return p.health(), err
+	if err := s.reboot(ctx); err != nil || s.claim().Reboot.UnderWay() {
+		return s.health(), err
 	}
-	err := p.keepPower(ctx)
-	return p.health(), cmp.Or(err, p.removeBootstrapData(ctx))
+	err := s.keepPower(ctx)
+	return s.health(), cmp.Or(err, s.removeBootstrapData(ctx))
 }
 
 // keepPower lets a driver start or stop an instance that nothing else keeps running.
-func (p *pass[S]) keepPower(ctx context.Context) error {
-	keeper, able := p.Account.Connection().(driver.PowerKeeper[S])
+func (s *machineScope[S]) keepPower(ctx context.Context) error {
+	keeper, able := s.Account.Connection().(driver.PowerKeeper[S])
 	if !able {
 		return nil
 	}
-	if keeper.PowerDue(p.request(), *p.instance) == 0 {
-		if _, err := p.driver(); err != nil {
+	if keeper.PowerDue(s.request(), *s.instance) == 0 {
+		if _, err := s.driver(); err != nil {
 			return err
 		}
-		if err := p.pursue(ctx, keeper.KeepPower, noVeto); err != nil {
+		if err := s.pursue(ctx, keeper.KeepPower, noVeto); err != nil {
 			return err
 		}
 	}
 	// What is still due after that is under way.
-	p.RequeueWithin(cmp.Or(keeper.PowerDue(p.request(), *p.instance), time.Second))
+	s.RequeueWithin(cmp.Or(keeper.PowerDue(s.request(), *s.instance), time.Second))
 	return nil
 }
 
 // removeBootstrapData waits for the Node: only that shows that the data has been read.
-func (p *pass[S]) removeBootstrapData(ctx context.Context) error {
-	remover, able := p.Account.Connection().(driver.BootstrapRemover[S])
-	joined := p.node != nil && (p.node.reason == infrav1.NodeJoinedReason || p.node.reason == infrav1.NodeUninitializedReason)
-	if !able || !joined || p.claim().BootstrapMedium == "" {
+func (s *machineScope[S]) removeBootstrapData(ctx context.Context) error {
+	remover, able := s.Account.Connection().(driver.BootstrapRemover[S])
+	joined := s.node != nil && (s.node.reason == infrav1.NodeJoinedReason || s.node.reason == infrav1.NodeUninitializedReason)
+	if !able || !joined || s.claim().BootstrapMedium == "" {
 		return nil
 	}
-	if _, err := p.driver(); err != nil {
+	if _, err := s.driver(); err != nil {
 		return err
 	}
 	// The cache is often behind just now, since the machine has only just been finished.
-	if err := p.RequireCurrent(ctx); err != nil {
+	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
-	if err := p.pursue(ctx, remover.RemoveBootstrapData, noVeto); err != nil || p.waiting {
+	if err := s.pursue(ctx, remover.RemoveBootstrapData, noVeto); err != nil || s.waiting {
 		return err
 	}
-	if err := p.RequireSettled(); err != nil {
+	if err := s.RequireSettled(); err != nil {
 		return err
 	}
-	p.claim().BootstrapMedium = ""
-	if err := p.Save(ctx); err != nil {
+	s.claim().BootstrapMedium = ""
+	if err := s.Save(ctx); err != nil {
 		return err
 	}
-	p.Event(ctx, corev1.EventTypeNormal, "BootstrapDataRemoved", "The Node has joined, and the bootstrap data was removed from %s", p.Backend.Name)
+	s.Event(ctx, corev1.EventTypeNormal, "BootstrapDataRemoved", "The Node has joined, and the bootstrap data was removed from %s", s.Backend.Name)
 	return nil
 }
 
-func (p *pass[S]) health() outcome {
-	switch instance := *p.instance; {
+func (s *machineScope[S]) health() outcome {
+	switch instance := *s.instance; {
 	case instance.Phase != driver.Running:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachineNotRunningReason,
 			message: describe(instance) + ". Return it to service, " + replaceRemedy}
-	case instance.Power == driver.PowerOff && p.claim().Reboot.UnderWay():
+	case instance.Power == driver.PowerOff && s.claim().Reboot.UnderWay():
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason, message: name(instance) + " is being rebooted"}
-	case instance.Power == driver.PowerOff && p.Backend.Hollow:
+	case instance.Power == driver.PowerOff && s.Backend.Hollow:
 		return outcome{phase: infrav1.MachineStopped, reason: infrav1.MachinePoweredOffReason,
 			message: name(instance) + " is stopped. Unless its settings ask for that, it is about to be started again"}
 	case instance.Power == driver.PowerOff:

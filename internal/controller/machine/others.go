@@ -39,22 +39,22 @@ func groupOf(machine infrav1.Machine) group {
 func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 	return holding{
 		Peer: driver.Peer{
-			Choice:   driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
-			Finished: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
+			Choice:      driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
+			Provisioned: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
 		},
 		holder: kinds.Holder(machine), server: claim.Server, group: groupOf(machine), leaving: !machine.GetDeletionTimestamp().IsZero(),
 	}
 }
 
 // competesWith reports whether a holding is another machine's, and may be on this machine's server.
-func (p *pass[S]) competesWith(h holding) bool {
-	return h.holder != kinds.Holder(p.machine) && (!p.Backend.LocalIDs || h.server == "" || driver.SameServer(h.server, p.Server()))
+func (s *machineScope[S]) competesWith(h holding) bool {
+	return h.holder != kinds.Holder(s.machine) && (!s.Backend.LocalIDs || h.server == "" || driver.SameServer(h.server, s.Server()))
 }
 
 // otherClaims returns, by ID, what other machines hold in any namespace. A provider ID counts too:
 // two Nodes must never share one, whatever became of its instance.
-func (p *pass[S]) otherClaims(ctx context.Context) (map[string]holding, error) {
-	machines, err := p.reconciler.Kind.List(ctx, p.Everywhere)
+func (s *machineScope[S]) otherClaims(ctx context.Context) (map[string]holding, error) {
+	machines, err := s.reconciler.Kind.List(ctx, s.Everywhere)
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +62,13 @@ func (p *pass[S]) otherClaims(ctx context.Context) (map[string]holding, error) {
 	for _, other := range machines {
 		claim := other.Binding().Claim
 		if kinds.OwnClaim(other) == nil {
-			id, err := p.Backend.InstanceID(other.Binding().ProviderID, other.StatedInstanceID())
-			if err != nil || p.adopting() {
+			id, err := s.Backend.InstanceID(other.Binding().ProviderID, other.StatedInstanceID())
+			if err != nil || s.adopting() {
 				continue
 			}
 			claim = &infrav1.MachineClaim{Claim: infrav1.Claim{ID: id}}
 		}
-		if h := holdingOf(other, claim); h.ID != "" && p.competesWith(h) {
+		if h := holdingOf(other, claim); h.ID != "" && s.competesWith(h) {
 			holdings[h.ID] = h
 		}
 	}

@@ -12,49 +12,49 @@ import (
 )
 
 // pick chooses an instance and its addresses, and records the claim on them.
-func (p *pass[S]) pick(ctx context.Context) error {
-	if err := p.Limits.NoClaims; err != nil {
+func (s *machineScope[S]) pick(ctx context.Context) error {
+	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
-	claim := infrav1.MachineClaim{Claim: p.NewClaim()}
-	if earlier := p.claim(); earlier != nil {
+	claim := infrav1.MachineClaim{Claim: s.NewClaim()}
+	if earlier := s.claim(); earlier != nil {
 		claim.FailedAttempts = earlier.FailedAttempts
 	}
-	if err := p.requireNoStray(ctx); err != nil {
+	if err := s.requireNoStray(ctx); err != nil {
 		return err
 	}
-	connection, err := p.driver()
+	connection, err := s.driver()
 	if err != nil {
 		return err
 	}
 	// Without this, an instance would be held while the data is missing.
-	if p.Backend.Hollow {
-		_, err = p.nodeIdentity(ctx)
+	if s.Backend.Hollow {
+		_, err = s.nodeIdentity(ctx)
 	} else {
-		_, err = p.readBootstrapData(ctx)
+		_, err = s.readBootstrapData(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if err := p.Account.PickAlone(ctx, func() error { return p.choose(ctx, connection, &claim) }); err != nil {
+	if err := s.Account.PickAlone(ctx, func() error { return s.choose(ctx, connection, &claim) }); err != nil {
 		return err
 	}
-	if err := p.record(ctx, claim); err != nil {
-		p.reconciler.recent.remove(claim.ID, claim.Holder)
+	if err := s.record(ctx, claim); err != nil {
+		s.reconciler.recent.remove(claim.ID, claim.Holder)
 		return err
 	}
-	p.Follow(claim.ID)
-	p.instance = nil
-	p.Event(ctx, corev1.EventTypeNormal, "Claimed", "Claimed %s on %s", claim.ID, claim.Server)
+	s.Follow(claim.ID)
+	s.instance = nil
+	s.Event(ctx, corev1.EventTypeNormal, "Claimed", "Claimed %s on %s", claim.ID, claim.Server)
 	return nil
 }
 
 // choose completes a new claim with the driver's choice.
-func (p *pass[S]) choose(ctx context.Context, connection driver.MachineDriver[S], claim *infrav1.MachineClaim) error {
+func (s *machineScope[S]) choose(ctx context.Context, connection driver.MachineDriver[S], claim *infrav1.MachineClaim) error {
 	// A machine of another account on the same server may have been quicker.
-	for claim.ID == "" || !p.reconciler.recent.add(holdingOf(p.machine, claim), p.competesWith) {
+	for claim.ID == "" || !s.reconciler.recent.add(holdingOf(s.machine, claim), s.competesWith) {
 		claim.ID = ""
-		others, err := p.others(ctx, claim.FailedAttempts)
+		others, err := s.others(ctx, claim.FailedAttempts)
 		if err != nil {
 			return err
 		}
@@ -62,10 +62,10 @@ func (p *pass[S]) choose(ctx context.Context, connection driver.MachineDriver[S]
 		untried.Hold = func(id string) bool {
 			return others.Hold(id) || slices.ContainsFunc(claim.FailedAttempts, func(a infrav1.FailedAttempt) bool { return a.ID == id })
 		}
-		choice, err := connection.Pick(ctx, p.requestFor(*claim), untried)
+		choice, err := connection.Pick(ctx, s.requestFor(*claim), untried)
 		// What has failed is tried again if nothing else fits, as when the spec names it.
 		if driver.Is(err, driver.NoCapacity) && len(claim.FailedAttempts) > 0 {
-			choice, err = connection.Pick(ctx, p.requestFor(*claim), others)
+			choice, err = connection.Pick(ctx, s.requestFor(*claim), others)
 		}
 		if err != nil {
 			return err
@@ -75,26 +75,26 @@ func (p *pass[S]) choose(ctx context.Context, connection driver.MachineDriver[S]
 	return nil
 }
 
-func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Others, error) {
-	holdings, err := p.otherClaims(ctx)
+func (s *machineScope[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Others, error) {
+	holdings, err := s.otherClaims(ctx)
 	if err != nil {
 		return driver.Others{}, err
 	}
-	for _, picked := range p.reconciler.recent.list() {
-		if _, stored := holdings[picked.ID]; !stored && p.competesWith(picked) {
+	for _, picked := range s.reconciler.recent.list() {
+		if _, stored := holdings[picked.ID]; !stored && s.competesWith(picked) {
 			holdings[picked.ID] = picked
 		}
 	}
-	reserved, err := p.reservedInstances(ctx)
+	reserved, err := s.reservedInstances(ctx)
 	if err != nil {
 		return driver.Others{}, err
 	}
 	others := driver.Others{Hold: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
-	if loan := p.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
+	if loan := s.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
 		others.Endpoint = loan.ID
 	}
 	for _, h := range holdings {
-		h.Sibling = !h.leaving && h.group == groupOf(p.machine)
+		h.Sibling = !h.leaving && h.group == groupOf(s.machine)
 		others.Peers = append(others.Peers, h.Peer)
 	}
 	for _, attempt := range failed {
@@ -104,28 +104,28 @@ func (p *pass[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (d
 }
 
 // reservedInstances leaves out the cluster's own hold on what this machine may borrow.
-func (p *pass[S]) reservedInstances(ctx context.Context) (map[string]bool, error) {
-	if !p.Backend.ReservesInstances {
+func (s *machineScope[S]) reservedInstances(ctx context.Context) (map[string]bool, error) {
+	if !s.Backend.ReservesInstances {
 		return nil, nil
 	}
 	var lender string
-	if loan := p.loan(); loan != nil {
+	if loan := s.loan(); loan != nil {
 		lender = loan.Mark
 	}
-	return reservation.HeldInstances(ctx, p.Pass, lender)
+	return reservation.HeldInstances(ctx, s.Scope, lender)
 }
 
-func (p *pass[S]) record(ctx context.Context, claim infrav1.MachineClaim) error {
-	needs, err := p.addressNeeds(claim.Host)
+func (s *machineScope[S]) record(ctx context.Context, claim infrav1.MachineClaim) error {
+	needs, err := s.addressNeeds(claim.Host)
 	if err != nil {
 		return err
 	}
-	reported, err := p.nodeAddresses(ctx, needs)
+	reported, err := s.nodeAddresses(ctx, needs)
 	if err != nil {
 		return err
 	}
-	return p.reconciler.Addresses.Pick(ctx, p.Pass, claim.Mark, needs, reported, func(addresses []infrav1.ClaimedAddress) error {
+	return s.reconciler.Addresses.Pick(ctx, s.Scope, claim.Mark, needs, reported, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
-		return p.Record(ctx, func() { p.machine.Binding().Claim = &claim })
+		return s.Record(ctx, func() { s.machine.Binding().Claim = &claim })
 	})
 }

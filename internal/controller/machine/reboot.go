@@ -18,16 +18,16 @@ import (
 var errCalledOff = errors.New("the reboot is no longer wanted")
 
 // rebootWanted does not take the record's word alone, which may come from an old backup.
-func (p *pass[S]) rebootWanted() bool {
-	return p.claim().Reboot.Failure == "" && scope.Unhealthy(p.owner) && !p.held
+func (s *machineScope[S]) rebootWanted() bool {
+	return s.claim().Reboot.Failure == "" && scope.Unhealthy(s.owner) && !s.held
 }
 
 // requireRebootWanted comes before each try to cut the power, and so reads the health checks past the cache.
-func (p *pass[S]) requireRebootWanted(ctx context.Context) error {
-	if !p.rebootWanted() {
+func (s *machineScope[S]) requireRebootWanted(ctx context.Context) error {
+	if !s.rebootWanted() {
 		return errCalledOff
 	}
-	coverage, err := healthcheck.Of(ctx, p.Live, p.owner)
+	coverage, err := healthcheck.Of(ctx, s.Live, s.owner)
 	if err == nil && coverage.Halt() != "" {
 		return errCalledOff
 	}
@@ -39,23 +39,23 @@ func enter(r *infrav1.Reboot, stage infrav1.RebootStage) {
 }
 
 // dropUnwantedReboot needs no back end, so that no outage leaves a request or a fence lying in wait.
-func (p *pass[S]) dropUnwantedReboot() {
-	switch r := p.claim().Reboot; {
+func (s *machineScope[S]) dropUnwantedReboot() {
+	switch r := s.claim().Reboot; {
 	case r == nil:
-	case r.Stage == infrav1.RebootRequested && !p.rebootWanted():
+	case r.Stage == infrav1.RebootRequested && !s.rebootWanted():
 		enter(r, infrav1.RebootDone)
-	case r.Stage == infrav1.RebootFenced && (!p.rebootWanted() || !time.Now().Before(r.Deadline())):
+	case r.Stage == infrav1.RebootFenced && (!s.rebootWanted() || !time.Now().Before(r.Deadline())):
 		enter(r, infrav1.RebootPoweringOn)
 	}
 }
 
-// noteRebootFailing is given the error with which the pass ends.
-func (p *pass[S]) noteRebootFailing(err error) {
+// noteRebootFailing is given the error with which the reconcile ends.
+func (s *machineScope[S]) noteRebootFailing(err error) {
 	_, fromBackend := errors.AsType[*driver.Error](err)
-	switch r := p.claim().Reboot; {
+	switch r := s.claim().Reboot; {
 	case !r.UnderWay() || !fromBackend:
 	// What looked like the instance's failure may have been the start of this outage.
-	case !p.Blames(err):
+	case !s.IsInstanceError(err):
 		r.FailingSince = nil
 	case r.FailingSince == nil:
 		r.FailingSince = new(metav1.Now().Rfc3339Copy())
@@ -64,50 +64,50 @@ func (p *pass[S]) noteRebootFailing(err error) {
 
 // reboot takes the recorded reboot through its stages. A stage is stored before its first call, and
 // left only once no call of it can still land. So no crash or lost reply brings a second power cycle.
-func (p *pass[S]) reboot(ctx context.Context) error {
-	for r := p.claim().Reboot; r.UnderWay() && (p.owner.DeletionTimestamp.IsZero() || p.held); {
-		next, err := p.nextStage(ctx, r)
+func (s *machineScope[S]) reboot(ctx context.Context) error {
+	for r := s.claim().Reboot; r.UnderWay() && (s.owner.DeletionTimestamp.IsZero() || s.held); {
+		next, err := s.nextStage(ctx, r)
 		if next == r.Stage || err != nil {
 			return err
 		}
 		enter(r, next)
-		if err := p.Save(ctx); err != nil {
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
 		if next == infrav1.RebootDone && r.Failure == "" {
-			p.Event(ctx, corev1.EventTypeNormal, "Rebooted", "%s has power again", name(*p.instance))
+			s.Event(ctx, corev1.EventTypeNormal, "Rebooted", "%s has power again", name(*s.instance))
 		}
 	}
 	return nil
 }
 
-func (p *pass[S]) nextStage(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+func (s *machineScope[S]) nextStage(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
 	switch r.Stage {
 	case infrav1.RebootFenced:
-		return p.stayFenced(ctx, r)
+		return s.stayFenced(ctx, r)
 	case infrav1.RebootPoweringOn:
-		return p.powerOn(ctx, r)
+		return s.powerOn(ctx, r)
 	default:
-		return p.powerOff(ctx, r)
+		return s.powerOff(ctx, r)
 	}
 }
 
-func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
-	off, err := p.switchPower(ctx, driver.PowerOff, func(call *driver.Call[driver.Step]) error {
-		if err := p.requireRebootWanted(ctx); err != nil {
+func (s *machineScope[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	off, err := s.switchPower(ctx, driver.PowerOff, func(call *driver.Call[driver.Step]) error {
+		if err := s.requireRebootWanted(ctx); err != nil {
 			return err
 		}
 		if r.Stage == infrav1.RebootRequested {
 			r.Stage = infrav1.RebootPoweringOff
-			return p.Save(ctx)
+			return s.Save(ctx)
 		}
-		return p.requireCurrentFor(ctx)(call)
+		return s.requireCurrentFor(ctx)(call)
 	})
 	if errors.Is(err, errCalledOff) || driver.Is(err, driver.InstanceFailed) {
 		if r.Stage == infrav1.RebootRequested {
 			return infrav1.RebootDone, nil
 		}
-		return infrav1.RebootPoweringOn, p.RequireSettled()
+		return infrav1.RebootPoweringOn, s.RequireSettled()
 	}
 	if !off {
 		return r.Stage, err
@@ -120,35 +120,35 @@ func (p *pass[S]) powerOff(ctx context.Context, r *infrav1.Reboot) (infrav1.Rebo
 }
 
 // stayFenced ends the stage if someone has powered the machine on.
-func (p *pass[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
-	p.RequeueWithin(time.Until(r.Deadline()))
-	if p.instance.Power != driver.PowerOn {
+func (s *machineScope[S]) stayFenced(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+	s.RequeueWithin(time.Until(r.Deadline()))
+	if s.instance.Power != driver.PowerOn {
 		return r.Stage, nil
 	}
 	// A list may be stale.
-	if err := p.read(ctx); err != nil || p.instance.Power != driver.PowerOn {
+	if err := s.read(ctx); err != nil || s.instance.Power != driver.PowerOn {
 		return r.Stage, err
 	}
 	return infrav1.RebootPoweringOn, nil
 }
 
-func (p *pass[S]) powerOn(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
+func (s *machineScope[S]) powerOn(ctx context.Context, r *infrav1.Reboot) (infrav1.RebootStage, error) {
 	// Its keeper starts it, unless its settings say that it is to be unhealthy.
-	if _, kept := p.Account.Connection().(driver.PowerKeeper[S]); kept {
+	if _, kept := s.Account.Connection().(driver.PowerKeeper[S]); kept {
 		return infrav1.RebootDone, nil
 	}
-	on, err := p.switchPower(ctx, driver.PowerOn, p.requireCurrentFor(ctx))
+	on, err := s.switchPower(ctx, driver.PowerOn, s.requireCurrentFor(ctx))
 	if on || driver.Is(err, driver.InstanceFailed) {
-		return infrav1.RebootDone, p.RequireSettled()
+		return infrav1.RebootDone, s.RequireSettled()
 	}
 	return r.Stage, err
 }
 
 // requireCurrentFor guards the calls that are not recorded, and so could come from a stale object.
-func (p *pass[S]) requireCurrentFor(ctx context.Context) veto {
+func (s *machineScope[S]) requireCurrentFor(ctx context.Context) veto {
 	return func(call *driver.Call[driver.Step]) error {
 		if call.Repeatable {
-			return p.RequireCurrent(ctx)
+			return s.RequireCurrent(ctx)
 		}
 		return nil
 	}
@@ -156,43 +156,43 @@ func (p *pass[S]) requireCurrentFor(ctx context.Context) veto {
 
 // switchPower reports whether a fresh read shows that power state, with no call in flight. Its error
 // is InstanceFailed, and goes into the record, if the instance cannot be rebooted at all.
-func (p *pass[S]) switchPower(ctx context.Context, want driver.Power, allow veto) (bool, error) {
-	connection, err := p.driver()
+func (s *machineScope[S]) switchPower(ctx context.Context, want driver.Power, allow veto) (bool, error) {
+	connection, err := s.driver()
 	if err != nil {
 		return false, err
 	}
-	before := p.instance
-	err = p.pursue(ctx, func(ctx context.Context, m driver.Machine[S]) (driver.Step, error) {
+	before := s.instance
+	err = s.pursue(ctx, func(ctx context.Context, m driver.Machine[S]) (driver.Step, error) {
 		return connection.Power(ctx, m, want)
 	}, allow)
-	switch instance := *p.instance; {
-	case p.waiting, err != nil:
+	switch instance := *s.instance; {
+	case s.waiting, err != nil:
 		// Such a step does not show the whole instance.
-		p.instance = before
-	case !p.ours(instance):
-		p.instance, err = before, driver.Errorf(driver.InstanceFailed, "%s is no longer this machine's", instance.ID)
-	case instance.Power != want, instance.Phase != driver.Running && !p.Backend.Hollow:
+		s.instance = before
+	case !s.ours(instance):
+		s.instance, err = before, driver.Errorf(driver.InstanceFailed, "%s is no longer this machine's", instance.ID)
+	case instance.Power != want, instance.Phase != driver.Running && !s.Backend.Hollow:
 		err = driver.Errorf(driver.InstanceFailed, "%s, in which state it is not rebooted", describe(instance))
 	default:
-		err = p.RequireSettled()
+		err = s.RequireSettled()
 		return err == nil, err
 	}
 	if driver.Is(err, driver.InstanceFailed) {
-		p.claim().Reboot.Failure = scope.Truncate(err.Error(), scope.MaxFailureBytes)
+		s.claim().Reboot.Failure = scope.Truncate(err.Error(), scope.MaxFailureBytes)
 	}
 	return false, err
 }
 
-// reportReboot is given the error with which the pass ended.
-func (p *pass[S]) reportReboot(err error) {
+// reportReboot is given the error with which the reconcile ended.
+func (s *machineScope[S]) reportReboot(err error) {
 	switch {
-	case !p.finished() || !p.claim().Reboot.UnderWay() || p.Deleting():
-		conditions.Delete(p.machine, infrav1.RebootingCondition)
-	case p.Blames(err):
-		p.SetCondition(infrav1.RebootingCondition, false, infrav1.RebootFailingReason, err.Error())
+	case !s.provisioned() || !s.claim().Reboot.UnderWay() || s.Deleting():
+		conditions.Delete(s.machine, infrav1.RebootingCondition)
+	case s.IsInstanceError(err):
+		s.SetCondition(infrav1.RebootingCondition, false, infrav1.RebootFailingReason, err.Error())
 	case err != nil:
-		p.SetCondition(infrav1.RebootingCondition, true, string(p.claim().Reboot.Stage), err.Error())
+		s.SetCondition(infrav1.RebootingCondition, true, string(s.claim().Reboot.Stage), err.Error())
 	default:
-		p.SetCondition(infrav1.RebootingCondition, true, string(p.claim().Reboot.Stage), "")
+		s.SetCondition(infrav1.RebootingCondition, true, string(s.claim().Reboot.Stage), "")
 	}
 }

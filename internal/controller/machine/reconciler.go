@@ -50,9 +50,9 @@ type Reconciler[S any] struct {
 	standing sync.Mutex
 }
 
-// pass is one reconcile of one machine.
-type pass[S any] struct {
-	*scope.Pass
+// machineScope is one reconcile of one machine.
+type machineScope[S any] struct {
+	*scope.Scope
 	reconciler *Reconciler[S]
 	machine    infrav1.Machine
 	// owner and infraCluster are nil if they do not exist. infraCluster is also nil if the cluster's
@@ -62,12 +62,12 @@ type pass[S any] struct {
 	// inherits is true if the infrastructure cluster is of this machine's back end.
 	inherits bool
 
-	// instance is the latest sight of the claimed instance in this pass, or nil.
+	// instance is the latest sight of the claimed instance in this reconcile, or nil.
 	instance      *driver.Instance
 	bootstrapData []byte
 	// surveyed is true once a fresh survey has shown no stray instance.
 	surveyed bool
-	// started is true if this pass set the instance on its way.
+	// started is true if this reconcile set the instance on its way.
 	started bool
 	// waiting is true if the driver's last step awaits work, so that nothing may be concluded from it.
 	waiting bool
@@ -77,32 +77,32 @@ type pass[S any] struct {
 	detaching bool
 	node      *nodeReport
 	sight     driver.NodeSight
-	// staticNode is the existing Node for which the machine stands, if this pass saw it.
+	// staticNode is the existing Node for which the machine stands, if this reconcile saw it.
 	staticNode *corev1.Node
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	p, err := r.begin(ctx, request.NamespacedName)
-	if p == nil {
+	s, err := r.begin(ctx, request.NamespacedName)
+	if s == nil {
 		return ctrl.Result{}, err
 	}
-	if later, behind := r.AwaitOwnWrite(p.machine); behind {
+	if later, behind := r.AwaitOwnWrite(s.machine); behind {
 		return later, nil
 	}
-	defer p.Exit()
-	if p.Cluster != nil {
-		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(p.Cluster)))
+	defer s.Release()
+	if s.Cluster != nil {
+		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(s.Cluster)))
 	}
 	var result outcome
-	if !p.Paused() {
-		result, err = p.run(ctx)
+	if !s.Paused() {
+		result, err = s.run(ctx)
 	}
-	return p.End(ctx, err, func() { p.report(result, err) })
+	return s.End(ctx, err, func() { s.report(result, err) })
 }
 
 // begin returns nil if there is nothing to do until another event.
-func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*pass[S], error) {
+func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*machineScope[S], error) {
 	machine := r.Kind.New()
 	if ours, err := r.Load(ctx, key, machine); !ours {
 		return nil, err
@@ -126,11 +126,11 @@ func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*pass[
 	} else if !controllerutil.ContainsFinalizer(machine, machine.LifecycleFinalizer()) {
 		return nil, nil
 	}
-	p := &pass[S]{Pass: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
-	if p.infraCluster, p.inherits, err = r.InfraCluster(ctx, cluster); err != nil {
+	s := &machineScope[S]{Scope: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
+	if s.infraCluster, s.inherits, err = r.InfraCluster(ctx, cluster); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return s, nil
 }
 
 // ownerOf ignores a Machine that does not refer back, since owner references get copied too.
@@ -145,80 +145,80 @@ func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*
 	return owner, nil
 }
 
-func (p *pass[S]) run(ctx context.Context) (outcome, error) {
-	if held, err := p.holdEndpoint(ctx); err != nil {
+func (s *machineScope[S]) run(ctx context.Context) (outcome, error) {
+	if held, err := s.holdEndpoint(ctx); err != nil {
 		return outcome{}, err
 	} else if held != (outcome{}) {
-		return held, p.endRebootOfHeld(ctx)
+		return held, s.endRebootOfHeld(ctx)
 	}
-	p.forgetClaimedSighting()
-	if err := p.spareForeignNode(ctx); err != nil {
+	s.forgetClaimedSighting()
+	if err := s.spareForeignNode(ctx); err != nil {
 		return outcome{}, err
 	}
-	if p.Deleting() {
-		return p.delete(ctx)
+	if s.Deleting() {
+		return s.delete(ctx)
 	}
-	if err := p.AddFinalizer(ctx); err != nil {
+	if err := s.AddFinalizer(ctx); err != nil {
 		return outcome{}, err
 	}
-	switch static := p.staticNodeName(); {
+	switch static := s.staticNodeName(); {
 	case static != "":
-		return p.standIn(ctx, static)
-	case p.finished():
-		result, err := p.observe(ctx)
-		p.noteRebootFailing(err)
-		return result, cmp.Or(p.endDrainOfDeadNode(ctx, result), err)
-	case p.machine.Binding().ProviderID != "":
-		return p.adopt(ctx)
+		return s.standIn(ctx, static)
+	case s.provisioned():
+		result, err := s.observe(ctx)
+		s.noteRebootFailing(err)
+		return result, cmp.Or(s.endDrainOfDeadNode(ctx, result), err)
+	case s.machine.Binding().ProviderID != "":
+		return s.adopt(ctx)
 	default:
-		return p.provision(ctx)
+		return s.provision(ctx)
 	}
 }
 
 // claim returns the machine's own claim, or nil.
-func (p *pass[S]) claim() *infrav1.MachineClaim {
-	if p.Claim() == nil {
+func (s *machineScope[S]) claim() *infrav1.MachineClaim {
+	if s.Claim() == nil {
 		return nil
 	}
-	return p.machine.Binding().Claim
+	return s.machine.Binding().Claim
 }
 
 // claimedID is empty while the machine holds nothing.
-func (p *pass[S]) claimedID() string {
-	if claim := p.claim(); claim != nil {
+func (s *machineScope[S]) claimedID() string {
+	if claim := s.claim(); claim != nil {
 		return claim.ID
 	}
 	return ""
 }
 
-// finished is true for a machine that is never provisioned again.
-func (p *pass[S]) finished() bool { return kinds.Finished(p.machine) != nil }
+// provisioned is true for a machine that is never provisioned again.
+func (s *machineScope[S]) provisioned() bool { return kinds.Provisioned(s.machine) != nil }
 
 // connect finds the machine's credentials: its own, else its cluster's, else the manager's.
-func (p *pass[S]) connect(ctx context.Context) error {
-	ref := p.machine.GetCredentialsRef()
+func (s *machineScope[S]) connect(ctx context.Context) error {
+	ref := s.machine.GetCredentialsRef()
 	switch {
 	case ref != nil:
-	case p.inherits && p.infraCluster != nil:
-		ref = p.infraCluster.GetCredentialsRef()
-	case (p.Cluster == nil || p.inherits) && p.claimedID() != "":
+	case s.inherits && s.infraCluster != nil:
+		ref = s.infraCluster.GetCredentialsRef()
+	case (s.Cluster == nil || s.inherits) && s.claimedID() != "":
 		// The cluster went first, as it can when a namespace is deleted.
-		ref = &infrav1.CredentialsReference{Name: p.claim().SecretName, Key: p.claim().SecretKey}
-	case p.inherits:
-		return scope.NoInfraCluster(p.Cluster)
+		ref = &infrav1.CredentialsReference{Name: s.claim().SecretName, Key: s.claim().SecretKey}
+	case s.inherits:
+		return scope.NoInfraCluster(s.Cluster)
 	}
-	return p.Connect(ctx, ref, p.claimedID())
+	return s.Connect(ctx, ref, s.claimedID())
 }
 
 // driver takes a turn at the back end.
-func (p *pass[S]) driver() (driver.MachineDriver[S], error) {
-	connection, ok := p.Account.Connection().(driver.MachineDriver[S])
+func (s *machineScope[S]) driver() (driver.MachineDriver[S], error) {
+	connection, ok := s.Account.Connection().(driver.MachineDriver[S])
 	if !ok {
-		return nil, fmt.Errorf("the %s driver does not serve %s objects", p.Backend.Name, p.reconciler.Kind.Name)
+		return nil, fmt.Errorf("the %s driver does not serve %s objects", s.Backend.Name, s.reconciler.Kind.Name)
 	}
 	// A change of the instance's phase is worth a try at once, whatever went wrong before.
-	return connection, p.Enter(func() string {
-		seen, _ := p.Account.Instance(p.claimedID())
+	return connection, s.Acquire(func() string {
+		seen, _ := s.Account.Instance(s.claimedID())
 		return string(seen.Phase)
 	})
 }

@@ -13,23 +13,23 @@ const slowReleaseInterval = 5 * time.Minute
 // releasesAlone reports whether a deleted machine may go while its instance is still being released,
 // so that a rollout does not wait for hours. A cluster's deletion does wait: it takes the credentials
 // along, with which alone a release that fails would be noticed.
-func (p *pass[S]) releasesAlone(ctx context.Context) (bool, error) {
-	if p.instance != nil && p.instance.Phase == driver.OutOfService && !p.detaching {
-		return p.leaveUnerased(ctx)
+func (s *machineScope[S]) releasesAlone(ctx context.Context) (bool, error) {
+	if s.instance != nil && s.instance.Phase == driver.OutOfService && !s.detaching {
+		return s.leaveUnerased(ctx)
 	}
-	releaser, able := p.Account.Connection().(driver.SlowReleaser[S])
-	if !able || !p.clusterLives() || p.instance == nil || p.instance.Phase != driver.Releasing {
+	releaser, able := s.Account.Connection().(driver.SlowReleaser[S])
+	if !able || !s.clusterLives() || s.instance == nil || s.instance.Phase != driver.Releasing {
 		return false, nil
 	}
-	if left := slowReleaseInterval - time.Since(p.machine.GetDeletionTimestamp().Time); left > 0 {
-		p.RequeueWithin(left)
+	if left := slowReleaseInterval - time.Since(s.machine.GetDeletionTimestamp().Time); left > 0 {
+		s.RequeueWithin(left)
 		return false, nil
 	}
-	if _, err := p.driver(); err != nil {
+	if _, err := s.driver(); err != nil {
 		return false, err
 	}
-	p.RequeueWithin(slowReleaseInterval)
-	return releaser.ReleasesAlone(ctx, p.request())
+	s.RequeueWithin(slowReleaseInterval)
+	return releaser.ReleasesAlone(ctx, s.request())
 }
 
 // unerasedQuarantiner is the ability to set aside an instance that cannot erase itself.
@@ -40,23 +40,23 @@ type unerasedQuarantiner[S any] interface {
 }
 
 // leaveUnerased lets a dead instance's machine go, so that it can be replaced.
-func (p *pass[S]) leaveUnerased(ctx context.Context) (bool, error) {
-	quarantiner, able := p.Account.Connection().(unerasedQuarantiner[S])
+func (s *machineScope[S]) leaveUnerased(ctx context.Context) (bool, error) {
+	quarantiner, able := s.Account.Connection().(unerasedQuarantiner[S])
 	if !able {
 		return false, nil
 	}
-	if _, err := p.driver(); err != nil {
+	if _, err := s.driver(); err != nil {
 		return false, err
 	}
-	err := p.pursue(ctx, quarantiner.QuarantineUnerased, func(*driver.Call[driver.Step]) error {
-		if p.clusterLives() {
+	err := s.pursue(ctx, quarantiner.QuarantineUnerased, func(*driver.Call[driver.Step]) error {
+		if s.clusterLives() {
 			return nil
 		}
-		return driver.Errorf(driver.Misconfigured, "%s", describe(*p.instance))
+		return driver.Errorf(driver.Misconfigured, "%s", describe(*s.instance))
 	})
-	return err == nil && !p.waiting && p.instance.Phase == driver.Quarantined, err
+	return err == nil && !s.waiting && s.instance.Phase == driver.Quarantined, err
 }
 
-func (p *pass[S]) clusterLives() bool {
-	return p.Cluster != nil && p.Cluster.DeletionTimestamp.IsZero()
+func (s *machineScope[S]) clusterLives() bool {
+	return s.Cluster != nil && s.Cluster.DeletionTimestamp.IsZero()
 }

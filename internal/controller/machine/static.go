@@ -16,26 +16,26 @@ import (
 
 // staticNodeName names the existing Node for which the machine stands. It is empty for any other
 // machine, and for one that got an instance before it got the annotation.
-func (p *pass[S]) staticNodeName() string {
-	if !p.Backend.Hollow || p.claimedID() != "" {
+func (s *machineScope[S]) staticNodeName() string {
+	if !s.Backend.Hollow || s.claimedID() != "" {
 		return ""
 	}
-	name := p.machine.GetAnnotations()[infrav1.StaticMachineAnnotation]
-	if p.owner != nil {
-		name = cmp.Or(name, p.owner.Annotations[infrav1.StaticMachineAnnotation])
+	name := s.machine.GetAnnotations()[infrav1.StaticMachineAnnotation]
+	if s.owner != nil {
+		name = cmp.Or(name, s.owner.Annotations[infrav1.StaticMachineAnnotation])
 	}
 	return name
 }
 
 // standIn ties the machine to an existing Node. No back end is asked, and there is no claim.
-func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
-	providerID, node := p.machine.Binding().ProviderID, &corev1.Node{}
+func (s *machineScope[S]) standIn(ctx context.Context, name string) (outcome, error) {
+	providerID, node := s.machine.Binding().ProviderID, &corev1.Node{}
 	refuse := func(format string, args ...any) (outcome, error) {
-		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		return outcome{phase: infrav1.MachinePending, reason: infrav1.MisconfiguredReason,
 			message: fmt.Sprintf("The annotation %s names Node %s, ", infrav1.StaticMachineAnnotation, name) + fmt.Sprintf(format, args...)}, nil
 	}
-	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
@@ -48,7 +48,7 @@ func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
 	case unreachable && providerID != "":
 		return outcome{}, nil
 	case unreachable:
-		p.RequeueWithin(p.Accounts.Options().BusyInterval)
+		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		return awaitingWorkload, nil
 	case providerID != "" && node.Spec.ProviderID != "" && providerID != node.Spec.ProviderID:
 		return refuse("whose provider ID is not this machine's: restore the annotation, or replace the Machine")
@@ -57,46 +57,46 @@ func (p *pass[S]) standIn(ctx context.Context, name string) (outcome, error) {
 		return refuse("which still waits for a cloud controller manager to give it a provider ID")
 	}
 
-	providerID = cmp.Or(node.Spec.ProviderID, providerID, p.Backend.Name+"://"+name)
-	if p.machine.Binding().ProviderID == "" {
-		switch other, err := p.bindUnlessTaken(ctx, providerID); {
+	providerID = cmp.Or(node.Spec.ProviderID, providerID, s.Backend.Name+"://"+name)
+	if s.machine.Binding().ProviderID == "" {
+		switch other, err := s.bindUnlessTaken(ctx, providerID); {
 		case err != nil:
 			return outcome{}, err
 		case other != "":
 			return refuse("which belongs to Machine %s, and deleting either would drain it: name another Node", other)
 		}
 	}
-	p.staticNode = node
-	p.completeNode(ctx, workload, node)
+	s.staticNode = node
+	s.completeNode(ctx, workload, node)
 	return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}, nil
 }
 
 // bindUnlessTaken returns the machine that has the provider ID already, if one does.
-func (p *pass[S]) bindUnlessTaken(ctx context.Context, providerID string) (string, error) {
-	p.reconciler.standing.Lock()
-	defer p.reconciler.standing.Unlock()
-	if other, err := p.otherMachineWith(ctx, p.Live, providerID); other != "" || err != nil {
+func (s *machineScope[S]) bindUnlessTaken(ctx context.Context, providerID string) (string, error) {
+	s.reconciler.standing.Lock()
+	defer s.reconciler.standing.Unlock()
+	if other, err := s.otherMachineWith(ctx, s.Live, providerID); other != "" || err != nil {
 		return other, err
 	}
-	p.machine.Bind(providerID, "")
-	return "", p.Save(ctx)
+	s.machine.Bind(providerID, "")
+	return "", s.Save(ctx)
 }
 
 // otherMachineWith also asks machines of this kind, whose Machines learn their provider IDs only later.
-func (p *pass[S]) otherMachineWith(ctx context.Context, reader client.Reader, providerID string) (string, error) {
-	inCluster := []client.ListOption{client.InNamespace(p.Cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.Cluster.Name}}
+func (s *machineScope[S]) otherMachineWith(ctx context.Context, reader client.Reader, providerID string) (string, error) {
+	inCluster := []client.ListOption{client.InNamespace(s.Cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.Cluster.Name}}
 	var owners clusterv1.MachineList
 	if err := reader.List(ctx, &owners, inCluster...); err != nil {
 		return "", err
 	}
 	for i := range owners.Items {
-		if other := &owners.Items[i]; other.Spec.ProviderID == providerID && other.Name != p.owner.Name {
+		if other := &owners.Items[i]; other.Spec.ProviderID == providerID && other.Name != s.owner.Name {
 			return other.Name, nil
 		}
 	}
-	machines, err := p.reconciler.Kind.List(ctx, reader, inCluster...)
+	machines, err := s.reconciler.Kind.List(ctx, reader, inCluster...)
 	for _, other := range machines {
-		if other.Binding().ProviderID == providerID && other.GetName() != p.machine.GetName() {
+		if other.Binding().ProviderID == providerID && other.GetName() != s.machine.GetName() {
 			return other.GetName(), nil
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
-// outcome is where a pass left a machine. It becomes the phase and the Ready condition.
+// outcome is where a reconcile left a machine. It becomes the phase and the Ready condition.
 type outcome struct {
 	phase   infrav1.MachinePhase
 	reason  string
@@ -28,76 +28,76 @@ type outcome struct {
 }
 
 // report derives the whole status. It is the only place that touches it.
-func (p *pass[S]) report(result outcome, err error) {
-	status := p.machine.SharedStatus()
-	p.ReportBackend(err)
+func (s *machineScope[S]) report(result outcome, err error) {
+	status := s.machine.SharedStatus()
+	s.ReportBackend(err)
 	if err != nil {
 		// An outcome stands even if a chore failed after it was reached.
-		result = cmp.Or(result, p.explain(err))
+		result = cmp.Or(result, s.explain(err))
 	}
 	// A cluster that is being taken over keeps its machines Ready while the proof is awaited.
-	if result.reason == infrav1.WaitingForAdoptionReason && conditions.IsTrue(p.machine, infrav1.ReadyCondition) {
+	if result.reason == infrav1.WaitingForAdoptionReason && conditions.IsTrue(s.machine, infrav1.ReadyCondition) {
 		result = outcome{}
 	}
 	if result != (outcome{}) {
-		if claim := p.claim(); claim != nil && failures(claim) != "" && !p.finished() && !p.Deleting() {
+		if claim := s.claim(); claim != nil && failures(claim) != "" && !s.provisioned() && !s.Deleting() {
 			result.message = failures(claim) + ". " + result.message
 		}
 		status.Phase = result.phase
-		p.SetCondition(infrav1.ReadyCondition, result.phase == infrav1.MachineRunning, result.reason, result.message)
+		s.SetCondition(infrav1.ReadyCondition, result.phase == infrav1.MachineRunning, result.reason, result.message)
 	}
-	if p.finished() {
+	if s.provisioned() {
 		status.Initialization.Provisioned = new(true)
 	}
-	if p.staticNode != nil {
-		showStaticNode(status, p.staticNode)
+	if s.staticNode != nil {
+		showStaticNode(status, s.staticNode)
 	}
-	p.showInstance(status)
-	if p.node != nil {
-		p.SetCondition(infrav1.NodeJoinedCondition, p.node.reason == infrav1.NodeJoinedReason, p.node.reason, p.node.message)
+	s.showInstance(status)
+	if s.node != nil {
+		s.SetCondition(infrav1.NodeJoinedCondition, s.node.reason == infrav1.NodeJoinedReason, s.node.reason, s.node.message)
 	}
-	p.reportEndpoint()
-	p.reportReboot(err)
+	s.reportEndpoint()
+	s.reportReboot(err)
 
 	switch {
 	case result.seeking:
-		p.SetPace(account.Seeking)
+		s.SetPace(account.Seeking)
 	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !driver.Is(err, driver.Misconfigured):
-		p.SetPace(account.Busy)
-	case p.instance != nil && p.instance.AwaitsAddresses, conditions.IsTrue(p.machine, infrav1.RebootingCondition):
-		p.SetPace(account.Busy)
+		s.SetPace(account.Busy)
+	case s.instance != nil && s.instance.AwaitsAddresses, conditions.IsTrue(s.machine, infrav1.RebootingCondition):
+		s.SetPace(account.Busy)
 	case result != (outcome{}):
-		p.SetPace(account.AtRest)
+		s.SetPace(account.AtRest)
 	}
 }
 
 // explain turns an error into an outcome. The zero outcome leaves the phase and Ready as they are.
-func (p *pass[S]) explain(err error) outcome {
-	reason, previous := p.Reason(err), conditions.GetReason(p.machine, infrav1.ReadyCondition)
+func (s *machineScope[S]) explain(err error) outcome {
+	reason, previous := s.Reason(err), conditions.GetReason(s.machine, infrav1.ReadyCondition)
 	notYet := errors.Is(err, account.ErrNotYet)
 	result := outcome{phase: infrav1.MachinePending, reason: reason, message: err.Error(), seeking: reason == infrav1.NoCapacityReason}
 
 	switch {
-	case p.Deleting():
+	case s.Deleting():
 		result.phase = infrav1.MachineReleasing
-		if notYet && (p.machine.SharedStatus().Phase == result.phase || previous == infrav1.ClaimLostReason) {
+		if notYet && (s.machine.SharedStatus().Phase == result.phase || previous == infrav1.ClaimLostReason) {
 			return outcome{}
 		}
 		if !notYet && reason != infrav1.WaitingForCallToSettleReason {
 			result.reason, result.message = infrav1.DeletionBlockedReason, result.message+scope.AbandonRemedy
 		}
 
-	case p.finished():
+	case s.provisioned():
 		// Not being able to see the machine is no sign that it is ill.
 		if reason == infrav1.MisconfiguredReason {
-			p.SetCondition(infrav1.BackendAvailableCondition, false, reason, err.Error())
+			s.SetCondition(infrav1.BackendAvailableCondition, false, reason, err.Error())
 		}
-		if phase := p.machine.SharedStatus().Phase; previous != "" && slices.Contains(finishedPhases, phase) {
+		if phase := s.machine.SharedStatus().Phase; previous != "" && slices.Contains(provisionedPhases, phase) {
 			return outcome{}
 		}
 		return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}
 
-	case p.adopting() && reason != infrav1.MisconfiguredReason && conditions.IsTrue(p.machine, infrav1.ReadyCondition):
+	case s.adopting() && reason != infrav1.MisconfiguredReason && conditions.IsTrue(s.machine, infrav1.ReadyCondition):
 		return outcome{}
 
 	case notYet && previous != "" && previous != infrav1.WaitingForBootstrapDataReason && previous != infrav1.WaitingForClusterInfrastructureReason:
@@ -105,57 +105,57 @@ func (p *pass[S]) explain(err error) outcome {
 
 	case isStray(err):
 		result.reason = infrav1.ClaimLostReason
-	case p.claimedID() != "" && p.claim().Failure != "":
+	case s.claimedID() != "" && s.claim().Failure != "":
 		result.phase = infrav1.MachineReleasing
-	case p.claimedID() != "":
+	case s.claimedID() != "":
 		result.phase = infrav1.MachineProvisioning
-	case result.seeking && p.claim() != nil:
+	case result.seeking && s.claim() != nil:
 		// The failures, not the size of the site, are what the user must look at.
 		result.reason = infrav1.ProvisioningFailedReason
 	}
 	return result
 }
 
-var finishedPhases = []infrav1.MachinePhase{infrav1.MachineRunning, infrav1.MachineStopped, infrav1.MachineLost}
+var provisionedPhases = []infrav1.MachinePhase{infrav1.MachineRunning, infrav1.MachineStopped, infrav1.MachineLost}
 
-// showInstance copies what this pass saw of the instance. If it saw nothing, what is shown stays.
-func (p *pass[S]) showInstance(status *infrav1.MachineStatus) {
-	if p.instance == nil && (p.adopting() || status.Instance.ID == p.claimedID()) {
+// showInstance copies what this reconcile saw of the instance. If it saw nothing, what is shown stays.
+func (s *machineScope[S]) showInstance(status *infrav1.MachineStatus) {
+	if s.instance == nil && (s.adopting() || status.Instance.ID == s.claimedID()) {
 		return
 	}
 	status.Instance, status.FailureDomain, status.Addresses, status.AssignedAddresses = infrav1.InstanceStatus{}, "", nil, nil
-	if p.instance == nil {
+	if s.instance == nil {
 		return
 	}
-	instance := *p.instance
+	instance := *s.instance
 	status.Instance = infrav1.InstanceStatus{ID: instance.ID, State: instance.State}
 	// The name and addresses may be another tenant's by now.
-	if !p.ours(instance) {
+	if !s.ours(instance) {
 		return
 	}
-	instance = p.described()
+	instance = s.described()
 	status.Instance.Host = instance.Host
 	status.Instance.Hostname, status.Instance.Power = instance.Hostname, infrav1.PowerState(instance.Power)
 	status.FailureDomain, status.Addresses = instance.Zone, addresses(instance)
-	status.AssignedAddresses = p.assignedAddresses()
+	status.AssignedAddresses = s.assignedAddresses()
 }
 
 // assignedAddresses also has those that the settings keep from being reported: a kubelet may still use one.
-func (p *pass[S]) assignedAddresses() []string {
+func (s *machineScope[S]) assignedAddresses() []string {
 	var assigned []string
-	for _, address := range p.addressesWith(!p.instance.GuestReported) {
+	for _, address := range s.addressesWith(!s.instance.GuestReported) {
 		assigned = append(assigned, address.String())
 	}
 	return assigned[:min(len(assigned), maxAddresses)]
 }
 
 // addressesWith returns the claim's addresses and then, if asked, the instance's.
-func (p *pass[S]) addressesWith(instance bool) []netip.Addr {
+func (s *machineScope[S]) addressesWith(instance bool) []netip.Addr {
 	var all []netip.Addr
-	for _, static := range p.DriverClaim().Addresses {
+	for _, static := range s.DriverClaim().Addresses {
 		all = append(all, static.Prefix.Addr())
 	}
-	for _, address := range p.instance.Addresses {
+	for _, address := range s.instance.Addresses {
 		if instance && !slices.Contains(all, address) {
 			all = append(all, address)
 		}
@@ -164,11 +164,11 @@ func (p *pass[S]) addressesWith(instance bool) []netip.Addr {
 }
 
 // described returns the instance as it is reported: with the claim's addresses, and as the settings ask.
-func (p *pass[S]) described() driver.Instance {
-	instance := *p.instance
-	instance.Addresses = p.addressesWith(true)
-	if describer, ok := p.Account.Connection().(driver.Describer[S]); ok {
-		return describer.Describe(p.settings(), instance)
+func (s *machineScope[S]) described() driver.Instance {
+	instance := *s.instance
+	instance.Addresses = s.addressesWith(true)
+	if describer, ok := s.Account.Connection().(driver.Describer[S]); ok {
+		return describer.Describe(s.settings(), instance)
 	}
 	return instance
 }
@@ -193,23 +193,23 @@ func addresses(instance driver.Instance) []clusterv1.MachineAddress {
 	return list
 }
 
-func (p *pass[S]) reportEndpoint() {
+func (s *machineScope[S]) reportEndpoint() {
 	const condition = infrav1.EndpointAttachedCondition
 	// An endpoint that is only an address is answered by the machines themselves.
-	kept := p.infraCluster != nil && kinds.OwnClaim(p.infraCluster) != nil && len(p.infraCluster.GetClaim().Addresses) == 0 && kinds.Loan(p.infraCluster) == nil
+	kept := s.infraCluster != nil && kinds.OwnClaim(s.infraCluster) != nil && len(s.infraCluster.GetClaim().Addresses) == 0 && kinds.Loan(s.infraCluster) == nil
 	switch {
-	case p.detaching:
-		p.SetCondition(condition, false, infrav1.DetachPendingReason, p.releaseProgress())
-	case !kept || p.owner == nil || !util.IsControlPlaneMachine(p.owner):
-		conditions.Delete(p.machine, condition)
-	case slices.Contains(p.infraCluster.SharedStatus().Attached, p.member()):
-		p.SetCondition(condition, true, infrav1.AttachedReason, "")
-	case p.Deleting():
-		p.SetCondition(condition, false, infrav1.DetachedReason, "")
-	case p.finished() && p.instance != nil && p.ours(*p.instance) && !slices.ContainsFunc(p.machine.SharedStatus().Addresses, isInternalIP):
-		p.SetCondition(condition, false, infrav1.AttachPendingReason, "The machine has no address to attach: check its network, and any subnets that its spec names")
+	case s.detaching:
+		s.SetCondition(condition, false, infrav1.DetachPendingReason, s.releaseProgress())
+	case !kept || s.owner == nil || !util.IsControlPlaneMachine(s.owner):
+		conditions.Delete(s.machine, condition)
+	case slices.Contains(s.infraCluster.SharedStatus().Attached, s.member()):
+		s.SetCondition(condition, true, infrav1.AttachedReason, "")
+	case s.Deleting():
+		s.SetCondition(condition, false, infrav1.DetachedReason, "")
+	case s.provisioned() && s.instance != nil && s.ours(*s.instance) && !slices.ContainsFunc(s.machine.SharedStatus().Addresses, isInternalIP):
+		s.SetCondition(condition, false, infrav1.AttachPendingReason, "The machine has no address to attach: check its network, and any subnets that its spec names")
 	default:
-		p.SetCondition(condition, false, infrav1.AttachPendingReason, p.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
+		s.SetCondition(condition, false, infrav1.AttachPendingReason, s.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
 	}
 }
 

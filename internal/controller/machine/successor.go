@@ -20,30 +20,30 @@ const noNode = "no-node.nodeyard.invalid"
 // guardForeignNode hooks the deletion of a lost machine's Machine, if the Node that Cluster API would
 // drain and delete may be another's. On bare metal a provider ID names the host, and not its tenant.
 // The hook is also the record of that finding, and so stays until the instance is the machine's again.
-func (p *pass[S]) guardForeignNode(ctx context.Context) error {
-	switch hooked := metav1.HasAnnotation(p.owner.ObjectMeta, infrav1.ForeignNodeHook); {
-	case p.ours(*p.instance):
-		return p.setHook(ctx, false)
-	case hooked, p.owner.Status.NodeRef.Name == noNode:
+func (s *machineScope[S]) guardForeignNode(ctx context.Context) error {
+	switch hooked := metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook); {
+	case s.ours(*s.instance):
+		return s.setHook(ctx, false)
+	case hooked, s.owner.Status.NodeRef.Name == noNode:
 		return nil
-	case p.nodeMayBeForeign(ctx):
-		return p.setHook(ctx, true)
+	case s.nodeMayBeForeign(ctx):
+		return s.setHook(ctx, true)
 	default:
 		// No watch tells a lost machine of a Node.
-		p.RequeueWithin(p.Accounts.Options().RestInterval)
+		s.RequeueWithin(s.Accounts.Options().RestInterval)
 		return nil
 	}
 }
 
-func (p *pass[S]) nodeMayBeForeign(ctx context.Context) bool {
-	providerID := p.machine.Binding().ProviderID
+func (s *machineScope[S]) nodeMayBeForeign(ctx context.Context) bool {
+	providerID := s.machine.Binding().ProviderID
 	// Nodeyard's machines are there to join a cluster, so this needs no look at a Node that may be down just now.
-	if p.instance.Mark != "" && p.instance.ProviderID == providerID {
+	if s.instance.Mark != "" && s.instance.ProviderID == providerID {
 		return true
 	}
-	workload, err := p.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(p.Cluster))
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	node := &corev1.Node{}
-	if err != nil || !p.owner.Status.NodeRef.IsDefined() || workload.Get(ctx, client.ObjectKey{Name: p.owner.Status.NodeRef.Name}, node) != nil {
+	if err != nil || !s.owner.Status.NodeRef.IsDefined() || workload.Get(ctx, client.ObjectKey{Name: s.owner.Status.NodeRef.Name}, node) != nil {
 		return false
 	}
 	if node.Spec.ProviderID != providerID {
@@ -53,32 +53,32 @@ func (p *pass[S]) nodeMayBeForeign(ctx context.Context) bool {
 	reports := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionUnknown
 	})
-	vacant := slices.Contains([]driver.Phase{driver.Absent, driver.Free, driver.Releasing}, p.instance.Phase)
-	return reports && !vacant && (p.instance.ProviderID == providerID || p.instance.ProviderID == "")
+	vacant := slices.Contains([]driver.Phase{driver.Absent, driver.Free, driver.Releasing}, s.instance.Phase)
+	return reports && !vacant && (s.instance.ProviderID == providerID || s.instance.ProviderID == "")
 }
 
 // spareForeignNode lets a hooked deletion go on, with no Node to drain or delete. It needs no back end.
-func (p *pass[S]) spareForeignNode(ctx context.Context) error {
-	if p.owner == nil || !metav1.HasAnnotation(p.owner.ObjectMeta, infrav1.ForeignNodeHook) || (p.owner.DeletionTimestamp.IsZero() && !p.Deleting()) {
+func (s *machineScope[S]) spareForeignNode(ctx context.Context) error {
+	if s.owner == nil || !metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook) || (s.owner.DeletionTimestamp.IsZero() && !s.Deleting()) {
 		return nil
 	}
-	if before := p.owner.DeepCopy(); before.Status.NodeRef.Name != noNode {
-		p.owner.Status.NodeRef.Name = noNode
-		if err := p.Client.Status().Patch(ctx, p.owner, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if before := s.owner.DeepCopy(); before.Status.NodeRef.Name != noNode {
+		s.owner.Status.NodeRef.Name = noNode
+		if err := s.Client.Status().Patch(ctx, s.owner, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 			return fmt.Errorf("parting Machine %s from its Node: %w", before.Name, err)
 		}
 		if before.Status.NodeRef.IsDefined() {
-			p.Event(ctx, corev1.EventTypeWarning, "NodeSpared", "Node %s may be another machine's, and is neither drained nor deleted: delete it if it is left from this one", before.Status.NodeRef.Name)
+			s.Event(ctx, corev1.EventTypeWarning, "NodeSpared", "Node %s may be another machine's, and is neither drained nor deleted: delete it if it is left from this one", before.Status.NodeRef.Name)
 		}
 	}
-	return p.setHook(ctx, false)
+	return s.setHook(ctx, false)
 }
 
-func (p *pass[S]) setHook(ctx context.Context, set bool) error {
-	if metav1.HasAnnotation(p.owner.ObjectMeta, infrav1.ForeignNodeHook) == set {
+func (s *machineScope[S]) setHook(ctx context.Context, set bool) error {
+	if metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook) == set {
 		return nil
 	}
-	return p.editOwner(ctx, func(owner *clusterv1.Machine) {
+	return s.editOwner(ctx, func(owner *clusterv1.Machine) {
 		if set {
 			metav1.SetMetaDataAnnotation(&owner.ObjectMeta, infrav1.ForeignNodeHook, "nodeyard")
 		} else {

@@ -127,7 +127,7 @@ func (p *pass) hopeless() string {
 		return fmt.Sprintf("%s %s is gone, or is not Nodeyard's", ref.Kind, ref.Name)
 	case p.infra.Binding().ProviderID == "":
 		return "The machine was never provisioned"
-	case kinds.Finished(p.infra) == nil:
+	case kinds.Provisioned(p.infra) == nil:
 		return "The machine holds no instance of Nodeyard's"
 	case p.infra.SharedStatus().Phase == infrav1.MachineLost:
 		return "The instance is no longer the machine's"

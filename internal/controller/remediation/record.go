@@ -29,10 +29,10 @@ func strategyOf(s infrav1.RemediationStrategy) strategy {
 
 // rebootOf returns nil if the machine, which may be nil, was never to be rebooted.
 func rebootOf(infra infrav1.Machine) *infrav1.Reboot {
-	if infra == nil || kinds.Finished(infra) == nil {
+	if infra == nil || kinds.Provisioned(infra) == nil {
 		return nil
 	}
-	return kinds.Finished(infra).Reboot
+	return kinds.Provisioned(infra).Reboot
 }
 
 // timeLeft is what remains of the time-out in the present stage.

@@ -40,128 +40,128 @@ func (e *SettlingError) Error() string {
 
 // RequireSettled fails while a call in flight may still take effect. A claim may be given up only
 // after it has passed.
-func (p *Pass) RequireSettled() error {
-	if err := p.requireNoCallInFlight(); err != nil {
+func (s *Scope) RequireSettled() error {
+	if err := s.requireNoCallInFlight(); err != nil {
 		return err
 	}
-	if settles := p.uploadSettlesAt(); !settles.IsZero() {
-		p.RequeueWithin(time.Until(settles))
+	if settles := s.uploadSettlesAt(); !settles.IsZero() {
+		s.RequeueWithin(time.Until(settles))
 		return &SettlingError{Call: "upload", Until: settles}
 	}
 	return nil
 }
 
-func (p *Pass) requireNoCallInFlight() error {
-	if call := p.inFlight(); call != nil {
-		return &SettlingError{Call: call.Name, Until: p.settlesAt()}
+func (s *Scope) requireNoCallInFlight() error {
+	if call := s.inFlight(); call != nil {
+		return &SettlingError{Call: call.Name, Until: s.settlesAt()}
 	}
 	return nil
 }
 
-// dropSettledCalls comes before any read, so that every read of the pass is one made after the settle time.
-func (p *Pass) dropSettledCalls() {
+// dropSettledCalls comes before any read, so that every read of the reconcile is one made after the settle time.
+func (s *Scope) dropSettledCalls() {
 	passed := func(settles time.Time) bool { return !settles.IsZero() && !time.Now().Before(settles) }
-	if passed(p.settlesAt()) {
-		p.Claim().CallInFlight = nil
+	if passed(s.settlesAt()) {
+		s.Claim().CallInFlight = nil
 	}
 	// A removal that is under way may have run before the upload arrived, so its end would prove nothing.
-	if passed(p.uploadSettlesAt()) && p.inFlight() == nil {
-		p.Claim().UnansweredUpload = nil
+	if passed(s.uploadSettlesAt()) && s.inFlight() == nil {
+		s.Claim().UnansweredUpload = nil
 	}
 }
 
 // uploadSettlesAt is when an upload that was sent again can no longer arrive, or zero.
-func (p *Pass) uploadSettlesAt() time.Time {
-	if claim := p.Claim(); claim != nil && claim.UnansweredUpload != nil {
-		return claim.UnansweredUpload.Add(p.SettleTime)
+func (s *Scope) uploadSettlesAt() time.Time {
+	if claim := s.Claim(); claim != nil && claim.UnansweredUpload != nil {
+		return claim.UnansweredUpload.Add(s.SettleTime)
 	}
 	return time.Time{}
 }
 
 // settlesAt is when the call in flight can no longer land. It is zero if there is none, or if the
 // end of a task tells.
-func (p *Pass) settlesAt() time.Time {
-	if call := p.inFlight(); call != nil && call.Task == "" {
-		return call.Since.Add(p.SettleTime)
+func (s *Scope) settlesAt() time.Time {
+	if call := s.inFlight(); call != nil && call.Task == "" {
+		return call.Since.Add(s.SettleTime)
 	}
 	return time.Time{}
 }
 
 // GoesOn keeps the call that Do has just made in flight, as a task of the back end.
-func (p *Pass) GoesOn(task string) {
-	if p.answered != nil {
-		p.Claim().CallInFlight = &infrav1.CallInFlight{Name: p.answered.Name, Since: p.answered.Since, Task: task}
+func (s *Scope) GoesOn(task string) {
+	if s.answered != nil {
+		s.Claim().CallInFlight = &infrav1.CallInFlight{Name: s.answered.Name, Since: s.answered.Since, Task: task}
 	}
 }
 
 // Landed notes that the call in flight, if any, is over.
-func (p *Pass) Landed() {
-	if call := p.inFlight(); call != nil {
-		p.answered, p.Claim().CallInFlight = call, nil
+func (s *Scope) Landed() {
+	if call := s.inFlight(); call != nil {
+		s.answered, s.Claim().CallInFlight = call, nil
 	}
 }
 
 // Do makes a call. One that is unsafe to repeat is stored in the claim first, and stays there
 // unless its outcome becomes known.
-func Do[Result any](ctx context.Context, p *Pass, call *driver.Call[Result]) (Result, error) {
+func Do[Result any](ctx context.Context, s *Scope, call *driver.Call[Result]) (Result, error) {
 	var none Result
-	if earlier := p.inFlight(); call.Uploads && earlier != nil && earlier.Name == call.Name && earlier.Task == "" {
-		p.Claim().UnansweredUpload, p.Claim().CallInFlight = &earlier.Since, nil
+	if earlier := s.inFlight(); call.Uploads && earlier != nil && earlier.Name == call.Name && earlier.Task == "" {
+		s.Claim().UnansweredUpload, s.Claim().CallInFlight = &earlier.Since, nil
 	}
 	if !call.Repeatable {
-		if err := p.record(ctx, call.Name); err != nil {
+		if err := s.record(ctx, call.Name); err != nil {
 			return none, err
 		}
 	}
-	if err := p.requireUnpaused(ctx); err != nil {
+	if err := s.requireUnpaused(ctx); err != nil {
 		if !call.Repeatable {
-			p.Landed()
+			s.Landed()
 		}
 		return none, err
 	}
-	ctrl.LoggerFrom(ctx).V(2).Info("Calling the back end", "call", call.Name, "id", p.Claim().ID)
+	ctrl.LoggerFrom(ctx).V(2).Info("Calling the back end", "call", call.Name, "id", s.Claim().ID)
 
 	// A shutdown lets the call finish: cutting it short would cost the whole settle time.
 	result, err := call.Do(context.WithoutCancel(ctx))
-	metrics.Called(p.Backend.Name, call.Name, err)
+	metrics.Called(s.Backend.Name, call.Name, err)
 	if driver.Is(err, driver.OutcomeUnknown) {
 		return none, &driver.Error{Class: driver.OutcomeUnknown, Err: err}
 	}
 	if !call.Repeatable {
-		p.Landed()
+		s.Landed()
 	}
 	return result, err
 }
 
-func (p *Pass) record(ctx context.Context, name string) error {
-	if err := errors.Join(p.requireNoCallInFlight(), ctx.Err()); err != nil {
+func (s *Scope) record(ctx context.Context, name string) error {
+	if err := errors.Join(s.requireNoCallInFlight(), ctx.Err()); err != nil {
 		return err
 	}
-	p.Claim().CallInFlight = &infrav1.CallInFlight{Name: name, Since: metav1.Now().Rfc3339Copy()}
-	return p.Save(ctx)
+	s.Claim().CallInFlight = &infrav1.CallInFlight{Name: name, Since: metav1.Now().Rfc3339Copy()}
+	return s.Save(ctx)
 }
 
 // RequireCurrent must pass before another object is changed on the strength of this one's claim.
 // It reads past the cache.
-func (p *Pass) RequireCurrent(ctx context.Context) error {
-	current := clone(p.stored)
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
+func (s *Scope) RequireCurrent(ctx context.Context) error {
+	current := clone(s.stored)
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
 		return err
 	}
-	if current.GetResourceVersion() != p.stored.GetResourceVersion() {
+	if current.GetResourceVersion() != s.stored.GetResourceVersion() {
 		return errStale
 	}
-	return p.requireUnpaused(ctx)
+	return s.requireUnpaused(ctx)
 }
 
 // requireUnpaused reads past the cache. `clusterctl move` pauses and then looks for block-move; we
 // set block-move and then look for the pause. So at least one of us sees the other.
-func (p *Pass) requireUnpaused(ctx context.Context) error {
-	if p.Cluster == nil {
+func (s *Scope) requireUnpaused(ctx context.Context) error {
+	if s.Cluster == nil {
 		return nil
 	}
 	cluster := &clusterv1.Cluster{}
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Cluster), cluster); err != nil {
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(s.Cluster), cluster); err != nil {
 		return fmt.Errorf("checking that the Cluster is not paused: %w", err)
 	}
 	if ptr.Deref(cluster.Spec.Paused, false) {
@@ -171,32 +171,32 @@ func (p *Pass) requireUnpaused(ctx context.Context) error {
 }
 
 // storeAnswer stores what became of a call, if someone else's write kept us from saving the claim.
-func (p *Pass) storeAnswer(ctx context.Context) error {
+func (s *Scope) storeAnswer(ctx context.Context) error {
 	// A task can be asked again.
-	if p.answered == nil || p.answered.Task != "" {
+	if s.answered == nil || s.answered.Task != "" {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		current := clone(p.stored)
-		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
+		current := clone(s.stored)
+		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
 			return err
 		}
 		before, claim := clone(current), kinds.OwnClaim(current)
-		if claim == nil || !equality.Semantic.DeepEqual(claim.CallInFlight, p.answered) {
+		if claim == nil || !equality.Semantic.DeepEqual(claim.CallInFlight, s.answered) {
 			return nil
 		}
 		claim.CallInFlight = nil
-		if call := p.inFlight(); call != nil && call.Task != "" {
+		if call := s.inFlight(); call != nil && call.Task != "" {
 			claim.CallInFlight = call
 		}
 		blockMoveWhileInFlight(current, false)
-		return p.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		return s.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}))
 }
 
-func (p *Pass) inFlight() *infrav1.CallInFlight {
-	if claim := p.Claim(); claim != nil {
+func (s *Scope) inFlight() *infrav1.CallInFlight {
+	if claim := s.Claim(); claim != nil {
 		return claim.CallInFlight
 	}
 	return nil

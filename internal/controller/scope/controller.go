@@ -46,20 +46,20 @@ type Environment struct {
 	SettleTime time.Duration
 }
 
-// Controller is the part of a reconciler that outlives a pass. Nothing in it is needed for safety,
+// Controller is the part of a reconciler that outlives a reconcile. Nothing in it is needed for safety,
 // so a restart loses nothing.
 type Controller struct {
 	Environment
 
 	mu       sync.Mutex
 	enqueue  func(ctrl.Request)
-	holdoffs map[client.ObjectKey]holdoff
+	backoffs map[client.ObjectKey]backoff
 	writes   map[client.ObjectKey]ownWrite
 }
 
 // NewController returns a controller whose objects are woken through OnWake or Source.
 func NewController(environment Environment) *Controller {
-	return &Controller{Environment: environment, holdoffs: map[client.ObjectKey]holdoff{}, writes: map[client.ObjectKey]ownWrite{}}
+	return &Controller{Environment: environment, backoffs: map[client.ObjectKey]backoff{}, writes: map[client.ObjectKey]ownWrite{}}
 }
 
 // OnWake says how to have an object reconciled. enqueue must not block.
@@ -135,11 +135,11 @@ func (c *Controller) forget(key client.ObjectKey) {
 	c.Credentials.Forget(subscriber{c, key})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.holdoffs, key)
+	delete(c.backoffs, key)
 	delete(c.writes, key)
 }
 
-// Subscriber stands for an object that reaches an account without a Pass. Load forgets it once the object is gone.
+// Subscriber stands for an object that reaches an account without a Scope. Load forgets it once the object is gone.
 func (c *Controller) Subscriber(key client.ObjectKey) account.Subscriber { return subscriber{c, key} }
 
 type subscriber struct {

@@ -39,15 +39,15 @@ func Event(ctx context.Context, recorder events.EventRecorder, about runtime.Obj
 }
 
 // SetCondition sets a condition, under the reason by which the object's kind knows it.
-func (p *Pass) SetCondition(conditionType string, ok bool, reason, message string) {
-	conditions.Set(p.object, metav1.Condition{
+func (s *Scope) SetCondition(conditionType string, ok bool, reason, message string) {
+	conditions.Set(s.object, metav1.Condition{
 		Type: conditionType, Status: conditions.BoolToStatus(ok),
-		Reason: p.object.KnownReason(reason), Message: Truncate(message, MaxMessageBytes),
+		Reason: s.object.KnownReason(reason), Message: Truncate(message, MaxMessageBytes),
 	})
 }
 
-// Reason gives the shared reason for an error with which the work of a pass ended.
-func (p *Pass) Reason(err error) string {
+// Reason gives the shared reason for an error with which the work of a reconcile ended.
+func (s *Scope) Reason(err error) string {
 	_, settling := errors.AsType[*SettlingError](err)
 	switch {
 	case errors.Is(err, account.ErrNotYet):
@@ -58,7 +58,7 @@ func (p *Pass) Reason(err error) string {
 		return infrav1.RateLimitedReason
 	case driver.Is(err, driver.NoCapacity):
 		return infrav1.NoCapacityReason
-	case driver.Is(err, driver.Misconfigured) && p.unavailable != nil:
+	case driver.Is(err, driver.Misconfigured) && s.unavailable != nil:
 		return infrav1.CredentialsInvalidReason
 	case driver.Is(err, driver.Misconfigured):
 		return infrav1.MisconfiguredReason
@@ -67,55 +67,55 @@ func (p *Pass) Reason(err error) string {
 	}
 }
 
-// Blames reports whether the error with which a pass ended is about its own instance, and not about
+// IsInstanceError reports whether the error with which a reconcile ended is about its own instance, and not about
 // the back end as a whole or a wait.
-func (p *Pass) Blames(err error) bool {
+func (s *Scope) IsInstanceError(err error) bool {
 	_, fromBackend := errors.AsType[*driver.Error](err)
-	return fromBackend && p.unavailable == nil && !driver.IsRateLimit(err)
+	return fromBackend && s.unavailable == nil && !driver.IsRateLimit(err)
 }
 
-// ReportBackend sets BackendAvailable from how the pass ended, if it had need of the back end.
-func (p *Pass) ReportBackend(err error) {
+// ReportBackend sets BackendAvailable from how the reconcile ended, if it had need of the back end.
+func (s *Scope) ReportBackend(err error) {
 	switch {
-	case !p.connected, errors.Is(p.unavailable, account.ErrNotYet):
-	case p.unavailable != nil, driver.IsRateLimit(err), err != nil && p.Reason(err) == infrav1.BackendUnreachableReason:
-		p.SetCondition(infrav1.BackendAvailableCondition, false, p.Reason(err), err.Error())
-	case p.Limits.NoClaims != nil:
-		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "This object goes on, but no other can be made like it, since "+p.Limits.NoClaims.Error())
+	case !s.connected, errors.Is(s.unavailable, account.ErrNotYet):
+	case s.unavailable != nil, driver.IsRateLimit(err), err != nil && s.Reason(err) == infrav1.BackendUnreachableReason:
+		s.SetCondition(infrav1.BackendAvailableCondition, false, s.Reason(err), err.Error())
+	case s.Limits.NoClaims != nil:
+		s.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "This object goes on, but no other can be made like it, since "+s.Limits.NoClaims.Error())
 	default:
-		p.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
+		s.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
 	}
 }
 
-func (p *Pass) writeStatus(ctx context.Context, report func()) error {
+func (s *Scope) writeStatus(ctx context.Context, report func()) error {
 	// Older providers stored conditions without a reason, which the API server no longer accepts.
-	p.object.SetConditions(slices.DeleteFunc(p.object.GetConditions(), func(c metav1.Condition) bool { return c.Reason == "" }))
-	if p.Paused() {
-		p.SetCondition(clusterv1.PausedCondition, true, clusterv1.PausedReason, "The Cluster is paused, or this object has the annotation "+clusterv1.PausedAnnotation)
+	s.object.SetConditions(slices.DeleteFunc(s.object.GetConditions(), func(c metav1.Condition) bool { return c.Reason == "" }))
+	if s.Paused() {
+		s.SetCondition(clusterv1.PausedCondition, true, clusterv1.PausedReason, "The Cluster is paused, or this object has the annotation "+clusterv1.PausedAnnotation)
 	} else {
-		p.SetCondition(clusterv1.PausedCondition, false, clusterv1.NotPausedReason, "")
+		s.SetCondition(clusterv1.PausedCondition, false, clusterv1.NotPausedReason, "")
 		report()
-		p.object.Mirror()
+		s.object.Mirror()
 	}
-	if p.unchanged() {
+	if s.unchanged() {
 		return nil
 	}
-	if err := p.Client.Status().Update(ctx, p.object); err != nil {
+	if err := s.Client.Status().Update(ctx, s.object); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	p.noteWrite(p.object)
-	p.announceTroubles(ctx)
+	s.noteWrite(s.object)
+	s.announceTroubles(ctx)
 	return nil
 }
 
 // announceTroubles leaves a trace of each new one, since a condition shows only the present.
-func (p *Pass) announceTroubles(ctx context.Context) {
-	known := kinds.Troubles(p.stored)
-	for _, trouble := range kinds.Troubles(p.object) {
+func (s *Scope) announceTroubles(ctx context.Context) {
+	known := kinds.Troubles(s.stored)
+	for _, trouble := range kinds.Troubles(s.object) {
 		// These two are announced where they happen.
 		told := trouble.Shared == infrav1.ProvisioningFailedReason || trouble.Shared == infrav1.AdoptionRefusedReason
 		if !told && !slices.ContainsFunc(known, func(t kinds.Trouble) bool { return t.Shared == trouble.Shared }) {
-			p.Event(ctx, corev1.EventTypeWarning, trouble.Reason, "%s", trouble.Message)
+			s.Event(ctx, corev1.EventTypeWarning, trouble.Reason, "%s", trouble.Message)
 		}
 	}
 }

@@ -131,19 +131,19 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 	return finding{NodeShape: shape, reason: infrav1.FromBackendReason}, err
 }
 
-// ask uses the pass only to reach the account. Its machine is never stored.
-func (r *Reconciler[S]) ask(ctx context.Context, p *scope.Pass, ref *infrav1.CredentialsReference, settings S) (infrav1.NodeShape, error) {
-	if err := p.Connect(ctx, ref, ""); err != nil {
+// ask uses the reconcile only to reach the account. Its machine is never stored.
+func (r *Reconciler[S]) ask(ctx context.Context, s *scope.Scope, ref *infrav1.CredentialsReference, settings S) (infrav1.NodeShape, error) {
+	if err := s.Connect(ctx, ref, ""); err != nil {
 		return infrav1.NodeShape{}, err
 	}
-	connection, able := p.Account.Connection().(driver.ShapeDriver[S])
+	connection, able := s.Account.Connection().(driver.ShapeDriver[S])
 	if !able {
 		return infrav1.NodeShape{}, fmt.Errorf("the %s driver leaves a Node's shape open, and cannot tell it", r.Backend.Name)
 	}
-	if err := p.Enter(func() string { return "" }); err != nil {
+	if err := s.Acquire(func() string { return "" }); err != nil {
 		return infrav1.NodeShape{}, err
 	}
-	defer p.Exit()
+	defer s.Release()
 	return connection.Shape(ctx, settings)
 }
 

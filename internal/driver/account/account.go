@@ -78,7 +78,7 @@ func newAccount(fingerprint string, connection driver.Connection, options Option
 // Fingerprint tells accounts apart.
 func (a *Account) Fingerprint() string { return a.fingerprint }
 
-// Connection returns the driver. Call it only between Enter and Exit.
+// Connection returns the driver. Call it only between Acquire and Release.
 func (a *Account) Connection() driver.Connection { return a.connection }
 
 // Identity returns who the account is, or why the back end cannot be used now. Every subscriber is
@@ -162,8 +162,8 @@ func (a *Account) RequireSurvey(subscriber Subscriber) error {
 	return ErrNotYet
 }
 
-// Enter takes a turn at calling the back end, or returns ErrNotYet if all turns are taken.
-func (a *Account) Enter(subscriber Subscriber) error {
+// Acquire takes a turn at calling the back end, or returns ErrNotYet if all turns are taken.
+func (a *Account) Acquire(subscriber Subscriber) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	queued := slices.Index(a.queue, subscriber)
@@ -180,8 +180,8 @@ func (a *Account) Enter(subscriber Subscriber) error {
 	return nil
 }
 
-// Exit ends a turn and wakes the subscriber that has waited longest.
-func (a *Account) Exit() {
+// Release ends a turn and wakes the subscriber that has waited longest.
+func (a *Account) Release() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.callers--

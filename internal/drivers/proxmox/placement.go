@@ -65,7 +65,7 @@ func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load 
 		host, memory := peer.Host, peer.MemoryMiB
 		// Until a VM is set up, its row shows the template's host and memory.
 		row, listed := site.guests[peer.ID]
-		if listed && peer.Finished {
+		if listed && peer.Provisioned {
 			host, memory = row.Node, max(memory, row.MaxMemory.int()/mebibyte)
 		}
 		counted[peer.ID] = true

@@ -30,7 +30,7 @@ func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
 		}
 		for _, machine := range machines {
 			if claim := machine.Binding().Claim; kinds.OwnClaim(machine) != nil && claim.ID != "" {
-				peer := driver.Peer{Choice: driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB}, Finished: kinds.Finished(machine) != nil}
+				peer := driver.Peer{Choice: driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB}, Provisioned: kinds.Provisioned(machine) != nil}
 				e.holdings = append(e.holdings, holding{Peer: peer, backend: kind.Backend, server: claim.Server})
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // review has the driver look at the instances that a group runs, which the manager never reconfigures.
 func (e *exam) review(ctx context.Context, s *server, g *group) {
 	for _, machine := range g.holders {
-		if kinds.Finished(machine) == nil {
+		if kinds.Provisioned(machine) == nil {
 			continue
 		}
 		binding := machine.Binding()

@@ -91,7 +91,7 @@ func (t *Takeover) checkAdoption(r *Report, found site, o owners) {
 	for _, machine := range decoded[infrav1.Machine](t, found.machines()) {
 		name := describe(found.machines().name(), machine)
 		switch {
-		case kinds.Finished(machine) != nil:
+		case kinds.Provisioned(machine) != nil:
 			r.Adopted++
 		case machine.Binding().ProviderID == "":
 			// Nodeyard is making it.

@@ -1,0 +1,181 @@
+package scope
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/claims/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
+)
+
+// connection is a reconcile's use of an account.
+type connection struct {
+	// Account is nil until Connect has found the credentials.
+	Account  *account.Account
+	identity driver.Identity
+	source   credentials.Source
+	// Established lets an object that holds nothing connect with credentials that serve nothing new.
+	Established bool
+	// Limits must be heeded before anything is picked, taken or adopted.
+	Limits credentials.Limits
+	// connected is true once Connect was called, and unavailable is then why it failed.
+	connected          bool
+	unavailable        error
+	acquired, released bool
+	// inputs describes what, beside the spec and the credentials, the calls of this reconcile depend on.
+	inputs func() string
+}
+
+func (s *Scope) subscriber() subscriber {
+	return subscriber{s.Controller, client.ObjectKeyFromObject(s.object)}
+}
+
+// Connect joins the account of the credentials that ref names, or of the default ones if it names
+// none, and follows the instance id. It calls nobody.
+func (s *Scope) Connect(ctx context.Context, ref *infrav1.CredentialsReference, id string) error {
+	s.connected = true
+	found, err := s.credentials(ctx, ptr.Deref(ref, infrav1.CredentialsReference{}))
+	if err == nil && !s.Deleting() && !s.Established && !s.claimedWith(s.source) {
+		err = found.NoClaims
+	}
+	if err != nil {
+		s.Accounts.Leave(s.subscriber())
+		s.unavailable = err
+		return err
+	}
+	s.Account, s.Limits = s.Accounts.Join(s.subscriber(), found.Credentials, id), found.Limits
+	s.identity, s.unavailable = s.Account.Identity()
+	if s.unavailable != nil && !reportable(s.unavailable) {
+		s.unavailable = &driver.Error{Class: driver.Transient, Err: s.unavailable}
+	}
+	return s.unavailable
+}
+
+// claimedWith reports whether the object holds something under a source's credentials. A cluster's
+// claim on an address names none, and goes on with any.
+func (s *Scope) claimedWith(source credentials.Source) bool {
+	claim := s.Claim()
+	return claim != nil && claim.ID != "" && (claim.SecretName == source.Secret.Name || claim.SecretName == "")
+}
+
+func (s *Scope) credentials(ctx context.Context, ref infrav1.CredentialsReference) (credentials.Access, error) {
+	s.source = credentials.Source{Secret: client.ObjectKey{Namespace: s.object.GetNamespace(), Name: ref.Name}, Key: ref.Key}
+	if ref.Namespace != "" && ref.Namespace != s.source.Secret.Namespace {
+		return credentials.Access{}, driver.Errorf(driver.Misconfigured,
+			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, s.source.Secret.Namespace)
+	}
+	return s.Credentials.Get(ctx, s.subscriber(), s.source)
+}
+
+// Acquire must succeed before the driver is used. After a failure it repeats that error, until the
+// time to retry has come or the spec, the credentials or the inputs have changed.
+func (s *Scope) Acquire(inputs func() string) error {
+	if s.acquired {
+		return nil
+	}
+	s.inputs = inputs
+	if err := s.backingOff(); err != nil {
+		return err
+	}
+	if err := s.Account.Acquire(s.subscriber()); err != nil {
+		// The subscriber that was woken for a free turn may have had no use for it.
+		s.RequeueWithin(s.Accounts.Options().BusyInterval)
+		return err
+	}
+	s.acquired = true
+	return nil
+}
+
+// Release ends the reconcile's turn at the back end. Defer it, so that a panic does not use the turn up.
+func (s *Scope) Release() {
+	if s.acquired && !s.released {
+		s.released = true
+		s.Account.Release()
+	}
+}
+
+// Follow has the object woken when the instance id changes.
+func (s *Scope) Follow(id string) { s.Account.Follow(s.subscriber(), id) }
+
+// RequireSurvey fails with account.ErrNotYet until the inventory is fresh enough for a pick.
+func (s *Scope) RequireSurvey() error { return s.Account.RequireSurvey(s.subscriber()) }
+
+// SetPace says how soon the object needs to hear of a change.
+func (s *Scope) SetPace(pace account.Pace) {
+	if s.Account != nil {
+		s.Account.SetPace(s.subscriber(), pace)
+	}
+}
+
+// NewClaim returns a claim with a new token and no ID, under the present credentials.
+func (s *Scope) NewClaim() infrav1.Claim {
+	token := fmt.Sprintf("%016x%016x", s.Random.Uint64(), s.Random.Uint64())
+	return infrav1.Claim{
+		Holder: kinds.Holder(s.object), Token: token, Mark: string(kinds.Mark(s.object, token)),
+		Server: s.identity.Server, User: s.identity.User, SecretName: s.source.Secret.Name, SecretKey: s.source.Key,
+	}
+}
+
+// Record protects the present credentials, and then stores the object as change leaves it.
+func (s *Scope) Record(ctx context.Context, change func()) error {
+	return s.Credentials.Hold(ctx, s.source.Secret, func() error {
+		change()
+		return s.Save(ctx)
+	})
+}
+
+// DriverClaim is the object's claim as a driver sees it.
+func (s *Scope) DriverClaim() driver.Claim { return s.ForDriver(*s.Claim()) }
+
+// ForDriver is a claim of this object, stored or not, as a driver sees it.
+func (s *Scope) ForDriver(claim infrav1.Claim) driver.Claim {
+	result := driver.Claim{ID: claim.ID, Holder: kinds.Holder(s.object), Mark: kinds.Mark(s.object, claim.Token)}
+	if call := claim.CallInFlight; call != nil {
+		result.InFlight = driver.InFlight{Name: call.Name, Since: call.Since.Time, Task: call.Task}
+	}
+	for _, address := range claim.Addresses {
+		if prefix, err := netip.ParsePrefix(address.Address); err == nil {
+			gateway, _ := netip.ParseAddr(address.Gateway)
+			result.Addresses = append(result.Addresses, driver.Address{Slot: address.Slot, Prefix: prefix, Gateway: gateway})
+		}
+	}
+	return result
+}
+
+// Server names the back end that the present credentials lead to.
+func (s *Scope) Server() string { return s.identity.Server }
+
+// Trust must pass before anything is concluded from a read. Credentials other than those that made
+// the claim prove nothing, unless they recognized what is claimed; the claim is then rebound.
+func (s *Scope) Trust(ctx context.Context, recognized bool) error {
+	claim := s.Claim()
+	bound := driver.Identity{Server: claim.Server, User: claim.User}
+	same := bound.Same(s.identity)
+	if !same && !recognized {
+		return driver.Errorf(driver.Misconfigured,
+			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
+			claim.ID, bound.Server, bound.User, s.identity.Server, s.identity.User)
+	}
+	if bound == s.identity && claim.SecretName == s.source.Secret.Name && claim.SecretKey == s.source.Key {
+		return nil
+	}
+	if claim.SecretName != s.source.Secret.Name && s.Limits.NoClaims != nil {
+		return s.Limits.NoClaims
+	}
+	err := s.Record(ctx, func() {
+		claim.Server, claim.User = s.identity.Server, s.identity.User
+		claim.SecretName, claim.SecretKey = s.source.Secret.Name, s.source.Key
+	})
+	if err == nil && !same {
+		s.Event(ctx, corev1.EventTypeNormal, "Rebound", "%s is now held on %s as %s", claim.ID, claim.Server, claim.User)
+	}
+	return err
+}
