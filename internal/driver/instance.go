@@ -34,6 +34,10 @@ const (
 	OutOfService Phase = "OutOfService"
 )
 
+// SlowRelease is how long a deleted machine only watches the list. After that, and again as often, the
+// driver is asked whether the instance [Instance.ReleasesAlone].
+const SlowRelease = 5 * time.Minute
+
 // Power is a back end's reading of an instance's power.
 type Power string
 
@@ -68,10 +72,20 @@ type Instance struct {
 	// Interrupted is true for an instance whose setup failed only because of an outage of the back
 	// end, and that has not run its bootstrap data. It is released, and no attempt is counted.
 	Interrupted bool
-	// Disabled is true for an instance that a Disabler has found off, and not to be started by its host.
+	// ReleasesAlone is true, toward GoalGone, for a long release that needs no machine to wait for it. The
+	// instance can never run its bootstrap data again, and a release that fails leaves it marked and out
+	// of everyone else's reach. Pick and Preflight must then tell of that failure.
+	ReleasesAlone bool
+	// Disabled is true for an instance that has reached GoalDisabled.
 	Disabled bool
-	// Expires is when the instance's NodeIdentity does.
+	// HostDown is true, toward GoalDisabled, if the instance cannot be read for that reason. Nothing else is known then.
+	HostDown bool
+	// Uptime is, toward GoalDisabled, for how long the instance has been on.
+	Uptime time.Duration
+	// Expires is when the instance's credentials do.
 	Expires time.Time
+	// NotedErase is how the instance's machine was to erase it, if a release would still touch its disks.
+	NotedErase string
 
 	ProviderID string
 	Hostname   string

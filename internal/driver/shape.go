@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"context"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -12,14 +10,8 @@ import (
 // Shape is what a machine's settings alone say of its Node.
 type Shape struct {
 	infrav1.NodeShape
-	// Open is true if that is only a lower bound, on which a ShapeDriver can improve.
+	// Open is true if that is only a lower bound, on which a ShapeReader can improve.
 	Open bool
-}
-
-// ShapeDriver is the ability to tell what Node a machine would get.
-type ShapeDriver[S any] interface {
-	// Shape never promises more than any instance has that a pick could choose. A List of All has succeeded.
-	Shape(ctx context.Context, settings S) (infrav1.NodeShape, error)
 }
 
 // Hardware is the size of an instance. What is zero is unknown.

@@ -2,10 +2,14 @@ package manager
 
 import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/machine"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hook"
 	"github.com/nodeyard/nodeyard/internal/drivers/maas"
 	"github.com/nodeyard/nodeyard/internal/drivers/proxmox"
 )
@@ -13,31 +17,23 @@ import (
 // Backends is the one list of back ends.
 var Backends = []Backend{
 	{
-		Backend: maas.Backend,
-		Machine: machineKind[infrav1.MaasMachine, infrav1.MaasMachineList]("MaasMachine",
-			func(m *infrav1.MaasMachine, _ *infrav1.MaasCluster) infrav1.MaasMachineSettings {
-				return m.Spec.MaasMachineSettings
-			}).withTemplate(templateKind[infrav1.MaasMachineTemplate, infrav1.MaasMachineTemplateList], maas.ShapeOf),
-		Cluster: clusterKind[infrav1.MaasCluster, infrav1.MaasClusterList]("MaasCluster",
-			func(c *infrav1.MaasCluster, _ *infrav1.MaasMachine) infrav1.MaasClusterSettings {
-				return c.Spec.MaasClusterSettings
-			}),
+		Backend:  maas.Backend,
+		Machine:  newKind[infrav1.Machine, infrav1.MaasMachine, infrav1.MaasMachineList]("MaasMachine"),
+		Template: newKind[infrav1.MachineTemplate, infrav1.MaasMachineTemplate, infrav1.MaasMachineTemplateList]("MaasMachineTemplate"),
+		Cluster:  new(newKind[infrav1.Cluster, infrav1.MaasCluster, infrav1.MaasClusterList]("MaasCluster")),
 	},
 	{
-		Backend: proxmox.Backend,
-		Machine: machineKind[infrav1.ProxmoxMachine, infrav1.ProxmoxMachineList]("ProxmoxMachine", proxmox.SettingsOf).
-			withTemplate(templateKind[infrav1.ProxmoxMachineTemplate, infrav1.ProxmoxMachineTemplateList], proxmox.ShapeOf),
-		Cluster: clusterKind[infrav1.ProxmoxCluster, infrav1.ProxmoxClusterList]("ProxmoxCluster",
-			func(c *infrav1.ProxmoxCluster, _ *infrav1.ProxmoxMachine) infrav1.ProxmoxClusterSettings {
-				return c.Spec.ProxmoxClusterSettings
-			}),
+		Backend:  proxmox.Backend,
+		Machine:  newKind[infrav1.Machine, infrav1.ProxmoxMachine, infrav1.ProxmoxMachineList]("ProxmoxMachine"),
+		Template: newKind[infrav1.MachineTemplate, infrav1.ProxmoxMachineTemplate, infrav1.ProxmoxMachineTemplateList]("ProxmoxMachineTemplate"),
+		Cluster:  new(newKind[infrav1.Cluster, infrav1.ProxmoxCluster, infrav1.ProxmoxClusterList]("ProxmoxCluster")),
 	},
 	{
 		Backend:   hivelocity.New(hivelocity.Options{}),
 		configure: func(o *Options) driver.Backend { return hivelocity.New(o.Hivelocity) },
-		Machine: machineKind[infrav1.HivelocityMachine, infrav1.HivelocityMachineList]("HivelocityMachine", hivelocity.SettingsOf).
-			withTemplate(templateKind[infrav1.HivelocityMachineTemplate, infrav1.HivelocityMachineTemplateList], hivelocity.ShapeOf),
-		Cluster: clusterKind[infrav1.HivelocityCluster, infrav1.HivelocityClusterList]("HivelocityCluster", hivelocity.ClusterSettingsOf),
+		Machine:   newKind[infrav1.Machine, infrav1.HivelocityMachine, infrav1.HivelocityMachineList]("HivelocityMachine"),
+		Template:  newKind[infrav1.MachineTemplate, infrav1.HivelocityMachineTemplate, infrav1.HivelocityMachineTemplateList]("HivelocityMachineTemplate"),
+		Cluster:   new(newKind[infrav1.Cluster, infrav1.HivelocityCluster, infrav1.HivelocityClusterList]("HivelocityCluster")),
 		Remediations: []kinds.Kind[infrav1.Remediation]{
 			newKind[infrav1.Remediation, infrav1.HivelocityRemediation, infrav1.HivelocityRemediationList]("HivelocityRemediation"),
 		},
@@ -45,10 +41,9 @@ var Backends = []Backend{
 	{
 		Backend:   kubemark.New(kubemark.Options{}),
 		configure: func(o *Options) driver.Backend { return kubemark.New(o.Kubemark) },
-		Machine: machineKind[infrav1.KubemarkMachine, infrav1.KubemarkMachineList]("KubemarkMachine",
-			func(m *infrav1.KubemarkMachine, _ *struct{}) infrav1.KubemarkMachineSettings {
-				return m.Spec.KubemarkMachineSettings
-			}).withTemplate(templateKind[infrav1.KubemarkMachineTemplate, infrav1.KubemarkMachineTemplateList], kubemark.ShapeOf),
+		Machine:   newKind[infrav1.Machine, infrav1.KubemarkMachine, infrav1.KubemarkMachineList]("KubemarkMachine"),
+		Template:  newKind[infrav1.MachineTemplate, infrav1.KubemarkMachineTemplate, infrav1.KubemarkMachineTemplateList]("KubemarkMachineTemplate"),
+		newHook:   func() machine.Hook { return &hook.Hook{} },
 	},
 }
 
@@ -60,9 +55,12 @@ type Backend struct {
 	driver.Backend
 	// configure is nil for a back end that has no flags of its own.
 	configure func(*Options) driver.Backend
-	Machine   MachineKind
+	// newHook is nil for a back end whose machines boot.
+	newHook  func() machine.Hook
+	Machine  kinds.Kind[infrav1.Machine]
+	Template kinds.Kind[infrav1.MachineTemplate]
 	// Cluster is nil for a back end whose machines only join others' clusters.
-	Cluster *ClusterKind
+	Cluster *kinds.Kind[infrav1.Cluster]
 	// Remediations are other names for RebootRemediation, which its users know.
 	Remediations []kinds.Kind[infrav1.Remediation]
 }
@@ -73,4 +71,13 @@ func (b Backend) Driver(o *Options) driver.Backend {
 		return b.Backend
 	}
 	return b.configure(o)
+}
+
+// NewMachineReconciler leaves its Workloads to SetupWithManager.
+func (b Backend) NewMachineReconciler(c *scope.Controller, addresses *address.Allocator, o MachineOptions) *machine.Reconciler {
+	r := &machine.Reconciler{Controller: c, Kind: b.Machine, Hook: machine.Boots{}, Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout}
+	if b.newHook != nil {
+		r.Hook = b.newHook()
+	}
+	return r
 }

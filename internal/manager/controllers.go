@@ -18,12 +18,14 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/controller/template"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
 )
 
@@ -70,7 +72,7 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 		Events: mgr.GetEventRecorder("nodeyard"), Random: SecureRandom{}, Kinds: common.kinds, WatchFilter: o.WatchFilter,
 		Backend: b.Backend, Accounts: accounts, SettleTime: own.settleTime,
 	}
-	templates, err := installed(mgr, b.Machine.Template.Name)
+	templates, err := installed(mgr, b.Template.Name)
 	if err != nil {
 		return err
 	}
@@ -84,20 +86,20 @@ func setUpBackend(ctx context.Context, mgr ctrl.Manager, o *Options, b Backend, 
 
 	results := []error{
 		environment.Credentials.SetupWithManager(mgr),
-		b.Machine.NewReconciler(scope.NewController(environment), common.addresses, o.Machines).
+		b.NewMachineReconciler(scope.NewController(environment), common.addresses, o.Machines).
 			SetupWithManager(ctx, mgr, common.clusters, controller.Options{MaxConcurrentReconciles: own.machineConcurrency}),
 	}
 	if templates {
 		// More than may call one back end, so that a slow one holds up no other's templates.
-		results = append(results, b.Machine.Template.NewReconciler(scope.NewController(environment)).
+		results = append(results, (&template.Reconciler{Controller: scope.NewController(environment), Kind: b.Template}).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: 2 * o.Accounts.Concurrency}))
 	}
 	if b.StartsWithHost {
-		results = append(results, b.Machine.NewAbandonedReconciler(scope.NewController(environment), common.clusters).SetupWithManager(mgr))
+		results = append(results, (&abandoned.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine, Workloads: common.clusters}).SetupWithManager(mgr))
 	}
 	if b.Cluster != nil {
 		prober := cluster.Prober{Secrets: environment.Live, Transport: Transports("")}
-		results = append(results, b.Cluster.NewReconciler(scope.NewController(environment), common.addresses, prober.Probe).
+		results = append(results, (&cluster.Reconciler{Controller: scope.NewController(environment), Kind: *b.Cluster, Addresses: common.addresses, Probe: prober.Probe}).
 			SetupWithManager(mgr, controller.Options{MaxConcurrentReconciles: own.clusterConcurrency}))
 	}
 	return errors.Join(results...)

@@ -152,7 +152,7 @@ func requireKinds(mgr ctrl.Manager, o *Options) error {
 		if b.Cluster != nil {
 			names = append(names, b.Cluster.Name)
 		}
-		if b.StaticAddresses || b.ReservesInstances {
+		if b.StaticAddresses() || b.ReservesInstances {
 			names = append(names, "NodeyardReservation")
 		}
 		for _, kind := range names {

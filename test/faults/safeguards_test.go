@@ -13,32 +13,31 @@ import (
 
 var sabotage = flag.Bool("sabotage", false, "Run the campaign without each safeguard in turn.")
 
-// cut replaces a piece of the manager's source. Its file is relative to internal/controller.
+// cut replaces a piece of the manager's source. Its file is relative to internal.
 type cut struct{ file, old, new string }
 
 // safeguards say how to take each out. That happens only in an overlay, so no such switch ships.
 var safeguards = map[string][]cut{
-	"a claim is recorded first": {
-		{"scope/connection.go", "change()\n\t\treturn s.Save(ctx)", "change()\n\t\treturn nil"},
-		{"scope/call.go", "Rfc3339Copy()}\n\treturn s.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"},
-	},
-	"a call is recorded first": {{"scope/call.go", "Rfc3339Copy()}\n\treturn s.Save(ctx)", "Rfc3339Copy()}\n\treturn nil"}},
-	"the settle time":          {{"scope/call.go", "call.Since.Add(s.SettleTime)", "call.Since.Time"}},
-	"the mark check":           {{"machine/steps.go", "&& instance.Mark == s.DriverClaim().Mark", "&& instance.Phase != driver.Free && instance.Phase != driver.Absent"}},
+	"a claim is recorded first": {{"controller/scope/connection.go", "change()\n\t\treturn s.Save(ctx)", "change()\n\t\treturn nil"}, unrecordedCall},
+	"a call is recorded first":  {unrecordedCall},
+	"the settle time":           {{"driver/executor/settle.go", "CallInFlight.Since.Add(j.SettleTime)", "CallInFlight.Since.Time"}},
+	"the mark check":            {{"driver/executor/executor.go", "&& string(instance.Mark) == claim.Mark", "&& instance.Phase != driver.Free && instance.Phase != driver.Absent"}},
 	"proven absence": {{
-		"machine/release.go", "\tif err != nil || s.waiting {",
-		"\tif driver.Is(err, driver.Transient) {\n\t\ts.instance = &driver.Instance{Phase: driver.Absent}\n\t\treturn true, nil\n\t}\n\tif err != nil || s.waiting {",
+		"controller/machine/backend.go", "\treturn s.learn(ctx, step, err)\n}\n\n// call",
+		"\tif goal == driver.GoalGone && driver.Is(err, driver.Transient) {\n\t\tstep, err = driver.Step{Instance: driver.Instance{Phase: driver.Absent}}, nil\n\t}\n\treturn s.learn(ctx, step, err)\n}\n\n// call",
 	}},
-	"quorum on Proxmox":                            {{"../drivers/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
-	"freeing disks first on Proxmox":               {{"../drivers/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
-	"the wait for an unanswered upload to Proxmox": {{"scope/call.go", "claim.UnansweredUpload.Add(s.SettleTime)", "claim.UnansweredUpload.Time"}},
-	"waiting until gone":                           {{"machine/release.go", "return !s.ours(*s.instance) || s.instance.Phase == driver.Quarantined, nil", "return true, nil"}},
+	"quorum on Proxmox":                            {{"drivers/proxmox/quorum.go", " && row.Quorate.bool() {", " {"}},
+	"freeing disks first on Proxmox":               {{"drivers/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {"}},
+	"the wait for an unanswered upload to Proxmox": {{"driver/executor/settle.go", "UnansweredUpload.Add(j.SettleTime)", "UnansweredUpload.Time"}},
+	"waiting until gone":                           {{"lifecycle/release.go", "gone := !o.Ours || instance.Phase == driver.Quarantined", "gone := true"}},
 	"hands off during a move": {
-		{"scope/scope.go", "(s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))", "false"},
-		{"scope/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
-		{"scope/controller.go", "if moved || (", "if (moved && false) || ("},
+		{"controller/scope/scope.go", "(s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))", "false"},
+		{"controller/scope/call.go", "if ptr.Deref(cluster.Spec.Paused, false) {", "if ptr.Deref(cluster.Spec.Paused, false) && false {"},
+		{"controller/scope/controller.go", "if moved || (", "if (moved && false) || ("},
 	},
 }
+
+var unrecordedCall = cut{"driver/executor/executor.go", "if j.Save == nil {", "if j.Save == nil || j.Claim != nil {"}
 
 // overlay returns the path of a file for go's -overlay.
 func overlay(t *testing.T, cuts []cut) string {
@@ -51,7 +50,7 @@ func overlay(t *testing.T, cuts []cut) string {
 		return filepath.Join(dir, name)
 	}
 	for i, c := range cuts {
-		original := filepath.Join("..", "..", "internal", "controller", c.file)
+		original := filepath.Join("..", "..", "internal", c.file)
 		source, err := os.ReadFile(original)
 		if count := strings.Count(string(source), c.old); err != nil || count != 1 {
 			t.Fatalf("%s has %q %d times: say anew how to take this safeguard out (%v)", c.file, c.old, count, err)

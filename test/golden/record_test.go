@@ -288,7 +288,7 @@ func life(t *testing.T, rig string) []snapshot {
 		machine := cluster.NewMachine("cp").AwaitLinked()
 		machine.Reboot()
 		w.Rig.FailNext(0, "")
-		w.SetNodesJoin(w.Rig.Backend().Hollow)
+		w.SetNodesJoin(w.Rig.Backend().Name == "kubemark")
 		unjoined := cluster.NewMachine("unjoined").AwaitRunning()
 		w.Pass(w.SettleTime())
 		rest := take(w, atRest)

@@ -71,10 +71,10 @@ func (d *draft) documents() (documents []string) {
 		add(infrav1.GroupVersion.String(), clusterKind, "test", "spec", specOf(d.cluster))
 	}
 	add(core, "Cluster", "test", "spec", fmt.Appendf(nil, "{"+reference+"}", clusterKind))
-	add(infrav1.GroupVersion.String(), b.Machine.Template.Name, "test", "spec", fmt.Appendf(nil, `{"template": {"spec": %s}}`, specOf(d.machine)))
+	add(infrav1.GroupVersion.String(), b.Template.Name, "test", "spec", fmt.Appendf(nil, `{"template": {"spec": %s}}`, specOf(d.machine)))
 	for i, replicas := range d.replicas {
 		add(core, "MachineDeployment", fmt.Sprint("md-", i), "spec",
-			fmt.Appendf(nil, `{"clusterName": "test", "replicas": %d, "template": {"spec": {"version": "v1.34.3", `+reference+`}}}`, replicas, b.Machine.Template.Name))
+			fmt.Appendf(nil, `{"clusterName": "test", "replicas": %d, "template": {"spec": {"version": "v1.34.3", `+reference+`}}}`, replicas, b.Template.Name))
 	}
 	return append(documents, d.more...)
 }

@@ -33,7 +33,7 @@ func machinesCompete(r world.Rig) bool { return !r.Traits().Unlimited }
 func takesAreAtomic(r world.Rig) bool  { return !r.Traits().LastWriterWins }
 func startsTakeTime(r world.Rig) bool  { return !r.Traits().Instant }
 func secretsAreUsed(r world.Rig) bool  { return !r.Traits().Builtin }
-func machinesAreReal(r world.Rig) bool { return !r.Backend().Hollow }
+func machinesAreReal(r world.Rig) bool { return r.Backend().Name != "kubemark" }
 func hasAClusterKind(r world.Rig) bool { return r.Backend().Cluster != nil }
 
 func wantText(w *world.World, text string, parts ...string) {

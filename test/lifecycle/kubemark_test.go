@@ -23,7 +23,7 @@ type hollowSettings = infrav1.KubemarkMachineSettings
 // onKubemark runs a test with each runtime.
 func onKubemark(t *testing.T, test func(*world.World, *world.Kubemark), premises ...premise) {
 	t.Helper()
-	onEachBackend(t, 0, func(w *world.World) { test(w, w.Rig.(*world.Kubemark)) }, append(premises, func(r world.Rig) bool { return r.Backend().Hollow })...)
+	onEachBackend(t, 0, func(w *world.World) { test(w, w.Rig.(*world.Kubemark)) }, append(premises, func(r world.Rig) bool { return r.Backend().Name == "kubemark" })...)
 }
 
 func inPods(r world.Rig) bool    { return !r.Traits().Instant }

@@ -156,7 +156,7 @@ func requireUnreserved(ctx context.Context, s *scope.Scope, host string) error {
 		}
 	}
 	// Only a reservation tells of what was abandoned, and not every manager may read those.
-	if !s.Backend.StaticAddresses {
+	if !s.Backend.StaticAddresses() {
 		return nil
 	}
 	held, err := lock{address: netip.MustParseAddr(host)}.reservation().Read(ctx, s.Client)

@@ -163,7 +163,7 @@ func orphanIPAddressClaims(ctx context.Context, s *scope.Scope) error {
 func eachIPAddressClaim(ctx context.Context, s *scope.Scope, do func(*ipamv1.IPAddressClaim) error) error {
 	for i, address := range s.Claim().Addresses {
 		// An edited claim must not reach another object's.
-		if address.IPAddressClaim != ipAddressClaimName(s.Object().GetName(), s.DriverClaim().Mark, i) {
+		if address.IPAddressClaim != ipAddressClaimName(s.Object().GetName(), driver.Mark(s.Claim().Mark), i) {
 			continue
 		}
 		key, request := client.ObjectKey{Namespace: s.Object().GetNamespace(), Name: address.IPAddressClaim}, &ipamv1.IPAddressClaim{}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -23,6 +22,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
 )
 
 // Workloads gives access to the Nodes of workload clusters.
@@ -30,22 +30,21 @@ type Workloads interface {
 	GetClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
 }
 
-// Reconciler reconciles the records of one machine kind, whose driver takes settings of the type S.
-type Reconciler[S any] struct {
+// Reconciler reconciles the records of one machine kind.
+type Reconciler struct {
 	*scope.Controller
 	Kind      kinds.Kind[infrav1.Machine]
-	Settings  func(infrav1.Machine, infrav1.Cluster) S
 	Workloads Workloads
 }
 
 // SetupWithManager starts the controller.
-func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager) error {
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named(r.Backend.Name + "-abandoned").For(&infrav1.NodeyardReservation{}).WatchesRawSource(r.Source()).Complete(r)
 }
 
 // recordScope is one reconcile of one record.
-type recordScope[S any] struct {
-	*Reconciler[S]
+type recordScope struct {
+	*Reconciler
 	record *infrav1.NodeyardReservation
 	holder client.ObjectKey
 	// cluster is nil unless the machine's Cluster lives on.
@@ -56,8 +55,8 @@ type recordScope[S any] struct {
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	s := &recordScope[S]{Reconciler: r, record: &infrav1.NodeyardReservation{}}
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	s := &recordScope{Reconciler: r, record: &infrav1.NodeyardReservation{}}
 	if ours, err := r.Load(ctx, request.NamespacedName, s.record); !ours || s.record.Spec.Abandoned == nil || s.record.Spec.HolderKind != r.Kind.Name {
 		return ctrl.Result{}, err
 	}
@@ -82,7 +81,7 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 }
 
 // run reports whether the record is of no more use.
-func (s *recordScope[S]) run(ctx context.Context) (done bool, err error) {
+func (s *recordScope) run(ctx context.Context) (done bool, err error) {
 	if err := s.findCluster(ctx); err != nil || (s.cluster != nil && ptr.Deref(s.cluster.Spec.Paused, false)) {
 		return false, err
 	}
@@ -96,18 +95,18 @@ func (s *recordScope[S]) run(ctx context.Context) (done bool, err error) {
 	switch ours := string(step.Instance.Mark) == s.record.Spec.Mark; {
 	case err != nil:
 		return harmless && !errors.Is(err, account.ErrNotYet), err
-	case step.HostDown:
+	case step.Instance.HostDown:
 		s.account.SetPace(s.subscriber(), account.Busy)
 		return false, s.keepOff(ctx)
 	case !ours:
 		return s.bound, nil
-	case harmless, !KeptOff(s.record) && step.Instance.Power == driver.PowerOn && step.Uptime >= time.Since(s.record.CreationTimestamp.Time)-clockSlack:
+	case harmless, !KeptOff(s.record) && step.Instance.Power == driver.PowerOn && step.Instance.Uptime >= time.Since(s.record.CreationTimestamp.Time)-clockSlack:
 		return true, nil
 	case !KeptOff(s.record):
 		// That write starts the next reconcile.
 		return false, s.keepOff(ctx)
-	case step.Next != nil:
-		return false, s.call(ctx, step.Step)
+	case step.Result.Kind == driver.Proposed:
+		return false, s.call(ctx, step)
 	}
 	s.account.SetPace(s.subscriber(), account.AtRest)
 	return false, s.deleteNode(ctx)
@@ -116,7 +115,7 @@ func (s *recordScope[S]) run(ctx context.Context) (done bool, err error) {
 // clockSlack allows for timestamps and uptimes that are in whole seconds, and for a slow reply.
 const clockSlack = 5 * time.Second
 
-func (s *recordScope[S]) findCluster(ctx context.Context) (err error) {
+func (s *recordScope) findCluster(ctx context.Context) (err error) {
 	s.cluster, err = s.Cluster(ctx, client.ObjectKey{Namespace: s.holder.Namespace, Name: s.record.Spec.Abandoned.ClusterName})
 	if s.cluster != nil && (!s.cluster.DeletionTimestamp.IsZero() || s.cluster.CreationTimestamp.After(s.record.CreationTimestamp.Time)) {
 		s.cluster = nil
@@ -125,7 +124,7 @@ func (s *recordScope[S]) findCluster(ctx context.Context) (err error) {
 }
 
 // claimant returns the machine that has the record's claim, or nil.
-func (s *recordScope[S]) claimant(ctx context.Context, reader client.Reader) (infrav1.Machine, error) {
+func (s *recordScope) claimant(ctx context.Context, reader client.Reader) (infrav1.Machine, error) {
 	machine := s.Kind.New()
 	if err := reader.Get(ctx, s.holder, machine); err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -136,12 +135,12 @@ func (s *recordScope[S]) claimant(ctx context.Context, reader client.Reader) (in
 	return machine, nil
 }
 
-func (s *recordScope[S]) subscriber() account.Subscriber {
+func (s *recordScope) subscriber() account.Subscriber {
 	return s.Subscriber(client.ObjectKeyFromObject(s.record))
 }
 
 // connect uses the claim's credentials or, if those are gone, the ones that its cluster has now.
-func (s *recordScope[S]) connect(ctx context.Context) error {
+func (s *recordScope) connect(ctx context.Context) error {
 	get := func(ref infrav1.CredentialsReference) (credentials.Access, error) {
 		return s.Credentials.Get(ctx, s.subscriber(), credentials.Source{Secret: client.ObjectKey{Namespace: s.holder.Namespace, Name: ref.Name}, Key: ref.Key})
 	}
@@ -161,25 +160,28 @@ func (s *recordScope[S]) connect(ctx context.Context) error {
 	return err
 }
 
-func (s *recordScope[S]) read(ctx context.Context) (driver.DisableStep, error) {
+func (s *recordScope) read(ctx context.Context) (driver.Step, error) {
 	if err := s.connect(ctx); err != nil {
-		return driver.DisableStep{}, err
+		return driver.Step{}, err
 	}
 	spec := s.record.Spec
 	// The inventory is enough to go on making no call.
 	if listed, _ := s.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
-		return driver.DisableStep{Step: driver.Step{Instance: listed}}, nil
+		return driver.Step{Instance: listed}, nil
 	}
-	connection, able := s.account.Connection().(driver.Disabler[S])
-	if !able {
-		return driver.DisableStep{}, fmt.Errorf("the %s driver cannot keep an instance off", s.Backend.Name)
-	}
-	return connection.Disable(ctx, driver.Machine[S]{Settings: s.Settings(s.Kind.New(), nil), Hostname: driver.Hostname(s.holder.Name), Claim: driver.Claim{
-		ID: spec.Instance, Mark: driver.Mark(spec.Mark), Holder: spec.Holder, Taken: true, ProviderID: spec.Abandoned.ProviderID, Host: spec.Abandoned.Host,
-	}})
+	return s.account.Driver().Next(ctx, driver.Machine{
+		Settings: s.Backend.MachineSettings(s.Kind.New(), nil), Hostname: driver.Hostname(s.holder.Name),
+		Claim: driver.MachineClaimOf(s.claim(), spec.Abandoned.ProviderID),
+	}, driver.GoalDisabled)
 }
 
-func (s *recordScope[S]) keepOff(ctx context.Context) error {
+// claim is the abandoned machine's, as far as the record has it.
+func (s *recordScope) claim() infrav1.MachineClaim {
+	spec := s.record.Spec
+	return infrav1.MachineClaim{Claim: infrav1.Claim{ID: spec.Instance, Mark: spec.Mark, Holder: spec.Holder}, Taken: true, Host: spec.Abandoned.Host}
+}
+
+func (s *recordScope) keepOff(ctx context.Context) error {
 	if KeptOff(s.record) {
 		return nil
 	}
@@ -188,21 +190,20 @@ func (s *recordScope[S]) keepOff(ctx context.Context) error {
 	return s.Client.Patch(ctx, s.record, client.MergeFrom(before))
 }
 
-// call follows a read that showed the mark. It is not recorded: it only takes power away, and no claim ends on its outcome.
-func (s *recordScope[S]) call(ctx context.Context, proposal driver.Step) error {
+// call keeps its journal in memory: it only takes power away, and no claim ends on its outcome.
+func (s *recordScope) call(ctx context.Context, proposal driver.Step) error {
 	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(s.record), &infrav1.NodeyardReservation{}); err != nil {
 		return err
 	}
 	if machine, err := s.claimant(ctx, s.Live); machine != nil || err != nil {
 		return err
 	}
-	_, err := proposal.Next.Do(ctx)
-	metrics.Called(s.Backend.Name, proposal.Next.Name, err)
-	if err != nil {
+	journal := executor.Journal{Claim: new(s.claim().Claim), Called: func(name string, err error) { metrics.Called(s.Backend.Name, name, err) }}
+	if _, err := executor.Execute(ctx, journal, proposal); err != nil {
 		return &driver.Error{Class: driver.Transient, Err: err}
 	}
 	// The text is the same for each call, since Kubernetes folds these events into the first.
-	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Next.Name))
+	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Result.Call.Name))
 	scope.Event(ctx, s.Events, s.record, corev1.EventTypeWarning, "KeptOff",
 		"%s was abandoned by %s and must not rejoin, so it is kept off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
 		s.record.Spec.Instance, s.record.Spec.Holder, s.record.Name)
@@ -210,7 +211,7 @@ func (s *recordScope[S]) call(ctx context.Context, proposal driver.Step) error {
 }
 
 // deleteNode removes the Node that the instance may have registered before it was powered off.
-func (s *recordScope[S]) deleteNode(ctx context.Context) error {
+func (s *recordScope) deleteNode(ctx context.Context) error {
 	if s.cluster == nil {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // reconcileAddress sees to an endpoint that is only an address, at which the machines themselves answer.
-func (s *clusterScope[C]) reconcileAddress(ctx context.Context, plan driver.EndpointPlan, members controlPlane) error {
+func (s *clusterScope) reconcileAddress(ctx context.Context, plan driver.EndpointPlan, members controlPlane) error {
 	// Until a machine depends on the claimed address, the user may still choose another.
 	if claim := s.Claim(); claim != nil && s.host() != "" && s.host() != claim.ID && s.unused(members) {
 		if err := s.dropAddress(ctx); err != nil {
@@ -49,7 +49,7 @@ func (s *clusterScope[C]) reconcileAddress(ctx context.Context, plan driver.Endp
 	return s.publish(ctx, cmp.Or(s.host(), s.Claim().ID))
 }
 
-func (s *clusterScope[C]) pickAddress(ctx context.Context, from *driver.AddressRange) error {
+func (s *clusterScope) pickAddress(ctx context.Context, from *driver.AddressRange) error {
 	if from == nil {
 		return driver.ErrNoEndpointRange
 	}
@@ -62,13 +62,13 @@ func (s *clusterScope[C]) pickAddress(ctx context.Context, from *driver.AddressR
 	needs := []driver.AddressNeed{{Slot: "endpoint", Range: from}}
 	return s.reconciler.Addresses.Pick(ctx, s.Scope, claim.Mark, needs, nil, func(addresses []infrav1.ClaimedAddress) error {
 		claim.Addresses = addresses
-		claim.ID = s.ForDriver(claim).Addresses[0].Prefix.Addr().String()
+		claim.ID = driver.ClaimOf(claim).Addresses[0].Prefix.Addr().String()
 		s.infra.Binding().Claim = &infrav1.ClusterClaim{Claim: claim}
 		return s.Save(ctx)
 	})
 }
 
-func (s *clusterScope[C]) dropAddress(ctx context.Context) error {
+func (s *clusterScope) dropAddress(ctx context.Context) error {
 	if err := s.reconciler.Addresses.Release(ctx, s.Scope); err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *clusterScope[C]) dropAddress(ctx context.Context) error {
 }
 
 // releaseAddress ends a deletion once no machine can answer at the address any more.
-func (s *clusterScope[C]) releaseAddress(ctx context.Context) error {
+func (s *clusterScope) releaseAddress(ctx context.Context) error {
 	if err := s.awaitControlPlaneGone(ctx); err != nil || (len(s.waitingFor) > 0 && !s.Abandoned()) {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *clusterScope[C]) releaseAddress(ctx context.Context) error {
 }
 
 // awaitControlPlaneGone goes by labels, because the Cluster and its Machines may have gone first.
-func (s *clusterScope[C]) awaitControlPlaneGone(ctx context.Context) error {
+func (s *clusterScope) awaitControlPlaneGone(ctx context.Context) error {
 	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: s.infra.GetLabels()[clusterv1.ClusterNameLabel]}
 	for _, kind := range s.Kinds.Machines {
 		machines, err := kind.List(ctx, s.Live, client.InNamespace(s.infra.GetNamespace()), inCluster)

@@ -14,8 +14,8 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
 )
 
 const (
@@ -30,12 +30,12 @@ type syncedEndpoint struct {
 	// external is true if the endpoint is the user's own.
 	external bool
 	attached []infrav1.EndpointMember
-	// unstable is that of the last driver.EndpointStep.
+	// unstable, if set, says why the back end keeps changing the endpoint.
 	unstable string
 }
 
 // host prefers the Cluster's, which is the one in the certificates and kubeconfigs.
-func (s *clusterScope[C]) host() string {
+func (s *clusterScope) host() string {
 	if s.Cluster == nil {
 		return s.infra.Endpoint().Host
 	}
@@ -43,35 +43,45 @@ func (s *clusterScope[C]) host() string {
 }
 
 // handedOver is true once Cluster API has taken the infrastructure for provisioned.
-func (s *clusterScope[C]) handedOver() bool {
+func (s *clusterScope) handedOver() bool {
 	return s.Cluster != nil && ptr.Deref(s.Cluster.Status.Initialization.InfrastructureProvisioned, false)
 }
 
-func (s *clusterScope[C]) request() driver.Cluster[C] {
-	request := driver.Cluster[C]{Name: s.infra.GetName(), Settings: s.settings(), Host: s.host()}
+func (s *clusterScope) request() driver.Cluster {
+	request := driver.Cluster{Name: s.infra.GetName(), Settings: s.Backend.ClusterSettings(s.infra), Host: s.host()}
 	if s.Cluster != nil {
 		request.Name = s.Cluster.Name
 	}
 	if s.Claim() != nil {
-		request.Claim, request.Borrowed = s.DriverClaim(), s.infra.Binding().Claim.Borrowed
+		request.Claim, request.Borrowed = driver.ClaimOf(*s.Claim()), s.infra.Binding().Claim.Borrowed
 	}
 	return request
 }
 
-func (s *clusterScope[C]) endpointDriver() (driver.EndpointDriver[C], error) {
-	connection, ok := s.Account.Connection().(driver.EndpointDriver[C])
+func (s *clusterScope) requestFor(addresses func(present []netip.Addr) []netip.Addr) driver.Cluster {
+	request := s.request()
+	request.Addresses = addresses
+	return request
+}
+
+func takes(step driver.Step) bool {
+	return step.Result.Kind == driver.Proposed && step.Result.Call.Takes
+}
+
+func (s *clusterScope) endpointKeeper() (driver.EndpointKeeper, error) {
+	keeper, ok := s.Account.Driver().(driver.EndpointKeeper)
 	if !ok {
 		return nil, driver.Errorf(driver.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", s.Backend.Name)
 	}
-	return connection, nil
+	return keeper, nil
 }
 
-func (s *clusterScope[C]) reconcileEndpoint(ctx context.Context, members controlPlane) error {
-	if planner, ok := s.Account.Connection().(driver.EndpointPlanner[C]); ok {
-		return s.reconcileAddress(ctx, planner.PlanEndpoint(s.settings()), members)
+func (s *clusterScope) reconcileEndpoint(ctx context.Context, members controlPlane) error {
+	if s.Backend.PlanEndpoint != nil {
+		return s.reconcileAddress(ctx, s.Backend.PlanEndpoint(s.request()), members)
 	}
-	if picker, ok := s.Account.Connection().(driver.EndpointInstancePicker[C]); ok {
-		return s.reconcileLoan(ctx, picker)
+	if s.Backend.FixedAddresses {
+		return s.reconcileLoan(ctx)
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
 	if claim := s.Claim(); claim != nil && s.host() != "" && s.host() != claim.ID && s.unused(members) {
@@ -96,7 +106,7 @@ func (s *clusterScope[C]) reconcileEndpoint(ctx context.Context, members control
 }
 
 // useGivenEndpoint is for one that is the user's own.
-func (s *clusterScope[C]) useGivenEndpoint(ctx context.Context) error {
+func (s *clusterScope) useGivenEndpoint(ctx context.Context) error {
 	if !s.handedOver() {
 		if err := s.reconciler.Addresses.RequireOwnEndpoint(ctx, s.Scope, address.EndpointOf(s.infra, s.Cluster)); err != nil {
 			return err
@@ -107,7 +117,7 @@ func (s *clusterScope[C]) useGivenEndpoint(ctx context.Context) error {
 }
 
 // publish completes the endpoint in the spec, where Cluster API reads it.
-func (s *clusterScope[C]) publish(ctx context.Context, host string) error {
+func (s *clusterScope) publish(ctx context.Context, host string) error {
 	// It has been read. If a manifest has blanked it since, writing it again would start a fight with GitOps.
 	if s.handedOver() && s.Cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return s.Save(ctx)
@@ -119,13 +129,13 @@ func (s *clusterScope[C]) publish(ctx context.Context, host string) error {
 }
 
 // unused is true while no machine depends on the claimed endpoint.
-func (s *clusterScope[C]) unused(members controlPlane) bool {
+func (s *clusterScope) unused(members controlPlane) bool {
 	return len(members.holding()) == 0 && len(s.infra.Binding().Claim.Members) == 0
 }
 
 // pickEndpoint records a claim, unless the endpoint is the user's own.
-func (s *clusterScope[C]) pickEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := s.endpointDriver()
+func (s *clusterScope) pickEndpoint(ctx context.Context, members controlPlane) error {
+	keeper, err := s.endpointKeeper()
 	if err != nil {
 		if s.host() != "" {
 			return nil
@@ -133,8 +143,8 @@ func (s *clusterScope[C]) pickEndpoint(ctx context.Context, members controlPlane
 		return err
 	}
 	claim, request := s.NewClaim(), s.request()
-	request.Claim = s.ForDriver(claim)
-	choice, err := connection.PickEndpoint(ctx, request)
+	request.Claim = driver.ClaimOf(claim)
+	choice, err := keeper.PickEndpoint(ctx, request)
 	if err != nil || choice.Host == "" {
 		return err
 	}
@@ -165,7 +175,7 @@ func (s *clusterScope[C]) pickEndpoint(ctx context.Context, members controlPlane
 	})
 }
 
-func (s *clusterScope[C]) requireUnclaimed(ctx context.Context, host string) error {
+func (s *clusterScope) requireUnclaimed(ctx context.Context, host string) error {
 	clusters, err := s.reconciler.Kind.List(ctx, s.Live)
 	if err != nil {
 		return err
@@ -182,8 +192,8 @@ func (s *clusterScope[C]) requireUnclaimed(ctx context.Context, host string) err
 
 // syncEndpoint makes the claimed endpoint lead to the right machines. Each is listed in the claim
 // before it is attached, and struck out only after it is detached.
-func (s *clusterScope[C]) syncEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := s.endpointDriver()
+func (s *clusterScope) syncEndpoint(ctx context.Context, members controlPlane) error {
+	keeper, err := s.endpointKeeper()
 	if err != nil {
 		return err
 	}
@@ -199,21 +209,21 @@ func (s *clusterScope[C]) syncEndpoint(ctx context.Context, members controlPlane
 		}
 	}
 
-	step, err := connection.SyncEndpoint(ctx, s.request(), members.addresses)
+	step, err := keeper.NextEndpoint(ctx, s.requestFor(members.addresses), driver.GoalRunning)
 	if err != nil {
 		return err
 	}
 	synced, err := s.follow(ctx, step, members)
 	if err != nil {
-		if step.Next != nil && step.Next.Takes && s.unused(members) && !s.handedOver() {
-			s.dropIfRefused(ctx, connection, err)
+		if takes(step) && s.unused(members) && !s.handedOver() {
+			s.dropIfRefused(ctx, keeper, err)
 		}
 		return err
 	}
-	claim.Members = members.mayBeAt(synced.Addresses).names()
-	attached := members.where(func(m member) bool { return slices.Contains(synced.Addresses, m.address) })
-	s.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Unstable}
-	if synced.Unstable != "" {
+	claim.Members = members.mayBeAt(synced.Instance.Addresses).names()
+	attached := members.where(func(m member) bool { return slices.Contains(synced.Instance.Addresses, m.address) })
+	s.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Instance.Detail}
+	if synced.Instance.Detail != "" {
 		s.RequeueWithin(s.Accounts.Options().BusyInterval / unstableChecks)
 	}
 	return s.Save(ctx)
@@ -221,24 +231,24 @@ func (s *clusterScope[C]) syncEndpoint(ctx context.Context, members controlPlane
 
 // dropIfRefused gives up the claim on an endpoint that was never created. If the claim stayed,
 // an endpoint that someone else then made under that name would pass for ours.
-func (s *clusterScope[C]) dropIfRefused(ctx context.Context, connection driver.EndpointDriver[C], refusal error) {
+func (s *clusterScope) dropIfRefused(ctx context.Context, keeper driver.EndpointKeeper, refusal error) {
 	if _, answered := errors.AsType[*driver.Error](refusal); !answered || s.RequireSettled() != nil || s.Claim().Server != s.Server() {
 		return
 	}
 	// A call can fail and still have had its effect.
-	step, err := connection.SyncEndpoint(ctx, s.request(), func(present []netip.Addr) []netip.Addr { return present })
-	if absent := err == nil && step.Next != nil && step.Next.Takes; absent || driver.Is(refusal, driver.NotOurs) {
+	step, err := keeper.NextEndpoint(ctx, s.requestFor(func(present []netip.Addr) []netip.Addr { return present }), driver.GoalRunning)
+	if absent := err == nil && takes(step); absent || driver.Is(refusal, driver.NotOurs) {
 		s.infra.Binding().Claim = nil
 	}
 }
 
 // releaseEndpoint returns nil once the claim can be given up.
-func (s *clusterScope[C]) releaseEndpoint(ctx context.Context, members controlPlane) error {
-	connection, err := s.endpointDriver()
+func (s *clusterScope) releaseEndpoint(ctx context.Context, members controlPlane) error {
+	keeper, err := s.endpointKeeper()
 	if err != nil {
 		return err
 	}
-	step, err := connection.ReleaseEndpoint(ctx, s.request())
+	step, err := keeper.NextEndpoint(ctx, s.request(), driver.GoalGone)
 	if err != nil {
 		return err
 	}
@@ -250,11 +260,11 @@ func (s *clusterScope[C]) releaseEndpoint(ctx context.Context, members controlPl
 
 // requireNotStrange is for a namespace that may only go on with what it had. Anyone who may write a
 // cluster can write a claim, and can find a token that fits the few digits of a mark in a name.
-func (s *clusterScope[C]) requireNotStrange(ctx context.Context, step driver.EndpointStep, members controlPlane) error {
+func (s *clusterScope) requireNotStrange(ctx context.Context, step driver.Step, members controlPlane) error {
 	switch {
-	case slices.ContainsFunc(step.Addresses, members.has):
+	case slices.ContainsFunc(step.Instance.Addresses, members.has):
 		return nil
-	case !step.Marked && len(step.Addresses) > 0:
+	case !executor.Owns(s.Claim(), step.Instance) && len(step.Instance.Addresses) > 0:
 		return s.Limits.NoClaims
 	default:
 		return s.requireUnclaimed(ctx, s.Claim().ID)
@@ -262,30 +272,34 @@ func (s *clusterScope[C]) requireNotStrange(ctx context.Context, step driver.End
 }
 
 // follow makes the calls that a driver proposes, and returns the last step.
-func (s *clusterScope[C]) follow(ctx context.Context, step driver.EndpointStep, members controlPlane) (driver.EndpointStep, error) {
+func (s *clusterScope) follow(ctx context.Context, step driver.Step, members controlPlane) (driver.Step, error) {
 	// Every user of a server sees the same endpoints, so there another user's word is as good.
-	recognized := s.Claim().Server == s.Server() || step.Marked || slices.ContainsFunc(step.Addresses, members.has)
-	if err := s.Trust(ctx, recognized); err != nil {
+	recognized := s.Claim().Server == s.Server() || executor.Owns(s.Claim(), step.Instance) || slices.ContainsFunc(step.Instance.Addresses, members.has)
+	if !recognized && !s.SameIdentity() {
+		return step, s.UntrustedError()
+	}
+	if err := s.Rebind(ctx); err != nil {
 		return step, err
 	}
-	if s.Limits.Unlisted && step.Next != nil {
+	if s.Limits.Unlisted && step.Result.Kind == driver.Proposed {
 		if err := s.requireNotStrange(ctx, step, members); err != nil {
 			return step, err
 		}
 	}
 	for range maxSteps {
 		if step.Landed {
-			s.Landed()
+			s.Claim().CallInFlight = nil
 		}
-		if step.Next == nil {
+		if step.Result.Kind != driver.Proposed {
 			return step, nil
 		}
-		call := step.Next
+		call, journal := step.Result.Call, s.Journal()
+		journal.MayTake = true
 		var err error
-		if step, err = scope.Do(ctx, s.Scope, call); err != nil {
+		if step, err = executor.Execute(ctx, journal, step); err != nil {
 			return step, err
 		}
-		s.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", s.Claim().ID, call.Name, step.Addresses)
+		s.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", s.Claim().ID, call.Name, step.Instance.Addresses)
 	}
 	return step, driver.Errorf(driver.Transient, "the back end does not show the changes to %s that it accepted", s.Claim().ID)
 }

@@ -16,15 +16,14 @@ import (
 )
 
 // needsLoan is true for a cluster that has yet to choose the instance whose address is its endpoint.
-func (s *clusterScope[C]) needsLoan() bool {
-	_, able := s.Account.Connection().(driver.EndpointInstancePicker[C])
-	return able && s.Claim() == nil && s.host() == ""
+func (s *clusterScope) needsLoan() bool {
+	return s.Backend.FixedAddresses && s.Claim() == nil && s.host() == ""
 }
 
 // reconcileLoan sees to an endpoint that is the user's, or else the address of one instance. The
 // cluster keeps that instance for life, and lends it to one control-plane machine at a time. Only
 // the machine takes it on the back end.
-func (s *clusterScope[C]) reconcileLoan(ctx context.Context, picker driver.EndpointInstancePicker[C]) error {
+func (s *clusterScope) reconcileLoan(ctx context.Context) error {
 	if loan := kinds.Loan(s.infra); loan != nil && s.host() != "" && s.host() != loan.InstanceAddress {
 		if err := s.dropLoan(ctx); err != nil {
 			return err
@@ -39,7 +38,7 @@ func (s *clusterScope[C]) reconcileLoan(ctx context.Context, picker driver.Endpo
 		return s.useGivenEndpoint(ctx)
 	}
 	if s.Claim() == nil {
-		if err := s.pickLoan(ctx, picker); err != nil {
+		if err := s.pickLoan(ctx); err != nil {
 			return err
 		}
 	}
@@ -74,7 +73,7 @@ func loanWarning(loan *infrav1.ClusterClaim) string {
 		loan.InstanceAddress, loan.ID)
 }
 
-func (s *clusterScope[C]) pickLoan(ctx context.Context, picker driver.EndpointInstancePicker[C]) error {
+func (s *clusterScope) pickLoan(ctx context.Context) error {
 	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
@@ -85,16 +84,17 @@ func (s *clusterScope[C]) pickLoan(ctx context.Context, picker driver.EndpointIn
 	if err != nil {
 		return err
 	}
-	instance, err := picker.PickEndpointInstance(ctx, s.request(), func(id string) bool { return held[id] })
+	request := driver.Machine{Settings: s.Backend.MachineSettings(s.template, s.infra), ClusterName: s.request().Name, ControlPlane: true, ForEndpoint: true}
+	choice, err := s.Account.Driver().Pick(ctx, request, driver.Fleet{Held: func(id string) bool { return held[id] }})
 	if driver.Is(err, driver.Misconfigured) || driver.Is(err, driver.NoCapacity) {
 		return fmt.Errorf("choosing the endpoint's instance by %sTemplate %s, which can be replaced but not edited: %w", s.machineKind().Name, s.template.GetName(), err)
 	} else if err != nil {
 		return err
 	}
-	return s.recordLoan(ctx, instance.ID, instance.Addresses[0].String())
+	return s.recordLoan(ctx, choice.ID, choice.Address.String())
 }
 
-func (s *clusterScope[C]) recordLoan(ctx context.Context, id, address string) error {
+func (s *clusterScope) recordLoan(ctx context.Context, id, address string) error {
 	claim := s.NewClaim()
 	// Giving the instance back needs no credentials, so the claim does not keep them.
 	claim.ID, claim.SecretName, claim.SecretKey = id, "", ""
@@ -104,7 +104,7 @@ func (s *clusterScope[C]) recordLoan(ctx context.Context, id, address string) er
 
 // recoverLoan deletes the reservations of a claim that was lost, as through `kubectl replace`. If
 // the endpoint is still that instance's address, the cluster claims it anew.
-func (s *clusterScope[C]) recoverLoan(ctx context.Context) error {
+func (s *clusterScope) recoverLoan(ctx context.Context) error {
 	lost, err := reservation.Lost(ctx, s.Scope)
 	if len(lost) == 0 || err != nil {
 		return err
@@ -132,7 +132,7 @@ func hasAddress(instance driver.Instance, address string) bool {
 	return slices.ContainsFunc(instance.Addresses, func(a netip.Addr) bool { return a.String() == address })
 }
 
-func (s *clusterScope[C]) heldInstances(ctx context.Context) (map[string]bool, error) {
+func (s *clusterScope) heldInstances(ctx context.Context) (map[string]bool, error) {
 	held, err := reservation.HeldInstances(ctx, s.Scope, "")
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (s *clusterScope[C]) heldInstances(ctx context.Context) (map[string]bool, e
 	return held, err
 }
 
-func (s *clusterScope[C]) dropLoan(ctx context.Context) error {
+func (s *clusterScope) dropLoan(ctx context.Context) error {
 	if err := s.releaseLoan(ctx); err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (s *clusterScope[C]) dropLoan(ctx context.Context) error {
 	return s.Save(ctx)
 }
 
-func (s *clusterScope[C]) releaseLoan(ctx context.Context) error {
+func (s *clusterScope) releaseLoan(ctx context.Context) error {
 	loan := kinds.Loan(s.infra)
 	if loan == nil {
 		return nil

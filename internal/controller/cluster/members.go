@@ -65,7 +65,7 @@ func memberOf(kind string, machine infrav1.Machine) member {
 type controlPlane []member
 
 // readControlPlane reads the machines past the cache; see requireDetached in package machine.
-func (s *clusterScope[C]) readControlPlane(ctx context.Context) (controlPlane, error) {
+func (s *clusterScope) readControlPlane(ctx context.Context) (controlPlane, error) {
 	var names []infrav1.EndpointMember
 	if s.Claim() != nil {
 		names = slices.Clone(s.infra.Binding().Claim.Members)

@@ -21,12 +21,10 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Reconciler reconciles one cluster kind, whose driver takes settings of the type C.
-type Reconciler[C any] struct {
+// Reconciler reconciles one cluster kind.
+type Reconciler struct {
 	*scope.Controller
-	Kind kinds.Kind[infrav1.Cluster]
-	// Settings is given a machine, such as the control plane will make, only for an EndpointInstancePicker.
-	Settings  func(infrav1.Cluster, infrav1.Machine) C
+	Kind      kinds.Kind[infrav1.Cluster]
 	Probe     Probe
 	Addresses *address.Allocator
 
@@ -35,9 +33,9 @@ type Reconciler[C any] struct {
 }
 
 // clusterScope is one reconcile of one infrastructure cluster.
-type clusterScope[C any] struct {
+type clusterScope struct {
 	*scope.Scope
-	reconciler *Reconciler[C]
+	reconciler *Reconciler
 	infra      infrav1.Cluster
 	// template is nil unless an instance must be picked for the endpoint.
 	template infrav1.Machine
@@ -55,7 +53,7 @@ type domainsError struct{ error }
 func (e *domainsError) Unwrap() error { return e.error }
 
 // Reconcile implements reconcile.Reconciler.
-func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	infra := r.Kind.New()
 	if ours, err := r.Load(ctx, request.NamespacedName, infra); !ours || annotations.IsExternallyManaged(infra) {
 		return ctrl.Result{}, err
@@ -64,7 +62,7 @@ func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	s := &clusterScope[C]{Scope: r.Begin(infra, cluster), reconciler: r, infra: infra}
+	s := &clusterScope{Scope: r.Begin(infra, cluster), reconciler: r, infra: infra}
 	defer s.Release()
 	switch {
 	case s.Deleting() && !controllerutil.ContainsFinalizer(infra, infra.LifecycleFinalizer()), !s.Deleting() && cluster == nil:
@@ -79,7 +77,7 @@ func (r *Reconciler[C]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 }
 
 // ownerOf ignores a Cluster that does not refer back, since owner references get copied too.
-func (r *Reconciler[C]) ownerOf(ctx context.Context, infra infrav1.Cluster) (*clusterv1.Cluster, error) {
+func (r *Reconciler) ownerOf(ctx context.Context, infra infrav1.Cluster) (*clusterv1.Cluster, error) {
 	owner, err := util.GetOwnerCluster(ctx, r.Client, scope.OwnerMeta(infra))
 	if owner == nil {
 		return nil, client.IgnoreNotFound(err)
@@ -90,7 +88,7 @@ func (r *Reconciler[C]) ownerOf(ctx context.Context, infra infrav1.Cluster) (*cl
 	return owner, nil
 }
 
-func (s *clusterScope[C]) provision(ctx context.Context) error {
+func (s *clusterScope) provision(ctx context.Context) error {
 	if err := s.AddFinalizer(ctx); err != nil {
 		return err
 	}
@@ -104,8 +102,8 @@ func (s *clusterScope[C]) provision(ctx context.Context) error {
 		return err
 	}
 	var domains []string
-	if connection, ok := s.Account.Connection().(driver.FailureDomainDriver[C]); ok {
-		if domains, err = connection.FailureDomains(ctx, s.settings()); err != nil {
+	if lister, ok := s.Account.Driver().(driver.FailureDomainLister); ok {
+		if domains, err = lister.FailureDomains(ctx, s.request()); err != nil {
 			return &domainsError{err}
 		}
 	}
@@ -114,7 +112,7 @@ func (s *clusterScope[C]) provision(ctx context.Context) error {
 }
 
 // delete keeps the endpoint going while control-plane machines remain, since they need it to leave.
-func (s *clusterScope[C]) delete(ctx context.Context) error {
+func (s *clusterScope) delete(ctx context.Context) error {
 	if s.Abandoned() && kinds.Loan(s.infra) == nil {
 		return s.Abandon(ctx)
 	}
@@ -143,7 +141,7 @@ func (s *clusterScope[C]) delete(ctx context.Context) error {
 }
 
 // acquire takes a turn at the back end, and returns the machines that the endpoint is about.
-func (s *clusterScope[C]) acquire(ctx context.Context) (controlPlane, error) {
+func (s *clusterScope) acquire(ctx context.Context) (controlPlane, error) {
 	// A cluster whose endpoint is the user's has no claim to show that it ran before.
 	if s.Claim() == nil && s.Cluster != nil {
 		var err error
@@ -167,5 +165,3 @@ func (s *clusterScope[C]) acquire(ctx context.Context) (controlPlane, error) {
 	}
 	return members, s.Acquire(func() string { return fmt.Sprint(s.host(), members) })
 }
-
-func (s *clusterScope[C]) settings() C { return s.reconciler.Settings(s.infra, s.template) }

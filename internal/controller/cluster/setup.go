@@ -18,7 +18,7 @@ import (
 )
 
 // SetupWithManager starts the controller.
-func (r *Reconciler[C]) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
 	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.infraOf), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Source())
@@ -31,7 +31,7 @@ func (r *Reconciler[C]) SetupWithManager(mgr ctrl.Manager, options controller.Op
 	return watches.Complete(r)
 }
 
-func (r *Reconciler[C]) infraOf(_ context.Context, object client.Object) []ctrl.Request {
+func (r *Reconciler) infraOf(_ context.Context, object client.Object) []ctrl.Request {
 	cluster, ok := object.(*clusterv1.Cluster)
 	if !ok || !r.Kind.Is(cluster.Spec.InfrastructureRef) {
 		return nil
@@ -40,7 +40,7 @@ func (r *Reconciler[C]) infraOf(_ context.Context, object client.Object) []ctrl.
 }
 
 // concernedBy maps a machine to the clusters whose endpoint leads to it, or may have to.
-func (r *Reconciler[C]) concernedBy(kind string) handler.MapFunc {
+func (r *Reconciler) concernedBy(kind string) handler.MapFunc {
 	return func(ctx context.Context, machine client.Object) []ctrl.Request {
 		clusters, err := r.Kind.List(ctx, r.Client, client.InNamespace(machine.GetNamespace()))
 		if err != nil {
@@ -60,7 +60,7 @@ func (r *Reconciler[C]) concernedBy(kind string) handler.MapFunc {
 }
 
 // isWorker asks the Machine, because one made by hand does not pass its labels on.
-func (r *Reconciler[C]) isWorker(ctx context.Context, machine client.Object) bool {
+func (r *Reconciler) isWorker(ctx context.Context, machine client.Object) bool {
 	owner, _ := util.GetOwnerMachine(ctx, r.Client, scope.OwnerMeta(machine))
 	return owner != nil && !util.IsControlPlaneMachine(owner)
 }

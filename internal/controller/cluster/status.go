@@ -14,12 +14,12 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // report derives the whole status. It is the only place that touches it.
-func (s *clusterScope[C]) report(ctx context.Context, err error) {
+func (s *clusterScope) report(ctx context.Context, err error) {
 	status := s.infra.SharedStatus()
 	s.ReportBackend(err)
 	if s.domains != nil {
@@ -42,7 +42,7 @@ func (s *clusterScope[C]) report(ctx context.Context, err error) {
 	}
 }
 
-func (s *clusterScope[C]) reportEndpoint(err error) {
+func (s *clusterScope) reportEndpoint(err error) {
 	const condition = infrav1.EndpointReadyCondition
 	switch {
 	case s.synced != nil && s.synced.external:
@@ -61,7 +61,7 @@ func (s *clusterScope[C]) reportEndpoint(err error) {
 }
 
 // provisioned is true if the endpoint is known to have been in place before. It is only for reports.
-func (s *clusterScope[C]) provisioned() bool {
+func (s *clusterScope) provisioned() bool {
 	return ptr.Deref(s.infra.SharedStatus().Initialization.Provisioned, false) || s.handedOver()
 }
 
@@ -70,13 +70,13 @@ func aboutDomains(err error) bool {
 	return is
 }
 
-func (s *clusterScope[C]) reportReady(err error) {
+func (s *clusterScope) reportReady(err error) {
 	const condition = infrav1.ReadyCondition
 	waiting := err == nil || errors.Is(err, account.ErrNotYet) || s.Reason(err) == infrav1.WaitingForCallToSettleReason
 
 	switch {
 	case s.Deleting() && !waiting:
-		s.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+scope.AbandonRemedy)
+		s.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+lifecycle.AbandonRemedy)
 	case s.Deleting() && err != nil:
 		s.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
 	case s.Deleting():
@@ -97,7 +97,7 @@ func (s *clusterScope[C]) reportReady(err error) {
 	}
 }
 
-func (s *clusterScope[C]) reportAPIServer(ctx context.Context) {
+func (s *clusterScope) reportAPIServer(ctx context.Context) {
 	const condition = infrav1.APIServerAvailableCondition
 	endpoint := infrav1.APIEndpoint(s.Cluster.Spec.ControlPlaneEndpoint)
 	if !s.Cluster.Spec.ControlPlaneEndpoint.IsValid() {

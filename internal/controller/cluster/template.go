@@ -18,12 +18,12 @@ import (
 const hostRemedy = "set spec.controlPlaneEndpoint.host"
 
 // machineKind is that of the cluster's own back end.
-func (s *clusterScope[C]) machineKind() kinds.Kind[infrav1.Machine] {
+func (s *clusterScope) machineKind() kinds.Kind[infrav1.Machine] {
 	return s.Kinds.Machines[slices.IndexFunc(s.Kinds.Machines, func(kind kinds.Kind[infrav1.Machine]) bool { return kind.Backend == s.Backend.Name })]
 }
 
 // readControlPlaneTemplate returns a machine such as the control plane will make, under its template's name.
-func (s *clusterScope[C]) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
+func (s *clusterScope) readControlPlaneTemplate(ctx context.Context) (infrav1.Machine, error) {
 	kind := s.machineKind().Name + "Template"
 	name, err := s.controlPlaneTemplateName(ctx, kind)
 	if err != nil {
@@ -42,7 +42,7 @@ func (s *clusterScope[C]) readControlPlaneTemplate(ctx context.Context) (infrav1
 	return machine, nil
 }
 
-func (s *clusterScope[C]) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
+func (s *clusterScope) controlPlaneTemplateName(ctx context.Context, kind string) (string, error) {
 	ref := s.Cluster.Spec.ControlPlaneRef
 	switch {
 	case !ref.IsDefined() && s.Cluster.Spec.Topology.IsDefined():
@@ -70,7 +70,7 @@ func (s *clusterScope[C]) controlPlaneTemplateName(ctx context.Context, kind str
 	return "", driver.Errorf(driver.Misconfigured, "%s %s names no %s, so no instance's address can be the endpoint: %s", ref.Kind, ref.Name, kind, hostRemedy)
 }
 
-func (s *clusterScope[C]) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
+func (s *clusterScope) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
 	switch err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.infra.GetNamespace(), Name: name}, into); {
 	case apierrors.IsNotFound(err):
 		return driver.Errorf(driver.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)

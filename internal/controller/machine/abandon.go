@@ -9,7 +9,7 @@ import (
 )
 
 // abandon ends a deletion with no call to the back end.
-func (s *machineScope[S]) abandon(ctx context.Context) error {
+func (s *machineScope) abandon(ctx context.Context) error {
 	// The instance keeps its mark, and so needs no lock.
 	if err := errors.Join(s.unlockInstance(ctx), s.reconciler.Addresses.Abandon(ctx, s.Scope)); err != nil {
 		return err

@@ -12,34 +12,35 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
-func (s *machineScope[S]) addressNeeds(host string) ([]driver.AddressNeed, error) {
-	if consumer, ok := s.Account.Connection().(driver.AddressConsumer[S]); ok {
-		return consumer.AddressNeeds(s.settings(), host)
+func (s *machineScope) addressNeeds(claim infrav1.MachineClaim) ([]driver.AddressNeed, error) {
+	if s.Backend.AddressNeeds == nil {
+		return nil, nil
 	}
-	return nil, nil
+	return s.Backend.AddressNeeds(s.requestFor(claim))
 }
 
-// awaitAddresses returns the zero outcome once the claim has all its addresses. If the spec has
-// come to ask for others, it gives the claim up.
-func (s *machineScope[S]) awaitAddresses(ctx context.Context) (outcome, error) {
-	claim := s.claim()
-	if claim.Taken {
-		return outcome{}, nil
+// bringAddresses asks the IPAM pools. If the spec has come to ask for other addresses, the claim is of no use.
+func (s *machineScope) bringAddresses(ctx context.Context) error {
+	// A machine that is backing off, or waits for its turn, asks no pool either.
+	if _, err := s.driver(); err != nil {
+		return err
 	}
-	needs, err := s.addressNeeds(claim.Host)
+	needs, err := s.addressNeeds(*s.claim())
 	if err != nil {
-		return outcome{}, err
+		return err
 	}
-	if !slices.EqualFunc(needs, claim.Addresses, func(need driver.AddressNeed, held infrav1.ClaimedAddress) bool { return need.Slot == held.Slot }) {
-		return outcome{}, s.refused(ctx, driver.Errorf(driver.NotOurs, "the claim is for other addresses"))
+	if !slices.EqualFunc(needs, s.claim().Addresses, func(need driver.AddressNeed, held infrav1.ClaimedAddress) bool { return need.Slot == held.Slot }) {
+		s.goal = driver.GoalRunning
+		return s.learnError(driver.Step{}, driver.Errorf(driver.NotOurs, "the claim is for other addresses"))
 	}
 	awaited, err := s.reconciler.Addresses.AskPools(ctx, s.Scope, needs)
-	if awaited == "" || err != nil {
-		return outcome{}, err
+	if s.seen.HasAddresses = awaited == "" && err == nil; awaited != "" {
+		s.seen.Obstacle = lifecycle.Status{Phase: infrav1.MachinePending, Reason: infrav1.WaitingForAddressReason, Message: awaited}
 	}
-	return outcome{phase: infrav1.MachinePending, reason: infrav1.WaitingForAddressReason, message: awaited}, nil
+	return err
 }
 
 // connectTime is ample for the first connection to a workload cluster that is up.
@@ -47,7 +48,7 @@ const connectTime = time.Minute
 
 // nodeAddresses returns what the cluster's Nodes report, if it can be asked. After an old backup is
 // restored, only they know of the machines that came later.
-func (s *machineScope[S]) nodeAddresses(ctx context.Context, needs []driver.AddressNeed) ([]string, error) {
+func (s *machineScope) nodeAddresses(ctx context.Context, needs []driver.AddressNeed) ([]string, error) {
 	if !slices.ContainsFunc(needs, func(need driver.AddressNeed) bool { return need.Range != nil }) {
 		return nil, nil
 	}

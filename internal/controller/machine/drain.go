@@ -9,16 +9,15 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // endDrainOfDeadNode lets the deletion of a dead Machine go on. Kubernetes deletes a silent Node's
 // Pods whatever their PodDisruptionBudgets say, but not those that tolerate it for ever, and one
 // of them would hold up the drain for good. Silence alone does not make a Machine dead.
-func (s *machineScope[S]) endDrainOfDeadNode(ctx context.Context, seen outcome) error {
+func (s *machineScope) endDrainOfDeadNode(ctx context.Context) error {
 	owner := s.owner
-	dead := seen.phase == infrav1.MachineLost || scope.Unhealthy(owner)
+	dead := s.seen.NodeSynced && s.seen.Lost() || scope.Unhealthy(owner)
 	if !dead || owner.DeletionTimestamp.IsZero() || metav1.HasAnnotation(owner.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) || !s.nodeIsSilent(ctx) {
 		return nil
 	}
@@ -32,7 +31,7 @@ func (s *machineScope[S]) endDrainOfDeadNode(ctx context.Context, seen outcome) 
 }
 
 // nodeIsSilent is false if the Node cannot be read. The machine is woken when that changes.
-func (s *machineScope[S]) nodeIsSilent(ctx context.Context) bool {
+func (s *machineScope) nodeIsSilent(ctx context.Context) bool {
 	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err != nil {
 		return false

@@ -14,14 +14,14 @@ import (
 )
 
 // loan returns the cluster's claim on an instance that this machine may borrow, or nil.
-func (s *machineScope[S]) loan() *infrav1.ClusterClaim {
+func (s *machineScope) loan() *infrav1.ClusterClaim {
 	if !s.inherits || s.infraCluster == nil || s.owner == nil || !util.IsControlPlaneMachine(s.owner) {
 		return nil
 	}
 	return kinds.Loan(s.infraCluster)
 }
 
-func (s *machineScope[S]) instanceLock() reservation.Lock {
+func (s *machineScope) instanceLock() reservation.Lock {
 	if loan := s.loan(); loan != nil && loan.ID == s.claimedID() {
 		return reservation.Loan(s.Scope, loan.ID)
 	}
@@ -30,7 +30,11 @@ func (s *machineScope[S]) instanceLock() reservation.Lock {
 
 // lock must succeed right before the claimed instance is taken. Its error is NotOurs if another
 // claim was quicker.
-func (s *machineScope[S]) lock(ctx context.Context) error {
+func (s *machineScope) lock(ctx context.Context) error {
+	// Anyone who may write a machine can write a claim, so that is no licence to take.
+	if err := s.Limits.NoClaims; err != nil && !s.adopting() {
+		return err
+	}
 	if s.Backend.ReservesInstances {
 		if err := s.RequireCurrent(ctx); err != nil {
 			return err
@@ -46,7 +50,7 @@ func (s *machineScope[S]) lock(ctx context.Context) error {
 }
 
 // restoreLocks makes a provisioned machine's reservations again.
-func (s *machineScope[S]) restoreLocks(ctx context.Context) error {
+func (s *machineScope) restoreLocks(ctx context.Context) error {
 	if s.Backend.ReservesInstances {
 		if err := s.instanceLock().Restore(ctx, s.Scope); driver.Is(err, driver.NotOurs) {
 			s.Event(ctx, corev1.EventTypeWarning, "InstanceShared", "This machine holds an instance, but %v: if that object is gone, delete its NodeyardReservation", err)
@@ -58,14 +62,14 @@ func (s *machineScope[S]) restoreLocks(ctx context.Context) error {
 }
 
 // unlock gives back all that the claim has reserved.
-func (s *machineScope[S]) unlock(ctx context.Context) error {
+func (s *machineScope) unlock(ctx context.Context) error {
 	if err := s.unlockInstance(ctx); err != nil {
 		return err
 	}
 	return s.reconciler.Addresses.Release(ctx, s.Scope)
 }
 
-func (s *machineScope[S]) unlockInstance(ctx context.Context) error {
+func (s *machineScope) unlockInstance(ctx context.Context) error {
 	id := s.claimedID()
 	if !s.Backend.ReservesInstances || id == "" {
 		return nil

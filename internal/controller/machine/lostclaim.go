@@ -14,15 +14,15 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// strayError tells of an instance that bears this machine's name and is not the claimed one. That
+// lostClaimError tells of an instance that bears this machine's name and is not the claimed one. That
 // is what an old backup or `kubectl replace` leaves. Without the token, it cannot be proven ours.
-type strayError struct {
+type lostClaimError struct {
 	id string
 	// reservation is set if only that says whose the instance is.
 	reservation string
 }
 
-func (e *strayError) Error() string {
+func (e *lostClaimError) Error() string {
 	if e.reservation != "" {
 		return fmt.Sprintf("instance %s may come from a claim that this machine has lost: "+
 			"restore spec.claim from a newer backup, release the instance with `nodeyard orphans`, or delete NodeyardReservation %s if it is someone else's", e.id, e.reservation)
@@ -31,18 +31,24 @@ func (e *strayError) Error() string {
 		"restore spec.claim from a newer backup, or release the instance with `nodeyard orphans` if no other management cluster uses it", e.id)
 }
 
-func isStray(err error) bool {
-	_, is := errors.AsType[*strayError](err)
+func isLostClaim(err error) bool {
+	_, is := errors.AsType[*lostClaimError](err)
 	return is
 }
 
-// requireNoStray must pass before an instance is taken, or the machine would be doubled. It also
-// makes sure of a fresh survey.
-func (s *machineScope[S]) requireNoStray(ctx context.Context) error {
-	if s.surveyed {
-		return nil
+func (s *machineScope) searchLostClaims(ctx context.Context) (err error) {
+	if s.Deleting() {
+		err = s.requireNoLostClaimLeft(ctx)
+	} else {
+		err = s.requireNoLostClaim(ctx)
 	}
-	// A stray of a provisioned machine is old enough for any list to show.
+	s.seen.NoLostClaim = err == nil
+	return err
+}
+
+// requireNoLostClaim also makes sure that a pick has a fresh list of everything.
+func (s *machineScope) requireNoLostClaim(ctx context.Context) error {
+	// What a provisioned machine has lost is old enough for any list to show.
 	if !s.provisioned() {
 		if err := s.RequireSurvey(); err != nil {
 			return err
@@ -64,13 +70,12 @@ func (s *machineScope[S]) requireNoStray(ctx context.Context) error {
 			return err
 		}
 	}
-	s.surveyed = true
 	return nil
 }
 
 // requireNotHeld reads an instance that the claim does not name. taken says that a lost claim did.
-func (s *machineScope[S]) requireNotHeld(ctx context.Context, id string, taken bool) (driver.Instance, error) {
-	connection, err := s.driver()
+func (s *machineScope) requireNotHeld(ctx context.Context, id string, taken bool) (driver.Instance, error) {
+	backend, err := s.driver()
 	if err != nil {
 		return driver.Instance{}, err
 	}
@@ -78,7 +83,7 @@ func (s *machineScope[S]) requireNotHeld(ctx context.Context, id string, taken b
 	claim.ID = id
 	request := s.requestFor(claim)
 	request.Claim.ProviderID = ""
-	instance, err := connection.Read(ctx, request)
+	instance, err := backend.Read(ctx, request)
 	if err != nil {
 		return instance, err
 	}
@@ -86,19 +91,19 @@ func (s *machineScope[S]) requireNotHeld(ctx context.Context, id string, taken b
 	if instance.Holder == claim.Holder && (instance.Phase != driver.Quarantined || instance.MayStart) {
 		s.Annotate(infrav1.LostClaimAnnotation, id+" "+s.Server())
 		// Only a change in the inventory can help, as when capacity is lacking.
-		return instance, &driver.Error{Class: driver.NoCapacity, Err: &strayError{id: id}}
+		return instance, &driver.Error{Class: driver.NoCapacity, Err: &lostClaimError{id: id}}
 	}
 	return instance, nil
 }
 
-// sighting returns the stray that an earlier reconcile saw, or no ID.
-func (s *machineScope[S]) sighting() (id, server string) {
+// sighting returns the instance of a lost claim that an earlier reconcile saw, or no ID.
+func (s *machineScope) sighting() (id, server string) {
 	id, server, _ = strings.Cut(s.machine.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
 	return id, server
 }
 
-// followSighting forgets a stray only on proof that it is one no more, which no list gives.
-func (s *machineScope[S]) followSighting(ctx context.Context) error {
+// followSighting forgets that instance only on proof that it is gone, which no list gives.
+func (s *machineScope) followSighting(ctx context.Context) error {
 	id, server := s.sighting()
 	if id == "" {
 		return nil
@@ -116,7 +121,7 @@ func (s *machineScope[S]) followSighting(ctx context.Context) error {
 }
 
 // forgetClaimedSighting is for a machine whose claim has been restored.
-func (s *machineScope[S]) forgetClaimedSighting() {
+func (s *machineScope) forgetClaimedSighting() {
 	if id, _ := s.sighting(); id == s.claimedID() {
 		s.Annotate(infrav1.LostClaimAnnotation, "")
 	}
@@ -124,7 +129,7 @@ func (s *machineScope[S]) forgetClaimedSighting() {
 
 // followLostReservations finds the instances of lost claims through their reservations, also while
 // they bear no name yet. It deletes the reservations of those that are gone.
-func (s *machineScope[S]) followLostReservations(ctx context.Context) error {
+func (s *machineScope) followLostReservations(ctx context.Context) error {
 	all, err := s.lostReservations(ctx)
 	if err != nil {
 		return err
@@ -132,7 +137,7 @@ func (s *machineScope[S]) followLostReservations(ctx context.Context) error {
 	for _, lost := range all {
 		instance, err := s.requireNotHeld(ctx, lost.Spec.Instance, true)
 		if driver.Is(err, driver.Misconfigured) {
-			err = &driver.Error{Class: driver.NoCapacity, Err: &strayError{id: lost.Spec.Instance, reservation: lost.Name}}
+			err = &driver.Error{Class: driver.NoCapacity, Err: &lostClaimError{id: lost.Spec.Instance, reservation: lost.Name}}
 		}
 		gone := instance.Phase == driver.Absent || s.Backend.ReservesInstances
 		if err == nil && gone && time.Since(lost.CreationTimestamp.Time) > s.SettleTime {
@@ -145,15 +150,15 @@ func (s *machineScope[S]) followLostReservations(ctx context.Context) error {
 	return nil
 }
 
-func (s *machineScope[S]) lostReservations(ctx context.Context) ([]infrav1.NodeyardReservation, error) {
-	if !s.Backend.StaticAddresses && !s.Backend.ReservesInstances {
+func (s *machineScope) lostReservations(ctx context.Context) ([]infrav1.NodeyardReservation, error) {
+	if !s.Backend.StaticAddresses() && !s.Backend.ReservesInstances {
 		return nil, nil
 	}
 	return reservation.Lost(ctx, s.Scope)
 }
 
 // suspects returns the instances that no claim accounts for, and that may bear this machine's name.
-func (s *machineScope[S]) suspects(ctx context.Context) ([]string, error) {
+func (s *machineScope) suspects(ctx context.Context) ([]string, error) {
 	ids := s.Account.MayBeHeldBy(kinds.Holder(s.machine), driver.Hostname(s.machine.GetName()))
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == s.claimedID() }); len(ids) == 0 {
 		return nil, nil
@@ -162,18 +167,18 @@ func (s *machineScope[S]) suspects(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(ids, func(id string) bool { return others[id].Provisioned }), err
 }
 
-// requireNoStrayLeft keeps a deletion from leaking a stray. A machine that never had working
+// requireNoLostClaimLeft keeps a deletion from leaking an instance. A machine that never had working
 // credentials must still be deletable, so a back end that cannot be asked holds it up only if
-// there has been a sign of a stray.
-func (s *machineScope[S]) requireNoStrayLeft(ctx context.Context) error {
+// there has been a sign of a lost claim.
+func (s *machineScope) requireNoLostClaimLeft(ctx context.Context) error {
 	var err error
 	if s.Account == nil {
 		err = s.connect(ctx)
 	}
 	if err == nil {
-		err = s.requireNoStray(ctx)
+		err = s.requireNoLostClaim(ctx)
 	}
-	if _, unaskable := errors.AsType[*driver.Error](err); !unaskable || isStray(err) {
+	if _, unaskable := errors.AsType[*driver.Error](err); !unaskable || isLostClaim(err) {
 		return err
 	}
 	lost, listErr := s.lostReservations(ctx)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,18 +19,39 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
-func isUninitialized(taint corev1.Taint) bool { return taint.Key == uninitializedTaint }
+// Uninitialized reports whether a Node still waits for a cloud controller manager.
+func Uninitialized(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
+}
 
-// nodeReport becomes the NodeJoined condition.
-type nodeReport struct{ reason, message string }
+// nodeReport is what a reconcile found of the machine's Node.
+type nodeReport struct {
+	// reason and message become the NodeJoined condition. Without a reason, that stays as it is.
+	reason, message string
+	seen            driver.Node
+}
+
+func (n *nodeReport) set(reason, message string) { n.reason, n.message = reason, message }
+
+// syncNode looks after the Node and the Machine of a provisioned machine whose instance has been seen.
+func (s *machineScope) syncNode(ctx context.Context) error {
+	s.seen.NodeSynced = true
+	if err := s.guardForeignNode(ctx); err != nil || s.seen.Lost() {
+		return err
+	}
+	s.reconcileNode(ctx)
+	s.seen.NodeJoined = s.node.reason == infrav1.NodeJoinedReason || s.node.reason == infrav1.NodeUninitializedReason
+	return s.pinEndpoint(ctx)
+}
 
 // reconcileNode gives the machine's Node its provider ID and topology labels where it has none, so
 // that no cloud controller manager, and no back-end credential, is needed in the workload cluster.
-func (s *machineScope[S]) reconcileNode(ctx context.Context) {
+func (s *machineScope) reconcileNode(ctx context.Context) {
 	status := s.machine.SharedStatus().DeepCopy()
 	s.showInstance(status)
 	providerID := s.machine.Binding().ProviderID
@@ -39,12 +61,12 @@ func (s *machineScope[S]) reconcileNode(ctx context.Context) {
 	if err == nil {
 		node, err = nodeByProviderID(ctx, workload, providerID)
 	}
-	// Only an instance that is known to be ours may lend its name to a Node. A hollow one brings its provider ID along.
-	if err == nil && node == nil && s.instance != nil && !s.Backend.Hollow {
+	// Only an instance that is known to be ours may lend its name to a Node.
+	if err == nil && node == nil && s.seen.Ours && !s.Backend.SetsProviderID {
 		node, err = nodeByNameOrAddress(ctx, workload, status)
 	}
-	if s.sight.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
-		s.sight.Registered, s.sight.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
+	if s.node.seen.Known = err == nil; node != nil && node.Spec.ProviderID == providerID {
+		s.node.seen.Registered, s.node.seen.Ready = node.CreationTimestamp.Time, util.IsNodeReady(node)
 	}
 	connecting := connectTime - s.reconciler.outages.note(client.ObjectKeyFromObject(s.Cluster), err != nil)
 	switch {
@@ -52,22 +74,22 @@ func (s *machineScope[S]) reconcileNode(ctx context.Context) {
 		// A manager that has just started is not connected yet, which is no news about the Node.
 		s.RequeueWithin(connecting)
 	case err != nil && s.owner.Status.NodeRef.IsDefined():
-		s.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, "The workload cluster's API server cannot be reached"}
+		s.node.set(infrav1.WorkloadClusterUnreachableReason, "The workload cluster's API server cannot be reached")
 	case node == nil:
-		s.node = s.awaitNode(status)
+		s.node.set(s.awaitNode(status))
 	case node.Spec.ProviderID != "" && node.Spec.ProviderID != providerID:
-		s.node = &nodeReport{infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
+		s.node.set(infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
 			"Node %s has the provider ID %s, not %s: delete the Node if it is left from an earlier machine, or else remove the kubelet's --provider-id and replace the Machine",
-			node.Name, node.Spec.ProviderID, providerID)}
+			node.Name, node.Spec.ProviderID, providerID))
 	default:
-		s.completeNode(ctx, workload, node)
+		s.completeNode(ctx, node)
 	}
 }
 
-func (s *machineScope[S]) completeNode(ctx context.Context, workload client.Client, node *corev1.Node) {
+func (s *machineScope) completeNode(ctx context.Context, node *corev1.Node) {
 	before := node.DeepCopy()
 	node.Spec.ProviderID = s.machine.Binding().ProviderID
-	if s.instance != nil {
+	if s.seen.Ours {
 		instance := s.described()
 		for label, value := range map[string]string{corev1.LabelTopologyZone: instance.Zone, corev1.LabelTopologyRegion: instance.Region} {
 			if value != "" && !metav1.HasLabel(node.ObjectMeta, label) && len(validation.IsValidLabelValue(value)) == 0 {
@@ -75,37 +97,35 @@ func (s *machineScope[S]) completeNode(ctx context.Context, workload client.Clie
 			}
 		}
 	}
-	s.node = &nodeReport{reason: infrav1.NodeJoinedReason}
-	if slices.ContainsFunc(node.Spec.Taints, isUninitialized) {
-		s.node = &nodeReport{infrav1.NodeUninitializedReason, fmt.Sprintf(
+	s.node.set(infrav1.NodeJoinedReason, "")
+	if Uninitialized(node) {
+		s.node.set(infrav1.NodeUninitializedReason, fmt.Sprintf(
 			"Node %s has the taint %s, so Pods avoid it: remove the kubelet's --cloud-provider=external from the bootstrap configuration, or run a cloud controller manager",
-			node.Name, uninitializedTaint)}
+			node.Name, uninitializedTaint))
 	}
 	if equality.Semantic.DeepEqual(before, node) {
 		return
 	}
 	// The workload cluster's trouble must not keep the machine's status from being written.
-	if err := workload.Patch(ctx, node, client.MergeFrom(before)); err != nil {
-		s.node = &nodeReport{infrav1.WorkloadClusterUnreachableReason, fmt.Sprintf("Node %s could not be given its provider ID and labels yet", node.Name)}
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
+	if err != nil || workload.Patch(ctx, node, client.MergeFrom(before)) != nil {
+		s.node.set(infrav1.WorkloadClusterUnreachableReason, fmt.Sprintf("Node %s could not be given its provider ID and labels yet", node.Name))
 		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 	}
 }
 
-func (s *machineScope[S]) awaitNode(status *infrav1.MachineStatus) *nodeReport {
+func (s *machineScope) awaitNode(status *infrav1.MachineStatus) (reason, message string) {
 	left := s.reconciler.JoinTimeout
 	if waiting := conditions.Get(s.machine, infrav1.NodeJoinedCondition); waiting != nil && waiting.Status == metav1.ConditionFalse {
 		left -= time.Since(waiting.LastTransitionTime.Time)
 	}
 	if left > 0 {
 		s.RequeueWithin(left)
-		return &nodeReport{infrav1.WaitingForNodeReason, "Waiting for the Node to register"}
+		return infrav1.WaitingForNodeReason, "Waiting for the Node to register"
 	}
-	logs := "on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`"
-	if s.Backend.Hollow {
-		logs = "read the log of its Pod or, if it has none, the manager's"
-	}
-	return &nodeReport{infrav1.NodeNotJoinedReason, fmt.Sprintf("%s has been running for over %s and has no Node: %s, and check that it reaches %s",
-		status.Instance.Hostname, s.reconciler.JoinTimeout, logs, s.Cluster.Spec.ControlPlaneEndpoint.String())}
+	logs := cmp.Or(s.Backend.NodeLogs, "on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`")
+	return infrav1.NodeNotJoinedReason, fmt.Sprintf("%s has been running for over %s and has no Node: %s, and check that it reaches %s",
+		status.Instance.Hostname, s.reconciler.JoinTimeout, logs, s.Cluster.Spec.ControlPlaneEndpoint.String())
 }
 
 func nodeByProviderID(ctx context.Context, workload client.Reader, providerID string) (*corev1.Node, error) {

@@ -33,7 +33,7 @@ func nodeKeysOfMachine(object client.Object) []string {
 }
 
 // machinesOf names the machines whose Node this may be, some of them more than once.
-func (r *Reconciler[S]) machinesOf(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) (requests []ctrl.Request) {
+func (r *Reconciler) machinesOf(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) (requests []ctrl.Request) {
 	keys := []string{node.Spec.ProviderID, node.Name}
 	for _, address := range node.Status.Addresses {
 		keys = append(keys, address.Address)
@@ -48,13 +48,13 @@ func (r *Reconciler[S]) machinesOf(ctx context.Context, cluster client.ObjectKey
 }
 
 // watchedWorkloads starts to watch a cluster's Nodes when it is first asked for.
-type watchedWorkloads[S any] struct {
-	reconciler *Reconciler[S]
+type watchedWorkloads struct {
+	reconciler *Reconciler
 	clusters   clustercache.ClusterCache
 	controller controller.Controller
 }
 
-func (w *watchedWorkloads[S]) Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+func (w *watchedWorkloads) Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
 	toMachines := func(ctx context.Context, object client.Object) []ctrl.Request {
 		if node, ok := object.(*corev1.Node); ok {
 			return w.reconciler.machinesOf(ctx, cluster, node)

@@ -29,7 +29,7 @@ func TestANodeWakesTheMachinesThatItMayBelongTo(t *testing.T) {
 	}
 	kube := fake.NewClientBuilder().WithScheme(scheme).WithIndex(&infrav1.MaasMachine{}, nodeIndex, nodeKeysOfMachine).WithObjects(
 		newMachine("a", "ours", "Host-A", "192.0.2.1"), newMachine("b", "ours", "host-b", "192.0.2.2"), newMachine("c", "other", "host-a", "192.0.2.2")).Build()
-	r := &Reconciler[struct{}]{Controller: scope.NewController(scope.Environment{Client: kube})}
+	r := &Reconciler{Controller: scope.NewController(scope.Environment{Client: kube})}
 	r.Kind.NewList = func() client.ObjectList { return &infrav1.MaasMachineList{} }
 
 	for _, c := range []struct {

@@ -9,10 +9,14 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/reservation"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // pick chooses an instance and its addresses, and records the claim on them.
-func (s *machineScope[S]) pick(ctx context.Context) error {
+func (s *machineScope) pick(ctx context.Context) error {
+	if s.seen.Obstacle = s.reconciler.Hook.Obstacle(ctx, s.subject()); s.seen.Obstacle != (lifecycle.Status{}) {
+		return nil
+	}
 	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
@@ -20,52 +24,43 @@ func (s *machineScope[S]) pick(ctx context.Context) error {
 	if earlier := s.claim(); earlier != nil {
 		claim.FailedAttempts = earlier.FailedAttempts
 	}
-	if err := s.requireNoStray(ctx); err != nil {
-		return err
-	}
-	connection, err := s.driver()
+	backend, err := s.driver()
 	if err != nil {
 		return err
 	}
 	// Without this, an instance would be held while the data is missing.
-	if s.Backend.Hollow {
-		_, err = s.nodeIdentity(ctx)
-	} else {
-		_, err = s.readBootstrapData(ctx)
-	}
-	if err != nil {
+	if _, err := s.readBootstrapData(ctx); err != nil {
 		return err
 	}
-	if err := s.Account.PickAlone(ctx, func() error { return s.choose(ctx, connection, &claim) }); err != nil {
+	if err := s.Account.PickAlone(ctx, func() error { return s.choose(ctx, backend, &claim) }); err != nil {
 		return err
 	}
-	if err := s.record(ctx, claim); err != nil {
+	if err := s.recordClaim(ctx, claim); err != nil {
 		s.reconciler.recent.remove(claim.ID, claim.Holder)
 		return err
 	}
-	s.Follow(claim.ID)
-	s.instance = nil
+	s.forgetInstance()
 	s.Event(ctx, corev1.EventTypeNormal, "Claimed", "Claimed %s on %s", claim.ID, claim.Server)
 	return nil
 }
 
 // choose completes a new claim with the driver's choice.
-func (s *machineScope[S]) choose(ctx context.Context, connection driver.MachineDriver[S], claim *infrav1.MachineClaim) error {
+func (s *machineScope) choose(ctx context.Context, backend driver.Driver, claim *infrav1.MachineClaim) error {
 	// A machine of another account on the same server may have been quicker.
 	for claim.ID == "" || !s.reconciler.recent.add(holdingOf(s.machine, claim), s.competesWith) {
 		claim.ID = ""
-		others, err := s.others(ctx, claim.FailedAttempts)
+		fleet, err := s.fleet(ctx, claim.FailedAttempts)
 		if err != nil {
 			return err
 		}
-		untried := others
-		untried.Hold = func(id string) bool {
-			return others.Hold(id) || slices.ContainsFunc(claim.FailedAttempts, func(a infrav1.FailedAttempt) bool { return a.ID == id })
+		untried := fleet
+		untried.Held = func(id string) bool {
+			return fleet.Held(id) || slices.ContainsFunc(claim.FailedAttempts, func(a infrav1.FailedAttempt) bool { return a.ID == id })
 		}
-		choice, err := connection.Pick(ctx, s.requestFor(*claim), untried)
+		choice, err := backend.Pick(ctx, s.requestFor(*claim), untried)
 		// What has failed is tried again if nothing else fits, as when the spec names it.
 		if driver.Is(err, driver.NoCapacity) && len(claim.FailedAttempts) > 0 {
-			choice, err = connection.Pick(ctx, s.requestFor(*claim), others)
+			choice, err = backend.Pick(ctx, s.requestFor(*claim), fleet)
 		}
 		if err != nil {
 			return err
@@ -75,10 +70,10 @@ func (s *machineScope[S]) choose(ctx context.Context, connection driver.MachineD
 	return nil
 }
 
-func (s *machineScope[S]) others(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Others, error) {
+func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Fleet, error) {
 	holdings, err := s.otherClaims(ctx)
 	if err != nil {
-		return driver.Others{}, err
+		return driver.Fleet{}, err
 	}
 	for _, picked := range s.reconciler.recent.list() {
 		if _, stored := holdings[picked.ID]; !stored && s.competesWith(picked) {
@@ -87,24 +82,24 @@ func (s *machineScope[S]) others(ctx context.Context, failed []infrav1.FailedAtt
 	}
 	reserved, err := s.reservedInstances(ctx)
 	if err != nil {
-		return driver.Others{}, err
+		return driver.Fleet{}, err
 	}
-	others := driver.Others{Hold: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
+	fleet := driver.Fleet{Held: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
 	if loan := s.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
-		others.Endpoint = loan.ID
+		fleet.Endpoint = loan.ID
 	}
 	for _, h := range holdings {
 		h.Sibling = !h.leaving && h.group == groupOf(s.machine)
-		others.Peers = append(others.Peers, h.Peer)
+		fleet.Peers = append(fleet.Peers, h.Peer)
 	}
 	for _, attempt := range failed {
-		others.FailedHosts = append(others.FailedHosts, attempt.Host)
+		fleet.FailedHosts = append(fleet.FailedHosts, attempt.Host)
 	}
-	return others, nil
+	return fleet, nil
 }
 
 // reservedInstances leaves out the cluster's own hold on what this machine may borrow.
-func (s *machineScope[S]) reservedInstances(ctx context.Context) (map[string]bool, error) {
+func (s *machineScope) reservedInstances(ctx context.Context) (map[string]bool, error) {
 	if !s.Backend.ReservesInstances {
 		return nil, nil
 	}
@@ -115,8 +110,8 @@ func (s *machineScope[S]) reservedInstances(ctx context.Context) (map[string]boo
 	return reservation.HeldInstances(ctx, s.Scope, lender)
 }
 
-func (s *machineScope[S]) record(ctx context.Context, claim infrav1.MachineClaim) error {
-	needs, err := s.addressNeeds(claim.Host)
+func (s *machineScope) recordClaim(ctx context.Context, claim infrav1.MachineClaim) error {
+	needs, err := s.addressNeeds(claim)
 	if err != nil {
 		return err
 	}

@@ -1,15 +1,13 @@
-// Package machine takes machines of every kind through one lifecycle:
-// pick, record, take, provision, join, release.
+// Package machine fetches what ../../lifecycle needs to decide about a machine, and carries out what it
+// decides. The loop is in apply.go.
 package machine
 
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"sync"
+	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -22,6 +20,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // Workloads gives access to the Nodes of workload clusters.
@@ -31,12 +30,11 @@ type Workloads interface {
 	Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
 }
 
-// Reconciler reconciles one machine kind, whose driver takes settings of the type S.
-type Reconciler[S any] struct {
+// Reconciler reconciles one machine kind.
+type Reconciler struct {
 	*scope.Controller
-	Kind kinds.Kind[infrav1.Machine]
-	// Settings is given the infrastructure cluster only if that is of the machine's back end.
-	Settings  func(infrav1.Machine, infrav1.Cluster) S
+	Kind      kinds.Kind[infrav1.Machine]
+	Hook      Hook
 	Addresses *address.Allocator
 	Workloads Workloads
 	// MaxAttempts is how many instances one machine may try.
@@ -46,14 +44,12 @@ type Reconciler[S any] struct {
 
 	recent  recentPicks
 	outages outages
-	// standing makes the search for another machine on a static Node, and the binding to it, one step.
-	standing sync.Mutex
 }
 
 // machineScope is one reconcile of one machine.
-type machineScope[S any] struct {
+type machineScope struct {
 	*scope.Scope
-	reconciler *Reconciler[S]
+	reconciler *Reconciler
 	machine    infrav1.Machine
 	// owner and infraCluster are nil if they do not exist. infraCluster is also nil if the cluster's
 	// infrastructure is another provider's.
@@ -62,27 +58,28 @@ type machineScope[S any] struct {
 	// inherits is true if the infrastructure cluster is of this machine's back end.
 	inherits bool
 
-	// instance is the latest sight of the claimed instance in this reconcile, or nil.
-	instance      *driver.Instance
+	// pinned, if set, says why the machine is not removed while its cluster lives.
+	pinned string
+
+	// seen is what this reconcile has learnt, and last its latest action.
+	seen lifecycle.Observation
+	last lifecycle.Action
+	// step is the driver's latest toward goal, and calls counts those that were made since it was asked.
+	goal  driver.Goal
+	step  driver.Step
+	calls int
+	// rejection is why the instance could not be taken.
+	rejection error
+	// candidate is the claim on an instance that is to be adopted. It may not be stored yet.
+	candidate     infrav1.Claim
 	bootstrapData []byte
-	// surveyed is true once a fresh survey has shown no stray instance.
-	surveyed bool
-	// started is true if this reconcile set the instance on its way.
-	started bool
-	// waiting is true if the driver's last step awaits work, so that nothing may be concluded from it.
-	waiting bool
-	// held is true if the deletion waits for as long as the cluster lives.
-	held bool
-	// detaching is true if the release waits for the control-plane endpoint.
-	detaching bool
-	node      *nodeReport
-	sight     driver.NodeSight
-	// staticNode is the existing Node for which the machine stands, if this reconcile saw it.
-	staticNode *corev1.Node
+	node          nodeReport
+	// intercepted is nil unless the hook has taken the lifecycle's place.
+	intercepted *Intercepted
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	s, err := r.begin(ctx, request.NamespacedName)
 	if s == nil {
 		return ctrl.Result{}, err
@@ -94,15 +91,12 @@ func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if s.Cluster != nil {
 		ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("Cluster", klog.KObj(s.Cluster)))
 	}
-	var result outcome
-	if !s.Paused() {
-		result, err = s.run(ctx)
-	}
-	return s.End(ctx, err, func() { s.report(result, err) })
+	err = s.run(ctx)
+	return s.End(ctx, err, func() { s.report(err) })
 }
 
 // begin returns nil if there is nothing to do until another event.
-func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*machineScope[S], error) {
+func (r *Reconciler) begin(ctx context.Context, key client.ObjectKey) (*machineScope, error) {
 	machine := r.Kind.New()
 	if ours, err := r.Load(ctx, key, machine); !ours {
 		return nil, err
@@ -126,7 +120,7 @@ func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*machi
 	} else if !controllerutil.ContainsFinalizer(machine, machine.LifecycleFinalizer()) {
 		return nil, nil
 	}
-	s := &machineScope[S]{Scope: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
+	s := &machineScope{Scope: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
 	if s.infraCluster, s.inherits, err = r.InfraCluster(ctx, cluster); err != nil {
 		return nil, err
 	}
@@ -134,7 +128,7 @@ func (r *Reconciler[S]) begin(ctx context.Context, key client.ObjectKey) (*machi
 }
 
 // ownerOf ignores a Machine that does not refer back, since owner references get copied too.
-func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*clusterv1.Machine, error) {
+func (r *Reconciler) ownerOf(ctx context.Context, machine infrav1.Machine) (*clusterv1.Machine, error) {
 	owner, err := util.GetOwnerMachine(ctx, r.Client, scope.OwnerMeta(machine))
 	if owner == nil {
 		return nil, client.IgnoreNotFound(err)
@@ -145,80 +139,43 @@ func (r *Reconciler[S]) ownerOf(ctx context.Context, machine infrav1.Machine) (*
 	return owner, nil
 }
 
-func (s *machineScope[S]) run(ctx context.Context) (outcome, error) {
-	if held, err := s.holdEndpoint(ctx); err != nil {
-		return outcome{}, err
-	} else if held != (outcome{}) {
-		return held, s.endRebootOfHeld(ctx)
+func (s *machineScope) run(ctx context.Context) error {
+	if !s.Paused() {
+		if err := s.prepare(ctx); err != nil || s.intercepted != nil {
+			return err
+		}
+	}
+	err := s.converge(ctx)
+	if !s.provisioned() || s.Deleting() || s.Paused() || s.pinned != "" {
+		return err
+	}
+	// The Node is the workload cluster's business, and need not wait for an outage to end.
+	if _, outage := errors.AsType[*driver.Error](err); outage && !s.seen.NodeSynced {
+		s.reconcileNode(ctx)
+	}
+	s.noteRebootFailing(err)
+	return cmp.Or(s.endDrainOfDeadNode(ctx), err)
+}
+
+// prepare does what needs neither the back end nor a decision.
+func (s *machineScope) prepare(ctx context.Context) (err error) {
+	if s.pinned, err = s.checkPin(ctx); err != nil || s.pinned != "" {
+		return err
 	}
 	s.forgetClaimedSighting()
 	if err := s.spareForeignNode(ctx); err != nil {
-		return outcome{}, err
+		return err
 	}
-	if s.Deleting() {
-		return s.delete(ctx)
+	if !s.Deleting() {
+		if err := s.AddFinalizer(ctx); err != nil {
+			return err
+		}
 	}
-	if err := s.AddFinalizer(ctx); err != nil {
-		return outcome{}, err
+	if s.adopting() {
+		s.checkProviderID()
 	}
-	switch static := s.staticNodeName(); {
-	case static != "":
-		return s.standIn(ctx, static)
-	case s.provisioned():
-		result, err := s.observe(ctx)
-		s.noteRebootFailing(err)
-		return result, cmp.Or(s.endDrainOfDeadNode(ctx, result), err)
-	case s.machine.Binding().ProviderID != "":
-		return s.adopt(ctx)
-	default:
-		return s.provision(ctx)
+	if s.intercepted, err = s.reconciler.Hook.Intercept(ctx, s.subject()); s.intercepted != nil && s.intercepted.Node != nil {
+		s.completeNode(ctx, s.intercepted.Node)
 	}
-}
-
-// claim returns the machine's own claim, or nil.
-func (s *machineScope[S]) claim() *infrav1.MachineClaim {
-	if s.Claim() == nil {
-		return nil
-	}
-	return s.machine.Binding().Claim
-}
-
-// claimedID is empty while the machine holds nothing.
-func (s *machineScope[S]) claimedID() string {
-	if claim := s.claim(); claim != nil {
-		return claim.ID
-	}
-	return ""
-}
-
-// provisioned is true for a machine that is never provisioned again.
-func (s *machineScope[S]) provisioned() bool { return kinds.Provisioned(s.machine) != nil }
-
-// connect finds the machine's credentials: its own, else its cluster's, else the manager's.
-func (s *machineScope[S]) connect(ctx context.Context) error {
-	ref := s.machine.GetCredentialsRef()
-	switch {
-	case ref != nil:
-	case s.inherits && s.infraCluster != nil:
-		ref = s.infraCluster.GetCredentialsRef()
-	case (s.Cluster == nil || s.inherits) && s.claimedID() != "":
-		// The cluster went first, as it can when a namespace is deleted.
-		ref = &infrav1.CredentialsReference{Name: s.claim().SecretName, Key: s.claim().SecretKey}
-	case s.inherits:
-		return scope.NoInfraCluster(s.Cluster)
-	}
-	return s.Connect(ctx, ref, s.claimedID())
-}
-
-// driver takes a turn at the back end.
-func (s *machineScope[S]) driver() (driver.MachineDriver[S], error) {
-	connection, ok := s.Account.Connection().(driver.MachineDriver[S])
-	if !ok {
-		return nil, fmt.Errorf("the %s driver does not serve %s objects", s.Backend.Name, s.reconciler.Kind.Name)
-	}
-	// A change of the instance's phase is worth a try at once, whatever went wrong before.
-	return connection, s.Acquire(func() string {
-		seen, _ := s.Account.Instance(s.claimedID())
-		return string(seen.Phase)
-	})
+	return err
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // SetupWithManager starts the controller, and connects it to the workload clusters' Nodes.
-func (r *Reconciler[S]) SetupWithManager(ctx context.Context, mgr ctrl.Manager, clusters clustercache.ClusterCache, options controller.Options) error {
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, clusters clustercache.ClusterCache, options controller.Options) error {
 	inCluster, err := util.ClusterToTypedObjectsMapper(r.Client, r.Kind.NewList(), mgr.GetScheme())
 	if err != nil {
 		return err
@@ -46,21 +46,21 @@ func (r *Reconciler[S]) SetupWithManager(ctx context.Context, mgr ctrl.Manager, 
 				return before.GetGeneration() != after.GetGeneration() || !reflect.DeepEqual(before.SharedStatus().Attached, after.SharedStatus().Attached)
 			})))
 	}
-	if r.Backend.StaticAddresses {
+	if r.Backend.StaticAddresses() {
 		watches = watches.Owns(&ipamv1.IPAddressClaim{})
 	}
 	built, err := watches.Build(r)
-	r.Workloads = &watchedWorkloads[S]{reconciler: r, clusters: clusters, controller: built}
+	r.Workloads = &watchedWorkloads{reconciler: r, clusters: clusters, controller: built}
 	return err
 }
 
-func (r *Reconciler[S]) inInfraCluster(ctx context.Context, infraCluster client.Object) []ctrl.Request {
+func (r *Reconciler) inInfraCluster(ctx context.Context, infraCluster client.Object) []ctrl.Request {
 	key := client.ObjectKey{Namespace: infraCluster.GetNamespace(), Name: infraCluster.GetLabels()[clusterv1.ClusterNameLabel]}
 	return r.requests(ctx, key, func(infrav1.Machine) bool { return true })
 }
 
 // requests names those of a Cluster's machines that match.
-func (r *Reconciler[S]) requests(ctx context.Context, cluster client.ObjectKey, match func(infrav1.Machine) bool, among ...client.ListOption) []ctrl.Request {
+func (r *Reconciler) requests(ctx context.Context, cluster client.ObjectKey, match func(infrav1.Machine) bool, among ...client.ListOption) []ctrl.Request {
 	machines, err := r.Kind.List(ctx, r.Client, append(among, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})...)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not find the machines of a Cluster", "Cluster", cluster)

@@ -1,136 +1,115 @@
 package machine
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"net/netip"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
-// outcome is where a reconcile left a machine. It becomes the phase and the Ready condition.
-type outcome struct {
-	phase   infrav1.MachinePhase
-	reason  string
-	message string
-	// seeking is true if only a change among the instances that it does not hold can help.
-	seeking bool
-}
-
-// report derives the whole status. It is the only place that touches it.
-func (s *machineScope[S]) report(result outcome, err error) {
-	status := s.machine.SharedStatus()
+// report writes the whole status, after a reconcile that ended with err. Nothing else touches it.
+func (s *machineScope) report(err error) {
+	status, r, trouble := s.machine.SharedStatus(), s.record(), s.trouble(err)
 	s.ReportBackend(err)
-	if err != nil {
-		// An outcome stands even if a chore failed after it was reached.
-		result = cmp.Or(result, s.explain(err))
+	// Not being able to see a provisioned machine is no sign that it is ill, so Ready does not tell of it.
+	if r.Provisioned && !s.Deleting() && !r.Pinned && !s.seen.NodeSynced && trouble.Reason == infrav1.MisconfiguredReason {
+		s.SetCondition(infrav1.BackendAvailableCondition, false, trouble.Reason, trouble.Message)
 	}
-	// A cluster that is being taken over keeps its machines Ready while the proof is awaited.
-	if result.reason == infrav1.WaitingForAdoptionReason && conditions.IsTrue(s.machine, infrav1.ReadyCondition) {
-		result = outcome{}
+	result := lifecycle.StatusOf(r, s.seen, s.last, trouble, s.previous(), s.words())
+	if s.intercepted != nil {
+		result = s.intercepted.Status
 	}
-	if result != (outcome{}) {
-		if claim := s.claim(); claim != nil && failures(claim) != "" && !s.provisioned() && !s.Deleting() {
-			result.message = failures(claim) + ". " + result.message
-		}
-		status.Phase = result.phase
-		s.SetCondition(infrav1.ReadyCondition, result.phase == infrav1.MachineRunning, result.reason, result.message)
+	known := result != lifecycle.Status{}
+	if known {
+		status.Phase = result.Phase
+		s.SetCondition(infrav1.ReadyCondition, result.Phase == infrav1.MachineRunning, result.Reason, result.Message)
 	}
-	if s.provisioned() {
+	if r.Provisioned {
 		status.Initialization.Provisioned = new(true)
 	}
-	if s.staticNode != nil {
-		showStaticNode(status, s.staticNode)
+	if s.intercepted != nil && s.intercepted.Node != nil {
+		showExistingNode(status, s.intercepted.Node)
 	}
 	s.showInstance(status)
-	if s.node != nil {
+	if s.node.reason != "" {
 		s.SetCondition(infrav1.NodeJoinedCondition, s.node.reason == infrav1.NodeJoinedReason, s.node.reason, s.node.message)
 	}
 	s.reportEndpoint()
 	s.reportReboot(err)
+	s.setPace(known, err)
+}
 
-	switch {
-	case result.seeking:
+// setPace says how soon the machine needs to hear of a change. known is false if the reconcile has learnt nothing.
+func (s *machineScope) setPace(known bool, err error) {
+	switch phase := s.machine.SharedStatus().Phase; {
+	case known && driver.Is(err, driver.NoCapacity):
 		s.SetPace(account.Seeking)
-	case status.Phase == infrav1.MachineProvisioning, status.Phase == infrav1.MachineReleasing && !driver.Is(err, driver.Misconfigured):
+	case phase == infrav1.MachineProvisioning, phase == infrav1.MachineReleasing && !driver.Is(err, driver.Misconfigured):
 		s.SetPace(account.Busy)
-	case s.instance != nil && s.instance.AwaitsAddresses, conditions.IsTrue(s.machine, infrav1.RebootingCondition):
+	case s.seen.Instance.AwaitsAddresses, conditions.IsTrue(s.machine, infrav1.RebootingCondition):
 		s.SetPace(account.Busy)
-	case result != (outcome{}):
+	case known:
 		s.SetPace(account.AtRest)
 	}
 }
 
-// explain turns an error into an outcome. The zero outcome leaves the phase and Ready as they are.
-func (s *machineScope[S]) explain(err error) outcome {
-	reason, previous := s.Reason(err), conditions.GetReason(s.machine, infrav1.ReadyCondition)
-	notYet := errors.Is(err, account.ErrNotYet)
-	result := outcome{phase: infrav1.MachinePending, reason: reason, message: err.Error(), seeking: reason == infrav1.NoCapacityReason}
-
-	switch {
-	case s.Deleting():
-		result.phase = infrav1.MachineReleasing
-		if notYet && (s.machine.SharedStatus().Phase == result.phase || previous == infrav1.ClaimLostReason) {
-			return outcome{}
-		}
-		if !notYet && reason != infrav1.WaitingForCallToSettleReason {
-			result.reason, result.message = infrav1.DeletionBlockedReason, result.message+scope.AbandonRemedy
-		}
-
-	case s.provisioned():
-		// Not being able to see the machine is no sign that it is ill.
-		if reason == infrav1.MisconfiguredReason {
-			s.SetCondition(infrav1.BackendAvailableCondition, false, reason, err.Error())
-		}
-		if phase := s.machine.SharedStatus().Phase; previous != "" && slices.Contains(provisionedPhases, phase) {
-			return outcome{}
-		}
-		return outcome{phase: infrav1.MachineRunning, reason: infrav1.ReadyReason}
-
-	case s.adopting() && reason != infrav1.MisconfiguredReason && conditions.IsTrue(s.machine, infrav1.ReadyCondition):
-		return outcome{}
-
-	case notYet && previous != "" && previous != infrav1.WaitingForBootstrapDataReason && previous != infrav1.WaitingForClusterInfrastructureReason:
-		return outcome{}
-
-	case isStray(err):
-		result.reason = infrav1.ClaimLostReason
-	case s.claimedID() != "" && s.claim().Failure != "":
-		result.phase = infrav1.MachineReleasing
-	case s.claimedID() != "":
-		result.phase = infrav1.MachineProvisioning
-	case result.seeking && s.claim() != nil:
-		// The failures, not the size of the site, are what the user must look at.
-		result.reason = infrav1.ProvisioningFailedReason
+func (s *machineScope) trouble(err error) lifecycle.Trouble {
+	if err == nil {
+		return lifecycle.Trouble{}
 	}
-	return result
+	return lifecycle.Trouble{Reason: s.Reason(err), Message: err.Error(), LostClaim: isLostClaim(err)}
 }
 
-var provisionedPhases = []infrav1.MachinePhase{infrav1.MachineRunning, infrav1.MachineStopped, infrav1.MachineLost}
+// previous is the status as it was, in the shared reasons where the lifecycle asks for one.
+func (s *machineScope) previous() lifecycle.Status {
+	previous := lifecycle.Status{Phase: s.machine.SharedStatus().Phase}
+	if ready := conditions.Get(s.machine, infrav1.ReadyCondition); ready != nil {
+		previous.Reason, previous.Message = ready.Reason, ready.Message
+		if ready.Status == metav1.ConditionTrue {
+			previous.Reason = infrav1.ReadyReason
+		} else if ready.Reason == s.machine.KnownReason(infrav1.ProvisioningStartedReason) {
+			previous.Reason = infrav1.ProvisioningStartedReason
+		}
+	}
+	return previous
+}
+
+func (s *machineScope) words() lifecycle.Words {
+	words := lifecycle.Words{Server: s.Server(), ProviderID: s.machine.Binding().ProviderID, Failures: lifecycle.Failures(s.claim()), Pinned: s.pinned}
+	if s.owner != nil {
+		words.Cluster, words.Machine = s.owner.Spec.ClusterName, s.owner.Name
+	}
+	return words
+}
+
+func showExistingNode(status *infrav1.MachineStatus, node *corev1.Node) {
+	status.Initialization.Provisioned = new(true)
+	status.Instance, status.Addresses = infrav1.InstanceStatus{ID: node.Name, Hostname: node.Name, State: "Static"}, nil
+	for _, address := range node.Status.Addresses {
+		status.Addresses = append(status.Addresses, clusterv1.MachineAddress{Type: clusterv1.MachineAddressType(address.Type), Address: address.Address})
+	}
+}
 
 // showInstance copies what this reconcile saw of the instance. If it saw nothing, what is shown stays.
-func (s *machineScope[S]) showInstance(status *infrav1.MachineStatus) {
-	if s.instance == nil && (s.adopting() || status.Instance.ID == s.claimedID()) {
+func (s *machineScope) showInstance(status *infrav1.MachineStatus) {
+	instance := s.seen.Instance
+	if s.adopting() || (instance.ID == "" && status.Instance.ID == s.claimedID()) {
 		return
 	}
 	status.Instance, status.FailureDomain, status.Addresses, status.AssignedAddresses = infrav1.InstanceStatus{}, "", nil, nil
-	if s.instance == nil {
-		return
-	}
-	instance := *s.instance
 	status.Instance = infrav1.InstanceStatus{ID: instance.ID, State: instance.State}
 	// The name and addresses may be another tenant's by now.
-	if !s.ours(instance) {
+	if !s.seen.Ours {
 		return
 	}
 	instance = s.described()
@@ -141,21 +120,21 @@ func (s *machineScope[S]) showInstance(status *infrav1.MachineStatus) {
 }
 
 // assignedAddresses also has those that the settings keep from being reported: a kubelet may still use one.
-func (s *machineScope[S]) assignedAddresses() []string {
+func (s *machineScope) assignedAddresses() []string {
 	var assigned []string
-	for _, address := range s.addressesWith(!s.instance.GuestReported) {
+	for _, address := range s.addressesWith(!s.seen.Instance.GuestReported) {
 		assigned = append(assigned, address.String())
 	}
 	return assigned[:min(len(assigned), maxAddresses)]
 }
 
 // addressesWith returns the claim's addresses and then, if asked, the instance's.
-func (s *machineScope[S]) addressesWith(instance bool) []netip.Addr {
+func (s *machineScope) addressesWith(instance bool) []netip.Addr {
 	var all []netip.Addr
-	for _, static := range s.DriverClaim().Addresses {
+	for _, static := range driver.ClaimOf(*s.Claim()).Addresses {
 		all = append(all, static.Prefix.Addr())
 	}
-	for _, address := range s.instance.Addresses {
+	for _, address := range s.seen.Instance.Addresses {
 		if instance && !slices.Contains(all, address) {
 			all = append(all, address)
 		}
@@ -164,11 +143,11 @@ func (s *machineScope[S]) addressesWith(instance bool) []netip.Addr {
 }
 
 // described returns the instance as it is reported: with the claim's addresses, and as the settings ask.
-func (s *machineScope[S]) described() driver.Instance {
-	instance := *s.instance
+func (s *machineScope) described() driver.Instance {
+	instance := s.seen.Instance
 	instance.Addresses = s.addressesWith(true)
-	if describer, ok := s.Account.Connection().(driver.Describer[S]); ok {
-		return describer.Describe(s.settings(), instance)
+	if s.Backend.Describe != nil {
+		return s.Backend.Describe(s.request(), instance)
 	}
 	return instance
 }
@@ -193,20 +172,20 @@ func addresses(instance driver.Instance) []clusterv1.MachineAddress {
 	return list
 }
 
-func (s *machineScope[S]) reportEndpoint() {
+func (s *machineScope) reportEndpoint() {
 	const condition = infrav1.EndpointAttachedCondition
 	// An endpoint that is only an address is answered by the machines themselves.
 	kept := s.infraCluster != nil && kinds.OwnClaim(s.infraCluster) != nil && len(s.infraCluster.GetClaim().Addresses) == 0 && kinds.Loan(s.infraCluster) == nil
 	switch {
-	case s.detaching:
-		s.SetCondition(condition, false, infrav1.DetachPendingReason, s.releaseProgress())
+	case s.last.Reason == lifecycle.Detaching:
+		s.SetCondition(condition, false, infrav1.DetachPendingReason, lifecycle.DetachingMessage)
 	case !kept || s.owner == nil || !util.IsControlPlaneMachine(s.owner):
 		conditions.Delete(s.machine, condition)
 	case slices.Contains(s.infraCluster.SharedStatus().Attached, s.member()):
 		s.SetCondition(condition, true, infrav1.AttachedReason, "")
 	case s.Deleting():
 		s.SetCondition(condition, false, infrav1.DetachedReason, "")
-	case s.provisioned() && s.instance != nil && s.ours(*s.instance) && !slices.ContainsFunc(s.machine.SharedStatus().Addresses, isInternalIP):
+	case s.provisioned() && s.seen.Ours && !slices.ContainsFunc(s.machine.SharedStatus().Addresses, isInternalIP):
 		s.SetCondition(condition, false, infrav1.AttachPendingReason, "The machine has no address to attach: check its network, and any subnets that its spec names")
 	default:
 		s.SetCondition(condition, false, infrav1.AttachPendingReason, s.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
@@ -215,19 +194,4 @@ func (s *machineScope[S]) reportEndpoint() {
 
 func isInternalIP(address clusterv1.MachineAddress) bool {
 	return address.Type == clusterv1.MachineInternalIP
-}
-
-func name(instance driver.Instance) string {
-	if instance.Hostname == "" {
-		return instance.ID
-	}
-	return fmt.Sprintf("%s (%s)", instance.Hostname, instance.ID)
-}
-
-func describe(instance driver.Instance) string {
-	text := fmt.Sprintf("%s is %s", name(instance), instance.State)
-	if instance.Detail != "" && instance.Detail != instance.State {
-		text += ": " + instance.Detail
-	}
-	return text
 }

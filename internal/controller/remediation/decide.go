@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // verdictTime is ample for a health check to look at a Machine, which it does at most every 15 seconds.
@@ -181,7 +182,7 @@ func (p *pass) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
 	}
 	switch {
 	case failure != "":
-		return result, p.patch(ctx, p.infra, func() { r.Failure = scope.Truncate(failure, scope.MaxFailureBytes) })
+		return result, p.patch(ctx, p.infra, func() { r.Failure = lifecycle.Truncate(failure, lifecycle.MaxFailureBytes) })
 	case r.Stage == infrav1.RebootFenced:
 		return p.fence(ctx, r)
 	default:

@@ -15,6 +15,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // handBack asks the Machine's owner to replace it. The owner, and never we, deletes it: only the owner
@@ -107,7 +108,7 @@ func (p *pass) mayHaveLostClaim() bool {
 
 // report derives the request's whole status, and repeats it on the Machine.
 func (p *pass) report(ctx context.Context, result outcome) error {
-	result.message = scope.Truncate(result.message, scope.MaxMessageBytes)
+	result.message = lifecycle.Truncate(result.message, scope.MaxMessageBytes)
 	err := p.updateStatus(ctx, func(status *infrav1.RemediationStatus) {
 		status.Phase, status.RetryCount, status.LastRemediated = result.phase, 0, nil
 		if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {

@@ -3,7 +3,6 @@ package scope
 import (
 	"context"
 	"fmt"
-	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -132,39 +131,31 @@ func (s *Scope) Record(ctx context.Context, change func()) error {
 	})
 }
 
-// DriverClaim is the object's claim as a driver sees it.
-func (s *Scope) DriverClaim() driver.Claim { return s.ForDriver(*s.Claim()) }
-
-// ForDriver is a claim of this object, stored or not, as a driver sees it.
-func (s *Scope) ForDriver(claim infrav1.Claim) driver.Claim {
-	result := driver.Claim{ID: claim.ID, Holder: kinds.Holder(s.object), Mark: kinds.Mark(s.object, claim.Token)}
-	if call := claim.CallInFlight; call != nil {
-		result.InFlight = driver.InFlight{Name: call.Name, Since: call.Since.Time, Task: call.Task}
-	}
-	for _, address := range claim.Addresses {
-		if prefix, err := netip.ParsePrefix(address.Address); err == nil {
-			gateway, _ := netip.ParseAddr(address.Gateway)
-			result.Addresses = append(result.Addresses, driver.Address{Slot: address.Slot, Prefix: prefix, Gateway: gateway})
-		}
-	}
-	return result
-}
-
 // Server names the back end that the present credentials lead to.
 func (s *Scope) Server() string { return s.identity.Server }
 
-// Trust must pass before anything is concluded from a read. Credentials other than those that made
-// the claim prove nothing, unless they recognized what is claimed; the claim is then rebound.
-func (s *Scope) Trust(ctx context.Context, recognized bool) error {
+// Identity says whose the present credentials are.
+func (s *Scope) Identity() driver.Identity { return s.identity }
+
+// SameIdentity reports whether the present credentials are those of the claim. Others prove nothing,
+// unless they see the claim's mark (rule 5).
+func (s *Scope) SameIdentity() bool {
 	claim := s.Claim()
-	bound := driver.Identity{Server: claim.Server, User: claim.User}
-	same := bound.Same(s.identity)
-	if !same && !recognized {
-		return driver.Errorf(driver.Misconfigured,
-			"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
-			claim.ID, bound.Server, bound.User, s.identity.Server, s.identity.User)
-	}
-	if bound == s.identity && claim.SecretName == s.source.Secret.Name && claim.SecretKey == s.source.Key {
+	return claim != nil && s.identity.Same(driver.Identity{Server: claim.Server, User: claim.User})
+}
+
+// UntrustedError is the error of credentials that prove nothing.
+func (s *Scope) UntrustedError() error {
+	claim := s.Claim()
+	return driver.Errorf(driver.Misconfigured,
+		"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
+		claim.ID, claim.Server, claim.User, s.identity.Server, s.identity.User)
+}
+
+// Rebind writes the present credentials into the claim, once they have proven to work for it.
+func (s *Scope) Rebind(ctx context.Context) error {
+	claim, same := s.Claim(), s.SameIdentity()
+	if claim.Server == s.identity.Server && claim.User == s.identity.User && claim.SecretName == s.source.Secret.Name && claim.SecretKey == s.source.Key {
 		return nil
 	}
 	if claim.SecretName != s.source.Secret.Name && s.Limits.NoClaims != nil {

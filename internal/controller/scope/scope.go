@@ -24,6 +24,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
 )
 
 // errStale ends a reconcile that worked from an outdated object.
@@ -40,9 +41,7 @@ type Scope struct {
 
 	object infrav1.Object
 	// stored is the object as the API server has it.
-	stored infrav1.Object
-	// answered is a call that was answered, but is still stored as it was before.
-	answered  *infrav1.CallInFlight
+	stored    infrav1.Object
 	finalized bool
 	requeue   time.Duration
 
@@ -52,7 +51,7 @@ type Scope struct {
 // Begin starts a reconcile.
 func (c *Controller) Begin(object infrav1.Object, cluster *clusterv1.Cluster) *Scope {
 	s := &Scope{Controller: c, Cluster: cluster, object: object, stored: clone(object)}
-	s.dropSettledCalls()
+	s.Journal().DropSettled(time.Now())
 	return s
 }
 
@@ -86,6 +85,9 @@ func (s *Scope) RequeueWithin(wait time.Duration) {
 
 // Save stores the object's metadata and spec, if they changed, and fails if anyone else has
 // written the object since it was read. Status must not have been touched yet.
+//
+// Cluster API's patch helper takes no lock on the spec, and rule 1 rests on that lock. Its pause helper
+// writes through the same patch, so the Paused condition is set here too.
 func (s *Scope) Save(ctx context.Context) error {
 	blockMoveWhileInFlight(s.object, s.Paused())
 	if s.unchanged() {
@@ -98,7 +100,7 @@ func (s *Scope) Save(ctx context.Context) error {
 	}
 	s.object.SetResourceVersion(written.GetResourceVersion())
 	s.object.SetGeneration(written.GetGeneration())
-	s.stored, s.answered = clone(s.object), nil
+	s.stored = clone(s.object)
 	s.noteWrite(written)
 	return nil
 }
@@ -162,7 +164,7 @@ func (s *Scope) claimed() (left []string) {
 			addresses = append(addresses, strings.TrimSpace(address.Address+" (IPAddressClaim "+address.IPAddressClaim+")"))
 		}
 	}
-	left = append(left, fmt.Sprintf("%s was left as it is on %s (mark %s)", claim.ID, claim.Server, s.DriverClaim().Mark))
+	left = append(left, fmt.Sprintf("%s was left as it is on %s (mark %s)", claim.ID, claim.Server, claim.Mark))
 	if len(addresses) > 0 {
 		left = append(left, "These addresses stay reserved: "+strings.Join(addresses, ", "))
 	}
@@ -201,7 +203,7 @@ func (s *Scope) End(ctx context.Context, err error, report func()) (ctrl.Result,
 	case failure != nil:
 		return ctrl.Result{}, failure
 	}
-	if settles := s.settlesAt(); !settles.IsZero() {
+	if settles := s.Journal().SettlesAt(); !settles.IsZero() {
 		s.RequeueWithin(time.Until(settles))
 	}
 	return ctrl.Result{RequeueAfter: s.requeue}, nil
@@ -210,7 +212,7 @@ func (s *Scope) End(ctx context.Context, err error, report func()) (ctrl.Result,
 // reportable is false for an error of the API server, which says nothing about the object.
 func reportable(err error) bool {
 	_, fromBackend := errors.AsType[*driver.Error](err)
-	_, settling := errors.AsType[*SettlingError](err)
+	_, settling := errors.AsType[*executor.SettlingError](err)
 	return err == nil || fromBackend || settling || errors.Is(err, account.ErrNotYet)
 }
 

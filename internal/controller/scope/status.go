@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,36 +18,32 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
-// AbandonRemedy ends the message of a deletion that needs a person.
-const AbandonRemedy = ". To leave it as it is instead, annotate this object with " + infrav1.AbandonAnnotation + "=true"
-
-// The room for a condition's message, and for a failure in a claim.
-const (
-	MaxMessageBytes = 8192
-	MaxFailureBytes = 1024
-)
+// MaxMessageBytes is the room for a condition's message.
+const MaxMessageBytes = 8192
 
 // Event tells the user of something. It is logged too, since a terminating namespace takes no events.
 func Event(ctx context.Context, recorder events.EventRecorder, about runtime.Object, eventType, reason, format string, args ...any) {
 	const maxNoteBytes = 1024
 	note := fmt.Sprintf(format, args...)
-	ctrl.LoggerFrom(ctx).Info(Truncate(note, MaxMessageBytes), "reason", reason)
-	recorder.Eventf(about, nil, eventType, reason, reason, "%s", Truncate(note, maxNoteBytes))
+	ctrl.LoggerFrom(ctx).Info(lifecycle.Truncate(note, MaxMessageBytes), "reason", reason)
+	recorder.Eventf(about, nil, eventType, reason, reason, "%s", lifecycle.Truncate(note, maxNoteBytes))
 }
 
 // SetCondition sets a condition, under the reason by which the object's kind knows it.
 func (s *Scope) SetCondition(conditionType string, ok bool, reason, message string) {
 	conditions.Set(s.object, metav1.Condition{
 		Type: conditionType, Status: conditions.BoolToStatus(ok),
-		Reason: s.object.KnownReason(reason), Message: Truncate(message, MaxMessageBytes),
+		Reason: s.object.KnownReason(reason), Message: lifecycle.Truncate(message, MaxMessageBytes),
 	})
 }
 
 // Reason gives the shared reason for an error with which the work of a reconcile ended.
 func (s *Scope) Reason(err error) string {
-	_, settling := errors.AsType[*SettlingError](err)
+	_, settling := errors.AsType[*executor.SettlingError](err)
 	switch {
 	case errors.Is(err, account.ErrNotYet):
 		return infrav1.WaitingForBackendReason
@@ -118,9 +113,4 @@ func (s *Scope) announceTroubles(ctx context.Context) {
 			s.Event(ctx, corev1.EventTypeWarning, trouble.Reason, "%s", trouble.Message)
 		}
 	}
-}
-
-// Truncate cuts text to at most limit bytes, between two characters.
-func Truncate(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }

@@ -25,19 +25,16 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
 // refreshPolls is how many polls at rest an answer of the back end is kept for. Hardware changes seldom.
 const refreshPolls = 10
 
-// Reconciler reconciles one kind of machine template, whose driver takes settings of the type S.
-type Reconciler[S any] struct {
+// Reconciler reconciles one kind of machine template.
+type Reconciler struct {
 	*scope.Controller
 	Kind kinds.Kind[infrav1.MachineTemplate]
-	// Settings is given the infrastructure cluster only if that is of the template's back end.
-	Settings func(infrav1.Machine, infrav1.Cluster) S
-	// ShapeOf calls nobody.
-	ShapeOf func(S) (driver.Shape, error)
 }
 
 // finding is what could be found out, and how.
@@ -49,7 +46,7 @@ type finding struct {
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (r *Reconciler[S]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	template := r.Kind.New()
 	if ours, err := r.Load(ctx, request.NamespacedName, template); !ours {
 		return ctrl.Result{}, err
@@ -89,7 +86,7 @@ func clusterName(template client.Object) string {
 	return template.GetLabels()[clusterv1.ClusterNameLabel]
 }
 
-func (r *Reconciler[S]) refreshAfter(found finding) time.Duration {
+func (r *Reconciler) refreshAfter(found finding) time.Duration {
 	switch found.reason {
 	case infrav1.FromBackendReason:
 		return refreshPolls * r.Accounts.Options().RestInterval
@@ -101,7 +98,7 @@ func (r *Reconciler[S]) refreshAfter(found finding) time.Duration {
 }
 
 // find asks the back end as a machine of the template would, if the settings leave anything open.
-func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTemplate, cluster *clusterv1.Cluster) (finding, error) {
+func (r *Reconciler) find(ctx context.Context, template infrav1.MachineTemplate, cluster *clusterv1.Cluster) (finding, error) {
 	machine := template.NewMachine()
 	machine.SetNamespace(template.GetNamespace())
 	machine.SetName(template.GetName())
@@ -112,8 +109,8 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 	if !inherits {
 		infra = nil
 	}
-	settings := r.Settings(machine, infra)
-	estimate, trouble := r.ShapeOf(settings)
+	request := driver.Machine{Settings: r.Backend.MachineSettings(machine, infra)}
+	estimate, trouble := r.Backend.ShapeOf(request)
 	if !estimate.Open || trouble != nil {
 		return finding{estimate.NodeShape, infrav1.FromSpecReason, trouble}, nil //nolint:nilerr // The finding reports it.
 	}
@@ -124,7 +121,7 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 	} else if ref == nil && inherits {
 		return finding{estimate.NodeShape, infrav1.EstimatedReason, scope.NoInfraCluster(cluster)}, nil
 	}
-	shape, err := r.ask(ctx, r.Begin(machine, cluster), ref, settings)
+	shape, err := r.ask(ctx, r.Begin(machine, cluster), ref, request)
 	if _, unanswered := errors.AsType[*driver.Error](err); unanswered {
 		return finding{estimate.NodeShape, infrav1.EstimatedReason, err}, nil
 	}
@@ -132,11 +129,11 @@ func (r *Reconciler[S]) find(ctx context.Context, template infrav1.MachineTempla
 }
 
 // ask uses the reconcile only to reach the account. Its machine is never stored.
-func (r *Reconciler[S]) ask(ctx context.Context, s *scope.Scope, ref *infrav1.CredentialsReference, settings S) (infrav1.NodeShape, error) {
+func (r *Reconciler) ask(ctx context.Context, s *scope.Scope, ref *infrav1.CredentialsReference, request driver.Machine) (infrav1.NodeShape, error) {
 	if err := s.Connect(ctx, ref, ""); err != nil {
 		return infrav1.NodeShape{}, err
 	}
-	connection, able := s.Account.Connection().(driver.ShapeDriver[S])
+	reader, able := s.Account.Driver().(driver.ShapeReader)
 	if !able {
 		return infrav1.NodeShape{}, fmt.Errorf("the %s driver leaves a Node's shape open, and cannot tell it", r.Backend.Name)
 	}
@@ -144,7 +141,7 @@ func (r *Reconciler[S]) ask(ctx context.Context, s *scope.Scope, ref *infrav1.Cr
 		return infrav1.NodeShape{}, err
 	}
 	defer s.Release()
-	return connection.Shape(ctx, settings)
+	return reader.Shape(ctx, request)
 }
 
 // report derives the whole status.
@@ -174,6 +171,6 @@ func report(template infrav1.MachineTemplate, found finding) {
 		known.Status, known.Reason = metav1.ConditionFalse, infrav1.CapacityUnknownReason
 		known.Message = cmp.Or(known.Message, "The back end cannot tell a machine's size") + ". To scale from zero, state cpu and memory in spec.capacity"
 	}
-	known.Message = scope.Truncate(known.Message, scope.MaxMessageBytes)
+	known.Message = lifecycle.Truncate(known.Message, scope.MaxMessageBytes)
 	meta.SetStatusCondition(&status.Conditions, known)
 }

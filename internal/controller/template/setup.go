@@ -13,14 +13,14 @@ import (
 )
 
 // SetupWithManager starts the controller.
-func (r *Reconciler[S]) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
 	return ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.usedBy), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Source()).
 		Complete(r)
 }
 
-func (r *Reconciler[S]) usedBy(ctx context.Context, cluster client.Object) []ctrl.Request {
+func (r *Reconciler) usedBy(ctx context.Context, cluster client.Object) []ctrl.Request {
 	templates, err := r.Kind.List(ctx, r.Client, client.InNamespace(cluster.GetNamespace()))
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not find the machine templates of a Cluster")

@@ -48,7 +48,7 @@ type observation struct {
 // Account is the connection and inventory for one set of credentials.
 type Account struct {
 	fingerprint string
-	connection  driver.Connection
+	connection  driver.Driver
 	options     Options
 	limiter     *rate.Limiter
 	// nudge makes the poller work out again when it is next due.
@@ -68,7 +68,7 @@ type Account struct {
 	queue     []Subscriber
 }
 
-func newAccount(fingerprint string, connection driver.Connection, options Options) *Account {
+func newAccount(fingerprint string, connection driver.Driver, options Options) *Account {
 	return &Account{
 		fingerprint: fingerprint, connection: connection, options: options, nudge: make(chan struct{}, 1), picking: make(chan struct{}, 1),
 		subscribers: map[Subscriber]*subscription{}, inventory: map[string]observation{}, health: ErrNotYet,
@@ -78,8 +78,8 @@ func newAccount(fingerprint string, connection driver.Connection, options Option
 // Fingerprint tells accounts apart.
 func (a *Account) Fingerprint() string { return a.fingerprint }
 
-// Connection returns the driver. Call it only between Acquire and Release.
-func (a *Account) Connection() driver.Connection { return a.connection }
+// Driver returns the connection. Call it only between Acquire and Release.
+func (a *Account) Driver() driver.Driver { return a.connection }
 
 // Identity returns who the account is, or why the back end cannot be used now. Every subscriber is
 // woken when that changes, so nobody need call a back end that is known to be down.

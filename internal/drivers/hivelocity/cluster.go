@@ -8,24 +8,13 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// ClusterSettings are a cluster's, with those of its control plane's machines while it needs a device.
-type ClusterSettings struct {
-	infrav1.HivelocityClusterSettings
-	ControlPlane Settings
-}
-
-// ClusterSettingsOf takes a machine that may be nil.
-func ClusterSettingsOf(c *infrav1.HivelocityCluster, controlPlane *infrav1.HivelocityMachine) ClusterSettings {
-	settings := ClusterSettings{HivelocityClusterSettings: c.Spec.HivelocityClusterSettings}
-	if controlPlane != nil {
-		settings.ControlPlane = SettingsOf(controlPlane, c)
-	}
-	return settings
-}
-
-// FailureDomains implements driver.FailureDomainDriver. Other locations are left out, since a
+// FailureDomains implements driver.FailureDomainLister. Other locations are left out, since a
 // control plane must not be spread over continents by accident.
-func (d *Driver) FailureDomains(ctx context.Context, settings ClusterSettings) ([]string, error) {
+func (d *Driver) FailureDomains(ctx context.Context, c driver.Cluster) ([]string, error) {
+	return d.locations(ctx, driver.WithClusterSettings[infrav1.HivelocityClusterSettings](c).Settings)
+}
+
+func (d *Driver) locations(ctx context.Context, settings infrav1.HivelocityClusterSettings) ([]string, error) {
 	if err := d.requireLocation(ctx, settings.ControlPlaneRegion, "spec.controlPlaneRegion"); err != nil {
 		return nil, err
 	}
@@ -37,25 +26,25 @@ func (d *Driver) FailureDomains(ctx context.Context, settings ClusterSettings) (
 	return slices.Compact(slices.Sorted(slices.Values(append([]string{settings.ControlPlaneRegion}, settings.FailureDomains...)))), nil
 }
 
-// PickEndpointInstance implements driver.EndpointInstancePicker. It reads the device afresh,
-// because the cluster can never have another.
-func (d *Driver) PickEndpointInstance(ctx context.Context, c driver.Cluster[ClusterSettings], held func(string) bool) (driver.Instance, error) {
-	if _, err := d.FailureDomains(ctx, c.Settings); err != nil {
-		return driver.Instance{}, err
+// pickForEndpoint reads the device afresh, because the cluster can never have another.
+func (d *Driver) pickForEndpoint(ctx context.Context, m machine, held func(string) bool) (driver.Choice, error) {
+	if _, err := d.locations(ctx, m.Settings.Cluster); err != nil {
+		return driver.Choice{}, err
 	}
-	w := wish{Settings: c.Settings.ControlPlane, location: c.Settings.ControlPlaneRegion, clusters: []string{c.Settings.ControlPlane.ClusterName, c.Name}}
+	w := wishOf(m)
+	w.location = m.Settings.Cluster.ControlPlaneRegion
 	var unfit []string
 	for {
 		listed, err := d.choose(ctx, w, func(id string) bool { return held(id) || slices.Contains(unfit, id) })
 		if err != nil {
-			return driver.Instance{}, err
+			return driver.Choice{}, err
 		}
 		dev, _, err := d.read(ctx, driver.Claim{ID: listed.id()})
 		if err != nil {
-			return driver.Instance{}, err
+			return driver.Choice{}, err
 		}
 		if instance := d.instance(dev); d.canTake(w, listed.id(), dev) && len(instance.Addresses) > 0 {
-			return instance, nil
+			return driver.Choice{ID: instance.ID, Address: instance.Addresses[0]}, nil
 		}
 		unfit = append(unfit, listed.id())
 	}

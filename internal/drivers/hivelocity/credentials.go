@@ -53,7 +53,7 @@ func (o Options) parseCredentials(secret driver.Secret) (driver.Credentials, err
 
 func (c credentials) Fingerprint() string { return c.fingerprint }
 
-func (c credentials) Open(environment driver.Environment) driver.Connection {
+func (c credentials) Open(environment driver.Environment) driver.Driver {
 	return newDriver(newClient(c, environment), environment)
 }
 

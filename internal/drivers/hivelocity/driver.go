@@ -38,10 +38,15 @@ func New(o Options) driver.Backend {
 		Name: "hivelocity",
 		// The vendor states no bound. This covers a request's delay and the time until its reload shows,
 		// which was 16 s in a recording, and costs nothing beside that reload's 16 minutes.
-		SettleTime:        7 * time.Minute,
-		ParseCredentials:  o.parseCredentials,
-		KeyName:           apiKeyKey,
-		InstanceID:        instanceID,
+		SettleTime:       7 * time.Minute,
+		ParseCredentials: o.parseCredentials,
+		KeyName:          apiKeyKey,
+		InstanceID:       instanceID,
+		MachineSettings:  driver.MachineSettings(settingsOf),
+		ClusterSettings: driver.ClusterSettings(func(c *infrav1.HivelocityCluster) infrav1.HivelocityClusterSettings {
+			return c.Spec.HivelocityClusterSettings
+		}),
+		ShapeOf:           shapeOf,
 		ReservesInstances: true,
 		FixedAddresses:    true,
 	}
@@ -64,21 +69,22 @@ const defaultReloadTimeout = time.Hour
 // Settings are a machine's, with what it inherits from its cluster.
 type Settings struct {
 	infrav1.HivelocityMachineSettings
-	// ClusterName is that of the HivelocityCluster, if there is one.
+	// ClusterName and Cluster are those of the HivelocityCluster, if there is one.
 	ClusterName string
+	Cluster     infrav1.HivelocityClusterSettings
 }
 
-// SettingsOf takes a cluster that may be nil.
-func SettingsOf(m *infrav1.HivelocityMachine, c *infrav1.HivelocityCluster) Settings {
+// settingsOf takes a cluster that may be nil.
+func settingsOf(m *infrav1.HivelocityMachine, c *infrav1.HivelocityCluster) Settings {
 	settings := Settings{HivelocityMachineSettings: m.Spec.HivelocityMachineSettings}
 	if c != nil {
-		settings.ClusterName, settings.SSHKey = c.Name, cmp.Or(settings.SSHKey, c.Spec.SSHKey)
+		settings.ClusterName, settings.Cluster, settings.SSHKey = c.Name, c.Spec.HivelocityClusterSettings, cmp.Or(settings.SSHKey, c.Spec.SSHKey)
 	}
 	return settings
 }
 
-// ShapeOf knows no sizes, since the API has no field for a device's CPUs or memory.
-func ShapeOf(Settings) (driver.Shape, error) {
+// shapeOf knows no sizes, since the API has no field for a device's CPUs or memory.
+func shapeOf(driver.Machine) (driver.Shape, error) {
 	return driver.Shape{NodeShape: driver.Hardware{Architecture: infrav1.ArchitectureAmd64}.Node()}, nil
 }
 
@@ -89,8 +95,9 @@ func (s Settings) reloadTimeout() time.Duration {
 	return s.ReloadTimeout.Duration
 }
 
-type machine = driver.Machine[Settings]
+type machine = driver.TypedMachine[Settings]
 
+// Driver is one connection to Hivelocity.
 type Driver struct {
 	client  *client
 	catalog *catalog
@@ -100,17 +107,18 @@ type Driver struct {
 	tick, settleTime time.Duration
 }
 
+func typed(m driver.Machine) machine { return driver.WithSettings[Settings](m) }
+
 var (
-	_ driver.MachineDriver[Settings]                 = &Driver{}
-	_ driver.EndpointInstancePicker[ClusterSettings] = &Driver{}
-	_ driver.FailureDomainDriver[ClusterSettings]    = &Driver{}
+	_ driver.Driver              = &Driver{}
+	_ driver.FailureDomainLister = &Driver{}
 )
 
 func newDriver(c *client, environment driver.Environment) *Driver {
 	return &Driver{client: c, catalog: newCatalog(c, environment.CacheFor), memory: newMemory(), tick: environment.CacheFor, settleTime: environment.SettleTime}
 }
 
-// Identify implements driver.Connection. The API cannot say whose key it is. Devices name their
+// Identify implements driver.Driver. The API cannot say whose key it is. Devices name their
 // account, which outlasts a key, and the key's digest outlasts the account's last device.
 func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	devices, err := poll[[]device](ctx, d.client, devicesPath)
@@ -122,7 +130,7 @@ func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	return identity, err
 }
 
-// List implements driver.Connection, with one request whatever the scope.
+// List implements driver.Driver, with one request whatever the scope.
 func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
 	devices, err := poll[[]device](ctx, d.client, devicesPath)
 	if err != nil {
@@ -148,4 +156,22 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 
 func (d *Driver) instance(dev device) driver.Instance {
 	return dev.instance(d.memory.hardwareOf(dev.id()).Location)
+}
+
+// Next implements driver.Driver.
+func (d *Driver) Next(ctx context.Context, request driver.Machine, goal driver.Goal) (driver.Step, error) {
+	switch m := typed(request); goal {
+	case driver.GoalRunning:
+		return d.nextRunning(ctx, m)
+	case driver.GoalGone:
+		return d.nextGone(ctx, m)
+	case driver.GoalOff:
+		return d.nextPower(ctx, m, driver.PowerOff)
+	case driver.GoalOn:
+		return d.nextPower(ctx, m, driver.PowerOn)
+	case driver.GoalMarked:
+		return d.nextMarked(ctx, m)
+	default:
+		return driver.Observe(ctx, d, request)
+	}
 }

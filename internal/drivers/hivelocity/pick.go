@@ -33,17 +33,21 @@ func (w wish) mayTake(dev device) bool {
 	return dev.unclaimed() && (!dev.Tags.has(clusterTag) || slices.Contains(w.clusters, dev.Tags.value(clusterTag)))
 }
 
-// Pick implements driver.MachineDriver. It also checks all that the reload will need, since taking
+// Pick implements driver.Driver. It also checks all that the reload will need, since taking
 // a device shuts it down.
-func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (driver.Choice, error) {
+func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.Fleet) (driver.Choice, error) {
+	m := typed(request)
+	if m.ForEndpoint {
+		return d.pickForEndpoint(ctx, m, fleet.Held)
+	}
 	if _, err := installScript(ctx, m, "0", "anywhere"); err != nil {
 		return driver.Choice{}, err
 	}
 	w := wishOf(m)
-	if others.Endpoint != "" {
-		w.id, w.location = others.Endpoint, ""
+	if fleet.Endpoint != "" {
+		w.id, w.location = fleet.Endpoint, ""
 	}
-	chosen, err := d.choose(ctx, w, others.Hold)
+	chosen, err := d.choose(ctx, w, fleet.Held)
 	if err != nil {
 		return driver.Choice{}, err
 	}

@@ -15,8 +15,8 @@ const (
 	maxPowerTries = 3
 )
 
-// Power implements driver.MachineDriver.
-func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
+// nextPower serves driver.GoalOff and driver.GoalOn.
+func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
 	return d.toward(ctx, m, powering, func(_ context.Context, l look) (driver.Step, error) {
 		switch {
 		case !l.ours() || l.reloading() || l.power() == want:
@@ -46,7 +46,7 @@ func (d *Driver) shutDownOr(l look, why trouble) driver.Step {
 // switchPower proposes a power call, whose task is the number of the try.
 func (d *Driver) switchPower(l look, action string) driver.Step {
 	step := l.step
-	step.Next = &driver.Call[driver.Step]{Name: action, Do: func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(&driver.Call{Name: action, Do: func(ctx context.Context) (driver.Step, error) {
 		// A refusal counts as a try, so that a device cannot hold up a deletion. A key without the
 		// permission must not get one device after another quarantined, though.
 		err := d.sendPower(ctx, l.id(), action)
@@ -54,7 +54,7 @@ func (d *Driver) switchPower(l look, action string) driver.Step {
 			return driver.Step{}, err
 		}
 		return d.begun(l.during(action), strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil
-	}}
+	}})
 	return step
 }
 
@@ -72,13 +72,13 @@ func (d *Driver) mayNudge(dev device) (may bool) {
 // known not to obey.
 func (d *Driver) nudge(l look, then func(look) (driver.Step, error)) driver.Step {
 	step := l.step
-	step.Next = &driver.Call[driver.Step]{Name: callShutdown, Do: func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(&driver.Call{Name: callShutdown, Do: func(ctx context.Context) (driver.Step, error) {
 		err := d.sendPower(ctx, l.id(), callShutdown)
 		if _, tried := declined(err); err != nil && !tried {
 			return driver.Step{}, err
 		}
 		d.memory.with(l.id(), func(n *note, _ device) { n.nudged = time.Now() })
 		return then(l)
-	}}
+	}})
 	return step
 }

@@ -12,8 +12,8 @@ const (
 	adopting     goal = "adopt"
 )
 
-// Provision implements driver.MachineDriver: mark, shut down, reload.
-func (d *Driver) Provision(ctx context.Context, m machine) (driver.Step, error) {
+// nextRunning serves driver.GoalRunning: mark, shut down, reload.
+func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error) {
 	return d.toward(ctx, m, provisioning, d.towardRunning)
 }
 
@@ -92,14 +92,14 @@ func (d *Driver) install(ctx context.Context, l look, stored installation) (driv
 	})
 }
 
-// Adopt implements driver.MachineDriver.
-func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
+// nextMarked serves driver.GoalMarked.
+func (d *Driver) nextMarked(ctx context.Context, m machine) (driver.Step, error) {
 	return d.toward(ctx, m, adopting, func(_ context.Context, l look) (driver.Step, error) {
 		switch {
 		case l.ID == 0 || l.Tags.has(markTag) || l.quarantined() || l.reloading() || l.failed():
 		case !l.Tags.optedIn():
 			// Deleting the machine would wipe it.
-			l.step.Warning = "it lacks the tag " + useTag + "=allow; add that, or correct spec.providerID"
+			l.step.Result = driver.Refuse("it lacks the tag " + useTag + "=allow; add that, or correct spec.providerID")
 		default:
 			return d.retag(l, callMark, l.Tags.marked(m.Claim)), nil
 		}

@@ -10,8 +10,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Read implements driver.MachineDriver.
-func (d *Driver) Read(ctx context.Context, m machine) (driver.Instance, error) {
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Instance, error) {
+	m := typed(request)
 	_, instance, err := d.read(ctx, m.Claim)
 	return instance, err
 }
@@ -89,7 +90,7 @@ func (l look) answered(call string) bool {
 // toward reads the device, unless it is known to be still at work, and lets next go on once the last
 // call's effect shows. A read may lag behind a write, so nothing is concluded before that.
 func (d *Driver) toward(ctx context.Context, m machine, g goal, next func(context.Context, look) (driver.Step, error)) (driver.Step, error) {
-	if step := d.stillWaiting(m, g); step.Wait > 0 {
+	if step := d.stillWaiting(m, g); step.Result.Kind == driver.Working {
 		return step, nil
 	}
 	dev, instance, err := d.read(ctx, m.Claim)
@@ -151,7 +152,7 @@ const accepted = "accepted"
 // write has time to land.
 func (d *Driver) retag(l look, call string, wanted tags) driver.Step {
 	step := l.step
-	step.Next = &driver.Call[driver.Step]{Name: call, Takes: call == callMark, Do: func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(&driver.Call{Name: call, Takes: call == callMark, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, "")
 		if refusal, invalid := refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity); invalid {
 			err = driver.Errorf(driver.Misconfigured,
@@ -163,7 +164,7 @@ func (d *Driver) retag(l look, call string, wanted tags) driver.Step {
 		}
 		const share = 5
 		return d.begun(l.during(call), accepted, d.tick/share, time.Time{}), nil
-	}}
+	}})
 	return step
 }
 

@@ -15,9 +15,9 @@ const (
 	releasedName = "released"
 )
 
-// Release implements driver.MachineDriver: shut down, reload with an empty script, unmark. The
+// nextGone serves driver.GoalGone: shut down, reload with an empty script, unmark. The
 // stored script holds the cluster's keys, and only a reload replaces it.
-func (d *Driver) Release(ctx context.Context, m machine) (driver.Step, error) {
+func (d *Driver) nextGone(ctx context.Context, m machine) (driver.Step, error) {
 	return d.toward(ctx, m, releasing, d.towardFree)
 }
 

@@ -129,7 +129,7 @@ func (d *Driver) startReload(l look, call string, body reloadRequest, staysOn tr
 		return refused("Hivelocity answers each reload of it with a server error")
 	}
 	step := l.step
-	step.Next = &driver.Call[driver.Step]{Name: call, Do: func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(&driver.Call{Name: call, Do: func(ctx context.Context) (driver.Step, error) {
 		now := time.Now()
 		body.Script, body.Tags, body.ForceReload = stamp{call, l.machine.Claim.Mark, now}.on(body.Script), l.Tags, true
 		_, err := put[hardware](ctx, d.client, installationPath(l.id()), body, body.Script)
@@ -150,7 +150,7 @@ func (d *Driver) startReload(l look, call string, body reloadRequest, staysOn tr
 			return driver.Step{}, err
 		}
 		return d.begun(l.during(call), accepted, d.settleTime, now.Add(l.machine.Settings.reloadTimeout())), nil
-	}}
+	}})
 	return step, nil
 }
 

@@ -10,7 +10,7 @@ import (
 // the list is not known to be as fresh, or as complete, as the device's own view.
 const recheckTicks = 6
 
-// goal is Provision, Release, Power or Adopt.
+// goal tells apart the waits of one claim.
 type goal string
 
 // watch lets a machine go on waiting without a request of its own, for as long as the shared list
@@ -39,17 +39,17 @@ func (d device) gist() gist {
 // await returns a step that waits at most so long, and remembers it.
 func (d *Driver) await(l look, wait time.Duration, deadline time.Time) driver.Step {
 	step := l.step
-	step.Wait = max(min(wait, recheckTicks*d.tick), time.Second)
+	step.Result = driver.Wait(max(min(wait, recheckTicks*d.tick), time.Second))
 	d.memory.with(l.id(), func(n *note, listed device) {
 		n.watch = &watch{
 			goal: l.goal, mark: l.machine.Claim.Mark, read: l.gist(), listed: listed.gist(),
-			instance: step.Instance, recheck: time.Now().Add(step.Wait), deadline: deadline,
+			instance: step.Instance, recheck: time.Now().Add(step.Result.Wait), deadline: deadline,
 		}
 	})
 	return step
 }
 
-// stillWaiting makes no request. Its step has no Wait if the device must be read.
+// stillWaiting makes no request. Its step is zero if the device must be read.
 func (d *Driver) stillWaiting(m machine, g goal) driver.Step {
 	var step driver.Step
 	location := d.memory.hardwareOf(m.Claim.ID).Location
@@ -58,12 +58,12 @@ func (d *Driver) stillWaiting(m machine, g goal) driver.Step {
 		case w == nil || w.goal != g || w.mark != m.Claim.Mark:
 		case now.mark == w.mark && now.reloading && !now.quarantined && time.Now().Before(w.deadline):
 			w.listed = now
-			step = driver.Step{Instance: listed.instance(location), Wait: time.Until(w.deadline)}
+			step = driver.Step{Instance: listed.instance(location), Result: driver.Wait(time.Until(w.deadline))}
 		case now == w.listed || now == w.read:
-			step = driver.Step{Instance: w.instance, Wait: time.Until(w.recheck)}
+			step = driver.Step{Instance: w.instance, Result: driver.Wait(time.Until(w.recheck))}
 		}
-		if step.Wait <= 0 {
-			n.watch = nil
+		if step.Result.Wait <= 0 {
+			step, n.watch = driver.Step{}, nil
 		}
 	})
 	return step

@@ -34,7 +34,7 @@ type management struct{ options Options }
 
 func (management) Fingerprint() string { return ManagementServer }
 
-func (m management) Open(environment driver.Environment) driver.Connection {
+func (m management) Open(environment driver.Environment) driver.Driver {
 	d := &Driver{options: m.options, server: ManagementServer, runners: newRunners(environment.Lifetime)}
 	d.connect(rest.CopyConfig(m.options.Management))
 	return d
@@ -51,7 +51,7 @@ type backing struct {
 
 func (b backing) Fingerprint() string { return b.fingerprint }
 
-func (b backing) Open(environment driver.Environment) driver.Connection {
+func (b backing) Open(environment driver.Environment) driver.Driver {
 	d := &Driver{options: b.options, server: b.config.Host, namespace: b.namespace, runners: newRunners(environment.Lifetime)}
 	// The account's transport holds the rate limit.
 	d.connect(&rest.Config{Host: b.config.Host, BearerToken: b.config.BearerToken, Transport: environment.Transport(b.tls), QPS: -1, UserAgent: "nodeyard"})

@@ -60,7 +60,13 @@ func New(o Options) driver.Backend {
 		SettleTime:       5 * time.Minute,
 		ParseCredentials: o.parseCredentials,
 		Builtin:          management{o},
-		Hollow:           true,
+		MachineSettings: driver.MachineSettings(func(m *infrav1.KubemarkMachine, _ infrav1.Cluster) infrav1.KubemarkMachineSettings {
+			return m.Spec.KubemarkMachineSettings
+		}),
+		ShapeOf:        shapeOf,
+		UpkeepIn:       upkeepIn,
+		SetsProviderID: true,
+		NodeLogs:       "read the log of its Pod or, if it has none, the manager's",
 		InstanceID: func(string, string) (string, error) {
 			return "", errors.New("it is no provider ID of a hollow node that Nodeyard made, and others are not adopted; replace the Machine, " +
 				"and delete any Pod NAME and Secret NAME-kubemark-config that another provider made for it")
@@ -72,7 +78,7 @@ func New(o Options) driver.Backend {
 // version, or makes something that goes with its owner.
 const callCreate = "create-identity"
 
-type machine = driver.Machine[infrav1.KubemarkMachineSettings]
+type machine = driver.TypedMachine[infrav1.KubemarkMachineSettings]
 
 // Driver serves one backing cluster.
 type Driver struct {
@@ -89,19 +95,20 @@ type Driver struct {
 	runners  *runners
 }
 
+func typed(m driver.Machine) machine { return driver.WithSettings[infrav1.KubemarkMachineSettings](m) }
+
 var (
-	_ driver.MachineDriver[infrav1.KubemarkMachineSettings] = &Driver{}
-	_ driver.Preflighter[infrav1.KubemarkMachineSettings]   = &Driver{}
-	_ driver.PowerKeeper[infrav1.KubemarkMachineSettings]   = &Driver{}
+	_ driver.Driver      = &Driver{}
+	_ driver.Preflighter = &Driver{}
 )
 
-// Identify implements driver.Connection. It names no user: whoever may ask for a Secret is told
+// Identify implements driver.Driver. It names no user: whoever may ask for a Secret is told
 // the truth about it.
 func (d *Driver) Identify(context.Context) (driver.Identity, error) {
 	return driver.Identity{Server: d.server}, d.unusable
 }
 
-// List implements driver.Connection. It also stops the nodes that nobody follows any more, as after
+// List implements driver.Driver. It also stops the nodes that nobody follows any more, as after
 // a move, and those whose identities are gone.
 func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
 	// A claim outlasts a change of the namespace in the credentials.
@@ -173,4 +180,22 @@ func (d *Driver) namespaceFor(m machine) string {
 // idFor has a part of the mark, since clusters that share a backing namespace may share names.
 func (d *Driver) idFor(m machine) string {
 	return d.namespaceFor(m) + "/" + m.Hostname + "-" + m.Claim.Mark.Suffix()
+}
+
+// Next implements driver.Driver.
+func (d *Driver) Next(ctx context.Context, request driver.Machine, goal driver.Goal) (driver.Step, error) {
+	switch m := typed(request); goal {
+	case driver.GoalRunning:
+		return d.nextRunning(ctx, m)
+	case driver.GoalGone:
+		return d.nextGone(ctx, m)
+	case driver.GoalOff:
+		return d.nextPower(ctx, m, driver.PowerOff)
+	case driver.GoalOn:
+		return d.nextPower(ctx, m, driver.PowerOn)
+	case driver.GoalMaintained:
+		return d.nextMaintained(ctx, m)
+	default:
+		return driver.Observe(ctx, d, request)
+	}
 }

@@ -2,6 +2,7 @@ package kubemark
 
 import (
 	"context"
+	"encoding/json"
 	"path"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 )
 
 // What an identity's Secret holds. Stored ones are read by these names, so they must not change.
@@ -59,9 +60,13 @@ func (d *Driver) newSecret(m machine) *corev1.Secret {
 
 // withNewIdentity returns a copy of the Secret with a new certificate.
 func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*corev1.Secret, error) {
-	identity, err := m.NodeIdentity(ctx)
+	data, err := m.BootstrapData(ctx)
 	if err != nil {
 		return nil, err
+	}
+	var identity hollow.Identity
+	if json.Unmarshal(data, &identity) != nil {
+		return nil, misconfigured("the bootstrap data is no identity of a hollow node")
 	}
 	kubeconfig, err := kubeconfigFor(identity)
 	if err != nil {
@@ -75,7 +80,7 @@ func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*co
 
 // kubeconfigFor holds no secret. It names the certificate's file, which a client reads again when it
 // changes, and by its full path, since kubemark would look for another in its working directory.
-func kubeconfigFor(identity driver.NodeIdentity) ([]byte, error) {
+func kubeconfigFor(identity hollow.Identity) ([]byte, error) {
 	inPod := path.Join(identityDir, certificateFile)
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{entry: {Server: identity.Server, TLSServerName: identity.ServerName, CertificateAuthorityData: identity.CA}},
@@ -90,13 +95,13 @@ func kubeconfigFor(identity driver.NodeIdentity) ([]byte, error) {
 }
 
 // identityIn takes only plain values from the Secret, which a tenant can edit.
-func identityIn(secret *corev1.Secret) (driver.NodeIdentity, error) {
+func identityIn(secret *corev1.Secret) (hollow.Identity, error) {
 	config, err := clientcmd.Load(secret.Data[kubeconfigFile])
 	if err != nil || config.Clusters[entry] == nil {
-		return driver.NodeIdentity{}, misconfigured("Secret %s has been edited and holds no identity: replace the Machine", idOf(secret.ObjectMeta))
+		return hollow.Identity{}, misconfigured("Secret %s has been edited and holds no identity: replace the Machine", idOf(secret.ObjectMeta))
 	}
 	cluster, pair := config.Clusters[entry], secret.Data[certificateFile]
-	return driver.NodeIdentity{
+	return hollow.Identity{
 		Server: cluster.Server, ServerName: cluster.TLSServerName, CA: cluster.CertificateAuthorityData,
 		Certificate: pair, Key: pair, Expires: expiryOf(secret.ObjectMeta),
 	}, nil

@@ -38,8 +38,8 @@ func health(m machine) (healthy bool, lasts time.Duration) {
 	return false, period - age
 }
 
-// PowerDue implements driver.PowerKeeper.
-func (*Driver) PowerDue(m machine, instance driver.Instance) time.Duration {
+func upkeepIn(request driver.Machine, instance driver.Instance) time.Duration {
+	m := typed(request)
 	healthy, lasts := health(m)
 	off := instance.Power == driver.PowerOff
 	switch {
@@ -52,9 +52,9 @@ func (*Driver) PowerDue(m machine, instance driver.Instance) time.Duration {
 	}
 }
 
-// KeepPower implements driver.PowerKeeper. The stock kubemark has no flag for its health, so in
+// nextMaintained serves driver.GoalMaintained. The stock kubemark has no flag for its health, so in
 // both runtimes an unhealthy node is one that is stopped.
-func (d *Driver) KeepPower(ctx context.Context, m machine) (driver.Step, error) {
+func (d *Driver) nextMaintained(ctx context.Context, m machine) (driver.Step, error) {
 	return d.toward(ctx, m, d.towardScheduled)
 }
 
@@ -70,7 +70,7 @@ func (d *Driver) towardScheduled(ctx context.Context, r reading) (driver.Step, e
 		step, err = d.towardOff(ctx, r, d.markNotReady)
 	}
 	// It comes last, so that a node runs on its old certificate while no new one can be had.
-	if err == nil && step.Next == nil && step.Wait == 0 && time.Until(expiryOf(r.secret.ObjectMeta)) <= renewBefore {
+	if err == nil && step.Result.Kind == driver.Steady && time.Until(expiryOf(r.secret.ObjectMeta)) <= renewBefore {
 		return d.renew(ctx, r)
 	}
 	return step, err
@@ -82,14 +82,14 @@ func (d *Driver) renew(ctx context.Context, r reading) (driver.Step, error) {
 	if err != nil {
 		return step, err
 	}
-	step.Next = repeatable("renew", func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(repeatable("renew", func(ctx context.Context) (driver.Step, error) {
 		// A runner has the old certificate, and must start again also if the answer is lost.
 		d.runners.stop(r.machine.Claim.ID, d.runners.get(r.machine.Claim.ID))
 		if r.secret, err = d.core.Secrets(renewed.Namespace).Update(ctx, renewed, metav1.UpdateOptions{}); err != nil {
 			return driver.Step{}, d.callError(err)
 		}
 		return d.towardScheduled(ctx, r)
-	})
+	}))
 	return step, nil
 }
 
@@ -103,11 +103,11 @@ func (d *Driver) markNotReady(_ context.Context, r reading) (driver.Step, error)
 	if err != nil {
 		return step, err
 	}
-	step.Next = repeatable("mark-not-ready", func(ctx context.Context) (driver.Step, error) {
+	step.Result = driver.Propose(repeatable("mark-not-ready", func(ctx context.Context) (driver.Step, error) {
 		if err := d.options.Nodes.MarkNotReady(ctx, identity, r.machine.Hostname); err != nil {
 			return driver.Step{}, driver.Errorf(driver.Transient, "cannot report Node %s as not Ready: %s", r.machine.Hostname, workloadErrorText(err))
 		}
 		return d.step(r), nil
-	})
+	}))
 	return step, nil
 }

@@ -19,15 +19,15 @@ import (
 // Nodes acts in a workload cluster as one of its Nodes, with no other rights.
 type Nodes interface {
 	// Run registers the Node, calls registered, and keeps the Node going until ctx ends.
-	Run(ctx context.Context, identity driver.NodeIdentity, config hollow.Config, registered func()) error
-	MarkNotReady(ctx context.Context, identity driver.NodeIdentity, name string) error
+	Run(ctx context.Context, identity hollow.Identity, config hollow.Config, registered func()) error
+	MarkNotReady(ctx context.Context, identity hollow.Identity, name string) error
 }
 
 // InProcessNodes are those that the manager runs.
 type InProcessNodes struct{}
 
 // Run implements Nodes.
-func (InProcessNodes) Run(ctx context.Context, identity driver.NodeIdentity, config hollow.Config, registered func()) error {
+func (InProcessNodes) Run(ctx context.Context, identity hollow.Identity, config hollow.Config, registered func()) error {
 	return as(identity, func(client kubernetes.Interface) error {
 		node, err := hollow.Register(ctx, client, config)
 		if err == nil {
@@ -39,7 +39,7 @@ func (InProcessNodes) Run(ctx context.Context, identity driver.NodeIdentity, con
 }
 
 // MarkNotReady implements Nodes.
-func (InProcessNodes) MarkNotReady(ctx context.Context, identity driver.NodeIdentity, name string) error {
+func (InProcessNodes) MarkNotReady(ctx context.Context, identity hollow.Identity, name string) error {
 	// It holds a turn that all tenants share.
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -49,7 +49,7 @@ func (InProcessNodes) MarkNotReady(ctx context.Context, identity driver.NodeIden
 	})
 }
 
-func as(identity driver.NodeIdentity, use func(kubernetes.Interface) error) error {
+func as(identity hollow.Identity, use func(kubernetes.Interface) error) error {
 	config := &rest.Config{
 		Host: identity.Server, UserAgent: "nodeyard-hollow-node",
 		TLSClientConfig: rest.TLSClientConfig{ServerName: identity.ServerName, CAData: identity.CA, CertData: identity.Certificate, KeyData: identity.Key},

@@ -13,8 +13,8 @@ import (
 // terminationWait is the time between looks at something that is being deleted.
 const terminationWait = 2 * time.Second
 
-// Power implements driver.MachineDriver.
-func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
+// nextPower serves driver.GoalOff and driver.GoalOn.
+func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
 	return d.toward(ctx, m, func(ctx context.Context, r reading) (driver.Step, error) {
 		switch {
 		case !r.ours():
@@ -29,8 +29,8 @@ func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (drive
 
 func (d *Driver) stay(_ context.Context, r reading) (driver.Step, error) { return d.step(r), nil }
 
-func repeatable(name string, do func(context.Context) (driver.Step, error)) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: name, Repeatable: true, Do: do}
+func repeatable(name string, do func(context.Context) (driver.Step, error)) *driver.Call {
+	return &driver.Call{Name: name, Repeatable: true, Do: do}
 }
 
 func (d *Driver) towardOn(ctx context.Context, r reading) (driver.Step, error) {
@@ -42,16 +42,19 @@ func (d *Driver) towardOn(ctx context.Context, r reading) (driver.Step, error) {
 		return step, nil
 	}
 	// The spec and the manager's flags may have changed since the pick.
-	err := d.options.check(r.machine)
-	if err == nil && inProcess(r.machine) {
-		step.Next, err = d.startRunner(r)
-	} else if err == nil {
-		step.Next, err = d.createPod(r)
+	if err := d.options.check(r.machine); err != nil {
+		return step, err
 	}
+	start := d.createPod
+	if inProcess(r.machine) {
+		start = d.startRunner
+	}
+	call, err := start(r)
+	step.Result = driver.Propose(call)
 	return step, err
 }
 
-func (d *Driver) startRunner(r reading) (*driver.Call[driver.Step], error) {
+func (d *Driver) startRunner(r reading) (*driver.Call, error) {
 	identity, err := identityIn(r.secret)
 	if err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func (d *Driver) startRunner(r reading) (*driver.Call[driver.Step], error) {
 }
 
 // createPod can be repeated: the name is fixed, and a Pod that comes after its Secret has gone is collected.
-func (d *Driver) createPod(r reading) (*driver.Call[driver.Step], error) {
+func (d *Driver) createPod(r reading) (*driver.Call, error) {
 	pod, err := d.newPod(r.machine, r.secret)
 	if err != nil {
 		return nil, err
@@ -88,24 +91,24 @@ func (d *Driver) towardOff(ctx context.Context, r reading, next goal) (driver.St
 	step, id := d.step(r), r.machine.Claim.ID
 	switch running := d.runners.get(id); {
 	case running != nil && (r.ours() || id == d.idFor(r.machine)):
-		step.Next = repeatable("stop", func(ctx context.Context) (driver.Step, error) {
+		step.Result = driver.Propose(repeatable("stop", func(ctx context.Context) (driver.Step, error) {
 			d.runners.stop(id, running)
 			return next(ctx, r)
-		})
+		}))
 	case r.pod == nil:
 		return next(ctx, r)
 	case r.pod.DeletionTimestamp != nil:
 		return awaitDeletion(step, "Pod", r.pod.ObjectMeta)
 	default:
-		step.Next = repeatable("delete-pod", func(ctx context.Context) (driver.Step, error) {
+		step.Result = driver.Propose(repeatable("delete-pod", func(ctx context.Context) (driver.Step, error) {
 			err := d.core.Pods(r.pod.Namespace).Delete(ctx, r.pod.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(r.pod.UID))})
 			if err != nil && !apierrors.IsNotFound(err) {
 				return driver.Step{}, d.callError(err)
 			}
 			return d.toward(ctx, r.machine, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardOff(ctx, r, next) })
-		})
+		}))
 	}
-	step.Next.Aside = true
+	step.Result.Call.Aside = true
 	return step, nil
 }
 
@@ -114,6 +117,6 @@ func awaitDeletion(step driver.Step, kind string, object metav1.ObjectMeta) (dri
 	if time.Since(object.DeletionTimestamp.Time) > patience {
 		return step, misconfigured("%s %s does not go away: see to the backing node that ran it, and to its finalizers, or delete it with --force", kind, idOf(object))
 	}
-	step.Wait = terminationWait
+	step.Result = driver.Wait(terminationWait)
 	return step, nil
 }

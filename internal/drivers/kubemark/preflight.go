@@ -10,7 +10,11 @@ import (
 )
 
 // Preflight implements driver.Preflighter. In the management cluster, the rights come with the installation.
-func (d *Driver) Preflight(ctx context.Context, _ []machine) []error {
+func (d *Driver) Preflight(ctx context.Context, _, _ []driver.Machine) driver.Findings {
+	return driver.Findings{Problems: d.missingRights(ctx)}
+}
+
+func (d *Driver) missingRights(ctx context.Context) []error {
 	if d.namespace == "" {
 		return nil
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Pick implements driver.MachineDriver. There is always room for another name.
-func (d *Driver) Pick(_ context.Context, m machine, _ driver.Others) (driver.Choice, error) {
+// Pick implements driver.Driver. There is always room for another name.
+func (d *Driver) Pick(_ context.Context, request driver.Machine, _ driver.Fleet) (driver.Choice, error) {
+	m := typed(request)
 	return driver.Choice{ID: d.idFor(m)}, d.options.check(m)
 }
 
-// Provision implements driver.MachineDriver: store the identity, and start the node.
-func (d *Driver) Provision(ctx context.Context, m machine) (driver.Step, error) {
+// nextRunning serves driver.GoalRunning: store the identity, and start the node.
+func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error) {
 	return d.toward(ctx, m, d.towardRunning)
 }
 
@@ -38,14 +39,14 @@ func (d *Driver) towardRunning(ctx context.Context, r reading) (driver.Step, err
 		if err != nil {
 			return step, err
 		}
-		step.Next = &driver.Call[driver.Step]{Name: callCreate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
+		step.Result = driver.Propose(&driver.Call{Name: callCreate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 			if r.secret, err = d.core.Secrets(secret.Namespace).Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
 				return driver.Step{}, driver.Errorf(driver.NotOurs, "Secret %s exists already", m.Claim.ID)
 			} else if err != nil {
 				return driver.Step{}, d.callError(err)
 			}
 			return d.towardRunning(ctx, r)
-		}}
+		}})
 		return step, nil
 	case !r.ours(), step.Instance.Phase == driver.Failed:
 		return step, nil
@@ -54,10 +55,4 @@ func (d *Driver) towardRunning(ctx context.Context, r reading) (driver.Step, err
 	default:
 		return d.towardOn(ctx, r)
 	}
-}
-
-// Adopt implements driver.MachineDriver. No provider ID leads here, since InstanceID refuses them all.
-func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
-	r, err := d.read(ctx, m)
-	return d.step(r), err
 }

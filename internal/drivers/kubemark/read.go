@@ -26,8 +26,9 @@ func (r reading) ours() bool {
 	return r.secret != nil && r.secret.Labels[markLabel] == string(r.machine.Claim.Mark)
 }
 
-// Read implements driver.MachineDriver.
-func (d *Driver) Read(ctx context.Context, m machine) (driver.Instance, error) {
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Instance, error) {
+	m := typed(request)
 	r, err := d.read(ctx, m)
 	return d.step(r).Instance, err
 }

@@ -53,8 +53,9 @@ func repositoryOf(image string) string {
 	return image
 }
 
-// ShapeOf returns what the hollow node will report.
-func ShapeOf(s infrav1.KubemarkMachineSettings) (driver.Shape, error) {
+// shapeOf returns what the hollow node will report.
+func shapeOf(m driver.Machine) (driver.Shape, error) {
+	s := typed(m).Settings
 	capacity, err := capacityOf(s)
 	info := infrav1.NodeInfo{Architecture: infrav1.ArchitectureAmd64, OperatingSystem: "linux"}
 	if runtime.GOARCH == string(infrav1.ArchitectureArm64) && s.Runtime == infrav1.KubemarkInProcess {

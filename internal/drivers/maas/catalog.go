@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -88,9 +87,10 @@ func require(ctx context.Context, list *driver.Cached[[]named], what, field stri
 	return nil
 }
 
-// FailureDomains implements driver.FailureDomainDriver. Zones are not discovered: Cluster API
+// FailureDomains implements driver.FailureDomainLister. Zones are not discovered: Cluster API
 // would send control-plane machines to zones that have no host for them.
-func (d *Driver) FailureDomains(ctx context.Context, settings infrav1.MaasClusterSettings) ([]string, error) {
+func (d *Driver) FailureDomains(ctx context.Context, c driver.Cluster) ([]string, error) {
+	settings := typedCluster(c).Settings
 	if err := require(ctx, d.catalog.zones, "zone", "spec.failureDomains", settings.FailureDomains...); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func parseCredentials(secret driver.Secret) (driver.Credentials, error) {
 
 func (c credentials) Fingerprint() string { return c.fingerprint }
 
-func (c credentials) Open(environment driver.Environment) driver.Connection {
+func (c credentials) Open(environment driver.Environment) driver.Driver {
 	return newDriver(newClient(c, environment), environment)
 }
 

@@ -19,8 +19,9 @@ const (
 	maxNameLength = 56
 )
 
-// PickEndpoint implements driver.EndpointDriver.
-func (d *Driver) PickEndpoint(ctx context.Context, c cluster) (driver.EndpointChoice, error) {
+// PickEndpoint implements driver.EndpointKeeper.
+func (d *Driver) PickEndpoint(ctx context.Context, request driver.Cluster) (driver.EndpointChoice, error) {
+	c := typedCluster(request)
 	host := c.Host
 	if host == "" {
 		// A Kubernetes name may hold dots, and a MAAS record's may not.
@@ -37,6 +38,8 @@ func (d *Driver) PickEndpoint(ctx context.Context, c cluster) (driver.EndpointCh
 	switch {
 	case err != nil:
 		return driver.EndpointChoice{}, err
+	case record == nil && !d.user().IsAdmin:
+		return driver.EndpointChoice{Host: host, Unwritable: d.noAdmin()}, nil
 	case record == nil:
 		return driver.EndpointChoice{Host: host}, nil
 	case record.ID < 0, len(record.Others) > 0, !d.user().IsAdmin:
@@ -47,45 +50,51 @@ func (d *Driver) PickEndpoint(ctx context.Context, c cluster) (driver.EndpointCh
 	}
 }
 
-// SyncEndpoint implements driver.EndpointDriver.
-func (d *Driver) SyncEndpoint(ctx context.Context, c cluster, want func([]netip.Addr) []netip.Addr) (driver.EndpointStep, error) {
+// NextEndpoint implements driver.EndpointKeeper.
+func (d *Driver) NextEndpoint(ctx context.Context, c driver.Cluster, goal driver.Goal) (driver.Step, error) {
+	if goal == driver.GoalGone {
+		return d.releaseRecord(ctx, typedCluster(c))
+	}
+	return d.syncRecord(ctx, typedCluster(c))
+}
+
+func (d *Driver) syncRecord(ctx context.Context, c cluster) (driver.Step, error) {
 	record, err := d.findRecord(ctx, c.Claim.ID)
 	if err != nil {
-		return driver.EndpointStep{}, err
+		return driver.Step{}, err
 	}
 	// MAAS itself deletes a record when its last address is deleted, so this is not only a first step.
 	if record == nil || record.ID < 0 {
-		return driver.EndpointStep{Next: d.createRecord(c, want(nil))}, nil
+		return driver.Step{Result: driver.Propose(d.createRecord(c, c.Addresses(nil)))}, nil
 	}
 	step := d.recordStep(ctx, c, *record)
-	wanted := slices.SortedFunc(slices.Values(want(step.Addresses)), netip.Addr.Compare)
+	wanted := slices.SortedFunc(slices.Values(c.Addresses(step.Instance.Addresses)), netip.Addr.Compare)
 	// A blank link counts as a difference: it would come alive with the host's next tenant.
-	if !slices.Equal(wanted, step.Addresses) || len(record.Addresses) != len(step.Addresses) {
-		step.Next = d.setAddresses(c, *record, wanted)
+	if !slices.Equal(wanted, step.Instance.Addresses) || len(record.Addresses) != len(step.Instance.Addresses) {
+		step.Result = driver.Propose(d.setAddresses(c, *record, wanted))
 	}
 	return step, nil
 }
 
-// ReleaseEndpoint implements driver.EndpointDriver.
-func (d *Driver) ReleaseEndpoint(ctx context.Context, c cluster) (driver.EndpointStep, error) {
+func (d *Driver) releaseRecord(ctx context.Context, c cluster) (driver.Step, error) {
 	record, err := d.findRecord(ctx, c.Claim.ID)
 	if driver.Is(err, driver.Misconfigured) && d.lacksDomain(ctx, c.Claim.ID) {
-		return driver.EndpointStep{}, nil
+		return driver.Step{}, nil
 	}
 	if err != nil || record == nil || record.ID < 0 {
-		return driver.EndpointStep{}, err
+		return driver.Step{}, err
 	}
 	step := d.recordStep(ctx, c, *record)
 	switch {
 	case !c.Borrowed:
-		step.Next = &driver.Call[driver.EndpointStep]{Name: "delete-dns-record", Repeatable: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+		step.Result = driver.Propose(&driver.Call{Name: "delete-dns-record", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 			if _, err := send[struct{}](ctx, d.client, request{method: http.MethodDelete, path: record.path()}); err != nil {
-				return driver.EndpointStep{}, d.dnsError(err)
+				return driver.Step{}, d.dnsError(err)
 			}
-			return driver.EndpointStep{}, nil
-		}}
+			return driver.Step{}, nil
+		}})
 	case len(record.Addresses) > 0:
-		step.Next = d.setAddresses(c, *record, nil)
+		step.Result = driver.Propose(d.setAddresses(c, *record, nil))
 	}
 	return step, nil
 }
@@ -115,35 +124,27 @@ func (d *Driver) lacksDomain(ctx context.Context, host string) bool {
 	return err == nil && len(domains) > 0 && !slices.ContainsFunc(domains, func(n named) bool { return strings.EqualFold(n.Name, domain) })
 }
 
-func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call[driver.EndpointStep] {
+func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call {
 	label, domain := splitName(c.Claim.ID)
 	form := url.Values{"name": {label}, "domain": {domain}, "address_ttl": {recordTTL}, "ip_addresses": {joinAddresses(addresses)}}
-	return &driver.Call[driver.EndpointStep]{Name: callCreateDNS, Takes: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+	return &driver.Call{Name: callCreateDNS, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		record, err := post[dnsResource](ctx, d.client, "dnsresources/", "", form)
 		if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.text, "must be unique") {
-			return driver.EndpointStep{}, driver.Errorf(driver.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
+			return driver.Step{}, driver.Errorf(driver.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
 		}
 		return d.recordStep(ctx, c, record), d.dnsError(err)
 	}}
 }
 
-func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.Addr) *driver.Call[driver.EndpointStep] {
+func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.Addr) *driver.Call {
 	// The field goes even when empty: left out, MAAS keeps one of the old addresses.
 	form := url.Values{"ip_addresses": {joinAddresses(addresses)}}
 	// If it lands late, the next pass sets the record right. Waiting for it to settle would
 	// leave dead machines in the record for minutes.
-	return &driver.Call[driver.EndpointStep]{Name: "set-dns-addresses", Repeatable: true, Do: func(ctx context.Context) (driver.EndpointStep, error) {
+	return &driver.Call{Name: "set-dns-addresses", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		updated, err := send[dnsResource](ctx, d.client, request{method: http.MethodPut, path: record.path(), params: form})
 		return d.recordStep(ctx, c, updated), d.dnsError(err)
 	}}
-}
-
-// PreflightEndpoint implements driver.EndpointPreflighter.
-func (d *Driver) PreflightEndpoint() error {
-	if d.user().IsAdmin {
-		return nil
-	}
-	return d.noAdmin()
 }
 
 func (d *Driver) noAdmin() error {
@@ -163,14 +164,12 @@ func (d *Driver) dnsError(err error) error {
 
 func (r dnsResource) path() string { return "dnsresources/" + strconv.Itoa(r.ID) + "/" }
 
-func (d *Driver) recordStep(ctx context.Context, c cluster, r dnsResource) driver.EndpointStep {
-	label, _ := splitName(c.Claim.ID)
-	return driver.EndpointStep{
-		Addresses: r.addresses(),
-		Marked:    strings.HasSuffix(label, "-"+c.Claim.Mark.Suffix()),
-		Landed:    c.Claim.InFlight.Name == callCreateDNS,
-		Unstable:  d.leaseWarning(ctx, c.Claim.ID, r),
+func (d *Driver) recordStep(ctx context.Context, c cluster, r dnsResource) driver.Step {
+	record := driver.Instance{ID: c.Claim.ID, Addresses: r.addresses(), Detail: d.leaseWarning(ctx, c.Claim.ID, r)}
+	if label, _ := splitName(c.Claim.ID); strings.HasSuffix(label, "-"+c.Claim.Mark.Suffix()) {
+		record.Mark = c.Claim.Mark
 	}
+	return driver.Step{Instance: record, Landed: c.Claim.InFlight.Name == callCreateDNS}
 }
 
 func (r dnsResource) addresses() []netip.Addr {

@@ -21,6 +21,13 @@ var Backend = driver.Backend{
 	SettleTime:       7 * time.Minute,
 	ParseCredentials: parseCredentials,
 	InstanceID:       instanceID,
+	MachineSettings: driver.MachineSettings(func(m *infrav1.MaasMachine, _ *infrav1.MaasCluster) infrav1.MaasMachineSettings {
+		return m.Spec.MaasMachineSettings
+	}),
+	ClusterSettings: driver.ClusterSettings(func(c *infrav1.MaasCluster) infrav1.MaasClusterSettings { return c.Spec.MaasClusterSettings }),
+	ShapeOf:         shapeOf,
+	Describe:        describe,
+	ErasesDisks:     true,
 }
 
 // The names of the calls that are recorded in claims.
@@ -41,10 +48,11 @@ const (
 const idsPerRequest = 200
 
 type (
-	machine = driver.Machine[infrav1.MaasMachineSettings]
-	cluster = driver.Cluster[infrav1.MaasClusterSettings]
+	machine = driver.TypedMachine[infrav1.MaasMachineSettings]
+	cluster = driver.TypedCluster[infrav1.MaasClusterSettings]
 )
 
+// Driver is one connection to MAAS.
 type Driver struct {
 	client  *client
 	catalog *catalog
@@ -73,14 +81,18 @@ type Driver struct {
 	managerNamespace string
 }
 
+func typedCluster(c driver.Cluster) cluster {
+	return driver.WithClusterSettings[infrav1.MaasClusterSettings](c)
+}
+
+func typed(m driver.Machine) machine { return driver.WithSettings[infrav1.MaasMachineSettings](m) }
+
 var (
-	_ driver.MachineDriver[infrav1.MaasMachineSettings]       = &Driver{}
-	_ driver.Describer[infrav1.MaasMachineSettings]           = &Driver{}
-	_ driver.ShapeDriver[infrav1.MaasMachineSettings]         = &Driver{}
-	_ driver.Preflighter[infrav1.MaasMachineSettings]         = &Driver{}
-	_ driver.EndpointDriver[infrav1.MaasClusterSettings]      = &Driver{}
-	_ driver.EndpointPreflighter                              = &Driver{}
-	_ driver.FailureDomainDriver[infrav1.MaasClusterSettings] = &Driver{}
+	_ driver.Driver              = &Driver{}
+	_ driver.EndpointKeeper      = &Driver{}
+	_ driver.FailureDomainLister = &Driver{}
+	_ driver.ShapeReader         = &Driver{}
+	_ driver.Preflighter         = &Driver{}
 )
 
 func newDriver(c *client, environment driver.Environment) *Driver {
@@ -92,7 +104,7 @@ func newDriver(c *client, environment driver.Environment) *Driver {
 	}
 }
 
-// Identify implements driver.Connection.
+// Identify implements driver.Driver.
 func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	version, err := d.catalog.version.Get(ctx)
 	if err != nil {
@@ -122,7 +134,7 @@ func (d *Driver) user() user {
 	return d.self
 }
 
-// List implements driver.Connection. It leaves free hosts to the pick, which knows where to look.
+// List implements driver.Driver. It leaves free hosts to the pick, which knows where to look.
 func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
 	hosts := map[string]host{}
 	list := func(filter url.Values) error {
@@ -175,3 +187,21 @@ func (d *Driver) surveyFilters() []url.Values {
 }
 
 func hostPath(id string) string { return "machines/" + url.PathEscape(id) + "/" }
+
+// Next implements driver.Driver.
+func (d *Driver) Next(ctx context.Context, request driver.Machine, goal driver.Goal) (driver.Step, error) {
+	switch m := typed(request); goal {
+	case driver.GoalRunning:
+		return d.nextRunning(ctx, m)
+	case driver.GoalGone:
+		return d.nextGone(ctx, m)
+	case driver.GoalOff:
+		return d.nextPower(ctx, m, driver.PowerOff)
+	case driver.GoalOn:
+		return d.nextPower(ctx, m, driver.PowerOn)
+	case driver.GoalMarked:
+		return d.nextMarked(ctx, m)
+	default:
+		return driver.Observe(ctx, d, request)
+	}
+}

@@ -128,6 +128,6 @@ func (d *Driver) endStuckErasure(ctx context.Context, m machine, r reading) (dri
 	case cause != "":
 		return d.cannotPower(ctx, m, r, cause)
 	}
-	step.Next = d.abort(m, r)
+	step.Result = driver.Propose(d.abort(m, r))
 	return step, nil
 }

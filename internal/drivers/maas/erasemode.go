@@ -36,13 +36,12 @@ func eraseNote(m machine) string {
 	return string(mode)
 }
 
-// NotedErase serves `orphans`. It returns "" for a host whose release would ask for no new erasure.
-func (d *Driver) NotedErase(ctx context.Context, claim driver.Claim) (infrav1.MaasDiskErase, error) {
-	r, err := d.read(ctx, claim)
-	if err != nil || r.unerased() || r.markedBroken() || (r.Status == statusDiskErasing && !r.erasureMayBeStuck()) {
-		return "", err
+// notedErase is empty for a host whose release would ask for no new erasure.
+func (h host) notedErase() string {
+	if h.unerased() || h.markedBroken() || (h.Status == statusDiskErasing && !h.erasureMayBeStuck()) {
+		return ""
 	}
-	return infrav1.MaasDiskErase(r.marks().Erase), nil
+	return h.marks().Erase
 }
 
 // modeFor returns "" if the release is to ask for no erasing.
@@ -99,9 +98,9 @@ const (
 )
 
 // weakenedDefault tells of a site that would erase planned machines less thoroughly than their default.
-func (d *Driver) weakenedDefault(ctx context.Context, planned []machine) error {
+func (d *Driver) weakenedDefault(ctx context.Context, planned []driver.Machine) error {
 	for _, m := range planned {
-		if statedErase(m) != "" || m.Claim.DefaultErase != string(infrav1.MaasDiskEraseSecure) {
+		if statedErase(typed(m)) != "" || m.Claim.DefaultErase != string(infrav1.MaasDiskEraseSecure) {
 			continue
 		}
 		if weakens, err := d.siteWeakens(ctx, infrav1.MaasDiskEraseSecure); err != nil || !weakens {

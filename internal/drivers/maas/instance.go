@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -29,7 +28,7 @@ func (h host) instance() driver.Instance {
 		Mark: driver.Mark(h.marks().Mark), Holder: h.marks().Holder, Unread: h.lostOwner() && !h.markChecked,
 		CannotStart: h.quarantined() && !h.unerased() && h.Status != statusDeploying && h.Status != statusDeployed,
 		ProviderID:  "maas:///" + h.Zone.Name + "/" + h.SystemID,
-		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name,
+		Hostname:    h.Hostname, FQDN: h.FQDN, Addresses: h.addresses(), Zone: h.Zone.Name, NotedErase: h.notedErase(),
 	}
 	// None of these is Releasing, for which a machine only watches the list.
 	if h.erasureMayBeStuck() {
@@ -201,8 +200,9 @@ func parseAddresses(texts []string) []netip.Addr {
 	return addresses
 }
 
-// Describe implements driver.Describer.
-func (*Driver) Describe(settings infrav1.MaasMachineSettings, instance driver.Instance) driver.Instance {
+// describe reports only the addresses in the subnets that the settings name, in their order.
+func describe(m driver.Machine, instance driver.Instance) driver.Instance {
+	settings := typed(m).Settings
 	if len(settings.Subnets) == 0 {
 		return instance
 	}
@@ -217,6 +217,19 @@ func (*Driver) Describe(settings infrav1.MaasMachineSettings, instance driver.In
 	}
 	instance.Addresses = chosen
 	return instance
+}
+
+// subnets are those in which the host gets an address.
+func (h host) subnets() []netip.Prefix {
+	var subnets []netip.Prefix
+	for _, n := range h.Interfaces {
+		for _, l := range n.Links {
+			if subnet, err := netip.ParsePrefix(l.Subnet.CIDR); err == nil && l.Mode != modeLinkUp {
+				subnets = append(subnets, subnet)
+			}
+		}
+	}
+	return subnets
 }
 
 // hasLink looks only at the links that get an address.

@@ -33,7 +33,7 @@ func (d *Driver) judgeFailure(ctx context.Context, m machine, r reading) (driver
 		_, err := d.queryPower(ctx, r.host)
 		if _, noRack := errors.AsType[*outageError](err); noRack {
 			// The rack may be back, and the manager restarted, before the host can be released.
-			step.Next = d.writeAnnotation(m, r, callNoteOutage, outageAnnotation, "no rack controller was connected")
+			step.Result = driver.Propose(d.writeAnnotation(m, r, callNoteOutage, outageAnnotation, "no rack controller was connected"))
 			return step, nil
 		}
 	}

@@ -11,9 +11,10 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Pick implements driver.MachineDriver. MAAS is never left to choose: it cannot be told to avoid
+// Pick implements driver.Driver. MAAS is never left to choose: it cannot be told to avoid
 // a host, and when nothing matches it composes a virtual machine.
-func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (driver.Choice, error) {
+func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.Fleet) (driver.Choice, error) {
+	m := typed(request)
 	image, err := d.checkSettings(ctx, m)
 	if err != nil {
 		return driver.Choice{}, err
@@ -25,7 +26,7 @@ func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (dri
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || others.Hold(h.SystemID) })
+	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || fleet.Held(h.SystemID) })
 	if candidates, err = thatMeet(needs(m, image), candidates); err != nil {
 		return driver.Choice{}, d.withErasures(err)
 	}
@@ -35,7 +36,7 @@ func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (dri
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	chosen := slices.MinFunc(candidates, d.prefer)
-	return driver.Choice{ID: chosen.SystemID, DefaultErase: string(defaultErase(m, chosen))}, nil
+	return driver.Choice{ID: chosen.SystemID, DefaultErase: string(defaultErase(m, chosen)), Subnets: chosen.subnets()}, nil
 }
 
 // thatMeet fails if no host meets all needs, and names the one at which the last hosts dropped out.

@@ -12,9 +12,9 @@ import (
 // accepted is the task of a power call, for which MAAS has no name.
 const accepted = "accepted"
 
-// Power implements driver.MachineDriver. It asks the BMC first, because MAAS's own reading may be
+// nextPower serves driver.GoalOff and driver.GoalOn. It asks the BMC first, because MAAS's own reading may be
 // minutes old, and power_on reboots a host that is already on.
-func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
+func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
 	r, err := d.read(ctx, m.Claim)
 	if err != nil {
 		return driver.Step{}, err
@@ -37,7 +37,7 @@ func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (drive
 	switch call := m.Claim.InFlight; {
 	case step.Instance.Power == want:
 	case call.Task != "" && time.Since(call.Since) < d.settleTime:
-		step.Landed, step.Wait = false, d.tick
+		step.Landed, step.Result = false, driver.Wait(d.tick)
 	case call.Task != "":
 		err = notFollowedError(r.host, call.Name)
 	case step.Instance.Power == driver.PowerUnknown:
@@ -45,9 +45,9 @@ func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (drive
 	case r.Locked:
 		err = lockedError(r.host)
 	case want == driver.PowerOn:
-		step.Next = d.switchPower(r.host, step.Instance, callPowerOn)
+		step.Result = driver.Propose(d.switchPower(r.host, step.Instance, callPowerOn))
 	default:
-		step.Next = d.switchPower(r.host, step.Instance, callPowerOff)
+		step.Result = driver.Propose(d.switchPower(r.host, step.Instance, callPowerOff))
 	}
 	return step, err
 }
@@ -70,8 +70,8 @@ func (d *Driver) queryPower(ctx context.Context, h host) (string, error) {
 }
 
 // switchPower takes the name of a call, which is also MAAS's word. MAAS may answer before the BMC has acted.
-func (d *Driver) switchPower(h host, instance driver.Instance, op string) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: op, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) switchPower(h host, instance driver.Instance, op string) *driver.Call {
+	return &driver.Call{Name: op, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := post[*host](ctx, d.client, hostPath(instance.ID), op, url.Values{})
 		if outage := siteOutage(err, "switch "+h.String()); outage != nil {
 			return driver.Step{}, outage
@@ -83,6 +83,6 @@ func (d *Driver) switchPower(h host, instance driver.Instance, op string) *drive
 			return driver.Step{}, err
 		}
 		const share = 5
-		return driver.Step{Instance: instance, Task: accepted, Wait: d.tick / share}, nil
+		return driver.Step{Instance: instance, Task: accepted, Result: driver.Wait(d.tick / share)}, nil
 	}}
 }

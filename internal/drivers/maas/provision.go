@@ -16,8 +16,8 @@ import (
 // maxBootstrapBytes keeps the encoded request under MAAS's limit of 10 MB.
 const maxBootstrapBytes = 4 << 20
 
-// Provision implements driver.MachineDriver: allocate, annotate, turn swap off, deploy.
-func (d *Driver) Provision(ctx context.Context, m machine) (driver.Step, error) {
+// nextRunning serves driver.GoalRunning: allocate, annotate, turn swap off, deploy.
+func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error) {
 	r, err := d.read(ctx, m.Claim)
 	if err != nil {
 		return driver.Step{}, err
@@ -30,20 +30,22 @@ func (d *Driver) towardDeployed(ctx context.Context, m machine, r reading) (driv
 	var err error
 	switch {
 	case r.Status == statusReady && !r.Locked && r.hasBMC() && !r.bmcFails():
-		step.Next = d.allocate(m)
+		step.Result = driver.Propose(d.allocate(m))
 	case !r.bears(m.Claim.Mark):
 		d.noteTaken(m.Claim.ID)
 	case r.phase() == driver.Quarantined, r.markedFixed(), r.interrupted():
 	case r.Locked && r.Status == statusAllocated:
 		err = lockedError(r.host)
 	case r.unannotated && !r.Locked:
-		step.Next = d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardDeployed(ctx, m, r) })
+		step.Result = driver.Propose(d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardDeployed(ctx, m, r) }))
 	case r.Status == statusAllocated && r.bmcFails():
 		step.Instance.Phase, step.Instance.Detail = driver.Failed, bmcSilent
 	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
-		step.Next = d.disableSwap(m)
+		step.Result = driver.Propose(d.disableSwap(m))
 	case r.Status == statusAllocated:
-		step.Next, err = d.deploy(ctx, m)
+		call, err := d.deploy(ctx, m)
+		step.Result = driver.Propose(call)
+		return step, err
 	case r.Status == statusFailedDeployment:
 		return d.judgeFailure(ctx, m, r)
 	case (r.Status == statusDeploying || r.Status == statusDeployed) && r.Series == "":
@@ -60,7 +62,7 @@ func (d *Driver) towardDeployed(ctx context.Context, m machine, r reading) (driv
 
 func (h host) runs(image string) bool { return image == h.Series || image == h.OS+"/"+h.Series }
 
-func (d *Driver) allocate(m machine) *driver.Call[driver.Step] {
+func (d *Driver) allocate(m machine) *driver.Call {
 	// The needs go along because the pick came from a list that may be stale.
 	form := url.Values{"system_id": {m.Claim.ID}, "agent_name": {string(m.Claim.Mark)}, "comment": {comment(m.Claim)}}
 	add := func(given bool, key, value string) {
@@ -75,7 +77,7 @@ func (d *Driver) allocate(m machine) *driver.Call[driver.Step] {
 	for _, tag := range m.Settings.Tags {
 		add(tag != "", "tags", tag)
 	}
-	return &driver.Call[driver.Step]{Name: callAllocate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: callAllocate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, "machines/", "allocate", form)
 		if refused, ok := refusedWith(err, http.StatusConflict); ok {
 			d.noteTaken(m.Claim.ID)
@@ -97,9 +99,9 @@ func (d *Driver) allocate(m machine) *driver.Call[driver.Step] {
 
 // annotate writes the mark where it can be read back, and where it outlasts a failed release,
 // which clears agent_name.
-func (d *Driver) annotate(m machine, then func(context.Context, reading) (driver.Step, error)) *driver.Call[driver.Step] {
+func (d *Driver) annotate(m machine, then func(context.Context, reading) (driver.Step, error)) *driver.Call {
 	claim := m.Claim
-	return &driver.Call[driver.Step]{Name: callAnnotate, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: callAnnotate, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(claim.ID), "set_workload_annotations", url.Values{
 			markAnnotation: {string(claim.Mark)}, holderAnnotation: {claim.Holder}, userAnnotation: {d.user().Name},
 			// An empty value removes what an earlier tenancy left, which the new mark would make count again.
@@ -113,8 +115,8 @@ func (d *Driver) annotate(m machine, then func(context.Context, reading) (driver
 }
 
 // disableSwap spares the kubelet, which refuses to start with swap on. Only an admin may do it.
-func (d *Driver) disableSwap(m machine) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: "disable-swap", Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) disableSwap(m machine) *driver.Call {
+	return &driver.Call{Name: "disable-swap", Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := send[host](ctx, d.client, request{method: http.MethodPut, path: hostPath(m.Claim.ID), params: url.Values{"swap_size": {"0"}}})
 		if _, refused := refusedWith(err, http.StatusBadRequest, http.StatusForbidden); refused {
 			// An update validates the whole host. Its other faults need not stop a deployment.
@@ -128,7 +130,7 @@ func (d *Driver) disableSwap(m machine) *driver.Call[driver.Step] {
 	}}
 }
 
-func (d *Driver) deploy(ctx context.Context, m machine) (*driver.Call[driver.Step], error) {
+func (d *Driver) deploy(ctx context.Context, m machine) (*driver.Call, error) {
 	image, err := d.catalog.image(ctx, m.Settings)
 	if err != nil {
 		return nil, driver.Settled(err)
@@ -142,7 +144,7 @@ func (d *Driver) deploy(ctx context.Context, m machine) (*driver.Call[driver.Ste
 	if m.Settings.DeployInMemory {
 		form.Set("ephemeral_deploy", "true")
 	}
-	return &driver.Call[driver.Step]{Name: callDeploy, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: callDeploy, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(m.Claim.ID), "deploy", form)
 		if err != nil {
 			return driver.Step{}, d.deployError(ctx, m, err)
@@ -188,8 +190,8 @@ func (d *Driver) deployError(ctx context.Context, m machine, err error) error {
 	return driver.Errorf(driver.InstanceFailed, "%s", refused.text)
 }
 
-// Adopt implements driver.MachineDriver.
-func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
+// nextMarked serves driver.GoalMarked.
+func (d *Driver) nextMarked(ctx context.Context, m machine) (driver.Step, error) {
 	claim := m.Claim
 	r, err := d.read(ctx, claim)
 	if err != nil {
@@ -203,10 +205,10 @@ func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
 	case r.Locked:
 		err = lockedError(r.host)
 	default:
-		step.Next = d.annotate(m, func(_ context.Context, r reading) (driver.Step, error) {
+		step.Result = driver.Propose(d.annotate(m, func(_ context.Context, r reading) (driver.Step, error) {
 			return driver.Step{Instance: r.instance()}, nil
-		})
-		step.Next.Takes = true
+		}))
+		step.Result.Call.Takes = true
 	}
 	return step, err
 }

@@ -45,12 +45,12 @@ func (d *Driver) cannotPower(ctx context.Context, m machine, r reading, cause st
 	case !harmless || r.Owner != d.user().Name:
 		return step, deadBMCError(r.host, cause)
 	}
-	step.Next = d.writeAnnotation(m, r, callQuarantine, quarantineAnnotation, cause)
+	step.Result = driver.Propose(d.writeAnnotation(m, r, callQuarantine, quarantineAnnotation, cause))
 	return step, nil
 }
 
-func (d *Driver) writeAnnotation(m machine, r reading, call, key, value string) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: call, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) writeAnnotation(m machine, r reading, call, key, value string) *driver.Call {
+	return &driver.Call{Name: call, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "set_workload_annotations", url.Values{key: {value}})
 		if err != nil {
 			return driver.Step{}, err
@@ -64,8 +64,9 @@ func deadBMCError(h host, cause string) error {
 }
 
 // Preflight implements driver.Preflighter. Above all it tells of the hosts that no machine shows any more.
-func (d *Driver) Preflight(ctx context.Context, planned []machine) []error {
-	return slices.DeleteFunc([]error{d.quarantinedHosts(), d.failedErasures(), d.weakenedDefault(ctx, planned)}, func(err error) bool { return err == nil })
+func (d *Driver) Preflight(ctx context.Context, planned, _ []driver.Machine) driver.Findings {
+	problems := []error{d.quarantinedHosts(), d.failedErasures(), d.weakenedDefault(ctx, planned)}
+	return driver.Findings{Problems: slices.DeleteFunc(problems, func(err error) bool { return err == nil })}
 }
 
 func (d *Driver) quarantinedHosts() error {

@@ -29,8 +29,9 @@ func (r reading) step(claim driver.Claim) driver.Step {
 	return driver.Step{Instance: r.instance(), Landed: r.landed(claim)}
 }
 
-// Read implements driver.MachineDriver.
-func (d *Driver) Read(ctx context.Context, m machine) (driver.Instance, error) {
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Instance, error) {
+	m := typed(request)
 	r, err := d.read(ctx, m.Claim)
 	return r.instance(), err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Release implements driver.MachineDriver.
-func (d *Driver) Release(ctx context.Context, m machine) (driver.Step, error) {
+// nextGone serves driver.GoalGone.
+func (d *Driver) nextGone(ctx context.Context, m machine) (driver.Step, error) {
 	r, err := d.read(ctx, m.Claim)
 	if err != nil {
 		return driver.Step{}, err
@@ -31,6 +31,7 @@ func (d *Driver) towardReleased(ctx context.Context, m machine, r reading) (driv
 	case r.erasureMayBeStuck():
 		return d.endStuckErasure(ctx, m, r)
 	case r.phase() == driver.Releasing:
+		step.Instance.ReleasesAlone, err = d.releasesAlone(ctx, m, r)
 	case r.markedBroken():
 		// Releasing it would make it Ready, and undo the operator's quarantine.
 		step.Instance.CannotStart, err = d.cannotStart(ctx, m, r.host)
@@ -43,7 +44,7 @@ func (d *Driver) towardReleased(ctx context.Context, m machine, r reading) (driv
 	case r.phase() == driver.OutOfService && !r.releaseFailed():
 		err = driver.Errorf(driver.Misconfigured, "%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)
 	case r.unannotated && r.Owner == d.user().Name:
-		step.Next = d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardReleased(ctx, m, r) })
+		step.Result = driver.Propose(d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardReleased(ctx, m, r) }))
 	default:
 		return d.proposeRelease(ctx, m, r)
 	}
@@ -68,9 +69,9 @@ func (d *Driver) proposeRelease(ctx context.Context, m machine, r reading) (driv
 	case cause != "":
 		return d.cannotPower(ctx, m, r, cause)
 	case plan.abortFirst:
-		step.Next = d.abort(m, r)
+		step.Result = driver.Propose(d.abort(m, r))
 	default:
-		step.Next, step.Warning = d.release(m, r, plan), plan.warning
+		step.Result, step.Warning = driver.Propose(d.release(m, r, plan)), plan.warning
 	}
 	return step, err
 }
@@ -107,22 +108,22 @@ func (d *Driver) retriedLately(id string) bool {
 	return time.Since(d.retried[id]) < retryInterval
 }
 
-func (d *Driver) abort(m machine, r reading) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: callAbort, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) abort(m machine, r reading) *driver.Call {
+	return &driver.Call{Name: callAbort, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := post[host](ctx, d.client, hostPath(r.SystemID), "abort", url.Values{"comment": {comment(m.Claim)}})
 		// A conflict means that what was to be aborted has just ended.
 		if _, over := refusedWith(err, http.StatusConflict); err != nil && !over {
 			return d.afterFailedStop(ctx, m, r, err)
 		}
 		// The reply shows the host as it was.
-		step, err := d.Release(ctx, m)
+		step, err := d.nextGone(ctx, m)
 		return step, driver.Settled(err)
 	}}
 }
 
-func (d *Driver) release(m machine, r reading, plan erasure) *driver.Call[driver.Step] {
+func (d *Driver) release(m machine, r reading, plan erasure) *driver.Call {
 	plan.form.Set("comment", comment(m.Claim))
-	return &driver.Call[driver.Step]{Name: callRelease, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: callRelease, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(r.SystemID), "release", plan.form)
 		if r.releaseFailed() && (err == nil || triedTheBMC(err)) {
 			d.mu.Lock()
@@ -160,7 +161,7 @@ func (d *Driver) afterFailedStop(ctx context.Context, m machine, before reading,
 	}
 	// From 3.5, this is all that MAAS says if it cannot start a host to erase it. The next step finds out why.
 	if refused, ok := refusedWith(failure, http.StatusConflict); ok && strings.HasPrefix(refused.text, "Invalid transition: Disk erasing") {
-		step, err := d.Release(ctx, m)
+		step, err := d.nextGone(ctx, m)
 		return step, driver.Settled(err)
 	}
 	refused, ok := refusedWith(failure, http.StatusInternalServerError, http.StatusServiceUnavailable)

@@ -17,8 +17,9 @@ var architectures = map[string]infrav1.Architecture{
 	"amd64": infrav1.ArchitectureAmd64, "arm64": infrav1.ArchitectureArm64, "s390x": infrav1.ArchitectureS390x, "ppc64el": infrav1.ArchitecturePpc64le,
 }
 
-// ShapeOf returns the least that the settings accept.
-func ShapeOf(s infrav1.MaasMachineSettings) (driver.Shape, error) {
+// shapeOf returns the least that the settings accept.
+func shapeOf(m driver.Machine) (driver.Shape, error) {
+	s := typed(m).Settings
 	least := driver.Hardware{CPUs: int64(s.MinCPU), MemoryMiB: int64(s.MinMemory)}
 	if !s.DeployInMemory {
 		least.DiskBytes = int64(s.MinDiskSize) * bytesPerGB
@@ -26,9 +27,10 @@ func ShapeOf(s infrav1.MaasMachineSettings) (driver.Shape, error) {
 	return driver.Shape{NodeShape: least.Node(), Open: true}, nil
 }
 
-// Shape implements driver.ShapeDriver. Hosts in use count too, so that scaling does not change the answer.
-func (d *Driver) Shape(ctx context.Context, s infrav1.MaasMachineSettings) (infrav1.NodeShape, error) {
-	m := machine{Settings: s}
+// Shape implements driver.ShapeReader. Hosts in use count too, so that scaling does not change the answer.
+func (d *Driver) Shape(ctx context.Context, request driver.Machine) (infrav1.NodeShape, error) {
+	m := typed(request)
+	s := m.Settings
 	image, err := d.checkSettings(ctx, m)
 	if err != nil {
 		return infrav1.NodeShape{}, err

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -15,14 +14,12 @@ import (
 // host only when that boot reports success. Otherwise the host keeps its owner and its annotations, in
 // Failed disk erasing or Disk erasing, and nobody else can allocate it.
 
-var _ driver.SlowReleaser[infrav1.MaasMachineSettings] = &Driver{}
-
-// ReleasesAlone implements driver.SlowReleaser. The state alone proves nothing: MAAS sets it before it
+// releasesAlone is for a host in Disk erasing. That state alone proves nothing: MAAS sets it before it
 // power-cycles the host, which may then go on running as a Node.
-func (d *Driver) ReleasesAlone(ctx context.Context, m machine) (bool, error) {
-	r, err := d.read(ctx, m.Claim)
-	if err != nil || !r.bears(m.Claim.Mark) || r.Status != statusDiskErasing || r.Owner != d.user().Name || !r.hasBMC() || r.PowerState != "on" {
-		return false, err
+func (d *Driver) releasesAlone(ctx context.Context, m machine, r reading) (bool, error) {
+	awaited := m.ClusterLives && !m.Deleted.IsZero() && time.Since(m.Deleted) >= driver.SlowRelease
+	if !awaited || r.Status != statusDiskErasing || r.Owner != d.user().Name || !r.hasBMC() || r.PowerState != "on" {
+		return false, nil
 	}
 	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
 	if _, denied := refusedWith(err, http.StatusForbidden); denied {

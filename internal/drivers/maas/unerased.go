@@ -99,35 +99,18 @@ func (d *Driver) requirePowerState(ctx context.Context, h host) (string, error) 
 	return state, err
 }
 
-// afterFailedErasure is a release's step. For a deleted machine it proposes nothing: only the
-// controller knows whether the cluster lives, and then asks for QuarantineUnerased.
+// afterFailedErasure is a release's step. A cluster's deletion waits for a person instead: it takes the
+// credentials along, with which alone the host would be noticed.
 func (d *Driver) afterFailedErasure(ctx context.Context, m machine, r reading, reason string) (driver.Step, error) {
 	step := r.unerasedStep(m.Claim, reason)
-	switch {
-	case m.ClusterName == "" || !r.hasBMC() || r.Owner != d.user().Name:
+	switch awaited := m.ClusterLives || (m.Deleted.IsZero() && m.ClusterName != ""); {
+	case !awaited || !r.hasBMC() || r.Owner != d.user().Name:
 		return step, driver.Errorf(driver.Misconfigured, "%s is in state %q, and %s", r.host, r.StatusName, step.Instance.Detail)
 	case r.Locked:
 		return step, lockedError(r.host)
-	case m.Deleted.IsZero():
-		return d.towardQuarantined(ctx, m, r, reason)
 	default:
-		step.Landed = step.Landed && m.Claim.InFlight.Task == ""
-		return step, nil
+		return d.towardQuarantined(ctx, m, r, reason)
 	}
-}
-
-// QuarantineUnerased reads afresh. If the host's erasure will not end without a person, it proposes
-// one step toward a host that is off and quarantined.
-func (d *Driver) QuarantineUnerased(ctx context.Context, m machine) (driver.Step, error) {
-	r, err := d.read(ctx, m.Claim)
-	if err != nil {
-		return driver.Step{}, err
-	}
-	reason, err := d.erasureFailure(ctx, m, &r)
-	if reason == "" || err != nil {
-		return r.step(m.Claim), err
-	}
-	return d.towardQuarantined(ctx, m, r, reason)
 }
 
 func (r reading) unerasedStep(claim driver.Claim, reason string) driver.Step {
@@ -142,11 +125,11 @@ func (d *Driver) towardQuarantined(ctx context.Context, m machine, r reading, re
 	switch call := m.Claim.InFlight; {
 	case err != nil:
 	case state == "off":
-		step.Next = d.writeAnnotation(m, r, callQuarantine, quarantineAnnotation, notErased+reason)
+		step.Result = driver.Propose(d.writeAnnotation(m, r, callQuarantine, quarantineAnnotation, notErased+reason))
 	case call.Task == "":
-		step.Next = d.switchPower(r.host, step.Instance, callPowerOff)
+		step.Result = driver.Propose(d.switchPower(r.host, step.Instance, callPowerOff))
 	case time.Since(call.Since) < d.settleTime:
-		step.Landed, step.Wait = false, d.tick
+		step.Landed, step.Result = false, driver.Wait(d.tick)
 	default:
 		err = notFollowedError(r.host, call.Name)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Adopt implements driver.MachineDriver. The disks that are filed under the VM now count as its own.
-func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
+// nextMarked serves driver.GoalMarked. The disks that are filed under the VM now count as its own.
+func (d *Driver) nextMarked(ctx context.Context, m machine) (driver.Step, error) {
 	r, err := d.read(ctx, m.Claim)
 	step := driver.Step{Instance: r.instance()}
 	if err != nil || r.config == nil {
@@ -26,8 +26,8 @@ func (d *Driver) Adopt(ctx context.Context, m machine) (driver.Step, error) {
 		return step, nil
 	}
 	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: r.ownSlots()}
-	step.Next = d.update(m, r, "mark", url.Values{"description": {n.describe(r.config.text("description"), r.id)}},
-		func(ctx context.Context, m machine, _ task) (driver.Step, error) { return d.Adopt(ctx, m) })
-	step.Next.Takes = true
+	step.Result = driver.Propose(d.update(m, r, "mark", url.Values{"description": {n.describe(r.config.text("description"), r.id)}},
+		func(ctx context.Context, m machine, _ task) (driver.Step, error) { return d.nextMarked(ctx, m) }))
+	step.Result.Call.Takes = true
 	return step, nil
 }

@@ -22,7 +22,7 @@ func (d *Driver) replan(ctx context.Context, m machine) (plan, bool, error) {
 	return p, err == nil, nil
 }
 
-func (d *Driver) clone(m machine, p plan) *driver.Call[driver.Step] {
+func (d *Driver) clone(m machine, p plan) *driver.Call {
 	s := m.Settings
 	form := url.Values{
 		"newid": {m.Claim.ID}, "name": {m.Hostname}, "full": {flag(s.full())},

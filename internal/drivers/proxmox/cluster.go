@@ -11,10 +11,10 @@ import (
 // maxFailureDomains is Cluster API's limit.
 const maxFailureDomains = 100
 
-// FailureDomains implements driver.FailureDomainDriver: the zones that have hosts or, if none has,
+// FailureDomains implements driver.FailureDomainLister: the zones that have hosts or, if none has,
 // the hosts. One without an allowed host that takes VMs is left out, so that no machine is sent there.
-func (d *Driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClusterSettings) ([]string, error) {
-	site := d.memory.site()
+func (d *Driver) FailureDomains(_ context.Context, c driver.Cluster) ([]string, error) {
+	settings, site := clusterSettings(c), d.memory.site()
 	known := slices.DeleteFunc(site.hostNames(), func(host string) bool {
 		return len(settings.AllowedNodes) > 0 && !slices.Contains(settings.AllowedNodes, host)
 	})
@@ -41,8 +41,12 @@ func (d *Driver) FailureDomains(_ context.Context, settings infrav1.ProxmoxClust
 	return hosts[:min(len(hosts), maxFailureDomains)], nil
 }
 
-// PlanEndpoint implements driver.EndpointPlanner.
-func (*Driver) PlanEndpoint(settings infrav1.ProxmoxClusterSettings) driver.EndpointPlan {
+func clusterSettings(c driver.Cluster) infrav1.ProxmoxClusterSettings {
+	return driver.WithClusterSettings[infrav1.ProxmoxClusterSettings](c).Settings
+}
+
+func planEndpoint(c driver.Cluster) driver.EndpointPlan {
+	settings := clusterSettings(c)
 	plan := driver.EndpointPlan{FromControlPlane: settings.ExternalManagedControlPlane}
 	network := network{ProxmoxNetworkDefaults: settings.ProxmoxNetworkDefaults}
 	if plan.Range = network.addressRange(ipv4); plan.Range == nil {

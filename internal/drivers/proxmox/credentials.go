@@ -87,7 +87,7 @@ func parseURLs(text string) ([]string, error) {
 
 func (c credentials) Fingerprint() string { return c.fingerprint }
 
-func (c credentials) Open(environment driver.Environment) driver.Connection {
+func (c credentials) Open(environment driver.Environment) driver.Driver {
 	return newDriver(newClient(c, environment), environment)
 }
 

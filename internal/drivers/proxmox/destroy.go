@@ -18,7 +18,7 @@ import (
 func (d *Driver) towardDestroyed(ctx context.Context, m machine, t task, r reading, step driver.Step) (driver.Step, error) {
 	doomed := slices.Concat(r.doomedDisks(), r.config.drives(func(d drive) bool { return d.isCloudInit() && d.ownedBy(r.id) }))
 	if !d.slots.acquire(m.Claim.Mark, demand{d.storageKeys(r.host, storagesOf(doomed)), true}) {
-		step.Wait, step.Instance.State = slotWait, d.awaitingTurn(m, "destroyed").Instance.State
+		step.Result, step.Instance.State = driver.Wait(slotWait), d.awaitingTurn(m, "destroyed").Instance.State
 		return step, nil
 	}
 	freeFirst, err := d.canFree(ctx, r, doomed)
@@ -31,10 +31,10 @@ func (d *Driver) towardDestroyed(ctx context.Context, m machine, t task, r readi
 		d.slots.giveBack(m.Claim.Mark)
 	case freeFirst:
 		change := url.Values{"delete": {strings.Join(slotsOf(doomed), ",")}, "force": {"1"}, "digest": {r.config.text("digest")}}
-		step.Next = d.startTask(m, callFreeDisks, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/config", params: change}, d.towardGone)
+		step.Result = driver.Propose(d.startTask(m, callFreeDisks, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/config", params: change}, d.towardGone))
 	default:
 		// purge also takes the VM out of HA and of backup jobs. Disks that it does not refer to stay.
-		step.Next = d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone)
+		step.Result = driver.Propose(d.startTask(m, callDestroy, request{method: http.MethodDelete, path: vmPath(r.host, r.id), params: url.Values{"purge": {"1"}}}, d.towardGone))
 	}
 	return step, err
 }

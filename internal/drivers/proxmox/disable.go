@@ -8,34 +8,32 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-var _ driver.Disabler[Settings] = &Driver{}
-
-// Disable implements driver.Disabler. The stop comes first: a VM that has just been started is on its way into the cluster.
-func (d *Driver) Disable(ctx context.Context, m machine) (driver.DisableStep, error) {
+// nextDisabled serves driver.GoalDisabled. The stop comes first: a VM that has just been started is on its way into the cluster.
+func (d *Driver) nextDisabled(ctx context.Context, m machine) (driver.Step, error) {
 	if d.isOnOfflineHost(m.Claim.ID) {
-		return driver.DisableStep{HostDown: true}, nil
+		return driver.Step{Instance: driver.Instance{HostDown: true}}, nil
 	}
 	r, err := d.read(ctx, m.Claim)
 	switch {
 	case err != nil && d.isOnOfflineHost(m.Claim.ID):
-		return driver.DisableStep{HostDown: true}, nil
+		return driver.Step{Instance: driver.Instance{HostDown: true}}, nil
 	case err != nil:
-		return driver.DisableStep{}, err
+		return driver.Step{}, err
 	case r.undecided(m.Claim):
-		return driver.DisableStep{}, d.undecidedError(r, m.Claim)
+		return driver.Step{}, d.undecidedError(r, m.Claim)
 	case !r.bears(m.Claim):
-		return driver.DisableStep{Step: driver.Step{Instance: r.instance()}}, nil
+		return driver.Step{Instance: r.instance()}, nil
 	}
 	if err := d.readPower(ctx, &r); err != nil {
-		return driver.DisableStep{}, err
+		return driver.Step{}, err
 	}
-	step := driver.DisableStep{Step: driver.Step{Instance: r.instance()}, Uptime: time.Duration(r.uptime) * time.Second}
-	step.Instance.Phase = driver.Running
+	step := driver.Step{Instance: r.instance()}
+	step.Instance.Phase, step.Instance.Uptime = driver.Running, time.Duration(r.uptime)*time.Second
 	switch {
 	case r.power == driver.PowerOn:
-		step.Next = d.switchPower(m, r, callStop, afterDisabling)
+		step.Result = driver.Propose(d.switchPower(m, r, callStop, afterDisabling))
 	case r.config["onboot"].bool():
-		step.Next = d.update(m, r, "clear-onboot", url.Values{"onboot": {"0"}}, afterDisabling)
+		step.Result = driver.Propose(d.update(m, r, "clear-onboot", url.Values{"onboot": {"0"}}, afterDisabling))
 	default:
 		// So that lists show it, until it is started or goes.
 		step.Instance.Disabled = true

@@ -24,8 +24,13 @@ var Backend = driver.Backend{
 	SettleTime:       5 * time.Minute,
 	ParseCredentials: parseCredentials,
 	InstanceID:       instanceID,
+	MachineSettings:  driver.MachineSettings(settingsOf),
+	ClusterSettings:  driver.ClusterSettings(func(c *infrav1.ProxmoxCluster) infrav1.ProxmoxClusterSettings { return c.Spec.ProxmoxClusterSettings }),
+	ShapeOf:          shapeOf,
+	PlanEndpoint:     planEndpoint,
+	AddressNeeds:     addressNeeds,
+	Describe:         describe,
 	LocalIDs:         true,
-	StaticAddresses:  true,
 	StartsWithHost:   true,
 }
 
@@ -34,8 +39,9 @@ const (
 	providerIDPrefix   = "proxmox://"
 )
 
-type machine = driver.Machine[Settings]
+type machine = driver.TypedMachine[Settings]
 
+// Driver is one connection to a Proxmox cluster.
 type Driver struct {
 	client *client
 	random *rand.Rand
@@ -47,24 +53,20 @@ type Driver struct {
 	routes  uploadRoutes
 }
 
+func typed(m driver.Machine) machine { return driver.WithSettings[Settings](m) }
+
 var (
-	_ driver.MachineDriver[Settings]                             = &Driver{}
-	_ driver.Describer[Settings]                                 = &Driver{}
-	_ driver.ShapeDriver[Settings]                               = &Driver{}
-	_ driver.AddressConsumer[Settings]                           = &Driver{}
-	_ driver.BootstrapRemover[Settings]                          = &Driver{}
-	_ driver.BootstrapFinder[Settings]                           = &Driver{}
-	_ driver.Preflighter[Settings]                               = &Driver{}
-	_ driver.Reviewer[Settings]                                  = &Driver{}
-	_ driver.EndpointPlanner[infrav1.ProxmoxClusterSettings]     = &Driver{}
-	_ driver.FailureDomainDriver[infrav1.ProxmoxClusterSettings] = &Driver{}
+	_ driver.Driver              = &Driver{}
+	_ driver.FailureDomainLister = &Driver{}
+	_ driver.ShapeReader         = &Driver{}
+	_ driver.Preflighter         = &Driver{}
 )
 
 func newDriver(c *client, environment driver.Environment) *Driver {
 	return &Driver{client: c, random: rand.New(environment.Random), catalog: newCatalog(c, environment.CacheFor)}
 }
 
-// Identify implements driver.Connection.
+// Identify implements driver.Driver.
 func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	reply, err := get[versionReply](ctx, d.client, "/version", nil)
 	if err != nil {
@@ -89,4 +91,26 @@ func instanceID(providerID, vmid string) (string, error) {
 		return "", errors.New("Proxmox cannot find a VM by its UUID; set spec.virtualMachineID too") //nolint:staticcheck // It is a name.
 	}
 	return vmid, nil
+}
+
+// Next implements driver.Driver.
+func (d *Driver) Next(ctx context.Context, request driver.Machine, goal driver.Goal) (driver.Step, error) {
+	switch m := typed(request); goal {
+	case driver.GoalRunning:
+		return d.nextRunning(ctx, m)
+	case driver.GoalGone:
+		return d.nextGone(ctx, m)
+	case driver.GoalOff:
+		return d.nextPower(ctx, m, driver.PowerOff)
+	case driver.GoalOn:
+		return d.nextPower(ctx, m, driver.PowerOn)
+	case driver.GoalMarked:
+		return d.nextMarked(ctx, m)
+	case driver.GoalBootstrapRemoved:
+		return d.nextBootstrapRemoved(ctx, m)
+	case driver.GoalDisabled:
+		return d.nextDisabled(ctx, m)
+	default:
+		return driver.Observe(ctx, d, request)
+	}
 }

@@ -117,8 +117,8 @@ func wantedSize(s Settings, c config) url.Values {
 
 // nextTask returns the call that makes a missing data disk or grows the boot disk, or nil. Each disk
 // gets a call of its own: after one that failed half-way, Proxmox would allocate the others twice.
-func (d *Driver) nextTask(m machine, r reading) *driver.Call[driver.Step] {
-	start := func(name, method, path string, params url.Values) *driver.Call[driver.Step] {
+func (d *Driver) nextTask(m machine, r reading) *driver.Call {
+	start := func(name, method, path string, params url.Values) *driver.Call {
 		params.Set("digest", r.config.text("digest"))
 		return d.startTask(m, name, request{method: method, path: vmPath(r.host, r.id) + path, params: params}, d.towardRunning)
 	}
@@ -140,9 +140,9 @@ func (d *Driver) nextTask(m machine, r reading) *driver.Call[driver.Step] {
 
 // update changes a configuration at once. With the digest it can only ever hit the very
 // configuration that was read, which makes it harmless whenever it lands.
-func (d *Driver) update(m machine, r reading, name string, change url.Values, next goal) *driver.Call[driver.Step] {
+func (d *Driver) update(m machine, r reading, name string, change url.Values, next goal) *driver.Call {
 	change.Set("digest", r.config.text("digest"))
-	return &driver.Call[driver.Step]{Name: name, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: name, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		if _, err := send[scalar](ctx, d.client, request{method: http.MethodPut, path: vmPath(r.host, r.id) + "/config", params: change}); err != nil {
 			return driver.Step{}, err
 		}

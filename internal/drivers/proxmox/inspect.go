@@ -41,7 +41,7 @@ func (d *Driver) inspect(ctx context.Context, m machine, t task) (reading, drive
 	case err != nil:
 		return r, driver.Step{Landed: step.Landed}, err
 	case atWork:
-		step.Wait, step.Instance.State = longestWait, cmp.Or(lockStates[lock], "locked")
+		step.Result, step.Instance.State = driver.Wait(longestWait), cmp.Or(lockStates[lock], "locked")
 		return r, step, nil
 	case r.bears(m.Claim) && lock == "clone":
 		return r, step, driver.Errorf(driver.Misconfigured,

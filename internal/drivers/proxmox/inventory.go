@@ -32,7 +32,7 @@ func readSite(ctx context.Context, c *client) (*site, error) {
 	return s, nil
 }
 
-// List implements driver.Connection, with one list whatever the scope.
+// List implements driver.Driver, with one list whatever the scope.
 func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
 	s, err := d.survey(ctx)
 	if err != nil {

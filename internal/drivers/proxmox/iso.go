@@ -87,10 +87,23 @@ func checkGuest(ctx context.Context, m machine, host string) error {
 	return err
 }
 
-// RemoveBootstrapData implements driver.BootstrapRemover. The ISO is ejected first, because a VM
+// nextBootstrapRemoved serves driver.GoalBootstrapRemoved. The ISO is ejected first, because a VM
 // whose ISO is missing cannot start.
-func (d *Driver) RemoveBootstrapData(ctx context.Context, m machine) (driver.Step, error) {
-	return d.toward(ctx, m, false, d.towardEjected)
+func (d *Driver) nextBootstrapRemoved(ctx context.Context, m machine) (driver.Step, error) {
+	if m.Claim.BootstrapMedium != "" {
+		return d.toward(ctx, m, false, d.towardEjected)
+	}
+	found, err := d.findISO(ctx, m)
+	if err != nil {
+		return driver.Step{}, err
+	}
+	if found == "" {
+		return driver.Observe(ctx, d, m.Machine)
+	}
+	m.Claim.BootstrapMedium = found
+	step, err := d.toward(ctx, m, false, d.towardEjected)
+	step.BootstrapMedium = found
+	return step, err
 }
 
 func (d *Driver) towardEjected(ctx context.Context, m machine, t task) (driver.Step, error) {
@@ -101,14 +114,14 @@ func (d *Driver) towardEjected(ctx context.Context, m machine, t task) (driver.S
 	step := driver.Step{Landed: t.over()}
 	if seen, known := d.memory.recall(m.Claim.ID); known && seen.instance.Mark == m.Claim.Mark && seen.instance.Phase == driver.Running {
 		step.Instance = seen.instance
-	} else if step.Instance, err = d.Read(ctx, m); err != nil {
+	} else if step.Instance, err = d.Read(ctx, m.Machine); err != nil {
 		return driver.Step{}, err
 	}
 	switch {
 	case t.state == taskRunning && t.overdue():
 		return step, driver.Errorf(driver.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	case t.state == taskRunning:
-		step.Wait = d.waitFor(t)
+		step.Result = driver.Wait(d.waitFor(t))
 		return step, nil
 	case t.Name == callDeleteISO && t.state != noTask:
 		return d.towardNoISO(ctx, m, t, step, d.towardEjected)
@@ -123,10 +136,10 @@ func (d *Driver) towardEjected(ctx context.Context, m machine, t task) (driver.S
 		return d.towardNoISO(ctx, m, t, step, d.towardEjected)
 	default:
 		ejected := step
-		step.Next = d.update(m, r, "eject-iso", url.Values{slot: {emptyCDROM}}, func(context.Context, machine, task) (driver.Step, error) {
-			ejected.Next = d.deleteISO(m, d.reachable(image), d.towardEjected)
+		step.Result = driver.Propose(d.update(m, r, "eject-iso", url.Values{slot: {emptyCDROM}}, func(context.Context, machine, task) (driver.Step, error) {
+			ejected.Result = driver.Propose(d.deleteISO(m, d.reachable(image), d.towardEjected))
 			return ejected, nil
-		})
+		}))
 	}
 	return step, err
 }
@@ -165,7 +178,7 @@ func (d *Driver) towardNoISO(ctx context.Context, m machine, t task, step driver
 	switch {
 	case err != nil:
 	case stored:
-		step.Next = d.deleteISO(m, image, next)
+		step.Result = driver.Propose(d.deleteISO(m, image, next))
 	case t.Name == callDeleteISO:
 		// Landing later, it would find nothing of anyone else's under that name.
 		step.Landed = true
@@ -173,15 +186,15 @@ func (d *Driver) towardNoISO(ctx context.Context, m machine, t task, step driver
 	return step, err
 }
 
-func (d *Driver) deleteISO(m machine, image iso, next goal) *driver.Call[driver.Step] {
+func (d *Driver) deleteISO(m machine, image iso, next goal) *driver.Call {
 	call := d.startTask(m, callDeleteISO, request{method: http.MethodDelete, path: image.storagePath() + "/content/" + url.PathEscape(image.volume())}, next)
 	call.Aside = true
 	return call
 }
 
-// FindBootstrapMedium implements driver.BootstrapFinder. The ISO may be uploaded and not attached,
+// findISO returns that of the claim's mark, or "". The ISO may be uploaded and not attached,
 // and on a host that the VM has left.
-func (d *Driver) FindBootstrapMedium(ctx context.Context, m machine) (string, error) {
+func (d *Driver) findISO(ctx context.Context, m machine) (string, error) {
 	site := d.memory.site()
 	granted, err := d.catalog.permissions.Get(ctx)
 	if err != nil {

@@ -100,10 +100,11 @@ func defaultDevice(devices []device, f family) string {
 	return ""
 }
 
-// AddressNeeds implements driver.AddressConsumer. A slot starts with its NIC's name and a slash.
-func (*Driver) AddressNeeds(settings Settings, host string) ([]driver.AddressNeed, error) {
+// addressNeeds names each slot by its NIC, a slash, and what the address is for.
+func addressNeeds(m driver.Machine) ([]driver.AddressNeed, error) {
+	settings := typed(m).Settings
 	_, err := settings.askedZone()
-	return settings.addressNeeds(host), err
+	return settings.addressNeeds(m.Claim.Host), err
 }
 
 func (s Settings) addressNeeds(host string) []driver.AddressNeed {

@@ -9,8 +9,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Pick implements driver.MachineDriver.
-func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (driver.Choice, error) {
+// Pick implements driver.Driver.
+func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.Fleet) (driver.Choice, error) {
+	m := typed(request)
 	pl, err := d.newPlanner(ctx, m.Settings)
 	if err != nil {
 		return driver.Choice{}, err
@@ -27,18 +28,18 @@ func (d *Driver) Pick(ctx context.Context, m machine, others driver.Others) (dri
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	candidates, err := withRoom(pl, plans, others.Peers)
+	candidates, err := withRoom(pl, plans, fleet.Peers)
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	chosen, err := d.chooseHost(ctx, pl, candidates, others.FailedHosts)
+	chosen, err := d.chooseHost(ctx, pl, candidates, fleet.FailedHosts)
 	if err != nil {
 		return driver.Choice{}, err
 	}
 	if err := checkGuest(ctx, m, chosen.host); err != nil {
 		return driver.Choice{}, err
 	}
-	id, err := d.pickVMID(ctx, pl, others)
+	id, err := d.pickVMID(ctx, pl, fleet)
 	return driver.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings)}, err
 }
 

@@ -13,15 +13,15 @@ import (
 // shutdownTime is how long a guest has to flush and unmount its volumes before Proxmox pulls the plug.
 const shutdownTime = 30 * time.Second
 
-// Power implements driver.MachineDriver.
-func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
+// nextPower serves driver.GoalOff and driver.GoalOn.
+func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (driver.Step, error) {
 	var towardPower goal
 	towardPower = func(ctx context.Context, m machine, t task) (driver.Step, error) {
 		if t.state == taskRunning {
 			return d.awaitOrCancel(m, t)
 		}
 		r, step, err := d.inspect(ctx, m, t)
-		if err != nil || step.Wait > 0 || !r.bears(m.Claim) {
+		if err != nil || step.Result.Kind == driver.Working || !r.bears(m.Claim) {
 			return step, err
 		}
 		if err := d.readPower(ctx, &r); err != nil {
@@ -34,9 +34,9 @@ func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (drive
 		case t.state == taskSucceeded && t.upid().onlyQueues():
 			return awaitHA(t, step)
 		case want == driver.PowerOn:
-			step.Next = d.switchPower(m, r, callStart, towardPower)
+			step.Result = driver.Propose(d.switchPower(m, r, callStart, towardPower))
 		default:
-			step.Next = d.powerOff(m, t, r, towardPower)
+			step.Result = driver.Propose(d.powerOff(m, t, r, towardPower))
 		}
 		return step, err
 	}
@@ -45,7 +45,7 @@ func (d *Driver) Power(ctx context.Context, m machine, want driver.Power) (drive
 
 // powerOff asks the guest first, since its Node may not have been drained. It pulls the plug of a VM
 // that was never finished, that is being fenced, or that has outlasted a shutdown.
-func (d *Driver) powerOff(m machine, t task, r reading, next goal) *driver.Call[driver.Step] {
+func (d *Driver) powerOff(m machine, t task, r reading, next goal) *driver.Call {
 	if m.Claim.ProviderID == "" || m.Fencing || (t.Name == callShutdown && t.over()) {
 		return d.switchPower(m, r, callStop, next)
 	}
@@ -55,7 +55,7 @@ func (d *Driver) powerOff(m machine, t task, r reading, next goal) *driver.Call[
 }
 
 // switchPower takes callStart or callStop, which are also Proxmox's words.
-func (d *Driver) switchPower(m machine, r reading, call string, next goal) *driver.Call[driver.Step] {
+func (d *Driver) switchPower(m machine, r reading, call string, next goal) *driver.Call {
 	return d.startTask(m, call, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/status/" + call}, next)
 }
 
@@ -64,6 +64,6 @@ func awaitHA(t task, step driver.Step) (driver.Step, error) {
 	if t.overdue() {
 		return step, driver.Errorf(driver.Misconfigured, "%s, and the state of HA", t.overdueText(step.Instance.ID))
 	}
-	step.Landed, step.Wait, step.Instance.State = false, longestWait, t.activity.state+" by HA"
+	step.Landed, step.Result, step.Instance.State = false, driver.Wait(longestWait), t.activity.state+" by HA"
 	return step, nil
 }

@@ -9,7 +9,17 @@ import (
 )
 
 // Preflight implements driver.Preflighter.
-func (d *Driver) Preflight(ctx context.Context, planned []machine) []error {
+func (d *Driver) Preflight(ctx context.Context, planned, running []driver.Machine) driver.Findings {
+	found := driver.Findings{Problems: d.siteProblems(ctx, planned), Risks: map[string]string{}}
+	for _, m := range running {
+		if risk := d.bootRisk(ctx, typed(m)); risk != "" {
+			found.Risks[m.Claim.Holder] = risk
+		}
+	}
+	return found
+}
+
+func (d *Driver) siteProblems(ctx context.Context, planned []driver.Machine) []error {
 	var concerns []error
 	granted, err := d.catalog.permissions.Get(ctx)
 	if err == nil {
@@ -33,9 +43,10 @@ func (d *Driver) Preflight(ctx context.Context, planned []machine) []error {
 }
 
 // lackOfSpace is no reason against a pick: on most storages a disk takes only what is written to it.
-func (d *Driver) lackOfSpace(ctx context.Context, planned []machine) []error {
+func (d *Driver) lackOfSpace(ctx context.Context, planned []driver.Machine) []error {
 	needed, rows := map[string]int64{}, map[string]resource{}
-	for _, m := range planned {
+	for _, request := range planned {
+		m := typed(request)
 		p, possible, _ := d.replan(ctx, m)
 		if !possible {
 			continue

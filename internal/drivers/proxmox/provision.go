@@ -12,8 +12,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Provision implements driver.MachineDriver: clone, migrate, upload the ISO, configure, resize, start, set onboot.
-func (d *Driver) Provision(ctx context.Context, m machine) (driver.Step, error) {
+// nextRunning serves driver.GoalRunning: clone, migrate, upload the ISO, configure, resize, start, set onboot.
+func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
 	if m.Claim.InFlight.Name == "" && (d.slots.keepsWaiting(m.Claim.Mark) || d.mustQueue(ctx, m)) {
 		return d.awaitingTurn(m, "cloned"), nil
@@ -43,11 +43,11 @@ func (d *Driver) towardRunning(ctx context.Context, m machine, t task) (driver.S
 	case t.state == taskSucceeded && t.before != nil:
 		return d.onFrom(*t.before)(ctx, m, t)
 	}
-	if step, err := d.cloneIfFree(ctx, m, t); step.Next != nil || step.Wait > 0 || err != nil {
+	if step, err := d.cloneIfFree(ctx, m, t); step.Result.Kind != driver.Steady || err != nil {
 		return step, err
 	}
 	r, step, err := d.inspect(ctx, m, t)
-	if err != nil || step.Wait > 0 {
+	if err != nil || step.Result.Kind == driver.Working {
 		return step, err
 	}
 	if !r.bears(m.Claim) && !r.free {
@@ -106,7 +106,7 @@ func (d *Driver) towardClone(ctx context.Context, m machine, step driver.Step) (
 		waiting.Landed = step.Landed
 		return waiting, nil
 	}
-	step.Next = d.clone(m, p)
+	step.Result = driver.Propose(d.clone(m, p))
 	return step, nil
 }
 
@@ -139,20 +139,20 @@ func (d *Driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	case r.power == driver.PowerOn:
 		// Without its ISO it was finished long ago, and the claim is from a backup.
 		if step.Instance = d.running(ctx, m, r); attached.slot != "" && r.lacksOnBoot(m.Settings) {
-			step.Next = d.setOnBoot(m, r, *step)
+			step.Result = driver.Propose(d.setOnBoot(m, r, *step))
 		}
 	case t.state == taskSucceeded && t.upid().onlyQueues():
 		*step, err = awaitHA(t, *step)
 	case len(obstacles) > 0:
-		step.Next = d.update(m, r, "prepare", obstacles, d.towardRunning)
+		step.Result = driver.Propose(d.update(m, r, "prepare", obstacles, d.towardRunning))
 	case attached.slot == "" && r.host != m.Claim.Host:
-		step.Next = d.migrate(m, r)
+		step.Result = driver.Propose(d.migrate(m, r))
 	case attached.slot == "":
 		err = d.attach(ctx, m, t, r, change, step)
 	case len(change) > 0:
-		step.Next = d.update(m, r, "configure", change, d.towardRunning)
+		step.Result = driver.Propose(d.update(m, r, "configure", change, d.towardRunning))
 	default:
-		step.Next = cmp.Or(d.nextTask(m, r), d.switchPower(m, r, callStart, d.onFrom(r)))
+		step.Result = driver.Propose(cmp.Or(d.nextTask(m, r), d.switchPower(m, r, callStart, d.onFrom(r))))
 	}
 	return err
 }
@@ -182,10 +182,12 @@ func (d *Driver) attach(ctx context.Context, m machine, t task, r reading, chang
 		err = driver.Errorf(driver.InstanceFailed, "VM %s has no free slot for the ISO", r.id)
 	case t.succeeded(callUpload):
 		change.Set(slot, image.volume()+",media=cdrom")
-		step.Next = d.update(m, r, "configure", change, d.towardRunning)
+		step.Result = driver.Propose(d.update(m, r, "configure", change, d.towardRunning))
 	default:
 		step.BootstrapMedium = image.String()
-		step.Next, err = d.upload(ctx, m, r, image, *step)
+		var call *driver.Call
+		call, err = d.upload(ctx, m, r, image, *step)
+		step.Result = driver.Propose(call)
 	}
 	return err
 }
@@ -208,6 +210,6 @@ func (d *Driver) onFrom(r reading) goal {
 }
 
 // migrate moves a stopped VM, with its local disks.
-func (d *Driver) migrate(m machine, r reading) *driver.Call[driver.Step] {
+func (d *Driver) migrate(m machine, r reading) *driver.Call {
 	return d.startTask(m, callMigrate, request{method: http.MethodPost, path: vmPath(r.host, r.id) + "/migrate", params: url.Values{"target": {m.Claim.Host}}}, d.towardRunning)
 }

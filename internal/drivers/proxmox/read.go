@@ -159,8 +159,9 @@ func (d *Driver) readPower(ctx context.Context, r *reading) error {
 	return err
 }
 
-// Read implements driver.MachineDriver.
-func (d *Driver) Read(ctx context.Context, m machine) (driver.Instance, error) {
+// Read implements driver.Driver.
+func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Instance, error) {
+	m := typed(request)
 	r, err := d.read(ctx, m.Claim)
 	switch {
 	case err != nil:

@@ -14,9 +14,9 @@ import (
 // cancelTime is how long a cancelled task may take to clear up.
 const cancelTime = 2 * time.Minute
 
-// Release implements driver.MachineDriver: power off, free the disks, destroy, delete the ISO. Proxmox's
+// nextGone serves driver.GoalGone: power off, free the disks, destroy, delete the ISO. Proxmox's
 // shutdown, stop and destroy hit whatever has the VMID, so each follows its own read of the mark.
-func (d *Driver) Release(ctx context.Context, m machine) (driver.Step, error) {
+func (d *Driver) nextGone(ctx context.Context, m machine) (driver.Step, error) {
 	// A machine that waits for its turn need not ask Proxmox anything.
 	if m.Claim.InFlight.Name == "" && d.slots.keepsWaiting(m.Claim.Mark) {
 		return d.awaitingTurn(m, "destroyed"), nil
@@ -34,7 +34,7 @@ func (d *Driver) towardGone(ctx context.Context, m machine, t task) (driver.Step
 		d.memory.remember(sighting{instance: r.instance()})
 	}
 	switch {
-	case err != nil || step.Wait > 0:
+	case err != nil || step.Result.Kind == driver.Working:
 		return step, err
 	case !r.bears(m.Claim):
 		return d.clearUp(ctx, m, t, r, step)
@@ -47,7 +47,7 @@ func (d *Driver) towardGone(ctx context.Context, m machine, t task) (driver.Step
 	}
 	if r.config["protection"].bool() && r.notes.disks == nil {
 		// It was inherited from the template.
-		step.Next = d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone)
+		step.Result = driver.Propose(d.update(m, r, "unprotect", url.Values{"protection": {"0"}}, d.towardGone))
 		return step, nil
 	}
 	// A stop or a change applies what is pending, and a destruction frees it. Someone's disk may be among that.
@@ -68,7 +68,7 @@ func (d *Driver) towardGone(ctx context.Context, m machine, t task) (driver.Step
 	case (t.succeeded(callShutdown) || t.succeeded(callStop)) && t.upid().onlyQueues():
 		return awaitHA(t, step)
 	default:
-		step.Next = d.powerOff(m, t, r, d.towardGone)
+		step.Result = driver.Propose(d.powerOff(m, t, r, d.towardGone))
 		return step, nil
 	}
 }
@@ -82,11 +82,11 @@ func (d *Driver) awaitOrCancel(m machine, t task) (driver.Step, error) {
 		return step, driver.Errorf(driver.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	default:
 		cancelled := step
-		cancelled.Wait = longestWait
-		step.Next = &driver.Call[driver.Step]{Name: "cancel-task", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+		cancelled.Result = driver.Wait(longestWait)
+		step.Result = driver.Propose(&driver.Call{Name: "cancel-task", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 			_, err := send[scalar](ctx, d.client, request{method: http.MethodDelete, path: t.upid().path()})
 			return cancelled, err
-		}}
+		}})
 	}
 	return step, nil
 }

@@ -16,8 +16,8 @@ type Settings struct {
 	Cluster infrav1.ProxmoxClusterSettings
 }
 
-// SettingsOf takes a cluster that may be nil.
-func SettingsOf(machine *infrav1.ProxmoxMachine, cluster *infrav1.ProxmoxCluster) Settings {
+// settingsOf takes a cluster that may be nil.
+func settingsOf(machine *infrav1.ProxmoxMachine, cluster *infrav1.ProxmoxCluster) Settings {
 	settings := Settings{ProxmoxMachineSettings: machine.Spec.ProxmoxMachineSettings}
 	if cluster != nil {
 		settings.Cluster = cluster.Spec.ProxmoxClusterSettings
@@ -82,8 +82,7 @@ func (s Settings) askedZone() (infrav1.ProxmoxZone, error) {
 	return zone, nil
 }
 
-// Describe implements driver.Describer.
-func (*Driver) Describe(settings Settings, instance driver.Instance) driver.Instance {
-	instance.Zone = settings.failureDomainOf(instance.Host)
+func describe(m driver.Machine, instance driver.Instance) driver.Instance {
+	instance.Zone = typed(m).Settings.failureDomainOf(instance.Host)
 	return instance
 }

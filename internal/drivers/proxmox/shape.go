@@ -9,8 +9,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// ShapeOf returns what the settings alone say. Hardware that they leave out is the template's.
-func ShapeOf(s Settings) (driver.Shape, error) {
+// shapeOf returns what the settings alone say. Hardware that they leave out is the template's.
+func shapeOf(m driver.Machine) (driver.Shape, error) {
+	s := typed(m).Settings
 	stated := driver.Hardware{CPUs: int64(s.NumCores) * int64(max(s.NumSockets, 1)), MemoryMiB: int64(s.MemoryMiB), Architecture: infrav1.ArchitectureAmd64}
 	if boot := s.Disks.BootVolume; boot != nil {
 		stated.DiskBytes = int64(boot.SizeGB) * gibibyte
@@ -18,8 +19,9 @@ func ShapeOf(s Settings) (driver.Shape, error) {
 	return driver.Shape{NodeShape: stated.Node(), Open: s.NumSockets == 0 || stated.CPUs == 0 || stated.MemoryMiB == 0 || stated.DiskBytes == 0}, nil
 }
 
-// Shape implements driver.ShapeDriver.
-func (d *Driver) Shape(ctx context.Context, s Settings) (infrav1.NodeShape, error) {
+// Shape implements driver.ShapeReader.
+func (d *Driver) Shape(ctx context.Context, m driver.Machine) (infrav1.NodeShape, error) {
+	s := typed(m).Settings
 	sources, err := d.findSources(ctx, s, d.memory.site())
 	if err != nil {
 		return infrav1.NodeShape{}, err

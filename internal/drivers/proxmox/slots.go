@@ -123,7 +123,7 @@ func needsSlot(call string) bool {
 // when its host is down, the next one must not wait.
 func (d *Driver) inTurn(ctx context.Context, m machine, next goal) (driver.Step, error) {
 	step, err := d.toward(ctx, m, false, next)
-	if m.Claim.InFlight.Name == "" && (step.Next == nil || !needsSlot(step.Next.Name)) {
+	if m.Claim.InFlight.Name == "" && (step.Result.Call == nil || !needsSlot(step.Result.Call.Name)) {
 		d.slots.giveBack(m.Claim.Mark)
 	}
 	return step, err
@@ -143,6 +143,6 @@ func (d *Driver) storageKeys(host string, storages []string) []string {
 // awaitingTurn is the step of a machine that has no slot. It makes no request.
 func (d *Driver) awaitingTurn(m machine, toBe string) driver.Step {
 	step := d.awaiting(m, task{activity: activity{state: "waiting for its turn to be " + toBe}})
-	step.Wait = slotWait
+	step.Result = driver.Wait(slotWait)
 	return step
 }

@@ -188,8 +188,8 @@ func (d *Driver) toward(ctx context.Context, m machine, justStarted bool, next g
 
 // startTask returns a call that sends a request, and goes on toward the goal as far as the task that it
 // starts allows.
-func (d *Driver) startTask(m machine, name string, r request, next goal) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: name, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) startTask(m machine, name string, r request, next goal) *driver.Call {
+	return &driver.Call{Name: name, Do: func(ctx context.Context) (driver.Step, error) {
 		started, err := sendForTask(ctx, d.client, r)
 		if err != nil {
 			return driver.Step{}, err
@@ -229,5 +229,5 @@ func (d *Driver) awaiting(m machine, t task) driver.Step {
 		instance = seen.instance
 	}
 	instance.State = t.activity.state
-	return driver.Step{Instance: instance, Wait: d.waitFor(t)}
+	return driver.Step{Instance: instance, Result: driver.Wait(d.waitFor(t))}
 }

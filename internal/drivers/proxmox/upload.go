@@ -110,7 +110,7 @@ func leftACopy(err error) bool {
 
 // upload returns the call that stores the ISO or, on a route that is in doubt, a probe that leads on to
 // it. step is the one that proposes the call.
-func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step driver.Step) (*driver.Call[driver.Step], error) {
+func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step driver.Step) (*driver.Call, error) {
 	if r.config.uuid() == "" {
 		return nil, driver.Errorf(driver.InstanceFailed, "VM %s has no SMBIOS UUID", r.id)
 	}
@@ -127,7 +127,7 @@ func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 		}
 	}
 	// It is recorded although it only overwrites: landing after a deletion, it would leave the cluster's keys behind.
-	store := &driver.Call[driver.Step]{Name: callUpload, Uploads: true, Do: func(ctx context.Context) (driver.Step, error) {
+	store := &driver.Call{Name: callUpload, Uploads: true, Do: func(ctx context.Context) (driver.Step, error) {
 		started, err := d.sendFile(ctx, via, to.file, image, sha256.Sum256(image))
 		if d.routes.note(via, err); leftACopy(err) {
 			return driver.Step{Warning: fmt.Sprintf(
@@ -141,14 +141,14 @@ func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 	if d.routes.trusted(via) {
 		return store, nil
 	}
-	step.Landed, step.Next = false, store
+	step.Landed, step.Result = false, driver.Propose(store)
 	return d.probe(via, to.file, step), nil
 }
 
 // probe uploads a few harmless bytes with a wrong checksum. Proxmox accepts them only once it has
 // reached the storage, and its task then throws them away, so there is nothing to record or remove.
-func (d *Driver) probe(via route, file string, then driver.Step) *driver.Call[driver.Step] {
-	return &driver.Call[driver.Step]{Name: "probe-upload", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+func (d *Driver) probe(via route, file string, then driver.Step) *driver.Call {
+	return &driver.Call{Name: "probe-upload", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		probes := 1
 		if via.balanced {
 			probes = balancedProbes

@@ -35,7 +35,7 @@ func (s Settings) vmIDs() infrav1.ProxmoxVMIDRange {
 
 // pickVMID starts at a random place. Proxmox's own choice is the lowest free ID, which is the one
 // that everyone else gets too, and the one at which a late call would be aimed.
-func (d *Driver) pickVMID(ctx context.Context, pl planner, others driver.Others) (string, error) {
+func (d *Driver) pickVMID(ctx context.Context, pl planner, fleet driver.Fleet) (string, error) {
 	ids := pl.settings.vmIDs()
 	if ids.Start == csiVMID && ids.End == csiVMID {
 		return "", driver.Errorf(driver.Misconfigured,
@@ -46,7 +46,7 @@ func (d *Driver) pickVMID(ctx context.Context, pl planner, others driver.Others)
 	for i, start := int64(0), d.random.Int64N(size); i < size && probes < maxProbes; i++ {
 		number := ids.Start + (start+i)%size
 		id := strconv.FormatInt(number, 10)
-		if _, listed := pl.site.guests[id]; listed || number == csiVMID || others.Hold(id) {
+		if _, listed := pl.site.guests[id]; listed || number == csiVMID || fleet.Held(id) {
 			continue
 		}
 		probes++

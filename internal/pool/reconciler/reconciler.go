@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/remote"
 )
@@ -196,7 +196,7 @@ func (s *poolScope) event(ctx context.Context, eventType, reason, message string
 	const maxBytes = 1024
 	ctrl.LoggerFrom(ctx).Info(message)
 	// Events with one action would be folded into the first.
-	s.Events.Eventf(s.pool, nil, eventType, reason, scope.Truncate(message, maxBytes/8), "%s", scope.Truncate(message, maxBytes))
+	s.Events.Eventf(s.pool, nil, eventType, reason, lifecycle.Truncate(message, maxBytes/8), "%s", lifecycle.Truncate(message, maxBytes))
 }
 
 func isProblem(err error) bool {

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/remote"
 )
@@ -21,7 +21,7 @@ const abandonRemedy = ". To leave its MachineSets as they are instead, annotate 
 
 func (s *poolScope) set(conditionType string, status metav1.ConditionStatus, reason, message string) {
 	const maxBytes = 8192
-	conditions.Set(s.pool, metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: scope.Truncate(message, maxBytes)})
+	conditions.Set(s.pool, metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: lifecycle.Truncate(message, maxBytes)})
 }
 
 // report sets a condition that is true unless there is a problem.

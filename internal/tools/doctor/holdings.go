@@ -30,7 +30,7 @@ func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
 		}
 		for _, machine := range machines {
 			if claim := machine.Binding().Claim; kinds.OwnClaim(machine) != nil && claim.ID != "" {
-				peer := driver.Peer{Choice: driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB}, Provisioned: kinds.Provisioned(machine) != nil}
+				peer := driver.Peer{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB, Provisioned: kinds.Provisioned(machine) != nil}
 				e.holdings = append(e.holdings, holding{Peer: peer, backend: kind.Backend, server: claim.Server})
 			}
 		}
@@ -42,7 +42,7 @@ func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
 		}
 		for _, cluster := range clusters {
 			if loan := kinds.Loan(cluster); loan != nil {
-				e.holdings = append(e.holdings, holding{Peer: driver.Peer{Choice: driver.Choice{ID: loan.ID}}, backend: kind.Backend, server: loan.Server, lender: client.ObjectKeyFromObject(cluster)})
+				e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: loan.ID}, backend: kind.Backend, server: loan.Server, lender: client.ObjectKeyFromObject(cluster)})
 			}
 		}
 	}
@@ -51,18 +51,18 @@ func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
 	return err
 }
 
-// others is what a pick for a group must leave alone.
-func (e *exam) others(s *server, g *group) driver.Others {
+// fleet is what a pick for a group must leave alone.
+func (e *exam) fleet(s *server, g *group) driver.Fleet {
 	held := map[string]bool{}
-	others := driver.Others{Hold: func(id string) bool { return held[id] }}
+	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }}
 	for _, h := range e.holdings {
 		lent := g.controlPlane && g.cluster.infra != nil && h.lender == client.ObjectKeyFromObject(g.cluster.infra)
 		if h.backend == s.backend.Name && !lent && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
 			held[h.ID], h.Sibling = true, h.group == g
-			others.Peers = append(others.Peers, h.Peer)
+			fleet.Peers = append(fleet.Peers, h.Peer)
 		}
 	}
-	return others
+	return fleet
 }
 
 // everywhere lists as much as the user may see.

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"context"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -77,21 +76,15 @@ func (n *networks) addMachine(machine infrav1.Machine) {
 }
 
 // addChoice notes where a machine would be.
-func (n *networks) addChoice(ctx context.Context, s *server, choice driver.Choice, needs []driver.AddressNeed) error {
+func (n *networks) addChoice(choice driver.Choice, needs []driver.AddressNeed) {
 	for _, need := range needs {
 		if need.Range != nil {
 			n.addRange(need.Range.AddressRange)
 		}
 	}
-	reporter, able := s.connection.(driver.NetworkReporter)
-	if n == nil || !able {
-		return nil
-	}
-	subnets, err := reporter.Networks(ctx, choice.ID)
-	for _, subnet := range subnets {
+	for _, subnet := range choice.Subnets {
 		n.add(subnet)
 	}
-	return err
 }
 
 // checkNetworks must follow the trials, which find the machines' networks.

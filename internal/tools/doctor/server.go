@@ -6,7 +6,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,7 +19,6 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/direct"
 	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
@@ -29,12 +30,12 @@ type server struct {
 	backend standin.Backend
 	origin  string
 	// connection is nil if the credentials do not work, which has been reported.
-	connection driver.Connection
+	connection driver.Driver
 	identity   driver.Identity
-	planned    []direct.Machine
+	// planned and running are for the preflight. names has those of the running machines, by their holders.
+	planned, running []driver.Machine
+	names            map[string]string
 }
-
-func (s *server) machines() direct.MachineDriver { return s.backend.Machine.Direct(s.connection) }
 
 // serverFor returns nil if an object's credentials do not work, and reports why.
 func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
@@ -115,7 +116,7 @@ func (e *exam) withoutSecret(b standin.Backend, user, origin string, source cred
 }
 
 func (e *exam) connect(ctx context.Context, b standin.Backend, found standin.Credentials) *server {
-	s, seen := &server{backend: b, origin: found.Origin}, &lines{}
+	s, seen := &server{backend: b, origin: found.Origin, names: map[string]string{}}, &lines{}
 	connection := b.Open(ctx, found, seen.watch)
 	if found.Origin == standin.FromManagement {
 		s.connection = connection
@@ -152,10 +153,15 @@ func (e *exam) judgeTLS(s *server, seen *lines) string {
 }
 
 func (e *exam) preflight(ctx context.Context, s *server) {
-	if s.connection == nil {
+	preflighter, able := s.connection.(driver.Preflighter)
+	if !able {
 		return
 	}
-	for _, concern := range s.machines().Preflight(ctx, s.planned) {
+	found := preflighter.Preflight(ctx, s.planned, s.running)
+	for _, holder := range slices.Sorted(maps.Keys(found.Risks)) {
+		e.tell(Warning, s.names[holder], found.Risks[holder])
+	}
+	for _, concern := range found.Problems {
 		level := Warning
 		if driver.Is(concern, driver.Misconfigured) {
 			level = Fault

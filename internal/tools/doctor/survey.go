@@ -116,9 +116,9 @@ func (e *exam) survey(ctx context.Context) (*survey, error) {
 	s := &survey{exam: e, byName: map[client.ObjectKey]*cluster{}, owned: map[objectID]*group{}, ours: map[objectID]client.Object{}, all: map[objectID]client.Object{}}
 	var order []objectID
 	for _, b := range e.backends {
-		own := kinds.All{Machines: []kinds.Kind[infrav1.Machine]{b.Machine.Kind}, Templates: []kinds.Kind[infrav1.MachineTemplate]{b.Machine.Template.Kind}}
+		own := kinds.All{Machines: []kinds.Kind[infrav1.Machine]{b.Machine}, Templates: []kinds.Kind[infrav1.MachineTemplate]{b.Template}}
 		if b.Cluster != nil {
-			own.Clusters = append(own.Clusters, b.Cluster.Kind)
+			own.Clusters = append(own.Clusters, *b.Cluster)
 		}
 		for _, kind := range slices.Concat(kinds.Of("", own.Clusters), kinds.Of("", own.Templates), kinds.Of("", own.Machines)) {
 			objects, err := kind.List(ctx, e.source, client.InNamespace(e.namespace))
@@ -177,7 +177,7 @@ func (s *survey) decode(from *unstructured.Unstructured) *coreObject {
 // backendOf reports false for another provider's kind.
 func (s *survey) backendOf(kind string) (standin.Backend, bool) {
 	for _, b := range s.backends {
-		if kind == b.Machine.Name || kind == b.Machine.Template.Name || (b.Cluster != nil && kind == b.Cluster.Name) {
+		if kind == b.Machine.Name || kind == b.Template.Name || (b.Cluster != nil && kind == b.Cluster.Name) {
 			return b, true
 		}
 	}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -14,7 +15,6 @@ import (
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/direct"
 	"github.com/nodeyard/nodeyard/internal/tools/finding"
 )
 
@@ -30,26 +30,55 @@ func (e *exam) checkCluster(ctx context.Context, c *cluster) {
 	if s == nil {
 		return
 	}
-	connection := c.backend.Cluster.Direct(s.connection)
-	var (
-		endpoint direct.Endpoint
-		err      error
-	)
-	if c.domains, err = connection.FailureDomains(ctx, c.infra); err == nil && kinds.OwnClaim(c.infra) == nil {
-		endpoint, err = connection.Endpoint(ctx, driver.Cluster[infrav1.Cluster]{Name: c.name, Settings: c.infra, Host: c.host, Claim: e.newClaim(c.infra)})
+	request := driver.Cluster{Name: c.name, Settings: c.backend.ClusterSettings(c.infra), Host: c.host, Claim: e.newClaim(c.infra)}
+	var err error
+	if lister, able := s.connection.(driver.FailureDomainLister); able {
+		c.domains, err = lister.FailureDomains(ctx, request)
 	}
-	c.hosted = endpoint.Hosted
-	if endpoint.Range != nil {
-		err = e.addresses.Take(endpoint.Range)
+	unclaimed := kinds.OwnClaim(c.infra) == nil
+	if err == nil && unclaimed {
+		err = e.tryEndpoint(ctx, s, c, request)
 	}
 	switch {
 	case err != nil:
 		e.tell(Fault, name, err.Error())
-	case endpoint.OneInstance || kinds.Loan(c.infra) != nil:
+	case unclaimed && c.backend.FixedAddresses && c.host == "", kinds.Loan(c.infra) != nil:
 		e.Findings.Add(Warning, name, "the endpoint is the address of one machine, so the cluster does not survive that machine's loss or an upgrade",
 			"for a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it")
 	default:
 		e.pass(name, "its endpoint and failure domains are in order")
+	}
+}
+
+// tryEndpoint finds out whether a cluster without a claim would get its endpoint.
+func (e *exam) tryEndpoint(ctx context.Context, s *server, c *cluster, request driver.Cluster) error {
+	if keeper, able := s.connection.(driver.EndpointKeeper); able {
+		choice, err := keeper.PickEndpoint(ctx, request)
+		return cmp.Or(err, choice.Unwritable)
+	}
+	if c.backend.PlanEndpoint == nil {
+		return nil
+	}
+	plan := c.backend.PlanEndpoint(request)
+	switch c.hosted = plan.FromControlPlane; {
+	case c.hosted, c.host != "":
+		return nil
+	case plan.Range == nil:
+		return driver.ErrNoEndpointRange
+	default:
+		return e.addresses.Take(plan.Range)
+	}
+}
+
+// addRunning has the preflight look at the instances that a group runs, which the manager never reconfigures.
+func (s *server) addRunning(g *group) {
+	for _, machine := range g.holders {
+		if claim := kinds.Provisioned(machine); claim != nil {
+			s.running = append(s.running, driver.Machine{
+				Settings: g.backend.MachineSettings(machine, g.infraCluster()), Claim: driver.MachineClaimOf(*claim, machine.Binding().ProviderID),
+			})
+			s.names[claim.Holder] = describe(g.backend.Machine.Name, machine)
+		}
 	}
 }
 
@@ -61,7 +90,7 @@ func (e *exam) checkGroups(ctx context.Context, groups []*group) {
 		if s == nil {
 			continue
 		}
-		if e.review(ctx, s, g); e.fill(ctx, s, g) {
+		if s.addRunning(g); e.fill(ctx, s, g) {
 			whole[g] = s
 		}
 	}
@@ -111,7 +140,7 @@ func (e *exam) fill(ctx context.Context, s *server, g *group) bool {
 			return false
 		}
 		s.planned = append(s.planned, m)
-		e.holdings = append(e.holdings, holding{Peer: driver.Peer{Choice: choice}, backend: s.backend.Name, server: s.identity.Server, group: g})
+		e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: choice.ID, Host: choice.Host, MemoryMiB: choice.MemoryMiB}, backend: s.backend.Name, server: s.identity.Server, group: g})
 	}
 	return true
 }
@@ -138,9 +167,9 @@ func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
 }
 
 // try picks an instance and its addresses for a group's nth machine.
-func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (direct.Machine, driver.Choice, error) {
-	m := direct.Machine{
-		Settings: direct.Objects{Machine: g.machine, Cluster: g.infraCluster()}, Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
+func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (driver.Machine, driver.Choice, error) {
+	m := driver.Machine{
+		Settings: g.backend.MachineSettings(g.machine, g.infraCluster()), Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
 		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
 		BootstrapData: func(context.Context) ([]byte, error) {
 			data, err := bootstrap.Add([]byte("#cloud-config\nruncmd: []\n"), g.machine.GetCloudConfig())
@@ -154,14 +183,17 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 	if domains := g.cluster.domains; g.controlPlane && g.rolls && len(domains) > 0 {
 		m.FailureDomain = domains[nth%len(domains)]
 	}
-	choice, err := s.machines().Pick(ctx, m, e.others(s, g))
+	choice, err := s.connection.Pick(ctx, m, e.fleet(s, g))
 	if err != nil {
 		return m, choice, err
 	}
 	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase = choice.ID, choice.Host, choice.DefaultErase
-	needs, err := s.machines().AddressNeeds(m.Settings, choice.Host)
+	var needs []driver.AddressNeed
+	if g.backend.AddressNeeds != nil {
+		needs, err = g.backend.AddressNeeds(m)
+	}
 	if err == nil {
-		err = g.cluster.networks.addChoice(ctx, s, choice, needs)
+		g.cluster.networks.addChoice(choice, needs)
 	}
 	for _, need := range needs {
 		switch {

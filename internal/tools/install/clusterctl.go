@@ -44,7 +44,7 @@ func (p Part) templates() (Folder, error) {
 			text = all["clusterclass-"+string(class[1])+".yaml"]
 		}
 		if p == All || slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool {
-			return Part(b.Name) == p && bytes.Contains(text, []byte("kind: "+b.Machine.Template.Name))
+			return Part(b.Name) == p && bytes.Contains(text, []byte("kind: "+b.Template.Name))
 		}) {
 			own[name] = all[name]
 		}

@@ -62,11 +62,11 @@ func (p Part) uses(group, resource string) bool {
 	}
 	switch b := manager.Backends[i]; {
 	case group == "ipam.cluster.x-k8s.io":
-		return b.StaticAddresses
+		return b.StaticAddresses()
 	case group == "controlplane.cluster.x-k8s.io":
 		return b.ReservesInstances
 	case resource == "nodeyardreservations":
-		return b.StaticAddresses || b.ReservesInstances
+		return b.StaticAddresses() || b.ReservesInstances
 	default:
 		// Any kind of remediation can be for any machine.
 		return group != infrav1.GroupVersion.Group || ownerOf(resource) == p || strings.Contains(resource, "remediations")

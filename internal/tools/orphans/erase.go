@@ -1,23 +1,15 @@
 package orphans
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // A note on an instance says how its machine was to erase it. The machine may have been edited since, or
 // abandoned while the back end was down. So a note is a reason to ask, and never to erase.
-
-// eraseNoter is the ability to read such a note.
-type eraseNoter interface {
-	// NotedErase returns "" if the instance has no note, or if a release would not touch its disks.
-	NotedErase(ctx context.Context, claim driver.Claim) (infrav1.MaasDiskErase, error)
-}
 
 var eraseModes = []string{
 	string(infrav1.MaasDiskEraseNone), string(infrav1.MaasDiskEraseQuick), string(infrav1.MaasDiskEraseSecure),
@@ -32,21 +24,14 @@ func ParseDiskErase(text string) (infrav1.MaasDiskErase, error) {
 	return infrav1.MaasDiskErase(text), nil
 }
 
-func (s *server) notedErase(ctx context.Context, instance driver.Instance) (infrav1.MaasDiskErase, error) {
-	if noter, able := s.connection.(eraseNoter); able {
-		return noter.NotedErase(ctx, s.machineOf(instance).Claim)
-	}
-	return "", nil
-}
-
 // Disks says what a release would do to the orphan's disks, or returns "" if there is no choice.
 // It fails if the user has yet to choose.
 func (f *Finder) Disks(orphan Orphan) (string, error) {
 	if orphan.server == nil {
 		return "", nil
 	}
-	switch _, able := orphan.server.connection.(eraseNoter); {
-	case !able:
+	switch {
+	case !orphan.server.ErasesDisks:
 		return "", nil
 	case f.DiskErase == "" && orphan.NotedErase != "":
 		return "", fmt.Errorf("it was to be erased when its machine took it, which may have changed since: give --disk-erase %s to erase all of its disks, "+

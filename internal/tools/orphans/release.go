@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/direct"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
 )
 
 const (
@@ -48,18 +49,16 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 	}
 	r := release{server: at, machine: at.machineOf(instance), tell: tell}
 	r.machine.Deleted, r.machine.Claim.DefaultErase = time.Now(), string(f.DiskErase)
-	if r.machine.Claim.BootstrapMedium, err = at.driver().FindBootstrapMedium(ctx, r.machine); err != nil {
+	r.claim = infrav1.Claim{ID: instance.ID, Mark: orphan.Mark}
+	// Once the instance is gone, nothing would lead a second run to its bootstrap data.
+	if _, err := r.pursue(ctx, driver.GoalBootstrapRemoved, func(driver.Instance) bool { return true }); err != nil {
 		return err
 	}
-	// Once the instance is gone, nothing would lead a second run to its bootstrap data.
 	if r.machine.Claim.BootstrapMedium != "" {
-		if _, err := r.pursue(ctx, at.driver().RemoveBootstrapData, func(driver.Instance) bool { return true }); err != nil {
-			return err
-		}
-		r.machine.Claim.BootstrapMedium, r.machine.Claim.InFlight = "", driver.InFlight{}
+		r.machine.Claim.BootstrapMedium, r.claim.CallInFlight = "", nil
 		tell("its bootstrap data is removed")
 	}
-	instance, err = r.pursue(ctx, at.driver().Release, func(i driver.Instance) bool { return string(i.Mark) != orphan.Mark || i.Phase == driver.Quarantined })
+	instance, err = r.pursue(ctx, driver.GoalGone, func(i driver.Instance) bool { return !executor.Owns(&r.claim, i) || i.Phase == driver.Quarantined })
 	if err == nil && instance.Phase == driver.Quarantined {
 		state := instance.State
 		if instance.Detail != "" {
@@ -76,7 +75,8 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 // release keeps the lifecycle's rules, with a claim that is only in memory.
 type release struct {
 	*server
-	machine direct.Machine
+	machine driver.Machine
+	claim   infrav1.Claim
 	tell    func(string)
 
 	calls int
@@ -84,38 +84,37 @@ type release struct {
 }
 
 // pursue makes the calls that a driver proposes, until it has none and the instance is as wanted.
-func (r *release) pursue(ctx context.Context, propose func(context.Context, direct.Machine) (driver.Step, error), reached func(driver.Instance) bool) (driver.Instance, error) {
+func (r *release) pursue(ctx context.Context, goal driver.Goal, reached func(driver.Instance) bool) (driver.Instance, error) {
 	for failures := 0; ; {
-		step, err := propose(ctx, r.machine)
-		for r.see(step); err == nil && step.Next != nil; r.see(step) {
+		r.machine.Claim.InFlight = driver.ClaimOf(r.claim).InFlight
+		step, err := r.connection.Next(ctx, r.machine, goal)
+		for r.see(step); err == nil && step.Result.Kind == driver.Proposed; r.see(step) {
 			step, err = r.call(ctx, step)
 		}
 		tick := r.Options.Accounts.BusyInterval
 		switch {
 		case driver.Is(err, driver.Transient) && failures < mostFailures:
 			failures++
-			step.Wait = tick
+			step.Result = driver.Wait(tick)
 		case err != nil:
 			return step.Instance, err
-		case step.Wait > 0:
+		case step.Result.Kind == driver.Working:
 			failures = 0
 		case reached(step.Instance):
 			return step.Instance, nil
 		}
-		if err := r.wait(ctx, min(cmp.Or(step.Wait, tick), tick)); err != nil {
+		if err := r.wait(ctx, min(cmp.Or(step.Result.Wait, tick), tick)); err != nil {
 			return step.Instance, err
 		}
 	}
 }
 
 func (r *release) see(step driver.Step) {
-	claim := &r.machine.Claim
-	if step.Task != "" {
-		claim.InFlight.Task = step.Task
-	} else if step.Landed {
-		claim.InFlight = driver.InFlight{}
+	if step.Landed {
+		r.claim.CallInFlight = nil
 	}
-	if state := step.Instance.State; state != "" && state != r.state && step.Instance.Mark == claim.Mark {
+	r.machine.Claim.BootstrapMedium = cmp.Or(step.BootstrapMedium, r.machine.Claim.BootstrapMedium)
+	if state := step.Instance.State; state != "" && state != r.state && executor.Owns(&r.claim, step.Instance) {
 		r.state = state
 		r.tell(state)
 	}
@@ -125,26 +124,14 @@ func (r *release) see(step driver.Step) {
 }
 
 func (r *release) call(ctx context.Context, proposal driver.Step) (driver.Step, error) {
-	call, claim := proposal.Next, &r.machine.Claim
-	switch r.calls++; {
-	case call.Takes, !call.Aside && (proposal.Instance.Mark != claim.Mark || proposal.Instance.ID != claim.ID):
-		return driver.Step{}, fmt.Errorf("the %s driver proposed %q on %s, which lacks the mark", r.Name, call.Name, proposal.Instance.ID)
-	case r.calls > mostCalls:
+	if r.calls++; r.calls > mostCalls {
 		return driver.Step{}, errors.New("the back end does not show the effect of the calls that it accepted: look at the instance there")
-	case ctx.Err() != nil:
-		return driver.Step{}, ctx.Err()
 	}
-	since := time.Now()
-	step, err := call.Do(context.WithoutCancel(ctx))
-	if driver.Is(err, driver.OutcomeUnknown) {
+	settleTime := r.Options.SettleTime(r.Name)
+	step, err := executor.Execute(ctx, executor.Journal{Claim: &r.claim, SettleTime: settleTime}, proposal)
+	if _, unanswered := errors.AsType[*driver.Error](err); unanswered && driver.Is(err, driver.OutcomeUnknown) {
 		// The class goes, since nothing may be tried again.
-		return driver.Step{}, fmt.Errorf("the call %q was not answered and may still take effect (%s): look again in %s", call.Name, err.Error(), r.Options.SettleTime(r.Name))
-	}
-	if !call.Repeatable {
-		claim.InFlight = driver.InFlight{}
-	}
-	if step.Task != "" {
-		claim.InFlight = driver.InFlight{Name: call.Name, Since: since}
+		return step, fmt.Errorf("the call %q was not answered and may still take effect (%s): look again in %s", proposal.Result.Call.Name, err.Error(), settleTime)
 	}
 	return step, err
 }

@@ -97,7 +97,7 @@ func (f *Finder) requireUnused(ctx context.Context, survey *Survey, orphan Orpha
 			continue
 		}
 		// Under this claim, an instance that cannot be seen is an error and not an absence.
-		instance, err := at.driver().Read(ctx, at.machineOf(driver.Instance{ID: r.Spec.Instance, Holder: r.Spec.Holder, Mark: driver.Mark(r.Spec.Mark)}))
+		instance, err := at.connection.Read(ctx, at.machineOf(driver.Instance{ID: r.Spec.Instance, Holder: r.Spec.Holder, Mark: driver.Mark(r.Spec.Mark)}))
 		switch {
 		case err != nil:
 			failure = err

@@ -19,7 +19,6 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/direct"
 	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
@@ -30,7 +29,7 @@ var noMark = driver.NewMark("", "", "")
 type server struct {
 	standin.Backend
 	origin     string
-	connection driver.Connection
+	connection driver.Driver
 	identity   driver.Identity
 	// marked are the instances that bore a mark when they were listed.
 	marked []driver.Instance
@@ -169,10 +168,6 @@ func (s *Survey) addInstances(ctx context.Context, at *server, known *owners, in
 		}
 		// Its machine may have released it, and gone, since the list was made.
 		instance, err := at.read(ctx, listed.ID, listed.Holder)
-		var noted infrav1.MaasDiskErase
-		if err == nil {
-			noted, err = at.notedErase(ctx, instance)
-		}
 		switch {
 		case err != nil:
 			s.addGap(at.Name, at.origin, err)
@@ -180,7 +175,7 @@ func (s *Survey) addInstances(ctx context.Context, at *server, known *owners, in
 			s.Orphans = append(s.Orphans, Orphan{
 				Name: at.Name + "/" + instance.ID, Type: Instance, Backend: at.Name, Server: at.identity.Server, ID: instance.ID,
 				Holder: instance.Holder, Mark: string(instance.Mark), State: at.stateOf(ctx, instance), HolderExists: known.objects[[2]string{at.Machine.Name, instance.Holder}],
-				NotedErase: noted, server: at,
+				NotedErase: infrav1.MaasDiskErase(instance.NotedErase), server: at,
 			})
 		}
 	}
@@ -188,25 +183,23 @@ func (s *Survey) addInstances(ctx context.Context, at *server, known *owners, in
 
 // stateOf reads as the instance's own machine would, which may be told more.
 func (s *server) stateOf(ctx context.Context, instance driver.Instance) string {
-	if own, err := s.driver().Read(ctx, s.machineOf(instance)); err == nil {
+	if own, err := s.connection.Read(ctx, s.machineOf(instance)); err == nil {
 		instance = own
 	}
 	return instance.State
 }
 
-func (s *server) driver() direct.MachineDriver { return s.Machine.Direct(s.connection) }
-
 func (s *server) read(ctx context.Context, id, holder string) (driver.Instance, error) {
 	m := s.machineOf(driver.Instance{ID: id, Holder: holder, Mark: noMark})
 	m.Claim.Taken = false
-	return s.driver().Read(ctx, m)
+	return s.connection.Read(ctx, m)
 }
 
-// machineOf is a finished machine with the default settings and a claim on the instance.
-func (s *server) machineOf(instance driver.Instance) direct.Machine {
+// machineOf is a provisioned machine with the default settings and a claim on the instance.
+func (s *server) machineOf(instance driver.Instance) driver.Machine {
 	_, name, _ := strings.Cut(instance.Holder, "/")
-	return direct.Machine{
-		Settings: direct.Objects{Machine: s.Machine.New()}, Hostname: driver.Hostname(name),
+	return driver.Machine{
+		Settings: s.MachineSettings(s.Machine.New(), nil), Hostname: driver.Hostname(name),
 		Claim: driver.Claim{ID: instance.ID, Mark: instance.Mark, Holder: instance.Holder, Taken: true, ProviderID: instance.ProviderID, Host: instance.Host},
 	}
 }

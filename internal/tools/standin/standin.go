@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
@@ -98,9 +100,10 @@ func (m *Manager) Options(backendName string) (*manager.Options, error) {
 // Backend is one back end as its manager runs it.
 type Backend struct {
 	driver.Backend
-	Machine manager.MachineKind
+	Machine  kinds.Kind[infrav1.Machine]
+	Template kinds.Kind[infrav1.MachineTemplate]
 	// Cluster is nil if it has no such kind.
-	Cluster *manager.ClusterKind
+	Cluster *kinds.Kind[infrav1.Cluster]
 	Options *manager.Options
 	owner   *Manager
 }
@@ -113,7 +116,7 @@ func (m *Manager) Backend(entry manager.Backend, namespace string) (Backend, err
 	}
 	options.Kubemark.Namespace = namespace
 	options.Kubemark.Management = cmp.Or(m.Management, &rest.Config{Host: "https://management-cluster.invalid", Transport: nowhere{}})
-	return Backend{entry.Driver(options), entry.Machine, entry.Cluster, options, m}, nil
+	return Backend{entry.Driver(options), entry.Machine, entry.Template, entry.Cluster, options, m}, nil
 }
 
 // Resolve looks a host name up, from this machine. Behind a proxy it finds nothing: names there are the proxy's to resolve.
@@ -130,7 +133,7 @@ func (b Backend) Resolve(ctx context.Context, name string) ([]netip.Addr, error)
 
 // Open makes a connection that lasts as long as ctx, without calling anyone. watch, if not nil,
 // stands between it and the network.
-func (b Backend) Open(ctx context.Context, credentials driver.Credentials, watch func(*tls.Config, http.RoundTripper) http.RoundTripper) driver.Connection {
+func (b Backend) Open(ctx context.Context, credentials driver.Credentials, watch func(*tls.Config, http.RoundTripper) http.RoundTripper) driver.Driver {
 	transports := b.owner.Transport
 	if transports == nil {
 		transports = manager.Transports(b.Options.BackendProxy)

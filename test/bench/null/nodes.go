@@ -12,7 +12,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
@@ -58,7 +57,7 @@ func HollowNodes(lifetime context.Context, cluster Workload) Starter {
 func (w Workload) RunNode(ctx context.Context, name, providerID string) {
 	pair, err := w.CA.Issue(pki.Identity{Name: "system:node:" + name, Groups: []string{"system:nodes"}})
 	if err == nil {
-		err = kubemark.InProcessNodes{}.Run(ctx, driver.NodeIdentity{Server: w.Server, CA: w.CA.Cert, Certificate: pair.Cert, Key: pair.Key}, hollow.Config{
+		err = kubemark.InProcessNodes{}.Run(ctx, hollow.Identity{Server: w.Server, CA: w.CA.Cert, Certificate: pair.Cert, Key: pair.Key}, hollow.Config{
 			Name: name, ProviderID: providerID, KubeletVersion: "v0.0.0", Addresses: []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: name}},
 			Capacity: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"), corev1.ResourcePods: resource.MustParse("110")},
 		}, func() {})

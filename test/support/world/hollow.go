@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 )
 
@@ -45,7 +44,7 @@ func (c Cluster) addControlPlaneSecrets() {
 }
 
 // authenticate accepts only what an API server would take for that Node's kubelet.
-func (w *World) authenticate(identity driver.NodeIdentity, node string) error {
+func (w *World) authenticate(identity hollow.Identity, node string) error {
 	pair, err := tls.X509KeyPair(identity.Certificate, identity.Key)
 	if err != nil {
 		return err
@@ -61,7 +60,7 @@ func (w *World) authenticate(identity driver.NodeIdentity, node string) error {
 	return nil
 }
 
-func (w *World) registerNode(identity driver.NodeIdentity, config hollow.Config) error {
+func (w *World) registerNode(identity hollow.Identity, config hollow.Config) error {
 	w.mu.Lock()
 	join := w.nodesJoin
 	w.starts[config.Name]++
@@ -96,7 +95,7 @@ func (w *World) NodesInProcess() []string {
 // hollowNodes acts on the in-memory workload cluster.
 type hollowNodes struct{ world *World }
 
-func (h hollowNodes) Run(ctx context.Context, identity driver.NodeIdentity, config hollow.Config, registered func()) error {
+func (h hollowNodes) Run(ctx context.Context, identity hollow.Identity, config hollow.Config, registered func()) error {
 	w := h.world
 	if err := errors.Join(ctx.Err(), w.registerNode(identity, config)); err != nil {
 		return err
@@ -114,7 +113,7 @@ func (h hollowNodes) Run(ctx context.Context, identity driver.NodeIdentity, conf
 	return nil
 }
 
-func (h hollowNodes) MarkNotReady(_ context.Context, identity driver.NodeIdentity, name string) error {
+func (h hollowNodes) MarkNotReady(_ context.Context, identity hollow.Identity, name string) error {
 	if err := h.world.authenticate(identity, name); err != nil {
 		return err
 	}

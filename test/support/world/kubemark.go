@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
@@ -52,7 +51,7 @@ func (k *Kubemark) Start(sim.Hardware) (http.Handler, func()) {
 		args := pod.Spec.Containers[0].Args
 		name := strings.TrimPrefix(args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--name=") })], "--name=")
 		pair := secret.Data["cert.pem"]
-		_ = k.world.registerNode(driver.NodeIdentity{Certificate: pair, Key: pair}, hollow.Config{Name: name, ProviderID: "kubemark://" + name})
+		_ = k.world.registerNode(hollow.Identity{Certificate: pair, Key: pair}, hollow.Config{Name: name, ProviderID: "kubemark://" + name})
 	})
 	return k.Simulator, k.Close
 }

@@ -21,10 +21,13 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
+	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
+	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/remediation"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/controller/template"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
 	"github.com/nodeyard/nodeyard/internal/manager"
@@ -82,18 +85,18 @@ func (w *World) Restart() {
 		Client: cached, Live: w.Kube, Backend: entry.Backend, Kinds: environment.Kinds,
 		DefaultNamespace: ManagerNamespace, Environment: func(string) string { return "" },
 	})
-	options := w.Options.Machines
-	options.Workloads = workloads{w}
 	addresses := &address.Allocator{}
 	machines, clusters := scope.NewController(environment), scope.NewController(environment)
-	m.machines = m.newQueue(ctx, Machines, entry.Machine.NewReconciler(machines, addresses, options), machines.OnWake)
+	reconciler := entry.NewMachineReconciler(machines, addresses, w.Options.Machines)
+	reconciler.Workloads = workloads{w}
+	m.machines = m.newQueue(ctx, Machines, reconciler, machines.OnWake)
 	if entry.Cluster != nil {
-		m.clusters = m.newQueue(ctx, Clusters, entry.Cluster.NewReconciler(clusters, addresses, func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }), clusters.OnWake)
+		m.clusters = m.newQueue(ctx, Clusters, &cluster.Reconciler{Controller: clusters, Kind: *entry.Cluster, Addresses: addresses, Probe: func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }}, clusters.OnWake)
 	}
 	templates, unwoken := scope.NewController(environment), func(func(ctrl.Request)) {}
-	m.templates = m.newQueue(ctx, Templates, entry.Machine.Template.NewReconciler(templates), templates.OnWake)
+	m.templates = m.newQueue(ctx, Templates, &template.Reconciler{Controller: templates, Kind: entry.Template}, templates.OnWake)
 	if records := scope.NewController(environment); entry.StartsWithHost {
-		m.abandoned = m.newQueue(ctx, Abandoned, entry.Machine.NewAbandonedReconciler(records, workloads{w}), records.OnWake)
+		m.abandoned = m.newQueue(ctx, Abandoned, &abandoned.Reconciler{Controller: records, Kind: entry.Machine, Workloads: workloads{w}}, records.OnWake)
 		defer enqueueAll(w, m.abandoned, kinds.Kind[*infrav1.NodeyardReservation]{NewList: func() client.ObjectList { return &infrav1.NodeyardReservationList{} }})
 	}
 	m.secrets = m.newQueue(ctx, Secrets, environment.Credentials, unwoken)
@@ -133,13 +136,13 @@ func (m *managerRun) environment() driver.Environment {
 
 func (m *managerRun) enqueueClusters() {
 	if kind := m.world.target.Backend().Cluster; kind != nil {
-		enqueueAll(m.world, m.clusters, kind.Kind)
+		enqueueAll(m.world, m.clusters, *kind)
 	}
 }
 
 // enqueueOthers wakes the controllers that work beside the lifecycle.
 func (m *managerRun) enqueueOthers() {
-	enqueueAll(m.world, m.templates, m.world.target.Backend().Machine.Template.Kind)
+	enqueueAll(m.world, m.templates, m.world.target.Backend().Template)
 	enqueueAll(m.world, m.remediations, manager.RebootRemediation)
 	m.enqueueCertificates()
 }
@@ -222,11 +225,11 @@ func (w *World) notify(object client.Object) {
 			m.machines.Add(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.Namespace, Name: owner.Name}})
 		}
 	case *corev1.Node:
-		enqueueAll(w, m.machines, entry.Machine.Kind)
+		enqueueAll(w, m.machines, entry.Machine)
 	default:
 		m.enqueueClusters()
 		m.enqueueOthers()
-		enqueueAll(w, m.machines, entry.Machine.Kind)
+		enqueueAll(w, m.machines, entry.Machine)
 	}
 	if _, claimant := object.(infrav1.Object); claimant {
 		m.enqueueSecrets(object.GetNamespace())

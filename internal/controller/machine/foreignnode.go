@@ -20,9 +20,9 @@ const noNode = "no-node.nodeyard.invalid"
 // guardForeignNode hooks the deletion of a lost machine's Machine, if the Node that Cluster API would
 // drain and delete may be another's. On bare metal a provider ID names the host, and not its tenant.
 // The hook is also the record of that finding, and so stays until the instance is the machine's again.
-func (s *machineScope[S]) guardForeignNode(ctx context.Context) error {
+func (s *machineScope) guardForeignNode(ctx context.Context) error {
 	switch hooked := metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook); {
-	case s.ours(*s.instance):
+	case s.seen.Ours:
 		return s.setHook(ctx, false)
 	case hooked, s.owner.Status.NodeRef.Name == noNode:
 		return nil
@@ -35,10 +35,10 @@ func (s *machineScope[S]) guardForeignNode(ctx context.Context) error {
 	}
 }
 
-func (s *machineScope[S]) nodeMayBeForeign(ctx context.Context) bool {
+func (s *machineScope) nodeMayBeForeign(ctx context.Context) bool {
 	providerID := s.machine.Binding().ProviderID
 	// Nodeyard's machines are there to join a cluster, so this needs no look at a Node that may be down just now.
-	if s.instance.Mark != "" && s.instance.ProviderID == providerID {
+	if s.seen.Instance.Mark != "" && s.seen.Instance.ProviderID == providerID {
 		return true
 	}
 	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
@@ -53,12 +53,12 @@ func (s *machineScope[S]) nodeMayBeForeign(ctx context.Context) bool {
 	reports := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionUnknown
 	})
-	vacant := slices.Contains([]driver.Phase{driver.Absent, driver.Free, driver.Releasing}, s.instance.Phase)
-	return reports && !vacant && (s.instance.ProviderID == providerID || s.instance.ProviderID == "")
+	vacant := slices.Contains([]driver.Phase{driver.Absent, driver.Free, driver.Releasing}, s.seen.Instance.Phase)
+	return reports && !vacant && (s.seen.Instance.ProviderID == providerID || s.seen.Instance.ProviderID == "")
 }
 
 // spareForeignNode lets a hooked deletion go on, with no Node to drain or delete. It needs no back end.
-func (s *machineScope[S]) spareForeignNode(ctx context.Context) error {
+func (s *machineScope) spareForeignNode(ctx context.Context) error {
 	if s.owner == nil || !metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook) || (s.owner.DeletionTimestamp.IsZero() && !s.Deleting()) {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (s *machineScope[S]) spareForeignNode(ctx context.Context) error {
 	return s.setHook(ctx, false)
 }
 
-func (s *machineScope[S]) setHook(ctx context.Context, set bool) error {
+func (s *machineScope) setHook(ctx context.Context, set bool) error {
 	if metav1.HasAnnotation(s.owner.ObjectMeta, infrav1.ForeignNodeHook) == set {
 		return nil
 	}

@@ -1,8 +1,3 @@
-// Package driver is the contract between the shared lifecycle and the drivers.
-//
-// A driver translates. It reads the back end and proposes the next call; the controller records
-// the call, checks the mark, makes it, and decides when to look again. So the rules that keep
-// machines safe are written once, and no driver can skip them.
 package driver
 
 import (
@@ -13,39 +8,68 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
-// Backend is what is known of one back end before there is a connection to it.
+// Backend is what is known of one back end before there is a connection to it. Its functions call nobody.
 type Backend struct {
 	// Name is the back end's name in flags, finalizers and logs.
 	Name string
 	// SettleTime is the default for how long an unanswered call may still take effect.
 	SettleTime time.Duration
-	// ParseCredentials checks a Secret's form without calling anyone. Its errors are Misconfigured.
+	// ParseCredentials checks a Secret's form. Its errors are Misconfigured.
 	ParseCredentials func(Secret) (Credentials, error)
 	// InstanceID returns the instance that a provider ID and the kind's own ID field name, or why
 	// they name none.
 	InstanceID func(providerID, statedID string) (string, error)
-	// LocalIDs is true if the same ID on two servers names two instances.
-	LocalIDs bool
-	// StaticAddresses is true if its connections are AddressConsumers or EndpointPlanners.
-	StaticAddresses bool
-	// ReservesInstances is true if the back end has no lock of its own. The controller then holds a
-	// reservation on each instance.
-	ReservesInstances bool
-	// FixedAddresses is true if no instance can take over another's address. A machine whose address is
-	// the control-plane endpoint is then not removed while its cluster lives.
-	FixedAddresses bool
-	// StartsWithHost is true if a host that comes back starts its instances. Connections are then Disablers.
-	StartsWithHost bool
-	// Hollow is true if instances are Nodes with no machine under them. They get a NodeIdentity in
-	// place of bootstrap data, and their provider IDs are NAME://NODE.
-	Hollow bool
+	// MachineSettings returns the part of a machine's and its cluster's spec that the driver needs.
+	MachineSettings func(infrav1.Machine, infrav1.Cluster) any
+	// ShapeOf returns what the settings alone say of a machine's Node.
+	ShapeOf func(Machine) (Shape, error)
+
+	// All other fields are optional.
+
+	// ClusterSettings is required of a back end that has a kind of cluster.
+	ClusterSettings func(infrav1.Cluster) any
+	// PlanEndpoint is for a back end whose endpoint is only an address, at which the machines answer.
+	PlanEndpoint func(Cluster) EndpointPlan
+	// AddressNeeds lists the static addresses that a machine needs on its claim's host, the main one
+	// first. The core brings them.
+	AddressNeeds func(Machine) ([]AddressNeed, error)
+	// Describe lets the settings choose the zone and the addresses to report, the main one first.
+	Describe func(Machine, Instance) Instance
+	// UpkeepIn is for a back end that keeps nothing running by itself. It says for how long a provisioned
+	// instance can stay as it is. At zero, the core asks for GoalMaintained.
+	UpkeepIn func(Machine, Instance) time.Duration
+
 	// KeyName is the Secret's key for which a reference may name another.
 	KeyName string
-	// Builtin, if not nil, takes the place of the manager's default credentials.
+	// Builtin takes the place of the manager's default credentials.
 	Builtin Credentials
+	// NodeLogs says where to look when no Node joins, if that is not in the logs of cloud-init and the kubelet.
+	NodeLogs string
+
+	// LocalIDs is true if the same ID on two servers names two instances.
+	LocalIDs bool
+	// ReservesInstances is true if the back end has no lock of its own. The core then holds a
+	// reservation on each instance.
+	ReservesInstances bool
+	// FixedAddresses is true if no instance can take over another's address. A cluster without an
+	// endpoint then picks an instance for its address, and the machine that is the endpoint is not
+	// removed while its cluster lives. It needs ReservesInstances.
+	FixedAddresses bool
+	// StartsWithHost is true if a host that comes back starts its instances. The core then asks for
+	// GoalDisabled on those that were abandoned.
+	StartsWithHost bool
+	// SetsProviderID is true if a Node registers with its provider ID, and so is never matched by its name.
+	SetsProviderID bool
+	// ErasesDisks is true if a release erases the disks as [Claim.DefaultErase] says.
+	ErasesDisks bool
 }
+
+// StaticAddresses reports whether the core hands out addresses for the back end.
+func (b Backend) StaticAddresses() bool { return b.AddressNeeds != nil || b.PlanEndpoint != nil }
 
 // Secret looks up one key of a set of credentials. It returns "" for an absent key.
 type Secret func(key string) string
@@ -55,7 +79,7 @@ type Credentials interface {
 	// Fingerprint is equal for credentials that can share a connection, and reveals nothing of them.
 	Fingerprint() string
 	// Open makes a connection, without calling anyone.
-	Open(Environment) Connection
+	Open(Environment) Driver
 }
 
 // Environment is a driver's only way to the outside, so that tests can replace it.
@@ -102,13 +126,4 @@ type Scope struct {
 	IDs []string
 	// All adds every instance that may bear a mark, and the free ones unless the driver lists those when it picks.
 	All bool
-}
-
-// Connection is one live set of credentials, shared by all objects that use them, and safe for
-// concurrent use. It also implements MachineDriver, and the abilities that its back end has.
-type Connection interface {
-	// Identify checks the credentials. It succeeds once before any other method is called.
-	Identify(ctx context.Context) (Identity, error)
-	// List may be stale and incomplete: it wakes machines, and never proves anything absent.
-	List(ctx context.Context, scope Scope) ([]Instance, error)
 }

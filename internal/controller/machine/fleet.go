@@ -39,7 +39,7 @@ func groupOf(machine infrav1.Machine) group {
 func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 	return holding{
 		Peer: driver.Peer{
-			Choice:      driver.Choice{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB},
+			ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB,
 			Provisioned: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
 		},
 		holder: kinds.Holder(machine), server: claim.Server, group: groupOf(machine), leaving: !machine.GetDeletionTimestamp().IsZero(),
@@ -47,13 +47,13 @@ func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 }
 
 // competesWith reports whether a holding is another machine's, and may be on this machine's server.
-func (s *machineScope[S]) competesWith(h holding) bool {
+func (s *machineScope) competesWith(h holding) bool {
 	return h.holder != kinds.Holder(s.machine) && (!s.Backend.LocalIDs || h.server == "" || driver.SameServer(h.server, s.Server()))
 }
 
 // otherClaims returns, by ID, what other machines hold in any namespace. A provider ID counts too:
 // two Nodes must never share one, whatever became of its instance.
-func (s *machineScope[S]) otherClaims(ctx context.Context) (map[string]holding, error) {
+func (s *machineScope) otherClaims(ctx context.Context) (map[string]holding, error) {
 	machines, err := s.reconciler.Kind.List(ctx, s.Everywhere)
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
 
 // addLost keeps an ID from being picked again before the cache shows who won it.
 func (r *recentPicks) addLost(id string) {
-	r.add(holding{Peer: driver.Peer{Choice: driver.Choice{ID: id}}, holder: "another"}, func(holding) bool { return false })
+	r.add(holding{Peer: driver.Peer{ID: id}, holder: "another"}, func(holding) bool { return false })
 }
 
 func (r *recentPicks) remove(id, holder string) {

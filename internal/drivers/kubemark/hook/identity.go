@@ -1,4 +1,4 @@
-package machine
+package hook
 
 import (
 	"context"
@@ -20,6 +20,8 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
@@ -28,11 +30,11 @@ const (
 	clockSkew           = 5 * time.Minute
 )
 
-// awaitFreeNodeName returns the zero outcome once no Node is in the way of a hollow one, which
+// awaitFreeNodeName returns the zero status once no Node is in the way of a hollow one, which
 // would otherwise get that Node's identity and overwrite its status.
-func (s *machineScope[S]) awaitFreeNodeName(ctx context.Context) outcome {
-	name, node := driver.Hostname(s.machine.GetName()), &corev1.Node{}
-	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
+func (s subject) awaitFreeNodeName(ctx context.Context) lifecycle.Status {
+	name, node := driver.Hostname(s.Machine.GetName()), &corev1.Node{}
+	workload, err := s.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err == nil {
 		err = workload.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
@@ -44,21 +46,21 @@ func (s *machineScope[S]) awaitFreeNodeName(ctx context.Context) outcome {
 	}
 	switch {
 	case apierrors.IsNotFound(err), leftOver:
-		return outcome{}
+		return lifecycle.Status{}
 	case err != nil:
 		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		return awaitingWorkload
 	default:
 		s.RequeueWithin(s.Accounts.Options().RestInterval)
-		return outcome{phase: infrav1.MachinePending, reason: infrav1.MisconfiguredReason,
-			message: fmt.Sprintf("The cluster already has a Node named %s: give the machine another name, or delete that Node if it is left over", name)}
+		return lifecycle.Status{Phase: infrav1.MachinePending, Reason: infrav1.MisconfiguredReason,
+			Message: fmt.Sprintf("The cluster already has a Node named %s: give the machine another name, or delete that Node if it is left over", name)}
 	}
 }
 
-var awaitingWorkload = outcome{phase: infrav1.MachinePending, reason: infrav1.WorkloadClusterUnreachableReason, message: "Waiting for the workload cluster's API server"}
+var awaitingWorkload = lifecycle.Status{Phase: infrav1.MachinePending, Reason: infrav1.WorkloadClusterUnreachableReason, Message: "Waiting for the workload cluster's API server"}
 
 // nodeIdentity signs a kubelet's client certificate for the machine's Node, with the cluster's CA.
-func (s *machineScope[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity, error) {
+func (s subject) nodeIdentity(ctx context.Context) (hollow.Identity, error) {
 	identity, err := s.workloadServer(ctx)
 	if err != nil {
 		return identity, err
@@ -80,7 +82,7 @@ func (s *machineScope[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity
 	identity.Expires = time.Now().Add(nodeCertificateLife).Truncate(time.Second)
 	// Without a serial number, it gets a random one.
 	signed, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:   pkix.Name{CommonName: "system:node:" + driver.Hostname(s.machine.GetName()), Organization: []string{"system:nodes"}},
+		Subject:   pkix.Name{CommonName: "system:node:" + driver.Hostname(s.Machine.GetName()), Organization: []string{"system:nodes"}},
 		NotBefore: time.Now().Add(-clockSkew), NotAfter: identity.Expires,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, ca.Leaf, key.Public(), ca.PrivateKey)
@@ -95,20 +97,20 @@ func (s *machineScope[S]) nodeIdentity(ctx context.Context) (driver.NodeIdentity
 }
 
 // workloadServer takes only the server and its CA from the cluster's kubeconfig.
-func (s *machineScope[S]) workloadServer(ctx context.Context) (driver.NodeIdentity, error) {
+func (s subject) workloadServer(ctx context.Context) (hollow.Identity, error) {
 	stored, err := s.clusterSecret(ctx, secret.Kubeconfig)
 	if err != nil {
-		return driver.NodeIdentity{}, err
+		return hollow.Identity{}, err
 	}
 	if config, err := tenantconfig.Parse(stored.Data[secret.KubeconfigDataName]); err == nil && config.Contexts[config.CurrentContext] != nil {
 		if server := config.Clusters[config.Contexts[config.CurrentContext].Cluster]; server != nil {
-			return driver.NodeIdentity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
+			return hollow.Identity{Server: server.Server, ServerName: server.TLSServerName, CA: server.CertificateAuthorityData}, nil
 		}
 	}
-	return driver.NodeIdentity{}, driver.Errorf(driver.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
+	return hollow.Identity{}, driver.Errorf(driver.Misconfigured, "Secret %s holds no kubeconfig with a current cluster: correct it", client.ObjectKeyFromObject(stored))
 }
 
-func (s *machineScope[S]) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
+func (s subject) clusterSecret(ctx context.Context, purpose secret.Purpose) (*corev1.Secret, error) {
 	key := client.ObjectKeyFromObject(s.Cluster)
 	stored, err := secret.Get(ctx, s.Live, key, purpose)
 	switch name := key.Namespace + "/" + secret.Name(key.Name, purpose); {

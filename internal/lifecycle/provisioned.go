@@ -1,0 +1,43 @@
+package lifecycle
+
+import (
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// goalOfProvisioned lists all that is ever done to the instance of a provisioned machine (rule 6).
+func goalOfProvisioned(r Record, o Observation) driver.Goal {
+	switch {
+	case !o.NodeSynced, o.Lost():
+		return driver.GoalObserved
+	case r.Reboot.UnderWay():
+		return goalOfReboot(r)
+	case o.Goal == driver.GoalMaintained && o.Result == Proposed, o.Goal != driver.GoalMaintained && o.UpkeepDue:
+		return driver.GoalMaintained
+	// Only the Node shows that the data has been read.
+	case r.HasBootstrapMedium && o.NodeJoined:
+		return driver.GoalBootstrapRemoved
+	default:
+		return driver.GoalObserved
+	}
+}
+
+// decideProvisioned makes no call, and so may follow a list.
+func decideProvisioned(r Record, o Observation) Action {
+	poweredOnWhileFenced := r.Reboot.Stage == infrav1.RebootFenced && o.Instance.Power == driver.PowerOn
+	switch {
+	case !o.NodeSynced:
+		return do(SyncNode)
+	case o.Lost(), r.Reboot.Frozen:
+		return wait(AtRest)
+	case poweredOnWhileFenced && o.Source == FromList:
+		return toward(Read, driver.GoalObserved)
+	case poweredOnWhileFenced:
+		return enter(infrav1.RebootPoweringOn)
+	// The upkeep starts it, unless its settings say that it is to be off.
+	case r.Reboot.Stage == infrav1.RebootPoweringOn && r.KeptRunning:
+		return enter(infrav1.RebootDone)
+	default:
+		return wait(AtRest)
+	}
+}
