@@ -21,8 +21,8 @@ import (
 func (s *machineScope) report(err error) {
 	status, r, trouble := s.machine.SharedStatus(), s.record(), s.trouble(err)
 	s.ReportBackend(err)
-	// Not being able to see a provisioned machine is no sign that it is ill, so Ready does not tell of it.
-	if r.Provisioned && !s.Deleting() && !r.Pinned && !s.seen.NodeSynced && trouble.Reason == infrav1.MisconfiguredReason {
+	// Trouble with a provisioned machine is no sign that it is ill, so Ready does not tell of it.
+	if r.Provisioned && !s.Deleting() && trouble.Reason == infrav1.MisconfiguredReason {
 		s.SetCondition(infrav1.BackendAvailableCondition, false, trouble.Reason, trouble.Message)
 	}
 	result := lifecycle.StatusOf(r, s.seen, s.last, trouble, s.previous(), s.words())
