@@ -2,7 +2,9 @@ package driver
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -73,6 +75,16 @@ func (b Backend) StaticAddresses() bool { return b.AddressNeeds != nil || b.Plan
 
 // Secret looks up one key of a set of credentials. It returns "" for an absent key.
 type Secret func(key string) string
+
+// Value is what a Secret has under a key, without what an editor or a shell puts around it.
+func (s Secret) Value(key string) string {
+	return strings.TrimSpace(strings.TrimPrefix(s(key), "\ufeff"))
+}
+
+// Fingerprint is for Credentials. It takes all that a connection depends on.
+func Fingerprint(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
 
 // Credentials are a server's address and what is needed to use it.
 type Credentials interface {

@@ -17,6 +17,7 @@ import (
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // Keys of a credentials Secret beyond Hive's.
@@ -63,7 +64,7 @@ func (a Access) Ask(ctx context.Context, cloud string, refusal func(error) *Prob
 		}
 	}
 	web := &Web{ctx: ctx, cloud: cloud, transport: a.Transport(config), guarded: !a.Ambient}
-	web.Client = &http.Client{Transport: web, CheckRedirect: driver.NoRedirect}
+	web.Client = &http.Client{Transport: web, CheckRedirect: httpkit.NoRedirect}
 	defer (&http.Client{Transport: web.transport}).CloseIdleConnections()
 
 	// Microsoft's library panics at a token that is JSON's null, and one pool must not end the manager.

@@ -16,7 +16,7 @@ import (
 	"syscall"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // Whoever writes a Secret chooses the server, so what one question may take is bounded. The longest
@@ -90,10 +90,10 @@ func (w *Web) silence() *Problem {
 		return problem
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return BadCredentials("cannot ask %s (%s): put its CA in %s", w.cloud, driver.Cause(err), CAKey)
+		return BadCredentials("cannot ask %s (%s): put its CA in %s", w.cloud, httpkit.Cause(err), CAKey)
 	}
 	// What net/http quotes is the server's, and can be anything.
-	cause, _, _ := strings.Cut(driver.Cause(err), ` "`)
+	cause, _, _ := strings.Cut(httpkit.Cause(err), ` "`)
 	// Which of these a hang-up gives is a matter of timing.
 	if slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}, func(end error) bool { return errors.Is(err, end) }) ||
 		strings.HasSuffix(cause, "server closed idle connection") {

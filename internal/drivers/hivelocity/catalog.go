@@ -8,6 +8,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // How many polls a list is kept for. At rest none is read.
@@ -15,19 +16,19 @@ const catalogTicks, locationTicks = 6, 360
 
 // catalog holds the lists that seldom change.
 type catalog struct {
-	keys      *driver.Cached[[]sshKey]
-	locations *driver.Cached[[]location]
+	keys      *httpkit.Cached[[]sshKey]
+	locations *httpkit.Cached[[]location]
 	// systems are by product.
-	systems *driver.CachedByKey[int64, []operatingSystem]
+	systems *httpkit.CachedByKey[int64, []operatingSystem]
 }
 
 func newCatalog(c *client, tick time.Duration) *catalog {
 	return &catalog{
-		keys: driver.NewCached(catalogTicks*tick, func(ctx context.Context) ([]sshKey, error) { return list[sshKey](ctx, c, "/ssh_key/") }),
-		locations: driver.NewCached(locationTicks*tick, func(ctx context.Context) ([]location, error) {
+		keys: httpkit.NewCached(catalogTicks*tick, func(ctx context.Context) ([]sshKey, error) { return list[sshKey](ctx, c, "/ssh_key/") }),
+		locations: httpkit.NewCached(locationTicks*tick, func(ctx context.Context) ([]location, error) {
 			return list[location](ctx, c, "/inventory/locations")
 		}),
-		systems: driver.NewCachedByKey(catalogTicks*tick, func(ctx context.Context, product int64) ([]operatingSystem, error) {
+		systems: httpkit.NewCachedByKey(catalogTicks*tick, func(ctx context.Context, product int64) ([]operatingSystem, error) {
 			return list[operatingSystem](ctx, c, fmt.Sprintf("/product/%d/operating-systems", product))
 		}),
 	}

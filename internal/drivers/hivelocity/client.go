@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -31,7 +32,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment driver.Environment) *client {
-	return &client{server: c.server, key: c.key, quotas: environment.Quotas, http: environment.Client(c.tls, requestTimeout)}
+	return &client{server: c.server, key: c.key, quotas: environment.Quotas, http: httpkit.NewClient(environment, c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -68,7 +69,7 @@ func send[Reply any](ctx context.Context, c *client, r request) (Reply, error) {
 	if r.body != nil {
 		contentType = "application/json"
 	}
-	built, err := driver.NewRequest(ctx, r.method, c.server, r.path, contentType, r.body)
+	built, err := httpkit.NewRequest(ctx, r.method, c.server, r.path, contentType, r.body)
 	if err != nil {
 		return reply, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // The keys of a credentials Secret.
@@ -17,7 +18,7 @@ const (
 	insecureKey = "HIVELOCITY_INSECURE_SKIP_VERIFY"
 )
 
-var remote = driver.Remote{Product: "Hivelocity", URLKey: urlKey, CAKey: caKey, InsecureKey: insecureKey}
+var remote = httpkit.Remote{Product: "Hivelocity", URLKey: urlKey, CAKey: caKey, InsecureKey: insecureKey}
 
 type credentials struct {
 	// server is the URL up to and including /api/v2, spelled one way however the user wrote it.
@@ -60,6 +61,6 @@ func (c credentials) Open(environment driver.Environment) driver.Driver {
 var urlSuffix = regexp.MustCompile(`(/+api/v2)?/*$`)
 
 func parseURL(text string) (string, bool) {
-	server, err := driver.ServerURL(text, urlSuffix)
+	server, err := httpkit.ServerURL(text, urlSuffix)
 	return server + "/api/v2", err == nil
 }

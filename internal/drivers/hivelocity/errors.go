@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // refusal is an answer other than success.
@@ -38,7 +39,7 @@ func declined(err error) (*refusal, bool) {
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {
-	r := &refusal{status: response.StatusCode, text: c.errorText(sent, driver.ErrorBody(response))}
+	r := &refusal{status: response.StatusCode, text: c.errorText(sent, httpkit.ErrorBody(response))}
 	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
 
 	class := driver.Misconfigured
@@ -91,7 +92,7 @@ func (c *client) errorText(sent request, body []byte) string {
 	if quotes(text, sent.script) {
 		return "(a reply that quotes the bootstrap data)"
 	}
-	return driver.Redact(text, c.key)
+	return httpkit.Redact(text, c.key)
 }
 
 // quotes reports whether the text has a piece of the script that is long enough to be a secret.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 	"github.com/nodeyard/nodeyard/internal/tenantconfig"
 )
 
@@ -62,7 +63,7 @@ func (d *Driver) connect(config *rest.Config) {
 	config.Timeout, config.WarningHandler = requestTimeout, rest.NoWarnings{}
 	client, err := rest.HTTPClientFor(config)
 	if err == nil {
-		client.CheckRedirect, client.Transport = driver.NoRedirect, guardedTransport{d.server, client.Transport}
+		client.CheckRedirect, client.Transport = httpkit.NoRedirect, guardedTransport{d.server, client.Transport}
 		d.core, err = corev1client.NewForConfigAndClient(config, client)
 	}
 	if err == nil {

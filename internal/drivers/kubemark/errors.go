@@ -9,9 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
-var remote = driver.Remote{Product: "the backing cluster", URLKey: "the kubeconfig's server", CAKey: "the kubeconfig's certificate-authority-data"}
+var remote = httpkit.Remote{Product: "the backing cluster", URLKey: "the kubeconfig's server", CAKey: "the kubeconfig's certificate-authority-data"}
 
 // callError classifies the error of a write, which may be nil.
 func (d *Driver) callError(err error) error {

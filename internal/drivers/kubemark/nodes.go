@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark/hollow"
 )
 
@@ -60,7 +60,7 @@ func as(identity hollow.Identity, use func(kubernetes.Interface) error) error {
 	if err != nil {
 		return err
 	}
-	httpClient.CheckRedirect = driver.NoRedirect
+	httpClient.CheckRedirect = httpkit.NoRedirect
 	defer utilnet.CloseIdleConnectionsFor(httpClient.Transport)
 	client, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {

@@ -9,33 +9,34 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // catalog holds what a site offers. It changes seldom, so a burst of machines reads it once.
 type catalog struct {
-	version            *driver.Cached[version]
-	images             *driver.Cached[[]bootResource]
-	zones, pools, tags *driver.Cached[[]named]
-	domains            *driver.Cached[[]domain]
-	erasePolicy        *driver.Cached[erasePolicy]
-	imageDetails       *driver.CachedByKey[bootResource, bootResourceDetail]
+	version            *httpkit.Cached[version]
+	images             *httpkit.Cached[[]bootResource]
+	zones, pools, tags *httpkit.Cached[[]named]
+	domains            *httpkit.Cached[[]domain]
+	erasePolicy        *httpkit.Cached[erasePolicy]
+	imageDetails       *httpkit.CachedByKey[bootResource, bootResourceDetail]
 }
 
 func newCatalog(c *client, cacheFor time.Duration) *catalog {
-	names := func(path string) *driver.Cached[[]named] {
-		return driver.NewCached(cacheFor, func(ctx context.Context) ([]named, error) { return get[[]named](ctx, c, path, nil) })
+	names := func(path string) *httpkit.Cached[[]named] {
+		return httpkit.NewCached(cacheFor, func(ctx context.Context) ([]named, error) { return get[[]named](ctx, c, path, nil) })
 	}
 	return &catalog{
 		zones: names("zones/"), pools: names("resourcepools/"), tags: names("tags/"),
-		domains:     driver.NewCached(cacheFor, func(ctx context.Context) ([]domain, error) { return get[[]domain](ctx, c, "domains/", nil) }),
-		erasePolicy: driver.NewCached(cacheFor, func(ctx context.Context) (erasePolicy, error) { return readErasePolicy(ctx, c) }),
-		imageDetails: driver.NewCachedByKey(cacheFor, func(ctx context.Context, r bootResource) (bootResourceDetail, error) {
+		domains:     httpkit.NewCached(cacheFor, func(ctx context.Context) ([]domain, error) { return get[[]domain](ctx, c, "domains/", nil) }),
+		erasePolicy: httpkit.NewCached(cacheFor, func(ctx context.Context) (erasePolicy, error) { return readErasePolicy(ctx, c) }),
+		imageDetails: httpkit.NewCachedByKey(cacheFor, func(ctx context.Context, r bootResource) (bootResourceDetail, error) {
 			return get[bootResourceDetail](ctx, c, "boot-resources/"+strconv.Itoa(r.ID)+"/", nil)
 		}),
-		images: driver.NewCached(cacheFor, func(ctx context.Context) ([]bootResource, error) {
+		images: httpkit.NewCached(cacheFor, func(ctx context.Context) ([]bootResource, error) {
 			return get[[]bootResource](ctx, c, "boot-resources/", nil)
 		}),
-		version: driver.NewCached(cacheFor, func(ctx context.Context) (version, error) {
+		version: httpkit.NewCached(cacheFor, func(ctx context.Context) (version, error) {
 			reply, err := get[versionReply](ctx, c, "version/", nil)
 			return parseVersion(reply.Version), err
 		}),
@@ -67,7 +68,7 @@ func (v version) before(other version) bool {
 func (v version) String() string { return fmt.Sprintf("%d.%d", v.major, v.minor) }
 
 // require fails unless the list has every wanted name.
-func require(ctx context.Context, list *driver.Cached[[]named], what, field string, wanted ...string) error {
+func require(ctx context.Context, list *httpkit.Cached[[]named], what, field string, wanted ...string) error {
 	for _, name := range wanted {
 		if name == "" {
 			continue

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -28,7 +29,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment driver.Environment) *client {
-	return &client{server: c.server, key: c.key, random: environment.Random, http: environment.Client(c.tls, requestTimeout)}
+	return &client{server: c.server, key: c.key, random: environment.Random, http: httpkit.NewClient(environment, c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -80,7 +81,7 @@ func (c *client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.op != "" {
 		query.Set("op", r.op)
 	}
-	built, err := driver.NewRequest(ctx, r.method, c.server, "/api/2.0/"+r.path, driver.FormType, []byte(body))
+	built, err := httpkit.NewRequest(ctx, r.method, c.server, "/api/2.0/"+r.path, httpkit.FormType, []byte(body))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // The keys of a credentials Secret.
@@ -16,7 +17,7 @@ const (
 	insecureKey = "MAAS_INSECURE_SKIP_VERIFY"
 )
 
-var remote = driver.Remote{Product: "MAAS", URLKey: endpointKey, CAKey: caKey, InsecureKey: insecureKey}
+var remote = httpkit.Remote{Product: "MAAS", URLKey: endpointKey, CAKey: caKey, InsecureKey: insecureKey}
 
 type credentials struct {
 	// server is the URL up to and including /MAAS, spelled one way however the user wrote it.
@@ -58,7 +59,7 @@ func parseEndpoint(endpoint string) (string, error) {
 	if endpoint == "" {
 		return "", driver.Errorf(driver.Misconfigured, "%s is missing: %s", endpointKey, remedy)
 	}
-	server, err := driver.ServerURL(endpoint, endpointSuffix)
+	server, err := httpkit.ServerURL(endpoint, endpointSuffix)
 	if err != nil {
 		return "", driver.Errorf(driver.Misconfigured, "%s %w: %s", endpointKey, err, remedy)
 	}

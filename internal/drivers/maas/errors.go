@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // refusal is an answer other than success.
@@ -31,7 +32,7 @@ func refusedWith(err error, statuses ...int) (*refusal, bool) {
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {
-	wait := driver.AskedWait(response)
+	wait := httpkit.AskedWait(response)
 	r := &refusal{status: response.StatusCode, text: c.errorText(sent, response), retry: wait > 0}
 	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
 
@@ -59,7 +60,7 @@ func (c *client) replyError(sent request, response *http.Response) error {
 
 // errorText makes one short line of an error's body, which may be text, JSON or a proxy's page.
 func (c *client) errorText(sent request, response *http.Response) string {
-	body := driver.ErrorBody(response)
+	body := httpkit.ErrorBody(response)
 	text := strings.TrimSpace(string(body))
 	var byField map[string][]string
 	var list []string
@@ -78,5 +79,5 @@ func (c *client) errorText(sent request, response *http.Response) string {
 	if data := sent.params.Get("user_data"); data != "" && strings.Contains(text, data[:min(len(data), 16)]) {
 		return "(a reply that quotes the bootstrap data)"
 	}
-	return driver.Redact(text, c.key.consumer, c.key.token, c.key.secret)
+	return httpkit.Redact(text, c.key.consumer, c.key.token, c.key.secret)
 }

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -21,22 +21,22 @@ const (
 // catalog holds what many machines need at once, so that a burst of them reads it once.
 type catalog struct {
 	release     atomic.Pointer[version.Version]
-	permissions *driver.Cached[permissions]
-	options     *driver.Cached[optionsReply]
-	templates   *driver.CachedByKey[placedVM, config]
-	snapshots   *driver.CachedByKey[snapshotOf, config]
-	storages    *driver.CachedByKey[placedStorage, storageReply]
-	disks, isos *driver.CachedByKey[placedStorage, []volumeReply]
+	permissions *httpkit.Cached[permissions]
+	options     *httpkit.Cached[optionsReply]
+	templates   *httpkit.CachedByKey[placedVM, config]
+	snapshots   *httpkit.CachedByKey[snapshotOf, config]
+	storages    *httpkit.CachedByKey[placedStorage, storageReply]
+	disks, isos *httpkit.CachedByKey[placedStorage, []volumeReply]
 	// mappings are by their kind, such as "pci".
-	mappings *driver.CachedByKey[string, []mappingReply]
+	mappings *httpkit.CachedByKey[string, []mappingReply]
 
 	// These are by host.
-	runningTasks        *driver.CachedByKey[string, []taskReply]
-	bridges, interfaces *driver.CachedByKey[string, []interfaceReply]
+	runningTasks        *httpkit.CachedByKey[string, []taskReply]
+	bridges, interfaces *httpkit.CachedByKey[string, []interfaceReply]
 
 	// These are by URL.
-	quorumCheck *driver.CachedByKey[string, struct{}]
-	entries     *driver.CachedByKey[string, entry]
+	quorumCheck *httpkit.CachedByKey[string, struct{}]
+	entries     *httpkit.CachedByKey[string, entry]
 }
 
 type placedVM struct{ host, id string }
@@ -50,33 +50,33 @@ func newCatalog(c *client, cacheFor time.Duration) *catalog {
 		return func(host string) string { return hostPath(host) + path }
 	}
 	return &catalog{
-		permissions: driver.NewCached(cacheFor, func(ctx context.Context) (permissions, error) {
+		permissions: httpkit.NewCached(cacheFor, func(ctx context.Context) (permissions, error) {
 			return get[permissions](ctx, c, "/access/permissions", nil)
 		}),
-		options: driver.NewCached(cacheFor, func(ctx context.Context) (optionsReply, error) {
+		options: httpkit.NewCached(cacheFor, func(ctx context.Context) (optionsReply, error) {
 			return get[optionsReply](ctx, c, "/cluster/options", nil)
 		}),
-		templates: driver.NewCachedByKey(cacheFor, func(ctx context.Context, vm placedVM) (config, error) {
+		templates: httpkit.NewCachedByKey(cacheFor, func(ctx context.Context, vm placedVM) (config, error) {
 			return readConfig(ctx, c, vm, currentValues)
 		}),
-		snapshots: driver.NewCachedByKey(cacheFor, func(ctx context.Context, of snapshotOf) (config, error) { return readSnapshot(ctx, c, of) }),
+		snapshots: httpkit.NewCachedByKey(cacheFor, func(ctx context.Context, of snapshotOf) (config, error) { return readSnapshot(ctx, c, of) }),
 		storages:  cachedGet[storageReply](c, cacheFor, func(s placedStorage) string { return s.path() + "/status" }, nil),
 		mappings:  cachedGet[[]mappingReply](c, cacheFor, func(kind string) string { return "/cluster/mapping/" + kind }, nil),
 
-		disks: driver.NewCachedByKey(volumeListTime, func(ctx context.Context, s placedStorage) ([]volumeReply, error) { return listDisks(ctx, c, s) }),
+		disks: httpkit.NewCachedByKey(volumeListTime, func(ctx context.Context, s placedStorage) ([]volumeReply, error) { return listDisks(ctx, c, s) }),
 		isos:  cachedGet[[]volumeReply](c, volumeListTime, func(s placedStorage) string { return s.path() + "/content" }, url.Values{"content": {"iso"}}),
 
 		runningTasks: cachedGet[[]taskReply](c, taskListTime, below("/tasks"), url.Values{"source": {"active"}, "limit": {"1000"}}),
 		bridges:      cachedGet[[]interfaceReply](c, cacheFor, below("/network"), url.Values{"type": {"any_bridge"}}),
 		interfaces:   cachedGet[[]interfaceReply](c, cacheFor, below("/network"), nil),
 
-		quorumCheck: driver.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
+		quorumCheck: httpkit.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
 		entries:     newEntries(c),
 	}
 }
 
-func cachedGet[Reply any, Key comparable](c *client, keepFor time.Duration, path func(Key) string, query url.Values) *driver.CachedByKey[Key, Reply] {
-	return driver.NewCachedByKey(keepFor, func(ctx context.Context, key Key) (Reply, error) { return get[Reply](ctx, c, path(key), query) })
+func cachedGet[Reply any, Key comparable](c *client, keepFor time.Duration, path func(Key) string, query url.Values) *httpkit.CachedByKey[Key, Reply] {
+	return httpkit.NewCachedByKey(keepFor, func(ctx context.Context, key Key) (Reply, error) { return get[Reply](ctx, c, path(key), query) })
 }
 
 // since reports whether the server is of that release or a later one.

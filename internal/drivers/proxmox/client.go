@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -30,7 +31,7 @@ type client struct {
 }
 
 func newClient(c credentials, environment driver.Environment) *client {
-	return &client{credentials: c, http: environment.Client(c.tls, requestTimeout)}
+	return &client{credentials: c, http: httpkit.NewClient(environment, c.tls, requestTimeout)}
 }
 
 type request struct {
@@ -114,7 +115,7 @@ func (c *client) build(ctx context.Context, server string, r request) (*http.Req
 	if hasBody && r.body == nil {
 		r.body = []byte(r.params.Encode())
 	}
-	built, err := driver.NewRequest(ctx, r.method, server, "/api2/json"+r.path, cmp.Or(r.contentType, driver.FormType), r.body)
+	built, err := httpkit.NewRequest(ctx, r.method, server, "/api2/json"+r.path, cmp.Or(r.contentType, httpkit.FormType), r.body)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // The keys of a credentials Secret. Each may also be spelt as a variable: PROXMOX_URL and so on.
@@ -23,7 +24,7 @@ const (
 // maxServerBytes is what a claim has room for.
 const maxServerBytes = 2048
 
-var remote = driver.Remote{Product: "Proxmox", URLKey: urlKey, CAKey: caKey, InsecureKey: insecureKey}
+var remote = httpkit.Remote{Product: "Proxmox", URLKey: urlKey, CAKey: caKey, InsecureKey: insecureKey}
 
 type credentials struct {
 	// urls are in the order in which they are tried, each spelled one way however the user wrote it.
@@ -68,7 +69,7 @@ func parseURLs(text string) ([]string, error) {
 	for field := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 		// A URL from the browser's address bar has a fragment, which means nothing here.
 		field, _, _ = strings.Cut(field, "#")
-		normal, err := driver.ServerURL(field, apiSuffix)
+		normal, err := httpkit.ServerURL(field, apiSuffix)
 		if err != nil {
 			return nil, driver.Errorf(driver.Misconfigured, "%s holds something other than a plain https:// URL: %s", urlKey, remedy)
 		}

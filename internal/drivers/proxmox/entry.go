@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -22,9 +22,9 @@ type entry struct {
 }
 
 // newEntries remembers a URL that fails too, or each upload would wait for it.
-func newEntries(c *client) *driver.CachedByKey[string, entry] {
+func newEntries(c *client) *httpkit.CachedByKey[string, entry] {
 	var known sync.Map
-	return driver.NewCachedByKey(entryTime, func(ctx context.Context, server string) (entry, error) {
+	return httpkit.NewCachedByKey(entryTime, func(ctx context.Context, server string) (entry, error) {
 		last, _ := known.Load(server)
 		was, _ := last.(entry)
 		if was.balanced {

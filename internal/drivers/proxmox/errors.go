@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // statusNotForwarded says that the answering host could not connect to the one in the path.
@@ -47,13 +48,13 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 		Message string            `json:"message"`
 		Errors  map[string]string `json:"errors"`
 	}
-	raw := bytes.TrimSpace(driver.ErrorBody(response))
+	raw := bytes.TrimSpace(httpkit.ErrorBody(response))
 	// pveproxy's own errors are plain text, and a proxy's are mostly a page that is not worth quoting.
 	if json.Unmarshal(raw, &body) != nil && !bytes.HasPrefix(raw, []byte("<")) {
 		body.Message = string(raw)
 	}
 
-	r := &refusal{status: response.StatusCode, fields: body.Errors, retryAfter: driver.AskedWait(response)}
+	r := &refusal{status: response.StatusCode, fields: body.Errors, retryAfter: httpkit.AskedWait(response)}
 	// Proxmox sends no body with a 401, nor when it forbids an upload.
 	r.fromProxmox = body.Data != nil || r.status == http.StatusUnauthorized || r.status >= statusNotForwarded || (r.status == http.StatusForbidden && len(raw) == 0)
 
@@ -65,7 +66,7 @@ func (c *client) readRefusal(response *http.Response) *refusal {
 	for _, field := range slices.Sorted(maps.Keys(body.Errors)) {
 		parts = append(parts, field+": "+body.Errors[field])
 	}
-	r.text = driver.Redact(strings.Join(parts, " "), c.secret)
+	r.text = httpkit.Redact(strings.Join(parts, " "), c.secret)
 	return r
 }
 

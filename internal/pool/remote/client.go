@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 	"github.com/nodeyard/nodeyard/internal/pool"
 	"github.com/nodeyard/nodeyard/internal/pool/autoscaling"
 )
@@ -94,7 +94,7 @@ func newAPI(config *rest.Config) (*api, error) {
 		return nil, pool.Problemf(poolv1.KubeconfigInvalidReason, "the kubeconfig has a certificate or key that cannot be used: correct it")
 	}
 	// Without credentials, client-go returns the client that the whole process shares.
-	web = &http.Client{Transport: limited{cmp.Or(web.Transport, http.DefaultTransport)}, CheckRedirect: driver.NoRedirect}
+	web = &http.Client{Transport: limited{cmp.Or(web.Transport, http.DefaultTransport)}, CheckRedirect: httpkit.NoRedirect}
 	kube, err := client.NewWithWatch(config, client.Options{Scheme: pool.Scheme, Mapper: mapper, HTTPClient: web})
 	return &api{kube: kube, web: web, server: config.Host}, err
 }
@@ -190,7 +190,7 @@ func (a *api) explain(verb, kind string, err error) *pool.Problem {
 	status := statusOf(err)
 	switch status {
 	case 0:
-		return pool.Problemf(poolv1.ClusterUnreachableReason, "cannot reach the cluster at %s (%s): check that it runs, and that the manager can reach it", a.server, driver.Cause(err))
+		return pool.Problemf(poolv1.ClusterUnreachableReason, "cannot reach the cluster at %s (%s): check that it runs, and that the manager can reach it", a.server, httpkit.Cause(err))
 	case http.StatusUnauthorized:
 		return pool.Problemf(poolv1.AccessDeniedReason, "the cluster at %s does not accept the kubeconfig's user: renew its token or certificate", a.server)
 	case http.StatusForbidden:

@@ -1,12 +1,12 @@
-package driver
+// Package httpkit is what the drivers of HTTP APIs share: TLS settings, requests, bounded replies,
+// the classes of network errors, and a cache for lists that change slowly. It never retries a request.
+package httpkit
 
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,17 +14,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
-
-// Value is what a Secret has under a key, without what an editor or a shell puts around it.
-func (s Secret) Value(key string) string {
-	return strings.TrimSpace(strings.TrimPrefix(s(key), "\ufeff"))
-}
-
-// Fingerprint is for Credentials. It takes all that a connection depends on.
-func Fingerprint(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
-}
 
 // The errors of ServerURL. Neither quotes the text, into which a key is sometimes pasted.
 var (
@@ -46,8 +38,8 @@ func ServerURL(text string, apiPath *regexp.Regexp) (string, error) {
 	return parsed.Scheme + "://" + strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort) + apiPath.ReplaceAllString(parsed.EscapedPath(), ""), nil
 }
 
-// Client returns one for a single server.
-func (e Environment) Client(config *tls.Config, timeout time.Duration) *http.Client {
+// NewClient returns a client for a single server.
+func NewClient(e driver.Environment, config *tls.Config, timeout time.Duration) *http.Client {
 	return &http.Client{Transport: e.Transport(config), Timeout: timeout, CheckRedirect: NoRedirect}
 }
 
@@ -59,7 +51,7 @@ const FormType = "application/x-www-form-urlencoded"
 func NewRequest(ctx context.Context, method, server, path, contentType string, body []byte) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, method, server+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, Errorf(Misconfigured, "cannot make a request for %s: %w", server, err)
+		return nil, driver.Errorf(driver.Misconfigured, "cannot make a request for %s: %w", server, err)
 	}
 	if contentType != "" && (method == http.MethodPost || method == http.MethodPut) {
 		request.Header.Set("Content-Type", contentType)
@@ -91,5 +83,5 @@ func Redact(text string, secrets ...string) string {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return OneLine(text)
+	return driver.OneLine(text)
 }

@@ -1,4 +1,4 @@
-package driver
+package httpkit
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Remote names a server, and the keys of the Secret that say how to reach it.
@@ -25,13 +27,13 @@ func (r Remote) TLS(ca, insecure string) (*tls.Config, error) {
 	if ca != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
-			return nil, Errorf(Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", r.CAKey)
+			return nil, driver.Errorf(driver.Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", r.CAKey)
 		}
 	}
 	if insecure != "" {
 		skip, err := strconv.ParseBool(insecure)
 		if err != nil {
-			return nil, Errorf(Misconfigured, "%s is neither true nor false: set one of these, or remove the key", r.InsecureKey)
+			return nil, driver.Errorf(driver.Misconfigured, "%s is neither true nor false: set one of these, or remove the key", r.InsecureKey)
 		}
 		config.InsecureSkipVerify = skip
 	}
@@ -45,22 +47,22 @@ func NoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastRe
 // Unanswered classifies the error of an http.Client. Only OutcomeUnknown means that the request
 // may have left.
 func (r Remote) Unanswered(server string, err error) error {
-	if classified, ok := errors.AsType[*Error](err); ok {
+	if classified, ok := errors.AsType[*driver.Error](err); ok {
 		return classified
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return Errorf(Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, distrust(invalid), r.CAKey)
+		return driver.Errorf(driver.Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, distrust(invalid), r.CAKey)
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
-		return Errorf(Misconfigured, "%s does not speak TLS: start %s with http://, or use %s's TLS port", server, r.URLKey, r.Product)
+		return driver.Errorf(driver.Misconfigured, "%s does not speak TLS: start %s with http://, or use %s's TLS port", server, r.URLKey, r.Product)
 	}
 
-	class := OutcomeUnknown
+	class := driver.OutcomeUnknown
 	sent, cause := innermost(err)
 	if !sent {
-		class = Transient
+		class = driver.Transient
 	}
-	return Errorf(class, "cannot reach %s at %s (%w): check %s, and that %s is up and can be reached from the manager", r.Product, server, cause, r.URLKey, r.Product)
+	return driver.Errorf(class, "cannot reach %s at %s (%w): check %s, and that %s is up and can be reached from the manager", r.Product, server, cause, r.URLKey, r.Product)
 }
 
 // Cause says why a request got no answer, in words that stay the same from one try to the next.
@@ -72,7 +74,7 @@ func Cause(err error) string {
 		return "no answer in time"
 	}
 	_, cause := innermost(err)
-	return OneLine(cause.Error())
+	return driver.OneLine(cause.Error())
 }
 
 func distrust(invalid *tls.CertificateVerificationError) string {

@@ -1,9 +1,11 @@
-package driver
+package httpkit
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Cached is a value that is read from a back end at most once in a while, however many ask for it.
@@ -28,7 +30,7 @@ func (c *Cached[T]) Get(ctx context.Context) (T, error) {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
-		return none, Errorf(Transient, "the request was not sent: %w", ctx.Err())
+		return none, driver.Errorf(driver.Transient, "the request was not sent: %w", ctx.Err())
 	}
 	if time.Since(c.readAt) >= c.keepFor {
 		value, err := c.read(ctx)

@@ -1,4 +1,4 @@
-package driver_test
+package httpkit_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 func TestAReplyPastItsLimitIsRefusedAsTooLarge(t *testing.T) {
@@ -24,7 +25,7 @@ func TestAReplyPastItsLimitIsRefusedAsTooLarge(t *testing.T) {
 		"cut off":               {-1, strings.NewReader(`"x`), "is not Theirs's: check url"},
 	} {
 		var into string
-		err := driver.Remote{Product: "Theirs", URLKey: "url"}.Decode("server", &http.Response{ContentLength: c.length, Body: io.NopCloser(c.body)}, 1, &into)
+		err := httpkit.Remote{Product: "Theirs", URLKey: "url"}.Decode("server", &http.Response{ContentLength: c.length, Body: io.NopCloser(c.body)}, 1, &into)
 		if (err == nil) != (c.want == "") || (err != nil && (!strings.Contains(err.Error(), c.want) || !driver.Is(err, driver.OutcomeUnknown))) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}

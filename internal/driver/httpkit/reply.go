@@ -1,9 +1,11 @@
-package driver
+package httpkit
 
 import (
 	"encoding/json"
 	"errors"
 	"net/http"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // Decode reads a successful reply's JSON, of at most so many MiB. Its error is OutcomeUnknown.
@@ -23,10 +25,10 @@ func (r Remote) Decode(server string, response *http.Response, limitMiB int64, i
 
 // TooLarge is the error of a reply past a driver's limit.
 func (r Remote) TooLarge(server string, limitMiB int64) error {
-	return Errorf(OutcomeUnknown, "a reply from %s is larger than the %d MiB that Nodeyard reads: use credentials that see fewer machines, and check %s", server, limitMiB, r.URLKey)
+	return driver.Errorf(driver.OutcomeUnknown, "a reply from %s is larger than the %d MiB that Nodeyard reads: use credentials that see fewer machines, and check %s", server, limitMiB, r.URLKey)
 }
 
 // Garbled is the error of a successful reply that cannot be read.
 func (r Remote) Garbled(server string) error {
-	return Errorf(OutcomeUnknown, "the reply from %s is cut off or is not %s's: check %s and any proxy on the way", server, r.Product, r.URLKey)
+	return driver.Errorf(driver.OutcomeUnknown, "the reply from %s is cut off or is not %s's: check %s and any proxy on the way", server, r.Product, r.URLKey)
 }
