@@ -7,11 +7,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -53,7 +51,7 @@ func NewRequest(ctx context.Context, method, server, path, contentType string, b
 	if err != nil {
 		return nil, driver.Errorf(driver.Misconfigured, "cannot make a request for %s: %w", server, err)
 	}
-	if contentType != "" && (method == http.MethodPost || method == http.MethodPut) {
+	if contentType != "" && HasBody(method) {
 		request.Header.Set("Content-Type", contentType)
 	}
 	request.Header.Set("Accept", "application/json")
@@ -61,27 +59,5 @@ func NewRequest(ctx context.Context, method, server, path, contentType string, b
 	return request, nil
 }
 
-// ErrorBody reads as much of a refusal as a message could need.
-func ErrorBody(response *http.Response) []byte {
-	const most = 64 << 10
-	body, _ := io.ReadAll(io.LimitReader(response.Body, most))
-	return body
-}
-
-// AskedWait is what the header Retry-After says, or zero.
-func AskedWait(response *http.Response) time.Duration {
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return time.Duration(seconds) * time.Second
-}
-
-// Redact makes a server's text fit for a message, without the secrets that it may echo.
-func Redact(text string, secrets ...string) string {
-	// No real secret is shorter, and hiding one that is would garble the text.
-	const shortest = 8
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return driver.OneLine(text)
-}
+// HasBody reports whether a request's parameters go into its body.
+func HasBody(method string) bool { return method == http.MethodPost || method == http.MethodPut }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,23 +22,35 @@ type Remote struct {
 	URLKey, CAKey, InsecureKey string
 }
 
-// TLS makes the configuration from the values under CAKey and InsecureKey.
-func (r Remote) TLS(ca, insecure string) (*tls.Config, error) {
+// Trust says which certificates of a server to accept.
+type Trust struct {
+	TLS *tls.Config
+	ca  string
+}
+
+// Fingerprint is that of credentials which have this trust and the given other parts.
+func (t Trust) Fingerprint(parts ...string) string {
+	return driver.Fingerprint(append(slices.Clip(parts), t.ca, strconv.FormatBool(t.TLS.InsecureSkipVerify))...)
+}
+
+// Trust reads the values under CAKey and InsecureKey.
+func (r Remote) Trust(value func(key string) string) (Trust, error) {
+	ca, insecure := value(r.CAKey), value(r.InsecureKey)
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if ca != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
-			return nil, driver.Errorf(driver.Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", r.CAKey)
+			return Trust{}, driver.Errorf(driver.Misconfigured, "%s holds no certificate: give the CA in PEM form, or remove the key", r.CAKey)
 		}
 	}
 	if insecure != "" {
 		skip, err := strconv.ParseBool(insecure)
 		if err != nil {
-			return nil, driver.Errorf(driver.Misconfigured, "%s is neither true nor false: set one of these, or remove the key", r.InsecureKey)
+			return Trust{}, driver.Errorf(driver.Misconfigured, "%s is neither true nor false: set one of these, or remove the key", r.InsecureKey)
 		}
 		config.InsecureSkipVerify = skip
 	}
-	return config, nil
+	return Trust{config, ca}, nil
 }
 
 // NoRedirect is for every driver's http.Client. Following a redirect would turn a write into a GET,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"regexp"
-	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
@@ -44,12 +43,11 @@ func (o Options) parseCredentials(secret driver.Secret) (driver.Credentials, err
 		// It is not quoted: the key is sometimes pasted into the wrong field.
 		return nil, driver.Errorf(driver.Misconfigured, "%s is not a plain http:// or https:// URL: correct it, or remove it to use Hivelocity's own", urlKey)
 	}
-	config, err := remote.TLS(secret.Value(caKey), secret.Value(insecureKey))
+	trust, err := remote.Trust(secret.Value)
 	if err != nil {
 		return nil, err
 	}
-	fingerprint := driver.Fingerprint(server, key, secret.Value(caKey), strconv.FormatBool(config.InsecureSkipVerify))
-	return credentials{server: server, key: key, tls: config, fingerprint: fingerprint}, nil
+	return credentials{server: server, key: key, tls: trust.TLS, fingerprint: trust.Fingerprint(server, key)}, nil
 }
 
 func (c credentials) Fingerprint() string { return c.fingerprint }

@@ -2,9 +2,7 @@ package hivelocity
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,48 +11,28 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
-// refusal is an answer other than success.
-type refusal struct {
-	status int
-	// text is Hivelocity's own, without secrets. It is empty for a page from a proxy.
-	text    string
-	message string
-}
-
-func (r *refusal) Error() string { return r.message }
-
-func (r *refusal) says(text string) bool { return strings.Contains(strings.ToLower(r.text), text) }
-
-func refusalOf(err error) (*refusal, bool) { return errors.AsType[*refusal](err) }
-
-func refusedWith(err error, statuses ...int) (*refusal, bool) {
-	r, ok := refusalOf(err)
-	return r, ok && slices.Contains(statuses, r.status)
-}
-
 // declined returns a refusal that may be about the device. The vendor does not say which status that has.
-func declined(err error) (*refusal, bool) {
-	r, ok := refusalOf(err)
-	return r, ok && r.text != "" && r.status >= http.StatusBadRequest && r.status != http.StatusUnauthorized && r.status != http.StatusNotFound
+func declined(err error) (*httpkit.Refusal, bool) {
+	r, ok := httpkit.RefusalOf(err)
+	return r, ok && r.Text != "" && r.Status >= http.StatusBadRequest && r.Status != http.StatusUnauthorized && r.Status != http.StatusNotFound
 }
 
 func (c *client) replyError(sent request, response *http.Response) error {
-	r := &refusal{status: response.StatusCode, text: c.errorText(sent, httpkit.ErrorBody(response))}
-	r.message = strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", c.server, r.status, http.StatusText(r.status), r.text), ": ")
+	r := httpkit.NewRefusal(c.server, response.StatusCode, c.errorText(sent, httpkit.ErrorBody(response)))
 
 	class := driver.Misconfigured
-	switch status := r.status; {
+	switch status := r.Status; {
 	case status >= http.StatusInternalServerError:
 		// Nothing says that a reload which ends so has not begun.
 		class = driver.OutcomeUnknown
 	case status == http.StatusConflict:
 		class = driver.Transient
 	case status < http.StatusBadRequest:
-		r.message = fmt.Sprintf("%s redirects to another address, and redirects are not followed: set %s to the final URL", c.server, urlKey)
+		r.Message = remote.Redirected(c.server)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		r.message += "; the API key is wrong, has been replaced by a newer one, or lacks a permission: check it in Hivelocity's portal"
+		r.Message += "; the API key is wrong, has been replaced by a newer one, or lacks a permission: check it in Hivelocity's portal"
 	case status == http.StatusNotFound:
-		r.message += fmt.Sprintf("; check that %s is the URL of Hivelocity's API", urlKey)
+		r.Message += fmt.Sprintf("; check that %s is the URL of Hivelocity's API", urlKey)
 	}
 	return &driver.Error{Class: class, Err: r}
 }
@@ -82,15 +60,10 @@ func (c *client) errorText(sent request, body []byte) string {
 	}
 	// Whatever part has another shape is left out.
 	_ = json.Unmarshal(body, &reply)
-	parts := slices.Concat(reply.Message, reply.Description)
-	for _, byField := range []map[string]texts{reply.SchemaErrors, reply.Errors} {
-		for _, field := range slices.Sorted(maps.Keys(byField)) {
-			parts = append(parts, field+": "+strings.Join(byField[field], " "))
-		}
-	}
+	parts := slices.Concat([]string(reply.Message), []string(reply.Description), httpkit.FieldErrors(reply.SchemaErrors), httpkit.FieldErrors(reply.Errors))
 	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 	if quotes(text, sent.script) {
-		return "(a reply that quotes the bootstrap data)"
+		return httpkit.QuotesBootstrapData
 	}
 	return httpkit.Redact(text, c.key)
 }

@@ -50,7 +50,7 @@ func (d *Driver) switchPower(l look, action string) driver.Step {
 		// A refusal counts as a try, so that a device cannot hold up a deletion. A key without the
 		// permission must not get one device after another quarantined, though.
 		err := d.sendPower(ctx, l.id(), action)
-		if refusal, tried := declined(err); err != nil && (!tried || (refusal.status == http.StatusForbidden && !refusal.says("powered"))) {
+		if refusal, tried := declined(err); err != nil && (!tried || (refusal.Status == http.StatusForbidden && !refusal.Says("powered"))) {
 			return driver.Step{}, err
 		}
 		return d.begun(l.during(action), strconv.Itoa(l.tries+1), d.settleTime, time.Time{}), nil

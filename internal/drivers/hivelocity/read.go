@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // Read implements driver.Driver.
@@ -23,7 +24,7 @@ func (d *Driver) read(ctx context.Context, claim driver.Claim) (device, driver.I
 		return h.reading(claim)
 	}
 	dev, err := get[device](ctx, d.client, devicePath(claim.ID))
-	if refused, ok := refusalOf(err); ok && refused.status >= http.StatusBadRequest && refused.status <= http.StatusInternalServerError {
+	if refused, ok := httpkit.RefusalOf(err); ok && refused.Status >= http.StatusBadRequest && refused.Status <= http.StatusInternalServerError {
 		var h hiding
 		if h, err = d.proveHidden(ctx, claim.ID, err); err == nil {
 			d.memory.noteHiding(claim.ID, h)
@@ -50,8 +51,8 @@ func (d *Driver) proveHidden(ctx context.Context, id string, refusal error) (hid
 		return hiding{}, refusal
 	}
 	_, err = get[hardware](ctx, d.client, installationPath(id))
-	_, forbidden := refusedWith(err, http.StatusUnauthorized, http.StatusForbidden)
-	if refused, missing := refusedWith(err, http.StatusNotFound); forbidden || (missing && refused.says("device not found")) {
+	_, forbidden := httpkit.RefusedWith(err, http.StatusUnauthorized, http.StatusForbidden)
+	if refused, missing := httpkit.RefusedWith(err, http.StatusNotFound); forbidden || (missing && refused.Says("device not found")) {
 		return hiding{forbidden, time.Now()}, nil
 	}
 	return hiding{}, refusal
@@ -154,9 +155,9 @@ func (d *Driver) retag(l look, call string, wanted tags) driver.Step {
 	step := l.step
 	step.Result = driver.Propose(&driver.Call{Name: call, Takes: call == callMark, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, "")
-		if refusal, invalid := refusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity); invalid {
+		if refusal, invalid := httpkit.RefusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity); invalid {
 			err = driver.Errorf(driver.Misconfigured,
-				"device %s does not take the tags of %s (%s): remove some of its others or, if one is too long, shorten that name", l.id(), l.machine.Claim.Holder, refusal.text)
+				"device %s does not take the tags of %s (%s): remove some of its others or, if one is too long, shorten that name", l.id(), l.machine.Claim.Holder, refusal.Text)
 			d.passOver(l.id(), err)
 		}
 		if err != nil {

@@ -134,18 +134,18 @@ func (d *Driver) startReload(l look, call string, body reloadRequest, staysOn tr
 		body.Script, body.Tags, body.ForceReload = stamp{call, l.machine.Claim.Mark, now}.on(body.Script), l.Tags, true
 		_, err := put[hardware](ctx, d.client, installationPath(l.id()), body, body.Script)
 		refusal, answered := declined(err)
-		unsure := answered && refusal.status >= http.StatusInternalServerError
+		unsure := answered && refusal.Status >= http.StatusInternalServerError
 		d.memory.with(l.id(), func(n *note, _ device) {
 			if n.serverErrors++; !unsure {
 				n.serverErrors = 0
 			}
 		})
 		switch {
-		case answered && refusal.says("power off device"):
+		case answered && refusal.Says("power off device"):
 			// The reading of its power was wrong.
 			return d.shutDownOr(l, staysOn), nil
 		case answered && !unsure:
-			return refused("Hivelocity refused to reload it: " + refusal.text)
+			return refused("Hivelocity refused to reload it: " + refusal.Text)
 		case err != nil:
 			return driver.Step{}, err
 		}

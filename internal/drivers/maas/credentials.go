@@ -3,7 +3,6 @@ package maas
 import (
 	"crypto/tls"
 	"regexp"
-	"strconv"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
@@ -38,12 +37,11 @@ func parseCredentials(secret driver.Secret) (driver.Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := remote.TLS(secret.Value(caKey), secret.Value(insecureKey))
+	trust, err := remote.Trust(secret.Value)
 	if err != nil {
 		return nil, err
 	}
-	fingerprint := driver.Fingerprint(server, secret.Value(apiKeyKey), secret.Value(caKey), strconv.FormatBool(config.InsecureSkipVerify))
-	return credentials{server: server, key: key, tls: config, fingerprint: fingerprint}, nil
+	return credentials{server: server, key: key, tls: trust.TLS, fingerprint: trust.Fingerprint(server, secret.Value(apiKeyKey))}, nil
 }
 
 func (c credentials) Fingerprint() string { return c.fingerprint }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 const (
@@ -107,7 +108,7 @@ func splitName(host string) (label, domain string) {
 func (d *Driver) findRecord(ctx context.Context, host string) (*dnsResource, error) {
 	label, domain := splitName(host)
 	records, err := get[[]dnsResource](ctx, d.client, "dnsresources/", url.Values{"name": {label}, "domain": {domain}, "all": {"true"}})
-	if _, unknown := refusedWith(err, http.StatusNotFound); unknown {
+	if _, unknown := httpkit.RefusedWith(err, http.StatusNotFound); unknown {
 		return nil, driver.Errorf(driver.Misconfigured, "MAAS has no DNS domain %q: create it, or make a new MaasCluster whose spec.dnsDomain is a domain of MAAS", domain)
 	}
 	if err != nil || len(records) == 0 {
@@ -129,7 +130,7 @@ func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call {
 	form := url.Values{"name": {label}, "domain": {domain}, "address_ttl": {recordTTL}, "ip_addresses": {joinAddresses(addresses)}}
 	return &driver.Call{Name: callCreateDNS, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		record, err := post[dnsResource](ctx, d.client, "dnsresources/", "", form)
-		if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.text, "must be unique") {
+		if refused, ok := httpkit.RefusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.Text, "must be unique") {
 			return driver.Step{}, driver.Errorf(driver.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
 		}
 		return d.recordStep(ctx, c, record), d.dnsError(err)
@@ -153,10 +154,10 @@ func (d *Driver) noAdmin() error {
 }
 
 func (d *Driver) dnsError(err error) error {
-	if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden {
+	if _, forbidden := httpkit.RefusedWith(err, http.StatusForbidden); forbidden {
 		return d.noAdmin()
 	}
-	if _, vanished := refusedWith(err, http.StatusNotFound); vanished {
+	if _, vanished := httpkit.RefusedWith(err, http.StatusNotFound); vanished {
 		return driver.Errorf(driver.Transient, "the DNS record vanished while it was being changed")
 	}
 	return err

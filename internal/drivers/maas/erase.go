@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // eraseFlags are MAAS's way to name a mode. With neither, it overwrites the disks.
@@ -44,7 +45,7 @@ func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err er
 		policy.secure, policy.quick = setting("disk_erase_with_secure_erase"), setting("disk_erase_with_quick_erase")
 	}
 	// A user who may not read the settings can only ask for a mode.
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); denied {
 		return erasePolicy{}, nil
 	}
 	return policy, driver.Settled(err)
@@ -115,7 +116,7 @@ func (h host) erasureMayBeStuck() bool {
 func (d *Driver) endStuckErasure(ctx context.Context, m machine, r reading) (driver.Step, error) {
 	step := r.step(m.Claim)
 	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); denied {
 		return step, nil
 	}
 	latest := slices.IndexFunc(events, func(e event) bool { return e.Type == eventEraseRequest || e.Type == eventReleasing })

@@ -8,6 +8,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // statedErase returns "" if the settings leave the mode to the default.
@@ -71,7 +72,7 @@ func (d *Driver) neverInstalled(ctx context.Context, h host) (bool, error) {
 	}
 	// An installation that has begun leads back to Allocated only through an abort.
 	events, err := d.events(ctx, h.SystemID, "INFO", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); denied {
 		return false, nil
 	}
 	for _, e := range events {

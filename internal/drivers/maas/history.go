@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // The types of the events that the driver reads.
@@ -59,7 +60,7 @@ func (d *Driver) events(ctx context.Context, id, level string, limit, before int
 // history proves nothing, and is empty, if the user may not read events.
 func (d *Driver) history(ctx context.Context, id string) (history, error) {
 	events, err := d.events(ctx, id, "INFO", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); denied {
 		return history{truncated: true}, nil
 	}
 	if i := slices.IndexFunc(events, func(e event) bool { return e.Type == eventDeploying || e.Type == eventReleased }); i >= 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // outages are MAAS's refusals that another host would get too.
@@ -49,15 +50,15 @@ func (e *outageError) Error() string { return e.message }
 // siteOutage returns nil unless err tells of a fault of the whole site. Such a fault says nothing
 // against the host, so the machine keeps the host and tries again.
 func siteOutage(err error, doing string) error {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := httpkit.RefusalOf(err)
 	if !ok {
 		return nil
 	}
 	for _, outage := range outages {
-		if outage.says.MatchString(refused.text) {
+		if outage.says.MatchString(refused.Text) {
 			return &driver.Error{
 				Class: driver.Misconfigured, RetryAfter: driver.RetryAfter(err),
-				Err: &outageError{fmt.Sprintf("MAAS cannot %s now (%s), and Nodeyard keeps trying: %s", doing, strings.TrimSuffix(refused.text, "."), outage.remedy)},
+				Err: &outageError{fmt.Sprintf("MAAS cannot %s now (%s), and Nodeyard keeps trying: %s", doing, strings.TrimSuffix(refused.Text, "."), outage.remedy)},
 			}
 		}
 	}

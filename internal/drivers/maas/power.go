@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // accepted is the task of a power call, for which MAAS has no name.
@@ -63,7 +64,7 @@ func (d *Driver) queryPower(ctx context.Context, h host) (string, error) {
 		return "", outage
 	}
 	// A proxy's page has no text.
-	if refused, ok := refusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusGatewayTimeout); ok && (refused.text != "" || h.bmcFails()) {
+	if refused, ok := httpkit.RefusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusGatewayTimeout); ok && (refused.Text != "" || h.bmcFails()) {
 		return powerError, nil
 	}
 	return reply.State, driver.Settled(err)
@@ -76,8 +77,8 @@ func (d *Driver) switchPower(h host, instance driver.Instance, op string) *drive
 		if outage := siteOutage(err, "switch "+h.String()); outage != nil {
 			return driver.Step{}, outage
 		}
-		if refused, ok := refusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable); ok && refused.text != "" {
-			return driver.Step{}, driver.Errorf(driver.Misconfigured, "MAAS cannot switch %s (%s): mend its BMC or its power configuration", h, refused.text)
+		if refused, ok := httpkit.RefusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable); ok && refused.Text != "" {
+			return driver.Step{}, driver.Errorf(driver.Misconfigured, "MAAS cannot switch %s (%s): mend its BMC or its power configuration", h, refused.Text)
 		}
 		if err != nil {
 			return driver.Step{}, err

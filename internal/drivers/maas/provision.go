@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // maxBootstrapBytes keeps the encoded request under MAAS's limit of 10 MB.
@@ -79,9 +80,9 @@ func (d *Driver) allocate(m machine) *driver.Call {
 	}
 	return &driver.Call{Name: callAllocate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, "machines/", "allocate", form)
-		if refused, ok := refusedWith(err, http.StatusConflict); ok {
+		if refused, ok := httpkit.RefusedWith(err, http.StatusConflict); ok {
 			d.noteTaken(m.Claim.ID)
-			return driver.Step{}, driver.Errorf(driver.NotOurs, "host %s could not be allocated: %s", m.Claim.ID, refused.text)
+			return driver.Step{}, driver.Errorf(driver.NotOurs, "host %s could not be allocated: %s", m.Claim.ID, refused.Text)
 		}
 		if err != nil {
 			return driver.Step{}, err
@@ -118,7 +119,7 @@ func (d *Driver) annotate(m machine, then func(context.Context, reading) (driver
 func (d *Driver) disableSwap(m machine) *driver.Call {
 	return &driver.Call{Name: "disable-swap", Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := send[host](ctx, d.client, request{method: http.MethodPut, path: hostPath(m.Claim.ID), params: url.Values{"swap_size": {"0"}}})
-		if _, refused := refusedWith(err, http.StatusBadRequest, http.StatusForbidden); refused {
+		if _, refused := httpkit.RefusedWith(err, http.StatusBadRequest, http.StatusForbidden); refused {
 			// An update validates the whole host. Its other faults need not stop a deployment.
 			h, err = get[host](ctx, d.client, hostPath(m.Claim.ID), nil)
 		}
@@ -175,19 +176,19 @@ func (d *Driver) deployError(ctx context.Context, m machine, err error) error {
 	if outage := siteOutage(err, "deploy host "+m.Claim.ID); outage != nil {
 		return outage
 	}
-	refused, ok := refusedWith(err, http.StatusBadRequest, http.StatusInternalServerError, http.StatusServiceUnavailable)
-	if !ok || refused.text == "" {
+	refused, ok := httpkit.RefusedWith(err, http.StatusBadRequest, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	if !ok || refused.Text == "" {
 		return err
 	}
-	if strings.Contains(refused.text, "distro_series") || strings.Contains(refused.text, "Deployment to memory") {
-		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy image %q: %s; mend the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.text)
+	if strings.Contains(refused.Text, "distro_series") || strings.Contains(refused.Text, "Deployment to memory") {
+		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy image %q: %s; mend the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.Text)
 	}
 	// A 5xx can come after the deployment has begun, or from a MAAS that is down altogether.
 	if r, readErr := d.read(ctx, m.Claim); readErr != nil || r.Status != statusAllocated {
 		return driver.Settled(err)
 	}
 	d.noteDeployment(m.Claim.ID, true)
-	return driver.Errorf(driver.InstanceFailed, "%s", refused.text)
+	return driver.Errorf(driver.InstanceFailed, "%s", refused.Text)
 }
 
 // nextMarked serves driver.GoalMarked.

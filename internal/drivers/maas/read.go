@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // reading is one fresh look at a claimed host.
@@ -38,8 +39,8 @@ func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Insta
 
 func (d *Driver) read(ctx context.Context, claim driver.Claim) (reading, error) {
 	h, err := get[host](ctx, d.client, hostPath(claim.ID), nil)
-	if refused, ok := refusedWith(err, http.StatusNotFound, http.StatusForbidden); ok {
-		return d.proveHidden(ctx, claim.ID, refused.status)
+	if refused, ok := httpkit.RefusedWith(err, http.StatusNotFound, http.StatusForbidden); ok {
+		return d.proveHidden(ctx, claim.ID, refused.Status)
 	}
 	if err != nil {
 		return reading{}, err

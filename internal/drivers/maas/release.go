@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // nextGone serves driver.GoalGone.
@@ -112,7 +113,7 @@ func (d *Driver) abort(m machine, r reading) *driver.Call {
 	return &driver.Call{Name: callAbort, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := post[host](ctx, d.client, hostPath(r.SystemID), "abort", url.Values{"comment": {comment(m.Claim)}})
 		// A conflict means that what was to be aborted has just ended.
-		if _, over := refusedWith(err, http.StatusConflict); err != nil && !over {
+		if _, over := httpkit.RefusedWith(err, http.StatusConflict); err != nil && !over {
 			return d.afterFailedStop(ctx, m, r, err)
 		}
 		// The reply shows the host as it was.
@@ -150,8 +151,8 @@ var aboutPower = regexp.MustCompile(`(?i)\bpower|\bBMC\b`)
 
 // triedTheBMC is false for a release that was lost, put off, or stopped by a fault of the site.
 func triedTheBMC(failure error) bool {
-	refused, ok := refusedWith(failure, http.StatusConflict, http.StatusInternalServerError, http.StatusServiceUnavailable)
-	return ok && refused.text != "" && siteOutage(failure, "") == nil
+	refused, ok := httpkit.RefusedWith(failure, http.StatusConflict, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	return ok && refused.Text != "" && siteOutage(failure, "") == nil
 }
 
 // afterFailedStop tells a dead BMC, and a fault of the site, from trouble with the request.
@@ -160,15 +161,15 @@ func (d *Driver) afterFailedStop(ctx context.Context, m machine, before reading,
 		return driver.Step{}, outage
 	}
 	// From 3.5, this is all that MAAS says if it cannot start a host to erase it. The next step finds out why.
-	if refused, ok := refusedWith(failure, http.StatusConflict); ok && strings.HasPrefix(refused.text, "Invalid transition: Disk erasing") {
+	if refused, ok := httpkit.RefusedWith(failure, http.StatusConflict); ok && strings.HasPrefix(refused.Text, "Invalid transition: Disk erasing") {
 		step, err := d.nextGone(ctx, m)
 		return step, driver.Settled(err)
 	}
-	refused, ok := refusedWith(failure, http.StatusInternalServerError, http.StatusServiceUnavailable)
-	if !ok || refused.text == "" {
+	refused, ok := httpkit.RefusedWith(failure, http.StatusInternalServerError, http.StatusServiceUnavailable)
+	if !ok || refused.Text == "" {
 		return driver.Step{}, failure
 	}
-	if !aboutPower.MatchString(refused.text) {
+	if !aboutPower.MatchString(refused.Text) {
 		if state, _ := d.queryPower(ctx, before.host); state != powerError {
 			return driver.Step{}, failure
 		}
@@ -177,7 +178,7 @@ func (d *Driver) afterFailedStop(ctx context.Context, m machine, before reading,
 	if err != nil || !r.bears(m.Claim.Mark) {
 		return driver.Step{}, driver.Settled(cmp.Or(err, failure))
 	}
-	return d.cannotPower(ctx, m, r, refused.text)
+	return d.cannotPower(ctx, m, r, refused.Text)
 }
 
 func comment(claim driver.Claim) string { return "Nodeyard: " + claim.Holder }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // An erasure can take hours, and needs no call of ours once the host has booted for it. MAAS frees the
@@ -22,7 +23,7 @@ func (d *Driver) releasesAlone(ctx context.Context, m machine, r reading) (bool,
 		return false, nil
 	}
 	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); denied {
 		return false, nil
 	}
 	latest := slices.IndexFunc(events, func(e event) bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // A host that cannot erase itself must not hold up its successor, run on as a Node, or go to another
@@ -63,7 +64,7 @@ func (d *Driver) erasureFailure(ctx context.Context, m machine, r *reading) (str
 		return "", nil
 	}
 	events, err := d.events(ctx, r.SystemID, "DEBUG", maxEvents, 0)
-	if _, denied := refusedWith(err, http.StatusForbidden); err != nil && !denied {
+	if _, denied := httpkit.RefusedWith(err, http.StatusForbidden); err != nil && !denied {
 		return "", err
 	}
 	latest := slices.IndexFunc(events, func(e event) bool {

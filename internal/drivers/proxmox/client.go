@@ -96,7 +96,7 @@ func (c *client) sendTo(ctx context.Context, server string, r request, decode fu
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		refused := c.readRefusal(response)
-		return refused.fromProxmox && !strings.Contains(refused.text, "no quorum"), c.classify(server, r, refused)
+		return !refused.Inconclusive && !strings.Contains(refused.Text, "no quorum"), c.classify(server, r, refused, httpkit.AskedWait(response))
 	}
 	var envelope struct {
 		Data json.RawMessage `json:"data"`
@@ -111,7 +111,7 @@ func (c *client) sendTo(ctx context.Context, server string, r request, decode fu
 }
 
 func (c *client) build(ctx context.Context, server string, r request) (*http.Request, error) {
-	hasBody := r.method == http.MethodPost || r.method == http.MethodPut
+	hasBody := httpkit.HasBody(r.method)
 	if hasBody && r.body == nil {
 		r.body = []byte(r.params.Encode())
 	}

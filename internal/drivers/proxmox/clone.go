@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // replan works out again how the VM gets onto the claimed host. It reports false if it no longer
@@ -45,10 +46,10 @@ func (d *Driver) clone(m machine, p plan) *driver.Call {
 			return step, err
 		}
 		d.slots.note(m.Claim.Mark, false)
-		if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden && s.Pool != "" {
+		if _, forbidden := httpkit.RefusedWith(err, http.StatusForbidden); forbidden && s.Pool != "" {
 			return step, driver.Errorf(driver.Misconfigured, "%w, and check that the pool %q exists", err, s.Pool)
 		}
-		if _, refused := refusedWith(err, http.StatusInternalServerError); refused {
+		if _, refused := httpkit.RefusedWith(err, http.StatusInternalServerError); refused {
 			// Someone may have taken the ID since it was read, and the text that says so may be missing.
 			m.Claim.Taken = false
 			if r, readErr := d.read(ctx, m.Claim); readErr == nil && !r.free && !r.bears(m.Claim) {

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -56,10 +55,11 @@ func parseCredentials(secret driver.Secret) (driver.Credentials, error) {
 	if !secretForm.MatchString(c.secret) {
 		return nil, driver.Errorf(driver.Misconfigured, "%s is missing or is not one word: give the value that Proxmox showed when the token was made", secretKey)
 	}
-	if c.tls, err = remote.TLS(value(caKey), value(insecureKey)); err != nil {
+	trust, err := remote.Trust(value)
+	if err != nil {
 		return nil, err
 	}
-	c.fingerprint = driver.Fingerprint(strings.Join(c.urls, " "), c.tokenID, c.secret, value(caKey), strconv.FormatBool(c.tls.InsecureSkipVerify))
+	c.tls, c.fingerprint = trust.TLS, trust.Fingerprint(strings.Join(c.urls, " "), c.tokenID, c.secret)
 	return c, nil
 }
 

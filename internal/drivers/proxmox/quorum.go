@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // A host without quorum goes on answering reads, from its last copy of the cluster's state. It calls
@@ -45,7 +46,7 @@ func (d *Driver) requireQuorumPrivilege(granted permissions) error {
 // has. The flag in /cluster/status will not do: once corosync has stopped, it goes on saying yes.
 func askForQuorum(ctx context.Context, c *client) (host string, err error) {
 	rows, err := get[[]haRow](ctx, c, "/cluster/ha/status/current", nil)
-	if _, forbidden := refusedWith(err, http.StatusForbidden); forbidden {
+	if _, forbidden := httpkit.RefusedWith(err, http.StatusForbidden); forbidden {
 		return "", c.lacksQuorumPrivilege()
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // reading is one fresh look at a claimed VMID.
@@ -142,7 +143,7 @@ func (d *Driver) likelyHost(claim driver.Claim) string {
 // isFree ignores ACLs, and knows of containers and of hosts that are down. It is proof only from a host that has quorum.
 func isFree(ctx context.Context, c *client, id string) (bool, error) {
 	answer, err := get[scalar](ctx, c, "/cluster/nextid", url.Values{"vmid": {id}})
-	if refused, ok := refusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.fields["vmid"], "already exists") {
+	if refused, ok := httpkit.RefusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.Fields["vmid"], "already exists") {
 		return false, nil
 	}
 	if err == nil && string(answer) != id {

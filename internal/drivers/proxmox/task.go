@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // The names of the calls that are recorded in claims. Each starts a task.
@@ -127,10 +128,10 @@ func (d *Driver) waitFor(t task) time.Duration { return cmp.Or(d.watch.wait(t.up
 func (d *Driver) askAbout(ctx context.Context, t task) (task, error) {
 	site, host := d.memory.site(), t.upid().host()
 	reply, err := get[taskReply](ctx, d.client, t.upid().path()+"/status", nil)
-	refused, rejected := refusedWith(err, http.StatusBadRequest)
-	_, forbidden := refusedWith(err, http.StatusForbidden)
+	refused, rejected := httpkit.RefusedWith(err, http.StatusBadRequest)
+	_, forbidden := httpkit.RefusedWith(err, http.StatusForbidden)
 	switch {
-	case rejected && refused.fields["upid"] != "", err != nil && d.hasLeft(ctx, host), err != nil && t.overdue() && (forbidden || site.offline(host)):
+	case rejected && refused.Fields["upid"] != "", err != nil && d.hasLeft(ctx, host), err != nil && t.overdue() && (forbidden || site.offline(host)):
 		t.state, t.failure = taskLost, "Proxmox no longer shows the task"
 	case err != nil:
 		return t, err

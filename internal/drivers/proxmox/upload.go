@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // Proxmox does not forward an upload. The host that takes it writes it to /var/tmp, and copies it to any
@@ -104,7 +105,7 @@ func (u *uploadRoutes) note(r route, err error) {
 
 // leftACopy is true for a refusal by Proxmox's handler. After a dropped connection Proxmox does remove the file.
 func leftACopy(err error) bool {
-	_, refused := refusedWith(err, http.StatusBadRequest, http.StatusInternalServerError)
+	_, refused := httpkit.RefusedWith(err, http.StatusBadRequest, http.StatusInternalServerError)
 	return refused
 }
 

@@ -2,7 +2,6 @@ package proxmox
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // csiVMID is the one under which the Proxmox CSI driver files its volumes, unless it is told another. A
@@ -109,6 +109,6 @@ func listDisks(ctx context.Context, c *client, storage placedStorage) ([]volumeR
 
 // cannotList is true for an error that is one storage's or its host's, and not the whole server's.
 func cannotList(err error) bool {
-	r, refused := errors.AsType[*refusal](err)
-	return refused && r.fromProxmox && r.status != http.StatusUnauthorized
+	r, refused := httpkit.RefusalOf(err)
+	return refused && !r.Inconclusive && r.Status != http.StatusUnauthorized
 }

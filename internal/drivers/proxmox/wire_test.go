@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 	"github.com/nodeyard/nodeyard/test/support/reference"
 )
 
@@ -85,7 +86,7 @@ func TestTheRecordedErrorsKeepTheirText(t *testing.T) {
 			continue
 		}
 		free, err := isFree(t.Context(), replaying(t, e).client, "2004")
-		if _, own := refusedWith(err, e.Status); free || own == strings.HasSuffix(e.Path, "vmid=2004") {
+		if _, own := httpkit.RefusedWith(err, e.Status); free || own == strings.HasSuffix(e.Path, "vmid=2004") {
 			t.Errorf("%+v gives %t, %v", e, free, err)
 		}
 		texts = append(texts, fmt.Sprint(err))
