@@ -156,9 +156,9 @@ type Call struct {
 	// Takes is true for a call that puts the mark on an instance. The back end must refuse it if someone
 	// else has taken the instance, unless it sets [Backend.ReservesInstances].
 	Takes bool
-	// Aside is true for a call on something that the claim names and that cannot bear a mark: the
+	// Auxiliary is true for a call on something that the claim names and that cannot bear a mark: the
 	// bootstrap medium, a task or a DNS record.
-	Aside bool
+	Auxiliary bool
 	// Repeatable is true if the call is harmless whenever, and however often, it lands. It is not recorded.
 	Repeatable bool
 	// Uploads is true for a call that only stores the bootstrap medium. It is recorded, and may be made

@@ -108,7 +108,7 @@ func (d *Driver) towardOff(ctx context.Context, r reading, next goal) (driver.St
 			return d.toward(ctx, r.machine, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardOff(ctx, r, next) })
 		}))
 	}
-	step.Result.Call.Aside = true
+	step.Result.Call.Auxiliary = true
 	return step, nil
 }
 

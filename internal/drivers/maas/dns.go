@@ -88,7 +88,7 @@ func (d *Driver) releaseRecord(ctx context.Context, c cluster) (driver.Step, err
 	step := d.recordStep(ctx, c, *record)
 	switch {
 	case !c.Borrowed:
-		step.Result = driver.Propose(&driver.Call{Name: "delete-dns-record", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+		step.Result = driver.Propose(&driver.Call{Name: "delete-dns-record", Auxiliary: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 			if _, err := send[struct{}](ctx, d.client, request{method: http.MethodDelete, path: record.path()}); err != nil {
 				return driver.Step{}, d.dnsError(err)
 			}
@@ -142,7 +142,7 @@ func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.A
 	form := url.Values{"ip_addresses": {joinAddresses(addresses)}}
 	// If it lands late, the next pass sets the record right. Waiting for it to settle would
 	// leave dead machines in the record for minutes.
-	return &driver.Call{Name: "set-dns-addresses", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: "set-dns-addresses", Auxiliary: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		updated, err := send[dnsResource](ctx, d.client, request{method: http.MethodPut, path: record.path(), params: form})
 		return d.recordStep(ctx, c, updated), d.dnsError(err)
 	}}

@@ -188,7 +188,7 @@ func (d *Driver) towardNoISO(ctx context.Context, m machine, t task, step driver
 
 func (d *Driver) deleteISO(m machine, image iso, next goal) *driver.Call {
 	call := d.startTask(m, callDeleteISO, request{method: http.MethodDelete, path: image.storagePath() + "/content/" + url.PathEscape(image.volume())}, next)
-	call.Aside = true
+	call.Auxiliary = true
 	return call
 }
 

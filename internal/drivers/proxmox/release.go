@@ -83,7 +83,7 @@ func (d *Driver) awaitOrCancel(m machine, t task) (driver.Step, error) {
 	default:
 		cancelled := step
 		cancelled.Result = driver.Wait(longestWait)
-		step.Result = driver.Propose(&driver.Call{Name: "cancel-task", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+		step.Result = driver.Propose(&driver.Call{Name: "cancel-task", Auxiliary: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 			_, err := send[scalar](ctx, d.client, request{method: http.MethodDelete, path: t.upid().path()})
 			return cancelled, err
 		}})

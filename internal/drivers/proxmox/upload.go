@@ -149,7 +149,7 @@ func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 // probe uploads a few harmless bytes with a wrong checksum. Proxmox accepts them only once it has
 // reached the storage, and its task then throws them away, so there is nothing to record or remove.
 func (d *Driver) probe(via route, file string, then driver.Step) *driver.Call {
-	return &driver.Call{Name: "probe-upload", Aside: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
+	return &driver.Call{Name: "probe-upload", Auxiliary: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		probes := 1
 		if via.balanced {
 			probes = balancedProbes
