@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
@@ -18,6 +21,8 @@ import (
 type Backend struct {
 	// Name is the back end's name in flags, finalizers and logs.
 	Name string
+	// Kinds are the API types that it serves.
+	Kinds Kinds
 	// SettleTime is the default for how long an unanswered call may still take effect.
 	SettleTime time.Duration
 	// ParseCredentials checks a Secret's form. Its errors are Misconfigured.
@@ -32,6 +37,9 @@ type Backend struct {
 
 	// All other fields are optional.
 
+	// AddFlags declares the back end's own flags of the manager, whose names start with Name. It returns
+	// the options that they fill.
+	AddFlags func(*pflag.FlagSet) Options
 	// ClusterSettings is required of a back end that has a kind of cluster.
 	ClusterSettings func(infrav1.Cluster) any
 	// PlanEndpoint is for a back end whose endpoint is only an address, at which the machines answer.
@@ -68,6 +76,32 @@ type Backend struct {
 	SetsProviderID bool
 	// ErasesDisks is true if a release erases the disks as [Claim.DefaultErase] says.
 	ErasesDisks bool
+}
+
+// Kinds holds an empty object and an empty list of each kind. A kind has its Go type's name, and is in
+// Nodeyard's API group and version.
+type Kinds struct {
+	Machine     infrav1.Machine
+	MachineList runtime.Object
+
+	Template     infrav1.MachineTemplate
+	TemplateList runtime.Object
+
+	// Cluster is nil for a back end whose machines only join others' clusters.
+	Cluster     infrav1.Cluster
+	ClusterList runtime.Object
+
+	// Remediation, if set, is another name for RebootRemediation, which the back end's users know.
+	Remediation     infrav1.Remediation
+	RemediationList runtime.Object
+}
+
+// Options are the values of a back end's own flags.
+type Options interface {
+	// Validate names each flag whose value cannot work.
+	Validate() error
+	// Backend returns the back end as the options shape it.
+	Backend() Backend
 }
 
 // StaticAddresses reports whether the core hands out addresses for the back end.

@@ -54,10 +54,9 @@ func setUpBackends(ctx context.Context, mgr ctrl.Manager, o *Options, accounts m
 	}
 	common := shared{Kinds(read), &address.Allocator{}, clusters}
 	for _, b := range o.enabled() {
-		own := *o
-		own.Kubemark.Management, own.Kubemark.Namespace = rest.CopyConfig(mgr.GetConfig()), o.Namespace
-		own.Kubemark.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return metrics.Measured(b.Name, next) })
-		b.Backend = b.Driver(&own)
+		management := rest.CopyConfig(mgr.GetConfig())
+		management.Wrap(func(next http.RoundTripper) http.RoundTripper { return metrics.Measured(b.Name, next) })
+		b.Backend = b.Driver(o, management, o.Namespace)
 		if err := setUpBackend(ctx, mgr, o, b, accounts[b.Name], common); err != nil {
 			return fmt.Errorf("setting up %s: %w", b.Name, err)
 		}
@@ -113,7 +112,9 @@ func setUpRemediation(mgr ctrl.Manager, o *Options, clusters clustercache.Cluste
 	}
 	all := []kinds.Kind[infrav1.Remediation]{RebootRemediation}
 	for _, b := range Backends {
-		all = append(all, b.Remediations...)
+		if b.Remediation != nil {
+			all = append(all, *b.Remediation)
+		}
 	}
 	for _, kind := range all {
 		served, err := installed(mgr, kind.Name)

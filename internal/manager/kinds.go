@@ -1,18 +1,12 @@
 package manager
 
 import (
-	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
-// MachineOptions are what a machine controller needs beyond its environment.
-type MachineOptions struct {
-	MaxAttempts int
-	JoinTimeout time.Duration
-}
+// RebootRemediation serves every back end.
+var RebootRemediation = kinds.For[infrav1.Remediation](&infrav1.RebootRemediation{}, &infrav1.RebootRemediationList{})
 
 // Kinds returns the kinds of the given back ends.
 func Kinds(backends []Backend) kinds.All {
@@ -28,17 +22,4 @@ func Kinds(backends []Backend) kinds.All {
 		}
 	}
 	return all
-}
-
-func newKind[T client.Object, Object, List any](name string) kinds.Kind[T] {
-	return kinds.Kind[T]{
-		Name:    name,
-		New:     func() T { return as[T](new(Object)) },
-		NewList: func() client.ObjectList { return as[client.ObjectList](new(List)) },
-	}
-}
-
-// as panics, at start-up, if an entry of Backends names a wrong type.
-func as[To, From any](value From) To {
-	return any(value).(To) //nolint:forcetypeassert // See above.
 }

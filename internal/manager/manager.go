@@ -38,6 +38,9 @@ const userAgent = "nodeyard-manager"
 // NewScheme returns a scheme with every kind that the manager reads.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
+	for _, b := range Backends {
+		b.AddToScheme(scheme)
+	}
 	return scheme, errors.Join(corev1.AddToScheme(scheme), certificatesv1.AddToScheme(scheme), storagev1.AddToScheme(scheme),
 		clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme))
 }

@@ -16,9 +16,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/flags"
 
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
-	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
-	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/pool"
 )
 
@@ -59,22 +58,35 @@ type Options struct {
 	Machines     MachineOptions
 	Accounts     account.Options
 	BackendProxy string
-	Hivelocity   hivelocity.Options
-	Kubemark     kubemark.Options
 	Pools        PoolOptions
-	perBackend   map[string]*backendOptions
+
+	// known are the back ends among which --backends chooses.
+	known      []Backend
+	perBackend map[string]*backendOptions
+}
+
+// MachineOptions are what a machine controller needs beyond its environment.
+type MachineOptions struct {
+	MaxAttempts int
+	JoinTimeout time.Duration
 }
 
 type backendOptions struct {
 	settleTime         time.Duration
 	machineConcurrency int
 	clusterConcurrency int
+	// driver is nil for a back end that has no flags of its own.
+	driver driver.Options
 }
 
 // AddFlags sets the defaults, and binds every option to a flag.
-func (o *Options) AddFlags(fs *pflag.FlagSet) {
+func (o *Options) AddFlags(fs *pflag.FlagSet) { o.AddFlagsFor(fs, Backends) }
+
+// AddFlagsFor is AddFlags for a manager that knows other back ends than Backends.
+func (o *Options) AddFlagsFor(fs *pflag.FlagSet, backends []Backend) {
+	o.known = backends
 	fs.StringVar(&o.Kubeconfig, "kubeconfig", "", "Kubeconfig of the management cluster. By default $KUBECONFIG, ~/.kube/config or the Pod's service account.")
-	fs.StringSliceVar(&o.Backends, "backends", backendNames(), "Back ends to run. With "+PoolsName+" alone, Cluster API is not needed.")
+	fs.StringSliceVar(&o.Backends, "backends", o.backendNames(), "Back ends to run. With "+PoolsName+" alone, Cluster API is not needed.")
 	fs.BoolVar(&o.BesideOthers, "beside-other-managers", false,
 		"Read the machines and clusters of the back ends that other managers of Nodeyard run, so that a cluster can mix them. The manager then exits when Nodeyard's CRDs are installed or removed.")
 	fs.StringVar(&o.Namespace, "namespace", "", "Namespace whose objects are reconciled. By default all.")
@@ -113,23 +125,21 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Accounts.Concurrency, "backend-concurrency", 8, "Objects that may call a back end at once, for each set of credentials.")
 	fs.StringVar(&o.BackendProxy, "backend-proxy", "", "HTTP proxy for every request to a back end, loopback included. By default $HTTP_PROXY, $HTTPS_PROXY and $NO_PROXY decide.")
 
-	fs.StringVar(&o.Hivelocity.URL, "hivelocity-url", hivelocity.VendorURL, "Hivelocity's API, for credentials that name none.")
-	fs.StringVar(&o.Kubemark.Repository, "kubemark-image", kubemark.DefaultRepository, "Repository of the kubemark images. The tag is the Machine's version.")
-	fs.BoolVar(&o.Kubemark.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Whoever can create one can then run any program in their namespace.")
-	fs.BoolVar(&o.Kubemark.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Whoever can create one can then mount paths of the backing nodes.")
-
 	fs.IntVar(&o.Pools.Concurrency, concurrencyFlag(poolv1.Kind), 50, poolv1.Kind+"s to reconcile at once.")
 	fs.BoolVar(&o.Pools.AmbientCredentials, strings.TrimPrefix(pool.AmbientFlag, "--"), false,
 		"Let a pool that names no credentials Secret ask its cloud as the manager itself, from its environment, files or metadata service. Whoever can create a pool can then use that identity.")
 
 	o.perBackend = map[string]*backendOptions{}
-	for _, b := range Backends {
+	for _, b := range o.known {
 		own := &backendOptions{}
 		o.perBackend[b.Name] = own
 		fs.DurationVar(&own.settleTime, b.Name+"-settle-time", b.SettleTime, "Time for which an unanswered call to "+b.Name+" may still take effect.")
 		fs.IntVar(&own.machineConcurrency, concurrencyFlag(b.Machine.Name), 100, b.Machine.Name+"s to reconcile at once.")
 		if b.Cluster != nil {
 			fs.IntVar(&own.clusterConcurrency, concurrencyFlag(b.Cluster.Name), 50, b.Cluster.Name+"s to reconcile at once.")
+		}
+		if b.AddFlags != nil {
+			own.driver = b.AddFlags(fs)
 		}
 	}
 }
@@ -153,11 +163,14 @@ func (o *Options) SettleTime(backendName string) time.Duration {
 	return o.perBackend[backendName].settleTime
 }
 
+// Of returns the values of a back end's own flags, or nil if it has none.
+func (o *Options) Of(backendName string) driver.Options { return o.perBackend[backendName].driver }
+
 func concurrencyFlag(kind string) string { return strings.ToLower(kind) + "-concurrency" }
 
-func backendNames() []string {
-	names := make([]string, len(Backends))
-	for i, b := range Backends {
+func (o *Options) backendNames() []string {
+	names := make([]string, len(o.known))
+	for i, b := range o.known {
 		names[i] = b.Name
 	}
 	return append(names, PoolsName)
@@ -171,36 +184,35 @@ func (o *Options) Validate() error {
 			problems = append(problems, fmt.Errorf(format, args...))
 		}
 	}
-	known := strings.Join(backendNames(), ", ")
+	known := strings.Join(o.backendNames(), ", ")
 	require(len(o.Backends) > 0, "--backends is empty: choose from %s", known)
 	for _, name := range o.Backends {
-		require(slices.Contains(backendNames(), name), "--backends names %q, which is no back end: choose from %s", name, known)
+		require(slices.Contains(o.backendNames(), name), "--backends names %q, which is no back end: choose from %s", name, known)
 	}
 	require(o.Machines.MaxAttempts >= 1 && o.Machines.MaxAttempts <= maxAttemptsLimit, "--max-attempts must be from 1 to %d", maxAttemptsLimit)
 	require(o.Accounts.BusyInterval > 0, "--busy-poll-interval must be above zero")
 	require(o.Accounts.RestInterval >= o.Accounts.BusyInterval, "--rest-poll-interval must be at least --busy-poll-interval")
 	require(o.Accounts.QPS > 0 && o.Accounts.Burst > 0 && o.Accounts.Concurrency > 0, "--backend-qps, --backend-burst and --backend-concurrency must be above zero")
-	for _, b := range Backends {
+	for _, b := range o.known {
 		own := o.perBackend[b.Name]
 		require(own.settleTime > 0, "--%s-settle-time must be above zero", b.Name)
 		require(own.machineConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Machine.Name))
 		if b.Cluster != nil {
 			require(own.clusterConcurrency > 0, "--%s must be above zero", concurrencyFlag(b.Cluster.Name))
 		}
+		if own.driver != nil {
+			problems = append(problems, own.driver.Validate())
+		}
 	}
 	require(o.RemediationConcurrency > 0 && o.CertificateConcurrency > 0, "--remediation-concurrency and --certificate-concurrency must be above zero")
 	require(o.Pools.Concurrency > 0, "--%s must be above zero", concurrencyFlag(poolv1.Kind))
-	err := o.Hivelocity.Validate()
-	require(err == nil, "--hivelocity-url %w", err)
-	err = o.Kubemark.Validate()
-	require(err == nil, "--kubemark-image %w", err)
 	proxy, err := url.Parse(o.BackendProxy)
 	require(o.BackendProxy == "" || (err == nil && proxy.Host != ""), "--backend-proxy must be a URL, such as http://proxy.example:3128")
 	return errors.Join(problems...)
 }
 
 func (o *Options) enabled() []Backend {
-	return slices.DeleteFunc(slices.Clone(Backends), func(b Backend) bool { return !slices.Contains(o.Backends, b.Name) })
+	return slices.DeleteFunc(slices.Clone(o.known), func(b Backend) bool { return !slices.Contains(o.Backends, b.Name) })
 }
 
 func (o *Options) poolsEnabled() bool { return slices.Contains(o.Backends, PoolsName) }

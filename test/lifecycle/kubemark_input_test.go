@@ -64,7 +64,7 @@ func TestKubemarkANodeThatCouldNeverRegisterIsRefused(t *testing.T) {
 
 func TestKubemarkHostMountsAndOtherImagesNeedTheManagersFlags(t *testing.T) {
 	onKubemark(t, func(w *world.World, k *world.Kubemark) {
-		cluster, repository := w.ReadyCluster(), w.Options.Kubemark.Repository
+		cluster, repository := w.ReadyCluster(), w.KubemarkOptions().Repository
 		image := func(name string) func(infrav1.Machine) { return hollow(func(s *hollowSettings) { s.Image = name }) }
 		mount := hollow(func(s *hollowSettings) {
 			s.ExtraMounts = []infrav1.KubemarkMount{{Name: "socket", HostPath: "/run/containerd/containerd.sock", ContainerPath: "/socket"}}
@@ -86,7 +86,7 @@ func TestKubemarkHostMountsAndOtherImagesNeedTheManagersFlags(t *testing.T) {
 		wantText(w, machineCondition(w, edited, infrav1.BackendAvailableCondition, infrav1.MisconfiguredReason), "--kubemark-allow-host-mounts")
 		want(w, "a Pod", k.Pod(edited) != nil, false)
 
-		w.Options.Kubemark.AllowAnyImage, w.Options.Kubemark.AllowHostMounts = true, true
+		w.KubemarkOptions().AllowAnyImage, w.KubemarkOptions().AllowHostMounts = true, true
 		w.Restart()
 		pod := k.Pod(cluster.NewMachine("allowed", mount, image("example.test/mine:v1")).AwaitRunning())
 		want(w, "the Pod", pod.Spec.Containers[0].Image+" "+pod.Spec.Volumes[2].HostPath.Path, "example.test/mine:v1 /run/containerd/containerd.sock")

@@ -61,7 +61,7 @@ func TestKubemarkAPodMountsNothingFromItsHostAndGetsTheNodesShape(t *testing.T) 
 		pod := k.Pod(machine)
 		want(w, "the arguments", strings.Join(pod.Spec.Containers[0].Args, " "), "--morph=kubelet --name=worker --kubeconfig=/kubeconfig/kubeconfig --use-host-image-service=false "+
 			"--extended-resources=cpu=8,example.com/gpu=2,memory=16Gi --node-labels=node.kubernetes.io/instance-type=a,pool=b --register-with-taints=hollow=yes:NoSchedule,bare:NoExecute")
-		want(w, "the image", pod.Spec.Containers[0].Image, w.Options.Kubemark.Repository+":v1.34.3")
+		want(w, "the image", pod.Spec.Containers[0].Image, w.KubemarkOptions().Repository+":v1.34.3")
 		for _, volume := range pod.Spec.Volumes {
 			want(w, "volume "+volume.Name+" is the host's", volume.HostPath != nil, false)
 		}

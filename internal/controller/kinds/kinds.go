@@ -4,6 +4,7 @@ package kinds
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +23,21 @@ type Kind[T client.Object] struct {
 	Backend string
 	New     func() T
 	NewList func() client.ObjectList
+}
+
+// For makes a kind from an empty object and an empty list. It panics if list is none.
+func For[T client.Object](object T, list runtime.Object) Kind[T] {
+	newList := maker(list.(client.ObjectList)) //nolint:forcetypeassert // A mistake in a driver, which shows at start-up.
+	return Kind[T]{Name: reflect.TypeOf(object).Elem().Name(), New: maker(object), NewList: newList}
+}
+
+// maker returns a function that makes zero values of the struct that prototype points to.
+func maker[T any](prototype T) func() T {
+	pointee := reflect.TypeOf(prototype).Elem()
+	return func() T {
+		made, _ := reflect.TypeAssert[T](reflect.New(pointee))
+		return made
+	}
 }
 
 // Is reports whether a Cluster API reference names an object of this kind.

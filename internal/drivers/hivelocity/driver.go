@@ -11,12 +11,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// VendorURL is that of Hivelocity's API.
-const VendorURL = "https://core.hivelocity.net/api/v2"
+// vendorURL is that of Hivelocity's API.
+const vendorURL = "https://core.hivelocity.net/api/v2"
+
+// Backend describes Hivelocity to the manager.
+var Backend = Options{}.Backend()
 
 // Options are the manager's settings for Hivelocity.
 type Options struct {
@@ -24,18 +29,31 @@ type Options struct {
 	URL string
 }
 
-// Validate fails if the URL cannot work.
+func addFlags(fs *pflag.FlagSet) driver.Options {
+	o := &Options{}
+	fs.StringVar(&o.URL, "hivelocity-url", vendorURL, "Hivelocity's API, for credentials that name none.")
+	return o
+}
+
+// Validate implements driver.Options.
 func (o Options) Validate() error {
 	if _, ok := parseURL(o.URL); !ok {
-		return errors.New("must be a plain http:// or https:// URL")
+		return errors.New("--hivelocity-url must be a plain http:// or https:// URL")
 	}
 	return nil
 }
 
-// New describes Hivelocity to the manager.
-func New(o Options) driver.Backend {
+// Backend implements driver.Options.
+func (o Options) Backend() driver.Backend {
 	return driver.Backend{
 		Name: "hivelocity",
+		Kinds: driver.Kinds{
+			Machine: &infrav1.HivelocityMachine{}, MachineList: &infrav1.HivelocityMachineList{},
+			Template: &infrav1.HivelocityMachineTemplate{}, TemplateList: &infrav1.HivelocityMachineTemplateList{},
+			Cluster: &infrav1.HivelocityCluster{}, ClusterList: &infrav1.HivelocityClusterList{},
+			Remediation: &infrav1.HivelocityRemediation{}, RemediationList: &infrav1.HivelocityRemediationList{},
+		},
+		AddFlags: addFlags,
 		// The vendor states no bound. This covers a request's delay and the time until its reload shows,
 		// which was 16 s in a recording, and costs nothing beside that reload's 16 minutes.
 		SettleTime:       7 * time.Minute,

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authorizationv1client "k8s.io/client-go/kubernetes/typed/authorization/v1"
@@ -23,9 +24,12 @@ import (
 
 const (
 	name = "kubemark"
-	// DefaultRepository is where the Kubernetes project's own Kubemark provider publishes its images.
-	DefaultRepository = "quay.io/cluster-api-provider-kubemark/kubemark"
+	// defaultRepository is where the Kubernetes project's own Kubemark provider publishes its images.
+	defaultRepository = "quay.io/cluster-api-provider-kubemark/kubemark"
 )
+
+// Backend describes Kubemark to the manager.
+var Backend = Options{}.Backend()
 
 // Options are the manager's settings for Kubemark.
 type Options struct {
@@ -41,21 +45,40 @@ type Options struct {
 	Nodes Nodes
 }
 
-// Validate fails if the repository cannot work.
+func addFlags(fs *pflag.FlagSet) driver.Options {
+	o := &Options{}
+	fs.StringVar(&o.Repository, "kubemark-image", defaultRepository, "Repository of the kubemark images. The tag is the Machine's version.")
+	fs.BoolVar(&o.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Whoever can create one can then run any program in their namespace.")
+	fs.BoolVar(&o.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Whoever can create one can then mount paths of the backing nodes.")
+	return o
+}
+
+// Validate implements driver.Options.
 func (o Options) Validate() error {
 	if o.Repository == "" || repositoryOf(o.Repository) != o.Repository {
-		return errors.New("must be a repository without a tag or digest")
+		return errors.New("--kubemark-image must be a repository without a tag or digest")
 	}
 	return nil
 }
 
-// New describes Kubemark to the manager.
-func New(o Options) driver.Backend {
+// InCluster returns the options with a way to the management cluster, where hollow nodes run by default.
+func (o Options) InCluster(management *rest.Config, namespace string) driver.Options {
+	o.Management, o.Namespace = management, namespace
+	return o
+}
+
+// Backend implements driver.Options.
+func (o Options) Backend() driver.Backend {
 	if o.Nodes == nil {
 		o.Nodes = InProcessNodes{}
 	}
 	return driver.Backend{
 		Name: name,
+		Kinds: driver.Kinds{
+			Machine: &infrav1.KubemarkMachine{}, MachineList: &infrav1.KubemarkMachineList{},
+			Template: &infrav1.KubemarkMachineTemplate{}, TemplateList: &infrav1.KubemarkMachineTemplateList{},
+		},
+		AddFlags: addFlags,
 		// An API server gives a request up after a minute, and it may have waited in a proxy.
 		SettleTime:       5 * time.Minute,
 		ParseCredentials: o.parseCredentials,

@@ -17,6 +17,11 @@ import (
 // Backend describes MAAS to the manager.
 var Backend = driver.Backend{
 	Name: "maas",
+	Kinds: driver.Kinds{
+		Machine: &infrav1.MaasMachine{}, MachineList: &infrav1.MaasMachineList{},
+		Template: &infrav1.MaasMachineTemplate{}, TemplateList: &infrav1.MaasMachineTemplateList{},
+		Cluster: &infrav1.MaasCluster{}, ClusterList: &infrav1.MaasClusterList{},
+	},
 	// MAAS refuses a request signed more than 5 minutes ago, and retries one for up to 90 s.
 	SettleTime:       7 * time.Minute,
 	ParseCredentials: parseCredentials,

@@ -20,6 +20,11 @@ import (
 // Backend describes Proxmox VE to the manager.
 var Backend = driver.Backend{
 	Name: "proxmox",
+	Kinds: driver.Kinds{
+		Machine: &infrav1.ProxmoxMachine{}, MachineList: &infrav1.ProxmoxMachineList{},
+		Template: &infrav1.ProxmoxMachineTemplate{}, TemplateList: &infrav1.ProxmoxMachineTemplateList{},
+		Cluster: &infrav1.ProxmoxCluster{}, ClusterList: &infrav1.ProxmoxClusterList{},
+	},
 	// A request waits for one of a host's three workers, and is then forwarded for at most 30 s.
 	SettleTime:       5 * time.Minute,
 	ParseCredentials: parseCredentials,

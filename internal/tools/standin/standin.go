@@ -114,9 +114,8 @@ func (m *Manager) Backend(entry manager.Backend, namespace string) (Backend, err
 	if err != nil {
 		return Backend{}, err
 	}
-	options.Kubemark.Namespace = namespace
-	options.Kubemark.Management = cmp.Or(m.Management, &rest.Config{Host: "https://management-cluster.invalid", Transport: nowhere{}})
-	return Backend{entry.Driver(options), entry.Machine, entry.Template, entry.Cluster, options, m}, nil
+	management := cmp.Or(m.Management, &rest.Config{Host: "https://management-cluster.invalid", Transport: nowhere{}})
+	return Backend{entry.Driver(options, management, namespace), entry.Machine, entry.Template, entry.Cluster, options, m}, nil
 }
 
 // Resolve looks a host name up, from this machine. Behind a proxy it finds nothing: names there are the proxy's to resolve.

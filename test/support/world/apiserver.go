@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -41,9 +42,21 @@ type change struct {
 	due time.Time
 }
 
-func (w *World) startAPIServers() {
+// scheme has the target's kinds, also if the manager does not list that back end.
+func (w *World) scheme() *runtime.Scheme {
+	entry := w.target.Backend()
 	scheme, err := sharedScheme()
 	w.Must(err)
+	if !scheme.Recognizes(infrav1.GroupVersion.WithKind(entry.Machine.Name)) {
+		scheme, err = manager.NewScheme()
+		w.Must(err)
+		entry.AddToScheme(scheme)
+	}
+	return scheme
+}
+
+func (w *World) startAPIServers() {
+	scheme := w.scheme()
 	a := &apiServer{cached: &memapi.Store{Scheme: scheme}, lag: CacheLag, fed: make(chan struct{}, 1)}
 	a.store = &memapi.Store{Scheme: scheme, HasStatus: hasStatus, Admit: a.admit, Changed: func(c memapi.Change) {
 		if machine, is := c.Object.(infrav1.Machine); is {

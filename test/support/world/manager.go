@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spf13/pflag"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +31,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/template"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
+	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
 	"github.com/nodeyard/nodeyard/test/support/memapi"
@@ -48,6 +51,25 @@ type managerRun struct {
 	templates, remediations, certificates queue
 	// abandoned is nil for a back end that has no such controller.
 	abandoned queue
+}
+
+// setOptions gives the manager its defaults, and the target as its only back end.
+func (w *World) setOptions() {
+	entry := w.target.Backend()
+	w.Options.AddFlagsFor(pflag.NewFlagSet("", pflag.PanicOnError), []manager.Backend{entry})
+	w.Options.CredentialsNamespace = ManagerNamespace
+	switch own := w.Options.Of(entry.Name).(type) {
+	case *hivelocity.Options:
+		own.URL = "https://" + Server
+	case *kubemark.Options:
+		own.Nodes = hollowNodes{w}
+	}
+}
+
+// KubemarkOptions are the manager's in a world with a Kubemark rig. A change takes effect with Restart.
+func (w *World) KubemarkOptions() *kubemark.Options {
+	own, _ := w.Options.Of(kubemark.Backend.Name).(*kubemark.Options)
+	return own
 }
 
 // StopManager kills the manager.
@@ -118,11 +140,8 @@ func (w *World) Restart() {
 
 // backend is the rig's, with every way out leading to this run.
 func (m *managerRun) backend() manager.Backend {
-	options, entry := m.world.Options, m.world.target.Backend()
-	options.Hivelocity.URL = "https://" + Server
-	options.Kubemark.Management = &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}
-	options.Kubemark.Nodes = hollowNodes{m.world}
-	entry.Backend = entry.Driver(&options)
+	entry := m.world.target.Backend()
+	entry.Backend = entry.Driver(&m.world.Options, &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}, "")
 	return entry
 }
 

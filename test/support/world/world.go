@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -214,7 +213,7 @@ func (w *World) run(test func(*World)) (violations []string) {
 	w.ctx, w.nodesJoin, w.activity = ctx, true, make(chan struct{}, 1)
 	w.starts, w.servers, w.atWork = map[string]int{}, map[string]http.Handler{}, map[Actor]int{}
 	w.series = map[string]string{}
-	w.Options.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
+	w.setOptions()
 	w.startAPIServers()
 	if rig, ok := w.target.(joiner); ok {
 		rig.join(w)

@@ -17,6 +17,9 @@ type Hook struct {
 	binding sync.Mutex
 }
 
+// New returns the hook for one controller.
+func New() machine.Hook { return &Hook{} }
+
 type subject struct {
 	machine.Subject
 	binding *sync.Mutex
