@@ -5,10 +5,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -80,9 +78,4 @@ func (b Backend) hook() machine.Hook {
 		return machine.Boots{}
 	}
 	return b.newHook()
-}
-
-// NewMachineReconciler leaves its Workloads to SetupWithManager.
-func (b Backend) NewMachineReconciler(c *scope.Controller, addresses *address.Allocator, o MachineOptions) *machine.Reconciler {
-	return &machine.Reconciler{Controller: c, Kind: b.Machine, Hook: b.hook(), Addresses: addresses, MaxAttempts: o.MaxAttempts, JoinTimeout: o.JoinTimeout}
 }

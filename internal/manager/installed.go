@@ -46,12 +46,11 @@ func (s Served) Backends() []Backend {
 // ErrKindsChanged ends a manager that runs beside others.
 var ErrKindsChanged = errors.New("some of Nodeyard's CRDs were installed or removed: start the manager again, as a Deployment does by itself")
 
-// visible returns the back ends whose objects the controllers read: with other managers beside, all
-// that are installed. A cluster's endpoint may lead to a machine of any of them.
-func visible(mgr ctrl.Manager, o *Options) ([]Backend, error) {
-	all := o.enabled()
+// beside returns the back ends that are installed and that other managers run. The controllers read
+// their objects too, since a cluster's endpoint may lead to a machine of any back end.
+func beside(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	if !o.BesideOthers {
-		return all, nil
+		return nil, nil
 	}
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
@@ -61,12 +60,8 @@ func visible(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, b := range served.Backends() {
-		if !slices.Contains(o.Backends, b.Name) {
-			all = append(all, b)
-		}
-	}
-	return all, mgr.Add(kindsWatch{server, served})
+	others := slices.DeleteFunc(served.Backends(), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) })
+	return others, mgr.Add(kindsWatch{server, served})
 }
 
 // kindsWatch ends the manager when the kinds change, since its watches are fixed at the start.

@@ -23,3 +23,13 @@ func Kinds(backends []Backend) kinds.All {
 	}
 	return all
 }
+
+func remediationKinds(backends []Backend) []kinds.Kind[infrav1.Remediation] {
+	all := []kinds.Kind[infrav1.Remediation]{RebootRemediation}
+	for _, b := range backends {
+		if b.Remediation != nil {
+			all = append(all, *b.Remediation)
+		}
+	}
+	return all
+}

@@ -28,7 +28,6 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
-	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
 	"github.com/nodeyard/nodeyard/internal/manager/version"
 )
@@ -66,10 +65,6 @@ func Run(ctx context.Context, o *Options) error {
 	mgr.GetLogger().Info("Starting Nodeyard", "version", build.Version, "backends", o.Backends)
 	metrics.Built(build.Version)
 	state := &metrics.State{Cache: mgr.GetCache(), Kinds: Kinds(o.enabled()), Pools: o.poolsEnabled(), WatchFilter: o.WatchFilter, Accounts: map[string]*account.Pool{}}
-	for _, b := range o.enabled() {
-		state.Accounts[b.Name] = newAccounts(o, b.Name)
-		defer state.Accounts[b.Name].Close()
-	}
 	if o.poolsEnabled() {
 		stop, err := setUpPools(ctx, mgr, o)
 		if err != nil {
@@ -77,19 +72,21 @@ func Run(ctx context.Context, o *Options) error {
 		}
 		defer stop()
 	}
-	if err := errors.Join(setUpBackends(ctx, mgr, o, state.Accounts), state.SetupWithManager(mgr)); err != nil {
+	if len(o.enabled()) > 0 {
+		controllers, err := setUpControllers(ctx, mgr, o)
+		if err != nil {
+			return err
+		}
+		defer controllers.Close()
+		for _, b := range controllers.Backends {
+			metrics.Expect(b.Name)
+			state.Accounts[b.Name] = b.Accounts
+		}
+	}
+	if err := state.SetupWithManager(mgr); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
-}
-
-func newAccounts(o *Options, backendName string) *account.Pool {
-	options := o.Accounts
-	options.PollFailed = func(err error) { metrics.Failed(backendName, err) }
-	metrics.Expect(backendName)
-	return account.NewPool(options, driver.Environment{
-		Transport: measured(backendName, Transports(o.BackendProxy)), Random: SecureRandom{}, SettleTime: o.SettleTime(backendName), ManagerNamespace: os.Getenv("POD_NAMESPACE"),
-	})
 }
 
 func newManager(o *Options) (ctrl.Manager, error) {

@@ -20,17 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/claims/address"
-	"github.com/nodeyard/nodeyard/internal/claims/credentials"
-	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
-	"github.com/nodeyard/nodeyard/internal/controller/cluster"
-	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/controller/remediation"
-	"github.com/nodeyard/nodeyard/internal/controller/scope"
-	"github.com/nodeyard/nodeyard/internal/controller/template"
-	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/driver/account"
 	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
 	"github.com/nodeyard/nodeyard/internal/manager"
@@ -91,42 +81,25 @@ func (w *World) Restart() {
 	w.lives++
 	m := &managerRun{world: w, life: w.lives, kill: kill}
 	w.mu.Unlock()
-	entry := m.backend()
-	accounts := account.NewPool(w.Options.Accounts, m.environment())
+	controllers := manager.NewControllers(&w.Options, m.dependencies())
 	w.pending.Go(func() {
 		<-ctx.Done()
-		accounts.Close()
+		controllers.Close()
 	})
 
-	cached := memapi.NewClient(w.api.cached, w.api.store, m.writeObject)
-	environment := scope.Environment{
-		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random, Kinds: manager.Kinds([]manager.Backend{entry}),
-		Backend: entry.Backend, Accounts: accounts, SettleTime: w.SettleTime(),
+	own, unwoken := controllers.Backends[0], func(func(ctrl.Request)) {}
+	m.machines = m.newQueue(ctx, Machines, own.Machines, own.Machines.OnWake)
+	if own.Clusters != nil {
+		m.clusters = m.newQueue(ctx, Clusters, own.Clusters, own.Clusters.OnWake)
 	}
-	environment.Credentials = credentials.NewStore(credentials.Options{
-		Client: cached, Live: w.Kube, Backend: entry.Backend, Kinds: environment.Kinds,
-		DefaultNamespace: ManagerNamespace, Environment: func(string) string { return "" },
-	})
-	addresses := &address.Allocator{}
-	machines, clusters := scope.NewController(environment), scope.NewController(environment)
-	reconciler := entry.NewMachineReconciler(machines, addresses, w.Options.Machines)
-	reconciler.Workloads = workloads{w}
-	m.machines = m.newQueue(ctx, Machines, reconciler, machines.OnWake)
-	if entry.Cluster != nil {
-		m.clusters = m.newQueue(ctx, Clusters, &cluster.Reconciler{Controller: clusters, Kind: *entry.Cluster, Addresses: addresses, Probe: func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil }}, clusters.OnWake)
+	m.templates = m.newQueue(ctx, Templates, own.Templates, own.Templates.OnWake)
+	if own.Abandoned != nil {
+		m.abandoned = m.newQueue(ctx, Abandoned, own.Abandoned, own.Abandoned.OnWake)
+		defer enqueueAll(w, m.abandoned, kinds.For(&infrav1.NodeyardReservation{}, &infrav1.NodeyardReservationList{}))
 	}
-	templates, unwoken := scope.NewController(environment), func(func(ctrl.Request)) {}
-	m.templates = m.newQueue(ctx, Templates, &template.Reconciler{Controller: templates, Kind: entry.Template}, templates.OnWake)
-	if records := scope.NewController(environment); entry.StartsWithHost {
-		m.abandoned = m.newQueue(ctx, Abandoned, &abandoned.Reconciler{Controller: records, Kind: entry.Machine, Workloads: workloads{w}}, records.OnWake)
-		defer enqueueAll(w, m.abandoned, kinds.Kind[*infrav1.NodeyardReservation]{NewList: func() client.ObjectList { return &infrav1.NodeyardReservationList{} }})
-	}
-	m.secrets = m.newQueue(ctx, Secrets, environment.Credentials, unwoken)
-	remediations := &remediation.Reconciler{Client: cached, Live: w.Kube, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines}
-	m.remediations = m.newQueue(ctx, Remediations, remediations.For(manager.RebootRemediation), unwoken)
-	m.certificates = m.newQueue(ctx, Certificates, &csr.Reconciler{
-		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Workloads: workloads{w}, Machines: environment.Kinds.Machines,
-	}, unwoken)
+	m.secrets = m.newQueue(ctx, Secrets, own.Credentials, unwoken)
+	m.remediations = m.newQueue(ctx, Remediations, controllers.Remediations.For(manager.RebootRemediation), unwoken)
+	m.certificates = m.newQueue(ctx, Certificates, controllers.Certificates, unwoken)
 
 	w.mu.Lock()
 	w.manager = m
@@ -138,18 +111,19 @@ func (w *World) Restart() {
 	m.enqueueOthers()
 }
 
-// backend is the rig's, with every way out leading to this run.
-func (m *managerRun) backend() manager.Backend {
-	entry := m.world.target.Backend()
-	entry.Backend = entry.Driver(&m.world.Options, &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}, "")
-	return entry
-}
-
-func (m *managerRun) environment() driver.Environment {
+// dependencies lead every way out through this run, where faults can strike.
+func (m *managerRun) dependencies() manager.Dependencies {
 	w := m.world
-	return driver.Environment{
-		Random: w.random, Transport: func(*tls.Config) http.RoundTripper { return m },
-		SettleTime: w.SettleTime(), CacheFor: w.Options.Accounts.BusyInterval, Quotas: &driver.Quotas{}, Lifetime: w.ctx,
+	cached := memapi.NewClient(w.api.cached, w.api.store, m.writeObject)
+	return manager.Dependencies{
+		Client: cached, Live: w.Kube, Everywhere: cached, Events: recorder{w}, Random: w.random,
+		Getenv:    func(string) string { return "" },
+		Transport: func(string, *tls.Config) http.RoundTripper { return m },
+		Management: func(string) *rest.Config {
+			return &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: m, QPS: -1}
+		},
+		Workloads: workloads{w}, WatchedWorkloads: workloads{w},
+		Probe: func(context.Context, client.ObjectKey, infrav1.APIEndpoint) error { return nil },
 	}
 }
 
