@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 func doctorCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func doctorCommand() *cobra.Command {
 	scope, managerArgs := addScopeFlags(command, kube), managerArgsFlag(command)
 	names := command.Flags().StringArrayP("filename", "f", nil, "A manifest to check in place of a cluster, or - for standard input. May be repeated.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		stand := &standin.Manager{Args: managerArgs(), Environment: os.Getenv}
+		stand := &managerenv.Manager{Args: managerArgs(), Environment: os.Getenv}
 		var (
 			report *doctor.Report
 			err    error
@@ -49,7 +49,7 @@ func doctorCommand() *cobra.Command {
 	return command
 }
 
-func examineFiles(command *cobra.Command, names []string, stand *standin.Manager, scope *scopeFlags) (*doctor.Report, error) {
+func examineFiles(command *cobra.Command, names []string, stand *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
 	if scope.kube.kubeconfig != "" || scope.kube.context != "" {
 		return nil, errors.New("-f checks files without any cluster: leave out --kubeconfig and --context, or -f")
 	}
@@ -63,7 +63,7 @@ func examineFiles(command *cobra.Command, names []string, stand *standin.Manager
 	return doctor.Files(command.Context(), files, stand, scope.forFiles())
 }
 
-func examineCluster(command *cobra.Command, stand *standin.Manager, scope *scopeFlags) (*doctor.Report, error) {
+func examineCluster(command *cobra.Command, stand *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
 	cluster, err := scope.connect(stand)
 	if errors.Is(err, errNoKubeconfig) {
 		return nil, fmt.Errorf("%w. To check a manifest without a cluster, give -f", err)
@@ -89,6 +89,6 @@ func printReport(w io.Writer, paint colors, report *doctor.Report) {
 // managerArgsFlag returns a function that gives those of the environment, and then the flag's.
 func managerArgsFlag(command *cobra.Command) func() []string {
 	given := command.PersistentFlags().StringArray("manager-arg", nil,
-		"A flag of the manager's to assume, beyond those in its Deployment and in $"+standin.ArgsVariable+", such as --manager-arg=--backend-proxy=URL. May be repeated.")
-	return func() []string { return append(strings.Fields(os.Getenv(standin.ArgsVariable)), *given...) }
+		"A flag of the manager's to assume, beyond those in its Deployment and in $"+managerenv.ArgsVariable+", such as --manager-arg=--backend-proxy=URL. May be repeated.")
+	return func() []string { return append(strings.Fields(os.Getenv(managerenv.ArgsVariable)), *given...) }
 }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 var errNoKubeconfig = errors.New("no kubeconfig names a cluster: set KUBECONFIG, or give --kubeconfig")
@@ -77,7 +77,7 @@ type management struct {
 }
 
 // connect also points the stand-in for its manager at the cluster.
-func (f *scopeFlags) connect(stand *standin.Manager) (management, error) {
+func (f *scopeFlags) connect(stand *managerenv.Manager) (management, error) {
 	var m management
 	config, err := f.kube.config()
 	if err != nil {
@@ -87,7 +87,7 @@ func (f *scopeFlags) connect(stand *standin.Manager) (management, error) {
 		usual, _, _ := f.kube.load().Namespace()
 		m.namespace = cmp.Or(f.namespace, usual, metav1.NamespaceDefault)
 	}
-	m.kube, m.served, err = standin.Connect(config)
+	m.kube, m.served, err = managerenv.Connect(config)
 	stand.Reader, stand.Management = m.kube, config
 	return m, err
 }

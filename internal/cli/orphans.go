@@ -14,8 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 	"github.com/nodeyard/nodeyard/internal/tools/orphans"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
 type orphanFlags struct {
@@ -56,7 +56,7 @@ func orphansCommand() *cobra.Command {
 }
 
 func (f *orphanFlags) find(ctx context.Context) (*orphans.Finder, *orphans.Survey, error) {
-	stand := &standin.Manager{Args: f.managerArgs(), Environment: os.Getenv}
+	stand := &managerenv.Manager{Args: f.managerArgs(), Environment: os.Getenv}
 	cluster, err := f.scope.connect(stand)
 	if err != nil {
 		return nil, nil, err

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodeyard/nodeyard/internal/cli/escape"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
 	"github.com/nodeyard/nodeyard/internal/tools/takeover"
 )
 
@@ -75,9 +75,9 @@ func newColumns(w io.Writer) *tabwriter.Writer {
 	return tabwriter.NewWriter(w, 0, 0, gap, ' ', 0)
 }
 
-var levelColors = map[finding.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Warning: yellow, takeover.Loss: yellow}
+var levelColors = map[diagnostics.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Warning: yellow, takeover.Loss: yellow}
 
-func printFindings(w io.Writer, paint colors, findings finding.List) {
+func printFindings(w io.Writer, paint colors, findings diagnostics.List) {
 	const named = 5
 	for _, f := range findings {
 		fmt.Fprintf(w, "%s %s\n", paint.of(levelColors[f.Level], string(f.Level)+":"), printable(f.Problem))

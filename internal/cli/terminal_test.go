@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
 )
 
 func TestOnlyATerminalWithoutNoColorGetsColors(t *testing.T) {
@@ -21,7 +21,7 @@ func TestOnlyATerminalWithoutNoColorGetsColors(t *testing.T) {
 	t.Setenv("TERM", "xterm")
 	printed := func(paint colors) string {
 		var out strings.Builder
-		printFindings(&out, paint, finding.List{{Level: doctor.Fault, Problem: "a server says \x1b[2J", Remedy: "none"}})
+		printFindings(&out, paint, diagnostics.List{{Level: doctor.Fault, Problem: "a server says \x1b[2J", Remedy: "none"}})
 		return out.String()
 	}
 	for noColor, want := range map[string]string{"": "\x1b[31mFault:\x1b[0m a server says  [2J\n", "1": "Fault: a server says  [2J\n"} {

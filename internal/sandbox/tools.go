@@ -14,7 +14,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/process"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // Variable is one of a sandbox's shell exports.
@@ -34,7 +34,7 @@ func (s *server) variables() []Variable {
 		{Name: "KUBE_VIP_IMAGE", Value: "sandbox.invalid/kube-vip"},
 	}
 	// With these, `doctor` and `orphans` go through the gateway as the manager does.
-	variables = append(variables, Variable{Name: standin.ArgsVariable, Value: strings.Join(s.managerArgs(proxy), " ")})
+	variables = append(variables, Variable{Name: managerenv.ArgsVariable, Value: strings.Join(s.managerArgs(proxy), " ")})
 	for _, b := range simulated.Backends {
 		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}

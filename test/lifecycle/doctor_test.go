@@ -14,8 +14,8 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
 	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
@@ -82,7 +82,7 @@ func (d *draft) documents() (documents []string) {
 func (d *draft) text() string { return strings.Join(d.documents(), "---\n") }
 
 func (d *draft) examineText(text string) (*doctor.Report, error) {
-	stand := d.world.StandIn(d.environment)
+	stand := d.world.ManagerEnv(d.environment)
 	if d.resolve != nil {
 		stand.Resolve = d.resolve
 	}
@@ -90,7 +90,7 @@ func (d *draft) examineText(text string) (*doctor.Report, error) {
 }
 
 // told returns the findings of one level, and checks that all have a remedy of their own.
-func (d *draft) told(level finding.Level) string {
+func (d *draft) told(level diagnostics.Level) string {
 	w := d.world
 	w.T.Helper()
 	report, err := d.examineText(d.text())

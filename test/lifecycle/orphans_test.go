@@ -30,7 +30,7 @@ type search struct {
 
 func findOrphans(w *world.World, edit ...func(*orphans.Finder)) search {
 	w.T.Helper()
-	finder := &orphans.Finder{Kube: w.Kube, Manager: w.StandIn(nil), Backends: []manager.Backend{w.Rig.Backend()}}
+	finder := &orphans.Finder{Kube: w.Kube, Manager: w.ManagerEnv(nil), Backends: []manager.Backend{w.Rig.Backend()}}
 	// Nothing but its machines refers to a backing cluster.
 	if !hasAClusterKind(w.Rig) && secretsAreUsed(w.Rig) {
 		finder.Secrets = []client.ObjectKey{{Namespace: "default", Name: "test"}}

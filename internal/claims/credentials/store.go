@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/claims/keeper"
+	"github.com/nodeyard/nodeyard/internal/claims/protection"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/account"
@@ -36,7 +36,7 @@ type Options struct {
 // data of just those that are referred to.
 type Store struct {
 	Options
-	keeper *keeper.Keeper
+	protector *protection.Protector
 
 	mu          sync.Mutex
 	parsed      map[Source]parsedSecret
@@ -47,7 +47,7 @@ type Store struct {
 // NewStore returns a store that has read nothing yet.
 func NewStore(o Options) *Store {
 	s := &Store{Options: o, parsed: map[Source]parsedSecret{}, announced: map[client.ObjectKey]string{}, subscribers: map[account.Subscriber]client.ObjectKey{}}
-	s.keeper = &keeper.Keeper{
+	s.protector = &protection.Protector{
 		Client: o.Client, Live: o.Live, Namespace: o.Namespace, User: o.Backend.Name, Finalizer: Finalizer(o.Backend.Name), Moves: true, UseOf: s.useOf,
 	}
 	return s
@@ -119,14 +119,14 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 	known := s.parsed[source]
 	s.mu.Unlock()
 
-	metadata, err := s.keeper.Find(ctx, key)
+	metadata, err := s.protector.Find(ctx, key)
 	if err != nil {
 		return parsedSecret{}, err
 	}
 	if known.version == version(metadata) {
 		return known, nil
 	}
-	secret, err := s.keeper.Read(ctx, key)
+	secret, err := s.protector.Read(ctx, key)
 	if err != nil {
 		return parsedSecret{}, err
 	}

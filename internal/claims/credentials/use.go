@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/claims/keeper"
+	"github.com/nodeyard/nodeyard/internal/claims/protection"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
@@ -28,11 +28,11 @@ func (s *Store) Hold(ctx context.Context, key client.ObjectKey, record func() er
 	if key.Name == "" {
 		return record()
 	}
-	err := s.keeper.Hold(ctx, key, record)
-	if errors.Is(err, keeper.ErrReservedName) {
+	err := s.protector.Hold(ctx, key, record)
+	if errors.Is(err, protection.ErrReservedName) {
 		return &driver.Error{Class: driver.Misconfigured, Err: err}
 	}
-	if errors.Is(err, keeper.ErrGoing) {
+	if errors.Is(err, protection.ErrGoing) {
 		return errGoing(key)
 	}
 	return err
@@ -56,7 +56,7 @@ func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
 		needed, named := secretNames(e.ObjectNew)
 		return needed != wasNeeded || named != wasNamed
 	}}
-	watches := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(keeper.Metadata(), s.keeper.Handler())
+	watches := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(protection.Metadata(), s.protector.Handler())
 	for _, kind := range s.users() {
 		watches = watches.Watches(kind.New(), toSecrets, builder.WithPredicates(otherNames))
 	}
@@ -65,8 +65,8 @@ func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
 
 // Reconcile wakes a Secret's users, and keeps it while a claim names it.
 func (s *Store) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	key := s.keeper.Original(request.NamespacedName)
-	switch secret, err := s.keeper.Find(ctx, key); {
+	key := s.protector.Original(request.NamespacedName)
+	switch secret, err := s.protector.Find(ctx, key); {
 	case apierrors.IsNotFound(err):
 		s.notify(key, "")
 	case err != nil:
@@ -74,7 +74,7 @@ func (s *Store) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 	default:
 		s.notify(key, version(secret))
 	}
-	return s.keeper.Reconcile(ctx, request)
+	return s.protector.Reconcile(ctx, request)
 }
 
 // users are this back end's kinds that can name a Secret.
@@ -83,8 +83,8 @@ func (s *Store) users() []kinds.Kind[client.Object] {
 	return slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates))
 }
 
-func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.ObjectKey) (keeper.Use, error) {
-	use := keeper.Unused
+func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.ObjectKey) (protection.Use, error) {
+	use := protection.Unused
 	for _, kind := range s.users() {
 		objects, err := kind.List(ctx, reader, client.InNamespace(secret.Namespace))
 		if err != nil {
@@ -93,9 +93,9 @@ func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.O
 		for _, object := range objects {
 			switch needed, named := secretNames(object); secret.Name {
 			case needed:
-				return keeper.Needed, nil
+				return protection.Needed, nil
 			case named:
-				use = keeper.Named
+				use = protection.Named
 			}
 		}
 	}

@@ -12,24 +12,24 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // The levels of findings, gravest first.
 const (
 	// Fault keeps something from working.
-	Fault finding.Level = "Fault"
+	Fault diagnostics.Level = "Fault"
 	// Warning works now, and is a risk.
-	Warning finding.Level = "Warning"
+	Warning diagnostics.Level = "Warning"
 	// Note is something that could not be checked.
-	Note finding.Level = "Note"
+	Note diagnostics.Level = "Note"
 )
 
 // Report is the outcome of an examination.
 type Report struct {
-	Passed   []Pass       `json:"passed"`
-	Findings finding.List `json:"findings"`
+	Passed   []Pass           `json:"passed"`
+	Findings diagnostics.List `json:"findings"`
 }
 
 // Pass is something that was found in order.
@@ -46,20 +46,20 @@ type source interface {
 	// wasRefused is true for an object that is left out, and whose faults have been reported.
 	wasRefused(kind schema.GroupKind, key client.ObjectKey) bool
 	// missing is the finding about something that an object names, and that is not there.
-	missing(what string) (level finding.Level, problem, remedy string)
+	missing(what string) (level diagnostics.Level, problem, remedy string)
 }
 
 // exam is one run.
 type exam struct {
 	Report
 	source  source
-	manager *standin.Manager
+	manager *managerenv.Manager
 	// namespace is empty for all.
 	namespace string
 	// offline is true for files.
 	offline bool
 
-	backends []standin.Backend
+	backends []managerenv.Backend
 	// servers are by the fingerprint of their credentials, and in the order of their first use.
 	servers     map[string]*server
 	serverOrder []*server
@@ -68,8 +68,8 @@ type exam struct {
 	trials      int
 }
 
-func newExam(from source, m *standin.Manager, namespace string) *exam {
-	return &exam{Report: Report{Passed: []Pass{}, Findings: finding.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{}}
+func newExam(from source, m *managerenv.Manager, namespace string) *exam {
+	return &exam{Report: Report{Passed: []Pass{}, Findings: diagnostics.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{}}
 }
 
 // examine checks the clusters and machines of some back ends.
@@ -120,8 +120,8 @@ func (e *exam) pass(object, format string, args ...any) {
 }
 
 // tell adds a message that has its remedy in it, as those of drivers and conditions do.
-func (e *exam) tell(level finding.Level, object, message string) {
-	problem, remedy := finding.Split(message, "see to that, and run the check again")
+func (e *exam) tell(level diagnostics.Level, object, message string) {
+	problem, remedy := diagnostics.Split(message, "see to that, and run the check again")
 	e.Findings.Add(level, object, problem, remedy)
 }
 

@@ -17,12 +17,12 @@ import (
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/tools/crds"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 	"github.com/nodeyard/nodeyard/internal/tools/manifest"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
 )
 
 // Files examines manifests, and reaches no management cluster. namespace is for objects that name none.
-func Files(ctx context.Context, inputs []manifest.File, m *standin.Manager, namespace string) (*Report, error) {
+func Files(ctx context.Context, inputs []manifest.File, m *managerenv.Manager, namespace string) (*Report, error) {
 	set, err := newObjectSet()
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // silentTime is several terms of a leader, and leaves room for clocks that differ.
@@ -74,14 +74,14 @@ func (e *exam) checkInstallation(ctx context.Context, kube client.Client, served
 }
 
 func (e *exam) checkManagers(part string) {
-	managers := slices.DeleteFunc(slices.Clone(e.manager.Deployments), func(d standin.Deployment) bool { return !d.Runs(part) })
+	managers := slices.DeleteFunc(slices.Clone(e.manager.Deployments), func(d managerenv.Deployment) bool { return !d.Runs(part) })
 	if len(managers) == 0 {
 		e.Findings.Add(Warning, "", "the CRDs of "+part+" are installed, and no Deployment runs it", "install its provider, unless you run the manager in another way")
 	}
 	for i, a := range managers {
 		for _, b := range managers[:i] {
 			if overlap(a.Options.Namespace, b.Options.Namespace) && overlap(a.Options.WatchFilter, b.Options.WatchFilter) && !takeTurns(a, b) {
-				for _, d := range []standin.Deployment{b, a} {
+				for _, d := range []managerenv.Deployment{b, a} {
 					e.Findings.Add(Fault, describe("Deployment", d), "two managers run "+part+" at once", "remove one, or leave "+part+" out of its --backends")
 				}
 			}
@@ -92,15 +92,15 @@ func (e *exam) checkManagers(part string) {
 // overlap takes filters of which an empty one lets everything pass.
 func overlap(a, b string) bool { return a == "" || b == "" || a == b }
 
-func takeTurns(a, b standin.Deployment) bool {
+func takeTurns(a, b managerenv.Deployment) bool {
 	return a.Options != nil && b.Options != nil && a.Options.LeaderElect && b.Options.LeaderElect && leaseOf(a) == leaseOf(b)
 }
 
-func leaseOf(d standin.Deployment) client.ObjectKey {
+func leaseOf(d managerenv.Deployment) client.ObjectKey {
 	return client.ObjectKey{Namespace: cmp.Or(d.Options.LeaderElectionNamespace, d.Namespace), Name: d.Options.LeaderElectionID}
 }
 
-func (e *exam) checkRunning(ctx context.Context, d standin.Deployment) error {
+func (e *exam) checkRunning(ctx context.Context, d managerenv.Deployment) error {
 	name := describe("Deployment", d)
 	if d.Options == nil {
 		e.Findings.Add(Note, name, "this command does not understand the manager's flags, and assumes the defaults", "use the nodeyard of the manager's version")

@@ -17,7 +17,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 func deployment(name, args string, env ...corev1.EnvVar) client.Object {
@@ -52,13 +52,13 @@ func TestWhatIsWrongWithAnInstallation(t *testing.T) {
 		"credentials in a variable": {objects: []client.Object{deployment("a", "", corev1.EnvVar{Name: "MAAS_API_KEY"}), infra, cluster}, note: "in the manager's environment"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scheme, err := standin.NewScheme()
+			scheme, err := managerenv.NewScheme()
 			if err != nil {
 				t.Fatal(err)
 			}
 			kube := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(scheme)).WithObjects(c.objects...).Build()
 			served := manager.Served{"MaasCluster", "MaasMachine", "RebootRemediation"}
-			report, err := Cluster(t.Context(), kube, served, &standin.Manager{Reader: kube, Environment: func(string) string { return "" }}, "")
+			report, err := Cluster(t.Context(), kube, served, &managerenv.Manager{Reader: kube, Environment: func(string) string { return "" }}, "")
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -19,12 +19,12 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/pool"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // Cluster examines a management cluster, in one namespace or, if that is empty, in all.
-func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *standin.Manager, namespace string) (*Report, error) {
+func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *managerenv.Manager, namespace string) (*Report, error) {
 	if m.Management != nil {
 		// Hollow nodes live in the management cluster.
 		m.Management = rest.CopyConfig(m.Management)
@@ -61,7 +61,7 @@ func (l live) find(ctx context.Context, kind schema.GroupKind, key client.Object
 
 func (live) wasRefused(schema.GroupKind, client.ObjectKey) bool { return false }
 
-func (live) missing(what string) (finding.Level, string, string) {
+func (live) missing(what string) (diagnostics.Level, string, string) {
 	return Fault, what + " does not exist", "create it, or correct the reference to it"
 }
 
@@ -82,8 +82,8 @@ func checkConditions[T infrav1.Object](ctx context.Context, e *exam, among []kin
 }
 
 func (e *exam) tellCondition(object, reason, message string) {
-	problem, remedy := finding.Split(message, "look the reason up in the manual, under Troubleshooting")
-	if !slices.ContainsFunc(e.Findings, func(f finding.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
+	problem, remedy := diagnostics.Split(message, "look the reason up in the manual, under Troubleshooting")
+	if !slices.ContainsFunc(e.Findings, func(f diagnostics.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
 		problem = reason + ": " + problem
 	}
 	e.Findings.Add(Fault, object, problem, remedy)

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // errRefused is that of reading an object whose faults have been reported.
@@ -40,7 +40,7 @@ func keyOf(object *unstructured.Unstructured) setKey {
 }
 
 func newObjectSet() (*objectSet, error) {
-	scheme, err := standin.NewScheme()
+	scheme, err := managerenv.NewScheme()
 	return &objectSet{scheme, map[setKey]*unstructured.Unstructured{}, map[setKey]bool{}}, err
 }
 
@@ -64,7 +64,7 @@ func (s *objectSet) find(_ context.Context, kind schema.GroupKind, key client.Ob
 	}
 }
 
-func (*objectSet) missing(what string) (finding.Level, string, string) {
+func (*objectSet) missing(what string) (diagnostics.Level, string, string) {
 	return Warning, what + " is not in the files, so what depends on it is not checked", "add its file with another -f, or correct the reference to it"
 }
 
@@ -114,4 +114,4 @@ func recode[T any](from runtime.Object, into T) error {
 	return json.Unmarshal(text, into)
 }
 
-func byProblem(a, b finding.Finding) int { return cmp.Compare(a.Problem, b.Problem) }
+func byProblem(a, b diagnostics.Finding) int { return cmp.Compare(a.Problem, b.Problem) }

@@ -19,7 +19,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // renewalTime is how long before its end a certificate gets a warning.
@@ -27,7 +27,7 @@ const renewalTime = 30 * 24 * time.Hour
 
 // server is a back end under one set of credentials.
 type server struct {
-	backend standin.Backend
+	backend managerenv.Backend
 	origin  string
 	// connection is nil if the credentials do not work, which has been reported.
 	connection driver.Driver
@@ -38,7 +38,7 @@ type server struct {
 }
 
 // serverFor returns nil if an object's credentials do not work, and reports why.
-func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
+func (e *exam) serverFor(ctx context.Context, b managerenv.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
 	source := credentials.Source{Secret: client.ObjectKey{Namespace: namespace}}
 	if ref != nil {
 		source = credentials.Source{Secret: client.ObjectKey{Namespace: namespace, Name: ref.Name}, Key: ref.Key}
@@ -48,11 +48,11 @@ func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace
 		}
 	}
 	found, err := b.Credentials(ctx, source)
-	if errors.Is(err, standin.ErrNoSecret) {
+	if errors.Is(err, managerenv.ErrNoSecret) {
 		found, err = e.withoutSecret(b, user, found.Origin, source)
 	}
 	switch {
-	case errors.Is(err, standin.ErrNoSecret), errors.Is(err, errRefused):
+	case errors.Is(err, managerenv.ErrNoSecret), errors.Is(err, errRefused):
 		return nil
 	case err != nil:
 		e.tell(Fault, found.Origin, err.Error())
@@ -73,8 +73,8 @@ func (e *exam) serverFor(ctx context.Context, b standin.Backend, user, namespace
 }
 
 // checkLimits also speaks up for machines that run, since none of them could be replaced.
-func (e *exam) checkLimits(user, namespace string, isDefault bool, found standin.Credentials) {
-	switch inSecret := found.Origin != standin.FromEnvironment && found.Origin != standin.FromManagement; {
+func (e *exam) checkLimits(user, namespace string, isDefault bool, found managerenv.Credentials) {
+	switch inSecret := found.Origin != managerenv.FromEnvironment && found.Origin != managerenv.FromManagement; {
 	case found.NoClaims != nil:
 		e.tell(Fault, user, found.NoClaims.Error())
 	case isDefault && inSecret && found.NoAdoption == nil:
@@ -87,24 +87,24 @@ func (e *exam) checkLimits(user, namespace string, isDefault bool, found standin
 func (e *exam) checkDefaults(ctx context.Context) {
 	for _, b := range e.backends {
 		found, err := b.Credentials(ctx, credentials.Source{})
-		if !errors.Is(err, standin.ErrNoSecret) && !apierrors.IsForbidden(err) && found.Origin != standin.FromEnvironment {
+		if !errors.Is(err, managerenv.ErrNoSecret) && !apierrors.IsForbidden(err) && found.Origin != managerenv.FromEnvironment {
 			e.serverFor(ctx, b, found.Origin, "", nil)
 		}
 	}
 }
 
 // withoutSecret lets the environment stand in for a Secret that is kept apart from the files.
-func (e *exam) withoutSecret(b standin.Backend, user, origin string, source credentials.Source) (standin.Credentials, error) {
+func (e *exam) withoutSecret(b managerenv.Backend, user, origin string, source credentials.Source) (managerenv.Credentials, error) {
 	problem, remedy := origin+" does not exist", "create it, or correct credentialsRef"
 	if source.Secret.Name == "" {
 		if b.MayHaveOwnCredentials() {
 			e.Findings.Add(Note, user, "its credentials can only be in the manager's environment, so it is not checked", "export the same variables for this command")
-			return standin.Credentials{}, standin.ErrNoSecret
+			return managerenv.Credentials{}, managerenv.ErrNoSecret
 		}
 		problem, remedy = "there is no credentialsRef, and no default in "+origin, "set credentialsRef, or create that Secret"
 	}
 	if e.offline {
-		if exported, err := b.Exported(); !errors.Is(err, standin.ErrNoSecret) {
+		if exported, err := b.Exported(); !errors.Is(err, managerenv.ErrNoSecret) {
 			e.Findings.Add(Note, user, origin+" is not in the files, so the credentials in the environment stand in for it", "see to it that the management cluster has that Secret")
 			return exported, err
 		}
@@ -112,13 +112,13 @@ func (e *exam) withoutSecret(b standin.Backend, user, origin string, source cred
 		remedy = "add a file with that Secret, or export its keys as variables"
 	}
 	e.Findings.Add(Fault, user, problem, remedy)
-	return standin.Credentials{}, standin.ErrNoSecret
+	return managerenv.Credentials{}, managerenv.ErrNoSecret
 }
 
-func (e *exam) connect(ctx context.Context, b standin.Backend, found standin.Credentials) *server {
+func (e *exam) connect(ctx context.Context, b managerenv.Backend, found managerenv.Credentials) *server {
 	s, seen := &server{backend: b, origin: found.Origin, names: map[string]string{}}, &lines{}
 	connection := b.Open(ctx, found, seen.watch)
-	if found.Origin == standin.FromManagement {
+	if found.Origin == managerenv.FromManagement {
 		s.connection = connection
 		return s
 	}

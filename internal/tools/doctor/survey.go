@@ -22,7 +22,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // coreObject has what is needed of any of Cluster API's kinds, in the contracts v1beta1 and v1beta2.
@@ -68,7 +68,7 @@ type cluster struct {
 	name, host string
 	// infra is nil if it is another provider's, and backend is then zero.
 	infra   infrav1.Cluster
-	backend standin.Backend
+	backend managerenv.Backend
 	// lacking is the back end of the infrastructure that the Cluster names, if that does not exist.
 	lacking  string
 	domains  []string
@@ -85,7 +85,7 @@ type cluster struct {
 // group is machines that are made alike.
 type group struct {
 	name    string
-	backend standin.Backend
+	backend managerenv.Backend
 	machine infrav1.Machine
 	cluster *cluster
 	machineSpec
@@ -175,20 +175,20 @@ func (s *survey) decode(from *unstructured.Unstructured) *coreObject {
 }
 
 // backendOf reports false for another provider's kind.
-func (s *survey) backendOf(kind string) (standin.Backend, bool) {
+func (s *survey) backendOf(kind string) (managerenv.Backend, bool) {
 	for _, b := range s.backends {
 		if kind == b.Machine.Name || kind == b.Template.Name || (b.Cluster != nil && kind == b.Cluster.Name) {
 			return b, true
 		}
 	}
-	return standin.Backend{}, false
+	return managerenv.Backend{}, false
 }
 
 // follow returns nil if the object is missing, which it reports, or if its kind is not ours.
-func (s *survey) follow(from *coreObject, ref reference) (client.Object, standin.Backend) {
+func (s *survey) follow(from *coreObject, ref reference) (client.Object, managerenv.Backend) {
 	b, ours := s.backendOf(ref.Kind)
 	if !ours || ref.groupKind().Group != infrav1.GroupVersion.Group {
-		return nil, standin.Backend{}
+		return nil, managerenv.Backend{}
 	}
 	id := objectID{ref.Kind, from.Namespace, ref.Name}
 	delete(s.ours, id)

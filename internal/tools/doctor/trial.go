@@ -15,7 +15,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 )
 
 // mostTrials is twice the nodes that a Kubernetes cluster can have.
@@ -132,7 +132,7 @@ func (e *exam) fill(ctx context.Context, s *server, g *group) bool {
 	for i := range lacking {
 		m, choice, err := e.try(ctx, s, g, g.have+i, e.addresses.Take)
 		if err != nil {
-			problem, remedy := finding.Split(err.Error(), "see to that, and run the check again")
+			problem, remedy := diagnostics.Split(err.Error(), "see to that, and run the check again")
 			if driver.Is(err, driver.NoCapacity) && lacking > 1 {
 				problem = fmt.Sprintf("there is room for %d of %d new machines, and then %s", i, lacking, problem)
 			}
@@ -153,7 +153,7 @@ func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
 	}
 	switch {
 	case driver.Is(err, driver.NoCapacity):
-		problem, remedy := finding.Split(err.Error(), "add capacity")
+		problem, remedy := diagnostics.Split(err.Error(), "add capacity")
 		e.Findings.Add(Warning, g.name, "there is no room for one machine more, as most rollouts and any scaling need, since "+problem, remedy)
 	case err != nil:
 		e.tell(Fault, g.name, err.Error())

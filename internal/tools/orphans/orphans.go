@@ -15,7 +15,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // Warning goes with every list that is not empty.
@@ -78,7 +78,7 @@ type Survey struct {
 // Finder searches the back ends that one management cluster has credentials for.
 type Finder struct {
 	Kube    client.Client
-	Manager *standin.Manager
+	Manager *managerenv.Manager
 	// Backends are those whose kinds are Nodeyard's. The marks on any other's instances may be from before a revert.
 	Backends []manager.Backend
 	// Namespace is that of the credentials and the holders, or empty for all.

@@ -19,7 +19,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
 // noMark is on no instance, so a read under it shows whatever mark is.
@@ -27,7 +27,7 @@ var noMark = driver.NewMark("", "", "")
 
 // server is a back end under one set of credentials.
 type server struct {
-	standin.Backend
+	managerenv.Backend
 	origin     string
 	connection driver.Driver
 	identity   driver.Identity
@@ -60,7 +60,7 @@ func (f *Finder) connect(ctx context.Context, survey *Survey) error {
 			case err == nil && !opened[found.Fingerprint()]:
 				opened[found.Fingerprint()] = true
 				survey.ask(ctx, &server{Backend: b, origin: found.Origin, connection: b.Open(ctx, found, nil)})
-			case err != nil && from.required && (from.Secret.Name != "" || !errors.Is(err, standin.ErrNoSecret)):
+			case err != nil && from.required && (from.Secret.Name != "" || !errors.Is(err, managerenv.ErrNoSecret)):
 				survey.addGap(b.Name, found.Origin, err)
 			}
 			usable[from.Secret] = usable[from.Secret] || err == nil

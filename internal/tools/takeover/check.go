@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 )
 
 // Check changes nothing. Before the switch it finds what stands in the way or would be lost, and
@@ -19,7 +19,7 @@ func (t *Takeover) Check(ctx context.Context) (*Report, error) {
 }
 
 func (t *Takeover) check(ctx context.Context, found site) (*Report, error) {
-	r := &Report{Backend: t.backend.Name, Switched: found.switched(), Machines: len(found.machines().objects), Findings: finding.List{}}
+	r := &Report{Backend: t.backend.Name, Switched: found.switched(), Machines: len(found.machines().objects), Findings: diagnostics.List{}}
 	owners, err := t.readOwners(ctx)
 	if err != nil {
 		return nil, err

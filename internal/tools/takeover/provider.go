@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodeyard/nodeyard/internal/tools/finding"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 )
 
 // provider is what sets one of the earlier providers apart.
@@ -25,7 +25,7 @@ type provider struct {
 	awakened []awakenedField
 	// pinned is a field of its templates that it ignores, and that Nodeyard would act on.
 	pinned *pinnedField
-	notes  finding.List
+	notes  diagnostics.List
 }
 
 type awakenedField struct{ kind, path, effect string }
@@ -53,7 +53,7 @@ var providers = []provider{
 			{"MaasMachineTemplate", "spec.template.spec.minDiskSize", "takes only hosts with such a disk"},
 			{"MaasMachineTemplate", "spec.template.spec.systemID", "takes only that host"},
 		},
-		notes: finding.List{{
+		notes: diagnostics.List{{
 			Level: Note, Problem: "Nodeyard adopts only hosts that are Deployed, not locked, and owned by the user of its key",
 			Remedy: "keep the old provider's key, and unlock any host until it is adopted",
 		}},
@@ -65,7 +65,7 @@ var providers = []provider{
 			kind: "HivelocityMachineTemplate", path: []string{"spec", "template", "spec", "imageName"},
 			value: "Ubuntu 20.x", annotation: "nodeyard.io/image-name-before-takeover",
 		},
-		notes: finding.List{{
+		notes: diagnostics.List{{
 			Level: Note, Problem: "Nodeyard adopts only devices that have the tag caphv-use=allow",
 			Remedy: "if you have removed it from a running device, add it again",
 		}},

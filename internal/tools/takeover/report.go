@@ -1,30 +1,30 @@
 package takeover
 
-import "github.com/nodeyard/nodeyard/internal/tools/finding"
+import "github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 
 // The levels, gravest first.
 const (
 	// Blocker would harm a machine or the cluster's data.
-	Blocker finding.Level = "Blocker"
+	Blocker diagnostics.Level = "Blocker"
 	// Step is a part of the procedure that is still to be done.
-	Step finding.Level = "Step"
+	Step diagnostics.Level = "Step"
 	// Loss is a setting that would be dropped.
-	Loss finding.Level = "Loss"
+	Loss diagnostics.Level = "Loss"
 	// Note needs nothing, or is something that cannot be checked from here.
-	Note finding.Level = "Note"
+	Note diagnostics.Level = "Note"
 )
 
 // Report is the outcome of a check.
 type Report struct {
 	Backend string `json:"backend"`
 	// Switched is true once the kinds are Nodeyard's.
-	Switched bool         `json:"switched"`
-	Machines int          `json:"machines"`
-	Adopted  int          `json:"adopted"`
-	Findings finding.List `json:"findings"`
+	Switched bool             `json:"switched"`
+	Machines int              `json:"machines"`
+	Adopted  int              `json:"adopted"`
+	Findings diagnostics.List `json:"findings"`
 }
 
-func (r *Report) add(level finding.Level, object, problem, remedy string) {
+func (r *Report) add(level diagnostics.Level, object, problem, remedy string) {
 	r.Findings.Add(level, object, problem, remedy)
 }
 

@@ -10,14 +10,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	simkubemark "github.com/nodeyard/nodeyard/internal/sandbox/sim/kubemark"
-	"github.com/nodeyard/nodeyard/internal/tools/standin"
+	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
-// StandIn is what a command has in place of the manager. Its requests are counted, and struck by
+// ManagerEnv is what a command has in place of the manager. Its requests are counted, and struck by
 // faults, as the manager's are.
-func (w *World) StandIn(environment map[string]string) *standin.Manager {
+func (w *World) ManagerEnv(environment map[string]string) *managerenv.Manager {
 	command := &managerRun{world: w, kill: func() {}}
-	return &standin.Manager{
+	return &managerenv.Manager{
 		Reader: w.Kube, Args: []string{"--hivelocity-url=https://" + Server},
 		Management:  &rest.Config{Host: "https://" + Server, BearerToken: simkubemark.Token, Transport: command, QPS: -1},
 		Resolve:     func(context.Context, string) ([]netip.Addr, error) { return nil, errors.New("no such host") },

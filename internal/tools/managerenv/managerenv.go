@@ -1,6 +1,6 @@
-// Package standin does for a command what the manager would: it has the same options, finds the same
-// credentials, and makes the same connections.
-package standin
+// Package managerenv gives a command the manager's environment: the same options, the same
+// credentials, and the same connections.
+package managerenv
 
 import (
 	"cmp"
@@ -30,7 +30,7 @@ const ArgsVariable = "NODEYARD_MANAGER_ARGS"
 
 const usualNamespace = "nodeyard-system"
 
-// Manager stands in for all that run in one management cluster.
+// Manager represents all managers of one management cluster.
 type Manager struct {
 	// Reader has the Secrets.
 	Reader client.Reader

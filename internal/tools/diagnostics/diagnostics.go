@@ -1,5 +1,5 @@
-// Package finding is what a check has to tell, for `nodeyard doctor` and `nodeyard takeover`.
-package finding
+// Package diagnostics collects the problems that checks find, for `nodeyard doctor` and `nodeyard takeover`.
+package diagnostics
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package standin
+package managerenv
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
-	"github.com/nodeyard/nodeyard/internal/claims/keeper"
+	"github.com/nodeyard/nodeyard/internal/claims/protection"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -43,7 +43,7 @@ func (b Backend) Credentials(ctx context.Context, source credentials.Source) (Cr
 		source.Secret = client.ObjectKey{Namespace: b.Options.CredentialsNamespace, Name: credentials.DefaultSecretName(b.Name)}
 	}
 	found := Credentials{Origin: "Secret " + source.Secret.String()}
-	secret, err := (&keeper.Keeper{Live: b.owner.Reader, User: b.Name}).Read(ctx, source.Secret)
+	secret, err := (&protection.Protector{Live: b.owner.Reader, User: b.Name}).Read(ctx, source.Secret)
 	switch {
 	case apierrors.IsNotFound(err) && isDefault:
 		if exported, err := b.Exported(); !errors.Is(err, ErrNoSecret) {

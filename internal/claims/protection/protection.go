@@ -1,8 +1,8 @@
-// Package keeper sees to it that a Secret's data is there for as long as something depends on it.
+// Package protection keeps a Secret's data available for as long as something depends on it.
 //
 // A finalizer alone would keep a deleted Secret's name taken, and its manager from making it again.
 // So the finalizer holds the Secret only until a copy exists, which then stands in for it.
-package keeper
+package protection
 
 import (
 	"context"
@@ -45,8 +45,8 @@ const (
 	Needed
 )
 
-// Keeper keeps the Secrets of one kind of user.
-type Keeper struct {
+// Protector keeps the Secrets of one kind of user.
+type Protector struct {
 	// Client reads from the cache, which has only the metadata of Secrets.
 	Client client.Client
 	Live   client.Reader
@@ -72,76 +72,76 @@ func Metadata() *metav1.PartialObjectMetadata {
 }
 
 // Original returns the key of the Secret that key stands for, which is key itself unless that is a copy's.
-func (k *Keeper) Original(key client.ObjectKey) client.ObjectKey {
-	key.Name = strings.TrimSuffix(key.Name, copyInfix+k.User)
+func (p *Protector) Original(key client.ObjectKey) client.ObjectKey {
+	key.Name = strings.TrimSuffix(key.Name, copyInfix+p.User)
 	return key
 }
 
 // copyKey reports false for a Secret whose name leaves no room.
-func (k *Keeper) copyKey(key client.ObjectKey) (client.ObjectKey, bool) {
-	key.Name += copyInfix + k.User
+func (p *Protector) copyKey(key client.ObjectKey) (client.ObjectKey, bool) {
+	key.Name += copyInfix + p.User
 	return key, len(key.Name) <= validation.DNS1123SubdomainMaxLength
 }
 
 // Find returns the cached metadata of a Secret or, if that is gone, of its copy.
-func (k *Keeper) Find(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+func (p *Protector) Find(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
 	found := Metadata()
-	return found, k.get(ctx, k.Client, key, found)
+	return found, p.get(ctx, p.Client, key, found)
 }
 
 // Read is Find for the whole Secret, past the cache.
-func (k *Keeper) Read(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+func (p *Protector) Read(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	found := &corev1.Secret{}
-	return found, k.get(ctx, k.Live, key, found)
+	return found, p.get(ctx, p.Live, key, found)
 }
 
-func (k *Keeper) get(ctx context.Context, reader client.Reader, key client.ObjectKey, into client.Object) error {
+func (p *Protector) get(ctx context.Context, reader client.Reader, key client.ObjectKey, into client.Object) error {
 	err := reader.Get(ctx, key, into)
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
-	if found, copyErr := k.getCopy(ctx, reader, key, into); found || copyErr != nil {
+	if found, copyErr := p.getCopy(ctx, reader, key, into); found || copyErr != nil {
 		return copyErr
 	}
 	return err
 }
 
-func (k *Keeper) getCopy(ctx context.Context, reader client.Reader, original client.ObjectKey, into client.Object) (bool, error) {
-	key, fits := k.copyKey(original)
+func (p *Protector) getCopy(ctx context.Context, reader client.Reader, original client.ObjectKey, into client.Object) (bool, error) {
+	key, fits := p.copyKey(original)
 	if !fits {
 		return false, nil
 	}
 	err := reader.Get(ctx, key, into)
-	return err == nil && into.GetLabels()[copyLabel] == k.User, client.IgnoreNotFound(err)
+	return err == nil && into.GetLabels()[copyLabel] == p.User, client.IgnoreNotFound(err)
 }
 
 // The ways to take the lock.
 const shared, exclusive = 1, math.MaxInt64
 
 // lock is held across requests, so its caller must be able to stop waiting for it.
-func (k *Keeper) lock(ctx context.Context, weight int64) (unlock func(), err error) {
-	k.holdingMade.Do(func() { k.holding = semaphore.NewWeighted(exclusive) })
-	return func() { k.holding.Release(weight) }, k.holding.Acquire(ctx, weight)
+func (p *Protector) lock(ctx context.Context, weight int64) (unlock func(), err error) {
+	p.holdingMade.Do(func() { p.holding = semaphore.NewWeighted(exclusive) })
+	return func() { p.holding.Release(weight) }, p.holding.Acquire(ctx, weight)
 }
 
 // Hold protects a Secret, and then calls record, which must store what makes it Needed.
-func (k *Keeper) Hold(ctx context.Context, key client.ObjectKey, record func() error) error {
-	if k.Original(key) != key {
+func (p *Protector) Hold(ctx context.Context, key client.ObjectKey, record func() error) error {
+	if p.Original(key) != key {
 		return fmt.Errorf("the Secret %s cannot be used, since %w", key, ErrReservedName)
 	}
-	unlock, err := k.lock(ctx, shared)
+	unlock, err := p.lock(ctx, shared)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	secret := Metadata()
-	if err := k.get(ctx, k.Live, key, secret); err != nil {
+	if err := p.get(ctx, p.Live, key, secret); err != nil {
 		return fmt.Errorf("reading Secret %s: %w", key, err)
 	}
-	if !secret.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(secret, k.Finalizer) {
+	if !secret.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(secret, p.Finalizer) {
 		return ErrGoing
 	}
-	if err := k.mark(ctx, secret, Needed); err != nil {
+	if err := p.mark(ctx, secret, Needed); err != nil {
 		return err
 	}
 	return record()

@@ -1,4 +1,4 @@
-package keeper
+package protection
 
 import (
 	"context"
@@ -27,18 +27,18 @@ const (
 var errNoCopy = errors.New("no copy can be made")
 
 // Handler queues a copy under its original's key, so that one pass at a time works on the two.
-func (k *Keeper) Handler() handler.EventHandler {
+func (p *Protector) Handler() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, secret client.Object) []ctrl.Request {
-		return []ctrl.Request{{NamespacedName: k.Original(client.ObjectKeyFromObject(secret))}}
+		return []ctrl.Request{{NamespacedName: p.Original(client.ObjectKeyFromObject(secret))}}
 	})
 }
 
 // Reconcile takes the key of a Secret or of its copy, and brings both in line with its use.
-func (k *Keeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	if k.Namespace != "" && k.Namespace != request.Namespace {
+func (p *Protector) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	if p.Namespace != "" && p.Namespace != request.Namespace {
 		return ctrl.Result{}, nil
 	}
-	wait, err := k.reconcile(ctx, k.Original(request.NamespacedName))
+	wait, err := p.reconcile(ctx, p.Original(request.NamespacedName))
 	switch {
 	case errors.Is(err, errNoCopy):
 		// As in a namespace that is being deleted. The finalizer then keeps the Secret itself.
@@ -53,41 +53,41 @@ func (k *Keeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resu
 	return ctrl.Result{RequeueAfter: wait}, nil
 }
 
-func (k *Keeper) reconcile(ctx context.Context, key client.ObjectKey) (time.Duration, error) {
+func (p *Protector) reconcile(ctx context.Context, key client.ObjectKey) (time.Duration, error) {
 	original, kept := Metadata(), Metadata()
-	err := k.Client.Get(ctx, key, original)
+	err := p.Client.Get(ctx, key, original)
 	exists := err == nil
-	copied, copyErr := k.getCopy(ctx, k.Client, key, kept)
+	copied, copyErr := p.getCopy(ctx, p.Client, key, kept)
 	if err := errors.Join(client.IgnoreNotFound(err), copyErr); err != nil || (!exists && !copied) {
 		return 0, err
 	}
-	held, going := controllerutil.ContainsFinalizer(original, k.Finalizer), !original.DeletionTimestamp.IsZero()
+	held, going := controllerutil.ContainsFinalizer(original, p.Finalizer), !original.DeletionTimestamp.IsZero()
 
-	use, err := k.UseOf(ctx, k.Client, key)
+	use, err := p.UseOf(ctx, p.Client, key)
 	// Only a fresh list may have anything let go of, or copied.
 	if err == nil && (use != Needed && (held || copied) || going && held) {
-		unlock, lockErr := k.lock(ctx, exclusive)
+		unlock, lockErr := p.lock(ctx, exclusive)
 		if lockErr != nil {
 			return 0, lockErr
 		}
 		defer unlock()
-		use, err = k.UseOf(ctx, k.Live, key)
+		use, err = p.UseOf(ctx, p.Live, key)
 	}
 
 	switch {
 	case err != nil:
 		return 0, err
 	case exists && !going:
-		if err := k.mark(ctx, original, use); err != nil || !copied {
+		if err := p.mark(ctx, original, use); err != nil || !copied {
 			return 0, err
 		}
-		return 0, k.drop(ctx, kept)
+		return 0, p.drop(ctx, kept)
 	case held && use == Needed:
-		return 0, k.handOver(ctx, original)
+		return 0, p.handOver(ctx, original)
 	case held:
-		return 0, k.mark(ctx, original, Unused)
+		return 0, p.mark(ctx, original, Unused)
 	case copied:
-		return k.keepCopy(ctx, kept, use)
+		return p.keepCopy(ctx, kept, use)
 	default:
 		return 0, nil
 	}
@@ -95,96 +95,96 @@ func (k *Keeper) reconcile(ctx context.Context, key client.ObjectKey) (time.Dura
 
 // mark gives a Secret the finalizer and the label that its use calls for. It gets no owner, with
 // whose deletion it would go although others share it.
-func (k *Keeper) mark(ctx context.Context, secret *metav1.PartialObjectMetadata, use Use) error {
+func (p *Protector) mark(ctx context.Context, secret *metav1.PartialObjectMetadata, use Use) error {
 	before := secret.DeepCopy()
 	if use != Needed {
-		controllerutil.RemoveFinalizer(secret, k.Finalizer)
+		controllerutil.RemoveFinalizer(secret, p.Finalizer)
 	} else if secret.DeletionTimestamp.IsZero() {
-		controllerutil.AddFinalizer(secret, k.Finalizer)
+		controllerutil.AddFinalizer(secret, p.Finalizer)
 	}
 	// The value tells our label from the user's own.
 	switch value, labelled := secret.Labels[clusterctlv1.ClusterctlMoveLabel]; {
-	case k.Moves && use != Unused && !labelled:
-		metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterctlv1.ClusterctlMoveLabel, k.moveValue())
-	case use == Unused && value == k.moveValue():
+	case p.Moves && use != Unused && !labelled:
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterctlv1.ClusterctlMoveLabel, p.moveValue())
+	case use == Unused && value == p.moveValue():
 		delete(secret.Labels, clusterctlv1.ClusterctlMoveLabel)
 	}
 	if equality.Semantic.DeepEqual(before, secret) {
 		return nil
 	}
-	if err := k.Client.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := p.Client.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("marking Secret %s: %w", client.ObjectKeyFromObject(secret), err)
 	}
 	return nil
 }
 
-func (k *Keeper) moveValue() string { return "nodeyard-" + k.User }
+func (p *Protector) moveValue() string { return "nodeyard-" + p.User }
 
 // handOver copies a deleted Secret and lets it go, unless it has changed meanwhile.
-func (k *Keeper) handOver(ctx context.Context, original *metav1.PartialObjectMetadata) error {
+func (p *Protector) handOver(ctx context.Context, original *metav1.PartialObjectMetadata) error {
 	whole := &corev1.Secret{}
-	if err := k.Live.Get(ctx, client.ObjectKeyFromObject(original), whole); err != nil || whole.ResourceVersion != original.ResourceVersion {
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(original), whole); err != nil || whole.ResourceVersion != original.ResourceVersion {
 		return err
 	}
-	if err := k.writeCopy(ctx, whole); err != nil {
+	if err := p.writeCopy(ctx, whole); err != nil {
 		return err
 	}
 	ctrl.LoggerFrom(ctx).Info("A Secret that is still needed was deleted. A copy stands in until it is made again")
-	return k.mark(ctx, original, Unused)
+	return p.mark(ctx, original, Unused)
 }
 
 // writeCopy leaves out labels, annotations and owners, by which the original's manager would prune the copy.
-func (k *Keeper) writeCopy(ctx context.Context, original *corev1.Secret) error {
-	key, fits := k.copyKey(client.ObjectKeyFromObject(original))
+func (p *Protector) writeCopy(ctx context.Context, original *corev1.Secret) error {
+	key, fits := p.copyKey(client.ObjectKeyFromObject(original))
 	if !fits {
 		return fmt.Errorf("%w: the name is too long", errNoCopy)
 	}
 	kept := &corev1.Secret{}
-	err := k.Live.Get(ctx, key, kept)
+	err := p.Live.Get(ctx, key, kept)
 	switch {
 	case apierrors.IsNotFound(err):
-		err = k.Client.Create(ctx, &corev1.Secret{Data: original.Data, ObjectMeta: metav1.ObjectMeta{
-			Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{copyLabel: k.User}, Finalizers: []string{k.Finalizer},
+		err = p.Client.Create(ctx, &corev1.Secret{Data: original.Data, ObjectMeta: metav1.ObjectMeta{
+			Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{copyLabel: p.User}, Finalizers: []string{p.Finalizer},
 		}})
 	case err != nil:
-	case kept.Labels[copyLabel] != k.User, !kept.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(kept, k.Finalizer):
+	case kept.Labels[copyLabel] != p.User, !kept.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(kept, p.Finalizer):
 		return fmt.Errorf("%w: Secret %s is in the way", errNoCopy, key)
 	default:
 		before := kept.DeepCopy()
 		kept.Data = original.Data
-		controllerutil.AddFinalizer(kept, k.Finalizer)
-		err = k.Client.Patch(ctx, kept, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		controllerutil.AddFinalizer(kept, p.Finalizer)
+		err = p.Client.Patch(ctx, kept, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	}
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		return fmt.Errorf("%w: %w", errNoCopy, err)
 	}
 	if err == nil {
-		k.served.Store(key, true)
+		p.served.Store(key, true)
 	}
 	return err
 }
 
 // keepCopy sees to a copy whose original is gone, and says when to look again.
-func (k *Keeper) keepCopy(ctx context.Context, kept *metav1.PartialObjectMetadata, use Use) (time.Duration, error) {
+func (p *Protector) keepCopy(ctx context.Context, kept *metav1.PartialObjectMetadata, use Use) (time.Duration, error) {
 	key := client.ObjectKeyFromObject(kept)
 	if use == Needed {
-		k.served.Store(key, true)
-		return 0, k.mark(ctx, kept, Needed)
+		p.served.Store(key, true)
+		return 0, p.mark(ctx, kept, Needed)
 	}
-	_, served := k.served.Load(key)
+	_, served := p.served.Load(key)
 	if wait := time.Until(kept.CreationTimestamp.Add(arrivalTime)); !served && wait > 0 {
-		return wait, k.mark(ctx, kept, use)
+		return wait, p.mark(ctx, kept, use)
 	}
-	return 0, k.drop(ctx, kept)
+	return 0, p.drop(ctx, kept)
 }
 
-func (k *Keeper) drop(ctx context.Context, kept *metav1.PartialObjectMetadata) error {
-	if err := k.mark(ctx, kept, Unused); err != nil {
+func (p *Protector) drop(ctx context.Context, kept *metav1.PartialObjectMetadata) error {
+	if err := p.mark(ctx, kept, Unused); err != nil {
 		return err
 	}
-	err := client.IgnoreNotFound(k.Client.Delete(ctx, kept, client.Preconditions{UID: &kept.UID}))
+	err := client.IgnoreNotFound(p.Client.Delete(ctx, kept, client.Preconditions{UID: &kept.UID}))
 	if err == nil {
-		k.served.Delete(client.ObjectKeyFromObject(kept))
+		p.served.Delete(client.ObjectKeyFromObject(kept))
 	}
 	return err
 }
