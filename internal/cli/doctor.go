@@ -26,15 +26,15 @@ func doctorCommand() *cobra.Command {
 	scope, managerArgs := addScopeFlags(command, kube), managerArgsFlag(command)
 	names := command.Flags().StringArrayP("filename", "f", nil, "A manifest to check in place of a cluster, or - for standard input. May be repeated.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		stand := &managerenv.Manager{Args: managerArgs(), Environment: os.Getenv}
+		env := &managerenv.Manager{Args: managerArgs(), Environment: os.Getenv}
 		var (
 			report *doctor.Report
 			err    error
 		)
 		if len(*names) > 0 {
-			report, err = examineFiles(command, *names, stand, scope)
+			report, err = examineFiles(command, *names, env, scope)
 		} else {
-			report, err = examineCluster(command, stand, scope)
+			report, err = examineCluster(command, env, scope)
 		}
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func doctorCommand() *cobra.Command {
 	return command
 }
 
-func examineFiles(command *cobra.Command, names []string, stand *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
+func examineFiles(command *cobra.Command, names []string, env *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
 	if scope.kube.kubeconfig != "" || scope.kube.context != "" {
 		return nil, errors.New("-f checks files without any cluster: leave out --kubeconfig and --context, or -f")
 	}
@@ -60,17 +60,17 @@ func examineFiles(command *cobra.Command, names []string, stand *managerenv.Mana
 	if err != nil {
 		return nil, err
 	}
-	return doctor.Files(command.Context(), files, stand, scope.forFiles())
+	return doctor.Files(command.Context(), files, env, scope.forFiles())
 }
 
-func examineCluster(command *cobra.Command, stand *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
-	cluster, err := scope.connect(stand)
+func examineCluster(command *cobra.Command, env *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
+	cluster, err := scope.connect(env)
 	if errors.Is(err, errNoKubeconfig) {
 		return nil, fmt.Errorf("%w. To check a manifest without a cluster, give -f", err)
 	} else if err != nil {
 		return nil, err
 	}
-	return doctor.Cluster(command.Context(), cluster.kube, cluster.served, stand, cluster.namespace)
+	return doctor.Cluster(command.Context(), cluster.kube, cluster.served, env, cluster.namespace)
 }
 
 func printReport(w io.Writer, paint colors, report *doctor.Report) {

@@ -35,37 +35,37 @@ func orphansCommand() *cobra.Command {
 	command.PersistentFlags().StringArrayVar(&flags.secrets, "secret", nil, "A Secret with further credentials, as NAME or NAMESPACE/NAME. May be repeated.")
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		finder, survey, err := flags.find(command.Context())
+		finder, result, err := flags.find(command.Context())
 		if err != nil {
 			return err
 		}
-		err = show(command.OutOrStdout(), *output, survey, func(w io.Writer) { printOrphans(w, survey.Orphans) })
+		err = show(command.OutOrStdout(), *output, result, func(w io.Writer) { printOrphans(w, result.Orphans) })
 		notes, where := command.ErrOrStderr(), "the namespace "+finder.Namespace
 		if finder.Namespace == "" {
 			where = "any namespace"
 		}
-		if len(survey.Orphans) > 0 {
+		if len(result.Orphans) > 0 {
 			fmt.Fprintf(notes, "\n%s %s\nTo release some, name them to `nodeyard orphans release`.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
 		} else {
-			fmt.Fprintf(notes, "No orphans of %s were found. Servers asked: %s. --secret adds another's credentials.\n", where, cmp.Or(printable(strings.Join(survey.Servers, ", ")), "none"))
+			fmt.Fprintf(notes, "No orphans of %s were found. Servers asked: %s. --secret adds another's credentials.\n", where, cmp.Or(printable(strings.Join(result.Servers, ", ")), "none"))
 		}
-		return errors.Join(err, gapsError(survey))
+		return errors.Join(err, gapsError(result))
 	}
 	command.AddCommand(releaseOrphansCommand(flags))
 	return command
 }
 
-func (f *orphanFlags) find(ctx context.Context) (*orphans.Finder, *orphans.Survey, error) {
-	stand := &managerenv.Manager{Args: f.managerArgs(), Environment: os.Getenv}
-	cluster, err := f.scope.connect(stand)
+func (f *orphanFlags) find(ctx context.Context) (*orphans.Finder, *orphans.Result, error) {
+	env := &managerenv.Manager{Args: f.managerArgs(), Environment: os.Getenv}
+	cluster, err := f.scope.connect(env)
 	if err != nil {
 		return nil, nil, err
 	}
-	finder := &orphans.Finder{Kube: cluster.kube, Manager: stand, Backends: cluster.served.Backends(), Namespace: cluster.namespace}
+	finder := &orphans.Finder{Kube: cluster.kube, Manager: env, Backends: cluster.served.Backends(), Namespace: cluster.namespace}
 	if len(finder.Backends) == 0 {
 		return nil, nil, errors.New("the cluster has the CRDs of none of Nodeyard's back ends, so it cannot tell an orphan: check --context")
 	}
-	if err := stand.FindDeployments(ctx); err != nil && !apierrors.IsForbidden(err) {
+	if err := env.FindDeployments(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, nil, err
 	}
 	for _, secret := range f.secrets {
@@ -75,16 +75,16 @@ func (f *orphanFlags) find(ctx context.Context) (*orphans.Finder, *orphans.Surve
 		}
 		finder.Secrets = append(finder.Secrets, key)
 	}
-	survey, err := finder.Find(ctx)
-	return finder, survey, err
+	result, err := finder.Find(ctx)
+	return finder, result, err
 }
 
-func gapsError(survey *orphans.Survey) error {
-	if len(survey.Gaps) == 0 {
+func gapsError(result *orphans.Result) error {
+	if len(result.Gaps) == 0 {
 		return nil
 	}
 	lines := []string{"there may be more, since not everything could be asked:"}
-	for _, gap := range survey.Gaps {
+	for _, gap := range result.Gaps {
 		lines = append(lines, fmt.Sprintf("%s, with %s: %s", gap.Backend, gap.Credentials, printable(gap.Problem)))
 	}
 	return errors.New(strings.Join(lines, "\n  "))
@@ -123,14 +123,14 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		finder, survey, err := flags.find(ctx)
+		finder, result, err := flags.find(ctx)
 		if err != nil {
 			return err
 		}
 		finder.DiskErase = mode
-		chosen, err := survey.Choose(names)
+		chosen, err := result.Choose(names)
 		if err != nil {
-			return errors.Join(err, gapsError(survey))
+			return errors.Join(err, gapsError(result))
 		}
 		if err := show(notes, formatTable, chosen, func(w io.Writer) { printOrphans(w, chosen) }); err != nil {
 			return err
@@ -145,7 +145,7 @@ func releaseOrphansCommand(flags *orphanFlags) *cobra.Command {
 		var failures []error
 		for _, orphan := range chosen {
 			tell := func(text string) { fmt.Fprintf(out, "%s: %s\n", printable(orphan.Name), printable(text)) }
-			if err := finder.Release(ctx, survey, orphan, tell); err != nil {
+			if err := finder.Release(ctx, result, orphan, tell); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", orphan.Name, err))
 			} else {
 				tell("released")

@@ -103,7 +103,7 @@ func TestStatusHasTheErrorsOfMachines(t *testing.T) {
 	wantPrinted(t, "replicas", []int32{p.Status.Replicas, p.Status.ReadyReplicas}, "[4 1]")
 }
 
-// Users' clusters hold marks of this form, so no field of it may be renamed, and the seal may not change.
+// Users' clusters hold marks of this form, so no field of it may be renamed, and the checksum may not change.
 func TestAStoredMarkStillCounts(t *testing.T) {
 	r := onAWS(t)
 	set := r.AddSet("any", 1, "{}")

@@ -18,9 +18,9 @@ type mark struct {
 	Owner string `json:"owner"`
 	// Pool is its spec.name.
 	Pool string `json:"pool"`
-	// Seal ties the mark to the object's name. Admins make new sets by copying one and replacing
+	// Checksum ties the mark to the object's name. Admins make new sets by copying one and replacing
 	// its name throughout, and such a copy must not be taken for the pool's.
-	Seal string `json:"seal"`
+	Checksum string `json:"seal"`
 
 	// Zone is the one that a set serves, whatever its provider spec is later edited to.
 	Zone string `json:"zone,omitempty"`
@@ -35,7 +35,7 @@ type mark struct {
 	Taints        []poolv1.TaintID `json:"taints,omitempty"`
 }
 
-func seal(owner, pool, name string) string {
+func checksum(owner, pool, name string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(owner+"\x00"+pool+"\x00"+name)))
 }
 
@@ -45,7 +45,7 @@ func markOf(object metav1.Object) (m mark, genuine bool) {
 	if text == "" || json.Unmarshal([]byte(text), &m) != nil {
 		return mark{}, false
 	}
-	return m, m.Seal == seal(m.Owner, m.Pool, object.GetName())
+	return m, m.Checksum == checksum(m.Owner, m.Pool, object.GetName())
 }
 
 // Owner is the name by which marks know the pool.
@@ -64,7 +64,7 @@ func (s *Site) Mark(object metav1.Object) { s.markWith(object, mark{}) }
 
 func (s *Site) markWith(object metav1.Object, m mark) {
 	m.Owner, m.Pool = s.Owner(), s.Pool.Spec.Name
-	m.Seal = seal(m.Owner, m.Pool, object.GetName())
+	m.Checksum = checksum(m.Owner, m.Pool, object.GetName())
 	text, _ := json.Marshal(m) // It holds only strings.
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{poolv1.PoolLabel: m.Pool}))
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{poolv1.MarkAnnotation: string(text)}))

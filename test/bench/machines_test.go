@@ -96,7 +96,7 @@ func (s *site) awaitRest(hollow bool) float64 {
 	return writes
 }
 
-// restWindow holds two surveys.
+// restWindow holds two full lists.
 const restWindow = 90 * time.Second
 
 func (s *site) rest(f fleet, run *report.Run) {

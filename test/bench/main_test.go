@@ -87,7 +87,7 @@ func await(b *testing.B, what string, interval time.Duration, holds func() bool)
 // workFolder is kept if the benchmark fails, since it has the logs.
 func workFolder(b *testing.B) string {
 	b.Helper()
-	if !isolated.Sealed() {
+	if !isolated.Active() {
 		b.Fatal("the benchmark needs a network namespace, and this system allows none: run it as root, or allow user namespaces")
 	}
 	dir, err := os.MkdirTemp("", "nodeyard-bench-")

@@ -110,7 +110,7 @@ func TestReplay(t *testing.T) {
 	}
 }
 
-// replays is for what Go's scheduler still decides: whether a poll starts before the pass that asked for it ends.
+// replays is for what Go's scheduler still decides: whether a poll starts before the reconcile that asked for it ends.
 const replays = 20
 
 func playUntilItFails(t *testing.T, s schedule, tries int, traced bool) (result outcome) {

@@ -105,7 +105,7 @@ func (g generator) aimAt(m meeting, round int) []event {
 		events = append(events, g.event("outage", atRest))
 	}
 	if a.name == "rob" {
-		// It must come between two passes.
+		// It must come between two reconciles.
 		events, when = append(events, g.event("stop-manager", when)), trigger{after: 4 * time.Second}
 	}
 	return append(events, g.event(a.name, when))

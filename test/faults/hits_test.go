@@ -236,7 +236,7 @@ func canMeet(backend string, a action, s step) bool {
 		return s == running || (s == joining && backend != "kubemark") || (backend != "proxmox" && slices.Contains([]step{provisioning, rebooting, releasing}, s))
 	case a.strikes == "" || a.strikes == kubernetesWrite:
 		return true
-	// Polls serve a finished machine, until Proxmox's ISO is to go.
+	// Polls serve a provisioned machine, until Proxmox's ISO is to go.
 	case s == joining || s == running:
 		return backend == "proxmox" && s == joining
 	// A pick changes nothing, and Kubemark's needs no read either.

@@ -27,7 +27,7 @@ func (r *run) checkRules() {
 		}
 		claim := r.claimOf(m)
 		claimed[claim.Mark] = claim.ID
-		// A machine that is not finished takes its instance again.
+		// A machine that is not provisioned takes its instance again.
 		if r.seen.held[claim.ID].Mark == m.robbedOf {
 			m.robbedOf = ""
 		}

@@ -136,7 +136,7 @@ func (r *run) pause(e event) bool {
 	return r.until(e, func() { r.setPaused(false) })
 }
 
-// move goes as clusterctl does, but does not ask that the machines be finished.
+// move goes as clusterctl does, but does not ask that the machines be provisioned.
 func (r *run) move(e event) bool {
 	if r.ending || r.paused() {
 		return false

@@ -60,7 +60,7 @@ func atEachWrite(t *testing.T, rigs map[string]func(size int) world.Rig, life fu
 				continue
 			}
 			for name, fault := range faults {
-				// A status write changes nothing that a pass acts on, so one fault there is enough.
+				// A status write changes nothing that a reconcile acts on, so one fault there is enough.
 				if !target.Backend && (fault.Late > 0 || (target.IsStatus() && name != "crash before")) {
 					continue
 				}

@@ -171,7 +171,7 @@ func TestHivelocityAnEndpointWhoseDeviceChangedItsAddressSaysSo(t *testing.T) {
 	})
 }
 
-func TestHivelocityAClusterThatLostItsLoanLeaksNoReservation(t *testing.T) {
+func TestHivelocityAClusterThatLostItsEndpointInstanceLeaksNoReservation(t *testing.T) {
 	t.Parallel()
 	withQuirks(t, 1, simhivelocity.Quirks{}, func(w *world.World, _ *world.Hivelocity) {
 		addControlPlaneTemplate(w, "test")

@@ -229,7 +229,7 @@ func TestAnInstanceThatBearsTheMachinesNameBlocksANewPick(t *testing.T) {
 	}, startsTakeTime)
 }
 
-func TestAnOutageDoesNotLetADeletionLeaveAStray(t *testing.T) {
+func TestAnOutageDoesNotLetADeletionLeakAnInstance(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		machine := w.ReadyCluster().NewMachine("worker")
 		awaitMark(w, machine)

@@ -23,7 +23,7 @@ import (
 
 // search is one run of `nodeyard orphans`.
 type search struct {
-	*orphans.Survey
+	*orphans.Result
 	finder *orphans.Finder
 	world  *world.World
 }
@@ -38,9 +38,9 @@ func findOrphans(w *world.World, edit ...func(*orphans.Finder)) search {
 	for _, apply := range edit {
 		apply(finder)
 	}
-	survey, err := finder.Find(w.T.Context())
+	result, err := finder.Find(w.T.Context())
 	w.Must(err)
-	return search{survey, finder, w}
+	return search{result, finder, w}
 }
 
 func (s search) of(kind orphans.Type) (names []string) {
@@ -58,7 +58,7 @@ func (s search) release(names ...string) (failures string) {
 	chosen, err := s.Choose(names)
 	s.world.Must(err)
 	for _, orphan := range chosen {
-		if err := s.finder.Release(s.world.T.Context(), s.Survey, orphan, func(string) {}); err != nil {
+		if err := s.finder.Release(s.world.T.Context(), s.Result, orphan, func(string) {}); err != nil {
 			failures += err.Error()
 		}
 	}

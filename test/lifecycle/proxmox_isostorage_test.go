@@ -59,7 +59,7 @@ func TestProxmoxTheISOGoesToSharedStorageWhileSSHToItsHostIsBroken(t *testing.T)
 		first := cluster.NewMachine("first").AwaitRunning()
 		want(w, "the storage", isoStorageOf(first), pve.SharedStorage)
 		want(w, "attempts used", attemptsUsed(first), 0)
-		want(w, "copies of the keys", strayCopies(p), 0)
+		want(w, "copies of the keys", leftoverCopies(p), 0)
 		want(w, "an event", w.HasEvent("add the URL of pve2"), true)
 
 		setSSHDown(false)

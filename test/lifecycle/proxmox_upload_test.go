@@ -20,8 +20,8 @@ func withISOsOnPve2(storage string, urls ...string) func(*world.Proxmox) {
 	}
 }
 
-// strayCopies counts the refused uploads with bootstrap data that lie on the hosts.
-func strayCopies(p *world.Proxmox) (count int) {
+// leftoverCopies counts the refused uploads with bootstrap data that lie on the hosts.
+func leftoverCopies(p *world.Proxmox) (count int) {
 	p.Edit(func(site *pve.Site) {
 		for _, stray := range site.StrayUploads {
 			if bytes.Contains(stray.Data, []byte(world.JoinToken)) {
@@ -78,7 +78,7 @@ func TestProxmoxBrokenSSHBetweenHostsKeepsTheVMAndStrewsNoKeys(t *testing.T) {
 				mended := time.Now()
 				wantFirstVM(w, machine)
 				wantWithin(w, "going on", mended, 90*time.Second)
-				want(w, "copies of the keys", strayCopies(p), 0)
+				want(w, "copies of the keys", leftoverCopies(p), 0)
 			})
 		})
 	}
@@ -89,7 +89,7 @@ func TestProxmoxBrokenSSHBehindALoadBalancerStrewsNoKeys(t *testing.T) {
 		p.Edit(func(site *pve.Site) { site.Host("pve2").SSHDown = true })
 		all := newMachines(w.ReadyCluster(), "cp", 8)
 		w.Pass(20 * time.Minute)
-		want(w, "copies of the keys", strayCopies(p), 0)
+		want(w, "copies of the keys", leftoverCopies(p), 0)
 		p.Edit(func(site *pve.Site) { site.Host("pve2").SSHDown = false })
 		awaitAllRunning(all)
 	})
@@ -103,7 +103,7 @@ func TestProxmoxARefusedUploadLeavesOneCopyAndSaysWhere(t *testing.T) {
 		}})
 		machine := w.ReadyCluster().NewMachine("cp")
 		w.Pass(20 * time.Minute)
-		want(w, "copies of the keys", strayCopies(p), 1)
+		want(w, "copies of the keys", leftoverCopies(p), 1)
 		want(w, "an event", w.HasEvent("https://pve1.proxmox.test:8006: delete /var/tmp/pveupload-*"), true)
 		p.Edit(func(site *pve.Site) { site.Host("pve2").SSHDown = false })
 		wantFirstVM(w, machine)

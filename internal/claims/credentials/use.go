@@ -50,7 +50,7 @@ func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
 		}
 		return requests
 	})
-	// A pass reads all users, so one for each of their writes would take quadratic time.
+	// A reconcile reads all users, so one for each of their writes would take quadratic time.
 	otherNames := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		wasNeeded, wasNamed := secretNames(e.ObjectOld)
 		needed, named := secretNames(e.ObjectNew)

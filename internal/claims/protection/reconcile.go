@@ -26,7 +26,7 @@ const (
 
 var errNoCopy = errors.New("no copy can be made")
 
-// Handler queues a copy under its original's key, so that one pass at a time works on the two.
+// Handler queues a copy under its original's key, so that one reconcile at a time works on the two.
 func (p *Protector) Handler() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, secret client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: p.Original(client.ObjectKeyFromObject(secret))}}

@@ -13,8 +13,11 @@ import (
 // Instance is the lock on an instance. It leaves the server out, which may go by several names.
 func Instance(s *scope.Scope, id string) Lock { return Lock{s.Backend.Name + "-" + id, id} }
 
-// Loan is the lock that a cluster's control-plane machines compete for while the cluster holds Instance.
-func Loan(s *scope.Scope, id string) Lock { return Lock{Instance(s, id).Name + "-lent", id} }
+// EndpointInstance is the lock that a cluster's control-plane machines compete for while the cluster
+// holds Instance. Its name is stored, so the suffix must not change.
+func EndpointInstance(s *scope.Scope, id string) Lock {
+	return Lock{Instance(s, id).Name + "-lent", id}
+}
 
 // HeldInstances returns the IDs that reservations and clusters hold, but for those under one mark.
 func HeldInstances(ctx context.Context, s *scope.Scope, exceptMark string) (map[string]bool, error) {
@@ -25,7 +28,7 @@ func HeldInstances(ctx context.Context, s *scope.Scope, exceptMark string) (map[
 	held := map[string]bool{}
 	for i := range all.Items {
 		r := &all.Items[i]
-		if r.Spec.Mark != exceptMark && (r.Name == Instance(s, r.Spec.ID).Name || r.Name == Loan(s, r.Spec.ID).Name) {
+		if r.Spec.Mark != exceptMark && (r.Name == Instance(s, r.Spec.ID).Name || r.Name == EndpointInstance(s, r.Spec.ID).Name) {
 			held[r.Spec.ID] = true
 		}
 	}
@@ -39,7 +42,7 @@ func HeldInstances(ctx context.Context, s *scope.Scope, exceptMark string) (map[
 			return nil, err
 		}
 		for _, cluster := range clusters {
-			if claim := kinds.Loan(cluster); claim != nil && claim.Mark != exceptMark {
+			if claim := kinds.EndpointInstance(cluster); claim != nil && claim.Mark != exceptMark {
 				held[claim.ID] = true
 			}
 		}

@@ -81,7 +81,7 @@ func (s *clusterScope) releaseAddress(ctx context.Context) error {
 	if err := s.awaitControlPlaneGone(ctx); err != nil || (len(s.waitingFor) > 0 && !s.Abandoned()) {
 		return err
 	}
-	if err := errors.Join(s.releaseLoan(ctx), s.reconciler.Addresses.Release(ctx, s.Scope)); err != nil {
+	if err := errors.Join(s.releaseEndpointInstance(ctx), s.reconciler.Addresses.Release(ctx, s.Scope)); err != nil {
 		return err
 	}
 	return s.RemoveFinalizer(ctx)

@@ -81,7 +81,7 @@ func (s *clusterScope) reconcileEndpoint(ctx context.Context, members controlPla
 		return s.reconcileAddress(ctx, s.Backend.PlanEndpoint(s.request()), members)
 	}
 	if s.Backend.FixedAddresses {
-		return s.reconcileLoan(ctx)
+		return s.reconcileEndpointInstance(ctx)
 	}
 	// Until a machine depends on the claimed endpoint, the user may still choose another.
 	if claim := s.Claim(); claim != nil && s.host() != "" && s.host() != claim.ID && s.unused(members) {

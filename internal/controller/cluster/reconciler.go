@@ -113,18 +113,18 @@ func (s *clusterScope) provision(ctx context.Context) error {
 
 // delete keeps the endpoint going while control-plane machines remain, since they need it to leave.
 func (s *clusterScope) delete(ctx context.Context) error {
-	if s.Abandoned() && kinds.Loan(s.infra) == nil {
+	if s.Abandoned() && kinds.EndpointInstance(s.infra) == nil {
 		return s.Abandon(ctx)
 	}
 	if s.Claim() == nil {
 		if s.Backend.ReservesInstances {
-			if err := s.recoverLoan(ctx); err != nil {
+			if err := s.recoverEndpointInstance(ctx); err != nil {
 				return err
 			}
 		}
 		return s.RemoveFinalizer(ctx)
 	}
-	if len(s.Claim().Addresses) > 0 || kinds.Loan(s.infra) != nil {
+	if len(s.Claim().Addresses) > 0 || kinds.EndpointInstance(s.infra) != nil {
 		return s.releaseAddress(ctx)
 	}
 	members, err := s.acquire(ctx)
@@ -156,7 +156,7 @@ func (s *clusterScope) acquire(ctx context.Context) (controlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.needsLoan() {
+	if s.needsEndpointInstance() {
 		if s.template, err = s.readControlPlaneTemplate(ctx); err != nil {
 			// Templates are not watched, and are often applied a moment after their cluster.
 			s.RequeueWithin(s.Accounts.Options().BusyInterval)

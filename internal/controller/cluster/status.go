@@ -31,8 +31,8 @@ func (s *clusterScope) report(ctx context.Context, err error) {
 		status.Initialization.Provisioned = new(true)
 	}
 	s.reportEndpoint(err)
-	if loan := kinds.Loan(s.infra); loan != nil {
-		s.SetCondition(infrav1.EndpointHighlyAvailableCondition, false, infrav1.SingleMachineEndpointReason, loanWarning(loan))
+	if reserved := kinds.EndpointInstance(s.infra); reserved != nil {
+		s.SetCondition(infrav1.EndpointHighlyAvailableCondition, false, infrav1.SingleMachineEndpointReason, singleMachineWarning(reserved))
 	} else {
 		conditions.Delete(s.infra, infrav1.EndpointHighlyAvailableCondition)
 	}

@@ -29,7 +29,7 @@ import (
 )
 
 const (
-	// maxWrites ends a pass, so that a node that floods its cluster with requests cannot keep a worker.
+	// maxWrites ends a reconcile, so that a node that floods its cluster with requests cannot keep a worker.
 	maxWrites = 50
 	// recheck is for what no watch tells of, such as another cluster's machine giving an address up.
 	recheck = time.Minute
@@ -141,7 +141,7 @@ func (r *Reconciler) hasMachines(ctx context.Context, cluster *clusterv1.Cluster
 
 // judgeAll returns those requests about which something must be written.
 func (r *Reconciler) judgeAll(ctx context.Context, cluster *clusterv1.Cluster, p policy, workload client.Reader, pending []certificatesv1.CertificateSigningRequest) ([]judged, error) {
-	s, err := r.survey(ctx, cluster, p)
+	s, err := r.snapshot(ctx, cluster, p)
 	if err != nil {
 		return nil, err
 	}

@@ -120,8 +120,8 @@ func OwnClaim(object infrav1.Object) *infrav1.Claim {
 	return nil
 }
 
-// Loan returns a cluster's own claim if that is on an instance whose address is the endpoint, and else nil.
-func Loan(cluster infrav1.Cluster) *infrav1.ClusterClaim {
+// EndpointInstance returns a cluster's own claim if that is on an instance whose address is the endpoint, and else nil.
+func EndpointInstance(cluster infrav1.Cluster) *infrav1.ClusterClaim {
 	if claim := cluster.Binding().Claim; OwnClaim(cluster) != nil && claim.InstanceAddress != "" {
 		return claim
 	}

@@ -13,17 +13,17 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// loan returns the cluster's claim on an instance that this machine may borrow, or nil.
-func (s *machineScope) loan() *infrav1.ClusterClaim {
+// endpointInstance returns the cluster's claim on an instance that this machine may use, or nil.
+func (s *machineScope) endpointInstance() *infrav1.ClusterClaim {
 	if !s.inherits || s.infraCluster == nil || s.owner == nil || !util.IsControlPlaneMachine(s.owner) {
 		return nil
 	}
-	return kinds.Loan(s.infraCluster)
+	return kinds.EndpointInstance(s.infraCluster)
 }
 
 func (s *machineScope) instanceLock() reservation.Lock {
-	if loan := s.loan(); loan != nil && loan.ID == s.claimedID() {
-		return reservation.Loan(s.Scope, loan.ID)
+	if endpoint := s.endpointInstance(); endpoint != nil && endpoint.ID == s.claimedID() {
+		return reservation.EndpointInstance(s.Scope, endpoint.ID)
 	}
 	return reservation.Instance(s.Scope, s.claimedID())
 }
@@ -78,5 +78,5 @@ func (s *machineScope) unlockInstance(ctx context.Context) error {
 		return err
 	}
 	// The cluster may have gone since, so it cannot say which of the two was taken.
-	return errors.Join(reservation.Instance(s.Scope, id).Release(ctx, s.Scope), reservation.Loan(s.Scope, id).Release(ctx, s.Scope))
+	return errors.Join(reservation.Instance(s.Scope, id).Release(ctx, s.Scope), reservation.EndpointInstance(s.Scope, id).Release(ctx, s.Scope))
 }

@@ -50,7 +50,7 @@ func (s *machineScope) searchLostClaims(ctx context.Context) (err error) {
 func (s *machineScope) requireNoLostClaim(ctx context.Context) error {
 	// What a provisioned machine has lost is old enough for any list to show.
 	if !s.provisioned() {
-		if err := s.RequireSurvey(); err != nil {
+		if err := s.RequireFullList(); err != nil {
 			return err
 		}
 	}

@@ -85,8 +85,8 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 		return driver.Fleet{}, err
 	}
 	fleet := driver.Fleet{Held: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
-	if loan := s.loan(); loan != nil && (holdings[loan.ID].holder == "" || holdings[loan.ID].leaving) {
-		fleet.Endpoint = loan.ID
+	if endpoint := s.endpointInstance(); endpoint != nil && (holdings[endpoint.ID].holder == "" || holdings[endpoint.ID].leaving) {
+		fleet.Endpoint = endpoint.ID
 	}
 	for _, h := range holdings {
 		h.Sibling = !h.leaving && h.group == groupOf(s.machine)
@@ -98,16 +98,16 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	return fleet, nil
 }
 
-// reservedInstances leaves out the cluster's own hold on what this machine may borrow.
+// reservedInstances leaves out the cluster's own hold on what this machine may use.
 func (s *machineScope) reservedInstances(ctx context.Context) (map[string]bool, error) {
 	if !s.Backend.ReservesInstances {
 		return nil, nil
 	}
-	var lender string
-	if loan := s.loan(); loan != nil {
-		lender = loan.Mark
+	var reservedBy string
+	if endpoint := s.endpointInstance(); endpoint != nil {
+		reservedBy = endpoint.Mark
 	}
-	return reservation.HeldInstances(ctx, s.Scope, lender)
+	return reservation.HeldInstances(ctx, s.Scope, reservedBy)
 }
 
 func (s *machineScope) recordClaim(ctx context.Context, claim infrav1.MachineClaim) error {

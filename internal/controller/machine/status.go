@@ -175,7 +175,7 @@ func addresses(instance driver.Instance) []clusterv1.MachineAddress {
 func (s *machineScope) reportEndpoint() {
 	const condition = infrav1.EndpointAttachedCondition
 	// An endpoint that is only an address is answered by the machines themselves.
-	kept := s.infraCluster != nil && kinds.OwnClaim(s.infraCluster) != nil && len(s.infraCluster.GetClaim().Addresses) == 0 && kinds.Loan(s.infraCluster) == nil
+	kept := s.infraCluster != nil && kinds.OwnClaim(s.infraCluster) != nil && len(s.infraCluster.GetClaim().Addresses) == 0 && kinds.EndpointInstance(s.infraCluster) == nil
 	switch {
 	case s.last.Reason == lifecycle.Detaching:
 		s.SetCondition(condition, false, infrav1.DetachPendingReason, lifecycle.DetachingMessage)

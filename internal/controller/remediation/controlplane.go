@@ -17,27 +17,27 @@ import (
 
 // awaitTurn says which other control-plane machine a reboot must wait for, if any. The control
 // plane's own care for its quorum does not cover reboots.
-func (p *pass) awaitTurn(ctx context.Context) (string, error) {
+func (s *remediationScope) awaitTurn(ctx context.Context) (string, error) {
 	var members clusterv1.MachineList
-	if err := p.Client.List(ctx, &members, client.InNamespace(p.cluster.Namespace),
-		client.MatchingLabels{clusterv1.ClusterNameLabel: p.cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
+	if err := s.Client.List(ctx, &members, client.InNamespace(s.cluster.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
 		return "", err
 	}
 	slices.SortFunc(members.Items, func(a, b clusterv1.Machine) int { return strings.Compare(a.Name, b.Name) })
 	// A member that still serves is taken down only while the others can do without it.
-	serving := p.asked() && (p.node == nil || util.IsNodeReady(p.node))
+	serving := s.asked() && (s.node == nil || util.IsNodeReady(s.node))
 	for i := range members.Items {
 		other := &members.Items[i]
-		if other.Name == p.machine.Name {
+		if other.Name == s.machine.Name {
 			continue
 		}
-		infra, err := p.readInfra(ctx, other)
+		infra, err := s.readInfra(ctx, other)
 		if err != nil {
 			return "", err
 		}
 		var node *corev1.Node
-		if p.workload != nil {
-			node, _, _ = nodeOf(ctx, p.workload, other) // One that cannot be read is not known to be back.
+		if s.workload != nil {
+			node, _, _ = nodeOf(ctx, s.workload, other) // One that cannot be read is not known to be back.
 		}
 		switch leaving := !other.DeletionTimestamp.IsZero(); {
 		case !leaving && away(other, infra, node):

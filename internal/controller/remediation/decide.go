@@ -24,7 +24,7 @@ import (
 // verdictTime is ample for a health check to look at a Machine, which it does at most every 15 seconds.
 const verdictTime = 45 * time.Second
 
-// outcome is where a pass left a remediation.
+// outcome is where a reconcile left a remediation.
 type outcome struct {
 	phase           infrav1.RemediationPhase
 	reason, message string
@@ -32,109 +32,109 @@ type outcome struct {
 
 var awaitingWorkload = outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The workload cluster cannot be reached, so the verdict may be outdated"}
 
-func (p *pass) healthy() bool {
-	return conditions.IsTrue(p.machine, clusterv1.MachineHealthCheckSucceededCondition)
+func (s *remediationScope) healthy() bool {
+	return conditions.IsTrue(s.machine, clusterv1.MachineHealthCheckSucceededCondition)
 }
 
 // asked is true while an annotation, and not a check, makes the Machine unhealthy.
-func (p *pass) asked() bool { return annotations.HasRemediateMachine(p.machine) }
+func (s *remediationScope) asked() bool { return annotations.HasRemediateMachine(s.machine) }
 
-func (p *pass) decide(ctx context.Context) (outcome, error) {
+func (s *remediationScope) decide(ctx context.Context) (outcome, error) {
 	switch {
-	case p.machine == nil:
+	case s.machine == nil:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, "There is no Machine of this name in a Cluster: delete this object"}, nil
-	case !p.machine.DeletionTimestamp.IsZero():
+	case !s.machine.DeletionTimestamp.IsZero():
 		return outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, "The Machine is being deleted"}, nil
-	case !scope.Unhealthy(p.machine):
-		return p.awaitVerdict(ctx)
+	case !scope.Unhealthy(s.machine):
+		return s.awaitVerdict(ctx)
 	}
-	r := rebootOf(p.infra)
+	r := rebootOf(s.infra)
 	if r.UnderWay() && r.Failure == "" {
-		if result, err := p.follow(ctx, r); r.Failure == "" || err != nil {
+		if result, err := s.follow(ctx, r); r.Failure == "" || err != nil {
 			return result, err
 		}
 	}
-	if p.asked() && r != nil && r.Asked && r.Attempts > 0 && r.Failure == "" {
-		if err := p.grantWish(ctx, r); err != nil {
+	if s.asked() && r != nil && r.Asked && r.Attempts > 0 && r.Failure == "" {
+		if err := s.grantWish(ctx, r); err != nil {
 			return outcome{}, err
 		}
 	}
 
-	doubted, hopeless := p.doubtVerdict(), p.hopeless()
+	doubted, hopeless := s.doubtVerdict(), s.hopeless()
 	switch {
 	case hopeless == "" && r != nil && r.Attempts > 0 && timeLeft(r) > 0:
-		p.requeueWithin(timeLeft(r))
+		s.requeueWithin(timeLeft(r))
 		return outcome{infrav1.RemediationWaiting, infrav1.WaitingForRecoveryReason, fmt.Sprintf(
-			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, max(p.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
-	case doubted && p.sight.state == unreadable:
+			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, max(s.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
+	case doubted && s.sight.state == unreadable:
 		return awaitingWorkload, nil
-	case p.justResumed():
+	case s.justResumed():
 		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "A pause has ended: waiting for the health check to look again"}, nil
-	case p.node != nil && !p.asked() && p.coverage.Outdated(p.node):
-		p.restartSight()
-		p.requeueWithin(verdictTime)
+	case s.node != nil && !s.asked() && s.coverage.Outdated(s.node):
+		s.restartSight()
+		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "No condition that the health check names holds any more: waiting for it to look again"}, nil
 	case doubted:
 		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Node is Ready: waiting for the health check to look again"}, nil
 	case hopeless != "":
-		return p.handBack(ctx, hopeless)
+		return s.handBack(ctx, hopeless)
 	}
-	if spent := p.spent(r); spent != "" {
-		return p.handBack(ctx, spent)
+	if spent := s.spent(r); spent != "" {
+		return s.handBack(ctx, spent)
 	}
-	return p.start(ctx)
+	return s.start(ctx)
 }
 
 // awaitVerdict does nothing to a Machine that no health check finds unhealthy.
-func (p *pass) awaitVerdict(ctx context.Context) (outcome, error) {
-	p.restartSight()
+func (s *remediationScope) awaitVerdict(ctx context.Context) (outcome, error) {
+	s.restartSight()
 	result := outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "No MachineHealthCheck has found the Machine unhealthy"}
-	if r := rebootOf(p.infra); p.healthy() && r != nil && r.Attempts > 0 {
+	if r := rebootOf(s.infra); s.healthy() && r != nil && r.Attempts > 0 {
 		result = outcome{infrav1.RemediationSucceeded, infrav1.RecoveredReason, "The Machine is healthy again"}
 	}
-	if left := time.Until(p.request.GetCreationTimestamp().Add(verdictTime)); left > 0 {
-		p.requeueWithin(left)
+	if left := time.Until(s.request.GetCreationTimestamp().Add(verdictTime)); left > 0 {
+		s.requeueWithin(left)
 		return result, nil
 	}
 	// A health check records no verdict while a request exists, as one does after a move or a restore,
 	// and serves no further Machine. It makes a new one if need be, and the attempts are in the claim.
-	p.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, or it is to be skipped, so its remediation is deleted. "+
+	s.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, or it is to be skipped, so its remediation is deleted. "+
 		"To have a healthy Machine rebooted, annotate it with %s", clusterv1.RemediateMachineAnnotation)
-	return result, p.Client.Delete(ctx, p.request, client.Preconditions{UID: new(p.request.GetUID())})
+	return result, s.Client.Delete(ctx, s.request, client.Preconditions{UID: new(s.request.GetUID())})
 }
 
 // doubtVerdict is true while a Ready Node may be news to the health check, as after a pause, and while
 // an unreadable one may yet turn out to be Ready.
-func (p *pass) doubtVerdict() bool {
-	if p.sight.state == unready || p.asked() {
+func (s *remediationScope) doubtVerdict() bool {
+	if s.sight.state == unready || s.asked() {
 		return false
 	}
 	// Cluster API has not looked at all yet.
-	if p.sight.state == ready && conditions.Has(p.machine, clusterv1.MachineNodeReadyCondition) && !conditions.IsTrue(p.machine, clusterv1.MachineNodeReadyCondition) {
-		p.restartSight()
+	if s.sight.state == ready && conditions.Has(s.machine, clusterv1.MachineNodeReadyCondition) && !conditions.IsTrue(s.machine, clusterv1.MachineNodeReadyCondition) {
+		s.restartSight()
 	}
-	left := verdictTime - time.Since(p.sight.since)
+	left := verdictTime - time.Since(s.sight.since)
 	if left > 0 {
-		p.requeueWithin(min(left, pollInterval))
+		s.requeueWithin(min(left, pollInterval))
 	}
 	return left > 0
 }
 
 // hopeless says why no reboot can help, and is empty if one might.
-func (p *pass) hopeless() string {
-	ref := p.machine.Spec.InfrastructureRef
-	switch r := rebootOf(p.infra); {
-	case p.infra == nil:
+func (s *remediationScope) hopeless() string {
+	ref := s.machine.Spec.InfrastructureRef
+	switch r := rebootOf(s.infra); {
+	case s.infra == nil:
 		return fmt.Sprintf("%s %s is gone, or is not Nodeyard's", ref.Kind, ref.Name)
-	case p.infra.Binding().ProviderID == "":
+	case s.infra.Binding().ProviderID == "":
 		return "The machine was never provisioned"
-	case kinds.Provisioned(p.infra) == nil:
+	case kinds.Provisioned(s.infra) == nil:
 		return "The machine holds no instance of Nodeyard's"
-	case p.infra.SharedStatus().Phase == infrav1.MachineLost:
+	case s.infra.SharedStatus().Phase == infrav1.MachineLost:
 		return "The instance is no longer the machine's"
-	case !p.machine.Status.NodeRef.IsDefined():
+	case !s.machine.Status.NodeRef.IsDefined():
 		return "The machine never had a Node, and a reboot does not run its bootstrap data again"
-	case p.workload != nil && p.node == nil, p.nodeDeleted():
+	case s.workload != nil && s.node == nil, s.nodeDeleted():
 		return "The Node was deleted"
 	case r != nil && r.Failure != "":
 		return "The machine cannot be rebooted: " + r.Failure
@@ -144,47 +144,47 @@ func (p *pass) hopeless() string {
 }
 
 // spent says why no further reboot is allowed, and is empty if one is. r may be nil.
-func (p *pass) spent(r *infrav1.Reboot) string {
+func (s *remediationScope) spent(r *infrav1.Reboot) string {
 	switch {
-	case p.retryLimit == 0:
+	case s.retryLimit == 0:
 		return "The retry limit is 0"
-	case r == nil, p.asked() && !r.Asked:
+	case r == nil, s.asked() && !r.Asked:
 		return ""
-	case r.Attempts >= p.retryLimit:
+	case r.Attempts >= s.retryLimit:
 		return "The Machine is still unhealthy after " + reboots(r.Attempts)
-	case r.Attempts > 0 || r.PoweredOff == nil || r.Asked || p.asked():
+	case r.Attempts > 0 || r.PoweredOff == nil || r.Asked || s.asked():
 		return ""
 	}
-	left := time.Until(r.PoweredOff.Add(p.cooldown))
+	left := time.Until(r.PoweredOff.Add(s.cooldown))
 	if left <= 0 {
 		return ""
 	}
 	// A Machine that nobody has replaced by then gets its reboot after all.
-	p.requeueWithin(left)
-	return fmt.Sprintf("The Machine failed again within %s of its last reboot", p.cooldown)
+	s.requeueWithin(left)
+	return fmt.Sprintf("The Machine failed again within %s of its last reboot", s.cooldown)
 }
 
 // follow watches over a reboot, and gives it up if the instance does not follow.
-func (p *pass) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
-	if p.sight.state == ready {
-		p.restartSight()
+func (s *remediationScope) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
+	if s.sight.state == ready {
+		s.restartSight()
 	}
 	result := outcome{infrav1.RemediationRunning, infrav1.RebootingReason, fmt.Sprintf("The reboot is at the stage %s", r.Stage)}
-	failure, patience := p.hopeless(), failingTimeLeft(r)
-	if shown := conditions.Get(p.infra, infrav1.RebootingCondition); shown != nil && shown.Message != "" && shown.ObservedGeneration == p.infra.GetGeneration() {
+	failure, patience := s.hopeless(), failingTimeLeft(r)
+	if shown := conditions.Get(s.infra, infrav1.RebootingCondition); shown != nil && shown.Message != "" && shown.ObservedGeneration == s.infra.GetGeneration() {
 		result.message += ": " + shown.Message
 		if shown.Status == metav1.ConditionFalse && patience <= 0 {
 			failure = cmp.Or(failure, shown.Message)
 		}
 	}
 	if patience > 0 {
-		p.requeueWithin(patience)
+		s.requeueWithin(patience)
 	}
 	switch {
 	case failure != "":
-		return result, p.patch(ctx, p.infra, func() { r.Failure = lifecycle.Truncate(failure, lifecycle.MaxFailureBytes) })
+		return result, s.patch(ctx, s.infra, func() { r.Failure = lifecycle.Truncate(failure, lifecycle.MaxFailureBytes) })
 	case r.Stage == infrav1.RebootFenced:
-		return p.fence(ctx, r)
+		return s.fence(ctx, r)
 	default:
 		return result, nil
 	}
@@ -192,28 +192,28 @@ func (p *pass) follow(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
 
 // grantWish removes the annotation once it has had its reboot, since nothing else ever does. The
 // time-out starts anew, so that the health check can judge the Machine without it.
-func (p *pass) grantWish(ctx context.Context, r *infrav1.Reboot) error {
-	if err := p.patch(ctx, p.infra, func() { r.Since, r.TimeoutSeconds = now(), max(r.TimeoutSeconds, int32(verdictTime/time.Second)) }); err != nil {
+func (s *remediationScope) grantWish(ctx context.Context, r *infrav1.Reboot) error {
+	if err := s.patch(ctx, s.infra, func() { r.Since, r.TimeoutSeconds = now(), max(r.TimeoutSeconds, int32(verdictTime/time.Second)) }); err != nil {
 		return err
 	}
-	return p.patch(ctx, p.machine, func() { delete(p.machine.Annotations, clusterv1.RemediateMachineAnnotation) })
+	return s.patch(ctx, s.machine, func() { delete(s.machine.Annotations, clusterv1.RemediateMachineAnnotation) })
 }
 
-func (p *pass) start(ctx context.Context) (outcome, error) {
-	if util.IsControlPlaneMachine(p.machine) {
-		stored, _ := p.turns.LoadOrStore(client.ObjectKeyFromObject(p.cluster), &sync.Mutex{})
+func (s *remediationScope) start(ctx context.Context) (outcome, error) {
+	if util.IsControlPlaneMachine(s.machine) {
+		stored, _ := s.turns.LoadOrStore(client.ObjectKeyFromObject(s.cluster), &sync.Mutex{})
 		turn, _ := stored.(*sync.Mutex)
 		turn.Lock()
 		defer turn.Unlock()
-		if waiting, err := p.awaitTurn(ctx); waiting != "" || err != nil {
-			p.requeueWithin(pollInterval)
+		if waiting, err := s.awaitTurn(ctx); waiting != "" || err != nil {
+			s.requeueWithin(pollInterval)
 			return outcome{infrav1.RemediationPending, infrav1.WaitingForControlPlaneReason, waiting}, err
 		}
 	}
-	if err := p.requestReboot(ctx); err != nil {
+	if err := s.requestReboot(ctx); err != nil {
 		return outcome{}, err
 	}
-	r := rebootOf(p.infra)
-	p.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Asked for reboot %d of %d", r.Attempts+1, max(p.retryLimit, r.Attempts+1))
-	return p.follow(ctx, r)
+	r := rebootOf(s.infra)
+	s.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Asked for reboot %d of %d", r.Attempts+1, max(s.retryLimit, r.Attempts+1))
+	return s.follow(ctx, r)
 }

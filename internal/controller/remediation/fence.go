@@ -27,33 +27,33 @@ var outOfService = corev1.Taint{Key: corev1.TaintNodeOutOfService, Value: "nodey
 const failoverTime = time.Minute
 
 // fence keeps a machine off until its Node has let go of Pods and volumes.
-func (p *pass) fence(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
-	p.requeueWithin(pollInterval)
+func (s *remediationScope) fence(ctx context.Context, r *infrav1.Reboot) (outcome, error) {
+	s.requeueWithin(pollInterval)
 	result := outcome{infrav1.RemediationRunning, infrav1.FencingReason, "The power is off. Waiting for the workload cluster's API server"}
-	if !p.heldOff() {
+	if !s.heldOff() {
 		result.message = "Waiting for the back end to show that the power is off"
 		return result, nil
 	}
-	held, err := p.taintAndList(ctx)
+	held, err := s.taintAndList(ctx)
 	switch {
-	case err != nil && (time.Since(r.Since.Time) < failoverTime || (p.sight.state == unreadable && time.Since(p.sight.since) < failoverTime)):
+	case err != nil && (time.Since(r.Since.Time) < failoverTime || (s.sight.state == unreadable && time.Since(s.sight.since) < failoverTime)):
 		return result, nil
 	case err != nil:
-		p.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
+		s.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
 	case len(held) > 0:
 		result.message = "The power is off, and the Node is tainted as out of service. Waiting for it to let go of " + driver.Enumerate(held)
 		return result, nil
 	}
 	result.message = "The machine is powered on again"
-	return result, p.unfence(ctx)
+	return result, s.unfence(ctx)
 }
 
 // taintAndList names what the tainted Node still has to let go of.
-func (p *pass) taintAndList(ctx context.Context) ([]string, error) {
-	if p.node == nil {
+func (s *remediationScope) taintAndList(ctx context.Context) ([]string, error) {
+	if s.node == nil {
 		return nil, errors.New("the Node cannot be read")
 	}
-	if err := p.syncTaint(ctx); err != nil {
+	if err := s.syncTaint(ctx); err != nil {
 		return nil, err
 	}
 	var (
@@ -61,7 +61,7 @@ func (p *pass) taintAndList(ctx context.Context) ([]string, error) {
 		attachments storagev1.VolumeAttachmentList
 		held        []string
 	)
-	if err := errors.Join(p.workload.List(ctx, &pods, client.MatchingFields{"spec.nodeName": p.node.Name}), p.workload.List(ctx, &attachments)); err != nil {
+	if err := errors.Join(s.workload.List(ctx, &pods, client.MatchingFields{"spec.nodeName": s.node.Name}), s.workload.List(ctx, &attachments)); err != nil {
 		return nil, err
 	}
 	for i := range pods.Items {
@@ -70,7 +70,7 @@ func (p *pass) taintAndList(ctx context.Context) ([]string, error) {
 		}
 	}
 	for _, attachment := range attachments.Items {
-		if attachment.Spec.NodeName == p.node.Name {
+		if attachment.Spec.NodeName == s.node.Name {
 			held = append(held, "VolumeAttachment "+attachment.Name)
 		}
 	}
@@ -87,56 +87,56 @@ func evicted(ctx context.Context, pod *corev1.Pod) bool {
 	})
 }
 
-func (p *pass) unfence(ctx context.Context) error {
-	r := rebootOf(p.infra)
+func (s *remediationScope) unfence(ctx context.Context) error {
+	r := rebootOf(s.infra)
 	if r == nil || r.Stage != infrav1.RebootFenced {
 		return nil
 	}
-	return p.patch(ctx, p.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootPoweringOn, now(), nil })
+	return s.patch(ctx, s.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootPoweringOn, now(), nil })
 }
 
 // fenceWanted is true while the record asks for the machine to be held off.
-func (p *pass) fenceWanted() bool {
-	r := rebootOf(p.infra)
-	return r != nil && r.Stage == infrav1.RebootFenced && r.Failure == "" && timeLeft(r) > 0 && scope.Unhealthy(p.machine)
+func (s *remediationScope) fenceWanted() bool {
+	r := rebootOf(s.infra)
+	return r != nil && r.Stage == infrav1.RebootFenced && r.Failure == "" && timeLeft(r) > 0 && scope.Unhealthy(s.machine)
 }
 
 // heldOff does not take the stage's word alone, which may come from an old backup.
-func (p *pass) heldOff() bool {
-	if !p.fenceWanted() {
+func (s *remediationScope) heldOff() bool {
+	if !s.fenceWanted() {
 		return false
 	}
-	status := p.infra.SharedStatus()
+	status := s.infra.SharedStatus()
 	return status.Phase != infrav1.MachineLost && status.Instance.Power == infrav1.PowerOff
 }
 
 // syncTaint has the Node tainted exactly while its machine is held with the power confirmed off.
-func (p *pass) syncTaint(ctx context.Context) error {
-	r := rebootOf(p.infra)
-	if p.node == nil {
-		if r != nil && r.Fencing && p.workload == nil {
-			p.requeueWithin(pollInterval)
+func (s *remediationScope) syncTaint(ctx context.Context) error {
+	r := rebootOf(s.infra)
+	if s.node == nil {
+		if r != nil && r.Fencing && s.workload == nil {
+			s.requeueWithin(pollInterval)
 		}
 		return nil
 	}
-	before := p.node.DeepCopy()
-	i := slices.IndexFunc(p.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&outOfService) })
-	switch fenced := p.heldOff(); {
-	case p.fenceWanted() && kinds.Unseen(p.infra):
+	before := s.node.DeepCopy()
+	i := slices.IndexFunc(s.node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&outOfService) })
+	switch fenced := s.heldOff(); {
+	case s.fenceWanted() && kinds.Unseen(s.infra):
 		// An empty status is no word on the power.
-		p.requeueWithin(pollInterval)
+		s.requeueWithin(pollInterval)
 		return nil
 	case fenced && i < 0:
 		taint := outOfService
 		taint.TimeAdded = new(now())
-		p.node.Spec.Taints = append(p.node.Spec.Taints, taint)
-	case !fenced && i >= 0 && p.node.Spec.Taints[i].Value == outOfService.Value:
-		p.node.Spec.Taints = slices.Delete(p.node.Spec.Taints, i, i+1)
+		s.node.Spec.Taints = append(s.node.Spec.Taints, taint)
+	case !fenced && i >= 0 && s.node.Spec.Taints[i].Value == outOfService.Value:
+		s.node.Spec.Taints = slices.Delete(s.node.Spec.Taints, i, i+1)
 	default:
 		return nil
 	}
-	if err := p.workload.Patch(ctx, p.node, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-		p.node = before
+	if err := s.workload.Patch(ctx, s.node, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		s.node = before
 		return fmt.Errorf("changing the taints of Node %s: %w", before.Name, err)
 	}
 	return nil

@@ -30,43 +30,43 @@ type sight struct {
 	since time.Time
 }
 
-func (p *pass) readNode(ctx context.Context) {
-	if p.machine == nil {
+func (s *remediationScope) readNode(ctx context.Context) {
+	if s.machine == nil {
 		return
 	}
-	workload, err := p.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.cluster))
+	workload, err := s.Workloads.GetUncachedClient(ctx, client.ObjectKeyFromObject(s.cluster))
 	if err == nil {
-		p.node, p.namesake, err = nodeOf(ctx, workload, p.machine)
+		s.node, s.namesake, err = nodeOf(ctx, workload, s.machine)
 	}
 	if err == nil {
-		p.workload = workload
+		s.workload = workload
 	}
 
 	// A Machine that is known to have no Node needs no look.
-	nodeless := !p.machine.Status.NodeRef.IsDefined() || p.nodeDeleted()
+	nodeless := !s.machine.Status.NodeRef.IsDefined() || s.nodeDeleted()
 	switch {
-	case p.node != nil && util.IsNodeReady(p.node):
-		p.sight.state = ready
+	case s.node != nil && util.IsNodeReady(s.node):
+		s.sight.state = ready
 	case err != nil && !nodeless:
-		p.sight.state = unreadable
+		s.sight.state = unreadable
 	}
-	p.sight.since = time.Now()
-	key := client.ObjectKeyFromObject(p.request)
-	stored, _ := p.sights.Load(key)
-	if last, seen := stored.(sight); seen && last.state == p.sight.state {
-		p.sight = last
+	s.sight.since = time.Now()
+	key := client.ObjectKeyFromObject(s.request)
+	stored, _ := s.sights.Load(key)
+	if last, seen := stored.(sight); seen && last.state == s.sight.state {
+		s.sight = last
 	}
-	p.sights.Store(key, p.sight)
+	s.sights.Store(key, s.sight)
 }
 
 // restartSight has the Node's state count as new.
-func (p *pass) restartSight() {
-	p.sight.since = time.Now()
-	p.sights.Store(client.ObjectKeyFromObject(p.request), p.sight)
+func (s *remediationScope) restartSight() {
+	s.sight.since = time.Now()
+	s.sights.Store(client.ObjectKeyFromObject(s.request), s.sight)
 }
 
-func (p *pass) nodeDeleted() bool {
-	return conditions.GetReason(p.machine, clusterv1.MachineHealthCheckSucceededCondition) == clusterv1.MachineHealthCheckNodeDeletedReason
+func (s *remediationScope) nodeDeleted() bool {
+	return conditions.GetReason(s.machine, clusterv1.MachineHealthCheckSucceededCondition) == clusterv1.MachineHealthCheckNodeDeletedReason
 }
 
 // nodeOf returns nil if the Machine has no Node. A Node of that name may be a later machine's.

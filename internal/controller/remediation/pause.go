@@ -16,19 +16,19 @@ import (
 )
 
 // handsOff is true while nothing at all may be changed, as during a move.
-func (p *pass) handsOff() bool {
-	return (p.cluster != nil && annotations.IsPaused(p.cluster, p.cluster)) || (p.infra != nil && annotations.HasPaused(p.infra))
+func (s *remediationScope) handsOff() bool {
+	return (s.cluster != nil && annotations.IsPaused(s.cluster, s.cluster)) || (s.infra != nil && annotations.HasPaused(s.infra))
 }
 
 // halt says why the remediation rests while the machine's own controller works on, and is empty if it does not.
-func (p *pass) halt() string {
+func (s *remediationScope) halt() string {
 	switch {
-	case annotations.HasPaused(p.request):
+	case annotations.HasPaused(s.request):
 		return "This object has the annotation " + clusterv1.PausedAnnotation
-	case p.machine == nil:
+	case s.machine == nil:
 		return ""
-	case annotations.HasPaused(p.machine), scope.Unhealthy(p.machine) && p.machine.DeletionTimestamp.IsZero() && p.request.GetDeletionTimestamp().IsZero():
-		return p.coverage.Halt()
+	case annotations.HasPaused(s.machine), scope.Unhealthy(s.machine) && s.machine.DeletionTimestamp.IsZero() && s.request.GetDeletionTimestamp().IsZero():
+		return s.coverage.Halt()
 	default:
 		// What is left to do rests on no verdict.
 		return ""
@@ -36,66 +36,66 @@ func (p *pass) halt() string {
 }
 
 // rest leaves the machine with its power on, its Node untainted, and its owner with nothing to do.
-func (p *pass) rest(ctx context.Context, why string) error {
-	if r := rebootOf(p.infra); r != nil && r.Stage == infrav1.RebootRequested {
-		if err := p.patch(ctx, p.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootDone, now(), nil }); err != nil {
+func (s *remediationScope) rest(ctx context.Context, why string) error {
+	if r := rebootOf(s.infra); r != nil && r.Stage == infrav1.RebootRequested {
+		if err := s.patch(ctx, s.infra, func() { r.Stage, r.Since, r.FailingSince = infrav1.RebootDone, now(), nil }); err != nil {
 			return err
 		}
 	}
-	if err := p.unfence(ctx); err != nil {
+	if err := s.unfence(ctx); err != nil {
 		return err
 	}
-	return errors.Join(p.withdraw(ctx, why), p.reportPaused(ctx, why), p.syncTaint(ctx))
+	return errors.Join(s.withdraw(ctx, why), s.reportPaused(ctx, why), s.syncTaint(ctx))
 }
 
 // withdraw shows the pause on the Machine, and takes back our hand-back if the owner has not acted on it.
-func (p *pass) withdraw(ctx context.Context, why string) error {
-	if p.machine == nil || !p.machine.DeletionTimestamp.IsZero() {
+func (s *remediationScope) withdraw(ctx context.Context, why string) error {
+	if s.machine == nil || !s.machine.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	shown := conditions.Get(p.machine, clusterv1.MachineExternallyRemediatedCondition)
+	shown := conditions.Get(s.machine, clusterv1.MachineExternallyRemediatedCondition)
 	if shown == nil || (shown.Reason == clusterv1.PausedReason && shown.Message == why) {
 		return nil
 	}
-	return p.patchMachineStatus(ctx, func() {
+	return s.patchMachineStatus(ctx, func() {
 		if shown.Reason == infrav1.HandedBackReason {
-			conditions.Delete(p.machine, clusterv1.MachineOwnerRemediatedCondition)
+			conditions.Delete(s.machine, clusterv1.MachineOwnerRemediatedCondition)
 		}
-		p.showOnMachine(outcome{reason: clusterv1.PausedReason, message: why})
+		s.showOnMachine(outcome{reason: clusterv1.PausedReason, message: why})
 	})
 }
 
-// notePause has the next pass that is not paused count as the end of a pause.
-func (p *pass) notePause() {
-	key := client.ObjectKeyFromObject(p.request)
-	p.sights.Delete(key)
-	p.pauses.Store(key, time.Time{})
+// notePause has the next reconcile that is not paused count as the end of a pause.
+func (s *remediationScope) notePause() {
+	key := client.ObjectKeyFromObject(s.request)
+	s.sights.Delete(key)
+	s.pauses.Store(key, time.Time{})
 }
 
 // resume finds out when the last pause ended, and has the time-out of a reboot before it start then.
-func (p *pass) resume(ctx context.Context) error {
-	if p.machine == nil {
+func (s *remediationScope) resume(ctx context.Context) error {
+	if s.machine == nil {
 		return nil
 	}
-	key := client.ObjectKeyFromObject(p.request)
-	p.pauses.CompareAndSwap(key, time.Time{}, now().Time)
-	stored, _ := p.pauses.Load(key)
-	p.resumed, _ = stored.(time.Time)
-	if traced := p.coverage.Resumed(); traced.After(p.resumed) {
-		p.resumed = traced
+	key := client.ObjectKeyFromObject(s.request)
+	s.pauses.CompareAndSwap(key, time.Time{}, now().Time)
+	stored, _ := s.pauses.Load(key)
+	s.resumed, _ = stored.(time.Time)
+	if traced := s.coverage.Resumed(); traced.After(s.resumed) {
+		s.resumed = traced
 	}
-	if r := rebootOf(p.infra); r != nil && !r.UnderWay() && r.Attempts > 0 && p.resumed.After(r.Since.Time) {
-		return p.patch(ctx, p.infra, func() { r.Since = metav1.NewTime(p.resumed) })
+	if r := rebootOf(s.infra); r != nil && !r.UnderWay() && r.Attempts > 0 && s.resumed.After(r.Since.Time) {
+		return s.patch(ctx, s.infra, func() { r.Since = metav1.NewTime(s.resumed) })
 	}
 	return nil
 }
 
 // justResumed is true until the check has had the time to look again after a pause. A later request shows that it has.
-func (p *pass) justResumed() bool {
-	left := time.Until(p.resumed.Add(verdictTime))
-	if left <= 0 || !p.resumed.After(p.request.GetCreationTimestamp().Time) {
+func (s *remediationScope) justResumed() bool {
+	left := time.Until(s.resumed.Add(verdictTime))
+	if left <= 0 || !s.resumed.After(s.request.GetCreationTimestamp().Time) {
 		return false
 	}
-	p.requeueWithin(left)
+	s.requeueWithin(left)
 	return true
 }

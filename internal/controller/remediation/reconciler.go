@@ -58,8 +58,8 @@ type Reconciler struct {
 	pauses sync.Map
 }
 
-// pass is one reconcile of one remediation.
-type pass struct {
+// remediationScope is one reconcile of one remediation.
+type remediationScope struct {
 	*Reconciler
 	request infrav1.Remediation
 	strategy
@@ -86,77 +86,77 @@ type pass struct {
 // For returns the reconciler of one kind's objects.
 func (r *Reconciler) For(kind kinds.Kind[infrav1.Remediation]) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-		p := &pass{Reconciler: r, request: kind.New()}
-		switch err := p.run(ctx, request.NamespacedName); {
+		s := &remediationScope{Reconciler: r, request: kind.New()}
+		switch err := s.run(ctx, request.NamespacedName); {
 		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 			return ctrl.Result{RequeueAfter: time.Second}, nil
 		case err != nil:
 			return ctrl.Result{}, err
 		}
-		return ctrl.Result{RequeueAfter: p.requeue}, nil
+		return ctrl.Result{RequeueAfter: s.requeue}, nil
 	})
 }
 
-func (p *pass) run(ctx context.Context, key client.ObjectKey) error {
-	ours, err := p.load(ctx, key)
+func (s *remediationScope) run(ctx context.Context, key client.ObjectKey) error {
+	ours, err := s.load(ctx, key)
 	switch {
 	case err != nil:
 		return err
 	case !ours:
-		p.forget(key)
+		s.forget(key)
 		return nil
-	case p.handsOff():
-		p.notePause()
-		return p.reportPaused(ctx, "The Cluster is paused, or the infrastructure machine has the annotation "+clusterv1.PausedAnnotation)
+	case s.handsOff():
+		s.notePause()
+		return s.reportPaused(ctx, "The Cluster is paused, or the infrastructure machine has the annotation "+clusterv1.PausedAnnotation)
 	}
-	p.strategy = strategyOf(p.request.Strategy())
-	p.readNode(ctx)
-	if why := p.halt(); why != "" {
-		p.notePause()
-		return p.rest(ctx, why)
+	s.strategy = strategyOf(s.request.Strategy())
+	s.readNode(ctx)
+	if why := s.halt(); why != "" {
+		s.notePause()
+		return s.rest(ctx, why)
 	}
-	if !p.request.GetDeletionTimestamp().IsZero() {
-		return p.finish(ctx)
+	if !s.request.GetDeletionTimestamp().IsZero() {
+		return s.finish(ctx)
 	}
-	if err := p.open(ctx); err != nil {
+	if err := s.open(ctx); err != nil {
 		return err
 	}
-	if err := p.resume(ctx); err != nil {
+	if err := s.resume(ctx); err != nil {
 		return err
 	}
-	result, err := p.decide(ctx)
+	result, err := s.decide(ctx)
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.report(ctx, result), p.syncTaint(ctx))
+	return errors.Join(s.report(ctx, result), s.syncTaint(ctx))
 }
 
 // load reports whether the remediation is this manager's.
-func (p *pass) load(ctx context.Context, key client.ObjectKey) (bool, error) {
-	if err := p.Client.Get(ctx, key, p.request); err != nil {
+func (s *remediationScope) load(ctx context.Context, key client.ObjectKey) (bool, error) {
+	if err := s.Client.Get(ctx, key, s.request); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
-	if _, moved := p.request.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]; moved {
+	if _, moved := s.request.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]; moved {
 		return false, nil
 	}
 	machine, cluster := &clusterv1.Machine{}, &clusterv1.Cluster{}
-	err := p.Client.Get(ctx, key, machine)
+	err := s.Client.Get(ctx, key, machine)
 	if err == nil {
-		err = p.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: machine.Spec.ClusterName}, cluster)
+		err = s.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: machine.Spec.ClusterName}, cluster)
 	}
 	if err != nil {
 		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	}
-	_, elsewhere := kinds.Find(p.Elsewhere, machine.Spec.InfrastructureRef)
-	if elsewhere || (p.WatchFilter != "" && !labels.HasWatchLabel(cluster, p.WatchFilter)) {
+	_, elsewhere := kinds.Find(s.Elsewhere, machine.Spec.InfrastructureRef)
+	if elsewhere || (s.WatchFilter != "" && !labels.HasWatchLabel(cluster, s.WatchFilter)) {
 		return false, nil
 	}
-	p.machine, p.cluster = machine, cluster
-	if p.infra, err = p.readInfra(ctx, machine); err != nil {
+	s.machine, s.cluster = machine, cluster
+	if s.infra, err = s.readInfra(ctx, machine); err != nil {
 		return false, err
 	}
 	// Past the cache, since a pause must hold from the moment that it is stored.
-	p.coverage, err = healthcheck.Of(ctx, p.Live, machine)
+	s.coverage, err = healthcheck.Of(ctx, s.Live, machine)
 	return err == nil, err
 }
 
@@ -166,96 +166,96 @@ func (r *Reconciler) forget(key client.ObjectKey) {
 }
 
 // readInfra reads past the cache, since a stale stage could have a running Node fenced.
-func (p *pass) readInfra(ctx context.Context, machine *clusterv1.Machine) (infrav1.Machine, error) {
+func (s *remediationScope) readInfra(ctx context.Context, machine *clusterv1.Machine) (infrav1.Machine, error) {
 	ref := machine.Spec.InfrastructureRef
-	kind, ours := kinds.Find(p.Machines, ref)
+	kind, ours := kinds.Find(s.Machines, ref)
 	if !ours {
-		if kind, ours = kinds.Find(p.Elsewhere, ref); !ours {
+		if kind, ours = kinds.Find(s.Elsewhere, ref); !ours {
 			return nil, nil
 		}
 	}
 	infra := kind.New()
-	if err := p.Live.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: ref.Name}, infra); err != nil {
+	if err := s.Live.Get(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: ref.Name}, infra); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return infra, nil
 }
 
 // open takes a new request on. It has fresh attempts, unless the last reboot is still being waited for.
-func (p *pass) open(ctx context.Context) error {
-	if controllerutil.ContainsFinalizer(p.request, infrav1.RemediationFinalizer) {
+func (s *remediationScope) open(ctx context.Context) error {
+	if controllerutil.ContainsFinalizer(s.request, infrav1.RemediationFinalizer) {
 		return nil
 	}
-	if r := rebootOf(p.infra); r != nil && !r.UnderWay() && timeLeft(r) <= 0 {
-		if err := p.resetAttempts(ctx); err != nil {
+	if r := rebootOf(s.infra); r != nil && !r.UnderWay() && timeLeft(r) <= 0 {
+		if err := s.resetAttempts(ctx); err != nil {
 			return err
 		}
 	}
-	return p.patch(ctx, p.request, func() { controllerutil.AddFinalizer(p.request, infrav1.RemediationFinalizer) })
+	return s.patch(ctx, s.request, func() { controllerutil.AddFinalizer(s.request, infrav1.RemediationFinalizer) })
 }
 
 // finish ends a deleted request. A reboot that is under way comes to its end without it.
-func (p *pass) finish(ctx context.Context) error {
-	if !controllerutil.ContainsFinalizer(p.request, infrav1.RemediationFinalizer) {
+func (s *remediationScope) finish(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(s.request, infrav1.RemediationFinalizer) {
 		return nil
 	}
-	if p.machine != nil && p.machine.DeletionTimestamp.IsZero() {
-		if done, err := p.undo(ctx); !done {
+	if s.machine != nil && s.machine.DeletionTimestamp.IsZero() {
+		if done, err := s.undo(ctx); !done {
 			return err
 		}
 	}
-	p.forget(client.ObjectKeyFromObject(p.request))
-	err := p.patch(ctx, p.request, func() { controllerutil.RemoveFinalizer(p.request, infrav1.RemediationFinalizer) })
-	if client.IgnoreNotFound(err) != nil || p.machine == nil {
+	s.forget(client.ObjectKeyFromObject(s.request))
+	err := s.patch(ctx, s.request, func() { controllerutil.RemoveFinalizer(s.request, infrav1.RemediationFinalizer) })
+	if client.IgnoreNotFound(err) != nil || s.machine == nil {
 		return client.IgnoreNotFound(err)
 	}
 	// This also has the health check look again, and make a new request if it needs one.
-	return p.clearMachineCondition(ctx)
+	return s.clearMachineCondition(ctx)
 }
 
-func (p *pass) undo(ctx context.Context) (bool, error) {
-	if err := p.unfence(ctx); err != nil {
+func (s *remediationScope) undo(ctx context.Context) (bool, error) {
+	if err := s.unfence(ctx); err != nil {
 		return false, err
 	}
-	if err := p.syncTaint(ctx); err != nil {
+	if err := s.syncTaint(ctx); err != nil {
 		return false, err
 	}
-	if r := rebootOf(p.infra); r != nil && r.Fencing && p.workload == nil {
-		p.requeueWithin(pollInterval)
+	if r := rebootOf(s.infra); r != nil && r.Fencing && s.workload == nil {
+		s.requeueWithin(pollInterval)
 		return false, nil
 	}
 	// The health check deletes the request first, and then records the good news only while it still exists.
-	if left := time.Until(p.request.GetDeletionTimestamp().Add(verdictTime)); scope.Unhealthy(p.machine) && left > 0 {
-		p.requeueWithin(left)
+	if left := time.Until(s.request.GetDeletionTimestamp().Add(verdictTime)); scope.Unhealthy(s.machine) && left > 0 {
+		s.requeueWithin(left)
 		return false, nil
 	}
-	if !p.healthy() {
+	if !s.healthy() {
 		return true, nil
 	}
-	if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {
-		p.event(ctx, corev1.EventTypeNormal, infrav1.RecoveredReason, "The Machine is healthy again, after %s", reboots(r.Attempts))
+	if r := rebootOf(s.infra); r != nil && r.Attempts > 0 {
+		s.event(ctx, corev1.EventTypeNormal, infrav1.RecoveredReason, "The Machine is healthy again, after %s", reboots(r.Attempts))
 	}
-	err := errors.Join(p.resetAttempts(ctx), p.clearMachineCondition(ctx))
+	err := errors.Join(s.resetAttempts(ctx), s.clearMachineCondition(ctx))
 	return err == nil, err
 }
 
 // patch stores what change does to an object, and fails if anyone else has written it since it was read.
-func (p *pass) patch(ctx context.Context, object client.Object, change func()) error {
+func (s *remediationScope) patch(ctx context.Context, object client.Object, change func()) error {
 	before, _ := object.DeepCopyObject().(client.Object)
 	change()
-	if err := p.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := s.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("writing %s: %w", object.GetName(), err)
 	}
 	return nil
 }
 
-func (p *pass) requeueWithin(wait time.Duration) {
-	if wait = max(wait, time.Millisecond); p.requeue == 0 || wait < p.requeue {
-		p.requeue = wait
+func (s *remediationScope) requeueWithin(wait time.Duration) {
+	if wait = max(wait, time.Millisecond); s.requeue == 0 || wait < s.requeue {
+		s.requeue = wait
 	}
 }
 
 // event goes to the Machine, which outlasts the request.
-func (p *pass) event(ctx context.Context, eventType, reason, format string, args ...any) {
-	scope.Event(ctx, p.Events, p.machine, eventType, reason, format, args...)
+func (s *remediationScope) event(ctx context.Context, eventType, reason, format string, args ...any) {
+	scope.Event(ctx, s.Events, s.machine, eventType, reason, format, args...)
 }

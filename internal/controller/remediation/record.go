@@ -19,11 +19,11 @@ type strategy struct {
 	fencing           bool
 }
 
-func strategyOf(s infrav1.RemediationStrategy) strategy {
+func strategyOf(spec infrav1.RemediationStrategy) strategy {
 	return strategy{
-		retryLimit: ptr.Deref(s.RetryLimit, 1), fencing: s.Fencing,
-		timeout:  ptr.Deref(s.Timeout, metav1.Duration{Duration: 10 * time.Minute}).Duration,
-		cooldown: ptr.Deref(s.Cooldown, metav1.Duration{Duration: 30 * time.Minute}).Duration,
+		retryLimit: ptr.Deref(spec.RetryLimit, 1), fencing: spec.Fencing,
+		timeout:  ptr.Deref(spec.Timeout, metav1.Duration{Duration: 10 * time.Minute}).Duration,
+		cooldown: ptr.Deref(spec.Cooldown, metav1.Duration{Duration: 30 * time.Minute}).Duration,
 	}
 }
 
@@ -50,23 +50,23 @@ func failingTimeLeft(r *infrav1.Reboot) time.Duration {
 func now() metav1.Time { return metav1.Now().Rfc3339Copy() }
 
 // requestReboot records the next attempt, and keeps the count and the cool-down of earlier ones.
-func (p *pass) requestReboot(ctx context.Context) error {
-	next := &infrav1.Reboot{Stage: infrav1.RebootRequested, Since: now(), TimeoutSeconds: int32(p.timeout / time.Second), Fencing: p.fencing, Asked: p.asked()}
-	if last := rebootOf(p.infra); last != nil {
+func (s *remediationScope) requestReboot(ctx context.Context) error {
+	next := &infrav1.Reboot{Stage: infrav1.RebootRequested, Since: now(), TimeoutSeconds: int32(s.timeout / time.Second), Fencing: s.fencing, Asked: s.asked()}
+	if last := rebootOf(s.infra); last != nil {
 		if next.Attempts = last.Attempts; !last.Asked {
 			next.PoweredOff = last.PoweredOff
 		}
 	}
-	return p.patch(ctx, p.infra, func() { p.infra.Binding().Claim.Reboot = next })
+	return s.patch(ctx, s.infra, func() { s.infra.Binding().Claim.Reboot = next })
 }
 
 // resetAttempts ends a spell of illness. The cool-down goes on.
-func (p *pass) resetAttempts(ctx context.Context) error {
-	r := rebootOf(p.infra)
+func (s *remediationScope) resetAttempts(ctx context.Context) error {
+	r := rebootOf(s.infra)
 	if r == nil || (r.Attempts == 0 && r.Failure == "") {
 		return nil
 	}
-	return p.patch(ctx, p.infra, func() { r.Attempts, r.Failure = 0, "" })
+	return s.patch(ctx, s.infra, func() { r.Attempts, r.Failure = 0, "" })
 }
 
 func reboots(count int32) string {

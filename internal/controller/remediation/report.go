@@ -20,10 +20,10 @@ import (
 
 // handBack asks the Machine's owner to replace it. The owner, and never we, deletes it: only the owner
 // knows of etcd's quorum and of its limits. The write fails if the Machine has changed, as by recovering.
-func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
-	asked, owner := conditions.Get(p.machine, clusterv1.MachineOwnerRemediatedCondition), metav1.GetControllerOf(p.machine)
+func (s *remediationScope) handBack(ctx context.Context, why string) (outcome, error) {
+	asked, owner := conditions.Get(s.machine, clusterv1.MachineOwnerRemediatedCondition), metav1.GetControllerOf(s.machine)
 	done := asked != nil && asked.Status == metav1.ConditionFalse
-	if obstacle := p.obstacle(why); obstacle != (outcome{}) && !done {
+	if obstacle := s.obstacle(why); obstacle != (outcome{}) && !done {
 		return obstacle, nil
 	}
 	if owner == nil {
@@ -37,132 +37,132 @@ func (p *pass) handBack(ctx context.Context, why string) (outcome, error) {
 		}
 		return result, nil
 	}
-	err := p.patchMachineStatus(ctx, func() {
-		conditions.Set(p.machine, metav1.Condition{
+	err := s.patchMachineStatus(ctx, func() {
+		conditions.Set(s.machine, metav1.Condition{
 			Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse,
 			Reason: clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, Message: "Waiting for remediation",
 		})
 		// In the same write, since this tells that the hand-back is ours to withdraw.
-		p.showOnMachine(result)
+		s.showOnMachine(result)
 	})
 	if err == nil {
-		p.event(ctx, corev1.EventTypeWarning, infrav1.HandedBackReason, "%s", result.message)
+		s.event(ctx, corev1.EventTypeWarning, infrav1.HandedBackReason, "%s", result.message)
 	}
 	return result, err
 }
 
 // obstacle returns the zero outcome unless a replacement could do harm. The machine's status only
 // brings its controller's findings, so a missing finding is an obstacle too.
-func (p *pass) obstacle(why string) outcome {
+func (s *remediationScope) obstacle(why string) outcome {
 	switch {
-	case p.sight.state == unreadable:
-		p.requeueWithin(pollInterval)
+	case s.sight.state == unreadable:
+		s.requeueWithin(pollInterval)
 		return awaitingWorkload
-	case (p.node != nil || p.namesake) && metav1.HasAnnotation(p.machine.ObjectMeta, infrav1.ForeignNodeHook):
-		p.requeueWithin(verdictTime)
+	case (s.node != nil || s.namesake) && metav1.HasAnnotation(s.machine.ObjectMeta, infrav1.ForeignNodeHook):
+		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, and Node %s may be another machine's: restore a newer backup, or delete the Machine, which leaves that Node alone", why, p.machine.Status.NodeRef.Name)}
-	case metav1.HasAnnotation(p.machine.ObjectMeta, infrav1.EndpointHook):
+			"%s, and Node %s may be another machine's: restore a newer backup, or delete the Machine, which leaves that Node alone", why, s.machine.Status.NodeRef.Name)}
+	case metav1.HasAnnotation(s.machine.ObjectMeta, infrav1.EndpointHook):
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
 			why + ", but its address is the control-plane endpoint, and the cluster would not survive a replacement: mend the machine, or move the cluster to a load balancer or DNS name"}
 	// Cluster API drains and deletes by name.
-	case p.namesake:
-		p.requeueWithin(verdictTime)
+	case s.namesake:
+		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but Node %s is another machine's now, and a replacement would drain and delete it: give that machine's Node another name", why, p.machine.Status.NodeRef.Name)}
-	case p.infra == nil:
+			"%s, but Node %s is another machine's now, and a replacement would drain and delete it: give that machine's Node another name", why, s.machine.Status.NodeRef.Name)}
+	case s.infra == nil:
 		return outcome{}
-	case p.infra.GetAnnotations()[infrav1.LostClaimAnnotation] != "":
-		id, _, _ := strings.Cut(p.infra.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
+	case s.infra.GetAnnotations()[infrav1.LostClaimAnnotation] != "":
+		id, _, _ := strings.Cut(s.infra.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
 			"A replacement would double the machine, since instance %s bears its name without its claim: see the machine's condition %s", id, infrav1.ReadyCondition)}
 	// Where only a reservation tells of the instance.
-	case conditions.GetReason(p.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
+	case conditions.GetReason(s.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
-			"A replacement would double the machine, since " + conditions.GetMessage(p.infra, infrav1.ReadyCondition)}
-	case p.mayHaveLostClaim():
+			"A replacement would double the machine, since " + conditions.GetMessage(s.infra, infrav1.ReadyCondition)}
+	case s.mayHaveLostClaim():
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
 			why + ", and its back end cannot be asked whether it has an instance all the same: see the machine's condition " + infrav1.BackendAvailableCondition}
-	case p.node != nil && kinds.Unseen(p.infra):
-		p.requeueWithin(verdictTime)
+	case s.node != nil && kinds.Unseen(s.infra):
+		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but its back end has not shown yet that Node %s is no other machine's: see the machine's condition %s", why, p.node.Name, infrav1.BackendAvailableCondition)}
+			"%s, but its back end has not shown yet that Node %s is no other machine's: see the machine's condition %s", why, s.node.Name, infrav1.BackendAvailableCondition)}
 	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
-	case p.infra.SharedStatus().Phase == infrav1.MachineLost && p.sight.state == ready:
-		p.requeueWithin(verdictTime)
+	case s.infra.SharedStatus().Phase == infrav1.MachineLost && s.sight.state == ready:
+		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, p.node.Name)}
+			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, s.node.Name)}
 	default:
 		return outcome{}
 	}
 }
 
-// mayHaveLostClaim is true while the machine holds nothing, and has not been able to look for a stray instance.
-func (p *pass) mayHaveLostClaim() bool {
-	if claim := kinds.OwnClaim(p.infra); claim != nil && claim.ID != "" {
+// mayHaveLostClaim is true while the machine holds nothing, and has not been able to look for an instance that bears its mark.
+func (s *remediationScope) mayHaveLostClaim() bool {
+	if claim := kinds.OwnClaim(s.infra); claim != nil && claim.ID != "" {
 		return false
 	}
-	return !conditions.Has(p.infra, infrav1.ReadyCondition) || conditions.IsFalse(p.infra, infrav1.BackendAvailableCondition) ||
-		conditions.GetReason(p.infra, infrav1.ReadyCondition) == p.infra.KnownReason(infrav1.WaitingForBackendReason)
+	return !conditions.Has(s.infra, infrav1.ReadyCondition) || conditions.IsFalse(s.infra, infrav1.BackendAvailableCondition) ||
+		conditions.GetReason(s.infra, infrav1.ReadyCondition) == s.infra.KnownReason(infrav1.WaitingForBackendReason)
 }
 
 // report derives the request's whole status, and repeats it on the Machine.
-func (p *pass) report(ctx context.Context, result outcome) error {
+func (s *remediationScope) report(ctx context.Context, result outcome) error {
 	result.message = lifecycle.Truncate(result.message, scope.MaxMessageBytes)
-	err := p.updateStatus(ctx, func(status *infrav1.RemediationStatus) {
+	err := s.updateStatus(ctx, func(status *infrav1.RemediationStatus) {
 		status.Phase, status.RetryCount, status.LastRemediated = result.phase, 0, nil
-		if r := rebootOf(p.infra); r != nil && r.Attempts > 0 {
+		if r := rebootOf(s.infra); r != nil && r.Attempts > 0 {
 			status.RetryCount, status.LastRemediated = r.Attempts, r.PoweredOff
 		}
 		hopeful := result.phase == infrav1.RemediationPending || result.phase == infrav1.RemediationRunning || result.phase == infrav1.RemediationWaiting
-		conditions.Set(p.request, metav1.Condition{Type: infrav1.RemediatingCondition, Status: conditions.BoolToStatus(hopeful), Reason: result.reason, Message: result.message})
-		conditions.Set(p.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
+		conditions.Set(s.request, metav1.Condition{Type: infrav1.RemediatingCondition, Status: conditions.BoolToStatus(hopeful), Reason: result.reason, Message: result.message})
+		conditions.Set(s.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
 	})
 	// The health check writes that condition itself, together with its verdict.
-	if err != nil || p.machine == nil || !scope.Unhealthy(p.machine) || !p.machine.DeletionTimestamp.IsZero() {
+	if err != nil || s.machine == nil || !scope.Unhealthy(s.machine) || !s.machine.DeletionTimestamp.IsZero() {
 		return err
 	}
-	if shown := conditions.Get(p.machine, clusterv1.MachineExternallyRemediatedCondition); shown != nil && shown.Reason == result.reason && shown.Message == result.message {
+	if shown := conditions.Get(s.machine, clusterv1.MachineExternallyRemediatedCondition); shown != nil && shown.Reason == result.reason && shown.Message == result.message {
 		return nil
 	}
-	return p.patchMachineStatus(ctx, func() { p.showOnMachine(result) })
+	return s.patchMachineStatus(ctx, func() { s.showOnMachine(result) })
 }
 
-func (p *pass) showOnMachine(result outcome) {
-	conditions.Set(p.machine, metav1.Condition{Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: result.reason, Message: result.message})
+func (s *remediationScope) showOnMachine(result outcome) {
+	conditions.Set(s.machine, metav1.Condition{Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: result.reason, Message: result.message})
 }
 
-func (p *pass) reportPaused(ctx context.Context, why string) error {
-	return p.updateStatus(ctx, func(*infrav1.RemediationStatus) {
-		conditions.Set(p.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason, Message: why})
+func (s *remediationScope) reportPaused(ctx context.Context, why string) error {
+	return s.updateStatus(ctx, func(*infrav1.RemediationStatus) {
+		conditions.Set(s.request, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason, Message: why})
 	})
 }
 
 // clearMachineCondition does what the health check leaves to us.
-func (p *pass) clearMachineCondition(ctx context.Context) error {
-	if !conditions.Has(p.machine, clusterv1.MachineExternallyRemediatedCondition) {
+func (s *remediationScope) clearMachineCondition(ctx context.Context) error {
+	if !conditions.Has(s.machine, clusterv1.MachineExternallyRemediatedCondition) {
 		return nil
 	}
-	return client.IgnoreNotFound(p.patchMachineStatus(ctx, func() { conditions.Delete(p.machine, clusterv1.MachineExternallyRemediatedCondition) }))
+	return client.IgnoreNotFound(s.patchMachineStatus(ctx, func() { conditions.Delete(s.machine, clusterv1.MachineExternallyRemediatedCondition) }))
 }
 
-func (p *pass) updateStatus(ctx context.Context, change func(*infrav1.RemediationStatus)) error {
-	status := p.request.SharedStatus()
+func (s *remediationScope) updateStatus(ctx context.Context, change func(*infrav1.RemediationStatus)) error {
+	status := s.request.SharedStatus()
 	before := status.DeepCopy()
 	if change(status); equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
-	if err := p.Client.Status().Update(ctx, p.request); err != nil {
+	if err := s.Client.Status().Update(ctx, s.request); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
 	return nil
 }
 
-func (p *pass) patchMachineStatus(ctx context.Context, change func()) error {
-	before := p.machine.DeepCopy()
+func (s *remediationScope) patchMachineStatus(ctx context.Context, change func()) error {
+	before := s.machine.DeepCopy()
 	change()
-	if err := p.Client.Status().Patch(ctx, p.machine, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("writing the status of Machine %s: %w", p.machine.Name, err)
+	if err := s.Client.Status().Patch(ctx, s.machine, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("writing the status of Machine %s: %w", s.machine.Name, err)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, kind kinds.Kind[infrav1.
 	if err != nil {
 		return err
 	}
-	// Most Machines have no remediation, and need no pass.
+	// Most Machines have no remediation, and need no reconcile.
 	existing := func(ctx context.Context, namespace, name string) []ctrl.Request {
 		key := client.ObjectKey{Namespace: namespace, Name: name}
 		if r.Client.Get(ctx, key, kind.New()) != nil {

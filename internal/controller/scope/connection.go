@@ -104,8 +104,8 @@ func (s *Scope) Release() {
 // Follow has the object woken when the instance id changes.
 func (s *Scope) Follow(id string) { s.Account.Follow(s.subscriber(), id) }
 
-// RequireSurvey fails with account.ErrNotYet until the inventory is fresh enough for a pick.
-func (s *Scope) RequireSurvey() error { return s.Account.RequireSurvey(s.subscriber()) }
+// RequireFullList fails with account.ErrNotYet until the inventory is fresh enough for a pick.
+func (s *Scope) RequireFullList() error { return s.Account.RequireFullList(s.subscriber()) }
 
 // SetPace says how soon the object needs to hear of a change.
 func (s *Scope) SetPace(pace account.Pace) {

@@ -31,10 +31,10 @@ const (
 type subscription struct {
 	id   string
 	pace Pace
-	// wantsSurvey is true while the subscriber waits for a list of everything.
-	wantsSurvey bool
-	// gotSurvey is true once that list is in, however long the subscriber takes to come for it.
-	gotSurvey bool
+	// wantsFullList is true while the subscriber waits for a list of everything.
+	wantsFullList bool
+	// gotFullList is true once that list is in, however long the subscriber takes to come for it.
+	gotFullList bool
 }
 
 type observation struct {
@@ -63,7 +63,7 @@ type Account struct {
 	health    error
 	inventory map[string]observation
 	sequence  uint64
-	surveyed  time.Time
+	listedAll time.Time
 	callers   int
 	queue     []Subscriber
 }
@@ -147,17 +147,17 @@ func (a *Account) MayBeHeldBy(holder, hostname string) []string {
 	return ids
 }
 
-// RequireSurvey returns nil if everything was listed a moment ago. Otherwise it asks for such a
+// RequireFullList returns nil if everything was listed a moment ago. Otherwise it asks for such a
 // list, which then serves all who asked, and returns ErrNotYet.
-func (a *Account) RequireSurvey(subscriber Subscriber) error {
+func (a *Account) RequireFullList(subscriber Subscriber) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s := a.subscribers[subscriber]
-	if s.gotSurvey || time.Since(a.surveyed) <= a.options.BusyInterval {
-		s.gotSurvey = false
+	if s.gotFullList || time.Since(a.listedAll) <= a.options.BusyInterval {
+		s.gotFullList = false
 		return nil
 	}
-	s.wantsSurvey = true
+	s.wantsFullList = true
 	a.nudgePoller()
 	return ErrNotYet
 }

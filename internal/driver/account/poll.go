@@ -10,14 +10,14 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// seekingPolls is how many busy intervals lie between surveys while someone waits for capacity.
+// seekingPolls is how many busy intervals lie between full lists while someone waits for capacity.
 const seekingPolls = 3
 
 // poller is the state of one account's polling loop.
 type poller struct {
 	*Account
-	lastPoll   time.Time
-	lastSurvey time.Time
+	lastPoll     time.Time
+	lastFullList time.Time
 	// retryIn is the wait after the last poll if it failed, and else zero.
 	retryIn time.Duration
 }
@@ -47,16 +47,16 @@ func (p *poller) plan() (time.Time, driver.Scope) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var followed, busy []string
-	surveyDue := p.lastSurvey.Add(p.options.RestInterval)
+	fullListDue := p.lastFullList.Add(p.options.RestInterval)
 	for _, s := range p.subscribers {
 		if s.id != "" {
 			followed = append(followed, s.id)
 		}
 		switch {
-		case s.wantsSurvey:
-			surveyDue = time.Time{}
+		case s.wantsFullList:
+			fullListDue = time.Time{}
 		case s.pace == Seeking:
-			surveyDue = earlier(surveyDue, p.lastSurvey.Add(seekingPolls*p.options.BusyInterval))
+			fullListDue = earlier(fullListDue, p.lastFullList.Add(seekingPolls*p.options.BusyInterval))
 		case s.pace == Busy && s.id != "":
 			busy = append(busy, s.id)
 		}
@@ -64,10 +64,10 @@ func (p *poller) plan() (time.Time, driver.Scope) {
 	if p.retryIn > 0 {
 		return p.lastPoll.Add(p.retryIn), driver.Scope{IDs: sorted(followed), All: true}
 	}
-	if busyDue := p.lastPoll.Add(p.options.BusyInterval); len(busy) > 0 && busyDue.Before(surveyDue) {
+	if busyDue := p.lastPoll.Add(p.options.BusyInterval); len(busy) > 0 && busyDue.Before(fullListDue) {
 		return busyDue, driver.Scope{IDs: sorted(busy)}
 	}
-	return surveyDue, driver.Scope{IDs: sorted(followed), All: true}
+	return fullListDue, driver.Scope{IDs: sorted(followed), All: true}
 }
 
 func (p *poller) run(ctx context.Context, scope driver.Scope) {
@@ -100,7 +100,7 @@ func (p *poller) run(ctx context.Context, scope driver.Scope) {
 	}
 	p.identity, p.retryIn = identity, 0
 	if scope.All {
-		p.lastSurvey, p.surveyed = p.lastPoll, p.lastPoll
+		p.lastFullList, p.listedAll = p.lastPoll, p.lastPoll
 	}
 	p.wake(p.merge(instances, scope, started), scope.All)
 }
@@ -138,14 +138,14 @@ func (p *poller) merge(instances []driver.Instance, scope driver.Scope, started 
 	return changed
 }
 
-func (p *poller) wake(changed map[string]bool, survey bool) {
+func (p *poller) wake(changed map[string]bool, all bool) {
 	for subscriber, s := range p.subscribers {
-		// Seekers hear of every survey: a claim that ends frees an instance with no change in the list.
-		if changed[s.id] || (survey && (s.wantsSurvey || s.pace == Seeking)) {
+		// Seekers hear of every full list: a claim that ends frees an instance with no change in the list.
+		if changed[s.id] || (all && (s.wantsFullList || s.pace == Seeking)) {
 			subscriber.Wake()
 		}
-		if survey && s.wantsSurvey {
-			s.wantsSurvey, s.gotSurvey = false, true
+		if all && s.wantsFullList {
+			s.wantsFullList, s.gotFullList = false, true
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (d *Driver) lastReload(ctx context.Context, l *look) (reload, error) {
 	}
 
 	r.since = d.reloadingSince(l.device)
-	// A finished machine's installation is long over, and a reload that runs now is someone else's.
+	// A provisioned machine's installation is long over, and a reload that runs now is someone else's.
 	if own && (stamp.call == callWipe || claim.ProviderID == "") {
 		// While the installation's script still shows, this may be the wipe.
 		if r.call = stamp.call; r.call == callWipe || l.goal != releasing || !l.reloading() {

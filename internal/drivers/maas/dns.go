@@ -140,7 +140,7 @@ func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call {
 func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.Addr) *driver.Call {
 	// The field goes even when empty: left out, MAAS keeps one of the old addresses.
 	form := url.Values{"ip_addresses": {joinAddresses(addresses)}}
-	// If it lands late, the next pass sets the record right. Waiting for it to settle would
+	// If it lands late, the next reconcile sets the record right. Waiting for it to settle would
 	// leave dead machines in the record for minutes.
 	return &driver.Call{Name: "set-dns-addresses", Auxiliary: true, Repeatable: true, Do: func(ctx context.Context) (driver.Step, error) {
 		updated, err := send[dnsResource](ctx, d.client, request{method: http.MethodPut, path: record.path(), params: form})

@@ -66,9 +66,9 @@ type Driver struct {
 
 	mu   sync.Mutex
 	self user
-	// seekOwnerless is true until the first survey of a MAAS whose fixed hosts lose their owner.
+	// seekOwnerless is true until the first full list of a MAAS whose fixed hosts lose their owner.
 	seekOwnerless bool
-	// own holds the hosts that the last survey showed as this user's or as claimed, and those allocated since.
+	// own holds the hosts that the last full list showed as this user's or as claimed, and those allocated since.
 	own map[string]host
 	// ready is by the encoded filter.
 	ready map[string]*readyList
@@ -150,7 +150,7 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 		return err
 	}
 	if scope.All {
-		for _, filter := range d.surveyFilters() {
+		for _, filter := range d.fullListFilters() {
 			if err := list(filter); err != nil {
 				return nil, err
 			}
@@ -179,12 +179,12 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 	return instances, nil
 }
 
-// surveyFilters find the hosts that may bear a mark.
-func (d *Driver) surveyFilters() []url.Values {
+// fullListFilters find the hosts that may bear a mark.
+func (d *Driver) fullListFilters() []url.Values {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	filters := []url.Values{{"owner": {d.self.Name}}}
-	// Only `orphans` needs those that were marked broken and fixed, and it makes one survey.
+	// Only `orphans` needs those that were marked broken and fixed, and it makes one full list.
 	if d.seekOwnerless {
 		filters = append(filters, url.Values{"status": {"deployed"}, "power_state": {"off"}})
 	}

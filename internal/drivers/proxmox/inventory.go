@@ -8,8 +8,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// survey lists the cluster afresh, through a host that had quorum a moment ago.
-func (d *Driver) survey(ctx context.Context) (*site, error) {
+// listSite lists the cluster afresh, through a host that had quorum a moment ago.
+func (d *Driver) listSite(ctx context.Context) (*site, error) {
 	if _, err := d.catalog.quorumCheck.Get(ctx, d.client.currentURL()); err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func readSite(ctx context.Context, c *client) (*site, error) {
 
 // List implements driver.Driver, with one list whatever the scope.
 func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instance, error) {
-	s, err := d.survey(ctx)
+	s, err := d.listSite(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (d
 }
 
 // powerOff asks the guest first, since its Node may not have been drained. It pulls the plug of a VM
-// that was never finished, that is being fenced, or that has outlasted a shutdown.
+// that was never provisioned, that is being fenced, or that has outlasted a shutdown.
 func (d *Driver) powerOff(m machine, t task, r reading, next goal) *driver.Call {
 	if m.Claim.ProviderID == "" || m.Fencing || (t.Name == callShutdown && t.over()) {
 		return d.switchPower(m, r, callStop, next)

@@ -137,7 +137,7 @@ func (d *Driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	case r.power == driver.PowerOn && r.notes.disks == nil:
 		err = driver.Errorf(driver.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
 	case r.power == driver.PowerOn:
-		// Without its ISO it was finished long ago, and the claim is from a backup.
+		// Without its ISO it was provisioned long ago, and the claim is from a backup.
 		if step.Instance = d.running(ctx, m, r); attached.slot != "" && r.lacksOnBoot(m.Settings) {
 			step.Result = driver.Propose(d.setOnBoot(m, r, *step))
 		}

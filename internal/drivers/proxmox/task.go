@@ -215,7 +215,7 @@ func (d *Driver) followTask(ctx context.Context, m machine, name string, started
 	if step.Landed {
 		return step, driver.Settled(err)
 	}
-	// The task's name must not be lost over a failed read, which the next pass will make again.
+	// The task's name must not be lost over a failed read, which the next reconcile will make again.
 	if err != nil {
 		step = d.awaiting(m, task{InFlight: m.Claim.InFlight, activity: m.Settings.activity(name)})
 	}

@@ -146,7 +146,7 @@ func (a admin) awaitInstalled(d Description) {
 
 func (a admin) installed() {
 	a.awaitInstalled(AWS)
-	// A pass that writes nothing is woken by nothing, and so lasts until its deadline.
+	// A reconcile that writes nothing is woken by nothing, and so lasts until its deadline.
 	api := &machineAPI{admin: readOnly{a.kube}, speed: 1}
 	ctx, cancel := context.WithTimeout(a.Context(), 3*time.Second)
 	defer cancel()

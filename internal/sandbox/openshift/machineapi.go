@@ -26,7 +26,7 @@ const (
 	restInterval = time.Minute
 )
 
-// machineAPI stands in for OpenShift's MachineSet and Machine controllers. Each pass reads afresh,
+// machineAPI stands in for OpenShift's MachineSet and Machine controllers. Each reconcile reads afresh,
 // so it cannot make a Machine twice as one with a cache could.
 type machineAPI struct {
 	admin client.WithWatch
@@ -72,7 +72,7 @@ func (a *machineAPI) pass(ctx context.Context) error {
 	}
 	var failures []error
 	note := func(err error) {
-		// Whoever came first has also caused the next pass.
+		// Whoever came first has also caused the next reconcile.
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			failures = append(failures, err)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // checkAbandoned lists the instances that are kept from rejoining their clusters.
-func (e *exam) checkAbandoned(ctx context.Context) error {
+func (e *evaluation) checkAbandoned(ctx context.Context) error {
 	var records infrav1.NodeyardReservationList
 	if err := e.source.List(ctx, &records); meta.IsNoMatchError(err) || apierrors.IsForbidden(err) {
 		return nil

@@ -49,8 +49,8 @@ type source interface {
 	missing(what string) (level diagnostics.Level, problem, remedy string)
 }
 
-// exam is one run.
-type exam struct {
+// evaluation is one run of the doctor.
+type evaluation struct {
 	Report
 	source  source
 	manager *managerenv.Manager
@@ -64,16 +64,16 @@ type exam struct {
 	servers     map[string]*server
 	serverOrder []*server
 	holdings    []holding
-	addresses   *address.Trial
-	trials      int
+	addresses   *address.DryRun
+	dryRuns     int
 }
 
-func newExam(from source, m *managerenv.Manager, namespace string) *exam {
-	return &exam{Report: Report{Passed: []Pass{}, Findings: diagnostics.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{}}
+func newEvaluation(from source, m *managerenv.Manager, namespace string) *evaluation {
+	return &evaluation{Report: Report{Passed: []Pass{}, Findings: diagnostics.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{}}
 }
 
 // examine checks the clusters and machines of some back ends.
-func (e *exam) examine(ctx context.Context, backends []manager.Backend) error {
+func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) error {
 	for _, entry := range backends {
 		b, err := e.manager.Backend(entry, e.namespace)
 		if err != nil {
@@ -81,7 +81,7 @@ func (e *exam) examine(ctx context.Context, backends []manager.Backend) error {
 		}
 		e.backends = append(e.backends, b)
 	}
-	found, err := e.survey(ctx)
+	found, err := e.readDesired(ctx)
 	if err != nil {
 		return err
 	}
@@ -110,22 +110,22 @@ func (e *exam) examine(ctx context.Context, backends []manager.Backend) error {
 	return ctx.Err()
 }
 
-func (e *exam) finish() *Report {
+func (e *evaluation) finish() *Report {
 	e.Findings.Sort(Fault, Warning, Note)
 	return &e.Report
 }
 
-func (e *exam) pass(object, format string, args ...any) {
+func (e *evaluation) pass(object, format string, args ...any) {
 	e.Passed = append(e.Passed, Pass{object, fmt.Sprintf(format, args...)})
 }
 
 // tell adds a message that has its remedy in it, as those of drivers and conditions do.
-func (e *exam) tell(level diagnostics.Level, object, message string) {
+func (e *evaluation) tell(level diagnostics.Level, object, message string) {
 	problem, remedy := diagnostics.Split(message, "see to that, and run the check again")
 	e.Findings.Add(level, object, problem, remedy)
 }
 
-func (e *exam) tellMissing(object, kind, name string) {
+func (e *evaluation) tellMissing(object, kind, name string) {
 	level, problem, remedy := e.source.missing(kind + " " + name)
 	e.Findings.Add(level, object, problem, remedy)
 }

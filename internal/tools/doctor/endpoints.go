@@ -18,10 +18,10 @@ import (
 
 const lookupTime = 5 * time.Second
 
-// checkEndpoints looks at those that users gave. The trials must have found the ranges.
-func (e *exam) checkEndpoints(ctx context.Context, clusters []*cluster) error {
+// checkEndpoints looks at those that users gave. The dry runs must have found the ranges.
+func (e *evaluation) checkEndpoints(ctx context.Context, clusters []*cluster) error {
 	holders := map[infrav1.APIEndpoint][]client.ObjectKey{}
-	// Files may have Clusters of an older version, which the survey has read.
+	// Files may have Clusters of an older version, which readDesired has read.
 	if !e.offline {
 		var all clusterv1.ClusterList
 		if err := (everywhere{e}).List(ctx, &all); err != nil {
@@ -59,7 +59,7 @@ func (e *exam) checkEndpoints(ctx context.Context, clusters []*cluster) error {
 	return nil
 }
 
-func (e *exam) checkSubnet(name string, c *cluster, ip netip.Addr) {
+func (e *evaluation) checkSubnet(name string, c *cluster, ip netip.Addr) {
 	if c.networks == nil {
 		return
 	}
@@ -85,7 +85,7 @@ func (e *exam) checkSubnet(name string, c *cluster, ip netip.Addr) {
 }
 
 // checkName finds an address that a machine would be given. Only a literal endpoint is skipped by the ranges.
-func (e *exam) checkName(ctx context.Context, name string, c *cluster, ranges []*driver.AddressRange) {
+func (e *evaluation) checkName(ctx context.Context, name string, c *cluster, ranges []*driver.AddressRange) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
 	found, err := c.backend.Resolve(ctx, c.host)

@@ -28,7 +28,7 @@ func Files(ctx context.Context, inputs []manifest.File, m *managerenv.Manager, n
 		return nil, err
 	}
 	m.Reader = set
-	a := admission{exam: newExam(set, m, ""), set: set, schemas: map[string]*crds.Schema{}}
+	a := admission{evaluation: newEvaluation(set, m, ""), set: set, schemas: map[string]*crds.Schema{}}
 	a.offline = true
 	if a.shipped, err = crds.Shipped("*"); err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func Files(ctx context.Context, inputs []manifest.File, m *managerenv.Manager, n
 
 // admission lets those objects into a set that an API server would take.
 type admission struct {
-	*exam
+	*evaluation
 	set     *objectSet
 	shipped []*crds.CRD
 	schemas map[string]*crds.Schema

@@ -11,17 +11,17 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// holding is an instance that a machine or a cluster has, or that a trial has given out.
+// holding is an instance that a machine or a cluster has, or that a dry run has given out.
 type holding struct {
 	driver.Peer
 	backend, server string
-	// lender is the cluster that keeps the instance for its control plane.
-	lender client.ObjectKey
-	group  *group
+	// reservedBy is the cluster that keeps the instance for its control plane.
+	reservedBy client.ObjectKey
+	group      *group
 }
 
 // readHoldings looks into all namespaces, since they share the back ends.
-func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
+func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 	reader := everywhere{e}
 	for _, kind := range all.Machines {
 		machines, err := kind.List(ctx, reader)
@@ -41,23 +41,23 @@ func (e *exam) readHoldings(ctx context.Context, all kinds.All) error {
 			return err
 		}
 		for _, cluster := range clusters {
-			if loan := kinds.Loan(cluster); loan != nil {
-				e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: loan.ID}, backend: kind.Backend, server: loan.Server, lender: client.ObjectKeyFromObject(cluster)})
+			if reserved := kinds.EndpointInstance(cluster); reserved != nil {
+				e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: reserved.ID}, backend: kind.Backend, server: reserved.Server, reservedBy: client.ObjectKeyFromObject(cluster)})
 			}
 		}
 	}
 	var err error
-	e.addresses, err = address.NewTrial(ctx, reader, all)
+	e.addresses, err = address.NewDryRun(ctx, reader, all)
 	return err
 }
 
 // fleet is what a pick for a group must leave alone.
-func (e *exam) fleet(s *server, g *group) driver.Fleet {
+func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
 	held := map[string]bool{}
 	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }}
 	for _, h := range e.holdings {
-		lent := g.controlPlane && g.cluster.infra != nil && h.lender == client.ObjectKeyFromObject(g.cluster.infra)
-		if h.backend == s.backend.Name && !lent && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
+		ownEndpoint := g.controlPlane && g.cluster.infra != nil && h.reservedBy == client.ObjectKeyFromObject(g.cluster.infra)
+		if h.backend == s.backend.Name && !ownEndpoint && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
 			held[h.ID], h.Sibling = true, h.group == g
 			fleet.Peers = append(fleet.Peers, h.Peer)
 		}
@@ -66,7 +66,7 @@ func (e *exam) fleet(s *server, g *group) driver.Fleet {
 }
 
 // everywhere lists as much as the user may see.
-type everywhere struct{ *exam }
+type everywhere struct{ *evaluation }
 
 func (r everywhere) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	return r.source.Get(ctx, key, into, options...)

@@ -26,7 +26,7 @@ import (
 const silentTime = 2 * time.Minute
 
 // checkInstallation returns the back ends that are installed well enough to be examined.
-func (e *exam) checkInstallation(ctx context.Context, kube client.Client, served manager.Served) ([]manager.Backend, error) {
+func (e *evaluation) checkInstallation(ctx context.Context, kube client.Client, served manager.Served) ([]manager.Backend, error) {
 	serves := func(kind schema.GroupVersionKind) bool {
 		_, err := kube.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 		return !meta.IsNoMatchError(err)
@@ -73,7 +73,7 @@ func (e *exam) checkInstallation(ctx context.Context, kube client.Client, served
 	return backends, nil
 }
 
-func (e *exam) checkManagers(part string) {
+func (e *evaluation) checkManagers(part string) {
 	managers := slices.DeleteFunc(slices.Clone(e.manager.Deployments), func(d managerenv.Deployment) bool { return !d.Runs(part) })
 	if len(managers) == 0 {
 		e.Findings.Add(Warning, "", "the CRDs of "+part+" are installed, and no Deployment runs it", "install its provider, unless you run the manager in another way")
@@ -100,7 +100,7 @@ func leaseOf(d managerenv.Deployment) client.ObjectKey {
 	return client.ObjectKey{Namespace: cmp.Or(d.Options.LeaderElectionNamespace, d.Namespace), Name: d.Options.LeaderElectionID}
 }
 
-func (e *exam) checkRunning(ctx context.Context, d managerenv.Deployment) error {
+func (e *evaluation) checkRunning(ctx context.Context, d managerenv.Deployment) error {
 	name := describe("Deployment", d)
 	if d.Options == nil {
 		e.Findings.Add(Note, name, "this command does not understand the manager's flags, and assumes the defaults", "use the nodeyard of the manager's version")

@@ -30,7 +30,7 @@ func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *
 		m.Management = rest.CopyConfig(m.Management)
 		m.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return (&lines{}).watch(nil, next) })
 	}
-	e := newExam(live{kube}, m, namespace)
+	e := newEvaluation(live{kube}, m, namespace)
 	backends, err := e.checkInstallation(ctx, kube, served)
 	if err != nil {
 		return nil, err
@@ -65,8 +65,8 @@ func (live) missing(what string) (diagnostics.Level, string, string) {
 	return Fault, what + " does not exist", "create it, or correct the reference to it"
 }
 
-// checkConditions passes on what the manager has found, unless this examination found the same.
-func checkConditions[T infrav1.Object](ctx context.Context, e *exam, among []kinds.Kind[T]) error {
+// checkConditions passes on what the manager has found, unless this run found the same.
+func checkConditions[T infrav1.Object](ctx context.Context, e *evaluation, among []kinds.Kind[T]) error {
 	for _, kind := range among {
 		objects, err := kind.List(ctx, e.source, client.InNamespace(e.namespace))
 		if err != nil {
@@ -81,7 +81,7 @@ func checkConditions[T infrav1.Object](ctx context.Context, e *exam, among []kin
 	return nil
 }
 
-func (e *exam) tellCondition(object, reason, message string) {
+func (e *evaluation) tellCondition(object, reason, message string) {
 	problem, remedy := diagnostics.Split(message, "look the reason up in the manual, under Troubleshooting")
 	if !slices.ContainsFunc(e.Findings, func(f diagnostics.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
 		problem = reason + ": " + problem
@@ -90,7 +90,7 @@ func (e *exam) tellCondition(object, reason, message string) {
 }
 
 // checkPools leaves the asking to the manager, which watches each pool's cluster anyway.
-func (e *exam) checkPools(ctx context.Context) error {
+func (e *evaluation) checkPools(ctx context.Context) error {
 	var pools poolv1.RemoteMachinePoolList
 	if err := e.source.List(ctx, &pools, client.InNamespace(e.namespace)); meta.IsNoMatchError(err) {
 		return nil

@@ -98,7 +98,7 @@ func (s *objectSet) List(_ context.Context, into client.ObjectList, _ ...client.
 	for _, object := range s.ofKind(schema.GroupKind{Group: kind.Group, Kind: strings.TrimSuffix(kind.Kind, "List")}) {
 		list.Items = append(list.Items, *object)
 	}
-	// The decoder goes on past a field of the wrong type. The survey reports those that matter.
+	// The decoder goes on past a field of the wrong type. readDesired reports those that matter.
 	err = recode(list, into)
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
 		return nil

@@ -87,8 +87,8 @@ func (n *networks) addChoice(choice driver.Choice, needs []driver.AddressNeed) {
 	}
 }
 
-// checkNetworks must follow the trials, which find the machines' networks.
-func (e *exam) checkNetworks(c *cluster) {
+// checkNetworks must follow the dry runs, which find the machines' networks.
+func (e *evaluation) checkNetworks(c *cluster) {
 	n := c.networks
 	if n == nil {
 		return

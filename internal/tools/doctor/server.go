@@ -38,7 +38,7 @@ type server struct {
 }
 
 // serverFor returns nil if an object's credentials do not work, and reports why.
-func (e *exam) serverFor(ctx context.Context, b managerenv.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
+func (e *evaluation) serverFor(ctx context.Context, b managerenv.Backend, user, namespace string, ref *infrav1.CredentialsReference) *server {
 	source := credentials.Source{Secret: client.ObjectKey{Namespace: namespace}}
 	if ref != nil {
 		source = credentials.Source{Secret: client.ObjectKey{Namespace: namespace, Name: ref.Name}, Key: ref.Key}
@@ -73,7 +73,7 @@ func (e *exam) serverFor(ctx context.Context, b managerenv.Backend, user, namesp
 }
 
 // checkLimits also speaks up for machines that run, since none of them could be replaced.
-func (e *exam) checkLimits(user, namespace string, isDefault bool, found managerenv.Credentials) {
+func (e *evaluation) checkLimits(user, namespace string, isDefault bool, found managerenv.Credentials) {
 	switch inSecret := found.Origin != managerenv.FromEnvironment && found.Origin != managerenv.FromManagement; {
 	case found.NoClaims != nil:
 		e.tell(Fault, user, found.NoClaims.Error())
@@ -84,7 +84,7 @@ func (e *exam) checkLimits(user, namespace string, isDefault bool, found manager
 }
 
 // checkDefaults tries those default credentials that exist, although nothing may use them yet.
-func (e *exam) checkDefaults(ctx context.Context) {
+func (e *evaluation) checkDefaults(ctx context.Context) {
 	for _, b := range e.backends {
 		found, err := b.Credentials(ctx, credentials.Source{})
 		if !errors.Is(err, managerenv.ErrNoSecret) && !apierrors.IsForbidden(err) && found.Origin != managerenv.FromEnvironment {
@@ -94,7 +94,7 @@ func (e *exam) checkDefaults(ctx context.Context) {
 }
 
 // withoutSecret lets the environment stand in for a Secret that is kept apart from the files.
-func (e *exam) withoutSecret(b managerenv.Backend, user, origin string, source credentials.Source) (managerenv.Credentials, error) {
+func (e *evaluation) withoutSecret(b managerenv.Backend, user, origin string, source credentials.Source) (managerenv.Credentials, error) {
 	problem, remedy := origin+" does not exist", "create it, or correct credentialsRef"
 	if source.Secret.Name == "" {
 		if b.MayHaveOwnCredentials() {
@@ -115,7 +115,7 @@ func (e *exam) withoutSecret(b managerenv.Backend, user, origin string, source c
 	return managerenv.Credentials{}, managerenv.ErrNoSecret
 }
 
-func (e *exam) connect(ctx context.Context, b managerenv.Backend, found managerenv.Credentials) *server {
+func (e *evaluation) connect(ctx context.Context, b managerenv.Backend, found managerenv.Credentials) *server {
 	s, seen := &server{backend: b, origin: found.Origin, names: map[string]string{}}, &lines{}
 	connection := b.Open(ctx, found, seen.watch)
 	if found.Origin == managerenv.FromManagement {
@@ -136,7 +136,7 @@ func (e *exam) connect(ctx context.Context, b managerenv.Backend, found managere
 }
 
 // judgeTLS says how a working connection is protected.
-func (e *exam) judgeTLS(s *server, seen *lines) string {
+func (e *evaluation) judgeTLS(s *server, seen *lines) string {
 	seen.mu.Lock()
 	defer seen.mu.Unlock()
 	switch {
@@ -152,7 +152,7 @@ func (e *exam) judgeTLS(s *server, seen *lines) string {
 	return "and its certificate is trusted"
 }
 
-func (e *exam) preflight(ctx context.Context, s *server) {
+func (e *evaluation) preflight(ctx context.Context, s *server) {
 	preflighter, able := s.connection.(driver.Preflighter)
 	if !able {
 		return

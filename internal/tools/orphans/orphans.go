@@ -64,8 +64,8 @@ type Gap struct {
 	Problem     string `json:"problem"`
 }
 
-// Survey is the outcome of a search.
-type Survey struct {
+// Result is the outcome of a search.
+type Result struct {
 	Orphans []Orphan `json:"orphans"`
 	// Servers are those that were asked.
 	Servers []string `json:"servers"`
@@ -90,10 +90,10 @@ type Finder struct {
 }
 
 // Find changes nothing.
-func (f *Finder) Find(ctx context.Context) (*Survey, error) {
-	survey := &Survey{Orphans: []Orphan{}, Servers: []string{}, Gaps: []Gap{}}
+func (f *Finder) Find(ctx context.Context) (*Result, error) {
+	result := &Result{Orphans: []Orphan{}, Servers: []string{}, Gaps: []Gap{}}
 	// A claim is made before what it holds, and ends after it. So claims are read last.
-	if err := f.connect(ctx, survey); err != nil {
+	if err := f.connect(ctx, result); err != nil {
 		return nil, err
 	}
 	reservations, err := f.reservations(ctx)
@@ -104,19 +104,19 @@ func (f *Finder) Find(ctx context.Context) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range survey.servers {
-		survey.addInstances(ctx, s, known, f.inScope)
+	for _, s := range result.servers {
+		result.addInstances(ctx, s, known, f.inScope)
 	}
 	for i := range reservations {
 		if orphan, is := f.orphanOf(&reservations[i], known); is && f.inScope(orphan.Holder) {
-			survey.addReservation(orphan)
+			result.addReservation(orphan)
 		}
 	}
-	survey.name()
-	if len(survey.Orphans) > 0 {
-		survey.Warning = Warning
+	result.name()
+	if len(result.Orphans) > 0 {
+		result.Warning = Warning
 	}
-	return survey, ctx.Err()
+	return result, ctx.Err()
 }
 
 func (f *Finder) inScope(holder string) bool {
@@ -124,7 +124,7 @@ func (f *Finder) inScope(holder string) bool {
 }
 
 // name puts instances first, and tells apart those that two servers or pools call the same.
-func (s *Survey) name() {
+func (s *Result) name() {
 	slices.SortFunc(s.Orphans, func(a, b Orphan) int {
 		order := []Type{Instance, Address, Reservation}
 		return cmp.Or(slices.Index(order, a.Type)-slices.Index(order, b.Type), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Mark, b.Mark))
@@ -141,7 +141,7 @@ func (s *Survey) name() {
 }
 
 // Choose returns the named orphans, instances first. It fails unless each name is one.
-func (s *Survey) Choose(names []string) ([]Orphan, error) {
+func (s *Result) Choose(names []string) ([]Orphan, error) {
 	for _, name := range names {
 		if !slices.ContainsFunc(s.Orphans, func(o Orphan) bool { return o.Name == name }) {
 			all := make([]string, len(s.Orphans))

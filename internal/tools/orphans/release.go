@@ -19,8 +19,8 @@ const (
 	mostFailures = 5
 )
 
-// Release gives one of a survey's orphans back, and tells of each step. If it is interrupted, it can be run again.
-func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tell func(string)) error {
+// Release gives one of a result's orphans back, and tells of each step. If it is interrupted, it can be run again.
+func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tell func(string)) error {
 	if _, err := f.Disks(orphan); err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (f *Finder) Release(ctx context.Context, survey *Survey, orphan Orphan, tel
 		if _, still := f.orphanOf(orphan.reservation, known); !still {
 			return errOwned
 		}
-		return f.releaseReservation(ctx, survey, orphan)
+		return f.releaseReservation(ctx, result, orphan)
 	}
 
 	at := orphan.server

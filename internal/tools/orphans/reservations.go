@@ -56,7 +56,7 @@ func (f *Finder) orphanOf(r *infrav1.NodeyardReservation, known *owners) (Orphan
 }
 
 // addReservation lists an abandoned instance once, whether or not it could be read.
-func (s *Survey) addReservation(orphan Orphan) {
+func (s *Result) addReservation(orphan Orphan) {
 	i := slices.IndexFunc(s.Orphans, func(o Orphan) bool { return o.Type == Instance && o.Mark == orphan.Mark && o.ID == orphan.ID })
 	if orphan.Type != Instance || i < 0 {
 		s.Orphans = append(s.Orphans, orphan)
@@ -68,8 +68,8 @@ func (s *Survey) addReservation(orphan Orphan) {
 	}
 }
 
-func (f *Finder) releaseReservation(ctx context.Context, survey *Survey, orphan Orphan) error {
-	if err := f.requireUnused(ctx, survey, orphan); err != nil {
+func (f *Finder) releaseReservation(ctx context.Context, result *Result, orphan Orphan) error {
+	if err := f.requireUnused(ctx, result, orphan); err != nil {
 		return err
 	}
 	r := orphan.reservation
@@ -86,13 +86,13 @@ func (f *Finder) deleteReservation(ctx context.Context, r *infrav1.NodeyardReser
 }
 
 // requireUnused keeps an address from being given out while an instance may still answer at it.
-func (f *Finder) requireUnused(ctx context.Context, survey *Survey, orphan Orphan) error {
+func (f *Finder) requireUnused(ctx context.Context, result *Result, orphan Orphan) error {
 	r := orphan.reservation
 	if b, _ := f.backendOf(r); r.Spec.HolderKind != b.Machine.Name {
-		return requireNoNeighbour(ctx, survey, orphan)
+		return requireNoNeighbour(ctx, result, orphan)
 	}
 	var failure error
-	for _, at := range survey.servers {
+	for _, at := range result.servers {
 		if !at.serves(orphan) {
 			continue
 		}
@@ -120,13 +120,13 @@ func (f *Finder) requireUnused(ctx context.Context, survey *Survey, orphan Orpha
 
 // requireNoNeighbour is that check for a cluster's endpoint. A mark does not name its cluster, so any
 // orphan of the namespace may be a control-plane machine that answers there.
-func requireNoNeighbour(ctx context.Context, survey *Survey, endpoint Orphan) error {
+func requireNoNeighbour(ctx context.Context, result *Result, endpoint Orphan) error {
 	wayOut := "If you know that nothing answers at it, run `kubectl delete nodeyardreservation " + endpoint.reservation.Name + "`"
-	if len(survey.Gaps) > 0 || !slices.ContainsFunc(survey.servers, func(at *server) bool { return at.serves(endpoint) }) {
+	if len(result.Gaps) > 0 || !slices.ContainsFunc(result.servers, func(at *server) bool { return at.serves(endpoint) }) {
 		return fmt.Errorf("it was a cluster's endpoint, and not every server could be asked for that cluster's machines: see `nodeyard orphans`, and --secret. %s", wayOut)
 	}
 	namespace, _, _ := strings.Cut(endpoint.Holder, "/")
-	for _, other := range survey.Orphans {
+	for _, other := range result.Orphans {
 		if other.Type != Instance || !strings.HasPrefix(other.Holder, namespace+"/") {
 			continue
 		}

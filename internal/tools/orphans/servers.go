@@ -42,7 +42,7 @@ type source struct {
 }
 
 // connect lists the instances under each set of credentials.
-func (f *Finder) connect(ctx context.Context, survey *Survey) error {
+func (f *Finder) connect(ctx context.Context, result *Result) error {
 	usable := map[client.ObjectKey]bool{}
 	for _, entry := range f.Backends {
 		b, err := f.Manager.Backend(entry, f.Namespace)
@@ -59,9 +59,9 @@ func (f *Finder) connect(ctx context.Context, survey *Survey) error {
 			switch {
 			case err == nil && !opened[found.Fingerprint()]:
 				opened[found.Fingerprint()] = true
-				survey.ask(ctx, &server{Backend: b, origin: found.Origin, connection: b.Open(ctx, found, nil)})
+				result.ask(ctx, &server{Backend: b, origin: found.Origin, connection: b.Open(ctx, found, nil)})
 			case err != nil && from.required && (from.Secret.Name != "" || !errors.Is(err, managerenv.ErrNoSecret)):
-				survey.addGap(b.Name, found.Origin, err)
+				result.addGap(b.Name, found.Origin, err)
 			}
 			usable[from.Secret] = usable[from.Secret] || err == nil
 		}
@@ -125,11 +125,11 @@ func (f *Finder) sources(ctx context.Context, b manager.Backend) ([]source, erro
 	return sources, nil
 }
 
-func (s *Survey) addGap(backendName, origin string, err error) {
+func (s *Result) addGap(backendName, origin string, err error) {
 	s.Gaps = append(s.Gaps, Gap{backendName, origin, err.Error()})
 }
 
-func (s *Survey) ask(ctx context.Context, at *server) {
+func (s *Result) ask(ctx context.Context, at *server) {
 	var (
 		listed []driver.Instance
 		err    error
@@ -160,7 +160,7 @@ func (s *Survey) ask(ctx context.Context, at *server) {
 	}
 }
 
-func (s *Survey) addInstances(ctx context.Context, at *server, known *owners, inScope func(holder string) bool) {
+func (s *Result) addInstances(ctx context.Context, at *server, known *owners, inScope func(holder string) bool) {
 	for _, listed := range at.marked {
 		seenBefore := slices.ContainsFunc(s.Orphans, func(o Orphan) bool { return o.Mark == string(listed.Mark) && o.ID == listed.ID })
 		if seenBefore || !inScope(listed.Holder) || known.have(at.Backend.Backend, listed) {

@@ -11,7 +11,7 @@ import (
 // Check changes nothing. Before the switch it finds what stands in the way or would be lost, and
 // afterwards what is left to do.
 func (t *Takeover) Check(ctx context.Context) (*Report, error) {
-	found, err := t.survey(ctx)
+	found, err := t.discover(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func checkCRD(r *Report, k *kind) {
 		r.add(Blocker, crd, "A revert was interrupted", "run `nodeyard takeover revert` again, with the same backup")
 		return
 	}
-	for _, version := range k.strayVersions() {
+	for _, version := range k.unknownVersions() {
 		r.add(Blocker, crd, fmt.Sprintf("Objects may be stored as %s, which Nodeyard cannot read", version),
 			"upgrade the old provider, and while it runs have each object written again (kubectl get KIND -A -o json | kubectl replace -f -); then take the version out of the CRD's status.storedVersions")
 	}

@@ -33,7 +33,7 @@ func (t *Takeover) Revert(ctx context.Context, file manifest.File, acceptLosses 
 	if err != nil {
 		return err
 	}
-	found, err := t.survey(ctx)
+	found, err := t.discover(ctx)
 	if err != nil {
 		return err
 	}

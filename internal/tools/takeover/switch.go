@@ -33,7 +33,7 @@ var (
 // Switch saves the old CRDs and their objects in a new file, and puts Nodeyard's CRDs in their place.
 // If it is interrupted, running it again finishes the work.
 func (t *Takeover) Switch(ctx context.Context, backupPath string, acceptLosses bool) error {
-	found, err := t.survey(ctx)
+	found, err := t.discover(ctx)
 	if err != nil {
 		return err
 	}

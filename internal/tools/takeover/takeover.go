@@ -73,8 +73,8 @@ type kind struct {
 
 func (k *kind) name() string { return k.shipped.Spec.Names.Kind }
 
-// strayVersions are those in which objects may be stored, and that Nodeyard cannot read.
-func (k *kind) strayVersions() []string {
+// unknownVersions are those in which objects may be stored, and that Nodeyard cannot read.
+func (k *kind) unknownVersions() []string {
 	return slices.DeleteFunc(slices.Clone(k.installed.Status.StoredVersions), func(version string) bool { return crds.Serves(k.shipped, version) })
 }
 
@@ -105,7 +105,7 @@ func (s site) switched() bool {
 
 func isOurs(crd *crds.CRD) bool { return slices.Contains(crd.Spec.Names.Categories, "nodeyard") }
 
-func (t *Takeover) survey(ctx context.Context) (site, error) {
+func (t *Takeover) discover(ctx context.Context) (site, error) {
 	shipped, err := crds.Shipped("*_" + t.backend.Name + "*")
 	if err != nil {
 		return nil, err
@@ -122,8 +122,8 @@ func (t *Takeover) survey(ctx context.Context) (site, error) {
 		case err != nil:
 			return nil, fmt.Errorf("reading the CRD %s: %w", crd.Name, err)
 		}
-		// With stray versions a list may need the provider's webhook. They are reported either way.
-		if k.objects, err = t.list(ctx, k.installed); err != nil && len(k.strayVersions()) == 0 {
+		// With unknown versions a list may need the provider's webhook. They are reported either way.
+		if k.objects, err = t.list(ctx, k.installed); err != nil && len(k.unknownVersions()) == 0 {
 			return nil, err
 		}
 		if isMachine {

@@ -28,7 +28,7 @@ func Main(m interface{ Run() int }) {
 	switch flag.Parse(); {
 	case *probing:
 		exitOn(sandbox.RaiseLoopback())
-	case Sealed():
+	case Active():
 		exitOn(sandbox.RaiseLoopback())
 		os.Exit(m.Run())
 	case sandbox.CanIsolate(os.Args[0], "-"+probe):
@@ -39,8 +39,8 @@ func Main(m interface{ Run() int }) {
 	}
 }
 
-// Sealed reports whether the tests run in the namespace.
-func Sealed() bool { return os.Getenv(variable) != "" }
+// Active reports whether the tests run in the namespace.
+func Active() bool { return os.Getenv(variable) != "" }
 
 func runAgain() error {
 	// Pdeathsig fires when the thread that started the child ends.

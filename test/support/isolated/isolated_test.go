@@ -10,7 +10,7 @@ import (
 func TestMain(m *testing.M) { isolated.Main(m) }
 
 func TestOnlyLoopbackIsUp(t *testing.T) {
-	if !isolated.Sealed() {
+	if !isolated.Active() {
 		t.Skip("this system allows no network namespace")
 	}
 	interfaces, err := net.Interfaces()

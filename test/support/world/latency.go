@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// MaxLatency is the longest that Shuffle holds up a pass or a request.
+// MaxLatency is the longest that Shuffle holds up a reconcile or a request.
 const MaxLatency = 2 * time.Second
 
 // Actor is the object that a controller is working on. It is zero for an account's polls.
@@ -40,7 +40,7 @@ func actorOf(ctx context.Context) Actor {
 	return actor
 }
 
-// Shuffle gives each pass and each request a latency of its own. No two of them then begin at one
+// Shuffle gives each reconcile and each request a latency of its own. No two of them then begin at one
 // instant, so their order follows from the seed. It restarts the manager.
 func (w *World) Shuffle(seed uint64) {
 	w.mu.Lock()
@@ -77,14 +77,14 @@ func (m *managerRun) delay(actor Actor, what string) {
 	time.Sleep(time.Duration(random.Int64N(int64(longest))))
 }
 
-// AtWork reports whether a controller is in the middle of a pass on an object.
+// AtWork reports whether a controller is in the middle of a reconcile on an object.
 func (w *World) AtWork(actor Actor) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.atWork[actor] > 0
 }
 
-func (w *World) countPass(actor Actor, change int) {
+func (w *World) countReconcile(actor Actor, change int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.atWork[actor] += change

@@ -35,7 +35,7 @@ func (m *managerRun) startWorkQueue(ctx context.Context, name Controller, reconc
 	for range Workers {
 		m.world.pending.Go(func() {
 			for request, stopped := q.Get(); !stopped && ctx.Err() == nil; request, stopped = q.Get() {
-				result, err := m.pass(ctx, Actor{name, request.NamespacedName}, reconciler)
+				result, err := m.reconcile(ctx, Actor{name, request.NamespacedName}, reconciler)
 				if err != nil {
 					q.AddRateLimited(request)
 				} else if q.Forget(request); result.RequeueAfter > 0 {
@@ -48,13 +48,13 @@ func (m *managerRun) startWorkQueue(ctx context.Context, name Controller, reconc
 	return q
 }
 
-func (m *managerRun) pass(ctx context.Context, actor Actor, reconciler reconcile.Reconciler) (ctrl.Result, error) {
-	m.world.countPass(actor, 1)
-	defer m.world.countPass(actor, -1)
+func (m *managerRun) reconcile(ctx context.Context, actor Actor, reconciler reconcile.Reconciler) (ctrl.Result, error) {
+	m.world.countReconcile(actor, 1)
+	defer m.world.countReconcile(actor, -1)
 	return reconciler.Reconcile(context.WithValue(ctx, actorKey{}, actor), ctrl.Request{NamespacedName: actor.Key})
 }
 
-// seededQueue is for a shuffled world. In client-go's queue, how many passes two wake-ups at one
+// seededQueue is for a shuffled world. In client-go's queue, how many reconciles two wake-ups at one
 // instant bring is up to Go's scheduler, so no schedule could be played twice.
 type seededQueue struct {
 	manager    *managerRun
@@ -69,7 +69,7 @@ type seededQueue struct {
 }
 
 type item struct {
-	// wanted is true until the pass begins, and served for as long as a goroutine sees to the item.
+	// wanted is true until the reconcile begins, and served for as long as a goroutine sees to the item.
 	wanted, served bool
 	// due is the earliest requeue that is still to come, or zero.
 	due time.Time
@@ -104,7 +104,7 @@ func (q *seededQueue) serve(request ctrl.Request, i *item) {
 		i.wanted = false
 		q.mu.Unlock()
 
-		wait := q.pass(actor)
+		wait := q.reconcile(actor)
 		<-q.workers
 		q.mu.Lock()
 		if due := time.Now().Add(wait); wait > 0 && (i.due.IsZero() || due.Before(i.due)) {
@@ -117,13 +117,13 @@ func (q *seededQueue) serve(request ctrl.Request, i *item) {
 	}
 }
 
-// pass returns the time until the next, or zero.
-func (q *seededQueue) pass(actor Actor) time.Duration {
+// reconcile returns the time until the next, or zero.
+func (q *seededQueue) reconcile(actor Actor) time.Duration {
 	if q.ctx.Err() != nil {
 		return 0
 	}
 	request := ctrl.Request{NamespacedName: actor.Key}
-	result, err := q.manager.pass(q.ctx, actor, q.reconciler)
+	result, err := q.manager.reconcile(q.ctx, actor, q.reconciler)
 	if err != nil {
 		return q.backOff.When(request)
 	}

@@ -75,7 +75,7 @@ type Traits struct {
 	OwnEndpoint bool
 	// Unlimited is true if each claim makes up an ID of its own, so that machines never compete.
 	Unlimited bool
-	// Instant is true if an instance runs in the pass that takes it, and cannot fail.
+	// Instant is true if an instance runs in the reconcile that takes it, and cannot fail.
 	Instant bool
 	// Builtin is true if machines use the manager's own rights, and no Secret.
 	Builtin bool
@@ -165,7 +165,7 @@ type World struct {
 	joinTime     time.Duration
 	workloadDown bool
 	inProcess    []string
-	// atWork counts the passes under way. delayed counts the latencies, and is nil until Shuffle.
+	// atWork counts the reconciles under way. delayed counts the latencies, and is nil until Shuffle.
 	atWork  map[Actor]int
 	delayed map[delayed]uint64
 	seed    uint64

@@ -18,10 +18,10 @@ import (
 	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 )
 
-// mostTrials is twice the nodes that a Kubernetes cluster can have.
-const mostTrials = 10_000
+// mostDryRuns is twice the nodes that a Kubernetes cluster can have.
+const mostDryRuns = 10_000
 
-func (e *exam) checkCluster(ctx context.Context, c *cluster) {
+func (e *evaluation) checkCluster(ctx context.Context, c *cluster) {
 	if c.infra == nil {
 		return
 	}
@@ -42,7 +42,7 @@ func (e *exam) checkCluster(ctx context.Context, c *cluster) {
 	switch {
 	case err != nil:
 		e.tell(Fault, name, err.Error())
-	case unclaimed && c.backend.FixedAddresses && c.host == "", kinds.Loan(c.infra) != nil:
+	case unclaimed && c.backend.FixedAddresses && c.host == "", kinds.EndpointInstance(c.infra) != nil:
 		e.Findings.Add(Warning, name, "the endpoint is the address of one machine, so the cluster does not survive that machine's loss or an upgrade",
 			"for a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it")
 	default:
@@ -51,7 +51,7 @@ func (e *exam) checkCluster(ctx context.Context, c *cluster) {
 }
 
 // tryEndpoint finds out whether a cluster without a claim would get its endpoint.
-func (e *exam) tryEndpoint(ctx context.Context, s *server, c *cluster, request driver.Cluster) error {
+func (e *evaluation) tryEndpoint(ctx context.Context, s *server, c *cluster, request driver.Cluster) error {
 	if keeper, able := s.connection.(driver.EndpointKeeper); able {
 		choice, err := keeper.PickEndpoint(ctx, request)
 		return cmp.Or(err, choice.Unwritable)
@@ -83,7 +83,7 @@ func (s *server) addRunning(g *group) {
 }
 
 // checkGroups has the drivers pick for every machine that is lacking, as if all came at once.
-func (e *exam) checkGroups(ctx context.Context, groups []*group) {
+func (e *evaluation) checkGroups(ctx context.Context, groups []*group) {
 	whole := map[*group]*server{}
 	for _, g := range groups {
 		s := e.serverOf(ctx, g)
@@ -103,7 +103,7 @@ func (e *exam) checkGroups(ctx context.Context, groups []*group) {
 }
 
 // serverOf finds a group's credentials: its own, else its cluster's, else the manager's.
-func (e *exam) serverOf(ctx context.Context, g *group) *server {
+func (e *evaluation) serverOf(ctx context.Context, g *group) *server {
 	ref := g.machine.GetCredentialsRef()
 	if ref == nil && g.cluster.lacking == g.backend.Name {
 		return nil
@@ -123,9 +123,9 @@ func (g *group) infraCluster() infrav1.Cluster {
 }
 
 // fill reports whether the group would get all its machines.
-func (e *exam) fill(ctx context.Context, s *server, g *group) bool {
+func (e *evaluation) fill(ctx context.Context, s *server, g *group) bool {
 	lacking := g.wanted - g.have
-	if lacking > mostTrials {
+	if lacking > mostDryRuns {
 		e.Findings.Add(Fault, g.name, fmt.Sprintf("%d machines are more than a Kubernetes cluster can have", g.wanted), "correct replicas")
 		return false
 	}
@@ -146,7 +146,7 @@ func (e *exam) fill(ctx context.Context, s *server, g *group) bool {
 }
 
 // checkSpare also checks the settings of a group that lacks nothing.
-func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
+func (e *evaluation) checkSpare(ctx context.Context, s *server, g *group) {
 	var err error
 	if g.rolls {
 		_, _, err = e.try(ctx, s, g, g.wanted, e.addresses.Fits)
@@ -167,7 +167,7 @@ func (e *exam) checkSpare(ctx context.Context, s *server, g *group) {
 }
 
 // try picks an instance and its addresses for a group's nth machine.
-func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (driver.Machine, driver.Choice, error) {
+func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (driver.Machine, driver.Choice, error) {
 	m := driver.Machine{
 		Settings: g.backend.MachineSettings(g.machine, g.infraCluster()), Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
 		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
@@ -211,7 +211,7 @@ func (e *exam) try(ctx context.Context, s *server, g *group, nth int, address fu
 }
 
 // checkPool cannot tell how full it is, which no contract says.
-func (e *exam) checkPool(ctx context.Context, g *group, pool infrav1.IPPoolReference) error {
+func (e *evaluation) checkPool(ctx context.Context, g *group, pool infrav1.IPPoolReference) error {
 	found, err := e.source.find(ctx, schema.GroupKind{Group: pool.APIGroup, Kind: pool.Kind}, client.ObjectKey{Namespace: g.machine.GetNamespace(), Name: pool.Name})
 	g.cluster.networks.addPool(found)
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
@@ -223,7 +223,7 @@ func (e *exam) checkPool(ctx context.Context, g *group, pool infrav1.IPPoolRefer
 }
 
 // newClaim is never stored, and its mark is on nothing.
-func (e *exam) newClaim(object infrav1.Object) driver.Claim {
-	e.trials++
-	return driver.Claim{Holder: kinds.Holder(object), Mark: kinds.Mark(object, strconv.Itoa(e.trials))}
+func (e *evaluation) newClaim(object infrav1.Object) driver.Claim {
+	e.dryRuns++
+	return driver.Claim{Holder: kinds.Holder(object), Mark: kinds.Mark(object, strconv.Itoa(e.dryRuns))}
 }

@@ -11,25 +11,25 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Trial gives addresses out on paper, to see whether they would last.
-type Trial struct{ used addressSet }
+// DryRun gives addresses out on paper, to see whether they would last.
+type DryRun struct{ used addressSet }
 
-// NewTrial starts from the addresses that are in use.
-func NewTrial(ctx context.Context, reader client.Reader, all kinds.All) (*Trial, error) {
+// NewDryRun starts from the addresses that are in use.
+func NewDryRun(ctx context.Context, reader client.Reader, all kinds.All) (*DryRun, error) {
 	used, err := inUse(ctx, reader, all, nil)
-	return &Trial{used}, err
+	return &DryRun{used}, err
 }
 
 // Take gives the range's next address out.
-func (t *Trial) Take(from *driver.AddressRange) error {
-	prefix, err := t.next(from)
-	t.used[prefix.Addr()] = true
+func (d *DryRun) Take(from *driver.AddressRange) error {
+	prefix, err := d.next(from)
+	d.used[prefix.Addr()] = true
 	return err
 }
 
 // Fits fails if Take would.
-func (t *Trial) Fits(from *driver.AddressRange) error {
-	_, err := t.next(from)
+func (d *DryRun) Fits(from *driver.AddressRange) error {
+	_, err := d.next(from)
 	return err
 }
 
@@ -39,6 +39,6 @@ func GivesOut(from *driver.AddressRange, address netip.Addr) bool {
 	return err == nil && address != parsed.gateway && slices.ContainsFunc(parsed.spans, func(s span) bool { return !address.Less(s.first) && !s.last.Less(address) })
 }
 
-func (t *Trial) next(from *driver.AddressRange) (netip.Prefix, error) {
-	return firstFree(from, func(address netip.Addr) bool { return t.used[address] })
+func (d *DryRun) next(from *driver.AddressRange) (netip.Prefix, error) {
+	return firstFree(from, func(address netip.Addr) bool { return d.used[address] })
 }

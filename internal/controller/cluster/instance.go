@@ -15,22 +15,22 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// needsLoan is true for a cluster that has yet to choose the instance whose address is its endpoint.
-func (s *clusterScope) needsLoan() bool {
+// needsEndpointInstance is true for a cluster that has yet to choose the instance whose address is its endpoint.
+func (s *clusterScope) needsEndpointInstance() bool {
 	return s.Backend.FixedAddresses && s.Claim() == nil && s.host() == ""
 }
 
-// reconcileLoan sees to an endpoint that is the user's, or else the address of one instance. The
-// cluster keeps that instance for life, and lends it to one control-plane machine at a time. Only
+// reconcileEndpointInstance sees to an endpoint that is the user's, or else the address of one instance. The
+// cluster keeps that instance for life, and gives it to one control-plane machine at a time. Only
 // the machine takes it on the back end.
-func (s *clusterScope) reconcileLoan(ctx context.Context) error {
-	if loan := kinds.Loan(s.infra); loan != nil && s.host() != "" && s.host() != loan.InstanceAddress {
-		if err := s.dropLoan(ctx); err != nil {
+func (s *clusterScope) reconcileEndpointInstance(ctx context.Context) error {
+	if reserved := kinds.EndpointInstance(s.infra); reserved != nil && s.host() != "" && s.host() != reserved.InstanceAddress {
+		if err := s.dropEndpointInstance(ctx); err != nil {
 			return err
 		}
 	}
 	if s.Claim() == nil {
-		if err := s.recoverLoan(ctx); err != nil {
+		if err := s.recoverEndpointInstance(ctx); err != nil {
 			return err
 		}
 	}
@@ -38,46 +38,46 @@ func (s *clusterScope) reconcileLoan(ctx context.Context) error {
 		return s.useGivenEndpoint(ctx)
 	}
 	if s.Claim() == nil {
-		if err := s.pickLoan(ctx); err != nil {
+		if err := s.pickEndpointInstance(ctx); err != nil {
 			return err
 		}
 	}
 
-	loan := s.infra.Binding().Claim
-	switch err := reservation.Instance(s.Scope, loan.ID).Restore(ctx, s.Scope); {
+	reserved := s.infra.Binding().Claim
+	switch err := reservation.Instance(s.Scope, reserved.ID).Restore(ctx, s.Scope); {
 	case driver.Is(err, driver.NotOurs) && s.host() == "":
 		// Saving the object starts the reconcile that picks another.
-		return cmp.Or(s.dropLoan(ctx), err)
+		return cmp.Or(s.dropEndpointInstance(ctx), err)
 	case driver.Is(err, driver.NotOurs):
-		return driver.Errorf(driver.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", loan.ID, err)
+		return driver.Errorf(driver.Misconfigured, "the endpoint is the address of %s, but %w: delete that object, or its NodeyardReservation if it is gone", reserved.ID, err)
 	case err != nil:
 		return err
 	}
-	if seen, _ := s.Account.Instance(loan.ID); len(seen.Addresses) > 0 && !hasAddress(seen, loan.InstanceAddress) {
+	if seen, _ := s.Account.Instance(reserved.ID); len(seen.Addresses) > 0 && !hasAddress(seen, reserved.InstanceAddress) {
 		return driver.Errorf(driver.Misconfigured, "the endpoint is %s, but %s now has the address %s: have it given the old one back, or create the cluster anew",
-			loan.InstanceAddress, loan.ID, seen.Addresses[0])
+			reserved.InstanceAddress, reserved.ID, seen.Addresses[0])
 	}
 	fresh := s.host() == ""
-	if err := s.publish(ctx, loan.InstanceAddress); err != nil {
+	if err := s.publish(ctx, reserved.InstanceAddress); err != nil {
 		return err
 	}
 	if s.synced = (&syncedEndpoint{}); fresh {
-		s.Event(ctx, corev1.EventTypeWarning, infrav1.SingleMachineEndpointReason, "%s", loanWarning(loan))
+		s.Event(ctx, corev1.EventTypeWarning, infrav1.SingleMachineEndpointReason, "%s", singleMachineWarning(reserved))
 	}
 	return nil
 }
 
-func loanWarning(loan *infrav1.ClusterClaim) string {
+func singleMachineWarning(reserved *infrav1.ClusterClaim) string {
 	return fmt.Sprintf("The endpoint %s is the address of %s alone, so it is not highly available: the cluster cannot be reached while that machine is down, "+
 		"and would not survive its replacement, so an upgrade cannot finish. For a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it",
-		loan.InstanceAddress, loan.ID)
+		reserved.InstanceAddress, reserved.ID)
 }
 
-func (s *clusterScope) pickLoan(ctx context.Context) error {
+func (s *clusterScope) pickEndpointInstance(ctx context.Context) error {
 	if err := s.Limits.NoClaims; err != nil {
 		return err
 	}
-	if err := s.RequireSurvey(); err != nil {
+	if err := s.RequireFullList(); err != nil {
 		return err
 	}
 	held, err := s.heldInstances(ctx)
@@ -91,10 +91,10 @@ func (s *clusterScope) pickLoan(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return s.recordLoan(ctx, choice.ID, choice.Address.String())
+	return s.recordEndpointInstance(ctx, choice.ID, choice.Address.String())
 }
 
-func (s *clusterScope) recordLoan(ctx context.Context, id, address string) error {
+func (s *clusterScope) recordEndpointInstance(ctx context.Context, id, address string) error {
 	claim := s.NewClaim()
 	// Giving the instance back needs no credentials, so the claim does not keep them.
 	claim.ID, claim.SecretName, claim.SecretKey = id, "", ""
@@ -102,9 +102,9 @@ func (s *clusterScope) recordLoan(ctx context.Context, id, address string) error
 	return s.Save(ctx)
 }
 
-// recoverLoan deletes the reservations of a claim that was lost, as through `kubectl replace`. If
+// recoverEndpointInstance deletes the reservations of a claim that was lost, as through `kubectl replace`. If
 // the endpoint is still that instance's address, the cluster claims it anew.
-func (s *clusterScope) recoverLoan(ctx context.Context) error {
+func (s *clusterScope) recoverEndpointInstance(ctx context.Context) error {
 	lost, err := reservation.Lost(ctx, s.Scope)
 	if len(lost) == 0 || err != nil {
 		return err
@@ -122,7 +122,7 @@ func (s *clusterScope) recoverLoan(ctx context.Context) error {
 	}
 	for _, gone := range lost {
 		if seen, _ := s.Account.Instance(gone.Spec.ID); hasAddress(seen, s.host()) {
-			return s.recordLoan(ctx, seen.ID, s.host())
+			return s.recordEndpointInstance(ctx, seen.ID, s.host())
 		}
 	}
 	return nil
@@ -148,21 +148,21 @@ func (s *clusterScope) heldInstances(ctx context.Context) (map[string]bool, erro
 	return held, err
 }
 
-func (s *clusterScope) dropLoan(ctx context.Context) error {
-	if err := s.releaseLoan(ctx); err != nil {
+func (s *clusterScope) dropEndpointInstance(ctx context.Context) error {
+	if err := s.releaseEndpointInstance(ctx); err != nil {
 		return err
 	}
 	s.infra.Binding().Claim = nil
 	return s.Save(ctx)
 }
 
-func (s *clusterScope) releaseLoan(ctx context.Context) error {
-	loan := kinds.Loan(s.infra)
-	if loan == nil {
+func (s *clusterScope) releaseEndpointInstance(ctx context.Context) error {
+	reserved := kinds.EndpointInstance(s.infra)
+	if reserved == nil {
 		return nil
 	}
 	if err := s.RequireCurrent(ctx); err != nil {
 		return err
 	}
-	return reservation.Instance(s.Scope, loan.ID).Release(ctx, s.Scope)
+	return reservation.Instance(s.Scope, reserved.ID).Release(ctx, s.Scope)
 }

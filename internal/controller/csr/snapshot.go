@@ -17,8 +17,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
-// survey is what is gathered once for all of a cluster's requests.
-type survey struct {
+// snapshot is what is gathered once for all of a cluster's requests.
+type snapshot struct {
 	*Reconciler
 	common evidence
 	byNode map[string][]*clusterv1.Machine
@@ -31,8 +31,8 @@ func holderOf(machine *clusterv1.Machine) holder {
 	return holder{machine.Spec.InfrastructureRef.Kind, machine.Namespace, machine.Spec.InfrastructureRef.Name}
 }
 
-func (r *Reconciler) survey(ctx context.Context, cluster *clusterv1.Cluster, p policy) (*survey, error) {
-	s := &survey{Reconciler: r, common: evidence{cluster: cluster, policy: p}, byNode: map[string][]*clusterv1.Machine{}}
+func (r *Reconciler) snapshot(ctx context.Context, cluster *clusterv1.Cluster, p policy) (*snapshot, error) {
+	s := &snapshot{Reconciler: r, common: evidence{cluster: cluster, policy: p}, byNode: map[string][]*clusterv1.Machine{}}
 	var machines clusterv1.MachineList
 	if err := r.Client.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (r *Reconciler) survey(ctx context.Context, cluster *clusterv1.Cluster, p p
 
 // firstUnseen keeps an empty status from making a machine's addresses look free. It stays within the
 // cluster, where alone a certificate is trusted, so that no stranger's outage holds one up.
-func (s *survey) firstUnseen(ctx context.Context, machines []clusterv1.Machine) (string, error) {
+func (s *snapshot) firstUnseen(ctx context.Context, machines []clusterv1.Machine) (string, error) {
 	var first string
 	for i := range machines {
 		m, err := s.member(ctx, &machines[i])
@@ -156,7 +156,7 @@ func (r *Reconciler) apiServiceAddresses(ctx context.Context, cluster client.Obj
 }
 
 // about completes the evidence for one Node.
-func (s *survey) about(ctx context.Context, workload client.Reader, nodeName string) (evidence, error) {
+func (s *snapshot) about(ctx context.Context, workload client.Reader, nodeName string) (evidence, error) {
 	e := s.common
 	for _, machine := range s.byNode[nodeName] {
 		m, err := s.member(ctx, machine)
@@ -173,7 +173,7 @@ func (s *survey) about(ctx context.Context, workload client.Reader, nodeName str
 	return e, client.IgnoreNotFound(err)
 }
 
-func (s *survey) member(ctx context.Context, machine *clusterv1.Machine) (member, error) {
+func (s *snapshot) member(ctx context.Context, machine *clusterv1.Machine) (member, error) {
 	kind, ours := kinds.Find(s.Machines, machine.Spec.InfrastructureRef)
 	if !ours {
 		return member{machine: machine, foreign: true}, nil

@@ -98,9 +98,9 @@ type group struct {
 	rolls bool
 }
 
-// survey is what the objects in a source ask for.
-type survey struct {
-	*exam
+// desiredState is what the objects in a source ask for.
+type desiredState struct {
+	*evaluation
 	clusters []*cluster
 	groups   []*group
 
@@ -112,8 +112,8 @@ type survey struct {
 	all  map[objectID]client.Object
 }
 
-func (e *exam) survey(ctx context.Context) (*survey, error) {
-	s := &survey{exam: e, byName: map[client.ObjectKey]*cluster{}, owned: map[objectID]*group{}, ours: map[objectID]client.Object{}, all: map[objectID]client.Object{}}
+func (e *evaluation) readDesired(ctx context.Context) (*desiredState, error) {
+	s := &desiredState{evaluation: e, byName: map[client.ObjectKey]*cluster{}, owned: map[objectID]*group{}, ours: map[objectID]client.Object{}, all: map[objectID]client.Object{}}
 	var order []objectID
 	for _, b := range e.backends {
 		own := kinds.All{Machines: []kinds.Kind[infrav1.Machine]{b.Machine}, Templates: []kinds.Kind[infrav1.MachineTemplate]{b.Template}}
@@ -147,7 +147,7 @@ func (e *exam) survey(ctx context.Context) (*survey, error) {
 	return s, nil
 }
 
-func (s *survey) each(ctx context.Context, kind string, add func(context.Context, *coreObject) error) error {
+func (s *desiredState) each(ctx context.Context, kind string, add func(context.Context, *coreObject) error) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kind + "List"))
 	if err := s.source.List(ctx, list, client.InNamespace(s.namespace)); err != nil {
@@ -162,7 +162,7 @@ func (s *survey) each(ctx context.Context, kind string, add func(context.Context
 }
 
 // decode reports a field of the wrong type, and goes on without it.
-func (s *survey) decode(from *unstructured.Unstructured) *coreObject {
+func (s *desiredState) decode(from *unstructured.Unstructured) *coreObject {
 	object := &coreObject{}
 	if err := recode(from, object); err != nil {
 		problem := err.Error()
@@ -175,7 +175,7 @@ func (s *survey) decode(from *unstructured.Unstructured) *coreObject {
 }
 
 // backendOf reports false for another provider's kind.
-func (s *survey) backendOf(kind string) (managerenv.Backend, bool) {
+func (s *desiredState) backendOf(kind string) (managerenv.Backend, bool) {
 	for _, b := range s.backends {
 		if kind == b.Machine.Name || kind == b.Template.Name || (b.Cluster != nil && kind == b.Cluster.Name) {
 			return b, true
@@ -185,7 +185,7 @@ func (s *survey) backendOf(kind string) (managerenv.Backend, bool) {
 }
 
 // follow returns nil if the object is missing, which it reports, or if its kind is not ours.
-func (s *survey) follow(from *coreObject, ref reference) (client.Object, managerenv.Backend) {
+func (s *desiredState) follow(from *coreObject, ref reference) (client.Object, managerenv.Backend) {
 	b, ours := s.backendOf(ref.Kind)
 	if !ours || ref.groupKind().Group != infrav1.GroupVersion.Group {
 		return nil, managerenv.Backend{}
@@ -198,7 +198,7 @@ func (s *survey) follow(from *coreObject, ref reference) (client.Object, manager
 	return s.all[id], b
 }
 
-func (s *survey) addCluster(ctx context.Context, object *coreObject) error {
+func (s *desiredState) addCluster(ctx context.Context, object *coreObject) error {
 	infra, b := s.follow(object, object.Spec.InfrastructureRef)
 	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, port: object.Spec.ControlPlaneEndpoint.Port, backend: b}
 	if c.infra, _ = infra.(infrav1.Cluster); c.infra != nil {
@@ -232,7 +232,7 @@ func (s *survey) addCluster(ctx context.Context, object *coreObject) error {
 	return nil
 }
 
-func (s *survey) addSet(_ context.Context, object *coreObject) error {
+func (s *desiredState) addSet(_ context.Context, object *coreObject) error {
 	spec, label := object.Spec.Template.Spec, clusterv1.MachineDeploymentNameLabel
 	spec.ClusterName = cmp.Or(object.Spec.ClusterName, spec.ClusterName)
 	if object.Kind == "MachineSet" {
@@ -244,7 +244,7 @@ func (s *survey) addSet(_ context.Context, object *coreObject) error {
 	return nil
 }
 
-func (s *survey) addGroup(object *coreObject, spec machineSpec, label objectID) {
+func (s *desiredState) addGroup(object *coreObject, spec machineSpec, label objectID) {
 	found, b := s.follow(object, spec.InfrastructureRef)
 	template, is := found.(infrav1.MachineTemplate)
 	if !is || !object.DeletionTimestamp.IsZero() {
@@ -256,13 +256,13 @@ func (s *survey) addGroup(object *coreObject, spec machineSpec, label objectID) 
 	})
 }
 
-func (s *survey) add(g *group) *group {
+func (s *desiredState) add(g *group) *group {
 	g.cluster = cmp.Or(s.byName[client.ObjectKey{Namespace: g.machine.GetNamespace(), Name: g.ClusterName}], &cluster{name: g.ClusterName})
 	s.groups = append(s.groups, g)
 	return g
 }
 
-func (s *survey) addMachine(_ context.Context, object *coreObject) error {
+func (s *desiredState) addMachine(_ context.Context, object *coreObject) error {
 	found, b := s.follow(object, object.Spec.InfrastructureRef)
 	machine, is := found.(infrav1.Machine)
 	if !is || !object.DeletionTimestamp.IsZero() {
@@ -286,7 +286,7 @@ func (s *survey) addMachine(_ context.Context, object *coreObject) error {
 }
 
 // addLoose is for an object that nothing refers to. In a cluster that is mostly a template of the past.
-func (s *survey) addLoose(id objectID, object client.Object) {
+func (s *desiredState) addLoose(id objectID, object client.Object) {
 	b, _ := s.backendOf(id.kind)
 	if !s.offline {
 		return
