@@ -145,9 +145,16 @@ func (o *Options) AddFlagsFor(fs *pflag.FlagSet, backends []Backend) {
 }
 
 // ParseOptions reads a manager's arguments, for the tools that must do as it does.
-func ParseOptions(args []string) (*Options, error) {
+// The manager is taken to know the given back ends too, if Backends does not list them.
+func ParseOptions(args []string, also ...Backend) (*Options, error) {
+	known := slices.Clone(Backends)
+	for _, b := range also {
+		if !slices.ContainsFunc(known, func(listed Backend) bool { return listed.Name == b.Name }) {
+			known = append(known, b)
+		}
+	}
 	o, fs := &Options{}, pflag.NewFlagSet("manager", pflag.ContinueOnError)
-	o.AddFlags(fs)
+	o.AddFlagsFor(fs, known)
 	fs.SetOutput(io.Discard)
 	if err := fs.Parse(args); err != nil {
 		return nil, err

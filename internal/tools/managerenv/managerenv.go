@@ -84,13 +84,13 @@ func (d Deployment) Runs(backendName string) bool {
 }
 
 // Options returns those of the manager that runs a back end.
-func (m *Manager) Options(backendName string) (*manager.Options, error) {
+func (m *Manager) Options(entry manager.Backend) (*manager.Options, error) {
 	args := []string{"--credentials-namespace=" + usualNamespace}
-	if i := slices.IndexFunc(m.Deployments, func(d Deployment) bool { return d.Runs(backendName) }); i >= 0 {
+	if i := slices.IndexFunc(m.Deployments, func(d Deployment) bool { return d.Runs(entry.Name) }); i >= 0 {
 		// Its proxy is for its own place in the network.
 		args = append(slices.Clone(m.Deployments[i].args), "--backend-proxy=")
 	}
-	options, err := manager.ParseOptions(append(args, m.Args...))
+	options, err := manager.ParseOptions(append(args, m.Args...), entry)
 	if err != nil {
 		return nil, fmt.Errorf("%w: correct --manager-arg or %s", err, ArgsVariable)
 	}
@@ -110,7 +110,7 @@ type Backend struct {
 
 // Backend shapes an entry of manager.Backends. namespace, if set, is the only one in which hollow nodes are listed.
 func (m *Manager) Backend(entry manager.Backend, namespace string) (Backend, error) {
-	options, err := m.Options(entry.Name)
+	options, err := m.Options(entry)
 	if err != nil {
 		return Backend{}, err
 	}
