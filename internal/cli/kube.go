@@ -76,8 +76,8 @@ type management struct {
 	namespace string
 }
 
-// connect also points the stand-in for its manager at the cluster.
-func (f *scopeFlags) connect(stand *managerenv.Manager) (management, error) {
+// connect also points env at the cluster.
+func (f *scopeFlags) connect(env *managerenv.Manager) (management, error) {
 	var m management
 	config, err := f.kube.config()
 	if err != nil {
@@ -88,6 +88,6 @@ func (f *scopeFlags) connect(stand *managerenv.Manager) (management, error) {
 		m.namespace = cmp.Or(f.namespace, usual, metav1.NamespaceDefault)
 	}
 	m.kube, m.served, err = managerenv.Connect(config)
-	stand.Reader, stand.Management = m.kube, config
+	env.Reader, env.Management = m.kube, config
 	return m, err
 }
