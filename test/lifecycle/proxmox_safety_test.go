@@ -183,7 +183,7 @@ func TestProxmoxACopyOfOurVMIsNotOurs(t *testing.T) {
 		// The second copy has the mark, the name and the VMID. Only its UUID differs.
 		p.DestroyVM(id)
 		uuid := p.CloneVM(100, id)
-		w.Excuse("default/worker is gone, was not abandoned, and has left proxmox/500 under its mark")
+		w.Excuse("default/worker is gone, was not abandoned, and has left proxmox/" + machine.ID() + " under its mark")
 		machine.AwaitReason(infrav1.MachineLostReason)
 		check := untouched(w)
 		machine.Delete().AwaitGone()

@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -351,8 +352,8 @@ func TestAnExternallyManagedClusterIsLeftAlone(t *testing.T) {
 	onEachBackend(t, 1, func(w *world.World) {
 		w.NewCluster("default", "test", func(c infrav1.Cluster) { c.SetAnnotations(map[string]string{clusterv1.ManagedByAnnotation: "someone"}) })
 		w.Pass(time.Hour)
-		// Its machines still use its credentials, which must therefore move.
-		want(w, "writes", fmt.Sprint(w.Writes()), "[{false patch Secret test}]")
+		// Its machines still use its credentials, which must therefore move. A stale cache can bring a second try, which conflicts.
+		want(w, "writes", fmt.Sprint(slices.Compact(w.Writes())), "[{false patch Secret test}]")
 	}, hasAClusterKind)
 }
 

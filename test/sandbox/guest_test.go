@@ -218,7 +218,7 @@ func (c *realCluster) wantGuard(u user) {
 		ip link add uplink type veth peer name eth0 netns site
 		ip address add 192.0.2.2/24 dev uplink; ip link set uplink up
 		ip -n site address add MAAS/24 dev eth0; ip -n site link set eth0 up; ip -n site route add default via 192.0.2.2
-		mkdir /run/site; echo open >/run/site/index.html
+		mkdir -p /run/site /etc/kubernetes/manifests; echo open >/run/site/index.html
 		ip netns exec site sh -c 'busybox httpd -h /run/site -p 5240; busybox httpd -h /run/site -p 80' >/dev/null 2>&1
 		image=$(sed -n 's/^sandbox_image = //p' /etc/containerd/config.toml)
 		for pod in default:7000001 nodeyard-system:7000002; do
