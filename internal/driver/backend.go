@@ -40,7 +40,7 @@ type Backend struct {
 	// AddFlags declares the back end's own flags of the manager, whose names start with Name. It returns
 	// the options that they fill.
 	AddFlags func(*pflag.FlagSet) Options
-	// ClusterSettings is required of a back end that has a kind of cluster.
+	// ClusterSettings returns the part of a cluster's spec that the driver needs, if it is ever given a [Cluster].
 	ClusterSettings func(infrav1.Cluster) any
 	// PlanEndpoint is for a back end whose endpoint is only an address, at which the machines answer.
 	PlanEndpoint func(Cluster) EndpointPlan
@@ -102,6 +102,14 @@ type Options interface {
 	Validate() error
 	// Backend returns the back end as the options shape it.
 	Backend() Backend
+}
+
+// SettingsOfCluster is what ClusterSettings returns, or nil for a back end that has none.
+func (b Backend) SettingsOfCluster(cluster infrav1.Cluster) any {
+	if b.ClusterSettings == nil {
+		return nil
+	}
+	return b.ClusterSettings(cluster)
 }
 
 // StaticAddresses reports whether the core hands out addresses for the back end.

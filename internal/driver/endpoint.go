@@ -37,5 +37,8 @@ type EndpointPlan struct {
 	Range *AddressRange
 }
 
+// ErrNoEndpoint is the error of a cluster that has no endpoint, on a back end that has no way to make one.
+var ErrNoEndpoint = Errorf(Misconfigured, "the back end cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint")
+
 // ErrNoEndpointRange is the error of a cluster that has no endpoint, and a plan with nothing in it.
 var ErrNoEndpointRange = Errorf(Misconfigured, "the cluster has no endpoint, and no range of addresses to take one from: set spec.controlPlaneEndpoint.host")

@@ -48,7 +48,7 @@ func (s *clusterScope) handedOver() bool {
 }
 
 func (s *clusterScope) request() driver.Cluster {
-	request := driver.Cluster{Name: s.infra.GetName(), Settings: s.Backend.ClusterSettings(s.infra), Host: s.host()}
+	request := driver.Cluster{Name: s.infra.GetName(), Settings: s.Backend.SettingsOfCluster(s.infra), Host: s.host()}
 	if s.Cluster != nil {
 		request.Name = s.Cluster.Name
 	}
@@ -71,7 +71,7 @@ func takes(step driver.Step) bool {
 func (s *clusterScope) endpointKeeper() (driver.EndpointKeeper, error) {
 	keeper, ok := s.Account.Driver().(driver.EndpointKeeper)
 	if !ok {
-		return nil, driver.Errorf(driver.Misconfigured, "%s cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint", s.Backend.Name)
+		return nil, driver.ErrNoEndpoint
 	}
 	return keeper, nil
 }

@@ -30,7 +30,7 @@ func (e *evaluation) checkCluster(ctx context.Context, c *cluster) {
 	if s == nil {
 		return
 	}
-	request := driver.Cluster{Name: c.name, Settings: c.backend.ClusterSettings(c.infra), Host: c.host, Claim: e.newClaim(c.infra)}
+	request := driver.Cluster{Name: c.name, Settings: c.backend.SettingsOfCluster(c.infra), Host: c.host, Claim: e.newClaim(c.infra)}
 	var err error
 	if lister, able := s.connection.(driver.FailureDomainLister); able {
 		c.domains, err = lister.FailureDomains(ctx, request)
@@ -57,6 +57,9 @@ func (e *evaluation) tryEndpoint(ctx context.Context, s *server, c *cluster, req
 		return cmp.Or(err, choice.Unwritable)
 	}
 	if c.backend.PlanEndpoint == nil {
+		if c.host == "" && !c.backend.FixedAddresses {
+			return driver.ErrNoEndpoint
+		}
 		return nil
 	}
 	plan := c.backend.PlanEndpoint(request)
