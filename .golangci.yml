@@ -84,14 +84,14 @@ linters:
             - {pkg: k8s.io/client-go, desc: the contract has no Kubernetes client}
             - {pkg: sigs.k8s.io/cluster-api, desc: the contract has no conditions or finalizers}
         drivers:
-          files: ["**/internal/drivers/**", "!**/internal/drivers/kubemark/**", "!$test"]
+          files: ["**/internal/drivers/**", "!**/internal/drivers/kubemark/**", "!**/internal/drivers/example/sim/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/api/
             - github.com/nodeyard/nodeyard/internal/bootstrap$
             - github.com/nodeyard/nodeyard/internal/driver$
             - github.com/nodeyard/nodeyard/internal/driver/httpkit$
-            - github.com/nodeyard/nodeyard/internal/drivers/example/
+            - github.com/nodeyard/nodeyard/internal/drivers/example/api$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: a driver knows only the contract and its own settings}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a driver sees plain values and no Kubernetes client}
@@ -158,6 +158,7 @@ linters:
             - "**/internal/controller/**"
             - "**/internal/driver/**"
             - "**/internal/drivers/**"
+            - "!**/internal/drivers/example/sim/**"
             - "**/internal/lifecycle/**"
             - "**/internal/manager/**"
             - "**/internal/pool/**"
@@ -166,7 +167,7 @@ linters:
             - {pkg: github.com/nodeyard/nodeyard/internal/cli, desc: imports run from the commands to the manager}
             - {pkg: github.com/nodeyard/nodeyard/internal/sandbox, desc: the manager knows nothing of the sandbox or its simulators}
         simulators:
-          files: ["**/internal/sandbox/sim/**", "!$test"]
+          files: ["**/internal/sandbox/sim/**", "**/internal/drivers/example/sim/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/nodeyard/nodeyard/internal/sandbox/sim$

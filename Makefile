@@ -13,7 +13,7 @@ BENCH ?= .
 # The linter runs all of go vet's checks, so the tests need not run some of them again.
 TEST := go test -count=1 -vet=off
 RACE := CGO_ENABLED=1 $(TEST) -race -timeout 20m
-GENERATED := api config docs/api.md internal/pool/autoscaling
+GENERATED := api config docs/api.md internal/pool/autoscaling internal/drivers/example/api
 
 VERSION ?= v0.1.0
 # No image is published, so the default leads nowhere.
@@ -102,7 +102,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the API re
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
-	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling
+	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling paths=./internal/drivers/example/api
 	go run ./hack/crdversions config/crd/*.yaml
 	go run ./hack/apidocs >docs/api.md
 

@@ -17,7 +17,7 @@ var (
 	schedules = flag.Uint64("schedules", 200, "How many schedules to play.")
 	firstSeed = flag.Uint64("first-seed", 0, "The seed of the first.")
 	failures  = flag.Int64("failures", 3, "How many failed schedules end the campaign.")
-	only      = flag.String("backend", "", "Play only those of the schedules that are on this back end.")
+	only      = flag.String("backend", "", "Play only those of the schedules that are on this back end. One that is not shipped gets them all.")
 	replay    = flag.String("replay", "", "A schedule for TestReplay, as a failure prints it.")
 )
 

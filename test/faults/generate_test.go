@@ -44,9 +44,21 @@ type generator struct {
 	backend string
 }
 
+// players are the back ends that take turns: the shipped ones, or else the one that -backend names.
+func players() (names []string) {
+	for _, b := range manager.Backends {
+		names = append(names, b.Name)
+	}
+	if rigsOf[*only] != nil && !slices.Contains(names, *only) {
+		return []string{*only}
+	}
+	return names
+}
+
 // generate gives the back ends their turns, seed by seed.
 func generate(seed uint64) schedule {
-	backend, turn := manager.Backends[seed%uint64(len(manager.Backends))].Name, seed/uint64(len(manager.Backends))
+	names := players()
+	backend, turn := names[seed%uint64(len(names))], seed/uint64(len(names))
 	g := generator{rand.New(rand.NewPCG(seed, 0)), backend}
 	s := schedule{rig: oneOf(g, rigsOf[backend]), seed: seed}
 	meetings := uint64(len(meetingsOn[backend]))

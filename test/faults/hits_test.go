@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
@@ -152,8 +151,8 @@ func (t tally) add(other tally) {
 func (t tally) report() (tables string, gaps []string) {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, backend := range manager.Backends {
-		gaps = slices.Concat(gaps, t.reportSteps(table, backend.Name), t.reportOperations(table, backend.Name))
+	for _, backend := range players() {
+		gaps = slices.Concat(gaps, t.reportSteps(table, backend), t.reportOperations(table, backend))
 	}
 	_ = table.Flush() // It writes to memory.
 	return text.String(), gaps

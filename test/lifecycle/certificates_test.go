@@ -156,7 +156,7 @@ func TestALostMachinesKubeletGetsNoCertificate(t *testing.T) {
 		machine := linkedWorker(w)
 		node, ips := machine.Node().Name, ipsOf(machine)
 		w.Rig.ReleaseAsAdmin(machine.ID())
-		machine.AwaitReason(infrav1.MachineLostReason)
+		awaitLoss(w, machine)
 		wantText(w, requestCertificate(w, node, ips...).state(), "lost")
 	})
 }

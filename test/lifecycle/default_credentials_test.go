@@ -126,7 +126,7 @@ func TestProxmoxsWitnessObjectsToTheAdoptionOfAStrangersVM(t *testing.T) {
 func TestMaasAHandWrittenClaimOnDefaultCredentialsLeavesAnotherClustersRecordAlone(t *testing.T) {
 	for name, hasMachine := range map[string]bool{"in use": true, "empty": false} {
 		t.Run(name, func(t *testing.T) {
-			onAnyBackend(t, 1, func(w *world.World) {
+			onMaas(t, 1, nil, func(w *world.World, _ *world.Maas) {
 				w.SetDefaultCredentials(nil)
 				victim := w.ReadyCluster()
 				if hasMachine {
@@ -159,7 +159,7 @@ var limitings = map[string]struct {
 func TestMaasAClusterWithANamedRecordIsDeletedAllAtOnceUnderLimitedCredentials(t *testing.T) {
 	for name, limiting := range limitings {
 		t.Run(name, func(t *testing.T) {
-			onAnyBackend(t, 1, func(w *world.World) {
+			onMaas(t, 1, nil, func(w *world.World, _ *world.Maas) {
 				grantDefaults(w, "*", "")
 				cluster := w.ReadyCluster(limiting.credentials, at("api.maas", 6443))
 				machine := cluster.NewMachine("cp").AwaitLinked()
@@ -212,5 +212,5 @@ func TestTheDoctorNamesWhomDefaultCredentialsServe(t *testing.T) {
 		want(w, "a warning about adoption", strings.Contains(warnings, "adopt"), false)
 		_, warnings = told(map[string]string{infrav1.AllowedNamespacesAnnotation: "default", infrav1.AdoptionNamespacesAnnotation: "*"})
 		wantText(w, warnings, infrav1.AdoptionNamespacesAnnotation)
-	})
+	}, crdsAreShipped)
 }

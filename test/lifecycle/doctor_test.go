@@ -120,7 +120,7 @@ func TestTheDoctorCountsCapacityAsTheManagerFindsIt(t *testing.T) {
 		}
 		cluster.NewMachine("d").AwaitReason(infrav1.NoCapacityReason)
 		wantText(w, newDraft(w, 1).told(doctor.Fault), "md-0")
-	}, machinesCompete)
+	}, machinesCompete, crdsAreShipped)
 }
 
 func TestTheDoctorNamesWhatIsWrongWithCredentials(t *testing.T) {
@@ -136,7 +136,7 @@ func TestTheDoctorNamesWhatIsWrongWithCredentials(t *testing.T) {
 		d.environment = w.Rig.Credentials(world.Server)
 		want(w, "faults with the environment", d.told(doctor.Fault), "")
 		wantText(w, d.told(doctor.Note), "the environment stand in")
-	}, secretsAreUsed)
+	}, secretsAreUsed, crdsAreShipped)
 }
 
 func TestTheDoctorReadsEveryFormOfAManifestAlike(t *testing.T) {
@@ -162,7 +162,7 @@ func TestTheDoctorReadsEveryFormOfAManifestAlike(t *testing.T) {
 			w.Must(err)
 			want(w, "the report with "+form, fmt.Sprint(report), fmt.Sprint(plain))
 		}
-	})
+	}, crdsAreShipped)
 }
 
 func TestTheDoctorRefusesWhatTheAPIServerWould(t *testing.T) {

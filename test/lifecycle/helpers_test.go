@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
@@ -35,6 +36,11 @@ func startsTakeTime(r world.Rig) bool  { return !r.Traits().Instant }
 func secretsAreUsed(r world.Rig) bool  { return !r.Traits().Builtin }
 func machinesAreReal(r world.Rig) bool { return r.Backend().Name != "kubemark" }
 func hasAClusterKind(r world.Rig) bool { return r.Backend().Cluster != nil }
+
+// crdsAreShipped is for `nodeyard doctor -f`, which knows only the CRDs that are built into it.
+func crdsAreShipped(r world.Rig) bool {
+	return slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool { return b.Name == r.Backend().Name })
+}
 
 func wantText(w *world.World, text string, parts ...string) {
 	w.T.Helper()
@@ -107,10 +113,27 @@ func boundTo(providerID, id string) func(infrav1.Machine) {
 	return func(m infrav1.Machine) { m.Bind(providerID, id) }
 }
 
+// awaitSetUp waits until the machine's instance is being set up.
+func awaitSetUp(w *world.World, m world.Machine) {
+	w.T.Helper()
+	// A set-up counts as just started until the back end has news of it.
+	if w.Rig.Traits().NoProgress {
+		m.AwaitReason(infrav1.ProvisioningStartedReason)
+	} else {
+		m.AwaitReason(infrav1.ProvisioningReason)
+	}
+}
+
+// awaitLoss waits until the machine reports that its instance is gone or another's.
+func awaitLoss(w *world.World, m world.Machine) {
+	w.T.Helper()
+	w.Await("the loss to show", func() bool { return m.Infra().SharedStatus().Phase == infrav1.MachineLost })
+}
+
 // awaitMark waits until the machine has seen its mark on an instance that does not run yet.
 func awaitMark(w *world.World, m world.Machine) {
 	w.T.Helper()
-	m.AwaitReason(infrav1.ProvisioningReason)
+	awaitSetUp(w, m)
 	w.Await("the mark", func() bool { return m.Infra().SharedStatus().Instance.Hostname != "" })
 	want(w, "the provider ID", m.Infra().Binding().ProviderID, "")
 }

@@ -247,7 +247,7 @@ func TestAClaimFromAnOldBackupNeitherDoublesNorLeaksAMachine(t *testing.T) {
 	onEachBackend(t, 2, func(w *world.World) {
 		w.Rig.FailNext(1, "once")
 		machine := w.ReadyCluster().NewMachine("worker")
-		machine.AwaitReason(infrav1.ProvisioningReason)
+		awaitSetUp(w, machine)
 		backup := *machine.Infra().Binding()
 		second := machine.AwaitRunning().ID()
 		w.Pass(time.Minute)
@@ -305,7 +305,7 @@ func TestDeletingAWholeNamespaceReleasesEverything(t *testing.T) {
 	onEachBackend(t, 3, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		machines := []world.Machine{cluster.NewMachine("cp").AwaitRunning(), cluster.NewMachine("worker").AwaitRunning(), cluster.NewMachine("late")}
-		machines[2].AwaitReason(infrav1.ProvisioningReason)
+		awaitSetUp(w, machines[2])
 
 		// The worst order: the credentials and the owners go before the machines are even asked to.
 		w.StopManager()

@@ -14,10 +14,11 @@ import (
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
-// onAnyBackend is for what the remediation decides alone.
-func onAnyBackend(t *testing.T, size int, test func(*world.World)) {
+// onAnyBackend is for what the remediation decides alone, so one shipped back end and the example are enough.
+func onAnyBackend(t *testing.T, size int, test func(*world.World), premises ...premise) {
 	t.Helper()
-	onMaas(t, size, nil, func(w *world.World, _ *world.Maas) { test(w) })
+	chosen := func(r world.Rig) bool { return r.Backend().Name == "maas" || r.Backend().Name == "example" }
+	onEachBackend(t, size, test, append(premises, chosen)...)
 }
 
 func TestAMachineIsKeptTheFirstTimeAndReplacedIfItFailsAgainSoon(t *testing.T) {

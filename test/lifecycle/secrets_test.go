@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -100,7 +101,7 @@ func TestACopyThatAMoveBringsFirstWaitsForItsUsers(t *testing.T) {
 	onAnyBackend(t, 1, func(w *world.World) {
 		key := copyOf(w, client.ObjectKey{Namespace: "default", Name: "moved"})
 		w.Must(w.Kube.Create(w.T.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-			Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{"nodeyard.io/kept-for": "maas"},
+			Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{"nodeyard.io/kept-for": w.Rig.Backend().Name},
 		}}))
 		w.Pass(5 * time.Minute)
 		want(w, "the copy is there", w.Secret(key) != nil, true)
@@ -122,9 +123,11 @@ func TestASecretMovesWithThoseWhoNameItAndGetsNoOwner(t *testing.T) {
 		want(w, "one that nobody names moves", moves(spare), false)
 
 		// A group at zero has only its template.
-		template := maasTemplate(w, "empty", func(s *infrav1.MaasMachineSettings) {
-			s.CredentialsRef = &infrav1.CredentialsReference{Name: spare.Name}
-		})
+		template := w.Rig.Backend().Template.New()
+		template.SetNamespace(spare.Namespace)
+		template.SetName("empty")
+		w.Must(json.Unmarshal([]byte(`{"spec": {"template": {"spec": {"credentialsRef": {"name": "spare"}}}}}`), template))
+		w.Must(w.Kube.Create(w.T.Context(), template))
 		want(w, "a template's moves", moves(spare), true)
 		w.Must(w.Kube.Delete(w.T.Context(), template))
 		want(w, "it moves afterwards", moves(spare), false)
@@ -139,7 +142,7 @@ func TestASecretThatIsNamedAsOurCopiesAreIsRefused(t *testing.T) {
 	onAnyBackend(t, 1, func(w *world.World) {
 		cluster := w.ReadyCluster()
 		key := cluster.Key
-		key.Name = "mine.kept-for-maas"
+		key.Name = "mine.kept-for-" + w.Rig.Backend().Name
 		w.SetSecret(key, w.Rig.Credentials(world.Server))
 		machine := cluster.NewMachine("worker", func(m infrav1.Machine) { world.SetCredentialsRef(m, key.Name) })
 		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), key.Name, "own copies")

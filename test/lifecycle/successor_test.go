@@ -46,7 +46,7 @@ var successions = map[string]func(*world.World, world.Machine){
 	},
 	"another host has the Node's name": func(w *world.World, m world.Machine) {
 		w.Rig.ReleaseAsAdmin(m.ID())
-		m.AwaitReason(infrav1.MachineLostReason)
+		awaitLoss(w, m)
 		giveNodesNameAway(w, m)
 		w.Pass(10 * time.Minute)
 	},
@@ -59,7 +59,7 @@ func TestDeletingALostMachineSparesAnotherMachinesNode(t *testing.T) {
 				machine := linkedWorker(w)
 				node := machine.Node().Name
 				succeed(w, machine)
-				machine.AwaitReason(infrav1.MachineLostReason)
+				awaitLoss(w, machine)
 
 				// What was found must outlast the status, and need no back end.
 				restore := w.CutOff(world.Server)
@@ -80,7 +80,7 @@ func TestALostMachineIsNotHandedBackWhenItsSuccessorsNodeIsNotReady(t *testing.T
 			onAnyBackend(t, 1, func(w *world.World) {
 				machine := linkedWorker(w)
 				succeed(w, machine)
-				machine.AwaitReason(infrav1.MachineLostReason)
+				awaitLoss(w, machine)
 				if machine.Node() != nil {
 					machine.SetNodeReady(false)
 				}
@@ -104,7 +104,7 @@ func TestALostMachinesOwnNodeGoesWithIt(t *testing.T) {
 		machine := linkedWorker(w)
 		// Its Node looks Ready for a while yet.
 		w.Rig.ReleaseAsAdmin(machine.ID())
-		machine.AwaitReason(infrav1.MachineLostReason)
+		awaitLoss(w, machine)
 		machine.Hang(byDefault)
 		machine.AwaitRemediating(infrav1.HandedBackReason)
 		want(w, "the Node that goes", nodeThatGoesWith(w, machine), machine.Node().Name)

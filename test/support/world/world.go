@@ -77,6 +77,8 @@ type Traits struct {
 	Unlimited bool
 	// Instant is true if an instance runs in the reconcile that takes it, and cannot fail.
 	Instant bool
+	// NoProgress is true if an instance looks the same from the start of its set-up to the end.
+	NoProgress bool
 	// Builtin is true if machines use the manager's own rights, and no Secret.
 	Builtin bool
 }
@@ -87,6 +89,7 @@ type joiner interface{ join(*World) }
 // Rigs makes a rig for each back end, under its name, and for variants of it, with room for so many machines.
 var Rigs = func() map[string]func(size int) Rig {
 	rigs := map[string]func(size int) Rig{
+		"example":             func(size int) Rig { return NewExample(size) },
 		"maas":                func(size int) Rig { return NewMaas(size) },
 		"hivelocity":          func(size int) Rig { return NewHivelocity(size) },
 		"kubemark":            func(int) Rig { return NewKubemark(infrav1.KubemarkPod) },
