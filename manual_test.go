@@ -39,8 +39,10 @@ func captured(pattern, text string) []string {
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	pages := readAll(t, "README.md", "CHANGELOG.md", "docs/*.md")
 	punctuation := regexp.MustCompile(`[^a-z0-9 _-]`)
+	// A call of a generic function looks like a link.
+	goCode := regexp.MustCompile("(?s)```go\n.*?```")
 	for name, text := range pages {
-		for _, link := range captured(`\]\(([^):]+)\)`, text) {
+		for _, link := range captured(`\]\(([^):]+)\)`, goCode.ReplaceAllString(text, "")) {
 			file, anchor, _ := strings.Cut(link, "#")
 			target := name
 			if file != "" {
@@ -77,5 +79,23 @@ func TestTheManualExplainsEveryReason(t *testing.T) {
 	}
 	if count == 0 {
 		t.Error("no reason was found")
+	}
+}
+
+func TestTheGuideToDriversQuotesTheExampleAsItIs(t *testing.T) {
+	const guide = "docs/new-backend.md"
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	var source strings.Builder
+	for _, text := range readAll(t, "internal/drivers/example/*.go") {
+		source.WriteString(words(text))
+	}
+	excerpts := captured("(?s)```go\n(.*?)```", readAll(t, guide)[guide])
+	if len(excerpts) == 0 {
+		t.Error("no excerpt was found")
+	}
+	for _, excerpt := range excerpts {
+		if !strings.Contains(source.String(), words(excerpt)) {
+			t.Errorf("%s quotes what the example no longer has:\n%s", guide, excerpt)
+		}
 	}
 }
