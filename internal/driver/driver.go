@@ -32,7 +32,7 @@ type Driver interface {
 	Identify(ctx context.Context) (Identity, error)
 
 	// List feeds the inventory, which wakes machines when their instances change. A list may be stale
-	// and incomplete, since the core never acts on one.
+	// and incomplete, since no call ever rests on one.
 	List(ctx context.Context, scope Scope) ([]Instance, error)
 
 	// Pick chooses an instance for a machine, and takes nothing. The claim has its mark, and no ID yet.

@@ -28,7 +28,7 @@ type Machine struct {
 	// on a clean shutdown.
 	Fencing bool
 	// ForEndpoint is true if a cluster picks the instance, so that its address becomes the endpoint.
-	// See [Backend.FixedAddresses].
+	// Only Settings, ClusterName and ControlPlane are set then. See [Backend.FixedAddresses].
 	ForEndpoint bool
 
 	// These come from the Machine and the Cluster, and are zero if those are gone.

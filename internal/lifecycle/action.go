@@ -19,7 +19,8 @@ type Action struct {
 // Verb is the tag of an Action.
 type Verb string
 
-// These verbs only add to the Observation.
+// These verbs add to the Observation. On the way they may bring records in line with what they find, such
+// as the credentials in the claim.
 const (
 	// Connect finds the machine's account, and what its inventory shows of the instance.
 	Connect Verb = "Connect"

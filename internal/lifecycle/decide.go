@@ -10,8 +10,9 @@
 // For example, the reply to a clone is lost. The executor has recorded the call before it was sent, so
 // every later Record says InFlight, also after a crash. The next reconcile reads afresh:
 //
-//   - The VM is there and bears the mark. The driver says that the call has landed, [Observation.Learn]
-//     clears it from the claim, and the set-up goes on.
+//   - The VM is still being copied. The driver says Working, and Decide answers Wait(BackendWorking).
+//   - The VM is complete and bears the mark. The driver says that the call has landed,
+//     [Observation.Learn] clears it from the claim, and the set-up goes on.
 //   - The VM is not there yet, so the driver proposes the clone again. Decide answers Wait(Settling), and
 //     gives the same answer instead of a new pick or the end of a deletion. Once the settle time has
 //     passed, the call is dropped, and a read that is made after that decides.

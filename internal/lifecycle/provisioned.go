@@ -12,7 +12,10 @@ func goalOfProvisioned(r Record, o Observation) driver.Goal {
 		return driver.GoalObserved
 	case r.Reboot.UnderWay():
 		return goalOfReboot(r)
-	case o.Goal == driver.GoalMaintained && o.Result == Proposed, o.Goal != driver.GoalMaintained && o.UpkeepDue:
+	case o.Goal == driver.GoalMaintained && o.Result == Proposed:
+		return driver.GoalMaintained
+	// Each chore has one turn in a reconcile, since upkeep can stay due.
+	case o.UpkeepDue && o.Goal != driver.GoalMaintained && o.Goal != driver.GoalBootstrapRemoved:
 		return driver.GoalMaintained
 	// Only the Node shows that the data has been read.
 	case r.HasBootstrapMedium && o.NodeJoined:

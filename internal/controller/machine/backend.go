@@ -17,11 +17,18 @@ const maxCalls = 16
 
 var errNoProgress = driver.Errorf(driver.Transient, "the back end does not show the effect of the calls that it accepted")
 
-// connectAndList calls nobody.
+// connectAndList calls no back end.
 func (s *machineScope) connectAndList(ctx context.Context) error {
-	if s.provisioned() && !s.record().Deleting {
+	switch r := s.record(); {
+	case r.Deleting, r.Adopting:
+	case r.Provisioned:
 		if err := s.restoreLocks(ctx); err != nil {
 			return err
+		}
+	case !r.Claimed:
+		// This comes first, so that a machine which cannot pick yet costs the back end no list.
+		if s.seen.Obstacle = s.reconciler.Hook.Obstacle(ctx, s.subject()); s.seen.Obstacle != (lifecycle.Status{}) {
+			return nil
 		}
 	}
 	if err := s.connect(ctx); err != nil {
@@ -107,6 +114,9 @@ func (s *machineScope) learn(ctx context.Context, step driver.Step, err error) e
 	if step.Warning != "" {
 		s.Event(ctx, corev1.EventTypeWarning, "BackendWarning", "%s", step.Warning)
 	}
+	if step.Result.Kind == driver.Working {
+		s.RequeueWithin(step.Result.Wait)
+	}
 	if err == nil {
 		s.step = step
 		s.seen.Learn(s.heldClaim(), s.goal, step, s.SameIdentity())
@@ -117,9 +127,6 @@ func (s *machineScope) learn(ctx context.Context, step driver.Step, err error) e
 		return err
 	}
 	s.Account.Note(step.Instance)
-	if step.Result.Kind == driver.Working {
-		s.RequeueWithin(step.Result.Wait)
-	}
 	if err != nil {
 		return err
 	}

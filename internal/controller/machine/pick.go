@@ -9,13 +9,15 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/reservation"
 	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
+
+// maxPicks ends a reconcile in which every take is rejected.
+const maxPicks = 8
 
 // pick chooses an instance and its addresses, and records the claim on them.
 func (s *machineScope) pick(ctx context.Context) error {
-	if s.seen.Obstacle = s.reconciler.Hook.Obstacle(ctx, s.subject()); s.seen.Obstacle != (lifecycle.Status{}) {
-		return nil
+	if s.picks++; s.picks > maxPicks {
+		return errNoProgress
 	}
 	if err := s.Limits.NoClaims; err != nil {
 		return err

@@ -68,7 +68,8 @@ type machineScope struct {
 	goal  driver.Goal
 	step  driver.Step
 	calls int
-	// rejection is why the instance could not be taken.
+	// rejection is why the latest of so many picks could not be taken.
+	picks     int
 	rejection error
 	// candidate is the claim on an instance that is to be adopted. It may not be stored yet.
 	candidate     infrav1.Claim

@@ -11,9 +11,12 @@ import (
 // nextMarked serves driver.GoalMarked. The disks that are filed under the VM now count as its own.
 func (d *Driver) nextMarked(ctx context.Context, m machine) (driver.Step, error) {
 	r, err := d.read(ctx, m.Claim)
+	if err != nil {
+		return driver.Step{}, err
+	}
 	step := driver.Step{Instance: r.instance()}
-	if err != nil || r.config == nil {
-		return step, err
+	if r.config == nil {
+		return step, nil
 	}
 	if !strings.EqualFold(step.Instance.ProviderID, m.Claim.ProviderID) || r.config["template"].bool() || (r.notes.mark != "" && !r.bears(m.Claim)) {
 		return step, nil

@@ -170,7 +170,7 @@ func (d *Driver) readLog(ctx context.Context, task upid) []logLine {
 	return log
 }
 
-// goal is the second half of Provision, Release or Power: the step that follows from a task's state.
+// goal is the second half of setting up, releasing or switching the power: the step that follows from a task's state.
 type goal func(context.Context, machine, task) (driver.Step, error)
 
 func (d *Driver) toward(ctx context.Context, m machine, justStarted bool, next goal) (driver.Step, error) {
