@@ -1,6 +1,9 @@
 package lifecycle
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Evidence is what speaks for and against an adoption (rule 7).
 type Evidence struct {
@@ -43,7 +46,7 @@ func refusal(r Record, o Observation) string {
 	case e.Reserved && !r.Claimed:
 		return "a NodeyardReservation or a cluster holds it; correct spec.providerID, or delete the reservation if its holder is gone"
 	case o.Result == Refused:
-		return o.Detail
+		return cmp.Or(o.Detail, "the driver gave no reason")
 	case o.Result != Proposed:
 		return fmt.Sprintf("%s does not show it to user %s as running; check spec.providerID and the credentials", e.Server, e.User)
 	case e.Reachable && !e.HasNode:

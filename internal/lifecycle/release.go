@@ -14,7 +14,7 @@ func concludeRelease(r Record, o Observation) Action {
 		return onceSettled(r, endDeletion(r, o))
 	case !gone:
 		return wait(BackendWorking)
-	case !r.Failed && o.Ours:
+	case !r.Failed && (o.Ours || instance.MayStart):
 		return fail(reasonOf(instance))
 	case !r.Failed:
 		return giveUp(r)
