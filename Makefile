@@ -23,7 +23,7 @@ ONLY ?= manifests manager sandbox
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build assets demo release test test-sandbox test-packages test-e2e test-release test-guest test-server test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build assets demo release test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -68,6 +68,9 @@ test-guest: build ## Boot real guests under QEMU; the first run builds their ima
 test-server: ## Test a driver against your own server, within one pool: see docs/testing.md
 	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/testing.md says))
 	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
+
+test-model: ## Check the lifecycle's rules in every state of a small world, and that each safeguard would be missed
+	$(TEST) -timeout 60m -v ./internal/lifecycle/model -full
 
 test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
 	$(TEST) -timeout 120m -v ./test/faults -schedules 10000 -sabotage
