@@ -19,8 +19,8 @@ type (
 	FifthMachineList         struct{ infrav1.MaasMachineList }     //nolint:forbidigo // As above.
 	FifthMachineTemplate     struct{ infrav1.MaasMachineTemplate } //nolint:forbidigo // As above.
 	FifthMachineTemplateList struct {
-		infrav1.MaasMachineTemplateList
-	} //nolint:forbidigo // As above.
+		infrav1.MaasMachineTemplateList //nolint:forbidigo // As above.
+	}
 )
 
 type fifthOptions struct{ keyName string }

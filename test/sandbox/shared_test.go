@@ -32,36 +32,36 @@ type sharedSandbox struct {
 }
 
 // folder returns the same one for as long as the test runs. Its sandbox may not have been started yet.
-func (s *sharedSandbox) folder(t testing.TB) sandbox.Folder {
-	t.Helper()
+func (s *sharedSandbox) folder(tb testing.TB) sandbox.Folder {
+	tb.Helper()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inUse == nil {
 		s.inUse = map[testing.TB]int{}
 	}
-	if _, known := s.inUse[t]; !known {
-		s.inUse[t] = s.failures
-		t.Cleanup(func() { s.release(t) })
+	if _, known := s.inUse[tb]; !known {
+		s.inUse[tb] = s.failures
+		tb.Cleanup(func() { s.release(tb) })
 	}
-	return sharedFolder(s.inUse[t])
+	return sharedFolder(s.inUse[tb])
 }
 
-func (s *sharedSandbox) release(t testing.TB) {
-	t.Helper()
+func (s *sharedSandbox) release(tb testing.TB) {
+	tb.Helper()
 	s.mu.Lock()
-	number := s.inUse[t]
-	delete(s.inUse, t)
-	if t.Failed() && number == s.failures {
+	number := s.inUse[tb]
+	delete(s.inUse, tb)
+	if tb.Failed() && number == s.failures {
 		s.failures++
 	}
 	unused := number < s.failures && !slices.Contains(slices.Collect(maps.Values(s.inUse)), number)
 	s.mu.Unlock()
 
-	if t.Failed() {
-		t.Logf("this test's logs are in %s", sharedFolder(number).Logs())
+	if tb.Failed() {
+		tb.Logf("this test's logs are in %s", sharedFolder(number).Logs())
 	}
 	if unused {
-		s.stop(t, sharedFolder(number))
+		s.stop(tb, sharedFolder(number))
 	}
 }
 
@@ -73,10 +73,10 @@ func newFolder(name string) sandbox.Folder {
 }
 
 // stopSandbox keeps the folder, for its logs.
-func stopSandbox(t testing.TB, folder sandbox.Folder) {
-	t.Helper()
+func stopSandbox(tb testing.TB, folder sandbox.Folder) {
+	tb.Helper()
 	if err := folder.Down(context.Background(), true); err != nil && !errors.Is(err, sandbox.ErrNotRunning) {
-		t.Error(err)
+		tb.Error(err)
 	}
 }
 

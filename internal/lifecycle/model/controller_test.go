@@ -81,7 +81,7 @@ func (c *reconcile) end(err error) {
 
 func (c *reconcile) record() lifecycle.Record {
 	r := c.object.record()
-	r.Paused, r.Deleting, r.MaxAttempts = c.memory.paused, c.deleting, maxAttempts
+	r.Paused, r.Deleting, r.MaxAttempts = c.paused, c.deleting, maxAttempts
 	if r.Provisioned && !r.Deleting && c.claim.Reboot.UnderWay() {
 		r.Reboot = lifecycle.Reboot{Stage: c.claim.Reboot.Stage, Fencing: c.claim.Reboot.Fencing, Wanted: c.unhealthy && c.claim.Reboot.Failure == ""}
 	}

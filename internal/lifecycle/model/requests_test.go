@@ -17,7 +17,7 @@ var errNoCapacity = driver.Errorf(driver.NoCapacity, "nothing is free")
 // list lets the inventory show anything at all. A list that Decide does not use is left empty.
 func (c *reconcile) list() {
 	claim := c.heldClaim()
-	if claim == nil || c.memory.elsewhere {
+	if claim == nil || c.elsewhere {
 		return
 	}
 	r := c.record()
@@ -32,7 +32,7 @@ func (c *reconcile) list() {
 
 func (c *reconcile) pick() error {
 	i, found := c.choose()
-	if !found || c.memory.elsewhere {
+	if !found || c.elsewhere {
 		return errNoCapacity
 	}
 	c.say("claims %v", i)
@@ -90,7 +90,7 @@ func (c *reconcile) step() driver.Step {
 	if c.heldClaim() != nil {
 		view = driver.MachineClaimOf(*c.claim, c.providerID)
 	}
-	if c.memory.elsewhere {
+	if c.elsewhere {
 		return driver.Step{Instance: driver.Instance{ID: view.ID, Phase: driver.Absent}}
 	}
 	return c.next(view, markOf(c.claim), c.goal)
@@ -121,7 +121,7 @@ func (c *reconcile) call() error {
 }
 
 func (c *reconcile) learn(step driver.Step, err error) error {
-	sameIdentity := !c.memory.elsewhere
+	sameIdentity := !c.elsewhere
 	if err != nil {
 		takes := c.proposal.Result.Kind == driver.Proposed && c.proposal.Result.Call.Takes
 		if c.seen.LearnError(c.heldClaim(), c.goal, step, sameIdentity, takes, err) {

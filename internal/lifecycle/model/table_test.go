@@ -57,7 +57,7 @@ func appendKey(key []byte, v reflect.Value) []byte {
 			key = appendKey(key, v.Index(i))
 		}
 	default:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields would also describe each field, for every state.
 			key = appendKey(key, v.Field(i))
 		}
 	}
