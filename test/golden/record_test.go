@@ -116,6 +116,10 @@ func inspect(t *testing.T, visit func(folder string, node ast.Node), folders ...
 	t.Helper()
 	for _, folder := range folders {
 		must(t, filepath.WalkDir(filepath.Join("../..", folder), func(path string, _ fs.DirEntry, err error) error {
+			// The example back end is not shipped, so nobody has stored anything of it.
+			if filepath.Base(path) == "example" {
+				return fs.SkipDir
+			}
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err
 			}
