@@ -33,10 +33,23 @@ type subject interface {
 }
 
 func demoCommand() *cobra.Command {
-	command := &cobra.Command{Use: "demo", Short: "Start the sandbox, create an example cluster or pool, and follow it until it is ready"}
-	example := command.Flags().String("example", "mixed", "The example to create: "+strings.Join(exampleNames(), ", ")+".")
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Start the sandbox, create an example cluster or pool, and wait until it is ready",
+		Long: `Start the sandbox, apply an example in the namespace "default", and show its progress. The command returns
+when the example's cluster is Available or its pool is Ready, and prints commands to try next.
+
+The examples whose names start with "pool-" create a pool in a simulated OpenShift cluster. The other
+examples create a cluster. The sandbox keeps running afterwards. Stop it with "nodeyard sandbox down".`,
+		Example: `  # Create one cluster with machines on several back ends
+  nodeyard demo
+
+  # Create a pool of MachineSets in a simulated OpenShift cluster on AWS
+  nodeyard demo --example pool-aws`,
+	}
+	example := command.Flags().String("example", "mixed", "Example to create: "+strings.Join(exampleNames(), ", ")+".")
 	complete(command, "example", exampleNames)
-	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for it.")
+	timeout := command.Flags().Duration("timeout", 10*time.Minute, "How long to wait for the example to become ready.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		return demo(command.Context(), folder, *example, *timeout, command.OutOrStdout())
 	})
@@ -80,8 +93,8 @@ func demo(ctx context.Context, folder sandbox.Folder, example string, timeout ti
 	}
 	source := ". " + sandbox.ShellQuote(folder.EnvFile())
 	if err := follow(following, s, newDisplay(out)); err != nil {
-		return fmt.Errorf("stopped waiting for %s (%w). The sandbox is still running:\n  %s\n  %s\n  nodeyard sandbox down\nIts logs are in %s",
-			s.title(), err, source, s.describeCommand(), folder.Logs())
+		return fmt.Errorf("stopped waiting for %s (%w). The sandbox is still running, and its logs are in %s.\nTo see what is not ready, run:\n  %s\n  %s\nTo stop the sandbox, run:\n  nodeyard sandbox down",
+			s.title(), err, folder.Logs(), source, s.describeCommand())
 	}
 	hints, err := s.hints(ctx, source)
 	fmt.Fprint(out, hints)

@@ -17,14 +17,31 @@ import (
 func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "doctor", Args: takes(),
-		Short: "Check credentials, privileges, images, storage and capacity, and change nothing",
-		Long: "Check a management cluster or, with -f, a manifest before any cluster exists. The back ends are asked, from this machine,\n" +
-			"what the manager would ask them. Each finding has its remedy, and any fault makes the command fail.",
-		Example: "  nodeyard doctor -A\n  clusterctl generate cluster mine --infrastructure nodeyard --flavor proxmox | nodeyard doctor -f -",
+		Short: "Find problems with credentials, permissions, images, networks and capacity",
+		Long: `Find the problems that would keep machines from coming up. Doctor checks a management cluster or, with -f,
+a manifest that you have not applied yet. It changes nothing, and sends only read requests to back ends.
+
+Doctor calls the back ends from your machine, with the credentials in the cluster's Secrets, so you need
+permission to read those Secrets. It reads the manager's flags from the manager's Deployment. If a manifest
+has no credentials Secret, doctor uses environment variables named like the Secret's keys, such as
+$MAAS_API_KEY.
+
+Each finding comes with a remedy, and has one of three levels:
+
+- Problem: something will not work. JSON and YAML output call this level "Fault".
+- Warning: something works now, but is a risk.
+- Note: something could not be checked.
+
+The command exits with status 1 if it finds a problem.`,
+		Example: `  # Check all namespaces of the management cluster
+  nodeyard doctor -A
+
+  # Check a manifest before you apply it
+  clusterctl generate cluster mine --infrastructure nodeyard --flavor proxmox | nodeyard doctor -f -`,
 	}
 	kube, output := addKubeFlags(command), outputFlag(command)
 	scope, managerArgs := addScopeFlags(command, kube), managerArgsFlag(command)
-	names := command.Flags().StringArrayP("filename", "f", nil, "A manifest to check in place of a cluster, or - for standard input. May be repeated.")
+	names := command.Flags().StringArrayP("filename", "f", nil, "Manifest to check instead of a management cluster, or - for standard input. May be repeated.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		env := &managerenv.Manager{Args: managerArgs(), Environment: os.Getenv}
 		var (
@@ -41,8 +58,8 @@ func doctorCommand() *cobra.Command {
 		}
 		paint := colorsFor(command.OutOrStdout())
 		err = show(command.OutOrStdout(), *output, report, func(w io.Writer) { printReport(w, paint, report) })
-		if faults := report.Findings.Count(doctor.Fault); faults > 0 {
-			return fmt.Errorf("faults: %d; each has its remedy above", faults)
+		if problems := report.Findings.Count(doctor.Fault); problems > 0 {
+			return foundError{problems, "problem"}
 		}
 		return err
 	}
@@ -51,10 +68,10 @@ func doctorCommand() *cobra.Command {
 
 func examineFiles(command *cobra.Command, names []string, env *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
 	if scope.kube.kubeconfig != "" || scope.kube.context != "" {
-		return nil, errors.New("-f checks files without any cluster: leave out --kubeconfig and --context, or -f")
+		return nil, errors.New("-f checks files and uses no cluster: remove either -f, or --kubeconfig and --context")
 	}
 	if i := slices.Index(names, standardInput); i >= 0 && slices.Contains(names[i+1:], standardInput) {
-		return nil, errors.New("only one file can be standard input: name the others")
+		return nil, errors.New("only one file can be standard input: give a path for each other file")
 	}
 	files, err := readFiles(command.InOrStdin(), names)
 	if err != nil {
@@ -66,7 +83,7 @@ func examineFiles(command *cobra.Command, names []string, env *managerenv.Manage
 func examineCluster(command *cobra.Command, env *managerenv.Manager, scope *scopeFlags) (*doctor.Report, error) {
 	cluster, err := scope.connect(env)
 	if errors.Is(err, errNoKubeconfig) {
-		return nil, fmt.Errorf("%w. To check a manifest without a cluster, give -f", err)
+		return nil, fmt.Errorf("%w. To check a manifest without a cluster, use -f", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -81,14 +98,20 @@ func printReport(w io.Writer, paint colors, report *doctor.Report) {
 		fmt.Fprintln(w)
 	}
 	printFindings(w, paint, report.Findings)
-	if report.Findings.Count(doctor.Fault) == 0 {
-		fmt.Fprintf(w, "No fault was found. Warnings: %d.\n", report.Findings.Count(doctor.Warning))
+	switch warnings := report.Findings.Count(doctor.Warning); {
+	case report.Findings.Count(doctor.Fault) > 0:
+		// The command's error counts the problems.
+	case warnings > 0:
+		fmt.Fprintf(w, "Found no problems, but %s.\n", plural(warnings, "warning"))
+	default:
+		fmt.Fprintln(w, "Found no problems.")
 	}
 }
 
 // managerArgsFlag returns a function that gives those of the environment, and then the flag's.
 func managerArgsFlag(command *cobra.Command) func() []string {
 	given := command.PersistentFlags().StringArray("manager-arg", nil,
-		"A flag of the manager's to assume, beyond those in its Deployment and in $"+managerenv.ArgsVariable+", such as --manager-arg=--backend-proxy=URL. May be repeated.")
+		"Manager flag that this command should assume. It adds to or overrides the flags in the manager's Deployment and in $"+managerenv.ArgsVariable+
+			". For example, pass --manager-arg=--backend-proxy=URL if your machine needs a proxy to reach a back end. May be repeated.")
 	return func() []string { return append(strings.Fields(os.Getenv(managerenv.ArgsVariable)), *given...) }
 }

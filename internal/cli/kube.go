@@ -17,15 +17,15 @@ import (
 	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
-var errNoKubeconfig = errors.New("no kubeconfig names a cluster: set KUBECONFIG, or give --kubeconfig")
+var errNoKubeconfig = errors.New("found no cluster in any kubeconfig: set KUBECONFIG, or pass --kubeconfig")
 
 // kubeFlags choose a cluster as kubectl's do.
 type kubeFlags struct{ kubeconfig, context string }
 
 func addKubeFlags(command *cobra.Command) *kubeFlags {
 	f := &kubeFlags{}
-	command.PersistentFlags().StringVar(&f.kubeconfig, "kubeconfig", "", "The management cluster's kubeconfig. By default $KUBECONFIG, or ~/.kube/config.")
-	command.PersistentFlags().StringVar(&f.context, "context", "", "The kubeconfig's context to use. By default the current one.")
+	command.PersistentFlags().StringVar(&f.kubeconfig, "kubeconfig", "", "Path to the management cluster's kubeconfig. Defaults to $KUBECONFIG, then ~/.kube/config.")
+	command.PersistentFlags().StringVar(&f.context, "context", "", "Kubeconfig context to use. Defaults to the current context.")
 	complete(command, "context", func() []string {
 		raw, _ := f.load().RawConfig()
 		return slices.Sorted(maps.Keys(raw.Contexts))
@@ -60,8 +60,8 @@ type scopeFlags struct {
 
 func addScopeFlags(command *cobra.Command, kube *kubeFlags) *scopeFlags {
 	f := &scopeFlags{kube: kube}
-	command.PersistentFlags().StringVarP(&f.namespace, "namespace", "n", "", "The namespace. By default that of the kubeconfig's context.")
-	command.PersistentFlags().BoolVarP(&f.all, "all-namespaces", "A", false, "All namespaces, whatever -n says.")
+	command.PersistentFlags().StringVarP(&f.namespace, "namespace", "n", "", "Namespace to look at. Defaults to the namespace of the kubeconfig context.")
+	command.PersistentFlags().BoolVarP(&f.all, "all-namespaces", "A", false, "Look at all namespaces. Overrides -n.")
 	return f
 }
 

@@ -87,7 +87,7 @@ func TestNegativeReplicasAreAFault(t *testing.T) {
 		"spec.topology.workers.machineDeployments[1].replicas is -1": "apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, spec: {topology: {workers: {machineDeployments: [{replicas: 0}, {replicas: -1}]}}}",
 		"spec.topology.workers.machinePools[0].replicas is -1":       "apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, spec: {topology: {workers: {machinePools: [{replicas: -1}]}}}",
 	} {
-		if got := failure(t, "doctor", "-f", fileWith(t, fmt.Sprintf(hollowTemplate, "")+"{metadata: {name: o}, "+object+"}")); !strings.Contains(got, "Fault: "+path) {
+		if got := failure(t, "doctor", "-f", fileWith(t, fmt.Sprintf(hollowTemplate, "")+"{metadata: {name: o}, "+object+"}")); !strings.Contains(got, "Problem: "+path) {
 			t.Errorf("want %q, got %s", path, got)
 		}
 	}

@@ -41,7 +41,7 @@ func (f *format) Set(value string) error {
 
 func outputFlag(command *cobra.Command) *format {
 	chosen := formatTable
-	command.Flags().VarP(&chosen, "output", "o", "One of table, json and yaml.")
+	command.Flags().VarP(&chosen, "output", "o", "Output format: table, json or yaml.")
 	complete(command, "output", func() []string { return []string{string(formatTable), string(formatJSON), string(formatYAML)} })
 	return &chosen
 }
@@ -75,12 +75,25 @@ func newColumns(w io.Writer) *tabwriter.Writer {
 	return tabwriter.NewWriter(w, 0, 0, gap, ' ', 0)
 }
 
+// plural reads as "1 problem" or "2 problems".
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
+
 var levelColors = map[diagnostics.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Warning: yellow, takeover.Loss: yellow}
 
 func printFindings(w io.Writer, paint colors, findings diagnostics.List) {
 	const named = 5
 	for _, f := range findings {
-		fmt.Fprintf(w, "%s %s\n", paint.of(levelColors[f.Level], string(f.Level)+":"), printable(f.Problem))
+		label := string(f.Level)
+		if f.Level == doctor.Fault {
+			// Programs read the level in JSON, so only the label differs.
+			label = "Problem"
+		}
+		fmt.Fprintf(w, "%s %s\n", paint.of(levelColors[f.Level], label+":"), printable(f.Problem))
 		for _, object := range f.Objects[:min(len(f.Objects), named)] {
 			fmt.Fprintf(w, "    %s\n", printable(object))
 		}

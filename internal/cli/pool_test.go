@@ -163,7 +163,7 @@ func TestAPlanThatCannotBeMadeNamesTheCauseAndTheRemedy(t *testing.T) {
 		{hivePool, remoteFile + "---\n" + workerSet("c-worker-a", "b", ""), "", "MachineSet c-worker-a is given twice"},
 		{hivePool, strings.Replace(remoteFile, "replicas: 1", "replicas: one", 1), "", "MachineSet c-worker-b cannot be read"},
 		{hivePool, remoteFile + "---\n" + workerSet("odd", "a", "hive.openshift.io/machine-pool: infra"), "", "add --take-over"},
-		{hivePool, remoteFile, "--zones a;b", `"a;b", which is no zone's name`},
+		{hivePool, remoteFile, "--zones a;b", `"a;b", which is not a zone name`},
 		{hivePool, remoteFile, "-o table", "choose yaml or json"},
 		{hivePool, remoteFile, "-f - --remote -", "only one file can be standard input"},
 		{hivePool, remoteFile, "--remote nowhere.yaml", "nowhere.yaml: no such file"},

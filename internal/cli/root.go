@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,37 +28,70 @@ func Main() int {
 	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 }
 
-// Run runs one command, and returns the exit status.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+// NewRoot returns a fresh tree of all commands.
+func NewRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "nodeyard",
-		Short:         "A Cluster API infrastructure provider for the machines that you run yourself",
+		Use:   "nodeyard",
+		Short: "Run Kubernetes clusters on your own machines with Cluster API",
+		Long: `Nodeyard is a Cluster API infrastructure provider for Proxmox VE, MAAS, Hivelocity and Kubemark. It also
+manages pools of OpenShift MachineSets on AWS, Azure and GCP.
+
+This program holds the manager, the tools for operators, and a sandbox in which you can try Nodeyard
+without any hardware. Every command exits with status 1 if it fails. Output is colored only on a
+terminal. Set $NO_COLOR to turn color off.`,
+		Example: `  # Create a cluster on simulated machines
+  nodeyard demo
+
+  # Check the management cluster in your kubeconfig
+  nodeyard doctor -A`,
 		Version:       version.Get().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), doctorCommand(), manager.Command("manager"), orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
+	managerCommand := manager.Command("nodeyard manager")
+	// The manager's template wraps the flags' help.
+	root.SetUsageTemplate(managerCommand.UsageTemplate())
+	root.AddCommand(demoCommand(), doctorCommand(), managerCommand, orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
+	return root
+}
+
+// Run runs one command, and returns the exit status.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := NewRoot()
 	root.SetArgs(args)
 	root.SetOut(newScreen(stdout))
 	root.SetErr(newScreen(stderr))
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(colorless(stderr), "Error:", err)
-		return 1
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
 	}
-	return 0
+	if _, isResult := errors.AsType[foundError](err); isResult {
+		fmt.Fprintln(colorless(stderr), err)
+	} else {
+		fmt.Fprintln(colorless(stderr), "Error:", err)
+	}
+	return 1
 }
 
-// group is a command that only holds others. Cobra would answer a misspelt one with help and success.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, RunE: func(command *cobra.Command, args []string) error {
+// foundError is the result of a check that ran to its end and found something. It is printed without "Error:".
+type foundError struct {
+	count int
+	noun  string
+}
+
+func (e foundError) Error() string { return "Found " + plural(e.count, e.noun) + "." }
+
+// group sets up a command that only holds others. Cobra would answer a misspelt one with help and success.
+func group(command *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			return fmt.Errorf("%q is not one of the commands that `%s --help` lists", args[0], command.CommandPath())
+			return fmt.Errorf("unknown command %q: `%s --help` lists the commands", args[0], command.CommandPath())
 		}
 		return command.Help()
-	}}
+	}
 	command.AddCommand(commands...)
 	return command
 }
@@ -69,7 +103,7 @@ func takes(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return fmt.Errorf("%s is missing; usage: %s", names[len(args)], command.UseLine())
 		case len(args) > len(names):
-			return fmt.Errorf("%q is one argument too many; usage: %s", args[len(names)], command.UseLine())
+			return fmt.Errorf("unexpected argument %q; usage: %s", args[len(names)], command.UseLine())
 		}
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +18,20 @@ import (
 )
 
 func sandboxCommand() *cobra.Command {
-	return group("sandbox", "Run a management cluster with simulated back ends on this machine",
+	return group(&cobra.Command{
+		Use:   "sandbox",
+		Short: "Run a management cluster with simulated back ends on this machine",
+		Long: `The sandbox is a real management cluster on one Linux machine. Its back ends are simulated: MAAS, Proxmox VE,
+Hivelocity, and OpenShift clusters on AWS, Azure and GCP. Use it to try Nodeyard and to rehearse changes.
+
+The sandbox keeps its state in one directory. Source the file "env" in that directory to point kubectl,
+clusterctl and nodeyard at the sandbox.`,
+		Example: `  nodeyard sandbox up
+  . ~/.local/state/nodeyard/sandbox/env
+  clusterctl generate cluster mine --infrastructure nodeyard --flavor proxmox | kubectl apply -f -
+  kubectl get nodeyard
+  nodeyard sandbox down`,
+	},
 		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), secondCommand(), inventoryCommand(), faultCommand(), downCommand(),
 		&cobra.Command{Use: sandbox.ServeCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
 			return sandbox.Serve(command.Context(), command.InOrStdin())
@@ -36,7 +48,8 @@ func sandboxCommand() *cobra.Command {
 
 // inFolder gives a command the --dir flag, and run as its action.
 func inFolder(command *cobra.Command, run func(folder sandbox.Folder, args []string) error) *cobra.Command {
-	dir := command.Flags().String("dir", "", "The sandbox's folder. By default $"+sandbox.FolderVariable+", else ~/.local/state/nodeyard/sandbox.")
+	dir := command.Flags().String("dir", "", "Directory that holds the sandbox's state. Defaults to $"+sandbox.FolderVariable+
+		", then $XDG_STATE_HOME/nodeyard/sandbox, then ~/.local/state/nodeyard/sandbox.")
 	if command.Args == nil {
 		command.Args = takes()
 	}
@@ -51,8 +64,20 @@ func inFolder(command *cobra.Command, run func(folder sandbox.Folder, args []str
 }
 
 func assetsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "assets", Short: "Build the sandbox's programs if need be, and print their folder", Args: takes()}
-	kubemark := command.Flags().Bool("kubemark", false, "Build kubemark too, which otherwise waits for the first Pod that needs it.")
+	command := &cobra.Command{
+		Use: "assets", Args: takes(),
+		Short: "Build the programs that the sandbox runs, and print their directory",
+		Long: `Build the programs that the sandbox runs, such as etcd, Kubernetes and Cluster API, and download OpenShift's
+CRDs. The command skips whatever is already in ~/.cache/nodeyard, and prints the programs' directory.
+
+"nodeyard sandbox up" does the same on its first run. Run this command beforehand if the sandbox must start
+without network access. To use prebuilt programs instead, set $` + programs.OverrideVariable + ` to their directory.`,
+		Example: `  nodeyard sandbox assets
+
+  # Also build kubemark
+  nodeyard sandbox assets --kubemark`,
+	}
+	kubemark := command.Flags().Bool("kubemark", false, "Also build kubemark. Otherwise the sandbox builds it when the first Kubemark Pod needs it.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		set, err := programs.Ensure(command.Context(), command.ErrOrStderr())
 		if err == nil && *kubemark {
@@ -67,17 +92,31 @@ func assetsCommand() *cobra.Command {
 }
 
 func upCommand() *cobra.Command {
-	command := &cobra.Command{Use: "up", Short: "Start the sandbox, or reopen it, and leave it running"}
+	command := &cobra.Command{
+		Use:   "up",
+		Short: "Start the sandbox in the background",
+		Long: `Start the sandbox. The command returns when the sandbox is ready, and leaves it running in the background.
+The first run builds the sandbox's programs: see "nodeyard sandbox assets".
+
+After "nodeyard sandbox down" or a crash, the command restarts the sandbox with all its objects, hosts and
+clusters, and updates Nodeyard's manifests in it.`,
+		Example: `  # Start the sandbox, and point this shell at it
+  nodeyard sandbox up
+  . ~/.local/state/nodeyard/sandbox/env
+
+  # Start a sandbox for hundreds of machines
+  nodeyard sandbox up --maas-hosts 500 --save-delay 5s`,
+	}
 	options := sandbox.DefaultOptions()
-	command.Flags().BoolVar(&options.AllowNetwork, "allow-network", false, "Let the sandbox reach the real network, and so manage real machines.")
+	command.Flags().BoolVar(&options.AllowNetwork, "allow-network", false, "Let the sandbox reach the real network, so that it can manage real machines.")
 	command.Flags().Float64Var(&options.Speed, "speed", options.Speed, "How many times faster than real hardware the simulators work.")
-	command.Flags().DurationVar(&options.SaveDelay, "save-delay", 0, "How long a change to a simulated back end may stay unsaved, such as 5s. It speeds up hundreds of machines, and a crash of the sandbox loses that much.")
+	command.Flags().DurationVar(&options.SaveDelay, "save-delay", 0, "How long the simulators may wait before they save a change. By default they save every change at once. Use 5s to speed up hundreds of machines. If the sandbox crashes, unsaved changes are lost.")
 	hosts := map[string]*int{}
 	for _, b := range simulated.Backends {
-		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "The least number of hosts in the simulated "+b.Title+".")
+		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "Minimum number of hosts in the simulated "+b.Title+".")
 	}
-	command.Flags().StringArrayVar(&options.ManagerArgs, "manager-arg", nil, "A further flag for the manager, such as --manager-arg=-v=2. May be repeated.")
-	command.Flags().Func("guest-image", "A `folder` from hack/guest-image.sh. Clones of Proxmox's template 9002 then boot it under QEMU.", func(image string) (err error) {
+	command.Flags().StringArrayVar(&options.ManagerArgs, "manager-arg", nil, "Extra flag for Nodeyard's manager, such as --manager-arg=-v=2. May be repeated.")
+	command.Flags().Func("guest-image", "Boot real VMs under QEMU from this `directory`, which hack/guest-image.sh builds. Applies to clones of the simulated Proxmox template 9002.", func(image string) (err error) {
 		options.Emulator, err = qemu.Find(image)
 		return err
 	})
@@ -94,7 +133,13 @@ func upCommand() *cobra.Command {
 }
 
 func statusCommand() *cobra.Command {
-	command := &cobra.Command{Use: "status", Short: "Show the sandbox's processes; fail if it is not running"}
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show the sandbox's processes",
+		Long: `Show the sandbox's processes, how often each process has exited, and where the logs are. The command exits
+with status 1 if the sandbox is not running.`,
+		Example: "  nodeyard sandbox status",
+	}
 	format := outputFlag(command)
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		status, err := folder.Status(command.Context())
@@ -102,13 +147,13 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		return show(command.OutOrStdout(), *format, status, func(w io.Writer) {
-			seal := "sealed by the gateway"
+			network := "isolated by its proxy"
 			if status.Isolated {
-				seal = "sealed in a network namespace"
+				network = "isolated in a network namespace"
 			} else if status.Options.AllowNetwork {
-				seal = "open to the network"
+				network = "open to the network"
 			}
-			fmt.Fprintf(w, "The sandbox in %s is running (PID %d), %s.\nIts logs are in %s.\n\nPROCESS\tSTATE\tEXITS\n", folder, status.PID, seal, folder.Logs())
+			fmt.Fprintf(w, "The sandbox in %s is running (PID %d), %s.\nIts logs are in %s.\n\nPROCESS\tSTATE\tEXITS\n", folder, status.PID, network, folder.Logs())
 			for _, p := range status.Processes {
 				state := "stopped"
 				if p.PID != 0 {
@@ -121,8 +166,17 @@ func statusCommand() *cobra.Command {
 }
 
 func kubeconfigCommand() *cobra.Command {
-	command := &cobra.Command{Use: "kubeconfig CLUSTER", Short: "Print a kubeconfig that reaches a simulated workload cluster or OpenShift cluster", Args: takes("CLUSTER")}
-	namespace := command.Flags().StringP("namespace", "n", metav1.NamespaceDefault, "The Cluster's namespace.")
+	command := &cobra.Command{
+		Use: "kubeconfig CLUSTER", Args: takes("CLUSTER"),
+		Short: "Print a kubeconfig for a workload cluster or an OpenShift cluster in the sandbox",
+		Long: `Print a kubeconfig that reaches a cluster in the sandbox from your shell.
+
+CLUSTER is the name of a Cluster in the sandbox's first or second management cluster. If there is no such
+Cluster, it can be the name of a simulated OpenShift cluster: pool-aws, pool-azure, pool-gcp or pool-gcp-old.`,
+		Example: `  nodeyard sandbox kubeconfig mine > mine.kubeconfig
+  kubectl --kubeconfig mine.kubeconfig get nodes`,
+	}
+	namespace := command.Flags().StringP("namespace", "n", metav1.NamespaceDefault, "Namespace of the Cluster.")
 	return inFolder(command, func(folder sandbox.Folder, args []string) error {
 		kubeconfig, err := folder.WorkloadKubeconfig(command.Context(), client.ObjectKey{Namespace: *namespace, Name: args[0]})
 		if err == nil {
@@ -134,7 +188,11 @@ func kubeconfigCommand() *cobra.Command {
 
 func secondCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "second", Short: "Start a second management cluster unless there is one, and print its kubeconfig",
+		Use:   "second",
+		Short: "Start a second management cluster, and print its kubeconfig",
+		Long: `Start a second management cluster in the running sandbox, so that you can rehearse a move or a restore. It
+uses the same simulated back ends as the first management cluster. If it is running already, the command
+only prints its kubeconfig.`,
 		Example: "  nodeyard sandbox second > second.kubeconfig\n  clusterctl move --to-kubeconfig second.kubeconfig",
 	}
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
@@ -147,7 +205,20 @@ func secondCommand() *cobra.Command {
 }
 
 func inventoryCommand() *cobra.Command {
-	command := &cobra.Command{Use: "inventory", Short: "Show the simulators' own view of whatever is not free"}
+	command := &cobra.Command{
+		Use:   "inventory",
+		Short: "List what is in use on the simulated back ends",
+		Long: `List everything that is in use on the simulated back ends, as the simulators see it. For Proxmox, the list
+has VMs, ISOs, and disks that no VM uses. Kubemark nodes are not listed: see their Secrets instead.
+
+"Calls" counts the requests of all clients since the sandbox started. "Writes" counts the requests that
+asked for a change, whether or not they succeeded.
+
+A violation is listed if Nodeyard did something that it must never do. A violation is also listed while an
+instance outlives its machine, unless you abandoned that machine.`,
+		Example: `  nodeyard sandbox inventory
+  nodeyard sandbox inventory -o json`,
+	}
 	format := outputFlag(command)
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		inventory, err := folder.Inventory(command.Context())
@@ -172,20 +243,17 @@ func inventoryCommand() *cobra.Command {
 	})
 }
 
-func faultCommand() *cobra.Command {
-	faults := group("fault", "Break something, to see what Nodeyard does about it")
-	for _, fault := range sandbox.Faults {
-		command := &cobra.Command{Use: strings.TrimSpace(fault.Name + " " + fault.Target), Short: fault.Summary, Args: takes(strings.Fields(fault.Target)...)}
-		faults.AddCommand(inFolder(command, func(folder sandbox.Folder, args []string) error {
-			return folder.Fault(command.Context(), fault.Name, strings.Join(args, ""))
-		}))
-	}
-	return faults
-}
-
 func downCommand() *cobra.Command {
-	command := &cobra.Command{Use: "down", Short: "Stop the sandbox, and keep its folder"}
-	force := command.Flags().Bool("force", false, "Stop it even if it manages real machines, or does not answer.")
+	command := &cobra.Command{
+		Use:   "down",
+		Short: "Stop the sandbox, and keep its state",
+		Long: `Stop everything that "nodeyard sandbox up" started. The sandbox's directory stays, so you can start the
+sandbox again with the same clusters. To start afresh, delete the directory.
+
+The command refuses to stop a sandbox that has claimed real machines, unless you pass --force.`,
+		Example: "  nodeyard sandbox down",
+	}
+	force := command.Flags().Bool("force", false, "Stop the sandbox even if it manages real machines or does not respond.")
 	return inFolder(command, func(folder sandbox.Folder, _ []string) error {
 		switch err := folder.Down(command.Context(), *force); {
 		case errors.Is(err, sandbox.ErrNotRunning):
@@ -193,7 +261,7 @@ func downCommand() *cobra.Command {
 		case err != nil:
 			return err
 		default:
-			fmt.Fprintf(command.OutOrStdout(), "The sandbox has stopped. Its state stays in %s, and `nodeyard sandbox up` reopens it.\n", folder)
+			fmt.Fprintf(command.OutOrStdout(), "The sandbox has stopped. Its state stays in %s. To start it again, run `nodeyard sandbox up`.\n", folder)
 		}
 		return nil
 	})

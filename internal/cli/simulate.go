@@ -18,16 +18,26 @@ import (
 )
 
 func simulateCommand() *cobra.Command {
-	commands := group("simulate BACKEND", "Run one simulated back end or cloud alone, for any client")
+	commands := group(&cobra.Command{
+		Use:   "simulate BACKEND",
+		Short: "Run one simulated back end or cloud API, without the sandbox",
+		Long: `Run one of the sandbox's simulators by itself, so that you can test any client against it. The command
+prints the simulator's URL and credentials as shell exports, and runs until you interrupt it.`,
+		Example: "  nodeyard simulate maas --listen 127.0.0.1:5240",
+	})
 	for _, b := range simulated.Backends {
 		command := &cobra.Command{
-			Use: b.Name, Short: "Serve a simulated " + b.Title + " until interrupted, and print its URL and credentials", Args: takes(),
+			Use: b.Name, Args: takes(),
+			Short: "Run a simulated " + b.Title + " API",
+			Long: "Run a simulated " + b.Title + " API until you interrupt the command. The command prints the URL and the\n" +
+				"credentials as shell exports. The simulated machines change state, but boot nothing.",
+			Example: "  nodeyard simulate " + b.Name + " --hosts 5",
 		}
 		var options simulated.Options
 		listen := listenFlag(command)
-		command.Flags().IntVar(&options.Hosts, "hosts", b.Hosts, "The number of hosts.")
-		command.Flags().Float64Var(&options.Speed, "speed", sandbox.DefaultOptions().Speed, "How many times faster than real hardware it works.")
-		command.Flags().StringVar(&options.Version, "version", b.Version, "The "+b.Title+" version to behave as, "+b.Versions+".")
+		command.Flags().IntVar(&options.Hosts, "hosts", b.Hosts, "Number of simulated hosts.")
+		command.Flags().Float64Var(&options.Speed, "speed", sandbox.DefaultOptions().Speed, "How many times faster than real hardware the simulator works.")
+		command.Flags().StringVar(&options.Version, "version", b.Version, b.Title+" version to simulate, "+b.Versions+".")
 		command.RunE = func(command *cobra.Command, _ []string) error {
 			return simulate(command.Context(), b, options, *listen, command.OutOrStdout())
 		}
@@ -35,7 +45,11 @@ func simulateCommand() *cobra.Command {
 	}
 	for _, c := range simulated.Clouds {
 		command := &cobra.Command{
-			Use: c.Name, Short: "Serve the calls that pools make to " + c.Title + " until interrupted, and print the URL and credentials", Args: takes(),
+			Use: c.Name, Args: takes(),
+			Short: "Run the part of the " + c.Title + " API that pools call",
+			Long: "Run a simulated " + c.Title + " API until you interrupt the command. It answers only the read requests that\n" +
+				"pools send. The command prints the URL and the credentials as shell exports.",
+			Example: "  nodeyard simulate " + c.Name + " --listen 127.0.0.1:9443",
 		}
 		listen := listenFlag(command)
 		command.RunE = func(command *cobra.Command, _ []string) error {
@@ -47,7 +61,7 @@ func simulateCommand() *cobra.Command {
 }
 
 func listenFlag(command *cobra.Command) *string {
-	return command.Flags().String("listen", "127.0.0.1:0", "The address to listen on. Port 0 picks a free one.")
+	return command.Flags().String("listen", "127.0.0.1:0", "Address to listen on. Port 0 chooses a free port.")
 }
 
 func simulate(ctx context.Context, b simulated.Backend, options simulated.Options, address string, out io.Writer) error {
@@ -98,7 +112,7 @@ func simulateCloud(ctx context.Context, c simulated.Cloud, address string, out i
 func listenOn(ctx context.Context, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w: choose another --listen", err)
+		return nil, fmt.Errorf("%w: choose another address with --listen", err)
 	}
 	return listener, nil
 }

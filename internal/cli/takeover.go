@@ -12,6 +12,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/tools/takeover"
 )
 
+var takeoverBackends = "\n\nBACKEND is one of: " + strings.Join(takeover.Backends(), ", ") + "."
+
 // takeoverFlags are those that all of its commands have.
 type takeoverFlags struct {
 	kube                 *kubeFlags
@@ -19,9 +21,20 @@ type takeoverFlags struct {
 }
 
 func takeoverCommand() *cobra.Command {
-	command := group("takeover", "Take running clusters over from an earlier provider: "+strings.Join(takeover.Backends(), ", "))
+	command := group(&cobra.Command{
+		Use:   "takeover",
+		Short: "Take over running clusters from another Cluster API provider",
+		Long: `Take over running clusters from IONOS's provider for Proxmox, Spectro Cloud's provider for MAAS, or
+Hivelocity's provider. Nodeyard's CRDs replace the old provider's CRDs, and every object stays. No machine is
+rebooted, reinstalled or replaced. All clusters of one back end in the management cluster are taken over
+together.
+
+The management cluster needs Cluster API 1.11 or later, and you must be its administrator. These commands
+never call a back end. Start with "nodeyard takeover check", which lists the steps that remain.`,
+		Example: "  nodeyard takeover check proxmox",
+	})
 	flags := &takeoverFlags{kube: addKubeFlags(command)}
-	command.PersistentFlags().StringVar(&flags.credentialsNamespace, "credentials-namespace", "nodeyard-system", "Where Nodeyard's manager looks for its default credentials.")
+	command.PersistentFlags().StringVar(&flags.credentialsNamespace, "credentials-namespace", "nodeyard-system", "Namespace in which Nodeyard's manager looks for its default credentials.")
 	command.AddCommand(takeoverCheckCommand(flags), takeoverSwitchCommand(flags), takeoverRevertCommand(flags))
 	return command
 }
@@ -37,7 +50,22 @@ func (f *takeoverFlags) open(command *cobra.Command, backend string) (*takeover.
 func takeoverCheckCommand(flags *takeoverFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "check BACKEND", Args: takes("BACKEND"), ValidArgs: takeover.Backends(),
-		Short: "List what stands in the way, what would be lost and what is left to do, and change nothing",
+		Short: "List what blocks a takeover, what it would lose, and which steps remain",
+		Long: `Check whether Nodeyard can take over a back end's clusters. After the switch, the command reports how many
+machines Nodeyard has adopted, and why it refused any machine. The command changes nothing.
+
+Each finding has one of four levels:
+
+- Blocker: fix this first, while the old provider still runs.
+- Step: a step of the takeover that you have not done yet.
+- Loss: a setting that the switch would drop. The switch then needs --accept-losses.
+- Note: something that is worth knowing.
+
+The command exits with status 1 if it finds a blocker.` + takeoverBackends,
+		Example: `  nodeyard takeover check proxmox
+
+  # List every affected object, not only the first five of each finding
+  nodeyard takeover check proxmox -o json`,
 	}
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -54,7 +82,7 @@ func takeoverCheckCommand(flags *takeoverFlags) *cobra.Command {
 			fmt.Fprintln(w, verdict(report))
 		})
 		if blockers := report.Findings.Count(takeover.Blocker); blockers > 0 {
-			return fmt.Errorf("blockers: %d; each has its remedy above", blockers)
+			return foundError{blockers, "blocker"}
 		}
 		return err
 	}
@@ -64,22 +92,22 @@ func takeoverCheckCommand(flags *takeoverFlags) *cobra.Command {
 func verdict(r *takeover.Report) string {
 	switch {
 	case r.Switched:
-		return fmt.Sprintf("The kinds are Nodeyard's, and it holds %d of %d machines.", r.Adopted, r.Machines)
+		return fmt.Sprintf("Nodeyard's CRDs are in place. Nodeyard has adopted %d of %d machines.", r.Adopted, r.Machines)
 	case r.Findings.Count(takeover.Blocker, takeover.Step) > 0:
-		return fmt.Sprintf("Machines to take over: %d. Before the switch, see to each blocker and step.", r.Machines)
+		return fmt.Sprintf("Machines to take over: %d. Before you switch, fix each blocker and complete each step above.", r.Machines)
 	default:
-		return fmt.Sprintf("Machines to take over: %d. All is ready for `nodeyard takeover switch %s --backup FILE`.", r.Machines, r.Backend)
+		return fmt.Sprintf("Machines to take over: %d. Everything is ready for `nodeyard takeover switch %s --backup FILE`.", r.Machines, r.Backend)
 	}
 }
 
 // changeCommand is a command that needs a backup, and that its own check can refuse.
-func changeCommand(flags *takeoverFlags, name, short, backupUsage string, change func(*cobra.Command, *takeover.Takeover, string, bool) error) *cobra.Command {
-	command := &cobra.Command{Use: name + " BACKEND --backup FILE", Short: short, Args: takes("BACKEND"), ValidArgs: takeover.Backends()}
-	backup := command.Flags().String("backup", "", backupUsage)
-	acceptLosses := command.Flags().Bool("accept-losses", false, "Go on although fields would be dropped.")
+func changeCommand(flags *takeoverFlags, command *cobra.Command, backupUsage string, change func(*cobra.Command, *takeover.Takeover, string, bool) error) *cobra.Command {
+	command.Args, command.ValidArgs = takes("BACKEND"), takeover.Backends()
+	backup := command.Flags().String("backup", "", "Path of "+backupUsage+". Required.")
+	acceptLosses := command.Flags().Bool("accept-losses", false, "Continue even if fields would be dropped from objects.")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *backup == "" {
-			return errors.New("--backup is missing. " + backupUsage)
+			return errors.New("--backup is missing: pass " + backupUsage)
 		}
 		t, err := flags.open(command, args[0])
 		if err == nil {
@@ -94,28 +122,52 @@ func changeCommand(flags *takeoverFlags, name, short, backupUsage string, change
 }
 
 func takeoverSwitchCommand(flags *takeoverFlags) *cobra.Command {
-	return changeCommand(flags, "switch", "Put Nodeyard's CRDs in place of the old provider's", "Name a new file for the old CRDs and objects.",
+	return changeCommand(flags, &cobra.Command{
+		Use:   "switch BACKEND --backup FILE",
+		Short: "Replace the old provider's CRDs with Nodeyard's CRDs",
+		Long: `Replace the old provider's CRDs with Nodeyard's CRDs. First pause the Clusters, and remove the old provider
+but not its CRDs.
+
+The command repeats the check, and refuses to continue while a blocker or a step remains. It saves the old
+CRDs and objects in the backup file, which holds no Secrets. It also lets each namespace whose clusters use
+the default credentials keep using them, and adopt instances with them.
+
+If the command is interrupted, run it again.` + takeoverBackends,
+		Example: "  nodeyard takeover switch proxmox --backup before-nodeyard.yaml",
+	}, "a new file in which to save the old CRDs and objects",
 		func(command *cobra.Command, t *takeover.Takeover, backup string, acceptLosses bool) error {
 			if backup == standardInput {
-				return errors.New("the backup must be a file: name a new one")
+				return errors.New("the backup must be a file: pass the path of a new file instead of -")
 			}
 			err := t.Switch(command.Context(), backup, acceptLosses)
 			if err == nil {
-				fmt.Fprintln(command.OutOrStdout(), "Next: start Nodeyard, resume the Clusters, and run the check again.")
+				fmt.Fprintln(command.OutOrStdout(), "Next: start Nodeyard, resume the Clusters, and run `nodeyard takeover check` again.")
 			}
 			return err
 		})
 }
 
 func takeoverRevertCommand(flags *takeoverFlags) *cobra.Command {
-	return changeCommand(flags, "revert", "Put the old provider's CRDs back", "Name the file that the switch wrote.",
+	return changeCommand(flags, &cobra.Command{
+		Use:   "revert BACKEND --backup FILE",
+		Short: "Undo a switch by restoring the old provider's CRDs",
+		Long: `Restore the old provider's CRDs from the backup that "nodeyard takeover switch" wrote. Each object keeps its
+current spec, and gets its status from the backup. The backup may be up to 96 MiB.
+
+First delete every machine and cluster that Nodeyard has created since the switch. The old provider would
+provision them again, so the command refuses to continue while one exists. Then pause the Clusters, and
+scale each of Nodeyard's Deployments to 0.
+
+If the command is interrupted, run it again.` + takeoverBackends,
+		Example: "  nodeyard takeover revert proxmox --backup before-nodeyard.yaml",
+	}, "the backup file that the switch wrote",
 		func(command *cobra.Command, t *takeover.Takeover, backup string, acceptLosses bool) error {
 			file, err := readFile(command.InOrStdin(), backup, manifest.Backup)
 			if err == nil {
 				err = t.Revert(command.Context(), file, acceptLosses)
 			}
 			if err == nil {
-				fmt.Fprintln(command.OutOrStdout(), "Next: install the old provider, and resume the Clusters. Nodeyard must leave this back end out of --backends.")
+				fmt.Fprintln(command.OutOrStdout(), "Next: install the old provider, and resume the Clusters. If Nodeyard's manager stays installed, remove this back end from its --backends flag.")
 			}
 			return err
 		})

@@ -24,7 +24,7 @@ func TestOnlyATerminalWithoutNoColorGetsColors(t *testing.T) {
 		printFindings(&out, paint, diagnostics.List{{Level: doctor.Fault, Problem: "a server says \x1b[2J", Remedy: "none"}})
 		return out.String()
 	}
-	for noColor, want := range map[string]string{"": "\x1b[31mFault:\x1b[0m a server says  [2J\n", "1": "Fault: a server says  [2J\n"} {
+	for noColor, want := range map[string]string{"": "\x1b[31mProblem:\x1b[0m a server says  [2J\n", "1": "Problem: a server says  [2J\n"} {
 		t.Setenv("NO_COLOR", noColor)
 		if got := printed(colorsFor(terminal)); !strings.HasPrefix(got, want) || bool(colorsFor(&strings.Builder{})) {
 			t.Errorf("with NO_COLOR=%s: %q", noColor, got)

@@ -10,7 +10,12 @@ import (
 )
 
 func versionCommand() *cobra.Command {
-	command := &cobra.Command{Use: "version", Short: "Print the version", Args: takes()}
+	command := &cobra.Command{
+		Use: "version", Args: takes(),
+		Short:   "Print Nodeyard's version",
+		Long:    "Print Nodeyard's version and commit, the versions of Cluster API and Go that it was built with, and the platform.",
+		Example: "  nodeyard version\n  nodeyard version -o json",
+	}
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		info := version.Get()

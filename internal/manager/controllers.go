@@ -125,7 +125,7 @@ func everywhere(mgr ctrl.Manager, o *Options) client.Reader {
 func installed(mgr ctrl.Manager, kind string) (bool, error) {
 	_, err := mgr.GetRESTMapper().RESTMapping(infrav1.GroupVersion.WithKind(kind).GroupKind(), infrav1.GroupVersion.Version)
 	if meta.IsNoMatchError(err) {
-		mgr.GetLogger().Info("A kind is not served: to use it, install its CRD and restart the manager", "kind", kind)
+		mgr.GetLogger().Info("The CRD of this kind is not installed: to use the kind, install its CRD and restart the manager", "kind", kind)
 		return false, nil
 	}
 	return err == nil, err

@@ -24,7 +24,7 @@ func Discover(server discovery.ServerResourcesInterface) (Served, error) {
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("asking the management cluster for its kinds: %w", err)
+		return nil, fmt.Errorf("cannot list the management cluster's API resources: %w", err)
 	}
 	var served Served
 	for _, resource := range resources.APIResources {
@@ -44,7 +44,7 @@ func (s Served) Backends() []Backend {
 }
 
 // ErrKindsChanged ends a manager that runs beside others.
-var ErrKindsChanged = errors.New("some of Nodeyard's CRDs were installed or removed: start the manager again, as a Deployment does by itself")
+var ErrKindsChanged = errors.New("the manager is exiting because some of Nodeyard's CRDs were installed or removed: start it again (a Deployment does this automatically)")
 
 // beside returns the back ends that are installed and that other managers run. The controllers read
 // their objects too, since a cluster's endpoint may lead to a machine of any back end.

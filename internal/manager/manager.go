@@ -95,7 +95,7 @@ func newManager(o *Options) (ctrl.Manager, error) {
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
 	config, err := kubeconfig.ClientConfig()
 	if err != nil {
-		return nil, fmt.Errorf("found no management cluster; set --kubeconfig or KUBECONFIG: %w", err)
+		return nil, fmt.Errorf("found no management cluster (%w): set KUBECONFIG, or pass --kubeconfig", err)
 	}
 	config.QPS, config.Burst, config.UserAgent = o.QPS, o.Burst, userAgent
 	ownNamespace, _, err := kubeconfig.Namespace()
@@ -118,7 +118,7 @@ func newManager(o *Options) (ctrl.Manager, error) {
 		LeaseDuration:           &o.LeaseDuration, RenewDeadline: &o.RenewDeadline, RetryPeriod: &o.RetryPeriod,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("starting against %s: %w", config.Host, err)
+		return nil, fmt.Errorf("cannot start the manager for the cluster at %s: %w", config.Host, err)
 	}
 	return mgr, errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
@@ -142,7 +142,7 @@ func requireKinds(mgr ctrl.Manager, o *Options) error {
 	}
 	var problems []error
 	if len(o.enabled()) > 0 {
-		problems = append(problems, require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later, or run only --backends="+PoolsName))
+		problems = append(problems, require(clusterv1.GroupVersion.WithKind("Machine"), "install Cluster API 1.11 or later, or run only pools with --backends="+PoolsName))
 	}
 	if o.poolsEnabled() {
 		problems = append(problems, require(poolv1.GroupVersion.WithKind(poolv1.Kind), "install Nodeyard's CRDs, or leave "+PoolsName+" out of --backends"))
