@@ -46,8 +46,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: HivelocityCluster is a cluster's control-plane endpoint and locations
-          at Hivelocity.
+        description: HivelocityCluster holds the control-plane endpoint and the locations
+          of a workload cluster at Hivelocity.
         properties:
           apiVersion:
             description: |-
@@ -67,22 +67,22 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityClusterSpec is what a HivelocityCluster asks for,
-              and what it was given.
+            description: spec describes the cluster's infrastructure.
             properties:
               claim:
-                description: claim is the controller's record of the endpoint that
-                  this cluster holds. Do not edit it.
+                description: claim is Nodeyard's record of the control-plane endpoint
+                  that this cluster holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -91,18 +91,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -112,27 +113,29 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   borrowed:
-                    description: borrowed is true if the endpoint existed before the
-                      cluster. It then outlives the cluster.
+                    description: |-
+                      borrowed is true if the endpoint existed before the cluster did. Nodeyard does not delete such an endpoint with
+                      the cluster.
                     type: boolean
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -141,40 +144,40 @@ spec:
                     type: object
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   instanceAddress:
                     description: |-
-                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
-                      cluster keeps that instance for its own control-plane machines.
+                      instanceAddress is set if the endpoint is the address of a single instance, which `id` then names. The cluster
+                      keeps that instance for its own control-plane machines.
                     maxLength: 45
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   members:
                     description: |-
-                      members are the machines to which the endpoint may lead. A machine is listed before it is
-                      attached, and is not released while it is listed.
+                      members are the machines that the endpoint may point to. Nodeyard lists a machine here before it adds the
+                      machine to the endpoint, and does not release the instance of a listed machine.
                     items:
                       description: EndpointMember names an infrastructure machine
                         in the cluster's namespace.
                       properties:
                         kind:
-                          description: kind of the machine.
+                          description: kind is the kind of the infrastructure machine.
                           maxLength: 63
                           type: string
                         name:
-                          description: name of the machine.
+                          description: name is the name of the infrastructure machine.
                           maxLength: 253
                           type: string
                       required:
@@ -185,35 +188,37 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -224,46 +229,50 @@ spec:
                 type: object
               controlPlaneEndpoint:
                 description: |-
-                  controlPlaneEndpoint is where the API server is reached. Without a host, the cluster claims a
-                  device and uses its address, which is not highly available.
+                  controlPlaneEndpoint is the address of the workload cluster's API server. Set `host` to a load balancer or a DNS
+                  name that you manage. If you leave `host` empty, the cluster claims one device and uses its address. Such an
+                  endpoint is not highly available, and its control plane cannot be upgraded.
                 properties:
                   host:
                     description: host is a DNS name or an IP address.
                     maxLength: 512
                     type: string
                   port:
-                    description: port is a TCP port.
+                    description: port is the TCP port. The default is the Cluster's
+                      `clusterNetwork.apiServerPort`, or 6443 if that is not set.
                     format: int32
                     maximum: 65535
                     minimum: 0
                     type: integer
                 type: object
               controlPlaneRegion:
-                description: controlPlaneRegion is the location of the control plane,
-                  such as LAX2, and a failure domain.
+                description: controlPlaneRegion is the Hivelocity location of the
+                  control plane, such as `LAX2`. It is also a failure domain.
                 maxLength: 63
                 minLength: 1
                 type: string
               credentialsRef:
-                description: credentialsRef is hivelocitySecretRef with the key HIVELOCITY_API_KEY.
+                description: credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`.
+                  It is an alternative to `hivelocitySecretRef`.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               failureDomains:
-                description: failureDomains are further locations over which control-plane
-                  machines are spread.
+                description: |-
+                  failureDomains are more locations, in addition to `controlPlaneRegion`, over which Cluster API spreads the
+                  control-plane machines.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -273,29 +282,31 @@ spec:
                 x-kubernetes-list-type: set
               hivelocitySecretRef:
                 description: |-
-                  hivelocitySecretRef names the API key, for the cluster and its HivelocityMachines. Without it
-                  and credentialsRef, the manager's credentials are used.
+                  hivelocitySecretRef names the Secret that holds the API key for the cluster and its HivelocityMachines. Set this
+                  field or `credentialsRef`, but not both. By default the cluster uses the manager's default credentials.
                 properties:
                   key:
                     default: HIVELOCITY_API_KEY
-                    description: key under which the Secret holds the API key.
+                    description: key is the entry of the Secret that holds the API
+                      key. The default is `HIVELOCITY_API_KEY`.
                     maxLength: 253
                     pattern: ^[-._a-zA-Z0-9]+$
                     type: string
                   name:
                     default: hivelocity
-                    description: name of the Secret.
+                    description: name is the name of the Secret. The default is `hivelocity`.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                 type: object
               sshKey:
-                description: sshKey is installed on the cluster's devices, unless
-                  a machine names its own.
+                description: sshKey is the SSH key to install on the cluster's devices.
+                  A machine can override it.
                 properties:
                   name:
-                    description: name of the key.
+                    description: name is the name of a public SSH key that you have
+                      already stored at Hivelocity.
                     maxLength: 256
                     minLength: 1
                     type: string
@@ -316,22 +327,22 @@ spec:
                 remove one'
               rule: '!has(self.hivelocitySecretRef) || !has(self.credentialsRef)'
           status:
-            description: HivelocityClusterStatus is the shared status, and mirrors
-              of it under the names that Hivelocity's users know.
+            description: status is the state of the cluster's infrastructure, as Nodeyard
+              last saw it.
             properties:
               attached:
-                description: attached lists the machines to which the endpoint leads
-                  now.
+                description: attached lists the machines that the control-plane endpoint
+                  points to now.
                 items:
                   description: EndpointMember names an infrastructure machine in the
                     cluster's namespace.
                   properties:
                     kind:
-                      description: kind of the machine.
+                      description: kind is the kind of the infrastructure machine.
                       maxLength: 63
                       type: string
                     name:
-                      description: name of the machine.
+                      description: name is the name of the infrastructure machine.
                       maxLength: 253
                       type: string
                   required:
@@ -343,8 +354,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, EndpointReady, APIServerAvailable and Paused, and
-                  the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `EndpointReady`, `EndpointHighlyAvailable`, `APIServerAvailable` and
+                  `Paused`. Some kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -406,8 +417,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomains:
-                description: failureDomains are the places over which Cluster API
-                  may spread machines.
+                description: failureDomains are the failure domains over which Cluster
+                  API may spread machines.
                 items:
                   description: |-
                     FailureDomain is the Schema for Cluster API failure domains.
@@ -437,17 +448,18 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the cluster's
+                  infrastructure has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               ready:
                 default: false
-                description: ready mirrors initialization.provisioned.
+                description: ready repeats `initialization.provisioned`.
                 type: boolean
             type: object
         required:
@@ -483,8 +495,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: HivelocityCluster is a cluster's control-plane endpoint and locations
-          at Hivelocity.
+        description: HivelocityCluster holds the control-plane endpoint and the locations
+          of a workload cluster at Hivelocity.
         properties:
           apiVersion:
             description: |-
@@ -504,22 +516,22 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityClusterSpec is what a HivelocityCluster asks for,
-              and what it was given.
+            description: spec describes the cluster's infrastructure.
             properties:
               claim:
-                description: claim is the controller's record of the endpoint that
-                  this cluster holds. Do not edit it.
+                description: claim is Nodeyard's record of the control-plane endpoint
+                  that this cluster holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -528,18 +540,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -549,27 +562,29 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   borrowed:
-                    description: borrowed is true if the endpoint existed before the
-                      cluster. It then outlives the cluster.
+                    description: |-
+                      borrowed is true if the endpoint existed before the cluster did. Nodeyard does not delete such an endpoint with
+                      the cluster.
                     type: boolean
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -578,40 +593,40 @@ spec:
                     type: object
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   instanceAddress:
                     description: |-
-                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
-                      cluster keeps that instance for its own control-plane machines.
+                      instanceAddress is set if the endpoint is the address of a single instance, which `id` then names. The cluster
+                      keeps that instance for its own control-plane machines.
                     maxLength: 45
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   members:
                     description: |-
-                      members are the machines to which the endpoint may lead. A machine is listed before it is
-                      attached, and is not released while it is listed.
+                      members are the machines that the endpoint may point to. Nodeyard lists a machine here before it adds the
+                      machine to the endpoint, and does not release the instance of a listed machine.
                     items:
                       description: EndpointMember names an infrastructure machine
                         in the cluster's namespace.
                       properties:
                         kind:
-                          description: kind of the machine.
+                          description: kind is the kind of the infrastructure machine.
                           maxLength: 63
                           type: string
                         name:
-                          description: name of the machine.
+                          description: name is the name of the infrastructure machine.
                           maxLength: 253
                           type: string
                       required:
@@ -622,35 +637,37 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -661,46 +678,50 @@ spec:
                 type: object
               controlPlaneEndpoint:
                 description: |-
-                  controlPlaneEndpoint is where the API server is reached. Without a host, the cluster claims a
-                  device and uses its address, which is not highly available.
+                  controlPlaneEndpoint is the address of the workload cluster's API server. Set `host` to a load balancer or a DNS
+                  name that you manage. If you leave `host` empty, the cluster claims one device and uses its address. Such an
+                  endpoint is not highly available, and its control plane cannot be upgraded.
                 properties:
                   host:
                     description: host is a DNS name or an IP address.
                     maxLength: 512
                     type: string
                   port:
-                    description: port is a TCP port.
+                    description: port is the TCP port. The default is the Cluster's
+                      `clusterNetwork.apiServerPort`, or 6443 if that is not set.
                     format: int32
                     maximum: 65535
                     minimum: 0
                     type: integer
                 type: object
               controlPlaneRegion:
-                description: controlPlaneRegion is the location of the control plane,
-                  such as LAX2, and a failure domain.
+                description: controlPlaneRegion is the Hivelocity location of the
+                  control plane, such as `LAX2`. It is also a failure domain.
                 maxLength: 63
                 minLength: 1
                 type: string
               credentialsRef:
-                description: credentialsRef is hivelocitySecretRef with the key HIVELOCITY_API_KEY.
+                description: credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`.
+                  It is an alternative to `hivelocitySecretRef`.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               failureDomains:
-                description: failureDomains are further locations over which control-plane
-                  machines are spread.
+                description: |-
+                  failureDomains are more locations, in addition to `controlPlaneRegion`, over which Cluster API spreads the
+                  control-plane machines.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -710,29 +731,31 @@ spec:
                 x-kubernetes-list-type: set
               hivelocitySecretRef:
                 description: |-
-                  hivelocitySecretRef names the API key, for the cluster and its HivelocityMachines. Without it
-                  and credentialsRef, the manager's credentials are used.
+                  hivelocitySecretRef names the Secret that holds the API key for the cluster and its HivelocityMachines. Set this
+                  field or `credentialsRef`, but not both. By default the cluster uses the manager's default credentials.
                 properties:
                   key:
                     default: HIVELOCITY_API_KEY
-                    description: key under which the Secret holds the API key.
+                    description: key is the entry of the Secret that holds the API
+                      key. The default is `HIVELOCITY_API_KEY`.
                     maxLength: 253
                     pattern: ^[-._a-zA-Z0-9]+$
                     type: string
                   name:
                     default: hivelocity
-                    description: name of the Secret.
+                    description: name is the name of the Secret. The default is `hivelocity`.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                 type: object
               sshKey:
-                description: sshKey is installed on the cluster's devices, unless
-                  a machine names its own.
+                description: sshKey is the SSH key to install on the cluster's devices.
+                  A machine can override it.
                 properties:
                   name:
-                    description: name of the key.
+                    description: name is the name of a public SSH key that you have
+                      already stored at Hivelocity.
                     maxLength: 256
                     minLength: 1
                     type: string
@@ -753,22 +776,22 @@ spec:
                 remove one'
               rule: '!has(self.hivelocitySecretRef) || !has(self.credentialsRef)'
           status:
-            description: HivelocityClusterStatus is the shared status, and mirrors
-              of it under the names that Hivelocity's users know.
+            description: status is the state of the cluster's infrastructure, as Nodeyard
+              last saw it.
             properties:
               attached:
-                description: attached lists the machines to which the endpoint leads
-                  now.
+                description: attached lists the machines that the control-plane endpoint
+                  points to now.
                 items:
                   description: EndpointMember names an infrastructure machine in the
                     cluster's namespace.
                   properties:
                     kind:
-                      description: kind of the machine.
+                      description: kind is the kind of the infrastructure machine.
                       maxLength: 63
                       type: string
                     name:
-                      description: name of the machine.
+                      description: name is the name of the infrastructure machine.
                       maxLength: 253
                       type: string
                   required:
@@ -780,8 +803,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, EndpointReady, APIServerAvailable and Paused, and
-                  the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `EndpointReady`, `EndpointHighlyAvailable`, `APIServerAvailable` and
+                  `Paused`. Some kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -843,8 +866,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomains:
-                description: failureDomains are the places over which Cluster API
-                  may spread machines.
+                description: failureDomains are the failure domains over which Cluster
+                  API may spread machines.
                 items:
                   description: |-
                     FailureDomain is the Schema for Cluster API failure domains.
@@ -874,17 +897,18 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the cluster's
+                  infrastructure has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               ready:
                 default: false
-                description: ready mirrors initialization.provisioned.
+                description: ready repeats `initialization.provisioned`.
                 type: boolean
             type: object
         required:

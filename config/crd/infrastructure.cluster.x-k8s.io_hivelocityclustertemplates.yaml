@@ -23,8 +23,8 @@ spec:
   - name: v1beta1
     schema:
       openAPIV3Schema:
-        description: HivelocityClusterTemplate is a template for HivelocityClusters,
-          for use in a ClusterClass.
+        description: HivelocityClusterTemplate describes the HivelocityClusters that
+          a ClusterClass creates.
         properties:
           apiVersion:
             description: |-
@@ -44,35 +44,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each HivelocityCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -95,52 +75,58 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: HivelocityClusterSettings says how a cluster uses
-                      Hivelocity.
+                    description: spec has the same fields as the spec of a HivelocityCluster,
+                      except `claim`.
                     properties:
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached. Without a host, the cluster claims a
-                          device and uses its address, which is not highly available.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. Set `host` to a load balancer or a DNS
+                          name that you manage. If you leave `host` empty, the cluster claims one device and uses its address. Such an
+                          endpoint is not highly available, and its control plane cannot be upgraded.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
                             type: integer
                         type: object
                       controlPlaneRegion:
-                        description: controlPlaneRegion is the location of the control
-                          plane, such as LAX2, and a failure domain.
+                        description: controlPlaneRegion is the Hivelocity location
+                          of the control plane, such as `LAX2`. It is also a failure
+                          domain.
                         maxLength: 63
                         minLength: 1
                         type: string
                       credentialsRef:
-                        description: credentialsRef is hivelocitySecretRef with the
-                          key HIVELOCITY_API_KEY.
+                        description: credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`.
+                          It is an alternative to `hivelocitySecretRef`.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       failureDomains:
-                        description: failureDomains are further locations over which
-                          control-plane machines are spread.
+                        description: |-
+                          failureDomains are more locations, in addition to `controlPlaneRegion`, over which Cluster API spreads the
+                          control-plane machines.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -150,30 +136,32 @@ spec:
                         x-kubernetes-list-type: set
                       hivelocitySecretRef:
                         description: |-
-                          hivelocitySecretRef names the API key, for the cluster and its HivelocityMachines. Without it
-                          and credentialsRef, the manager's credentials are used.
+                          hivelocitySecretRef names the Secret that holds the API key for the cluster and its HivelocityMachines. Set this
+                          field or `credentialsRef`, but not both. By default the cluster uses the manager's default credentials.
                         properties:
                           key:
                             default: HIVELOCITY_API_KEY
-                            description: key under which the Secret holds the API
-                              key.
+                            description: key is the entry of the Secret that holds
+                              the API key. The default is `HIVELOCITY_API_KEY`.
                             maxLength: 253
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
                             default: hivelocity
-                            description: name of the Secret.
+                            description: name is the name of the Secret. The default
+                              is `hivelocity`.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                         type: object
                       sshKey:
-                        description: sshKey is installed on the cluster's devices,
-                          unless a machine names its own.
+                        description: sshKey is the SSH key to install on the cluster's
+                          devices. A machine can override it.
                         properties:
                           name:
-                            description: name of the key.
+                            description: name is the name of a public SSH key that
+                              you have already stored at Hivelocity.
                             maxLength: 256
                             minLength: 1
                             type: string
@@ -201,8 +189,8 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: HivelocityClusterTemplate is a template for HivelocityClusters,
-          for use in a ClusterClass.
+        description: HivelocityClusterTemplate describes the HivelocityClusters that
+          a ClusterClass creates.
         properties:
           apiVersion:
             description: |-
@@ -222,35 +210,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each HivelocityCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -273,52 +241,58 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: HivelocityClusterSettings says how a cluster uses
-                      Hivelocity.
+                    description: spec has the same fields as the spec of a HivelocityCluster,
+                      except `claim`.
                     properties:
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached. Without a host, the cluster claims a
-                          device and uses its address, which is not highly available.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. Set `host` to a load balancer or a DNS
+                          name that you manage. If you leave `host` empty, the cluster claims one device and uses its address. Such an
+                          endpoint is not highly available, and its control plane cannot be upgraded.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
                             type: integer
                         type: object
                       controlPlaneRegion:
-                        description: controlPlaneRegion is the location of the control
-                          plane, such as LAX2, and a failure domain.
+                        description: controlPlaneRegion is the Hivelocity location
+                          of the control plane, such as `LAX2`. It is also a failure
+                          domain.
                         maxLength: 63
                         minLength: 1
                         type: string
                       credentialsRef:
-                        description: credentialsRef is hivelocitySecretRef with the
-                          key HIVELOCITY_API_KEY.
+                        description: credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`.
+                          It is an alternative to `hivelocitySecretRef`.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       failureDomains:
-                        description: failureDomains are further locations over which
-                          control-plane machines are spread.
+                        description: |-
+                          failureDomains are more locations, in addition to `controlPlaneRegion`, over which Cluster API spreads the
+                          control-plane machines.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -328,30 +302,32 @@ spec:
                         x-kubernetes-list-type: set
                       hivelocitySecretRef:
                         description: |-
-                          hivelocitySecretRef names the API key, for the cluster and its HivelocityMachines. Without it
-                          and credentialsRef, the manager's credentials are used.
+                          hivelocitySecretRef names the Secret that holds the API key for the cluster and its HivelocityMachines. Set this
+                          field or `credentialsRef`, but not both. By default the cluster uses the manager's default credentials.
                         properties:
                           key:
                             default: HIVELOCITY_API_KEY
-                            description: key under which the Secret holds the API
-                              key.
+                            description: key is the entry of the Secret that holds
+                              the API key. The default is `HIVELOCITY_API_KEY`.
                             maxLength: 253
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
                             default: hivelocity
-                            description: name of the Secret.
+                            description: name is the name of the Secret. The default
+                              is `hivelocity`.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                         type: object
                       sshKey:
-                        description: sshKey is installed on the cluster's devices,
-                          unless a machine names its own.
+                        description: sshKey is the SSH key to install on the cluster's
+                          devices. A machine can override it.
                         properties:
                           name:
-                            description: name of the key.
+                            description: name is the name of a public SSH key that
+                              you have already stored at Hivelocity.
                             maxLength: 256
                             minLength: 1
                             type: string

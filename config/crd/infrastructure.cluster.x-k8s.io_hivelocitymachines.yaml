@@ -53,7 +53,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: HivelocityMachine is one device at Hivelocity.
+        description: |-
+          HivelocityMachine is one dedicated server (a device) that you rent from Hivelocity. Its provider ID is
+          `hivelocity://DEVICE_ID`.
         properties:
           apiVersion:
             description: |-
@@ -73,22 +75,23 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityMachineSpec is what a HivelocityMachine asks for,
-              and what it was given.
+            description: spec says which device the machine needs, and what to install
+              on it.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -97,18 +100,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -118,32 +122,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -152,28 +157,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -185,84 +192,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -271,7 +280,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -281,40 +291,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -324,36 +337,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -365,8 +382,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -375,8 +392,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -385,12 +403,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -399,21 +418,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -423,7 +444,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -438,40 +459,43 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with HIVELOCITY_API_KEY. By default the HivelocityCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. By default the machine uses the
+                  HivelocityCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               deviceSelector:
-                description: deviceSelector chooses the device. By default any that
-                  is opted in will do.
+                description: |-
+                  deviceSelector selects devices by their labels. To give a device a label, add the tag `caphvlabel:KEY=VALUE` at
+                  Hivelocity. Nodeyard uses only devices that have the tag `caphv-use=allow`, and by default any of those fits.
                 properties:
                   matchExpressions:
-                    description: matchExpressions must all hold.
+                    description: matchExpressions are requirements on the device's
+                      labels. The device must meet all of them.
                     items:
                       description: HivelocityDeviceRequirement is a condition on one
                         label.
                       properties:
                         key:
-                          description: key of the label.
+                          description: key is the key of the label.
                           maxLength: 317
                           type: string
                         operator:
-                          description: operator is In, NotIn, Exists, DoesNotExist,
-                            Gt or Lt, in any case, or one of = == != and !.
+                          description: |-
+                            operator is `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt` or `Lt`, in upper or lower case. You can also write
+                            `=`, `==`, `!=` or `!`.
                           maxLength: 16
                           type: string
                           x-kubernetes-validations:
@@ -480,7 +504,8 @@ spec:
                             rule: self.lowerAscii() in ['in', 'notin', 'exists', 'doesnotexist',
                               'gt', 'lt', '=', '==', '!=', '!']
                         values:
-                          description: values to compare with.
+                          description: values are the values to compare the label
+                            with.
                           items:
                             maxLength: 63
                             type: string
@@ -503,30 +528,37 @@ spec:
                 type: object
               imageName:
                 description: |-
-                  imageName is an operating system with cloud-init from the list of the device's product, such
-                  as "Ubuntu 24.04".
+                  imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
+                  must support cloud-init. Nodeyard skips devices whose product does not offer it. This field is immutable once
+                  the machine has claimed a device.
                 maxLength: 256
                 minLength: 1
                 type: string
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               reloadTimeout:
-                description: reloadTimeout is how long a reload may take before the
-                  device is quarantined, 1h by default.
+                description: |-
+                  reloadTimeout is how long a reload (Hivelocity's reinstallation of a device) may take. After that, the machine
+                  fails, and Nodeyard tags the device `caphv-permanent-error` so that no machine uses it. The default is `1h`.
+                  Nodeyard always waits for at least the settle time.
                 type: string
                 x-kubernetes-validations:
-                - message: a time-out is a duration above zero, such as 90s or 1h
+                - message: a timeout must be a duration above zero, such as 90s or
+                    1h
                   rule: duration(self) > duration('0s')
               sshKey:
-                description: sshKey is installed on the device. By default it is the
-                  HivelocityCluster's.
+                description: |-
+                  sshKey is the SSH key to install on the device. The default is the HivelocityCluster's `sshKey`. If neither
+                  object sets a key, Hivelocity may install the key from the device's previous reload.
                 properties:
                   name:
-                    description: name of the key.
+                    description: name is the name of a public SSH key that you have
+                      already stored at Hivelocity.
                     maxLength: 256
                     minLength: 1
                     type: string
@@ -534,16 +566,16 @@ spec:
                 - name
                 type: object
               status:
-                description: status is no setting. It is accepted because the objects
-                  of Hivelocity's own provider have it.
+                description: status is ignored. Nodeyard accepts it because Hivelocity's
+                  own provider stores its state here.
                 properties:
                   lastUpdated:
-                    description: lastUpdated is not read.
+                    description: lastUpdated is ignored.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   provisioningState:
-                    description: provisioningState is not read.
+                    description: provisioningState is ignored.
                     maxLength: 64
                     type: string
                 type: object
@@ -562,12 +594,13 @@ spec:
                 == 0 || (has(self.claim) && has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
           status:
-            description: HivelocityMachineStatus is the shared status, and mirrors
-              of it under the names that Hivelocity's users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -596,8 +629,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -606,8 +640,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -669,52 +703,59 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               failureMessage:
-                description: failureMessage is the Ready condition's message while
-                  failureReason is set.
+                description: failureMessage repeats the message of the `Ready` condition
+                  while `failureReason` is set.
                 type: string
               failureReason:
-                description: failureReason is CreateError in the phase Failed, and
-                  UpdateError in the phase Lost.
+                description: |-
+                  failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+                  otherwise.
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -725,13 +766,13 @@ spec:
                 - Lost
                 type: string
               powerState:
-                description: powerState mirrors instance.power, in capitals.
+                description: powerState repeats `instance.power`, in upper case.
                 type: string
               ready:
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
               region:
-                description: region mirrors failureDomain.
+                description: region is the device's location. It repeats `failureDomain`.
                 type: string
             type: object
         required:
@@ -774,7 +815,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: HivelocityMachine is one device at Hivelocity.
+        description: |-
+          HivelocityMachine is one dedicated server (a device) that you rent from Hivelocity. Its provider ID is
+          `hivelocity://DEVICE_ID`.
         properties:
           apiVersion:
             description: |-
@@ -794,22 +837,23 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityMachineSpec is what a HivelocityMachine asks for,
-              and what it was given.
+            description: spec says which device the machine needs, and what to install
+              on it.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -818,18 +862,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -839,32 +884,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -873,28 +919,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -906,84 +954,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -992,7 +1042,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -1002,40 +1053,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -1045,36 +1099,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -1086,8 +1144,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1096,8 +1154,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1106,12 +1165,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -1120,21 +1180,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -1144,7 +1206,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -1159,40 +1221,43 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with HIVELOCITY_API_KEY. By default the HivelocityCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. By default the machine uses the
+                  HivelocityCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               deviceSelector:
-                description: deviceSelector chooses the device. By default any that
-                  is opted in will do.
+                description: |-
+                  deviceSelector selects devices by their labels. To give a device a label, add the tag `caphvlabel:KEY=VALUE` at
+                  Hivelocity. Nodeyard uses only devices that have the tag `caphv-use=allow`, and by default any of those fits.
                 properties:
                   matchExpressions:
-                    description: matchExpressions must all hold.
+                    description: matchExpressions are requirements on the device's
+                      labels. The device must meet all of them.
                     items:
                       description: HivelocityDeviceRequirement is a condition on one
                         label.
                       properties:
                         key:
-                          description: key of the label.
+                          description: key is the key of the label.
                           maxLength: 317
                           type: string
                         operator:
-                          description: operator is In, NotIn, Exists, DoesNotExist,
-                            Gt or Lt, in any case, or one of = == != and !.
+                          description: |-
+                            operator is `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt` or `Lt`, in upper or lower case. You can also write
+                            `=`, `==`, `!=` or `!`.
                           maxLength: 16
                           type: string
                           x-kubernetes-validations:
@@ -1201,7 +1266,8 @@ spec:
                             rule: self.lowerAscii() in ['in', 'notin', 'exists', 'doesnotexist',
                               'gt', 'lt', '=', '==', '!=', '!']
                         values:
-                          description: values to compare with.
+                          description: values are the values to compare the label
+                            with.
                           items:
                             maxLength: 63
                             type: string
@@ -1224,30 +1290,37 @@ spec:
                 type: object
               imageName:
                 description: |-
-                  imageName is an operating system with cloud-init from the list of the device's product, such
-                  as "Ubuntu 24.04".
+                  imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
+                  must support cloud-init. Nodeyard skips devices whose product does not offer it. This field is immutable once
+                  the machine has claimed a device.
                 maxLength: 256
                 minLength: 1
                 type: string
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               reloadTimeout:
-                description: reloadTimeout is how long a reload may take before the
-                  device is quarantined, 1h by default.
+                description: |-
+                  reloadTimeout is how long a reload (Hivelocity's reinstallation of a device) may take. After that, the machine
+                  fails, and Nodeyard tags the device `caphv-permanent-error` so that no machine uses it. The default is `1h`.
+                  Nodeyard always waits for at least the settle time.
                 type: string
                 x-kubernetes-validations:
-                - message: a time-out is a duration above zero, such as 90s or 1h
+                - message: a timeout must be a duration above zero, such as 90s or
+                    1h
                   rule: duration(self) > duration('0s')
               sshKey:
-                description: sshKey is installed on the device. By default it is the
-                  HivelocityCluster's.
+                description: |-
+                  sshKey is the SSH key to install on the device. The default is the HivelocityCluster's `sshKey`. If neither
+                  object sets a key, Hivelocity may install the key from the device's previous reload.
                 properties:
                   name:
-                    description: name of the key.
+                    description: name is the name of a public SSH key that you have
+                      already stored at Hivelocity.
                     maxLength: 256
                     minLength: 1
                     type: string
@@ -1255,16 +1328,16 @@ spec:
                 - name
                 type: object
               status:
-                description: status is no setting. It is accepted because the objects
-                  of Hivelocity's own provider have it.
+                description: status is ignored. Nodeyard accepts it because Hivelocity's
+                  own provider stores its state here.
                 properties:
                   lastUpdated:
-                    description: lastUpdated is not read.
+                    description: lastUpdated is ignored.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   provisioningState:
-                    description: provisioningState is not read.
+                    description: provisioningState is ignored.
                     maxLength: 64
                     type: string
                 type: object
@@ -1283,12 +1356,13 @@ spec:
                 == 0 || (has(self.claim) && has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
           status:
-            description: HivelocityMachineStatus is the shared status, and mirrors
-              of it under the names that Hivelocity's users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -1317,8 +1391,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -1327,8 +1402,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1390,52 +1465,59 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               failureMessage:
-                description: failureMessage is the Ready condition's message while
-                  failureReason is set.
+                description: failureMessage repeats the message of the `Ready` condition
+                  while `failureReason` is set.
                 type: string
               failureReason:
-                description: failureReason is CreateError in the phase Failed, and
-                  UpdateError in the phase Lost.
+                description: |-
+                  failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+                  otherwise.
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -1446,13 +1528,13 @@ spec:
                 - Lost
                 type: string
               powerState:
-                description: powerState mirrors instance.power, in capitals.
+                description: powerState repeats `instance.power`, in upper case.
                 type: string
               ready:
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
               region:
-                description: region mirrors failureDomain.
+                description: region is the device's location. It repeats `failureDomain`.
                 type: string
             type: object
         required:

@@ -36,7 +36,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: HivelocityMachineTemplate is a template for HivelocityMachines.
+        description: |-
+          HivelocityMachineTemplate describes the HivelocityMachines of a control plane or a MachineDeployment.
+          Hivelocity's API does not report a device's size, so set `spec.capacity` if you autoscale from zero.
         properties:
           apiVersion:
             description: |-
@@ -56,7 +58,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -66,15 +69,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -82,39 +85,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each HivelocityMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -137,42 +120,44 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: HivelocityMachineSettings says which device a machine
-                      needs and what to install on it.
+                    description: spec has the same fields as the spec of a HivelocityMachine,
+                      except `providerID` and `claim`.
                     properties:
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -184,8 +169,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -194,8 +180,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -204,13 +191,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -219,21 +207,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -243,7 +234,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -258,40 +249,44 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with HIVELOCITY_API_KEY. By default the HivelocityCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. By default the machine uses the
+                          HivelocityCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       deviceSelector:
-                        description: deviceSelector chooses the device. By default
-                          any that is opted in will do.
+                        description: |-
+                          deviceSelector selects devices by their labels. To give a device a label, add the tag `caphvlabel:KEY=VALUE` at
+                          Hivelocity. Nodeyard uses only devices that have the tag `caphv-use=allow`, and by default any of those fits.
                         properties:
                           matchExpressions:
-                            description: matchExpressions must all hold.
+                            description: matchExpressions are requirements on the
+                              device's labels. The device must meet all of them.
                             items:
                               description: HivelocityDeviceRequirement is a condition
                                 on one label.
                               properties:
                                 key:
-                                  description: key of the label.
+                                  description: key is the key of the label.
                                   maxLength: 317
                                   type: string
                                 operator:
-                                  description: operator is In, NotIn, Exists, DoesNotExist,
-                                    Gt or Lt, in any case, or one of = == != and !.
+                                  description: |-
+                                    operator is `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt` or `Lt`, in upper or lower case. You can also write
+                                    `=`, `==`, `!=` or `!`.
                                   maxLength: 16
                                   type: string
                                   x-kubernetes-validations:
@@ -301,7 +296,8 @@ spec:
                                       'doesnotexist', 'gt', 'lt', '=', '==', '!=',
                                       '!']
                                 values:
-                                  description: values to compare with.
+                                  description: values are the values to compare the
+                                    label with.
                                   items:
                                     maxLength: 63
                                     type: string
@@ -325,25 +321,30 @@ spec:
                         type: object
                       imageName:
                         description: |-
-                          imageName is an operating system with cloud-init from the list of the device's product, such
-                          as "Ubuntu 24.04".
+                          imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
+                          must support cloud-init. Nodeyard skips devices whose product does not offer it. This field is immutable once
+                          the machine has claimed a device.
                         maxLength: 256
                         minLength: 1
                         type: string
                       reloadTimeout:
-                        description: reloadTimeout is how long a reload may take before
-                          the device is quarantined, 1h by default.
+                        description: |-
+                          reloadTimeout is how long a reload (Hivelocity's reinstallation of a device) may take. After that, the machine
+                          fails, and Nodeyard tags the device `caphv-permanent-error` so that no machine uses it. The default is `1h`.
+                          Nodeyard always waits for at least the settle time.
                         type: string
                         x-kubernetes-validations:
-                        - message: a time-out is a duration above zero, such as 90s
-                            or 1h
+                        - message: a timeout must be a duration above zero, such as
+                            90s or 1h
                           rule: duration(self) > duration('0s')
                       sshKey:
-                        description: sshKey is installed on the device. By default
-                          it is the HivelocityCluster's.
+                        description: |-
+                          sshKey is the SSH key to install on the device. The default is the HivelocityCluster's `sshKey`. If neither
+                          object sets a key, Hivelocity may install the key from the device's previous reload.
                         properties:
                           name:
-                            description: name of the key.
+                            description: name is the name of a public SSH key that
+                              you have already stored at Hivelocity.
                             maxLength: 256
                             minLength: 1
                             type: string
@@ -351,16 +352,16 @@ spec:
                         - name
                         type: object
                       status:
-                        description: status is no setting. It is accepted because
-                          the objects of Hivelocity's own provider have it.
+                        description: status is ignored. Nodeyard accepts it because
+                          Hivelocity's own provider stores its state here.
                         properties:
                           lastUpdated:
-                            description: lastUpdated is not read.
+                            description: lastUpdated is ignored.
                             format: date-time
                             pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           provisioningState:
-                            description: provisioningState is not read.
+                            description: provisioningState is ignored.
                             maxLength: 64
                             type: string
                         type: object
@@ -374,8 +375,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -385,11 +386,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -451,11 +452,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -463,7 +464,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
@@ -493,7 +494,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: HivelocityMachineTemplate is a template for HivelocityMachines.
+        description: |-
+          HivelocityMachineTemplate describes the HivelocityMachines of a control plane or a MachineDeployment.
+          Hivelocity's API does not report a device's size, so set `spec.capacity` if you autoscale from zero.
         properties:
           apiVersion:
             description: |-
@@ -513,7 +516,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: HivelocityMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -523,15 +527,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -539,39 +543,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each HivelocityMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -594,42 +578,44 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: HivelocityMachineSettings says which device a machine
-                      needs and what to install on it.
+                    description: spec has the same fields as the spec of a HivelocityMachine,
+                      except `providerID` and `claim`.
                     properties:
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -641,8 +627,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -651,8 +638,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -661,13 +649,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -676,21 +665,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -700,7 +692,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -715,40 +707,44 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with HIVELOCITY_API_KEY. By default the HivelocityCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. By default the machine uses the
+                          HivelocityCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       deviceSelector:
-                        description: deviceSelector chooses the device. By default
-                          any that is opted in will do.
+                        description: |-
+                          deviceSelector selects devices by their labels. To give a device a label, add the tag `caphvlabel:KEY=VALUE` at
+                          Hivelocity. Nodeyard uses only devices that have the tag `caphv-use=allow`, and by default any of those fits.
                         properties:
                           matchExpressions:
-                            description: matchExpressions must all hold.
+                            description: matchExpressions are requirements on the
+                              device's labels. The device must meet all of them.
                             items:
                               description: HivelocityDeviceRequirement is a condition
                                 on one label.
                               properties:
                                 key:
-                                  description: key of the label.
+                                  description: key is the key of the label.
                                   maxLength: 317
                                   type: string
                                 operator:
-                                  description: operator is In, NotIn, Exists, DoesNotExist,
-                                    Gt or Lt, in any case, or one of = == != and !.
+                                  description: |-
+                                    operator is `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt` or `Lt`, in upper or lower case. You can also write
+                                    `=`, `==`, `!=` or `!`.
                                   maxLength: 16
                                   type: string
                                   x-kubernetes-validations:
@@ -758,7 +754,8 @@ spec:
                                       'doesnotexist', 'gt', 'lt', '=', '==', '!=',
                                       '!']
                                 values:
-                                  description: values to compare with.
+                                  description: values are the values to compare the
+                                    label with.
                                   items:
                                     maxLength: 63
                                     type: string
@@ -782,25 +779,30 @@ spec:
                         type: object
                       imageName:
                         description: |-
-                          imageName is an operating system with cloud-init from the list of the device's product, such
-                          as "Ubuntu 24.04".
+                          imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
+                          must support cloud-init. Nodeyard skips devices whose product does not offer it. This field is immutable once
+                          the machine has claimed a device.
                         maxLength: 256
                         minLength: 1
                         type: string
                       reloadTimeout:
-                        description: reloadTimeout is how long a reload may take before
-                          the device is quarantined, 1h by default.
+                        description: |-
+                          reloadTimeout is how long a reload (Hivelocity's reinstallation of a device) may take. After that, the machine
+                          fails, and Nodeyard tags the device `caphv-permanent-error` so that no machine uses it. The default is `1h`.
+                          Nodeyard always waits for at least the settle time.
                         type: string
                         x-kubernetes-validations:
-                        - message: a time-out is a duration above zero, such as 90s
-                            or 1h
+                        - message: a timeout must be a duration above zero, such as
+                            90s or 1h
                           rule: duration(self) > duration('0s')
                       sshKey:
-                        description: sshKey is installed on the device. By default
-                          it is the HivelocityCluster's.
+                        description: |-
+                          sshKey is the SSH key to install on the device. The default is the HivelocityCluster's `sshKey`. If neither
+                          object sets a key, Hivelocity may install the key from the device's previous reload.
                         properties:
                           name:
-                            description: name of the key.
+                            description: name is the name of a public SSH key that
+                              you have already stored at Hivelocity.
                             maxLength: 256
                             minLength: 1
                             type: string
@@ -808,16 +810,16 @@ spec:
                         - name
                         type: object
                       status:
-                        description: status is no setting. It is accepted because
-                          the objects of Hivelocity's own provider have it.
+                        description: status is ignored. Nodeyard accepts it because
+                          Hivelocity's own provider stores its state here.
                         properties:
                           lastUpdated:
-                            description: lastUpdated is not read.
+                            description: lastUpdated is ignored.
                             format: date-time
                             pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           provisioningState:
-                            description: provisioningState is not read.
+                            description: provisioningState is ignored.
                             maxLength: 64
                             type: string
                         type: object
@@ -831,8 +833,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -842,11 +844,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -908,11 +910,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -920,7 +922,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows

@@ -44,8 +44,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: HivelocityRemediation is RebootRemediation under the name that
-          Hivelocity's users know.
+        description: |-
+          HivelocityRemediation is a RebootRemediation under the name that Hivelocity's own provider uses. It works on any
+          back end.
         properties:
           apiVersion:
             description: |-
@@ -65,35 +66,38 @@ spec:
           metadata:
             type: object
           spec:
-            description: RemediationSpec is what a remediation asks for.
+            description: spec says how to remediate the machine.
             properties:
               strategy:
-                description: strategy says what is tried before the machine is replaced.
+                description: strategy says what Nodeyard tries before the machine
+                  is replaced.
                 properties:
                   cooldown:
                     description: |-
-                      cooldown is the time after a reboot in which a machine that recovered and fails again is replaced
-                      instead, 30m by default. 0s turns that off.
+                      cooldown is the time after a reboot during which a machine that recovers and then fails again is replaced
+                      instead of rebooted. The default is `30m`. Set `0s` to turn the cooldown off.
                     type: string
                     x-kubernetes-validations:
                     - message: it must be a duration, such as 0s or 30m
                       rule: duration(self) >= duration('0s')
                   fencing:
                     description: |-
-                      fencing keeps the machine off, and its Node tainted as out of service, until its Pods and volumes
-                      have been let go. StatefulSets can then start elsewhere.
+                      fencing keeps the machine powered off, and taints its Node as out of service, until the Node's Pods and volume
+                      attachments are gone. Kubernetes can then start the Pods of StatefulSets on other Nodes. The default is false.
                     type: boolean
                   retryLimit:
-                    description: retryLimit is the number of reboots in all, 1 by
-                      default. With 0 the machine is replaced at once.
+                    description: |-
+                      retryLimit is the total number of reboots to try. The default is 1. With 0, the machine is replaced without a
+                      reboot.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   timeout:
                     description: |-
-                      timeout is how long the machine has to turn healthy after each reboot, 10m by default. It also
-                      bounds fencing, and the tries at a machine whose power cannot be switched.
+                      timeout is how long the machine has to become healthy after each reboot. It also limits how long fencing lasts,
+                      and how long Nodeyard keeps trying when it cannot switch the power. The default is `10m`, and the range is `1s`
+                      to `24h`.
                     type: string
                     x-kubernetes-validations:
                     - message: it must be a duration from 1s to 24h, such as 10m
@@ -101,18 +105,18 @@ spec:
                         duration('24h')
                   type:
                     default: Reboot
-                    description: type can only be Reboot.
+                    description: type is the kind of remediation. `Reboot` is the
+                      default and the only choice.
                     enum:
                     - Reboot
                     type: string
                 type: object
             type: object
           status:
-            description: 'RemediationStatus is derived from the machine''s claim:
-              it can be wiped.'
+            description: status shows the progress of the remediation.
             properties:
               conditions:
-                description: conditions are Remediating and Paused.
+                description: conditions are `Remediating` and `Paused`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -174,13 +178,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastRemediated:
-                description: lastRemediated is when the last of them cut the power.
+                description: lastRemediated is the time when the last reboot cut the
+                  power.
                 format: date-time
                 pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               phase:
-                description: phase is Pending, Running, Waiting, Succeeded, "Deleting
-                  machine" or Failed.
+                description: phase is `Pending`, `Running`, `Waiting`, `Succeeded`,
+                  `Deleting machine` or `Failed`.
                 type: string
               retryCount:
                 description: retryCount is the number of reboots since the machine
@@ -218,8 +223,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: HivelocityRemediation is RebootRemediation under the name that
-          Hivelocity's users know.
+        description: |-
+          HivelocityRemediation is a RebootRemediation under the name that Hivelocity's own provider uses. It works on any
+          back end.
         properties:
           apiVersion:
             description: |-
@@ -239,35 +245,38 @@ spec:
           metadata:
             type: object
           spec:
-            description: RemediationSpec is what a remediation asks for.
+            description: spec says how to remediate the machine.
             properties:
               strategy:
-                description: strategy says what is tried before the machine is replaced.
+                description: strategy says what Nodeyard tries before the machine
+                  is replaced.
                 properties:
                   cooldown:
                     description: |-
-                      cooldown is the time after a reboot in which a machine that recovered and fails again is replaced
-                      instead, 30m by default. 0s turns that off.
+                      cooldown is the time after a reboot during which a machine that recovers and then fails again is replaced
+                      instead of rebooted. The default is `30m`. Set `0s` to turn the cooldown off.
                     type: string
                     x-kubernetes-validations:
                     - message: it must be a duration, such as 0s or 30m
                       rule: duration(self) >= duration('0s')
                   fencing:
                     description: |-
-                      fencing keeps the machine off, and its Node tainted as out of service, until its Pods and volumes
-                      have been let go. StatefulSets can then start elsewhere.
+                      fencing keeps the machine powered off, and taints its Node as out of service, until the Node's Pods and volume
+                      attachments are gone. Kubernetes can then start the Pods of StatefulSets on other Nodes. The default is false.
                     type: boolean
                   retryLimit:
-                    description: retryLimit is the number of reboots in all, 1 by
-                      default. With 0 the machine is replaced at once.
+                    description: |-
+                      retryLimit is the total number of reboots to try. The default is 1. With 0, the machine is replaced without a
+                      reboot.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   timeout:
                     description: |-
-                      timeout is how long the machine has to turn healthy after each reboot, 10m by default. It also
-                      bounds fencing, and the tries at a machine whose power cannot be switched.
+                      timeout is how long the machine has to become healthy after each reboot. It also limits how long fencing lasts,
+                      and how long Nodeyard keeps trying when it cannot switch the power. The default is `10m`, and the range is `1s`
+                      to `24h`.
                     type: string
                     x-kubernetes-validations:
                     - message: it must be a duration from 1s to 24h, such as 10m
@@ -275,18 +284,18 @@ spec:
                         duration('24h')
                   type:
                     default: Reboot
-                    description: type can only be Reboot.
+                    description: type is the kind of remediation. `Reboot` is the
+                      default and the only choice.
                     enum:
                     - Reboot
                     type: string
                 type: object
             type: object
           status:
-            description: 'RemediationStatus is derived from the machine''s claim:
-              it can be wiped.'
+            description: status shows the progress of the remediation.
             properties:
               conditions:
-                description: conditions are Remediating and Paused.
+                description: conditions are `Remediating` and `Paused`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -348,13 +357,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastRemediated:
-                description: lastRemediated is when the last of them cut the power.
+                description: lastRemediated is the time when the last reboot cut the
+                  power.
                 format: date-time
                 pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               phase:
-                description: phase is Pending, Running, Waiting, Succeeded, "Deleting
-                  machine" or Failed.
+                description: phase is `Pending`, `Running`, `Waiting`, `Succeeded`,
+                  `Deleting machine` or `Failed`.
                 type: string
               retryCount:
                 description: retryCount is the number of reboots since the machine

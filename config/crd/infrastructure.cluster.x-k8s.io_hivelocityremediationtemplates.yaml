@@ -38,8 +38,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          HivelocityRemediationTemplate is what a MachineHealthCheck's remediation.templateRef names. No Cluster
-          owns it, so its CRD has the label with which `clusterctl move` takes it along.
+          HivelocityRemediationTemplate is a RebootRemediationTemplate under the name that Hivelocity's own provider uses.
+          It works on any back end.
         properties:
           apiVersion:
             description: |-
@@ -59,35 +59,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: RemediationTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template may be edited. A remediation that has begun
-                  keeps its own copy.
+                description: |-
+                  template describes the remediations that a MachineHealthCheck creates. You can edit it. A remediation that has
+                  already started keeps its own copy.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each remediation.
                     minProperties: 1
                     properties:
                       annotations:
@@ -110,36 +90,38 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: RemediationSpec is what a remediation asks for.
+                    description: spec is the spec of each remediation.
                     properties:
                       strategy:
-                        description: strategy says what is tried before the machine
-                          is replaced.
+                        description: strategy says what Nodeyard tries before the
+                          machine is replaced.
                         properties:
                           cooldown:
                             description: |-
-                              cooldown is the time after a reboot in which a machine that recovered and fails again is replaced
-                              instead, 30m by default. 0s turns that off.
+                              cooldown is the time after a reboot during which a machine that recovers and then fails again is replaced
+                              instead of rebooted. The default is `30m`. Set `0s` to turn the cooldown off.
                             type: string
                             x-kubernetes-validations:
                             - message: it must be a duration, such as 0s or 30m
                               rule: duration(self) >= duration('0s')
                           fencing:
                             description: |-
-                              fencing keeps the machine off, and its Node tainted as out of service, until its Pods and volumes
-                              have been let go. StatefulSets can then start elsewhere.
+                              fencing keeps the machine powered off, and taints its Node as out of service, until the Node's Pods and volume
+                              attachments are gone. Kubernetes can then start the Pods of StatefulSets on other Nodes. The default is false.
                             type: boolean
                           retryLimit:
-                            description: retryLimit is the number of reboots in all,
-                              1 by default. With 0 the machine is replaced at once.
+                            description: |-
+                              retryLimit is the total number of reboots to try. The default is 1. With 0, the machine is replaced without a
+                              reboot.
                             format: int32
                             maximum: 100
                             minimum: 0
                             type: integer
                           timeout:
                             description: |-
-                              timeout is how long the machine has to turn healthy after each reboot, 10m by default. It also
-                              bounds fencing, and the tries at a machine whose power cannot be switched.
+                              timeout is how long the machine has to become healthy after each reboot. It also limits how long fencing lasts,
+                              and how long Nodeyard keeps trying when it cannot switch the power. The default is `10m`, and the range is `1s`
+                              to `24h`.
                             type: string
                             x-kubernetes-validations:
                             - message: it must be a duration from 1s to 24h, such
@@ -148,7 +130,8 @@ spec:
                                 <= duration('24h')
                           type:
                             default: Reboot
-                            description: type can only be Reboot.
+                            description: type is the kind of remediation. `Reboot`
+                              is the default and the only choice.
                             enum:
                             - Reboot
                             type: string
@@ -180,8 +163,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          HivelocityRemediationTemplate is what a MachineHealthCheck's remediation.templateRef names. No Cluster
-          owns it, so its CRD has the label with which `clusterctl move` takes it along.
+          HivelocityRemediationTemplate is a RebootRemediationTemplate under the name that Hivelocity's own provider uses.
+          It works on any back end.
         properties:
           apiVersion:
             description: |-
@@ -201,35 +184,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: RemediationTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template may be edited. A remediation that has begun
-                  keeps its own copy.
+                description: |-
+                  template describes the remediations that a MachineHealthCheck creates. You can edit it. A remediation that has
+                  already started keeps its own copy.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each remediation.
                     minProperties: 1
                     properties:
                       annotations:
@@ -252,36 +215,38 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: RemediationSpec is what a remediation asks for.
+                    description: spec is the spec of each remediation.
                     properties:
                       strategy:
-                        description: strategy says what is tried before the machine
-                          is replaced.
+                        description: strategy says what Nodeyard tries before the
+                          machine is replaced.
                         properties:
                           cooldown:
                             description: |-
-                              cooldown is the time after a reboot in which a machine that recovered and fails again is replaced
-                              instead, 30m by default. 0s turns that off.
+                              cooldown is the time after a reboot during which a machine that recovers and then fails again is replaced
+                              instead of rebooted. The default is `30m`. Set `0s` to turn the cooldown off.
                             type: string
                             x-kubernetes-validations:
                             - message: it must be a duration, such as 0s or 30m
                               rule: duration(self) >= duration('0s')
                           fencing:
                             description: |-
-                              fencing keeps the machine off, and its Node tainted as out of service, until its Pods and volumes
-                              have been let go. StatefulSets can then start elsewhere.
+                              fencing keeps the machine powered off, and taints its Node as out of service, until the Node's Pods and volume
+                              attachments are gone. Kubernetes can then start the Pods of StatefulSets on other Nodes. The default is false.
                             type: boolean
                           retryLimit:
-                            description: retryLimit is the number of reboots in all,
-                              1 by default. With 0 the machine is replaced at once.
+                            description: |-
+                              retryLimit is the total number of reboots to try. The default is 1. With 0, the machine is replaced without a
+                              reboot.
                             format: int32
                             maximum: 100
                             minimum: 0
                             type: integer
                           timeout:
                             description: |-
-                              timeout is how long the machine has to turn healthy after each reboot, 10m by default. It also
-                              bounds fencing, and the tries at a machine whose power cannot be switched.
+                              timeout is how long the machine has to become healthy after each reboot. It also limits how long fencing lasts,
+                              and how long Nodeyard keeps trying when it cannot switch the power. The default is `10m`, and the range is `1s`
+                              to `24h`.
                             type: string
                             x-kubernetes-validations:
                             - message: it must be a duration from 1s to 24h, such
@@ -290,7 +255,8 @@ spec:
                                 <= duration('24h')
                           type:
                             default: Reboot
-                            description: type can only be Reboot.
+                            description: type is the kind of remediation. `Reboot`
+                              is the default and the only choice.
                             enum:
                             - Reboot
                             type: string

@@ -51,7 +51,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: KubemarkMachine is one hollow node.
+        description: |-
+          KubemarkMachine is one hollow node: a simulated Node that reports its Pods as running, but runs nothing. The
+          Node has the machine's name, and the provider ID `kubemark://NAME`.
         properties:
           apiVersion:
             description: |-
@@ -73,22 +75,22 @@ spec:
           spec:
             default:
               runtime: Pod
-            description: KubemarkMachineSpec is what a KubemarkMachine asks for, and
-              what it was given.
+            description: spec describes the simulated Node, and how to run it.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -97,18 +99,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -118,32 +121,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -152,28 +156,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -185,84 +191,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -271,7 +279,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -281,40 +290,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -324,54 +336,57 @@ spec:
                 - token
                 type: object
               credentialsRef:
-                description: credentialsRef is another name for kubemarkHollowPodClusterSecretRef.
+                description: credentialsRef is another name for `kubemarkHollowPodClusterSecretRef`.
+                  Set only one of the two.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               deletionTimeout:
-                description: deletionTimeout delays the deletion of the hollow node
-                  by this long.
+                description: |-
+                  deletionTimeout simulates a slow deletion. After you delete the machine, Nodeyard waits this long before it
+                  removes the simulated Node. By default there is no delay.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration, such as 40s or 1h
                   rule: duration(self) >= duration('0s')
               extraMounts:
                 description: |-
-                  extraMounts are paths of the backing node. They need the manager's --kubemark-allow-host-mounts,
-                  and a namespace that allows them. No hollow node needs containerd's socket.
+                  extraMounts mounts host paths into the Pod. It needs the manager's `--kubemark-allow-host-mounts` flag, and a
+                  namespace that allows hostPath volumes. You do not need to mount containerd's socket.
                 items:
                   description: KubemarkMount is a path of the backing node in the
                     Pod.
                   properties:
                     containerPath:
-                      description: containerPath is the path in the Pod.
+                      description: containerPath is the path inside the Pod.
                       maxLength: 4096
                       minLength: 1
                       type: string
                     hostPath:
-                      description: hostPath is the path on the backing node.
+                      description: hostPath is the path on the Node that runs the
+                        Pod.
                       maxLength: 4096
                       minLength: 1
                       type: string
                     name:
-                      description: name of the volume.
+                      description: name is the name of the volume.
                       maxLength: 58
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     type:
-                      description: type is that of a hostPath volume.
+                      description: type is the type of the hostPath volume.
                       enum:
                       - ""
                       - DirectoryOrCreate
@@ -393,7 +408,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               healthyDuration:
-                description: healthyDuration counts from the Node's registration.
+                description: |-
+                  healthyDuration is how long the Node stays Ready, counted from its registration. It is required with
+                  `turnUnhealthyAfter` or `turnUnhealthyPeriodically`. The minimum is `1s`.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration of a second or more, such as 40s
@@ -401,42 +418,46 @@ spec:
                   rule: duration(self) >= duration('1s')
               image:
                 description: |-
-                  image of the Pod. By default it is the manager's repository, with the Machine's version as its
-                  tag. One from another repository needs the manager's --kubemark-allow-any-image.
+                  image is the container image of the Pod. The default is the repository in the manager's `--kubemark-image` flag,
+                  tagged with the Machine's Kubernetes version. An image from another repository needs the manager's
+                  `--kubemark-allow-any-image` flag.
                 maxLength: 512
                 pattern: ^[a-zA-Z0-9\[][-a-zA-Z0-9_.:/@\]]*$
                 type: string
               kubemarkHollowPodClusterSecretRef:
                 description: |-
-                  kubemarkHollowPodClusterSecretRef names a Secret with the backing cluster's kubeconfig, and
-                  optionally a namespace. By default the Pod runs beside the machine, in the management cluster.
+                  kubemarkHollowPodClusterSecretRef runs the Pod in another cluster, called the backing cluster. It names a Secret
+                  with that cluster's kubeconfig under the key `kubeconfig` or `value`. The optional key `namespace` sets the
+                  Pod's namespace, which is otherwise `default`. Without this field, the Pod runs in the machine's namespace in
+                  the management cluster.
                 properties:
                   apiVersion:
-                    description: apiVersion can only be v1.
+                    description: apiVersion can be left out, or be `v1`.
                     enum:
                     - v1
                     type: string
                   kind:
-                    description: kind can only be Secret.
+                    description: kind can be left out, or be `Secret`.
                     enum:
                     - Secret
                     type: string
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               kubemarkOptions:
-                description: kubemarkOptions describe the Node further.
+                description: kubemarkOptions gives the Node more resources, labels
+                  and taints.
                 properties:
                   extendedResources:
                     additionalProperties:
@@ -446,8 +467,8 @@ spec:
                       pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
-                      extendedResources are added to the Node's capacity. cpu and memory may be given here instead
-                      of numCores and memoryCapacity.
+                      extendedResources are added to the Node's capacity, such as `example.com/gpu: 2`. You can also set `cpu` and
+                      `memory` here instead of in `numCores` and `memoryCapacity`.
                     maxProperties: 16
                     type: object
                     x-kubernetes-validations:
@@ -458,11 +479,13 @@ spec:
                   nodeLabels:
                     additionalProperties:
                       type: string
-                    description: nodeLabels are labels that the Node registers with.
+                    description: |-
+                      nodeLabels are the labels that the Node registers with. Nodeyard refuses a label that a kubelet may not set,
+                      such as `node-role.kubernetes.io/worker`. Put such a label on the Machine instead.
                     maxProperties: 128
                     type: object
                   registerWithTaints:
-                    description: registerWithTaints are taints that the Node registers
+                    description: registerWithTaints are the taints that the Node registers
                       with.
                     items:
                       description: |-
@@ -501,8 +524,8 @@ spec:
                 anyOf:
                 - type: integer
                 - type: string
-                description: memoryCapacity is the Node's capacity of memory, in bytes
-                  or with a unit, 4G by default.
+                description: memoryCapacity is the Node's memory capacity, in bytes
+                  or with a unit such as `16Gi`. The default is `4G`.
                 pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -510,37 +533,42 @@ spec:
                     such as 16Gi
                   rule: type(self) != int || self > 0
               numCores:
-                description: numCores is the Node's capacity of CPU, 1 by default.
+                description: numCores is the Node's CPU capacity. The default is 1.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               runtime:
                 default: Pod
-                description: runtime is Pod, for the real kubemark binary, or InProcess,
-                  for a node inside the manager.
+                description: |-
+                  runtime says what simulates the Node. `Pod`, the default, runs the real kubemark binary in a Pod. `InProcess`
+                  simulates the Node inside Nodeyard's manager, and cannot be combined with `image`, `extraMounts`,
+                  `kubemarkHollowPodClusterSecretRef` or `credentialsRef`. This field is immutable.
                 enum:
                 - Pod
                 - InProcess
                 type: string
               turnUnhealthyAfter:
                 description: |-
-                  turnUnhealthyAfter has the Node Ready for healthyDuration, and then never again. It beats
-                  turnUnhealthyPeriodically.
+                  turnUnhealthyAfter keeps the Node Ready for `healthyDuration`, and then makes it unhealthy permanently. It takes
+                  precedence over `turnUnhealthyPeriodically`. The default is false.
                 type: boolean
               turnUnhealthyPeriodically:
                 description: |-
-                  turnUnhealthyPeriodically has the Node Ready for healthyDuration and not Ready for
-                  unhealthyDuration, by turns.
+                  turnUnhealthyPeriodically makes the Node alternate between Ready, for `healthyDuration`, and not Ready, for
+                  `unhealthyDuration`. The default is false.
                 type: boolean
               unhealthyDuration:
-                description: unhealthyDuration is for turnUnhealthyPeriodically.
+                description: |-
+                  unhealthyDuration is how long the Node stays not Ready each time. It is required with
+                  `turnUnhealthyPeriodically`. The minimum is `1s`.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration of a second or more, such as 40s
@@ -572,12 +600,13 @@ spec:
               rule: has(self.unhealthyDuration) || self.?turnUnhealthyAfter.orValue(false)
                 || !self.?turnUnhealthyPeriodically.orValue(false)
           status:
-            description: KubemarkMachineStatus is the shared status, and a mirror
-              of it.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -606,8 +635,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -616,8 +646,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -679,44 +709,50 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -727,7 +763,7 @@ spec:
                 - Lost
                 type: string
               ready:
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
             type: object
         type: object
@@ -768,7 +804,9 @@ spec:
     name: v1alpha4
     schema:
       openAPIV3Schema:
-        description: KubemarkMachine is one hollow node.
+        description: |-
+          KubemarkMachine is one hollow node: a simulated Node that reports its Pods as running, but runs nothing. The
+          Node has the machine's name, and the provider ID `kubemark://NAME`.
         properties:
           apiVersion:
             description: |-
@@ -790,22 +828,22 @@ spec:
           spec:
             default:
               runtime: Pod
-            description: KubemarkMachineSpec is what a KubemarkMachine asks for, and
-              what it was given.
+            description: spec describes the simulated Node, and how to run it.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -814,18 +852,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -835,32 +874,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -869,28 +909,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -902,84 +944,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -988,7 +1032,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -998,40 +1043,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -1041,54 +1089,57 @@ spec:
                 - token
                 type: object
               credentialsRef:
-                description: credentialsRef is another name for kubemarkHollowPodClusterSecretRef.
+                description: credentialsRef is another name for `kubemarkHollowPodClusterSecretRef`.
+                  Set only one of the two.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               deletionTimeout:
-                description: deletionTimeout delays the deletion of the hollow node
-                  by this long.
+                description: |-
+                  deletionTimeout simulates a slow deletion. After you delete the machine, Nodeyard waits this long before it
+                  removes the simulated Node. By default there is no delay.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration, such as 40s or 1h
                   rule: duration(self) >= duration('0s')
               extraMounts:
                 description: |-
-                  extraMounts are paths of the backing node. They need the manager's --kubemark-allow-host-mounts,
-                  and a namespace that allows them. No hollow node needs containerd's socket.
+                  extraMounts mounts host paths into the Pod. It needs the manager's `--kubemark-allow-host-mounts` flag, and a
+                  namespace that allows hostPath volumes. You do not need to mount containerd's socket.
                 items:
                   description: KubemarkMount is a path of the backing node in the
                     Pod.
                   properties:
                     containerPath:
-                      description: containerPath is the path in the Pod.
+                      description: containerPath is the path inside the Pod.
                       maxLength: 4096
                       minLength: 1
                       type: string
                     hostPath:
-                      description: hostPath is the path on the backing node.
+                      description: hostPath is the path on the Node that runs the
+                        Pod.
                       maxLength: 4096
                       minLength: 1
                       type: string
                     name:
-                      description: name of the volume.
+                      description: name is the name of the volume.
                       maxLength: 58
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     type:
-                      description: type is that of a hostPath volume.
+                      description: type is the type of the hostPath volume.
                       enum:
                       - ""
                       - DirectoryOrCreate
@@ -1110,7 +1161,9 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               healthyDuration:
-                description: healthyDuration counts from the Node's registration.
+                description: |-
+                  healthyDuration is how long the Node stays Ready, counted from its registration. It is required with
+                  `turnUnhealthyAfter` or `turnUnhealthyPeriodically`. The minimum is `1s`.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration of a second or more, such as 40s
@@ -1118,42 +1171,46 @@ spec:
                   rule: duration(self) >= duration('1s')
               image:
                 description: |-
-                  image of the Pod. By default it is the manager's repository, with the Machine's version as its
-                  tag. One from another repository needs the manager's --kubemark-allow-any-image.
+                  image is the container image of the Pod. The default is the repository in the manager's `--kubemark-image` flag,
+                  tagged with the Machine's Kubernetes version. An image from another repository needs the manager's
+                  `--kubemark-allow-any-image` flag.
                 maxLength: 512
                 pattern: ^[a-zA-Z0-9\[][-a-zA-Z0-9_.:/@\]]*$
                 type: string
               kubemarkHollowPodClusterSecretRef:
                 description: |-
-                  kubemarkHollowPodClusterSecretRef names a Secret with the backing cluster's kubeconfig, and
-                  optionally a namespace. By default the Pod runs beside the machine, in the management cluster.
+                  kubemarkHollowPodClusterSecretRef runs the Pod in another cluster, called the backing cluster. It names a Secret
+                  with that cluster's kubeconfig under the key `kubeconfig` or `value`. The optional key `namespace` sets the
+                  Pod's namespace, which is otherwise `default`. Without this field, the Pod runs in the machine's namespace in
+                  the management cluster.
                 properties:
                   apiVersion:
-                    description: apiVersion can only be v1.
+                    description: apiVersion can be left out, or be `v1`.
                     enum:
                     - v1
                     type: string
                   kind:
-                    description: kind can only be Secret.
+                    description: kind can be left out, or be `Secret`.
                     enum:
                     - Secret
                     type: string
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               kubemarkOptions:
-                description: kubemarkOptions describe the Node further.
+                description: kubemarkOptions gives the Node more resources, labels
+                  and taints.
                 properties:
                   extendedResources:
                     additionalProperties:
@@ -1163,8 +1220,8 @@ spec:
                       pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
-                      extendedResources are added to the Node's capacity. cpu and memory may be given here instead
-                      of numCores and memoryCapacity.
+                      extendedResources are added to the Node's capacity, such as `example.com/gpu: 2`. You can also set `cpu` and
+                      `memory` here instead of in `numCores` and `memoryCapacity`.
                     maxProperties: 16
                     type: object
                     x-kubernetes-validations:
@@ -1175,11 +1232,13 @@ spec:
                   nodeLabels:
                     additionalProperties:
                       type: string
-                    description: nodeLabels are labels that the Node registers with.
+                    description: |-
+                      nodeLabels are the labels that the Node registers with. Nodeyard refuses a label that a kubelet may not set,
+                      such as `node-role.kubernetes.io/worker`. Put such a label on the Machine instead.
                     maxProperties: 128
                     type: object
                   registerWithTaints:
-                    description: registerWithTaints are taints that the Node registers
+                    description: registerWithTaints are the taints that the Node registers
                       with.
                     items:
                       description: |-
@@ -1218,8 +1277,8 @@ spec:
                 anyOf:
                 - type: integer
                 - type: string
-                description: memoryCapacity is the Node's capacity of memory, in bytes
-                  or with a unit, 4G by default.
+                description: memoryCapacity is the Node's memory capacity, in bytes
+                  or with a unit such as `16Gi`. The default is `4G`.
                 pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -1227,37 +1286,42 @@ spec:
                     such as 16Gi
                   rule: type(self) != int || self > 0
               numCores:
-                description: numCores is the Node's capacity of CPU, 1 by default.
+                description: numCores is the Node's CPU capacity. The default is 1.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               runtime:
                 default: Pod
-                description: runtime is Pod, for the real kubemark binary, or InProcess,
-                  for a node inside the manager.
+                description: |-
+                  runtime says what simulates the Node. `Pod`, the default, runs the real kubemark binary in a Pod. `InProcess`
+                  simulates the Node inside Nodeyard's manager, and cannot be combined with `image`, `extraMounts`,
+                  `kubemarkHollowPodClusterSecretRef` or `credentialsRef`. This field is immutable.
                 enum:
                 - Pod
                 - InProcess
                 type: string
               turnUnhealthyAfter:
                 description: |-
-                  turnUnhealthyAfter has the Node Ready for healthyDuration, and then never again. It beats
-                  turnUnhealthyPeriodically.
+                  turnUnhealthyAfter keeps the Node Ready for `healthyDuration`, and then makes it unhealthy permanently. It takes
+                  precedence over `turnUnhealthyPeriodically`. The default is false.
                 type: boolean
               turnUnhealthyPeriodically:
                 description: |-
-                  turnUnhealthyPeriodically has the Node Ready for healthyDuration and not Ready for
-                  unhealthyDuration, by turns.
+                  turnUnhealthyPeriodically makes the Node alternate between Ready, for `healthyDuration`, and not Ready, for
+                  `unhealthyDuration`. The default is false.
                 type: boolean
               unhealthyDuration:
-                description: unhealthyDuration is for turnUnhealthyPeriodically.
+                description: |-
+                  unhealthyDuration is how long the Node stays not Ready each time. It is required with
+                  `turnUnhealthyPeriodically`. The minimum is `1s`.
                 type: string
                 x-kubernetes-validations:
                 - message: it must be a duration of a second or more, such as 40s
@@ -1289,12 +1353,13 @@ spec:
               rule: has(self.unhealthyDuration) || self.?turnUnhealthyAfter.orValue(false)
                 || !self.?turnUnhealthyPeriodically.orValue(false)
           status:
-            description: KubemarkMachineStatus is the shared status, and a mirror
-              of it.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -1323,8 +1388,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -1333,8 +1399,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1396,44 +1462,50 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -1444,7 +1516,7 @@ spec:
                 - Lost
                 type: string
               ready:
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
             type: object
         type: object

@@ -34,7 +34,7 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: KubemarkMachineTemplate is a template for KubemarkMachines.
+        description: KubemarkMachineTemplate describes the KubemarkMachines of a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -54,7 +54,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: KubemarkMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -64,15 +65,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -80,39 +81,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each KubemarkMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -137,57 +118,62 @@ spec:
                   spec:
                     default:
                       runtime: Pod
-                    description: KubemarkMachineSettings describes a hollow node.
+                    description: spec has the same fields as the spec of a KubemarkMachine,
+                      except `providerID` and `claim`.
                     properties:
                       credentialsRef:
-                        description: credentialsRef is another name for kubemarkHollowPodClusterSecretRef.
+                        description: credentialsRef is another name for `kubemarkHollowPodClusterSecretRef`.
+                          Set only one of the two.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       deletionTimeout:
-                        description: deletionTimeout delays the deletion of the hollow
-                          node by this long.
+                        description: |-
+                          deletionTimeout simulates a slow deletion. After you delete the machine, Nodeyard waits this long before it
+                          removes the simulated Node. By default there is no delay.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration, such as 40s or 1h
                           rule: duration(self) >= duration('0s')
                       extraMounts:
                         description: |-
-                          extraMounts are paths of the backing node. They need the manager's --kubemark-allow-host-mounts,
-                          and a namespace that allows them. No hollow node needs containerd's socket.
+                          extraMounts mounts host paths into the Pod. It needs the manager's `--kubemark-allow-host-mounts` flag, and a
+                          namespace that allows hostPath volumes. You do not need to mount containerd's socket.
                         items:
                           description: KubemarkMount is a path of the backing node
                             in the Pod.
                           properties:
                             containerPath:
-                              description: containerPath is the path in the Pod.
+                              description: containerPath is the path inside the Pod.
                               maxLength: 4096
                               minLength: 1
                               type: string
                             hostPath:
-                              description: hostPath is the path on the backing node.
+                              description: hostPath is the path on the Node that runs
+                                the Pod.
                               maxLength: 4096
                               minLength: 1
                               type: string
                             name:
-                              description: name of the volume.
+                              description: name is the name of the volume.
                               maxLength: 58
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                               type: string
                             type:
-                              description: type is that of a hostPath volume.
+                              description: type is the type of the hostPath volume.
                               enum:
                               - ""
                               - DirectoryOrCreate
@@ -209,7 +195,9 @@ spec:
                         - name
                         x-kubernetes-list-type: map
                       healthyDuration:
-                        description: healthyDuration counts from the Node's registration.
+                        description: |-
+                          healthyDuration is how long the Node stays Ready, counted from its registration. It is required with
+                          `turnUnhealthyAfter` or `turnUnhealthyPeriodically`. The minimum is `1s`.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration of a second or more, such
@@ -217,42 +205,47 @@ spec:
                           rule: duration(self) >= duration('1s')
                       image:
                         description: |-
-                          image of the Pod. By default it is the manager's repository, with the Machine's version as its
-                          tag. One from another repository needs the manager's --kubemark-allow-any-image.
+                          image is the container image of the Pod. The default is the repository in the manager's `--kubemark-image` flag,
+                          tagged with the Machine's Kubernetes version. An image from another repository needs the manager's
+                          `--kubemark-allow-any-image` flag.
                         maxLength: 512
                         pattern: ^[a-zA-Z0-9\[][-a-zA-Z0-9_.:/@\]]*$
                         type: string
                       kubemarkHollowPodClusterSecretRef:
                         description: |-
-                          kubemarkHollowPodClusterSecretRef names a Secret with the backing cluster's kubeconfig, and
-                          optionally a namespace. By default the Pod runs beside the machine, in the management cluster.
+                          kubemarkHollowPodClusterSecretRef runs the Pod in another cluster, called the backing cluster. It names a Secret
+                          with that cluster's kubeconfig under the key `kubeconfig` or `value`. The optional key `namespace` sets the
+                          Pod's namespace, which is otherwise `default`. Without this field, the Pod runs in the machine's namespace in
+                          the management cluster.
                         properties:
                           apiVersion:
-                            description: apiVersion can only be v1.
+                            description: apiVersion can be left out, or be `v1`.
                             enum:
                             - v1
                             type: string
                           kind:
-                            description: kind can only be Secret.
+                            description: kind can be left out, or be `Secret`.
                             enum:
                             - Secret
                             type: string
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       kubemarkOptions:
-                        description: kubemarkOptions describe the Node further.
+                        description: kubemarkOptions gives the Node more resources,
+                          labels and taints.
                         properties:
                           extendedResources:
                             additionalProperties:
@@ -262,8 +255,8 @@ spec:
                               pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
-                              extendedResources are added to the Node's capacity. cpu and memory may be given here instead
-                              of numCores and memoryCapacity.
+                              extendedResources are added to the Node's capacity, such as `example.com/gpu: 2`. You can also set `cpu` and
+                              `memory` here instead of in `numCores` and `memoryCapacity`.
                             maxProperties: 16
                             type: object
                             x-kubernetes-validations:
@@ -274,13 +267,14 @@ spec:
                           nodeLabels:
                             additionalProperties:
                               type: string
-                            description: nodeLabels are labels that the Node registers
-                              with.
+                            description: |-
+                              nodeLabels are the labels that the Node registers with. Nodeyard refuses a label that a kubelet may not set,
+                              such as `node-role.kubernetes.io/worker`. Put such a label on the Machine instead.
                             maxProperties: 128
                             type: object
                           registerWithTaints:
-                            description: registerWithTaints are taints that the Node
-                              registers with.
+                            description: registerWithTaints are the taints that the
+                              Node registers with.
                             items:
                               description: |-
                                 The node this Taint is attached to has the "effect" on
@@ -318,8 +312,8 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: memoryCapacity is the Node's capacity of memory,
-                          in bytes or with a unit, 4G by default.
+                        description: memoryCapacity is the Node's memory capacity,
+                          in bytes or with a unit such as `16Gi`. The default is `4G`.
                         pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
@@ -327,32 +321,36 @@ spec:
                             unit, such as 16Gi
                           rule: type(self) != int || self > 0
                       numCores:
-                        description: numCores is the Node's capacity of CPU, 1 by
-                          default.
+                        description: numCores is the Node's CPU capacity. The default
+                          is 1.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       runtime:
                         default: Pod
-                        description: runtime is Pod, for the real kubemark binary,
-                          or InProcess, for a node inside the manager.
+                        description: |-
+                          runtime says what simulates the Node. `Pod`, the default, runs the real kubemark binary in a Pod. `InProcess`
+                          simulates the Node inside Nodeyard's manager, and cannot be combined with `image`, `extraMounts`,
+                          `kubemarkHollowPodClusterSecretRef` or `credentialsRef`. This field is immutable.
                         enum:
                         - Pod
                         - InProcess
                         type: string
                       turnUnhealthyAfter:
                         description: |-
-                          turnUnhealthyAfter has the Node Ready for healthyDuration, and then never again. It beats
-                          turnUnhealthyPeriodically.
+                          turnUnhealthyAfter keeps the Node Ready for `healthyDuration`, and then makes it unhealthy permanently. It takes
+                          precedence over `turnUnhealthyPeriodically`. The default is false.
                         type: boolean
                       turnUnhealthyPeriodically:
                         description: |-
-                          turnUnhealthyPeriodically has the Node Ready for healthyDuration and not Ready for
-                          unhealthyDuration, by turns.
+                          turnUnhealthyPeriodically makes the Node alternate between Ready, for `healthyDuration`, and not Ready, for
+                          `unhealthyDuration`. The default is false.
                         type: boolean
                       unhealthyDuration:
-                        description: unhealthyDuration is for turnUnhealthyPeriodically.
+                        description: |-
+                          unhealthyDuration is how long the Node stays not Ready each time. It is required with
+                          `turnUnhealthyPeriodically`. The minimum is `1s`.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration of a second or more, such
@@ -380,8 +378,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -391,11 +389,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -457,11 +455,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -469,7 +467,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
@@ -499,7 +497,7 @@ spec:
     name: v1alpha4
     schema:
       openAPIV3Schema:
-        description: KubemarkMachineTemplate is a template for KubemarkMachines.
+        description: KubemarkMachineTemplate describes the KubemarkMachines of a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -519,7 +517,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: KubemarkMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -529,15 +528,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -545,39 +544,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each KubemarkMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -602,57 +581,62 @@ spec:
                   spec:
                     default:
                       runtime: Pod
-                    description: KubemarkMachineSettings describes a hollow node.
+                    description: spec has the same fields as the spec of a KubemarkMachine,
+                      except `providerID` and `claim`.
                     properties:
                       credentialsRef:
-                        description: credentialsRef is another name for kubemarkHollowPodClusterSecretRef.
+                        description: credentialsRef is another name for `kubemarkHollowPodClusterSecretRef`.
+                          Set only one of the two.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       deletionTimeout:
-                        description: deletionTimeout delays the deletion of the hollow
-                          node by this long.
+                        description: |-
+                          deletionTimeout simulates a slow deletion. After you delete the machine, Nodeyard waits this long before it
+                          removes the simulated Node. By default there is no delay.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration, such as 40s or 1h
                           rule: duration(self) >= duration('0s')
                       extraMounts:
                         description: |-
-                          extraMounts are paths of the backing node. They need the manager's --kubemark-allow-host-mounts,
-                          and a namespace that allows them. No hollow node needs containerd's socket.
+                          extraMounts mounts host paths into the Pod. It needs the manager's `--kubemark-allow-host-mounts` flag, and a
+                          namespace that allows hostPath volumes. You do not need to mount containerd's socket.
                         items:
                           description: KubemarkMount is a path of the backing node
                             in the Pod.
                           properties:
                             containerPath:
-                              description: containerPath is the path in the Pod.
+                              description: containerPath is the path inside the Pod.
                               maxLength: 4096
                               minLength: 1
                               type: string
                             hostPath:
-                              description: hostPath is the path on the backing node.
+                              description: hostPath is the path on the Node that runs
+                                the Pod.
                               maxLength: 4096
                               minLength: 1
                               type: string
                             name:
-                              description: name of the volume.
+                              description: name is the name of the volume.
                               maxLength: 58
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                               type: string
                             type:
-                              description: type is that of a hostPath volume.
+                              description: type is the type of the hostPath volume.
                               enum:
                               - ""
                               - DirectoryOrCreate
@@ -674,7 +658,9 @@ spec:
                         - name
                         x-kubernetes-list-type: map
                       healthyDuration:
-                        description: healthyDuration counts from the Node's registration.
+                        description: |-
+                          healthyDuration is how long the Node stays Ready, counted from its registration. It is required with
+                          `turnUnhealthyAfter` or `turnUnhealthyPeriodically`. The minimum is `1s`.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration of a second or more, such
@@ -682,42 +668,47 @@ spec:
                           rule: duration(self) >= duration('1s')
                       image:
                         description: |-
-                          image of the Pod. By default it is the manager's repository, with the Machine's version as its
-                          tag. One from another repository needs the manager's --kubemark-allow-any-image.
+                          image is the container image of the Pod. The default is the repository in the manager's `--kubemark-image` flag,
+                          tagged with the Machine's Kubernetes version. An image from another repository needs the manager's
+                          `--kubemark-allow-any-image` flag.
                         maxLength: 512
                         pattern: ^[a-zA-Z0-9\[][-a-zA-Z0-9_.:/@\]]*$
                         type: string
                       kubemarkHollowPodClusterSecretRef:
                         description: |-
-                          kubemarkHollowPodClusterSecretRef names a Secret with the backing cluster's kubeconfig, and
-                          optionally a namespace. By default the Pod runs beside the machine, in the management cluster.
+                          kubemarkHollowPodClusterSecretRef runs the Pod in another cluster, called the backing cluster. It names a Secret
+                          with that cluster's kubeconfig under the key `kubeconfig` or `value`. The optional key `namespace` sets the
+                          Pod's namespace, which is otherwise `default`. Without this field, the Pod runs in the machine's namespace in
+                          the management cluster.
                         properties:
                           apiVersion:
-                            description: apiVersion can only be v1.
+                            description: apiVersion can be left out, or be `v1`.
                             enum:
                             - v1
                             type: string
                           kind:
-                            description: kind can only be Secret.
+                            description: kind can be left out, or be `Secret`.
                             enum:
                             - Secret
                             type: string
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       kubemarkOptions:
-                        description: kubemarkOptions describe the Node further.
+                        description: kubemarkOptions gives the Node more resources,
+                          labels and taints.
                         properties:
                           extendedResources:
                             additionalProperties:
@@ -727,8 +718,8 @@ spec:
                               pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
-                              extendedResources are added to the Node's capacity. cpu and memory may be given here instead
-                              of numCores and memoryCapacity.
+                              extendedResources are added to the Node's capacity, such as `example.com/gpu: 2`. You can also set `cpu` and
+                              `memory` here instead of in `numCores` and `memoryCapacity`.
                             maxProperties: 16
                             type: object
                             x-kubernetes-validations:
@@ -739,13 +730,14 @@ spec:
                           nodeLabels:
                             additionalProperties:
                               type: string
-                            description: nodeLabels are labels that the Node registers
-                              with.
+                            description: |-
+                              nodeLabels are the labels that the Node registers with. Nodeyard refuses a label that a kubelet may not set,
+                              such as `node-role.kubernetes.io/worker`. Put such a label on the Machine instead.
                             maxProperties: 128
                             type: object
                           registerWithTaints:
-                            description: registerWithTaints are taints that the Node
-                              registers with.
+                            description: registerWithTaints are the taints that the
+                              Node registers with.
                             items:
                               description: |-
                                 The node this Taint is attached to has the "effect" on
@@ -783,8 +775,8 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: memoryCapacity is the Node's capacity of memory,
-                          in bytes or with a unit, 4G by default.
+                        description: memoryCapacity is the Node's memory capacity,
+                          in bytes or with a unit such as `16Gi`. The default is `4G`.
                         pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
@@ -792,32 +784,36 @@ spec:
                             unit, such as 16Gi
                           rule: type(self) != int || self > 0
                       numCores:
-                        description: numCores is the Node's capacity of CPU, 1 by
-                          default.
+                        description: numCores is the Node's CPU capacity. The default
+                          is 1.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       runtime:
                         default: Pod
-                        description: runtime is Pod, for the real kubemark binary,
-                          or InProcess, for a node inside the manager.
+                        description: |-
+                          runtime says what simulates the Node. `Pod`, the default, runs the real kubemark binary in a Pod. `InProcess`
+                          simulates the Node inside Nodeyard's manager, and cannot be combined with `image`, `extraMounts`,
+                          `kubemarkHollowPodClusterSecretRef` or `credentialsRef`. This field is immutable.
                         enum:
                         - Pod
                         - InProcess
                         type: string
                       turnUnhealthyAfter:
                         description: |-
-                          turnUnhealthyAfter has the Node Ready for healthyDuration, and then never again. It beats
-                          turnUnhealthyPeriodically.
+                          turnUnhealthyAfter keeps the Node Ready for `healthyDuration`, and then makes it unhealthy permanently. It takes
+                          precedence over `turnUnhealthyPeriodically`. The default is false.
                         type: boolean
                       turnUnhealthyPeriodically:
                         description: |-
-                          turnUnhealthyPeriodically has the Node Ready for healthyDuration and not Ready for
-                          unhealthyDuration, by turns.
+                          turnUnhealthyPeriodically makes the Node alternate between Ready, for `healthyDuration`, and not Ready, for
+                          `unhealthyDuration`. The default is false.
                         type: boolean
                       unhealthyDuration:
-                        description: unhealthyDuration is for turnUnhealthyPeriodically.
+                        description: |-
+                          unhealthyDuration is how long the Node stays not Ready each time. It is required with
+                          `turnUnhealthyPeriodically`. The minimum is `1s`.
                         type: string
                         x-kubernetes-validations:
                         - message: it must be a duration of a second or more, such
@@ -845,8 +841,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -856,11 +852,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -922,11 +918,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -934,7 +930,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows

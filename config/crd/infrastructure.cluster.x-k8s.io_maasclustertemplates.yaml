@@ -21,8 +21,8 @@ spec:
   - name: v1beta1
     schema:
       openAPIV3Schema:
-        description: MaasClusterTemplate is a template for MaasClusters, for use in
-          a ClusterClass.
+        description: MaasClusterTemplate describes the MaasClusters that a ClusterClass
+          creates.
         properties:
           apiVersion:
             description: |-
@@ -42,35 +42,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each MaasCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -93,20 +73,24 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: MaasClusterSettings says how a cluster uses MAAS.
+                    description: spec has the same fields as the spec of a MaasCluster,
+                      except `claim`.
                     properties:
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached. Without a host, Nodeyard names a
-                          record in dnsDomain. With a name in dnsDomain, it keeps that record. An IP address or any
-                          other name is yours, and needs no admin key.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. If you leave `host` empty, Nodeyard
+                          creates and manages a DNS record in `dnsDomain`. If `host` is a name in `dnsDomain`, Nodeyard manages that
+                          record, unless the record points somewhere else. Managing a record needs the API key of a MAAS admin. If `host`
+                          is an IP address or a name in another domain, you provide the endpoint yourself.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
@@ -114,18 +98,19 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY, for the cluster and its
-                          MaasMachines. By default the manager's credentials are used.
+                          credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. The cluster and its MaasMachines
+                          use this Secret. By default they use the manager's default credentials.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
@@ -133,13 +118,14 @@ spec:
                         type: object
                       dnsDomain:
                         description: dnsDomain is the MAAS domain that holds the control
-                          plane's DNS record.
+                          plane's DNS record. This field is immutable.
                         maxLength: 253
                         minLength: 1
                         type: string
                       failureDomains:
-                        description: failureDomains are the MAAS zones over which
-                          control-plane machines are spread.
+                        description: |-
+                          failureDomains are the MAAS zones over which Cluster API spreads the control-plane machines. By default there
+                          are none, because Nodeyard does not discover zones.
                         items:
                           maxLength: 256
                           minLength: 1
@@ -148,8 +134,7 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       lxdConfig:
-                        description: lxdConfig is not supported, and is refused if
-                          enabled.
+                        description: lxdConfig is not supported, and cannot be enabled.
                         properties:
                           enabled:
                             description: enabled must be false.
@@ -178,8 +163,8 @@ spec:
   - name: v1alpha4
     schema:
       openAPIV3Schema:
-        description: MaasClusterTemplate is a template for MaasClusters, for use in
-          a ClusterClass.
+        description: MaasClusterTemplate describes the MaasClusters that a ClusterClass
+          creates.
         properties:
           apiVersion:
             description: |-
@@ -199,35 +184,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each MaasCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -250,20 +215,24 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: MaasClusterSettings says how a cluster uses MAAS.
+                    description: spec has the same fields as the spec of a MaasCluster,
+                      except `claim`.
                     properties:
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached. Without a host, Nodeyard names a
-                          record in dnsDomain. With a name in dnsDomain, it keeps that record. An IP address or any
-                          other name is yours, and needs no admin key.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. If you leave `host` empty, Nodeyard
+                          creates and manages a DNS record in `dnsDomain`. If `host` is a name in `dnsDomain`, Nodeyard manages that
+                          record, unless the record points somewhere else. Managing a record needs the API key of a MAAS admin. If `host`
+                          is an IP address or a name in another domain, you provide the endpoint yourself.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
@@ -271,18 +240,19 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY, for the cluster and its
-                          MaasMachines. By default the manager's credentials are used.
+                          credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. The cluster and its MaasMachines
+                          use this Secret. By default they use the manager's default credentials.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
@@ -290,13 +260,14 @@ spec:
                         type: object
                       dnsDomain:
                         description: dnsDomain is the MAAS domain that holds the control
-                          plane's DNS record.
+                          plane's DNS record. This field is immutable.
                         maxLength: 253
                         minLength: 1
                         type: string
                       failureDomains:
-                        description: failureDomains are the MAAS zones over which
-                          control-plane machines are spread.
+                        description: |-
+                          failureDomains are the MAAS zones over which Cluster API spreads the control-plane machines. By default there
+                          are none, because Nodeyard does not discover zones.
                         items:
                           maxLength: 256
                           minLength: 1
@@ -305,8 +276,7 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       lxdConfig:
-                        description: lxdConfig is not supported, and is refused if
-                          enabled.
+                        description: lxdConfig is not supported, and cannot be enabled.
                         properties:
                           enabled:
                             description: enabled must be false.

@@ -51,7 +51,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: MaasMachine is one host in MAAS.
+        description: |-
+          MaasMachine is one host that Nodeyard allocates and deploys in MAAS. Its provider ID is
+          `maas:///ZONE/SYSTEM_ID`.
         properties:
           apiVersion:
             description: |-
@@ -71,22 +73,24 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasMachineSpec is what a MaasMachine asks for, and what
-              it was given.
+            description: |-
+              spec says which host the machine needs, and what to deploy on it. Once the machine has a host, changing the
+              fields that select a host has no effect. Changes to `diskErase`, `credentialsRef` and `subnets` still apply.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -95,18 +99,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -116,32 +121,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -150,28 +156,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -183,84 +191,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -269,7 +279,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -279,40 +290,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -322,36 +336,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -363,8 +381,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -373,8 +391,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -383,12 +402,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -397,21 +417,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -421,7 +443,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -436,18 +458,18 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. By default the machine uses the
+                  MaasCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
@@ -455,14 +477,18 @@ spec:
                 type: object
               deployInMemory:
                 default: false
-                description: deployInMemory runs the image from memory and leaves
-                  the disks alone. It needs MAAS 3.5.
+                description: |-
+                  deployInMemory runs the image from memory, and installs nothing on the disks. It needs MAAS 3.5 or later, and
+                  either one of MAAS's own Ubuntu images or an image uploaded as `tgz` or `txz`. The default is false.
                 type: boolean
               diskErase:
                 description: |-
-                  diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
-                  Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
-                  that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
+                  diskErase says how MAAS erases the host's disks on release. MAAS erases all disks, including data disks. `None`
+                  requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
+                  `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
+                  `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
+                  disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                  until the host is released.
                 enum:
                 - Auto
                 - None
@@ -473,19 +499,22 @@ spec:
                 type: string
               failureDomain:
                 description: |-
-                  failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
-                  status.failureDomain says where the host is.
+                  failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
+                  writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
               image:
                 description: |-
-                  image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
-                  means the custom image of that name, else the only image of that name. A prefix never matches.
+                  image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
+                  `OS/` selects the custom image with that name or, if there is none, the only image with that name. Prefixes and
+                  aliases do not match, and the image's upload must have finished. This field is immutable.
                 maxLength: 512
                 minLength: 1
                 type: string
               lxd:
-                description: lxd is not supported, and is refused if enabled.
+                description: |-
+                  lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
+                  tag.
                 properties:
                   enabled:
                     description: enabled must be false.
@@ -498,25 +527,28 @@ spec:
                     pool or tag'
                   rule: '!has(self.enabled) || !self.enabled'
               minCPU:
-                description: minCPU is the least number of CPU cores.
+                description: minCPU is the minimum number of CPU cores that the host
+                  must have. This field is immutable.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               minDiskSize:
-                description: minDiskSize is the least size of the boot disk, in GB.
+                description: minDiskSize is the minimum size of the host's boot disk,
+                  in GB. By default any size fits.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               minMemory:
-                description: minMemory is the least memory, in MiB.
+                description: minMemory is the minimum memory that the host must have,
+                  in MiB. This field is immutable.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               parent:
-                description: parent is not supported, and is refused if set.
+                description: parent is not supported, and must be empty.
                 maxLength: 256
                 type: string
                 x-kubernetes-validations:
@@ -525,20 +557,21 @@ spec:
                   rule: size(self) == 0
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               resourcePool:
-                description: resourcePool is the MAAS resource pool to take the host
-                  from.
+                description: resourcePool is the MAAS resource pool to choose the
+                  host from. By default any pool fits.
                 maxLength: 256
                 type: string
               subnets:
                 description: |-
-                  subnets are CIDRs. The host must have a link on each, and only its addresses in them are
-                  reported, in this order. The control plane's DNS record gets the first.
-                  By default all addresses are reported, those of the boot interface first.
+                  subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
+                  addresses in them, in this order, and puts the first address into the control plane's DNS record. By default
+                  Nodeyard reports all addresses, starting with the boot interface.
                 items:
                   maxLength: 43
                   type: string
@@ -549,8 +582,9 @@ spec:
                 - message: each subnet must be a CIDR, such as 192.0.2.0/24
                   rule: self.all(s, isCIDR(s))
               systemID:
-                description: systemID asks for one particular host. The controller
-                  fills it in together with providerID.
+                description: |-
+                  systemID requests one specific host by its MAAS system ID. If you leave it out, Nodeyard fills it in when it
+                  sets `providerID`. It cannot be changed on a provisioned machine.
                 maxLength: 64
                 type: string
               tags:
@@ -587,12 +621,13 @@ spec:
                 || !has(self.claim) || !has(self.claim.id) || self.systemID == self.claim.id
                 || (has(oldSelf.systemID) && self.systemID == oldSelf.systemID)'
           status:
-            description: MaasMachineStatus is the shared status, and mirrors of it
-              under the names that MAAS users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -621,8 +656,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -631,8 +667,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -694,64 +730,73 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               dnsAttached:
-                description: dnsAttached mirrors the DNSAttached condition.
+                description: dnsAttached is true while the `DNSAttached` condition
+                  is true.
                 type: boolean
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               failureMessage:
-                description: failureMessage is the Ready condition's message while
-                  failureReason is set.
+                description: failureMessage repeats the message of the `Ready` condition
+                  while `failureReason` is set.
                 type: string
               failureReason:
-                description: failureReason is CreateError in the phase Failed, and
-                  UpdateError in the phase Lost.
+                description: |-
+                  failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+                  otherwise.
                 type: string
               hostname:
-                description: hostname mirrors instance.hostname.
+                description: hostname repeats `instance.hostname`.
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               machinePowered:
-                description: machinePowered is true while instance.power is On.
+                description: machinePowered is true while `instance.power` is `On`.
                 type: boolean
               machineState:
-                description: machineState mirrors instance.state.
+                description: machineState is the host's status in MAAS. It repeats
+                  `instance.state`.
                 type: string
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -763,7 +808,7 @@ spec:
                 type: string
               ready:
                 default: false
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
             type: object
         required:
@@ -806,7 +851,9 @@ spec:
     name: v1alpha4
     schema:
       openAPIV3Schema:
-        description: MaasMachine is one host in MAAS.
+        description: |-
+          MaasMachine is one host that Nodeyard allocates and deploys in MAAS. Its provider ID is
+          `maas:///ZONE/SYSTEM_ID`.
         properties:
           apiVersion:
             description: |-
@@ -826,22 +873,24 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasMachineSpec is what a MaasMachine asks for, and what
-              it was given.
+            description: |-
+              spec says which host the machine needs, and what to deploy on it. Once the machine has a host, changing the
+              fields that select a host has no effect. Changes to `diskErase`, `credentialsRef` and `subnets` still apply.
             properties:
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -850,18 +899,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -871,32 +921,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -905,28 +956,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -938,84 +991,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -1024,7 +1079,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -1034,40 +1090,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -1077,36 +1136,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -1118,8 +1181,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1128,8 +1191,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1138,12 +1202,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -1152,21 +1217,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -1176,7 +1243,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -1191,18 +1258,18 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. By default the machine uses the
+                  MaasCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
@@ -1210,14 +1277,18 @@ spec:
                 type: object
               deployInMemory:
                 default: false
-                description: deployInMemory runs the image from memory and leaves
-                  the disks alone. It needs MAAS 3.5.
+                description: |-
+                  deployInMemory runs the image from memory, and installs nothing on the disks. It needs MAAS 3.5 or later, and
+                  either one of MAAS's own Ubuntu images or an image uploaded as `tgz` or `txz`. The default is false.
                 type: boolean
               diskErase:
                 description: |-
-                  diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
-                  Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
-                  that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
+                  diskErase says how MAAS erases the host's disks on release. MAAS erases all disks, including data disks. `None`
+                  requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
+                  `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
+                  `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
+                  disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                  until the host is released.
                 enum:
                 - Auto
                 - None
@@ -1228,19 +1299,22 @@ spec:
                 type: string
               failureDomain:
                 description: |-
-                  failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
-                  status.failureDomain says where the host is.
+                  failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
+                  writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
               image:
                 description: |-
-                  image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
-                  means the custom image of that name, else the only image of that name. A prefix never matches.
+                  image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
+                  `OS/` selects the custom image with that name or, if there is none, the only image with that name. Prefixes and
+                  aliases do not match, and the image's upload must have finished. This field is immutable.
                 maxLength: 512
                 minLength: 1
                 type: string
               lxd:
-                description: lxd is not supported, and is refused if enabled.
+                description: |-
+                  lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
+                  tag.
                 properties:
                   enabled:
                     description: enabled must be false.
@@ -1253,25 +1327,28 @@ spec:
                     pool or tag'
                   rule: '!has(self.enabled) || !self.enabled'
               minCPU:
-                description: minCPU is the least number of CPU cores.
+                description: minCPU is the minimum number of CPU cores that the host
+                  must have. This field is immutable.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               minDiskSize:
-                description: minDiskSize is the least size of the boot disk, in GB.
+                description: minDiskSize is the minimum size of the host's boot disk,
+                  in GB. By default any size fits.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               minMemory:
-                description: minMemory is the least memory, in MiB.
+                description: minMemory is the minimum memory that the host must have,
+                  in MiB. This field is immutable.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               parent:
-                description: parent is not supported, and is refused if set.
+                description: parent is not supported, and must be empty.
                 maxLength: 256
                 type: string
                 x-kubernetes-validations:
@@ -1280,20 +1357,21 @@ spec:
                   rule: size(self) == 0
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               resourcePool:
-                description: resourcePool is the MAAS resource pool to take the host
-                  from.
+                description: resourcePool is the MAAS resource pool to choose the
+                  host from. By default any pool fits.
                 maxLength: 256
                 type: string
               subnets:
                 description: |-
-                  subnets are CIDRs. The host must have a link on each, and only its addresses in them are
-                  reported, in this order. The control plane's DNS record gets the first.
-                  By default all addresses are reported, those of the boot interface first.
+                  subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
+                  addresses in them, in this order, and puts the first address into the control plane's DNS record. By default
+                  Nodeyard reports all addresses, starting with the boot interface.
                 items:
                   maxLength: 43
                   type: string
@@ -1304,8 +1382,9 @@ spec:
                 - message: each subnet must be a CIDR, such as 192.0.2.0/24
                   rule: self.all(s, isCIDR(s))
               systemID:
-                description: systemID asks for one particular host. The controller
-                  fills it in together with providerID.
+                description: |-
+                  systemID requests one specific host by its MAAS system ID. If you leave it out, Nodeyard fills it in when it
+                  sets `providerID`. It cannot be changed on a provisioned machine.
                 maxLength: 64
                 type: string
               tags:
@@ -1342,12 +1421,13 @@ spec:
                 || !has(self.claim) || !has(self.claim.id) || self.systemID == self.claim.id
                 || (has(oldSelf.systemID) && self.systemID == oldSelf.systemID)'
           status:
-            description: MaasMachineStatus is the shared status, and mirrors of it
-              under the names that MAAS users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -1376,8 +1456,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -1386,8 +1467,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1449,64 +1530,73 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               dnsAttached:
-                description: dnsAttached mirrors the DNSAttached condition.
+                description: dnsAttached is true while the `DNSAttached` condition
+                  is true.
                 type: boolean
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               failureMessage:
-                description: failureMessage is the Ready condition's message while
-                  failureReason is set.
+                description: failureMessage repeats the message of the `Ready` condition
+                  while `failureReason` is set.
                 type: string
               failureReason:
-                description: failureReason is CreateError in the phase Failed, and
-                  UpdateError in the phase Lost.
+                description: |-
+                  failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+                  otherwise.
                 type: string
               hostname:
-                description: hostname mirrors instance.hostname.
+                description: hostname repeats `instance.hostname`.
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               machinePowered:
-                description: machinePowered is true while instance.power is On.
+                description: machinePowered is true while `instance.power` is `On`.
                 type: boolean
               machineState:
-                description: machineState mirrors instance.state.
+                description: machineState is the host's status in MAAS. It repeats
+                  `instance.state`.
                 type: string
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -1518,7 +1608,7 @@ spec:
                 type: string
               ready:
                 default: false
-                description: ready mirrors the Ready condition.
+                description: ready is true while the `Ready` condition is true.
                 type: boolean
             type: object
         required:

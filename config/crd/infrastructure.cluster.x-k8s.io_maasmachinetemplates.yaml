@@ -34,7 +34,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: MaasMachineTemplate is a template for MaasMachines.
+        description: MaasMachineTemplate describes the MaasMachines of a control plane
+          or a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -54,7 +55,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -64,15 +66,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -80,39 +82,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each MaasMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -135,42 +117,44 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: MaasMachineSettings says which host a machine needs
-                      and what to install on it.
+                    description: spec has the same fields as the spec of a MaasMachine,
+                      except `providerID` and `claim`.
                     properties:
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -182,8 +166,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -192,8 +177,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -202,13 +188,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -217,21 +204,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -241,7 +231,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -256,18 +246,19 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. By default the machine uses the
+                          MaasCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
@@ -275,14 +266,18 @@ spec:
                         type: object
                       deployInMemory:
                         default: false
-                        description: deployInMemory runs the image from memory and
-                          leaves the disks alone. It needs MAAS 3.5.
+                        description: |-
+                          deployInMemory runs the image from memory, and installs nothing on the disks. It needs MAAS 3.5 or later, and
+                          either one of MAAS's own Ubuntu images or an image uploaded as `tgz` or `txz`. The default is false.
                         type: boolean
                       diskErase:
                         description: |-
-                          diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
-                          Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
-                          that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
+                          diskErase says how MAAS erases the host's disks on release. MAAS erases all disks, including data disks. `None`
+                          requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
+                          `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
+                          `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
+                          disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                          until the host is released.
                         enum:
                         - Auto
                         - None
@@ -293,19 +288,22 @@ spec:
                         type: string
                       failureDomain:
                         description: |-
-                          failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
-                          status.failureDomain says where the host is.
+                          failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
+                          writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
                       image:
                         description: |-
-                          image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
-                          means the custom image of that name, else the only image of that name. A prefix never matches.
+                          image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
+                          `OS/` selects the custom image with that name or, if there is none, the only image with that name. Prefixes and
+                          aliases do not match, and the image's upload must have finished. This field is immutable.
                         maxLength: 512
                         minLength: 1
                         type: string
                       lxd:
-                        description: lxd is not supported, and is refused if enabled.
+                        description: |-
+                          lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
+                          tag.
                         properties:
                           enabled:
                             description: enabled must be false.
@@ -318,26 +316,28 @@ spec:
                             and select them by pool or tag'
                           rule: '!has(self.enabled) || !self.enabled'
                       minCPU:
-                        description: minCPU is the least number of CPU cores.
+                        description: minCPU is the minimum number of CPU cores that
+                          the host must have. This field is immutable.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       minDiskSize:
-                        description: minDiskSize is the least size of the boot disk,
-                          in GB.
+                        description: minDiskSize is the minimum size of the host's
+                          boot disk, in GB. By default any size fits.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       minMemory:
-                        description: minMemory is the least memory, in MiB.
+                        description: minMemory is the minimum memory that the host
+                          must have, in MiB. This field is immutable.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       parent:
-                        description: parent is not supported, and is refused if set.
+                        description: parent is not supported, and must be empty.
                         maxLength: 256
                         type: string
                         x-kubernetes-validations:
@@ -345,15 +345,15 @@ spec:
                             and Nodeyard creates none: remove it'
                           rule: size(self) == 0
                       resourcePool:
-                        description: resourcePool is the MAAS resource pool to take
-                          the host from.
+                        description: resourcePool is the MAAS resource pool to choose
+                          the host from. By default any pool fits.
                         maxLength: 256
                         type: string
                       subnets:
                         description: |-
-                          subnets are CIDRs. The host must have a link on each, and only its addresses in them are
-                          reported, in this order. The control plane's DNS record gets the first.
-                          By default all addresses are reported, those of the boot interface first.
+                          subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
+                          addresses in them, in this order, and puts the first address into the control plane's DNS record. By default
+                          Nodeyard reports all addresses, starting with the boot interface.
                         items:
                           maxLength: 43
                           type: string
@@ -364,8 +364,9 @@ spec:
                         - message: each subnet must be a CIDR, such as 192.0.2.0/24
                           rule: self.all(s, isCIDR(s))
                       systemID:
-                        description: systemID asks for one particular host. The controller
-                          fills it in together with providerID.
+                        description: |-
+                          systemID requests one specific host by its MAAS system ID. If you leave it out, Nodeyard fills it in when it
+                          sets `providerID`. It cannot be changed on a provisioned machine.
                         maxLength: 64
                         type: string
                       tags:
@@ -389,8 +390,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -400,11 +401,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -466,11 +467,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -478,7 +479,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
@@ -508,7 +509,8 @@ spec:
     name: v1alpha4
     schema:
       openAPIV3Schema:
-        description: MaasMachineTemplate is a template for MaasMachines.
+        description: MaasMachineTemplate describes the MaasMachines of a control plane
+          or a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -528,7 +530,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: MaasMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -538,15 +541,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -554,39 +557,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each MaasMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -609,42 +592,44 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: MaasMachineSettings says which host a machine needs
-                      and what to install on it.
+                    description: spec has the same fields as the spec of a MaasMachine,
+                      except `providerID` and `claim`.
                     properties:
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -656,8 +641,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -666,8 +652,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -676,13 +663,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -691,21 +679,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -715,7 +706,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -730,18 +721,19 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. By default the machine uses the
+                          MaasCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
@@ -749,14 +741,18 @@ spec:
                         type: object
                       deployInMemory:
                         default: false
-                        description: deployInMemory runs the image from memory and
-                          leaves the disks alone. It needs MAAS 3.5.
+                        description: |-
+                          deployInMemory runs the image from memory, and installs nothing on the disks. It needs MAAS 3.5 or later, and
+                          either one of MAAS's own Ubuntu images or an image uploaded as `tgz` or `txz`. The default is false.
                         type: boolean
                       diskErase:
                         description: |-
-                          diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
-                          Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
-                          that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
+                          diskErase says how MAAS erases the host's disks on release. MAAS erases all disks, including data disks. `None`
+                          requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
+                          `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
+                          `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
+                          disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                          until the host is released.
                         enum:
                         - Auto
                         - None
@@ -767,19 +763,22 @@ spec:
                         type: string
                       failureDomain:
                         description: |-
-                          failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
-                          status.failureDomain says where the host is.
+                          failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
+                          writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
                       image:
                         description: |-
-                          image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
-                          means the custom image of that name, else the only image of that name. A prefix never matches.
+                          image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
+                          `OS/` selects the custom image with that name or, if there is none, the only image with that name. Prefixes and
+                          aliases do not match, and the image's upload must have finished. This field is immutable.
                         maxLength: 512
                         minLength: 1
                         type: string
                       lxd:
-                        description: lxd is not supported, and is refused if enabled.
+                        description: |-
+                          lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
+                          tag.
                         properties:
                           enabled:
                             description: enabled must be false.
@@ -792,26 +791,28 @@ spec:
                             and select them by pool or tag'
                           rule: '!has(self.enabled) || !self.enabled'
                       minCPU:
-                        description: minCPU is the least number of CPU cores.
+                        description: minCPU is the minimum number of CPU cores that
+                          the host must have. This field is immutable.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       minDiskSize:
-                        description: minDiskSize is the least size of the boot disk,
-                          in GB.
+                        description: minDiskSize is the minimum size of the host's
+                          boot disk, in GB. By default any size fits.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       minMemory:
-                        description: minMemory is the least memory, in MiB.
+                        description: minMemory is the minimum memory that the host
+                          must have, in MiB. This field is immutable.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       parent:
-                        description: parent is not supported, and is refused if set.
+                        description: parent is not supported, and must be empty.
                         maxLength: 256
                         type: string
                         x-kubernetes-validations:
@@ -819,15 +820,15 @@ spec:
                             and Nodeyard creates none: remove it'
                           rule: size(self) == 0
                       resourcePool:
-                        description: resourcePool is the MAAS resource pool to take
-                          the host from.
+                        description: resourcePool is the MAAS resource pool to choose
+                          the host from. By default any pool fits.
                         maxLength: 256
                         type: string
                       subnets:
                         description: |-
-                          subnets are CIDRs. The host must have a link on each, and only its addresses in them are
-                          reported, in this order. The control plane's DNS record gets the first.
-                          By default all addresses are reported, those of the boot interface first.
+                          subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
+                          addresses in them, in this order, and puts the first address into the control plane's DNS record. By default
+                          Nodeyard reports all addresses, starting with the boot interface.
                         items:
                           maxLength: 43
                           type: string
@@ -838,8 +839,9 @@ spec:
                         - message: each subnet must be a CIDR, such as 192.0.2.0/24
                           rule: self.all(s, isCIDR(s))
                       systemID:
-                        description: systemID asks for one particular host. The controller
-                          fills it in together with providerID.
+                        description: |-
+                          systemID requests one specific host by its MAAS system ID. If you leave it out, Nodeyard fills it in when it
+                          sets `providerID`. It cannot be changed on a provisioned machine.
                         maxLength: 64
                         type: string
                       tags:
@@ -863,8 +865,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -874,11 +876,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -940,11 +942,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -952,7 +954,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows

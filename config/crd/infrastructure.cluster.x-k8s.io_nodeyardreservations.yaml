@@ -30,9 +30,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeyardReservation is the lock on something that no back end locks. It is named for what it
-          holds, so only one can exist. It outlives a holder that was abandoned or moved away; delete it
-          once nothing uses what it holds. It is also the record of an abandoned virtual machine.
+          NodeyardReservation locks an IP address or an instance that the back end cannot lock, or records an abandoned
+          virtual machine. Nodeyard creates reservations, and names each one after what it reserves, so there cannot be
+          two for the same thing. A reservation stays if its holder is abandoned or moved to another management cluster.
+          Delete it once the address or instance is no longer in use.
         properties:
           apiVersion:
             description: |-
@@ -52,62 +53,68 @@ spec:
           metadata:
             type: object
           spec:
-            description: NodeyardReservationSpec says who holds what.
+            description: spec says what is reserved, and for which object. It is immutable.
             properties:
               abandoned:
-                description: abandoned is set if this is the record of an abandoned
-                  machine's instance.
+                description: |-
+                  abandoned is set if this reservation records the instance of an abandoned machine. Nodeyard uses the record to
+                  keep that instance from rejoining its cluster.
                 properties:
                   clusterName:
-                    description: clusterName is that of the machine's Cluster.
+                    description: clusterName is the name of the Cluster that the machine
+                      belonged to.
                     maxLength: 253
                     type: string
                   host:
-                    description: host is that of the claim.
+                    description: host is the hypervisor in the machine's claim.
                     maxLength: 253
                     type: string
                   providerID:
-                    description: providerID is the machine's, if it had one.
+                    description: providerID is the machine's provider ID, if it had
+                      one.
                     maxLength: 512
                     type: string
                   secretKey:
-                    description: secretKey is that of the claim.
+                    description: secretKey is the entry of that Secret that holds
+                      the API key.
                     maxLength: 253
                     type: string
                   secretName:
-                    description: secretName is that of the claim. It is empty for
-                      the manager's default credentials.
+                    description: |-
+                      secretName is the Secret in the machine's claim. It is empty if the machine used the manager's default
+                      credentials.
                     maxLength: 253
                     type: string
                   user:
-                    description: user is that of the claim.
+                    description: user is the back-end user in the machine's claim.
                     maxLength: 256
                     type: string
                 type: object
               holder:
-                description: holder is that object's namespace and name.
+                description: holder is the namespace and name of the object that holds
+                  the reservation.
                 maxLength: 317
                 type: string
               holderKind:
-                description: holderKind is the kind of the object whose claim names
-                  it.
+                description: holderKind is the kind of the object that holds the reservation.
                 maxLength: 63
                 type: string
               id:
-                description: id is what is held, an address or an instance.
+                description: id is the IP address or the instance that is reserved.
                 maxLength: 512
                 type: string
               instance:
-                description: instance is the claim's ID.
+                description: instance is the ID in the holder's claim.
                 maxLength: 512
                 type: string
               mark:
-                description: mark is that of the claim.
+                description: mark is the mark of the holder's claim.
                 maxLength: 64
                 type: string
               server:
-                description: server and instance are those of the claim. They lead
-                  to the instance if the claim is lost.
+                description: |-
+                  server is the back-end server in the holder's claim. If the claim is lost, Nodeyard uses `server` and `instance`
+                  to find the instance.
                 maxLength: 2048
                 type: string
             required:

@@ -45,8 +45,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ProxmoxCluster is a cluster's hosts, addresses and control-plane
-          endpoint on Proxmox VE.
+        description: ProxmoxCluster holds the hosts, IP addresses and control-plane
+          endpoint of a workload cluster on Proxmox VE.
         properties:
           apiVersion:
             description: |-
@@ -66,12 +66,11 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxClusterSpec is what a ProxmoxCluster asks for, and
-              what it was given.
+            description: spec describes the cluster's infrastructure.
             properties:
               allowedNodes:
-                description: allowedNodes are the hosts that may run the cluster's
-                  VMs. By default all may.
+                description: allowedNodes are the Proxmox hosts that may run the cluster's
+                  VMs. By default every host may.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -80,18 +79,19 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               claim:
-                description: claim is the controller's record of the endpoint that
-                  this cluster holds. Do not edit it.
+                description: claim is Nodeyard's record of the control-plane endpoint
+                  that this cluster holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -100,18 +100,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -121,27 +122,29 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   borrowed:
-                    description: borrowed is true if the endpoint existed before the
-                      cluster. It then outlives the cluster.
+                    description: |-
+                      borrowed is true if the endpoint existed before the cluster did. Nodeyard does not delete such an endpoint with
+                      the cluster.
                     type: boolean
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -150,40 +153,40 @@ spec:
                     type: object
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   instanceAddress:
                     description: |-
-                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
-                      cluster keeps that instance for its own control-plane machines.
+                      instanceAddress is set if the endpoint is the address of a single instance, which `id` then names. The cluster
+                      keeps that instance for its own control-plane machines.
                     maxLength: 45
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   members:
                     description: |-
-                      members are the machines to which the endpoint may lead. A machine is listed before it is
-                      attached, and is not released while it is listed.
+                      members are the machines that the endpoint may point to. Nodeyard lists a machine here before it adds the
+                      machine to the endpoint, and does not release the instance of a listed machine.
                     items:
                       description: EndpointMember names an infrastructure machine
                         in the cluster's namespace.
                       properties:
                         kind:
-                          description: kind of the machine.
+                          description: kind is the kind of the infrastructure machine.
                           maxLength: 63
                           type: string
                         name:
-                          description: name of the machine.
+                          description: name is the name of the infrastructure machine.
                           maxLength: 253
                           type: string
                       required:
@@ -194,35 +197,37 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -233,15 +238,17 @@ spec:
                 type: object
               controlPlaneEndpoint:
                 description: |-
-                  controlPlaneEndpoint is where the API server is reached; something like kube-vip must answer
-                  there. Without a host, an address is taken from ipv4Config, else from ipv6Config.
+                  controlPlaneEndpoint is the address of the workload cluster's API server. Nodeyard does not serve this address,
+                  so run something like kube-vip on it. If you leave `host` empty, Nodeyard assigns an address from `ipv4Config`,
+                  or from `ipv6Config` if there is no `ipv4Config`.
                 properties:
                   host:
                     description: host is a DNS name or an IP address.
                     maxLength: 512
                     type: string
                   port:
-                    description: port is a TCP port.
+                    description: port is the TCP port. The default is the Cluster's
+                      `clusterNetwork.apiServerPort`, or 6443 if that is not set.
                     format: int32
                     maximum: 65535
                     minimum: 0
@@ -249,25 +256,26 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with url, token and secret, for the cluster and its
-                  ProxmoxMachines. By default the manager's credentials are used.
+                  credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
+                  this Secret. By default they use the manager's default credentials.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               dnsServers:
-                description: dnsServers are IP addresses.
+                description: dnsServers are the IP addresses of the DNS servers for
+                  every NIC that does not list its own.
                 items:
                   maxLength: 45
                   type: string
@@ -278,16 +286,19 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               externalManagedControlPlane:
-                description: externalManagedControlPlane says that the control-plane
-                  provider supplies the endpoint.
+                description: |-
+                  externalManagedControlPlane tells Nodeyard that the control-plane provider supplies the endpoint. The default is
+                  false.
                 type: boolean
               ipv4Config:
-                description: ipv4Config gives each machine an IPv4 address.
+                description: ipv4Config gives each machine a static IPv4 address from
+                  a range.
                 properties:
                   addresses:
                     description: |-
-                      addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                      a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                      addresses lists the addresses to assign. Each entry is a single address, a range such as
+                      `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                      and the endpoint of every cluster.
                     items:
                       maxLength: 100
                       type: string
@@ -296,21 +307,24 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gateway:
-                    description: gateway is the default gateway, if there is one.
+                    description: gateway is the IP address of the default gateway.
+                      Leave it out if the subnet has none.
                     maxLength: 45
                     type: string
                     x-kubernetes-validations:
                     - message: the gateway must be an IP address
                       rule: isIP(self)
                   metric:
-                    description: metric is that of the default route, 100 by default.
-                      For IPv6, 100 leaves it to the guest.
+                    description: |-
+                      metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                      choose the metric.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
-                    description: prefix is the length of the subnet's prefix.
+                    description: prefix is the prefix length of the subnet, such as
+                      24. For IPv4 it is at most 32.
                     format: int32
                     maximum: 128
                     minimum: 1
@@ -323,12 +337,14 @@ spec:
                 - message: an IPv4 prefix is at most 32
                   rule: self.prefix <= 32
               ipv6Config:
-                description: ipv6Config gives each machine an IPv6 address.
+                description: ipv6Config gives each machine a static IPv6 address from
+                  a range.
                 properties:
                   addresses:
                     description: |-
-                      addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                      a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                      addresses lists the addresses to assign. Each entry is a single address, a range such as
+                      `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                      and the endpoint of every cluster.
                     items:
                       maxLength: 100
                       type: string
@@ -337,21 +353,24 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gateway:
-                    description: gateway is the default gateway, if there is one.
+                    description: gateway is the IP address of the default gateway.
+                      Leave it out if the subnet has none.
                     maxLength: 45
                     type: string
                     x-kubernetes-validations:
                     - message: the gateway must be an IP address
                       rule: isIP(self)
                   metric:
-                    description: metric is that of the default route, 100 by default.
-                      For IPv6, 100 leaves it to the guest.
+                    description: |-
+                      metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                      choose the metric.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
-                    description: prefix is the length of the subnet's prefix.
+                    description: prefix is the prefix length of the subnet, such as
+                      24. For IPv4 it is at most 32.
                     format: int32
                     maximum: 128
                     minimum: 1
@@ -361,19 +380,22 @@ spec:
                 - prefix
                 type: object
               schedulerHints:
-                description: schedulerHints steer the choice of a host.
+                description: schedulerHints controls how Nodeyard chooses a host for
+                  each VM.
                 properties:
                   memoryAdjustment:
                     description: |-
-                      memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                      default. More than 100 overcommits, and 0 turns the check off.
+                      memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                      stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                     format: int64
                     maximum: 100000
                     minimum: 0
                     type: integer
                   placement:
-                    description: placement chooses among the hosts that can take a
-                      VM. By default it is Spread.
+                    description: |-
+                      placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                     enum:
                     - Spread
                     - MostFreeMemory
@@ -381,14 +403,16 @@ spec:
                     type: string
                 type: object
               zoneConfig:
-                description: zoneConfig lists named groups of hosts, and networks
-                  other than the cluster's.
+                description: |-
+                  zoneConfig defines zones. A zone is a named group of hosts, a separate network, or both. A zone that sets
+                  `ipv4Config` or `ipv6Config` uses neither of the cluster's two ranges.
                 items:
                   description: ProxmoxZone is a named group of hosts, a network of
                     its own, or both.
                   properties:
                     dnsServers:
-                      description: dnsServers are IP addresses.
+                      description: dnsServers are the IP addresses of the DNS servers
+                        for every NIC that does not list its own.
                       items:
                         maxLength: 45
                         type: string
@@ -399,12 +423,14 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     ipv4Config:
-                      description: ipv4Config gives each machine an IPv4 address.
+                      description: ipv4Config gives each machine a static IPv4 address
+                        from a range.
                       properties:
                         addresses:
                           description: |-
-                            addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                            a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                            addresses lists the addresses to assign. Each entry is a single address, a range such as
+                            `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                            and the endpoint of every cluster.
                           items:
                             maxLength: 100
                             type: string
@@ -413,22 +439,24 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         gateway:
-                          description: gateway is the default gateway, if there is
-                            one.
+                          description: gateway is the IP address of the default gateway.
+                            Leave it out if the subnet has none.
                           maxLength: 45
                           type: string
                           x-kubernetes-validations:
                           - message: the gateway must be an IP address
                             rule: isIP(self)
                         metric:
-                          description: metric is that of the default route, 100 by
-                            default. For IPv6, 100 leaves it to the guest.
+                          description: |-
+                            metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                            choose the metric.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
-                          description: prefix is the length of the subnet's prefix.
+                          description: prefix is the prefix length of the subnet,
+                            such as 24. For IPv4 it is at most 32.
                           format: int32
                           maximum: 128
                           minimum: 1
@@ -441,12 +469,14 @@ spec:
                       - message: an IPv4 prefix is at most 32
                         rule: self.prefix <= 32
                     ipv6Config:
-                      description: ipv6Config gives each machine an IPv6 address.
+                      description: ipv6Config gives each machine a static IPv6 address
+                        from a range.
                       properties:
                         addresses:
                           description: |-
-                            addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                            a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                            addresses lists the addresses to assign. Each entry is a single address, a range such as
+                            `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                            and the endpoint of every cluster.
                           items:
                             maxLength: 100
                             type: string
@@ -455,22 +485,24 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         gateway:
-                          description: gateway is the default gateway, if there is
-                            one.
+                          description: gateway is the IP address of the default gateway.
+                            Leave it out if the subnet has none.
                           maxLength: 45
                           type: string
                           x-kubernetes-validations:
                           - message: the gateway must be an IP address
                             rule: isIP(self)
                         metric:
-                          description: metric is that of the default route, 100 by
-                            default. For IPv6, 100 leaves it to the guest.
+                          description: |-
+                            metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                            choose the metric.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
-                          description: prefix is the length of the subnet's prefix.
+                          description: prefix is the prefix length of the subnet,
+                            such as 24. For IPv4 it is at most 32.
                           format: int32
                           maximum: 128
                           minimum: 1
@@ -480,8 +512,9 @@ spec:
                       - prefix
                       type: object
                     nodes:
-                      description: nodes are the zone's hosts. If any zone has some,
-                        those zones are the failure domains.
+                      description: |-
+                        nodes are the Proxmox hosts in the zone. The zones that list hosts become the cluster's failure domains. If no
+                        zone lists hosts, each allowed host is a failure domain.
                       items:
                         maxLength: 63
                         minLength: 1
@@ -490,8 +523,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     zone:
-                      description: zone is the name. A machine uses the zone that
-                        its network.zone names, else that of its host.
+                      description: |-
+                        zone is the name of the zone. A machine uses the zone that its `network.zone` names, or by default the zone of
+                        its host.
                       maxLength: 63
                       pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
                       type: string
@@ -505,21 +539,22 @@ spec:
                 x-kubernetes-list-type: map
             type: object
           status:
-            description: ProxmoxClusterStatus is the shared status.
+            description: status is the state of the cluster's infrastructure, as Nodeyard
+              last saw it.
             properties:
               attached:
-                description: attached lists the machines to which the endpoint leads
-                  now.
+                description: attached lists the machines that the control-plane endpoint
+                  points to now.
                 items:
                   description: EndpointMember names an infrastructure machine in the
                     cluster's namespace.
                   properties:
                     kind:
-                      description: kind of the machine.
+                      description: kind is the kind of the infrastructure machine.
                       maxLength: 63
                       type: string
                     name:
-                      description: name of the machine.
+                      description: name is the name of the infrastructure machine.
                       maxLength: 253
                       type: string
                   required:
@@ -531,8 +566,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, EndpointReady, APIServerAvailable and Paused, and
-                  the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `EndpointReady`, `EndpointHighlyAvailable`, `APIServerAvailable` and
+                  `Paused`. Some kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -594,8 +629,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomains:
-                description: failureDomains are the places over which Cluster API
-                  may spread machines.
+                description: failureDomains are the failure domains over which Cluster
+                  API may spread machines.
                 items:
                   description: |-
                     FailureDomain is the Schema for Cluster API failure domains.
@@ -625,12 +660,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the cluster's
+                  infrastructure has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
             type: object
@@ -667,8 +703,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: ProxmoxCluster is a cluster's hosts, addresses and control-plane
-          endpoint on Proxmox VE.
+        description: ProxmoxCluster holds the hosts, IP addresses and control-plane
+          endpoint of a workload cluster on Proxmox VE.
         properties:
           apiVersion:
             description: |-
@@ -688,12 +724,11 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxClusterSpec is what a ProxmoxCluster asks for, and
-              what it was given.
+            description: spec describes the cluster's infrastructure.
             properties:
               allowedNodes:
-                description: allowedNodes are the hosts that may run the cluster's
-                  VMs. By default all may.
+                description: allowedNodes are the Proxmox hosts that may run the cluster's
+                  VMs. By default every host may.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -702,18 +737,19 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               claim:
-                description: claim is the controller's record of the endpoint that
-                  this cluster holds. Do not edit it.
+                description: claim is Nodeyard's record of the control-plane endpoint
+                  that this cluster holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -722,18 +758,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -743,27 +780,29 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   borrowed:
-                    description: borrowed is true if the endpoint existed before the
-                      cluster. It then outlives the cluster.
+                    description: |-
+                      borrowed is true if the endpoint existed before the cluster did. Nodeyard does not delete such an endpoint with
+                      the cluster.
                     type: boolean
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -772,40 +811,40 @@ spec:
                     type: object
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   instanceAddress:
                     description: |-
-                      instanceAddress is set if id names an instance, and this address of it is the endpoint. The
-                      cluster keeps that instance for its own control-plane machines.
+                      instanceAddress is set if the endpoint is the address of a single instance, which `id` then names. The cluster
+                      keeps that instance for its own control-plane machines.
                     maxLength: 45
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   members:
                     description: |-
-                      members are the machines to which the endpoint may lead. A machine is listed before it is
-                      attached, and is not released while it is listed.
+                      members are the machines that the endpoint may point to. Nodeyard lists a machine here before it adds the
+                      machine to the endpoint, and does not release the instance of a listed machine.
                     items:
                       description: EndpointMember names an infrastructure machine
                         in the cluster's namespace.
                       properties:
                         kind:
-                          description: kind of the machine.
+                          description: kind is the kind of the infrastructure machine.
                           maxLength: 63
                           type: string
                         name:
-                          description: name of the machine.
+                          description: name is the name of the infrastructure machine.
                           maxLength: 253
                           type: string
                       required:
@@ -816,35 +855,37 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -855,15 +896,17 @@ spec:
                 type: object
               controlPlaneEndpoint:
                 description: |-
-                  controlPlaneEndpoint is where the API server is reached; something like kube-vip must answer
-                  there. Without a host, an address is taken from ipv4Config, else from ipv6Config.
+                  controlPlaneEndpoint is the address of the workload cluster's API server. Nodeyard does not serve this address,
+                  so run something like kube-vip on it. If you leave `host` empty, Nodeyard assigns an address from `ipv4Config`,
+                  or from `ipv6Config` if there is no `ipv4Config`.
                 properties:
                   host:
                     description: host is a DNS name or an IP address.
                     maxLength: 512
                     type: string
                   port:
-                    description: port is a TCP port.
+                    description: port is the TCP port. The default is the Cluster's
+                      `clusterNetwork.apiServerPort`, or 6443 if that is not set.
                     format: int32
                     maximum: 65535
                     minimum: 0
@@ -871,25 +914,26 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with url, token and secret, for the cluster and its
-                  ProxmoxMachines. By default the manager's credentials are used.
+                  credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
+                  this Secret. By default they use the manager's default credentials.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               dnsServers:
-                description: dnsServers are IP addresses.
+                description: dnsServers are the IP addresses of the DNS servers for
+                  every NIC that does not list its own.
                 items:
                   maxLength: 45
                   type: string
@@ -900,16 +944,19 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               externalManagedControlPlane:
-                description: externalManagedControlPlane says that the control-plane
-                  provider supplies the endpoint.
+                description: |-
+                  externalManagedControlPlane tells Nodeyard that the control-plane provider supplies the endpoint. The default is
+                  false.
                 type: boolean
               ipv4Config:
-                description: ipv4Config gives each machine an IPv4 address.
+                description: ipv4Config gives each machine a static IPv4 address from
+                  a range.
                 properties:
                   addresses:
                     description: |-
-                      addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                      a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                      addresses lists the addresses to assign. Each entry is a single address, a range such as
+                      `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                      and the endpoint of every cluster.
                     items:
                       maxLength: 100
                       type: string
@@ -918,21 +965,24 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gateway:
-                    description: gateway is the default gateway, if there is one.
+                    description: gateway is the IP address of the default gateway.
+                      Leave it out if the subnet has none.
                     maxLength: 45
                     type: string
                     x-kubernetes-validations:
                     - message: the gateway must be an IP address
                       rule: isIP(self)
                   metric:
-                    description: metric is that of the default route, 100 by default.
-                      For IPv6, 100 leaves it to the guest.
+                    description: |-
+                      metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                      choose the metric.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
-                    description: prefix is the length of the subnet's prefix.
+                    description: prefix is the prefix length of the subnet, such as
+                      24. For IPv4 it is at most 32.
                     format: int32
                     maximum: 128
                     minimum: 1
@@ -945,12 +995,14 @@ spec:
                 - message: an IPv4 prefix is at most 32
                   rule: self.prefix <= 32
               ipv6Config:
-                description: ipv6Config gives each machine an IPv6 address.
+                description: ipv6Config gives each machine a static IPv6 address from
+                  a range.
                 properties:
                   addresses:
                     description: |-
-                      addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                      a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                      addresses lists the addresses to assign. Each entry is a single address, a range such as
+                      `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                      and the endpoint of every cluster.
                     items:
                       maxLength: 100
                       type: string
@@ -959,21 +1011,24 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   gateway:
-                    description: gateway is the default gateway, if there is one.
+                    description: gateway is the IP address of the default gateway.
+                      Leave it out if the subnet has none.
                     maxLength: 45
                     type: string
                     x-kubernetes-validations:
                     - message: the gateway must be an IP address
                       rule: isIP(self)
                   metric:
-                    description: metric is that of the default route, 100 by default.
-                      For IPv6, 100 leaves it to the guest.
+                    description: |-
+                      metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                      choose the metric.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   prefix:
-                    description: prefix is the length of the subnet's prefix.
+                    description: prefix is the prefix length of the subnet, such as
+                      24. For IPv4 it is at most 32.
                     format: int32
                     maximum: 128
                     minimum: 1
@@ -983,19 +1038,22 @@ spec:
                 - prefix
                 type: object
               schedulerHints:
-                description: schedulerHints steer the choice of a host.
+                description: schedulerHints controls how Nodeyard chooses a host for
+                  each VM.
                 properties:
                   memoryAdjustment:
                     description: |-
-                      memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                      default. More than 100 overcommits, and 0 turns the check off.
+                      memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                      stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                     format: int64
                     maximum: 100000
                     minimum: 0
                     type: integer
                   placement:
-                    description: placement chooses among the hosts that can take a
-                      VM. By default it is Spread.
+                    description: |-
+                      placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                     enum:
                     - Spread
                     - MostFreeMemory
@@ -1003,14 +1061,16 @@ spec:
                     type: string
                 type: object
               zoneConfig:
-                description: zoneConfig lists named groups of hosts, and networks
-                  other than the cluster's.
+                description: |-
+                  zoneConfig defines zones. A zone is a named group of hosts, a separate network, or both. A zone that sets
+                  `ipv4Config` or `ipv6Config` uses neither of the cluster's two ranges.
                 items:
                   description: ProxmoxZone is a named group of hosts, a network of
                     its own, or both.
                   properties:
                     dnsServers:
-                      description: dnsServers are IP addresses.
+                      description: dnsServers are the IP addresses of the DNS servers
+                        for every NIC that does not list its own.
                       items:
                         maxLength: 45
                         type: string
@@ -1021,12 +1081,14 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     ipv4Config:
-                      description: ipv4Config gives each machine an IPv4 address.
+                      description: ipv4Config gives each machine a static IPv4 address
+                        from a range.
                       properties:
                         addresses:
                           description: |-
-                            addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                            a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                            addresses lists the addresses to assign. Each entry is a single address, a range such as
+                            `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                            and the endpoint of every cluster.
                           items:
                             maxLength: 100
                             type: string
@@ -1035,22 +1097,24 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         gateway:
-                          description: gateway is the default gateway, if there is
-                            one.
+                          description: gateway is the IP address of the default gateway.
+                            Leave it out if the subnet has none.
                           maxLength: 45
                           type: string
                           x-kubernetes-validations:
                           - message: the gateway must be an IP address
                             rule: isIP(self)
                         metric:
-                          description: metric is that of the default route, 100 by
-                            default. For IPv6, 100 leaves it to the guest.
+                          description: |-
+                            metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                            choose the metric.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
-                          description: prefix is the length of the subnet's prefix.
+                          description: prefix is the prefix length of the subnet,
+                            such as 24. For IPv4 it is at most 32.
                           format: int32
                           maximum: 128
                           minimum: 1
@@ -1063,12 +1127,14 @@ spec:
                       - message: an IPv4 prefix is at most 32
                         rule: self.prefix <= 32
                     ipv6Config:
-                      description: ipv6Config gives each machine an IPv6 address.
+                      description: ipv6Config gives each machine a static IPv6 address
+                        from a range.
                       properties:
                         addresses:
                           description: |-
-                            addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                            a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                            addresses lists the addresses to assign. Each entry is a single address, a range such as
+                            `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                            and the endpoint of every cluster.
                           items:
                             maxLength: 100
                             type: string
@@ -1077,22 +1143,24 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         gateway:
-                          description: gateway is the default gateway, if there is
-                            one.
+                          description: gateway is the IP address of the default gateway.
+                            Leave it out if the subnet has none.
                           maxLength: 45
                           type: string
                           x-kubernetes-validations:
                           - message: the gateway must be an IP address
                             rule: isIP(self)
                         metric:
-                          description: metric is that of the default route, 100 by
-                            default. For IPv6, 100 leaves it to the guest.
+                          description: |-
+                            metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                            choose the metric.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
                           type: integer
                         prefix:
-                          description: prefix is the length of the subnet's prefix.
+                          description: prefix is the prefix length of the subnet,
+                            such as 24. For IPv4 it is at most 32.
                           format: int32
                           maximum: 128
                           minimum: 1
@@ -1102,8 +1170,9 @@ spec:
                       - prefix
                       type: object
                     nodes:
-                      description: nodes are the zone's hosts. If any zone has some,
-                        those zones are the failure domains.
+                      description: |-
+                        nodes are the Proxmox hosts in the zone. The zones that list hosts become the cluster's failure domains. If no
+                        zone lists hosts, each allowed host is a failure domain.
                       items:
                         maxLength: 63
                         minLength: 1
@@ -1112,8 +1181,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     zone:
-                      description: zone is the name. A machine uses the zone that
-                        its network.zone names, else that of its host.
+                      description: |-
+                        zone is the name of the zone. A machine uses the zone that its `network.zone` names, or by default the zone of
+                        its host.
                       maxLength: 63
                       pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
                       type: string
@@ -1127,21 +1197,22 @@ spec:
                 x-kubernetes-list-type: map
             type: object
           status:
-            description: ProxmoxClusterStatus is the shared status.
+            description: status is the state of the cluster's infrastructure, as Nodeyard
+              last saw it.
             properties:
               attached:
-                description: attached lists the machines to which the endpoint leads
-                  now.
+                description: attached lists the machines that the control-plane endpoint
+                  points to now.
                 items:
                   description: EndpointMember names an infrastructure machine in the
                     cluster's namespace.
                   properties:
                     kind:
-                      description: kind of the machine.
+                      description: kind is the kind of the infrastructure machine.
                       maxLength: 63
                       type: string
                     name:
-                      description: name of the machine.
+                      description: name is the name of the infrastructure machine.
                       maxLength: 253
                       type: string
                   required:
@@ -1153,8 +1224,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, EndpointReady, APIServerAvailable and Paused, and
-                  the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `EndpointReady`, `EndpointHighlyAvailable`, `APIServerAvailable` and
+                  `Paused`. Some kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1216,8 +1287,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomains:
-                description: failureDomains are the places over which Cluster API
-                  may spread machines.
+                description: failureDomains are the failure domains over which Cluster
+                  API may spread machines.
                 items:
                   description: |-
                     FailureDomain is the Schema for Cluster API failure domains.
@@ -1247,12 +1318,13 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the cluster's
+                  infrastructure has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
             type: object

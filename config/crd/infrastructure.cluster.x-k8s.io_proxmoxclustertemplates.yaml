@@ -22,8 +22,8 @@ spec:
   - name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ProxmoxClusterTemplate is a template for ProxmoxClusters, for
-          use in a ClusterClass.
+        description: ProxmoxClusterTemplate describes the ProxmoxClusters that a ClusterClass
+          creates.
         properties:
           apiVersion:
             description: |-
@@ -43,35 +43,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each ProxmoxCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -94,12 +74,12 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: ProxmoxClusterSettings says how a cluster uses Proxmox
-                      VE.
+                    description: spec has the same fields as the spec of a ProxmoxCluster,
+                      except `claim`.
                     properties:
                       allowedNodes:
-                        description: allowedNodes are the hosts that may run the cluster's
-                          VMs. By default all may.
+                        description: allowedNodes are the Proxmox hosts that may run
+                          the cluster's VMs. By default every host may.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -109,15 +89,18 @@ spec:
                         x-kubernetes-list-type: atomic
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached; something like kube-vip must answer
-                          there. Without a host, an address is taken from ipv4Config, else from ipv6Config.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. Nodeyard does not serve this address,
+                          so run something like kube-vip on it. If you leave `host` empty, Nodeyard assigns an address from `ipv4Config`,
+                          or from `ipv6Config` if there is no `ipv4Config`.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
@@ -125,25 +108,27 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with url, token and secret, for the cluster and its
-                          ProxmoxMachines. By default the manager's credentials are used.
+                          credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
+                          this Secret. By default they use the manager's default credentials.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       dnsServers:
-                        description: dnsServers are IP addresses.
+                        description: dnsServers are the IP addresses of the DNS servers
+                          for every NIC that does not list its own.
                         items:
                           maxLength: 45
                           type: string
@@ -154,16 +139,19 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       externalManagedControlPlane:
-                        description: externalManagedControlPlane says that the control-plane
-                          provider supplies the endpoint.
+                        description: |-
+                          externalManagedControlPlane tells Nodeyard that the control-plane provider supplies the endpoint. The default is
+                          false.
                         type: boolean
                       ipv4Config:
-                        description: ipv4Config gives each machine an IPv4 address.
+                        description: ipv4Config gives each machine a static IPv4 address
+                          from a range.
                         properties:
                           addresses:
                             description: |-
-                              addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                              a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                              addresses lists the addresses to assign. Each entry is a single address, a range such as
+                              `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                              and the endpoint of every cluster.
                             items:
                               maxLength: 100
                               type: string
@@ -172,22 +160,24 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           gateway:
-                            description: gateway is the default gateway, if there
-                              is one.
+                            description: gateway is the IP address of the default
+                              gateway. Leave it out if the subnet has none.
                             maxLength: 45
                             type: string
                             x-kubernetes-validations:
                             - message: the gateway must be an IP address
                               rule: isIP(self)
                           metric:
-                            description: metric is that of the default route, 100
-                              by default. For IPv6, 100 leaves it to the guest.
+                            description: |-
+                              metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                              choose the metric.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
-                            description: prefix is the length of the subnet's prefix.
+                            description: prefix is the prefix length of the subnet,
+                              such as 24. For IPv4 it is at most 32.
                             format: int32
                             maximum: 128
                             minimum: 1
@@ -200,12 +190,14 @@ spec:
                         - message: an IPv4 prefix is at most 32
                           rule: self.prefix <= 32
                       ipv6Config:
-                        description: ipv6Config gives each machine an IPv6 address.
+                        description: ipv6Config gives each machine a static IPv6 address
+                          from a range.
                         properties:
                           addresses:
                             description: |-
-                              addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                              a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                              addresses lists the addresses to assign. Each entry is a single address, a range such as
+                              `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                              and the endpoint of every cluster.
                             items:
                               maxLength: 100
                               type: string
@@ -214,22 +206,24 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           gateway:
-                            description: gateway is the default gateway, if there
-                              is one.
+                            description: gateway is the IP address of the default
+                              gateway. Leave it out if the subnet has none.
                             maxLength: 45
                             type: string
                             x-kubernetes-validations:
                             - message: the gateway must be an IP address
                               rule: isIP(self)
                           metric:
-                            description: metric is that of the default route, 100
-                              by default. For IPv6, 100 leaves it to the guest.
+                            description: |-
+                              metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                              choose the metric.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
-                            description: prefix is the length of the subnet's prefix.
+                            description: prefix is the prefix length of the subnet,
+                              such as 24. For IPv4 it is at most 32.
                             format: int32
                             maximum: 128
                             minimum: 1
@@ -239,19 +233,22 @@ spec:
                         - prefix
                         type: object
                       schedulerHints:
-                        description: schedulerHints steer the choice of a host.
+                        description: schedulerHints controls how Nodeyard chooses
+                          a host for each VM.
                         properties:
                           memoryAdjustment:
                             description: |-
-                              memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                              default. More than 100 overcommits, and 0 turns the check off.
+                              memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                              stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                             format: int64
                             maximum: 100000
                             minimum: 0
                             type: integer
                           placement:
-                            description: placement chooses among the hosts that can
-                              take a VM. By default it is Spread.
+                            description: |-
+                              placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                             enum:
                             - Spread
                             - MostFreeMemory
@@ -259,14 +256,16 @@ spec:
                             type: string
                         type: object
                       zoneConfig:
-                        description: zoneConfig lists named groups of hosts, and networks
-                          other than the cluster's.
+                        description: |-
+                          zoneConfig defines zones. A zone is a named group of hosts, a separate network, or both. A zone that sets
+                          `ipv4Config` or `ipv6Config` uses neither of the cluster's two ranges.
                         items:
                           description: ProxmoxZone is a named group of hosts, a network
                             of its own, or both.
                           properties:
                             dnsServers:
-                              description: dnsServers are IP addresses.
+                              description: dnsServers are the IP addresses of the
+                                DNS servers for every NIC that does not list its own.
                               items:
                                 maxLength: 45
                                 type: string
@@ -277,12 +276,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             ipv4Config:
-                              description: ipv4Config gives each machine an IPv4 address.
+                              description: ipv4Config gives each machine a static
+                                IPv4 address from a range.
                               properties:
                                 addresses:
                                   description: |-
-                                    addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                                    a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                                    addresses lists the addresses to assign. Each entry is a single address, a range such as
+                                    `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                                    and the endpoint of every cluster.
                                   items:
                                     maxLength: 100
                                     type: string
@@ -291,24 +292,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 gateway:
-                                  description: gateway is the default gateway, if
-                                    there is one.
+                                  description: gateway is the IP address of the default
+                                    gateway. Leave it out if the subnet has none.
                                   maxLength: 45
                                   type: string
                                   x-kubernetes-validations:
                                   - message: the gateway must be an IP address
                                     rule: isIP(self)
                                 metric:
-                                  description: metric is that of the default route,
-                                    100 by default. For IPv6, 100 leaves it to the
-                                    guest.
+                                  description: |-
+                                    metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                                    choose the metric.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
-                                  description: prefix is the length of the subnet's
-                                    prefix.
+                                  description: prefix is the prefix length of the
+                                    subnet, such as 24. For IPv4 it is at most 32.
                                   format: int32
                                   maximum: 128
                                   minimum: 1
@@ -321,12 +322,14 @@ spec:
                               - message: an IPv4 prefix is at most 32
                                 rule: self.prefix <= 32
                             ipv6Config:
-                              description: ipv6Config gives each machine an IPv6 address.
+                              description: ipv6Config gives each machine a static
+                                IPv6 address from a range.
                               properties:
                                 addresses:
                                   description: |-
-                                    addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                                    a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                                    addresses lists the addresses to assign. Each entry is a single address, a range such as
+                                    `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                                    and the endpoint of every cluster.
                                   items:
                                     maxLength: 100
                                     type: string
@@ -335,24 +338,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 gateway:
-                                  description: gateway is the default gateway, if
-                                    there is one.
+                                  description: gateway is the IP address of the default
+                                    gateway. Leave it out if the subnet has none.
                                   maxLength: 45
                                   type: string
                                   x-kubernetes-validations:
                                   - message: the gateway must be an IP address
                                     rule: isIP(self)
                                 metric:
-                                  description: metric is that of the default route,
-                                    100 by default. For IPv6, 100 leaves it to the
-                                    guest.
+                                  description: |-
+                                    metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                                    choose the metric.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
-                                  description: prefix is the length of the subnet's
-                                    prefix.
+                                  description: prefix is the prefix length of the
+                                    subnet, such as 24. For IPv4 it is at most 32.
                                   format: int32
                                   maximum: 128
                                   minimum: 1
@@ -362,8 +365,9 @@ spec:
                               - prefix
                               type: object
                             nodes:
-                              description: nodes are the zone's hosts. If any zone
-                                has some, those zones are the failure domains.
+                              description: |-
+                                nodes are the Proxmox hosts in the zone. The zones that list hosts become the cluster's failure domains. If no
+                                zone lists hosts, each allowed host is a failure domain.
                               items:
                                 maxLength: 63
                                 minLength: 1
@@ -372,8 +376,9 @@ spec:
                               type: array
                               x-kubernetes-list-type: set
                             zone:
-                              description: zone is the name. A machine uses the zone
-                                that its network.zone names, else that of its host.
+                              description: |-
+                                zone is the name of the zone. A machine uses the zone that its `network.zone` names, or by default the zone of
+                                its host.
                               maxLength: 63
                               pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
                               type: string
@@ -400,8 +405,8 @@ spec:
   - name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: ProxmoxClusterTemplate is a template for ProxmoxClusters, for
-          use in a ClusterClass.
+        description: ProxmoxClusterTemplate describes the ProxmoxClusters that a ClusterClass
+          creates.
         properties:
           apiVersion:
             description: |-
@@ -421,35 +426,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxClusterTemplateSpec holds the template.
+            description: spec holds the template.
             properties:
               template:
-                description: template.spec is immutable. To change clusters, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+                  template and point the ClusterClass to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each ProxmoxCluster.
                     minProperties: 1
                     properties:
                       annotations:
@@ -472,12 +457,12 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: ProxmoxClusterSettings says how a cluster uses Proxmox
-                      VE.
+                    description: spec has the same fields as the spec of a ProxmoxCluster,
+                      except `claim`.
                     properties:
                       allowedNodes:
-                        description: allowedNodes are the hosts that may run the cluster's
-                          VMs. By default all may.
+                        description: allowedNodes are the Proxmox hosts that may run
+                          the cluster's VMs. By default every host may.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -487,15 +472,18 @@ spec:
                         x-kubernetes-list-type: atomic
                       controlPlaneEndpoint:
                         description: |-
-                          controlPlaneEndpoint is where the API server is reached; something like kube-vip must answer
-                          there. Without a host, an address is taken from ipv4Config, else from ipv6Config.
+                          controlPlaneEndpoint is the address of the workload cluster's API server. Nodeyard does not serve this address,
+                          so run something like kube-vip on it. If you leave `host` empty, Nodeyard assigns an address from `ipv4Config`,
+                          or from `ipv6Config` if there is no `ipv4Config`.
                         properties:
                           host:
                             description: host is a DNS name or an IP address.
                             maxLength: 512
                             type: string
                           port:
-                            description: port is a TCP port.
+                            description: port is the TCP port. The default is the
+                              Cluster's `clusterNetwork.apiServerPort`, or 6443 if
+                              that is not set.
                             format: int32
                             maximum: 65535
                             minimum: 0
@@ -503,25 +491,27 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with url, token and secret, for the cluster and its
-                          ProxmoxMachines. By default the manager's credentials are used.
+                          credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
+                          this Secret. By default they use the manager's default credentials.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       dnsServers:
-                        description: dnsServers are IP addresses.
+                        description: dnsServers are the IP addresses of the DNS servers
+                          for every NIC that does not list its own.
                         items:
                           maxLength: 45
                           type: string
@@ -532,16 +522,19 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       externalManagedControlPlane:
-                        description: externalManagedControlPlane says that the control-plane
-                          provider supplies the endpoint.
+                        description: |-
+                          externalManagedControlPlane tells Nodeyard that the control-plane provider supplies the endpoint. The default is
+                          false.
                         type: boolean
                       ipv4Config:
-                        description: ipv4Config gives each machine an IPv4 address.
+                        description: ipv4Config gives each machine a static IPv4 address
+                          from a range.
                         properties:
                           addresses:
                             description: |-
-                              addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                              a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                              addresses lists the addresses to assign. Each entry is a single address, a range such as
+                              `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                              and the endpoint of every cluster.
                             items:
                               maxLength: 100
                               type: string
@@ -550,22 +543,24 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           gateway:
-                            description: gateway is the default gateway, if there
-                              is one.
+                            description: gateway is the IP address of the default
+                              gateway. Leave it out if the subnet has none.
                             maxLength: 45
                             type: string
                             x-kubernetes-validations:
                             - message: the gateway must be an IP address
                               rule: isIP(self)
                           metric:
-                            description: metric is that of the default route, 100
-                              by default. For IPv6, 100 leaves it to the guest.
+                            description: |-
+                              metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                              choose the metric.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
-                            description: prefix is the length of the subnet's prefix.
+                            description: prefix is the prefix length of the subnet,
+                              such as 24. For IPv4 it is at most 32.
                             format: int32
                             maximum: 128
                             minimum: 1
@@ -578,12 +573,14 @@ spec:
                         - message: an IPv4 prefix is at most 32
                           rule: self.prefix <= 32
                       ipv6Config:
-                        description: ipv6Config gives each machine an IPv6 address.
+                        description: ipv6Config gives each machine a static IPv6 address
+                          from a range.
                         properties:
                           addresses:
                             description: |-
-                              addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                              a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                              addresses lists the addresses to assign. Each entry is a single address, a range such as
+                              `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                              and the endpoint of every cluster.
                             items:
                               maxLength: 100
                               type: string
@@ -592,22 +589,24 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           gateway:
-                            description: gateway is the default gateway, if there
-                              is one.
+                            description: gateway is the IP address of the default
+                              gateway. Leave it out if the subnet has none.
                             maxLength: 45
                             type: string
                             x-kubernetes-validations:
                             - message: the gateway must be an IP address
                               rule: isIP(self)
                           metric:
-                            description: metric is that of the default route, 100
-                              by default. For IPv6, 100 leaves it to the guest.
+                            description: |-
+                              metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                              choose the metric.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           prefix:
-                            description: prefix is the length of the subnet's prefix.
+                            description: prefix is the prefix length of the subnet,
+                              such as 24. For IPv4 it is at most 32.
                             format: int32
                             maximum: 128
                             minimum: 1
@@ -617,19 +616,22 @@ spec:
                         - prefix
                         type: object
                       schedulerHints:
-                        description: schedulerHints steer the choice of a host.
+                        description: schedulerHints controls how Nodeyard chooses
+                          a host for each VM.
                         properties:
                           memoryAdjustment:
                             description: |-
-                              memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                              default. More than 100 overcommits, and 0 turns the check off.
+                              memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                              stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                             format: int64
                             maximum: 100000
                             minimum: 0
                             type: integer
                           placement:
-                            description: placement chooses among the hosts that can
-                              take a VM. By default it is Spread.
+                            description: |-
+                              placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                             enum:
                             - Spread
                             - MostFreeMemory
@@ -637,14 +639,16 @@ spec:
                             type: string
                         type: object
                       zoneConfig:
-                        description: zoneConfig lists named groups of hosts, and networks
-                          other than the cluster's.
+                        description: |-
+                          zoneConfig defines zones. A zone is a named group of hosts, a separate network, or both. A zone that sets
+                          `ipv4Config` or `ipv6Config` uses neither of the cluster's two ranges.
                         items:
                           description: ProxmoxZone is a named group of hosts, a network
                             of its own, or both.
                           properties:
                             dnsServers:
-                              description: dnsServers are IP addresses.
+                              description: dnsServers are the IP addresses of the
+                                DNS servers for every NIC that does not list its own.
                               items:
                                 maxLength: 45
                                 type: string
@@ -655,12 +659,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             ipv4Config:
-                              description: ipv4Config gives each machine an IPv4 address.
+                              description: ipv4Config gives each machine a static
+                                IPv4 address from a range.
                               properties:
                                 addresses:
                                   description: |-
-                                    addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                                    a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                                    addresses lists the addresses to assign. Each entry is a single address, a range such as
+                                    `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                                    and the endpoint of every cluster.
                                   items:
                                     maxLength: 100
                                     type: string
@@ -669,24 +675,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 gateway:
-                                  description: gateway is the default gateway, if
-                                    there is one.
+                                  description: gateway is the IP address of the default
+                                    gateway. Leave it out if the subnet has none.
                                   maxLength: 45
                                   type: string
                                   x-kubernetes-validations:
                                   - message: the gateway must be an IP address
                                     rule: isIP(self)
                                 metric:
-                                  description: metric is that of the default route,
-                                    100 by default. For IPv6, 100 leaves it to the
-                                    guest.
+                                  description: |-
+                                    metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                                    choose the metric.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
-                                  description: prefix is the length of the subnet's
-                                    prefix.
+                                  description: prefix is the prefix length of the
+                                    subnet, such as 24. For IPv4 it is at most 32.
                                   format: int32
                                   maximum: 128
                                   minimum: 1
@@ -699,12 +705,14 @@ spec:
                               - message: an IPv4 prefix is at most 32
                                 rule: self.prefix <= 32
                             ipv6Config:
-                              description: ipv6Config gives each machine an IPv6 address.
+                              description: ipv6Config gives each machine a static
+                                IPv6 address from a range.
                               properties:
                                 addresses:
                                   description: |-
-                                    addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-                                    a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+                                    addresses lists the addresses to assign. Each entry is a single address, a range such as
+                                    `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+                                    and the endpoint of every cluster.
                                   items:
                                     maxLength: 100
                                     type: string
@@ -713,24 +721,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 gateway:
-                                  description: gateway is the default gateway, if
-                                    there is one.
+                                  description: gateway is the IP address of the default
+                                    gateway. Leave it out if the subnet has none.
                                   maxLength: 45
                                   type: string
                                   x-kubernetes-validations:
                                   - message: the gateway must be an IP address
                                     rule: isIP(self)
                                 metric:
-                                  description: metric is that of the default route,
-                                    100 by default. For IPv6, 100 leaves it to the
-                                    guest.
+                                  description: |-
+                                    metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+                                    choose the metric.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
                                 prefix:
-                                  description: prefix is the length of the subnet's
-                                    prefix.
+                                  description: prefix is the prefix length of the
+                                    subnet, such as 24. For IPv4 it is at most 32.
                                   format: int32
                                   maximum: 128
                                   minimum: 1
@@ -740,8 +748,9 @@ spec:
                               - prefix
                               type: object
                             nodes:
-                              description: nodes are the zone's hosts. If any zone
-                                has some, those zones are the failure domains.
+                              description: |-
+                                nodes are the Proxmox hosts in the zone. The zones that list hosts become the cluster's failure domains. If no
+                                zone lists hosts, each allowed host is a failure domain.
                               items:
                                 maxLength: 63
                                 minLength: 1
@@ -750,8 +759,9 @@ spec:
                               type: array
                               x-kubernetes-list-type: set
                             zone:
-                              description: zone is the name. A machine uses the zone
-                                that its network.zone names, else that of its host.
+                              description: |-
+                                zone is the name of the zone. A machine uses the zone that its `network.zone` names, or by default the zone of
+                                its host.
                               maxLength: 63
                               pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
                               type: string

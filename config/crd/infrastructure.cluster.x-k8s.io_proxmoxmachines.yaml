@@ -54,7 +54,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ProxmoxMachine is one virtual machine on Proxmox VE.
+        description: |-
+          ProxmoxMachine is one virtual machine on Proxmox VE, cloned from a VM template. Its provider ID is
+          `proxmox://SMBIOS_UUID`.
         properties:
           apiVersion:
             description: |-
@@ -74,12 +76,14 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxMachineSpec is what a ProxmoxMachine asks for, and
-              what it was given.
+            description: |-
+              spec says which VM template to clone, where to run the VM, and how to configure it. Hardware that you leave out
+              stays as it is in the VM template. You can correct the spec until the machine has a `providerID`, and its static
+              addresses until the VM is cloned. Nodeyard never reconfigures a running VM, so replace the machine to change it.
             properties:
               allowedNodes:
-                description: allowedNodes are the hosts that may run the VM. They
-                  replace the ProxmoxCluster's.
+                description: allowedNodes are the Proxmox hosts that may run the VM.
+                  This list replaces the ProxmoxCluster's `allowedNodes`.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -88,10 +92,12 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               checks:
-                description: checks choose what the guest is asked.
+                description: checks controls what Nodeyard asks the running VM.
                 properties:
                   skipCloudInitStatus:
-                    description: skipCloudInitStatus can only be true.
+                    description: |-
+                      skipCloudInitStatus can only be true, because Nodeyard never runs commands inside a VM. Watch the `NodeJoined`
+                      condition instead.
                     type: boolean
                     x-kubernetes-validations:
                     - message: 'Nodeyard runs no command in a guest, so it cannot
@@ -99,23 +105,25 @@ spec:
                         condition'
                       rule: self
                   skipQemuGuestAgent:
-                    description: skipQemuGuestAgent is for an image without the agent.
-                      Addresses from DHCP then stay unknown.
+                    description: |-
+                      skipQemuGuestAgent stops Nodeyard from querying the QEMU guest agent. Set it if the image has no agent. Nodeyard
+                      then cannot report addresses that the VM gets by DHCP. The default is false.
                     type: boolean
                 type: object
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -124,18 +132,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -145,32 +154,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -179,28 +189,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -212,84 +224,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -298,7 +312,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -308,40 +323,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -351,36 +369,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -392,8 +414,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -402,8 +424,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -412,12 +435,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -426,21 +450,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -450,7 +476,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -465,58 +491,61 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with url, token and secret. By default the ProxmoxCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
+                  ProxmoxCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               description:
-                description: description goes into the VM's notes, above Nodeyard's
-                  mark.
+                description: description is text for the VM's notes in Proxmox. Nodeyard
+                  adds its mark below the text.
                 maxLength: 4096
                 type: string
               disks:
-                description: disks grows the boot disk and adds data disks.
+                description: disks sets the size of the boot disk, and adds data disks.
                 properties:
                   additionalVolumes:
-                    description: additionalVolumes are new, empty disks. They are
-                      destroyed with the VM.
+                    description: additionalVolumes are new, empty data disks. They
+                      are destroyed with the VM.
                     items:
                       description: ProxmoxDataDisk is a disk that the template lacks.
                       properties:
                         disk:
-                          description: disk is the slot, such as scsi0 or virtio1.
+                          description: disk is the disk's device name in Proxmox,
+                            such as `scsi0` or `virtio1`.
                           maxLength: 8
                           pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                           type: string
                         format:
-                          description: format of the disk, on storage that has a choice.
+                          description: format is the format of the disk. It applies
+                            only on storage that supports several formats.
                           enum:
                           - raw
                           - qcow2
                           - vmdk
                           type: string
                         sizeGb:
-                          description: sizeGb is in GiB.
+                          description: sizeGb is the size of the disk, in GiB.
                           format: int32
                           maximum: 2147483647
                           minimum: 1
                           type: integer
                         storage:
-                          description: storage holds the disk. By default it is the
-                            machine's storage, else that of the template's first disk.
+                          description: |-
+                            storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
+                            template's first disk if the machine sets none.
                           maxLength: 128
                           pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                           type: string
@@ -530,16 +559,17 @@ spec:
                     - disk
                     x-kubernetes-list-type: map
                   bootVolume:
-                    description: bootVolume grows a disk of the template. A disk cannot
-                      shrink.
+                    description: bootVolume grows a disk that the VM inherits from
+                      the VM template. A disk cannot shrink.
                     properties:
                       disk:
-                        description: disk is the slot, such as scsi0 or virtio1.
+                        description: disk is the disk's device name in Proxmox, such
+                          as `scsi0` or `virtio1`.
                         maxLength: 8
                         pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                         type: string
                       sizeGb:
-                        description: sizeGb is in GiB.
+                        description: sizeGb is the size of the disk, in GiB.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
@@ -550,8 +580,8 @@ spec:
                     type: object
                 type: object
               format:
-                description: format of a full clone's disks, on storage that has a
-                  choice.
+                description: format is the disk format of a full clone. It applies
+                  only on storage that supports several formats.
                 enum:
                 - raw
                 - qcow2
@@ -559,65 +589,77 @@ spec:
                 type: string
               full:
                 default: true
-                description: full copies the template's disks. If false, the clone
-                  is linked to them.
+                description: |-
+                  full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
+                  default is true. A linked clone cannot have `storage` or `format`.
                 type: boolean
               isoStorage:
                 description: |-
-                  isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                  the storage that the fewest others can read: one that holds nothing else, and the host's own
-                  before a shared one.
+                  isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
+                  Node has joined. By default Nodeyard prefers a storage that holds nothing but Nodeyard's ISOs, then any other
+                  local storage of the host, and then any shared storage.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
               memoryMiB:
-                description: memoryMiB is the VM's memory.
+                description: memoryMiB is the VM's memory in MiB. It must be a multiple
+                  of 8. The default comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 multipleOf: 8
                 type: integer
               metadataSettings:
-                description: metadataSettings choose what the guest is told.
+                description: metadataSettings controls the cloud-init meta-data that
+                  the VM receives.
                 properties:
                   providerIDInjection:
-                    description: providerIDInjection puts the provider ID into the
-                      guest's meta-data. It is true by default.
+                    description: providerIDInjection adds the provider ID to the meta-data.
+                      The default is true.
                     type: boolean
                 type: object
               network:
-                description: network describes the NICs. By default the VM keeps the
-                  template's net0.
+                description: network describes the VM's NICs. By default the VM keeps
+                  the VM template's `net0`.
                 properties:
                   networkDevices:
-                    description: networkDevices are the NICs.
+                    description: |-
+                      networkDevices are the VM's NICs. A NIC that gets no static address uses DHCP for IPv4, unless you set `dhcp4`
+                      or `dhcp6`.
                     items:
                       description: ProxmoxNetworkDevice is one NIC. One that gets
                         no static address uses DHCP for IPv4.
                       properties:
                         bridge:
-                          description: bridge is a bridge or an SDN VNet. Without
-                            it, the NIC keeps the template's bridge and VLAN.
+                          description: |-
+                            bridge is the bridge or SDN VNet to connect the NIC to. By default the NIC keeps the bridge and the VLAN that it
+                            has in the VM template.
                           maxLength: 15
                           pattern: ^[a-zA-Z0-9_.-]+$
                           type: string
                         defaultIPv4:
                           description: |-
-                            defaultIPv4 gives this NIC the address from the cluster's ipv4Config. If no NIC says true, the
-                            lowest one gets it, unless that one says false or has dhcp4.
+                            defaultIPv4 gives this NIC the address from the cluster's `ipv4Config`. Only one NIC can set it to true. If no
+                            NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv4: false` or `dhcp4:
+                            true`.
                           type: boolean
                         defaultIPv6:
-                          description: defaultIPv6 is the same for ipv6Config and
-                            dhcp6.
+                          description: |-
+                            defaultIPv6 gives this NIC the address from the cluster's `ipv6Config`. Only one NIC can set it to true. If no
+                            NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv6: false` or `dhcp6:
+                            true`.
                           type: boolean
                         dhcp4:
-                          description: dhcp4 turns DHCP for IPv4 on or off.
+                          description: |-
+                            dhcp4 turns DHCP for IPv4 on or off. By default it is on only if the NIC has no static address and does not use
+                            `dhcp6`.
                           type: boolean
                         dhcp6:
-                          description: dhcp6 turns DHCPv6 on.
+                          description: dhcp6 turns on DHCPv6. The default is false.
                           type: boolean
                         dnsServers:
-                          description: dnsServers replace the cluster's on this NIC.
+                          description: dnsServers are the IP addresses of the DNS
+                            servers for this NIC. They replace the cluster's `dnsServers`.
                           items:
                             maxLength: 45
                             type: string
@@ -628,25 +670,27 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         ipPoolRef:
-                          description: ipPoolRef gives the NIC one address from each
-                            of these pools.
+                          description: ipPoolRef lists pools of Cluster API IPAM providers.
+                            The NIC gets one static address from each pool.
                           items:
                             description: IPPoolReference names a pool of a Cluster
                               API IPAM provider.
                             properties:
                               apiGroup:
                                 default: ipam.cluster.x-k8s.io
-                                description: apiGroup of the pool.
+                                description: apiGroup is the API group of the pool.
+                                  The default is `ipam.cluster.x-k8s.io`.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
                               kind:
-                                description: kind of the pool.
+                                description: kind is the kind of the pool, such as
+                                  `InClusterIPPool`.
                                 maxLength: 63
                                 pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
                                 type: string
                               name:
-                                description: name of the pool.
+                                description: name is the name of the pool.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -658,8 +702,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         linkMtu:
-                          description: linkMtu is the MTU that the guest sets. 1 leaves
-                            it alone.
+                          description: |-
+                            linkMtu is the MTU that the VM's operating system sets on the interface, from 576 to 65520. With 1, or by
+                            default, the operating system leaves the MTU unchanged.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
@@ -670,7 +715,8 @@ spec:
                             rule: self == 1 || (self >= 576 && self <= 65520)
                         model:
                           default: virtio
-                          description: model of the NIC.
+                          description: model is the model of the NIC. The default
+                            is `virtio`.
                           enum:
                           - e1000
                           - virtio
@@ -678,7 +724,8 @@ spec:
                           - vmxnet3
                           type: string
                         mtu:
-                          description: mtu of a virtio NIC. 1 means that of the bridge.
+                          description: mtu is the MTU that Proxmox gives a `virtio`
+                            NIC, from 576 to 65520. Set 1 to use the MTU of the bridge.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
@@ -689,35 +736,37 @@ spec:
                             rule: self == 1 || (self >= 576 && self <= 65520)
                         name:
                           default: net0
-                          description: name is the slot, from net0 to net31.
+                          description: name is the NIC's name in Proxmox, from `net0`
+                            to `net31`. The default is `net0`.
                           maxLength: 5
                           pattern: ^net([12]?[0-9]|3[01])$
                           type: string
                         queues:
-                          description: queues is the number of packet queues.
+                          description: queues is the number of packet queues of the
+                            NIC.
                           format: int32
                           maximum: 64
                           minimum: 1
                           type: integer
                         routes:
-                          description: routes lead through this NIC.
+                          description: routes are static routes through this NIC.
                           items:
                             description: ProxmoxRoute is a route in the main table.
                             properties:
                               is6:
-                                description: is6 says that a default route without
-                                  via is for IPv6.
+                                description: is6 makes a default route that has no
+                                  `via` an IPv6 route.
                                 type: boolean
                               metric:
-                                description: metric orders routes to one destination,
-                                  the lowest first.
+                                description: metric ranks routes to the same destination.
+                                  The route with the lowest metric wins.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
                                 type: integer
                               table:
-                                description: table is not supported, and is refused
-                                  unless it is the main table, 254.
+                                description: table can only be 254, the main routing
+                                  table. Other tables are not supported.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: -2147483648
@@ -727,7 +776,8 @@ spec:
                                     only: remove table'
                                   rule: self == 254
                               to:
-                                description: to is a CIDR, an address, or "default".
+                                description: 'to is the destination: a CIDR, an IP
+                                  address, or `default`.'
                                 maxLength: 49
                                 type: string
                                 x-kubernetes-validations:
@@ -736,8 +786,9 @@ spec:
                                   rule: self in ['default', 'all'] || isCIDR(self)
                                     || isIP(self)
                               via:
-                                description: via is the gateway. Without one, the
-                                  destination is on the link.
+                                description: via is the IP address of the gateway.
+                                  Leave it out if the destination is directly on the
+                                  link.
                                 maxLength: 45
                                 type: string
                                 x-kubernetes-validations:
@@ -750,7 +801,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         routingPolicy:
-                          description: routingPolicy is not supported, and is refused.
+                          description: |-
+                            routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
+                            configuration.
                           items:
                             description: Unsupported stands for a setting of an earlier
                               provider that Nodeyard lacks.
@@ -764,7 +817,7 @@ spec:
                               bootstrap configuration'
                             rule: size(self) == 0
                         vlan:
-                          description: vlan is the VLAN tag.
+                          description: vlan is the NIC's VLAN tag.
                           format: int32
                           maximum: 4094
                           minimum: 1
@@ -776,7 +829,8 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   vrfs:
-                    description: vrfs are not supported, and are refused.
+                    description: vrfs is not supported, and must be empty. Set up
+                      VRFs with files and commands in the bootstrap configuration.
                     items:
                       description: Unsupported stands for a setting of an earlier
                         provider that Nodeyard lacks.
@@ -789,8 +843,9 @@ spec:
                         them with files and commands in the bootstrap configuration'
                       rule: size(self) == 0
                   zone:
-                    description: zone names the entry of the ProxmoxCluster's zoneConfig
-                      whose addresses and hosts the VM gets.
+                    description: |-
+                      zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
+                      By default the VM uses the zone of the host that it is placed on.
                     maxLength: 63
                     type: string
                 type: object
@@ -802,44 +857,50 @@ spec:
                   rule: '!has(self.networkDevices) || self.networkDevices.filter(d,
                     has(d.defaultIPv6) && d.defaultIPv6).size() <= 1'
               numCores:
-                description: numCores is the number of cores in each socket.
+                description: numCores is the number of cores in each socket. The default
+                  comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               numSockets:
-                description: numSockets is the number of CPU sockets.
+                description: numSockets is the number of CPU sockets. The default
+                  comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               pool:
-                description: pool is the resource pool that the VM joins. It must
-                  exist.
+                description: pool is the Proxmox resource pool to put the VM in. The
+                  pool must already exist.
                 maxLength: 256
                 pattern: ^[A-Za-z0-9._/-]*$
                 type: string
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               schedulerHints:
-                description: schedulerHints replace those of the ProxmoxCluster, each
-                  on its own.
+                description: |-
+                  schedulerHints controls how Nodeyard chooses a host. Each field that you set here overrides the same field of the
+                  ProxmoxCluster.
                 properties:
                   memoryAdjustment:
                     description: |-
-                      memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                      default. More than 100 overcommits, and 0 turns the check off.
+                      memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                      stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                     format: int64
                     maximum: 100000
                     minimum: 0
                     type: integer
                   placement:
-                    description: placement chooses among the hosts that can take a
-                      VM. By default it is Spread.
+                    description: |-
+                      placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                     enum:
                     - Spread
                     - MostFreeMemory
@@ -847,28 +908,31 @@ spec:
                     type: string
                 type: object
               snapName:
-                description: snapName is a snapshot to clone. With it, templateID
-                  may name an ordinary VM.
+                description: |-
+                  snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
+                  template.
                 maxLength: 40
                 type: string
               sourceNode:
-                description: sourceNode is the only host on which the template is
-                  looked for.
+                description: sourceNode limits the search for the VM template to one
+                  host. By default Nodeyard searches all hosts.
                 maxLength: 63
                 type: string
               startAtBoot:
                 description: |-
-                  startAtBoot has the host start the VM when the host itself starts, as after a power cut.
-                  By default it is true, whatever the template says.
+                  startAtBoot makes Proxmox start the VM when its host boots, for example after a power cut. The default is true,
+                  regardless of the VM template's setting.
                 type: boolean
               storage:
-                description: storage holds a full clone's disks. By default they go
-                  where the template's are.
+                description: |-
+                  storage is the Proxmox storage for the disks of a full clone. The default is the storage of the template's
+                  disks.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
               tags:
-                description: tags are added to those that the VM inherits.
+                description: tags are added to the tags that the VM inherits from
+                  the VM template.
                 items:
                   maxLength: 128
                   pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -877,32 +941,39 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               templateID:
-                description: templateID is the VMID of the template.
+                description: |-
+                  templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
+                  `templateSelector`.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
                 type: integer
               templateName:
-                description: templateName is the template's name. Each host may have
-                  a copy under that name.
+                description: |-
+                  templateName selects the VM template by its name. Templates with this name on different hosts count as copies of
+                  one template, and each host clones its own copy.
                 maxLength: 253
                 minLength: 1
                 type: string
               templateSelector:
-                description: templateSelector finds the template by its tags. Each
-                  host may have a copy with the same tags.
+                description: |-
+                  templateSelector selects the VM template by its tags. Templates with the same tags on different hosts count as
+                  copies of one template.
                 properties:
                   matchPolicy:
                     default: exact
-                    description: matchPolicy is exact, uniqueSubset or bestSubset.
+                    description: |-
+                      matchPolicy says how a template's tags must match. With `exact`, the default, the template has these tags and no
+                      others. With `uniqueSubset`, the template may have more tags, but must be the only one that matches. With
+                      `bestSubset`, the matching template with the fewest other tags wins.
                     enum:
                     - exact
                     - uniqueSubset
                     - bestSubset
                     type: string
                   matchTags:
-                    description: matchTags are compared without regard to case or
-                      order.
+                    description: matchTags are the tags to look for. Their case and
+                      order do not matter.
                     items:
                       maxLength: 128
                       pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -915,57 +986,63 @@ spec:
                 - matchTags
                 type: object
               timeouts:
-                description: timeouts bound Proxmox's tasks.
+                description: |-
+                  timeouts limits how long Proxmox's tasks may take. Each timeout is a duration such as `90s` or `1h`, and defaults
+                  to `10m`. If a task times out during provisioning, Nodeyard destroys the VM and tries a new one, up to three VMs
+                  in total. If a stop or a deletion times out, Nodeyard reports that and keeps waiting.
                 properties:
                   clone:
-                    description: clone bounds the copying of the template.
+                    description: clone is the timeout for cloning the VM template.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   configure:
-                    description: configure bounds each of uploading the ISO, making
-                      data disks, and growing the boot disk.
+                    description: |-
+                      configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
+                      disk.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   delete:
-                    description: delete bounds the destruction of the VM.
+                    description: delete is the timeout for destroying the VM.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   migrate:
-                    description: migrate bounds the move from the template's host
-                      to the chosen one.
+                    description: migrate is the timeout for migrating the clone from
+                      the VM template's host to the chosen host.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   start:
-                    description: start bounds powering on.
+                    description: start is the timeout for powering the VM on.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   stop:
-                    description: stop bounds powering off. The guest gets half of
-                      it, and at most 30 seconds, to shut down.
+                    description: |-
+                      stop is the timeout for powering the VM off. The operating system gets half of this time, and at most 30
+                      seconds, to shut down cleanly.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                 type: object
               virtualMachineID:
-                description: virtualMachineID asks for one particular VMID. The controller
-                  fills it in together with providerID.
+                description: |-
+                  virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
+                  in when it sets `providerID`.
                 format: int64
                 maximum: 999999999
                 type: integer
@@ -974,17 +1051,18 @@ spec:
                   rule: self <= 0 || self >= 100
               vmIDRange:
                 description: |-
-                  vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
-                  Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
+                  vmIDRange is the range from which Nodeyard chooses a VMID at random. The default is 10000 to 999999. Nodeyard
+                  skips VMIDs that own volumes, and 9999, which Proxmox's CSI driver uses.
                 properties:
                   end:
-                    description: end is the last.
+                    description: end is the highest VMID in the range. It cannot be
+                      lower than `start`.
                     format: int64
                     maximum: 999999999
                     minimum: 100
                     type: integer
                   start:
-                    description: start is the first.
+                    description: start is the lowest VMID in the range.
                     format: int64
                     maximum: 999999999
                     minimum: 100
@@ -1021,12 +1099,13 @@ spec:
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
           status:
-            description: ProxmoxMachineStatus is the shared status, and mirrors of
-              it under the names that Proxmox users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -1055,8 +1134,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -1065,8 +1145,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1128,44 +1208,50 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -1176,7 +1262,8 @@ spec:
                 - Lost
                 type: string
               proxmoxNode:
-                description: proxmoxNode mirrors instance.host.
+                description: proxmoxNode is the Proxmox host that runs the VM. It
+                  repeats `instance.host`.
                 type: string
             type: object
         required:
@@ -1219,7 +1306,9 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: ProxmoxMachine is one virtual machine on Proxmox VE.
+        description: |-
+          ProxmoxMachine is one virtual machine on Proxmox VE, cloned from a VM template. Its provider ID is
+          `proxmox://SMBIOS_UUID`.
         properties:
           apiVersion:
             description: |-
@@ -1239,12 +1328,14 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxMachineSpec is what a ProxmoxMachine asks for, and
-              what it was given.
+            description: |-
+              spec says which VM template to clone, where to run the VM, and how to configure it. Hardware that you leave out
+              stays as it is in the VM template. You can correct the spec until the machine has a `providerID`, and its static
+              addresses until the VM is cloned. Nodeyard never reconfigures a running VM, so replace the machine to change it.
             properties:
               allowedNodes:
-                description: allowedNodes are the hosts that may run the VM. They
-                  replace the ProxmoxCluster's.
+                description: allowedNodes are the Proxmox hosts that may run the VM.
+                  This list replaces the ProxmoxCluster's `allowedNodes`.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -1253,10 +1344,12 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               checks:
-                description: checks choose what the guest is asked.
+                description: checks controls what Nodeyard asks the running VM.
                 properties:
                   skipCloudInitStatus:
-                    description: skipCloudInitStatus can only be true.
+                    description: |-
+                      skipCloudInitStatus can only be true, because Nodeyard never runs commands inside a VM. Watch the `NodeJoined`
+                      condition instead.
                     type: boolean
                     x-kubernetes-validations:
                     - message: 'Nodeyard runs no command in a guest, so it cannot
@@ -1264,23 +1357,25 @@ spec:
                         condition'
                       rule: self
                   skipQemuGuestAgent:
-                    description: skipQemuGuestAgent is for an image without the agent.
-                      Addresses from DHCP then stay unknown.
+                    description: |-
+                      skipQemuGuestAgent stops Nodeyard from querying the QEMU guest agent. Set it if the image has no agent. Nodeyard
+                      then cannot report addresses that the VM gets by DHCP. The default is false.
                     type: boolean
                 type: object
               claim:
-                description: claim is the controller's record of the instance that
-                  this machine holds. Do not edit it.
+                description: claim is Nodeyard's record of the instance that this
+                  machine holds. Do not edit or remove it.
                 properties:
                   addresses:
-                    description: addresses are the static addresses that go with what
-                      is held.
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
                     items:
                       description: ClaimedAddress is one static address in a claim.
                       properties:
                         address:
-                          description: address has its prefix length, as in 192.0.2.10/24.
-                            It is empty until an IPAM provider answers.
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
                           maxLength: 49
                           type: string
                         gateway:
@@ -1289,18 +1384,19 @@ spec:
                           maxLength: 45
                           type: string
                         ipAddressClaim:
-                          description: ipAddressClaim names the IPAddressClaim that
-                            asks the pool.
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
                           maxLength: 253
                           type: string
                         pool:
-                          description: pool is the IPAM provider's pool, as group/kind/name.
-                            It is empty for an address from a range.
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
                           maxLength: 571
                           type: string
                         slot:
-                          description: slot is the driver's name for what the address
-                            is for.
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
                           maxLength: 640
                           type: string
                       required:
@@ -1310,32 +1406,33 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   adopting:
-                    description: adopting is true until the mark is seen on an instance
-                      that the machine did not create.
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
                     type: boolean
                   bootstrapMedium:
-                    description: bootstrapMedium says where the back end keeps the
-                      bootstrap data, until that is removed.
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
                     maxLength: 512
                     type: string
                   callInFlight:
-                    description: callInFlight is a call that may have been sent and
-                      is not known to be over.
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
                     properties:
                       name:
-                        description: name is the driver's name for the call.
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
                         maxLength: 64
                         type: string
                       since:
-                        description: since is when the call was recorded. The settle
-                          time counts from here.
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       task:
                         description: |-
-                          task is the back end's name for the work that the call started. The task's end then counts,
-                          and not the settle time.
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
                         maxLength: 512
                         type: string
                     required:
@@ -1344,28 +1441,30 @@ spec:
                     type: object
                   defaultErase:
                     description: |-
-                      defaultErase is how the instance's disks are erased at its release, unless the spec names a mode.
-                      It is chosen together with the instance. If it is empty, no erasing is asked for.
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
                   failedAttempts:
-                    description: failedAttempts lists the instances that failed and
-                      were released. One is picked again only if nothing else fits.
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
                     items:
                       description: FailedAttempt is one instance on which a machine
                         could not be provisioned.
                       properties:
                         host:
-                          description: host is the hypervisor on which it failed.
-                            Others are preferred from then on.
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
                           maxLength: 253
                           type: string
                         id:
-                          description: id of the instance.
+                          description: id is the ID of the instance that failed.
                           maxLength: 512
                           type: string
                         reason:
-                          description: reason is the back end's own.
+                          description: reason is the back end's explanation of the
+                            failure.
                           maxLength: 1024
                           type: string
                       required:
@@ -1377,84 +1476,86 @@ spec:
                     x-kubernetes-list-type: atomic
                   failure:
                     description: |-
-                      failure is the back end's reason why the claimed instance failed. While it is set, the
-                      instance is being released so that another can be tried.
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
                     maxLength: 1024
                     type: string
                   final:
                     description: |-
-                      final is true once the failed instance was seen out of reach with the bootstrap data. It may
-                      have joined the cluster since, so no other is tried.
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
                     type: boolean
                   holder:
                     description: holder is the namespace and name of the object that
-                      made the claim.
+                      the claim belongs to.
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that was chosen for a virtual
-                      machine. It may have moved since.
+                    description: host is the hypervisor that Nodeyard chose for a
+                      virtual machine. The VM may have migrated since.
                     maxLength: 253
                     type: string
                   id:
-                    description: id is the back end's name for what is held. It is
-                      empty between two attempts.
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
                   mark:
                     description: |-
-                      mark is what the token and the holder's name gave. In a copy of the object they give another
-                      mark, and the claim then means nothing.
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
                     maxLength: 64
                     type: string
                   memoryMiB:
-                    description: memoryMiB is what the instance takes of that host's
-                      memory.
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
                   reboot:
-                    description: reboot is the latest that a remediation asked for.
+                    description: reboot records the last reboot that a remediation
+                      requested.
                     properties:
                       asked:
-                        description: asked is true if the Machine's remediate-machine
-                          annotation asked for it. It then starts no cool-down.
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
                         type: boolean
                       attempts:
-                        description: attempts counts the reboots since the machine
+                        description: attempts is the number of reboots since the machine
                           was last healthy.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       failingSince:
-                        description: failingSince is when the instance first failed
-                          to follow in that stage. An outage of the back end does
-                          not count.
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       failure:
-                        description: failure is why switching the power was given
-                          up.
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
                         maxLength: 1024
                         type: string
                       fencing:
-                        description: fencing is true if the reboot goes through the
-                          stage Fenced.
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
                         type: boolean
                       poweredOff:
-                        description: poweredOff is when a reboot last had the power
-                          confirmed off. The cool-down counts from here.
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       since:
-                        description: since is when that stage began.
+                        description: since is the time when the current stage began.
                         format: date-time
                         pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                         type: string
                       stage:
-                        description: stage is how far it has come.
+                        description: stage is the step that the reboot has reached.
                         enum:
                         - Requested
                         - PoweringOff
@@ -1463,7 +1564,8 @@ spec:
                         - Done
                         type: string
                       timeoutSeconds:
-                        description: timeoutSeconds is the remediation's time-out.
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -1473,40 +1575,43 @@ spec:
                     - stage
                     type: object
                   secretKey:
-                    description: secretKey is where that Secret holds the API key,
-                      if the reference to it said so.
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
                     maxLength: 253
                     type: string
                   secretName:
                     description: |-
-                      secretName is the Secret whose credentials were last seen to work for this claim.
-                      It is empty for the manager's default credentials.
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
                     maxLength: 253
                     type: string
                   server:
-                    description: server is the back end on which the claim was made.
+                    description: server identifies the back-end server that the claim
+                      applies to.
                     maxLength: 2048
                     type: string
                   taken:
                     description: |-
-                      taken is true from the first try to take the instance until a read proves that it is not
-                      this machine's. Meanwhile an instance that cannot be seen may still be its own.
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
                     type: boolean
                   token:
-                    description: token is random.
+                    description: token is a random value, from which the mark is derived.
                     maxLength: 64
                     minLength: 16
                     type: string
                   unansweredUpload:
                     description: |-
-                      unansweredUpload is when the latest upload of bootstrap data was recorded that got no answer and
-                      was sent again. It could still arrive, so the data does not count as removed until the settle
-                      time has passed.
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
                     format: date-time
                     pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                   user:
-                    description: user is the back end's account that made the claim.
+                    description: user is the back-end user whose credentials created
+                      the claim.
                     maxLength: 256
                     type: string
                 required:
@@ -1516,36 +1621,40 @@ spec:
                 - token
                 type: object
               cloudConfig:
-                description: cloudConfig is added to the bootstrap provider's cloud-config.
+                description: cloudConfig adds users, files and commands to the bootstrap
+                  provider's cloud-config.
                 properties:
                   files:
-                    description: files are written before any command runs.
+                    description: files are written before `preCommands` and the bootstrap
+                      provider's commands run.
                     items:
                       description: CloudConfigFile is a file on the machine.
                       properties:
                         content:
-                          description: content of the file.
+                          description: content is the content of the file.
                           maxLength: 262144
                           type: string
                         encoding:
-                          description: encoding of content.
+                          description: encoding says how `content` is encoded. By
+                            default `content` is plain text.
                           enum:
                           - base64
                           - gzip+base64
                           type: string
                         owner:
-                          description: owner is user or user:group, root by default.
+                          description: owner is the file's owner, as `USER` or `USER:GROUP`.
+                            The default is `root`.
                           maxLength: 65
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                           type: string
                         path:
-                          description: path is absolute.
+                          description: path is the absolute path of the file.
                           maxLength: 512
                           pattern: ^/.*[^/]$
                           type: string
                         permissions:
-                          description: permissions are in octal, such as "0640". By
-                            default they are 0644.
+                          description: permissions is the file's mode in octal, such
+                            as `"0640"`. The default is `"0644"`.
                           pattern: ^[0-7]{3,4}$
                           type: string
                       required:
@@ -1557,8 +1666,8 @@ spec:
                     - path
                     x-kubernetes-list-type: map
                   postCommands:
-                    description: postCommands are shell lines that run after the bootstrap
-                      provider's commands.
+                    description: postCommands are shell commands that run after the
+                      bootstrap provider's commands, even if kubeadm failed.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1567,8 +1676,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   preCommands:
-                    description: preCommands are shell lines that run before the bootstrap
-                      provider's commands.
+                    description: |-
+                      preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                      so an `exit` here skips kubeadm.
                     items:
                       maxLength: 10240
                       minLength: 1
@@ -1577,12 +1687,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   users:
-                    description: users are created beside those of the bootstrap configuration.
+                    description: users are created in addition to the users of the
+                      bootstrap configuration.
                     items:
                       description: CloudConfigUser is an account on the machine.
                       properties:
                         groups:
-                          description: groups that the account joins.
+                          description: groups are the groups that the user joins.
                           items:
                             maxLength: 32
                             pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -1591,21 +1702,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         lockPassword:
-                          description: lockPassword forbids logging in with a password.
-                            cloud-init's default is true.
+                          description: lockPassword disables logging in with a password.
+                            The default is cloud-init's, which is true.
                           type: boolean
                         name:
-                          description: name of the account.
+                          description: name is the user's login name. It cannot be
+                            `default`, which cloud-init reserves for the image's own
+                            user.
                           maxLength: 32
                           pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                           type: string
                           x-kubernetes-validations:
-                          - message: 'to cloud-init, default means the image''s own
-                              user: choose another name'
+                          - message: 'cloud-init reserves the name default for the
+                              image''s own user: choose another name'
                             rule: self != 'default'
                         sshAuthorizedKeys:
-                          description: sshAuthorizedKeys are public keys, one in each
-                            entry.
+                          description: sshAuthorizedKeys are the user's public SSH
+                            keys, one key in each entry.
                           items:
                             maxLength: 8192
                             pattern: ^[^\r\n]+\r?\n?$
@@ -1615,7 +1728,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         sudo:
                           description: sudo is one sudoers rule without the user's
-                            name, such as "ALL=(ALL) NOPASSWD:ALL".
+                            name, such as `ALL=(ALL) NOPASSWD:ALL`.
                           maxLength: 1024
                           pattern: ^[^\r\n]*$
                           type: string
@@ -1630,58 +1743,61 @@ spec:
                 type: object
               credentialsRef:
                 description: |-
-                  credentialsRef names a Secret with url, token and secret. By default the ProxmoxCluster's
-                  credentials are used, else the manager's.
+                  credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
+                  ProxmoxCluster's Secret, or the manager's default credentials if the cluster names none.
                 properties:
                   name:
-                    description: name of the Secret.
+                    description: name is the name of the Secret.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: namespace, if given, must be that of the object that
-                      holds the reference.
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
                     maxLength: 63
                     type: string
                 required:
                 - name
                 type: object
               description:
-                description: description goes into the VM's notes, above Nodeyard's
-                  mark.
+                description: description is text for the VM's notes in Proxmox. Nodeyard
+                  adds its mark below the text.
                 maxLength: 4096
                 type: string
               disks:
-                description: disks grows the boot disk and adds data disks.
+                description: disks sets the size of the boot disk, and adds data disks.
                 properties:
                   additionalVolumes:
-                    description: additionalVolumes are new, empty disks. They are
-                      destroyed with the VM.
+                    description: additionalVolumes are new, empty data disks. They
+                      are destroyed with the VM.
                     items:
                       description: ProxmoxDataDisk is a disk that the template lacks.
                       properties:
                         disk:
-                          description: disk is the slot, such as scsi0 or virtio1.
+                          description: disk is the disk's device name in Proxmox,
+                            such as `scsi0` or `virtio1`.
                           maxLength: 8
                           pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                           type: string
                         format:
-                          description: format of the disk, on storage that has a choice.
+                          description: format is the format of the disk. It applies
+                            only on storage that supports several formats.
                           enum:
                           - raw
                           - qcow2
                           - vmdk
                           type: string
                         sizeGb:
-                          description: sizeGb is in GiB.
+                          description: sizeGb is the size of the disk, in GiB.
                           format: int32
                           maximum: 2147483647
                           minimum: 1
                           type: integer
                         storage:
-                          description: storage holds the disk. By default it is the
-                            machine's storage, else that of the template's first disk.
+                          description: |-
+                            storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
+                            template's first disk if the machine sets none.
                           maxLength: 128
                           pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                           type: string
@@ -1695,16 +1811,17 @@ spec:
                     - disk
                     x-kubernetes-list-type: map
                   bootVolume:
-                    description: bootVolume grows a disk of the template. A disk cannot
-                      shrink.
+                    description: bootVolume grows a disk that the VM inherits from
+                      the VM template. A disk cannot shrink.
                     properties:
                       disk:
-                        description: disk is the slot, such as scsi0 or virtio1.
+                        description: disk is the disk's device name in Proxmox, such
+                          as `scsi0` or `virtio1`.
                         maxLength: 8
                         pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                         type: string
                       sizeGb:
-                        description: sizeGb is in GiB.
+                        description: sizeGb is the size of the disk, in GiB.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
@@ -1715,8 +1832,8 @@ spec:
                     type: object
                 type: object
               format:
-                description: format of a full clone's disks, on storage that has a
-                  choice.
+                description: format is the disk format of a full clone. It applies
+                  only on storage that supports several formats.
                 enum:
                 - raw
                 - qcow2
@@ -1724,65 +1841,77 @@ spec:
                 type: string
               full:
                 default: true
-                description: full copies the template's disks. If false, the clone
-                  is linked to them.
+                description: |-
+                  full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
+                  default is true. A linked clone cannot have `storage` or `format`.
                 type: boolean
               isoStorage:
                 description: |-
-                  isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                  the storage that the fewest others can read: one that holds nothing else, and the host's own
-                  before a shared one.
+                  isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
+                  Node has joined. By default Nodeyard prefers a storage that holds nothing but Nodeyard's ISOs, then any other
+                  local storage of the host, and then any shared storage.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
               memoryMiB:
-                description: memoryMiB is the VM's memory.
+                description: memoryMiB is the VM's memory in MiB. It must be a multiple
+                  of 8. The default comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 multipleOf: 8
                 type: integer
               metadataSettings:
-                description: metadataSettings choose what the guest is told.
+                description: metadataSettings controls the cloud-init meta-data that
+                  the VM receives.
                 properties:
                   providerIDInjection:
-                    description: providerIDInjection puts the provider ID into the
-                      guest's meta-data. It is true by default.
+                    description: providerIDInjection adds the provider ID to the meta-data.
+                      The default is true.
                     type: boolean
                 type: object
               network:
-                description: network describes the NICs. By default the VM keeps the
-                  template's net0.
+                description: network describes the VM's NICs. By default the VM keeps
+                  the VM template's `net0`.
                 properties:
                   networkDevices:
-                    description: networkDevices are the NICs.
+                    description: |-
+                      networkDevices are the VM's NICs. A NIC that gets no static address uses DHCP for IPv4, unless you set `dhcp4`
+                      or `dhcp6`.
                     items:
                       description: ProxmoxNetworkDevice is one NIC. One that gets
                         no static address uses DHCP for IPv4.
                       properties:
                         bridge:
-                          description: bridge is a bridge or an SDN VNet. Without
-                            it, the NIC keeps the template's bridge and VLAN.
+                          description: |-
+                            bridge is the bridge or SDN VNet to connect the NIC to. By default the NIC keeps the bridge and the VLAN that it
+                            has in the VM template.
                           maxLength: 15
                           pattern: ^[a-zA-Z0-9_.-]+$
                           type: string
                         defaultIPv4:
                           description: |-
-                            defaultIPv4 gives this NIC the address from the cluster's ipv4Config. If no NIC says true, the
-                            lowest one gets it, unless that one says false or has dhcp4.
+                            defaultIPv4 gives this NIC the address from the cluster's `ipv4Config`. Only one NIC can set it to true. If no
+                            NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv4: false` or `dhcp4:
+                            true`.
                           type: boolean
                         defaultIPv6:
-                          description: defaultIPv6 is the same for ipv6Config and
-                            dhcp6.
+                          description: |-
+                            defaultIPv6 gives this NIC the address from the cluster's `ipv6Config`. Only one NIC can set it to true. If no
+                            NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv6: false` or `dhcp6:
+                            true`.
                           type: boolean
                         dhcp4:
-                          description: dhcp4 turns DHCP for IPv4 on or off.
+                          description: |-
+                            dhcp4 turns DHCP for IPv4 on or off. By default it is on only if the NIC has no static address and does not use
+                            `dhcp6`.
                           type: boolean
                         dhcp6:
-                          description: dhcp6 turns DHCPv6 on.
+                          description: dhcp6 turns on DHCPv6. The default is false.
                           type: boolean
                         dnsServers:
-                          description: dnsServers replace the cluster's on this NIC.
+                          description: dnsServers are the IP addresses of the DNS
+                            servers for this NIC. They replace the cluster's `dnsServers`.
                           items:
                             maxLength: 45
                             type: string
@@ -1793,25 +1922,27 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         ipPoolRef:
-                          description: ipPoolRef gives the NIC one address from each
-                            of these pools.
+                          description: ipPoolRef lists pools of Cluster API IPAM providers.
+                            The NIC gets one static address from each pool.
                           items:
                             description: IPPoolReference names a pool of a Cluster
                               API IPAM provider.
                             properties:
                               apiGroup:
                                 default: ipam.cluster.x-k8s.io
-                                description: apiGroup of the pool.
+                                description: apiGroup is the API group of the pool.
+                                  The default is `ipam.cluster.x-k8s.io`.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
                               kind:
-                                description: kind of the pool.
+                                description: kind is the kind of the pool, such as
+                                  `InClusterIPPool`.
                                 maxLength: 63
                                 pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
                                 type: string
                               name:
-                                description: name of the pool.
+                                description: name is the name of the pool.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -1823,8 +1954,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         linkMtu:
-                          description: linkMtu is the MTU that the guest sets. 1 leaves
-                            it alone.
+                          description: |-
+                            linkMtu is the MTU that the VM's operating system sets on the interface, from 576 to 65520. With 1, or by
+                            default, the operating system leaves the MTU unchanged.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
@@ -1835,7 +1967,8 @@ spec:
                             rule: self == 1 || (self >= 576 && self <= 65520)
                         model:
                           default: virtio
-                          description: model of the NIC.
+                          description: model is the model of the NIC. The default
+                            is `virtio`.
                           enum:
                           - e1000
                           - virtio
@@ -1843,7 +1976,8 @@ spec:
                           - vmxnet3
                           type: string
                         mtu:
-                          description: mtu of a virtio NIC. 1 means that of the bridge.
+                          description: mtu is the MTU that Proxmox gives a `virtio`
+                            NIC, from 576 to 65520. Set 1 to use the MTU of the bridge.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
@@ -1854,35 +1988,37 @@ spec:
                             rule: self == 1 || (self >= 576 && self <= 65520)
                         name:
                           default: net0
-                          description: name is the slot, from net0 to net31.
+                          description: name is the NIC's name in Proxmox, from `net0`
+                            to `net31`. The default is `net0`.
                           maxLength: 5
                           pattern: ^net([12]?[0-9]|3[01])$
                           type: string
                         queues:
-                          description: queues is the number of packet queues.
+                          description: queues is the number of packet queues of the
+                            NIC.
                           format: int32
                           maximum: 64
                           minimum: 1
                           type: integer
                         routes:
-                          description: routes lead through this NIC.
+                          description: routes are static routes through this NIC.
                           items:
                             description: ProxmoxRoute is a route in the main table.
                             properties:
                               is6:
-                                description: is6 says that a default route without
-                                  via is for IPv6.
+                                description: is6 makes a default route that has no
+                                  `via` an IPv6 route.
                                 type: boolean
                               metric:
-                                description: metric orders routes to one destination,
-                                  the lowest first.
+                                description: metric ranks routes to the same destination.
+                                  The route with the lowest metric wins.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
                                 type: integer
                               table:
-                                description: table is not supported, and is refused
-                                  unless it is the main table, 254.
+                                description: table can only be 254, the main routing
+                                  table. Other tables are not supported.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: -2147483648
@@ -1892,7 +2028,8 @@ spec:
                                     only: remove table'
                                   rule: self == 254
                               to:
-                                description: to is a CIDR, an address, or "default".
+                                description: 'to is the destination: a CIDR, an IP
+                                  address, or `default`.'
                                 maxLength: 49
                                 type: string
                                 x-kubernetes-validations:
@@ -1901,8 +2038,9 @@ spec:
                                   rule: self in ['default', 'all'] || isCIDR(self)
                                     || isIP(self)
                               via:
-                                description: via is the gateway. Without one, the
-                                  destination is on the link.
+                                description: via is the IP address of the gateway.
+                                  Leave it out if the destination is directly on the
+                                  link.
                                 maxLength: 45
                                 type: string
                                 x-kubernetes-validations:
@@ -1915,7 +2053,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         routingPolicy:
-                          description: routingPolicy is not supported, and is refused.
+                          description: |-
+                            routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
+                            configuration.
                           items:
                             description: Unsupported stands for a setting of an earlier
                               provider that Nodeyard lacks.
@@ -1929,7 +2069,7 @@ spec:
                               bootstrap configuration'
                             rule: size(self) == 0
                         vlan:
-                          description: vlan is the VLAN tag.
+                          description: vlan is the NIC's VLAN tag.
                           format: int32
                           maximum: 4094
                           minimum: 1
@@ -1941,7 +2081,8 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   vrfs:
-                    description: vrfs are not supported, and are refused.
+                    description: vrfs is not supported, and must be empty. Set up
+                      VRFs with files and commands in the bootstrap configuration.
                     items:
                       description: Unsupported stands for a setting of an earlier
                         provider that Nodeyard lacks.
@@ -1954,8 +2095,9 @@ spec:
                         them with files and commands in the bootstrap configuration'
                       rule: size(self) == 0
                   zone:
-                    description: zone names the entry of the ProxmoxCluster's zoneConfig
-                      whose addresses and hosts the VM gets.
+                    description: |-
+                      zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
+                      By default the VM uses the zone of the host that it is placed on.
                     maxLength: 63
                     type: string
                 type: object
@@ -1967,44 +2109,50 @@ spec:
                   rule: '!has(self.networkDevices) || self.networkDevices.filter(d,
                     has(d.defaultIPv6) && d.defaultIPv6).size() <= 1'
               numCores:
-                description: numCores is the number of cores in each socket.
+                description: numCores is the number of cores in each socket. The default
+                  comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               numSockets:
-                description: numSockets is the number of CPU sockets.
+                description: numSockets is the number of CPU sockets. The default
+                  comes from the VM template.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               pool:
-                description: pool is the resource pool that the VM joins. It must
-                  exist.
+                description: pool is the Proxmox resource pool to put the VM in. The
+                  pool must already exist.
                 maxLength: 256
                 pattern: ^[A-Za-z0-9._/-]*$
                 type: string
               providerID:
                 description: |-
-                  providerID is set once the instance runs, and equals the Node's. From then on the machine is
-                  never provisioned again. Set it yourself only to have a running instance adopted.
+                  providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+                  instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+                  already runs. It cannot be changed on a provisioned machine.
                 maxLength: 512
                 type: string
               schedulerHints:
-                description: schedulerHints replace those of the ProxmoxCluster, each
-                  on its own.
+                description: |-
+                  schedulerHints controls how Nodeyard chooses a host. Each field that you set here overrides the same field of the
+                  ProxmoxCluster.
                 properties:
                   memoryAdjustment:
                     description: |-
-                      memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                      default. More than 100 overcommits, and 0 turns the check off.
+                      memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                      stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                     format: int64
                     maximum: 100000
                     minimum: 0
                     type: integer
                   placement:
-                    description: placement chooses among the hosts that can take a
-                      VM. By default it is Spread.
+                    description: |-
+                      placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                     enum:
                     - Spread
                     - MostFreeMemory
@@ -2012,28 +2160,31 @@ spec:
                     type: string
                 type: object
               snapName:
-                description: snapName is a snapshot to clone. With it, templateID
-                  may name an ordinary VM.
+                description: |-
+                  snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
+                  template.
                 maxLength: 40
                 type: string
               sourceNode:
-                description: sourceNode is the only host on which the template is
-                  looked for.
+                description: sourceNode limits the search for the VM template to one
+                  host. By default Nodeyard searches all hosts.
                 maxLength: 63
                 type: string
               startAtBoot:
                 description: |-
-                  startAtBoot has the host start the VM when the host itself starts, as after a power cut.
-                  By default it is true, whatever the template says.
+                  startAtBoot makes Proxmox start the VM when its host boots, for example after a power cut. The default is true,
+                  regardless of the VM template's setting.
                 type: boolean
               storage:
-                description: storage holds a full clone's disks. By default they go
-                  where the template's are.
+                description: |-
+                  storage is the Proxmox storage for the disks of a full clone. The default is the storage of the template's
+                  disks.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                 type: string
               tags:
-                description: tags are added to those that the VM inherits.
+                description: tags are added to the tags that the VM inherits from
+                  the VM template.
                 items:
                   maxLength: 128
                   pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -2042,32 +2193,39 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               templateID:
-                description: templateID is the VMID of the template.
+                description: |-
+                  templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
+                  `templateSelector`.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
                 type: integer
               templateName:
-                description: templateName is the template's name. Each host may have
-                  a copy under that name.
+                description: |-
+                  templateName selects the VM template by its name. Templates with this name on different hosts count as copies of
+                  one template, and each host clones its own copy.
                 maxLength: 253
                 minLength: 1
                 type: string
               templateSelector:
-                description: templateSelector finds the template by its tags. Each
-                  host may have a copy with the same tags.
+                description: |-
+                  templateSelector selects the VM template by its tags. Templates with the same tags on different hosts count as
+                  copies of one template.
                 properties:
                   matchPolicy:
                     default: exact
-                    description: matchPolicy is exact, uniqueSubset or bestSubset.
+                    description: |-
+                      matchPolicy says how a template's tags must match. With `exact`, the default, the template has these tags and no
+                      others. With `uniqueSubset`, the template may have more tags, but must be the only one that matches. With
+                      `bestSubset`, the matching template with the fewest other tags wins.
                     enum:
                     - exact
                     - uniqueSubset
                     - bestSubset
                     type: string
                   matchTags:
-                    description: matchTags are compared without regard to case or
-                      order.
+                    description: matchTags are the tags to look for. Their case and
+                      order do not matter.
                     items:
                       maxLength: 128
                       pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -2080,57 +2238,63 @@ spec:
                 - matchTags
                 type: object
               timeouts:
-                description: timeouts bound Proxmox's tasks.
+                description: |-
+                  timeouts limits how long Proxmox's tasks may take. Each timeout is a duration such as `90s` or `1h`, and defaults
+                  to `10m`. If a task times out during provisioning, Nodeyard destroys the VM and tries a new one, up to three VMs
+                  in total. If a stop or a deletion times out, Nodeyard reports that and keeps waiting.
                 properties:
                   clone:
-                    description: clone bounds the copying of the template.
+                    description: clone is the timeout for cloning the VM template.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   configure:
-                    description: configure bounds each of uploading the ISO, making
-                      data disks, and growing the boot disk.
+                    description: |-
+                      configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
+                      disk.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   delete:
-                    description: delete bounds the destruction of the VM.
+                    description: delete is the timeout for destroying the VM.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   migrate:
-                    description: migrate bounds the move from the template's host
-                      to the chosen one.
+                    description: migrate is the timeout for migrating the clone from
+                      the VM template's host to the chosen host.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   start:
-                    description: start bounds powering on.
+                    description: start is the timeout for powering the VM on.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                   stop:
-                    description: stop bounds powering off. The guest gets half of
-                      it, and at most 30 seconds, to shut down.
+                    description: |-
+                      stop is the timeout for powering the VM off. The operating system gets half of this time, and at most 30
+                      seconds, to shut down cleanly.
                     type: string
                     x-kubernetes-validations:
-                    - message: a time-out is a duration above zero, such as 90s or
-                        1h
+                    - message: a timeout must be a duration above zero, such as 90s
+                        or 1h
                       rule: duration(self) > duration('0s')
                 type: object
               virtualMachineID:
-                description: virtualMachineID asks for one particular VMID. The controller
-                  fills it in together with providerID.
+                description: |-
+                  virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
+                  in when it sets `providerID`.
                 format: int64
                 maximum: 999999999
                 type: integer
@@ -2139,17 +2303,18 @@ spec:
                   rule: self <= 0 || self >= 100
               vmIDRange:
                 description: |-
-                  vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
-                  Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
+                  vmIDRange is the range from which Nodeyard chooses a VMID at random. The default is 10000 to 999999. Nodeyard
+                  skips VMIDs that own volumes, and 9999, which Proxmox's CSI driver uses.
                 properties:
                   end:
-                    description: end is the last.
+                    description: end is the highest VMID in the range. It cannot be
+                      lower than `start`.
                     format: int64
                     maximum: 999999999
                     minimum: 100
                     type: integer
                   start:
-                    description: start is the first.
+                    description: start is the lowest VMID in the range.
                     format: int64
                     maximum: 999999999
                     minimum: 100
@@ -2186,12 +2351,13 @@ spec:
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
           status:
-            description: ProxmoxMachineStatus is the shared status, and mirrors of
-              it under the names that Proxmox users know.
+            description: status is the state of the machine, as Nodeyard last saw
+              it.
             properties:
               addresses:
-                description: addresses of the instance. The first InternalIP is the
-                  one that an endpoint leads to.
+                description: |-
+                  addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+                  endpoint points to the first `InternalIP`.
                 items:
                   description: MachineAddress contains information for the node's
                     address.
@@ -2220,8 +2386,9 @@ spec:
                 x-kubernetes-list-type: atomic
               assignedAddresses:
                 description: |-
-                  assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-                  is only the guest's own word.
+                  assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+                  only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+                  list.
                 items:
                   maxLength: 45
                   type: string
@@ -2230,8 +2397,8 @@ spec:
                 x-kubernetes-list-type: atomic
               conditions:
                 description: |-
-                  conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-                  and the mirrors of these that the kind keeps.
+                  conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+                  kinds repeat a condition under a second name.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2293,44 +2460,50 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failureDomain:
-                description: failureDomain is where the instance really is.
+                description: failureDomain is the failure domain that the instance
+                  is actually in.
                 maxLength: 256
                 type: string
               initialization:
-                description: initialization tells Cluster API that first provisioning
-                  is done.
+                description: initialization tells Cluster API whether the machine
+                  has been provisioned.
                 properties:
                   provisioned:
-                    description: provisioned turns true once, and stays true. Later
-                      trouble shows in the Ready condition.
+                    description: |-
+                      provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+                      `Ready` condition.
                     type: boolean
                 type: object
               instance:
-                description: instance is what the back end shows.
+                description: instance describes the machine's instance, as the back
+                  end reports it.
                 properties:
                   host:
-                    description: host is the hypervisor that runs the instance, if
-                      it is a virtual machine.
+                    description: host is the hypervisor that runs the instance. Only
+                      a virtual machine has one.
                     type: string
                   hostname:
-                    description: hostname is the name that the instance boots with.
+                    description: hostname is the host name that the instance boots
+                      with.
                     type: string
                   id:
-                    description: id is the back end's identifier.
+                    description: id is the instance's ID on the back end.
                     type: string
                   power:
-                    description: power is the back end's last reading.
+                    description: power is the power state that the back end last reported.
                     enum:
                     - "On"
                     - "Off"
                     - Unknown
                     type: string
                   state:
-                    description: state is the back end's own word for it.
+                    description: state is the state of the instance, in the back end's
+                      own words.
                     type: string
                 type: object
               phase:
-                description: phase is the machine's step in the lifecycle.
+                description: phase is the step that the machine has reached in its
+                  life.
                 enum:
                 - Pending
                 - Provisioning
@@ -2341,7 +2514,8 @@ spec:
                 - Lost
                 type: string
               proxmoxNode:
-                description: proxmoxNode mirrors instance.host.
+                description: proxmoxNode is the Proxmox host that runs the VM. It
+                  repeats `instance.host`.
                 type: string
             type: object
         required:

@@ -32,7 +32,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ProxmoxMachineTemplate is a template for ProxmoxMachines.
+        description: ProxmoxMachineTemplate describes the ProxmoxMachines of a control
+          plane or a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -52,7 +53,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -62,15 +64,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -78,39 +80,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each ProxmoxMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -133,13 +115,12 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: |-
-                      ProxmoxMachineSettings says what to clone, where, and how to set it up. Hardware that they leave
-                      out stays as the template has it.
+                    description: spec has the same fields as the spec of a ProxmoxMachine,
+                      except `providerID` and `claim`.
                     properties:
                       allowedNodes:
-                        description: allowedNodes are the hosts that may run the VM.
-                          They replace the ProxmoxCluster's.
+                        description: allowedNodes are the Proxmox hosts that may run
+                          the VM. This list replaces the ProxmoxCluster's `allowedNodes`.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -148,10 +129,13 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       checks:
-                        description: checks choose what the guest is asked.
+                        description: checks controls what Nodeyard asks the running
+                          VM.
                         properties:
                           skipCloudInitStatus:
-                            description: skipCloudInitStatus can only be true.
+                            description: |-
+                              skipCloudInitStatus can only be true, because Nodeyard never runs commands inside a VM. Watch the `NodeJoined`
+                              condition instead.
                             type: boolean
                             x-kubernetes-validations:
                             - message: 'Nodeyard runs no command in a guest, so it
@@ -159,43 +143,46 @@ spec:
                                 the NodeJoined condition'
                               rule: self
                           skipQemuGuestAgent:
-                            description: skipQemuGuestAgent is for an image without
-                              the agent. Addresses from DHCP then stay unknown.
+                            description: |-
+                              skipQemuGuestAgent stops Nodeyard from querying the QEMU guest agent. Set it if the image has no agent. Nodeyard
+                              then cannot report addresses that the VM gets by DHCP. The default is false.
                             type: boolean
                         type: object
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -207,8 +194,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -217,8 +205,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -227,13 +216,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -242,21 +232,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -266,7 +259,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -281,62 +274,66 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with url, token and secret. By default the ProxmoxCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
+                          ProxmoxCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       description:
-                        description: description goes into the VM's notes, above Nodeyard's
-                          mark.
+                        description: description is text for the VM's notes in Proxmox.
+                          Nodeyard adds its mark below the text.
                         maxLength: 4096
                         type: string
                       disks:
-                        description: disks grows the boot disk and adds data disks.
+                        description: disks sets the size of the boot disk, and adds
+                          data disks.
                         properties:
                           additionalVolumes:
-                            description: additionalVolumes are new, empty disks. They
-                              are destroyed with the VM.
+                            description: additionalVolumes are new, empty data disks.
+                              They are destroyed with the VM.
                             items:
                               description: ProxmoxDataDisk is a disk that the template
                                 lacks.
                               properties:
                                 disk:
-                                  description: disk is the slot, such as scsi0 or
-                                    virtio1.
+                                  description: disk is the disk's device name in Proxmox,
+                                    such as `scsi0` or `virtio1`.
                                   maxLength: 8
                                   pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                                   type: string
                                 format:
-                                  description: format of the disk, on storage that
-                                    has a choice.
+                                  description: format is the format of the disk. It
+                                    applies only on storage that supports several
+                                    formats.
                                   enum:
                                   - raw
                                   - qcow2
                                   - vmdk
                                   type: string
                                 sizeGb:
-                                  description: sizeGb is in GiB.
+                                  description: sizeGb is the size of the disk, in
+                                    GiB.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 1
                                   type: integer
                                 storage:
-                                  description: storage holds the disk. By default
-                                    it is the machine's storage, else that of the
-                                    template's first disk.
+                                  description: |-
+                                    storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
+                                    template's first disk if the machine sets none.
                                   maxLength: 128
                                   pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                                   type: string
@@ -350,16 +347,17 @@ spec:
                             - disk
                             x-kubernetes-list-type: map
                           bootVolume:
-                            description: bootVolume grows a disk of the template.
-                              A disk cannot shrink.
+                            description: bootVolume grows a disk that the VM inherits
+                              from the VM template. A disk cannot shrink.
                             properties:
                               disk:
-                                description: disk is the slot, such as scsi0 or virtio1.
+                                description: disk is the disk's device name in Proxmox,
+                                  such as `scsi0` or `virtio1`.
                                 maxLength: 8
                                 pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                                 type: string
                               sizeGb:
-                                description: sizeGb is in GiB.
+                                description: sizeGb is the size of the disk, in GiB.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 1
@@ -370,8 +368,8 @@ spec:
                             type: object
                         type: object
                       format:
-                        description: format of a full clone's disks, on storage that
-                          has a choice.
+                        description: format is the disk format of a full clone. It
+                          applies only on storage that supports several formats.
                         enum:
                         - raw
                         - qcow2
@@ -379,67 +377,79 @@ spec:
                         type: string
                       full:
                         default: true
-                        description: full copies the template's disks. If false, the
-                          clone is linked to them.
+                        description: |-
+                          full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
+                          default is true. A linked clone cannot have `storage` or `format`.
                         type: boolean
                       isoStorage:
                         description: |-
-                          isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                          the storage that the fewest others can read: one that holds nothing else, and the host's own
-                          before a shared one.
+                          isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
+                          Node has joined. By default Nodeyard prefers a storage that holds nothing but Nodeyard's ISOs, then any other
+                          local storage of the host, and then any shared storage.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
                       memoryMiB:
-                        description: memoryMiB is the VM's memory.
+                        description: memoryMiB is the VM's memory in MiB. It must
+                          be a multiple of 8. The default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         multipleOf: 8
                         type: integer
                       metadataSettings:
-                        description: metadataSettings choose what the guest is told.
+                        description: metadataSettings controls the cloud-init meta-data
+                          that the VM receives.
                         properties:
                           providerIDInjection:
-                            description: providerIDInjection puts the provider ID
-                              into the guest's meta-data. It is true by default.
+                            description: providerIDInjection adds the provider ID
+                              to the meta-data. The default is true.
                             type: boolean
                         type: object
                       network:
-                        description: network describes the NICs. By default the VM
-                          keeps the template's net0.
+                        description: network describes the VM's NICs. By default the
+                          VM keeps the VM template's `net0`.
                         properties:
                           networkDevices:
-                            description: networkDevices are the NICs.
+                            description: |-
+                              networkDevices are the VM's NICs. A NIC that gets no static address uses DHCP for IPv4, unless you set `dhcp4`
+                              or `dhcp6`.
                             items:
                               description: ProxmoxNetworkDevice is one NIC. One that
                                 gets no static address uses DHCP for IPv4.
                               properties:
                                 bridge:
-                                  description: bridge is a bridge or an SDN VNet.
-                                    Without it, the NIC keeps the template's bridge
-                                    and VLAN.
+                                  description: |-
+                                    bridge is the bridge or SDN VNet to connect the NIC to. By default the NIC keeps the bridge and the VLAN that it
+                                    has in the VM template.
                                   maxLength: 15
                                   pattern: ^[a-zA-Z0-9_.-]+$
                                   type: string
                                 defaultIPv4:
                                   description: |-
-                                    defaultIPv4 gives this NIC the address from the cluster's ipv4Config. If no NIC says true, the
-                                    lowest one gets it, unless that one says false or has dhcp4.
+                                    defaultIPv4 gives this NIC the address from the cluster's `ipv4Config`. Only one NIC can set it to true. If no
+                                    NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv4: false` or `dhcp4:
+                                    true`.
                                   type: boolean
                                 defaultIPv6:
-                                  description: defaultIPv6 is the same for ipv6Config
-                                    and dhcp6.
+                                  description: |-
+                                    defaultIPv6 gives this NIC the address from the cluster's `ipv6Config`. Only one NIC can set it to true. If no
+                                    NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv6: false` or `dhcp6:
+                                    true`.
                                   type: boolean
                                 dhcp4:
-                                  description: dhcp4 turns DHCP for IPv4 on or off.
+                                  description: |-
+                                    dhcp4 turns DHCP for IPv4 on or off. By default it is on only if the NIC has no static address and does not use
+                                    `dhcp6`.
                                   type: boolean
                                 dhcp6:
-                                  description: dhcp6 turns DHCPv6 on.
+                                  description: dhcp6 turns on DHCPv6. The default
+                                    is false.
                                   type: boolean
                                 dnsServers:
-                                  description: dnsServers replace the cluster's on
-                                    this NIC.
+                                  description: dnsServers are the IP addresses of
+                                    the DNS servers for this NIC. They replace the
+                                    cluster's `dnsServers`.
                                   items:
                                     maxLength: 45
                                     type: string
@@ -450,25 +460,28 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 ipPoolRef:
-                                  description: ipPoolRef gives the NIC one address
-                                    from each of these pools.
+                                  description: ipPoolRef lists pools of Cluster API
+                                    IPAM providers. The NIC gets one static address
+                                    from each pool.
                                   items:
                                     description: IPPoolReference names a pool of a
                                       Cluster API IPAM provider.
                                     properties:
                                       apiGroup:
                                         default: ipam.cluster.x-k8s.io
-                                        description: apiGroup of the pool.
+                                        description: apiGroup is the API group of
+                                          the pool. The default is `ipam.cluster.x-k8s.io`.
                                         maxLength: 253
                                         minLength: 1
                                         type: string
                                       kind:
-                                        description: kind of the pool.
+                                        description: kind is the kind of the pool,
+                                          such as `InClusterIPPool`.
                                         maxLength: 63
                                         pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
                                         type: string
                                       name:
-                                        description: name of the pool.
+                                        description: name is the name of the pool.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -480,8 +493,9 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 linkMtu:
-                                  description: linkMtu is the MTU that the guest sets.
-                                    1 leaves it alone.
+                                  description: |-
+                                    linkMtu is the MTU that the VM's operating system sets on the interface, from 576 to 65520. With 1, or by
+                                    default, the operating system leaves the MTU unchanged.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -492,7 +506,8 @@ spec:
                                     rule: self == 1 || (self >= 576 && self <= 65520)
                                 model:
                                   default: virtio
-                                  description: model of the NIC.
+                                  description: model is the model of the NIC. The
+                                    default is `virtio`.
                                   enum:
                                   - e1000
                                   - virtio
@@ -500,8 +515,9 @@ spec:
                                   - vmxnet3
                                   type: string
                                 mtu:
-                                  description: mtu of a virtio NIC. 1 means that of
-                                    the bridge.
+                                  description: mtu is the MTU that Proxmox gives a
+                                    `virtio` NIC, from 576 to 65520. Set 1 to use
+                                    the MTU of the bridge.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -512,36 +528,40 @@ spec:
                                     rule: self == 1 || (self >= 576 && self <= 65520)
                                 name:
                                   default: net0
-                                  description: name is the slot, from net0 to net31.
+                                  description: name is the NIC's name in Proxmox,
+                                    from `net0` to `net31`. The default is `net0`.
                                   maxLength: 5
                                   pattern: ^net([12]?[0-9]|3[01])$
                                   type: string
                                 queues:
-                                  description: queues is the number of packet queues.
+                                  description: queues is the number of packet queues
+                                    of the NIC.
                                   format: int32
                                   maximum: 64
                                   minimum: 1
                                   type: integer
                                 routes:
-                                  description: routes lead through this NIC.
+                                  description: routes are static routes through this
+                                    NIC.
                                   items:
                                     description: ProxmoxRoute is a route in the main
                                       table.
                                     properties:
                                       is6:
-                                        description: is6 says that a default route
-                                          without via is for IPv6.
+                                        description: is6 makes a default route that
+                                          has no `via` an IPv6 route.
                                         type: boolean
                                       metric:
-                                        description: metric orders routes to one destination,
-                                          the lowest first.
+                                        description: metric ranks routes to the same
+                                          destination. The route with the lowest metric
+                                          wins.
                                         format: int32
                                         maximum: 2147483647
                                         minimum: 0
                                         type: integer
                                       table:
-                                        description: table is not supported, and is
-                                          refused unless it is the main table, 254.
+                                        description: table can only be 254, the main
+                                          routing table. Other tables are not supported.
                                         format: int32
                                         maximum: 2147483647
                                         minimum: -2147483648
@@ -551,8 +571,8 @@ spec:
                                             table only: remove table'
                                           rule: self == 254
                                       to:
-                                        description: to is a CIDR, an address, or
-                                          "default".
+                                        description: 'to is the destination: a CIDR,
+                                          an IP address, or `default`.'
                                         maxLength: 49
                                         type: string
                                         x-kubernetes-validations:
@@ -561,8 +581,9 @@ spec:
                                           rule: self in ['default', 'all'] || isCIDR(self)
                                             || isIP(self)
                                       via:
-                                        description: via is the gateway. Without one,
-                                          the destination is on the link.
+                                        description: via is the IP address of the
+                                          gateway. Leave it out if the destination
+                                          is directly on the link.
                                         maxLength: 45
                                         type: string
                                         x-kubernetes-validations:
@@ -575,8 +596,9 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 routingPolicy:
-                                  description: routingPolicy is not supported, and
-                                    is refused.
+                                  description: |-
+                                    routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
+                                    configuration.
                                   items:
                                     description: Unsupported stands for a setting
                                       of an earlier provider that Nodeyard lacks.
@@ -590,7 +612,7 @@ spec:
                                       commands in the bootstrap configuration'
                                     rule: size(self) == 0
                                 vlan:
-                                  description: vlan is the VLAN tag.
+                                  description: vlan is the NIC's VLAN tag.
                                   format: int32
                                   maximum: 4094
                                   minimum: 1
@@ -602,7 +624,9 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           vrfs:
-                            description: vrfs are not supported, and are refused.
+                            description: vrfs is not supported, and must be empty.
+                              Set up VRFs with files and commands in the bootstrap
+                              configuration.
                             items:
                               description: Unsupported stands for a setting of an
                                 earlier provider that Nodeyard lacks.
@@ -616,8 +640,9 @@ spec:
                                 configuration'
                               rule: size(self) == 0
                           zone:
-                            description: zone names the entry of the ProxmoxCluster's
-                              zoneConfig whose addresses and hosts the VM gets.
+                            description: |-
+                              zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
+                              By default the VM uses the zone of the host that it is placed on.
                             maxLength: 63
                             type: string
                         type: object
@@ -630,37 +655,42 @@ spec:
                             has(d.defaultIPv6) && d.defaultIPv6).size() <= 1'
                       numCores:
                         description: numCores is the number of cores in each socket.
+                          The default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       numSockets:
-                        description: numSockets is the number of CPU sockets.
+                        description: numSockets is the number of CPU sockets. The
+                          default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       pool:
-                        description: pool is the resource pool that the VM joins.
-                          It must exist.
+                        description: pool is the Proxmox resource pool to put the
+                          VM in. The pool must already exist.
                         maxLength: 256
                         pattern: ^[A-Za-z0-9._/-]*$
                         type: string
                       schedulerHints:
-                        description: schedulerHints replace those of the ProxmoxCluster,
-                          each on its own.
+                        description: |-
+                          schedulerHints controls how Nodeyard chooses a host. Each field that you set here overrides the same field of the
+                          ProxmoxCluster.
                         properties:
                           memoryAdjustment:
                             description: |-
-                              memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                              default. More than 100 overcommits, and 0 turns the check off.
+                              memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                              stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                             format: int64
                             maximum: 100000
                             minimum: 0
                             type: integer
                           placement:
-                            description: placement chooses among the hosts that can
-                              take a VM. By default it is Spread.
+                            description: |-
+                              placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                             enum:
                             - Spread
                             - MostFreeMemory
@@ -668,28 +698,31 @@ spec:
                             type: string
                         type: object
                       snapName:
-                        description: snapName is a snapshot to clone. With it, templateID
-                          may name an ordinary VM.
+                        description: |-
+                          snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
+                          template.
                         maxLength: 40
                         type: string
                       sourceNode:
-                        description: sourceNode is the only host on which the template
-                          is looked for.
+                        description: sourceNode limits the search for the VM template
+                          to one host. By default Nodeyard searches all hosts.
                         maxLength: 63
                         type: string
                       startAtBoot:
                         description: |-
-                          startAtBoot has the host start the VM when the host itself starts, as after a power cut.
-                          By default it is true, whatever the template says.
+                          startAtBoot makes Proxmox start the VM when its host boots, for example after a power cut. The default is true,
+                          regardless of the VM template's setting.
                         type: boolean
                       storage:
-                        description: storage holds a full clone's disks. By default
-                          they go where the template's are.
+                        description: |-
+                          storage is the Proxmox storage for the disks of a full clone. The default is the storage of the template's
+                          disks.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
                       tags:
-                        description: tags are added to those that the VM inherits.
+                        description: tags are added to the tags that the VM inherits
+                          from the VM template.
                         items:
                           maxLength: 128
                           pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -698,32 +731,39 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       templateID:
-                        description: templateID is the VMID of the template.
+                        description: |-
+                          templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
+                          `templateSelector`.
                         format: int32
                         maximum: 2147483647
                         minimum: 100
                         type: integer
                       templateName:
-                        description: templateName is the template's name. Each host
-                          may have a copy under that name.
+                        description: |-
+                          templateName selects the VM template by its name. Templates with this name on different hosts count as copies of
+                          one template, and each host clones its own copy.
                         maxLength: 253
                         minLength: 1
                         type: string
                       templateSelector:
-                        description: templateSelector finds the template by its tags.
-                          Each host may have a copy with the same tags.
+                        description: |-
+                          templateSelector selects the VM template by its tags. Templates with the same tags on different hosts count as
+                          copies of one template.
                         properties:
                           matchPolicy:
                             default: exact
-                            description: matchPolicy is exact, uniqueSubset or bestSubset.
+                            description: |-
+                              matchPolicy says how a template's tags must match. With `exact`, the default, the template has these tags and no
+                              others. With `uniqueSubset`, the template may have more tags, but must be the only one that matches. With
+                              `bestSubset`, the matching template with the fewest other tags wins.
                             enum:
                             - exact
                             - uniqueSubset
                             - bestSubset
                             type: string
                           matchTags:
-                            description: matchTags are compared without regard to
-                              case or order.
+                            description: matchTags are the tags to look for. Their
+                              case and order do not matter.
                             items:
                               maxLength: 128
                               pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -736,57 +776,65 @@ spec:
                         - matchTags
                         type: object
                       timeouts:
-                        description: timeouts bound Proxmox's tasks.
+                        description: |-
+                          timeouts limits how long Proxmox's tasks may take. Each timeout is a duration such as `90s` or `1h`, and defaults
+                          to `10m`. If a task times out during provisioning, Nodeyard destroys the VM and tries a new one, up to three VMs
+                          in total. If a stop or a deletion times out, Nodeyard reports that and keeps waiting.
                         properties:
                           clone:
-                            description: clone bounds the copying of the template.
+                            description: clone is the timeout for cloning the VM template.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           configure:
-                            description: configure bounds each of uploading the ISO,
-                              making data disks, and growing the boot disk.
+                            description: |-
+                              configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
+                              disk.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           delete:
-                            description: delete bounds the destruction of the VM.
+                            description: delete is the timeout for destroying the
+                              VM.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           migrate:
-                            description: migrate bounds the move from the template's
-                              host to the chosen one.
+                            description: migrate is the timeout for migrating the
+                              clone from the VM template's host to the chosen host.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           start:
-                            description: start bounds powering on.
+                            description: start is the timeout for powering the VM
+                              on.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           stop:
-                            description: stop bounds powering off. The guest gets
-                              half of it, and at most 30 seconds, to shut down.
+                            description: |-
+                              stop is the timeout for powering the VM off. The operating system gets half of this time, and at most 30
+                              seconds, to shut down cleanly.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                         type: object
                       virtualMachineID:
-                        description: virtualMachineID asks for one particular VMID.
-                          The controller fills it in together with providerID.
+                        description: |-
+                          virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
+                          in when it sets `providerID`.
                         format: int64
                         maximum: 999999999
                         type: integer
@@ -795,17 +843,18 @@ spec:
                           rule: self <= 0 || self >= 100
                       vmIDRange:
                         description: |-
-                          vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
-                          Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
+                          vmIDRange is the range from which Nodeyard chooses a VMID at random. The default is 10000 to 999999. Nodeyard
+                          skips VMIDs that own volumes, and 9999, which Proxmox's CSI driver uses.
                         properties:
                           end:
-                            description: end is the last.
+                            description: end is the highest VMID in the range. It
+                              cannot be lower than `start`.
                             format: int64
                             maximum: 999999999
                             minimum: 100
                             type: integer
                           start:
-                            description: start is the first.
+                            description: start is the lowest VMID in the range.
                             format: int64
                             maximum: 999999999
                             minimum: 100
@@ -833,8 +882,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -844,11 +893,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -910,11 +959,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -922,7 +971,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
@@ -949,7 +998,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: ProxmoxMachineTemplate is a template for ProxmoxMachines.
+        description: ProxmoxMachineTemplate describes the ProxmoxMachines of a control
+          plane or a MachineDeployment.
         properties:
           apiVersion:
             description: |-
@@ -969,7 +1019,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxMachineTemplateSpec holds the template.
+            description: spec holds the template, and any overrides for the capacity
+              of its Nodes.
             properties:
               capacity:
                 additionalProperties:
@@ -979,15 +1030,15 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -995,39 +1046,19 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows
                     type: string
                 type: object
               template:
-                description: template.spec is immutable. To change machines, make
-                  a new template and refer to it.
+                description: |-
+                  template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+                  template and point the control plane or MachineDeployment to it.
                 properties:
                   metadata:
-                    description: |-
-                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
-                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
-
-                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
-                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
-                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
-                      the API and some issues that can impact user experience.
-
-                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
-                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
-                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
-                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
-                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
-
-                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
-                      had validation properties, including for `creationTimestamp` (metav1.Time).
-                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
-                      which breaks validation because the field isn't marked as nullable.
-
-                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
-                      types. When that happens, this hack should be revisited.
+                    description: metadata holds labels and annotations for each ProxmoxMachine.
                     minProperties: 1
                     properties:
                       annotations:
@@ -1050,13 +1081,12 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: |-
-                      ProxmoxMachineSettings says what to clone, where, and how to set it up. Hardware that they leave
-                      out stays as the template has it.
+                    description: spec has the same fields as the spec of a ProxmoxMachine,
+                      except `providerID` and `claim`.
                     properties:
                       allowedNodes:
-                        description: allowedNodes are the hosts that may run the VM.
-                          They replace the ProxmoxCluster's.
+                        description: allowedNodes are the Proxmox hosts that may run
+                          the VM. This list replaces the ProxmoxCluster's `allowedNodes`.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -1065,10 +1095,13 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       checks:
-                        description: checks choose what the guest is asked.
+                        description: checks controls what Nodeyard asks the running
+                          VM.
                         properties:
                           skipCloudInitStatus:
-                            description: skipCloudInitStatus can only be true.
+                            description: |-
+                              skipCloudInitStatus can only be true, because Nodeyard never runs commands inside a VM. Watch the `NodeJoined`
+                              condition instead.
                             type: boolean
                             x-kubernetes-validations:
                             - message: 'Nodeyard runs no command in a guest, so it
@@ -1076,43 +1109,46 @@ spec:
                                 the NodeJoined condition'
                               rule: self
                           skipQemuGuestAgent:
-                            description: skipQemuGuestAgent is for an image without
-                              the agent. Addresses from DHCP then stay unknown.
+                            description: |-
+                              skipQemuGuestAgent stops Nodeyard from querying the QEMU guest agent. Set it if the image has no agent. Nodeyard
+                              then cannot report addresses that the VM gets by DHCP. The default is false.
                             type: boolean
                         type: object
                       cloudConfig:
-                        description: cloudConfig is added to the bootstrap provider's
-                          cloud-config.
+                        description: cloudConfig adds users, files and commands to
+                          the bootstrap provider's cloud-config.
                         properties:
                           files:
-                            description: files are written before any command runs.
+                            description: files are written before `preCommands` and
+                              the bootstrap provider's commands run.
                             items:
                               description: CloudConfigFile is a file on the machine.
                               properties:
                                 content:
-                                  description: content of the file.
+                                  description: content is the content of the file.
                                   maxLength: 262144
                                   type: string
                                 encoding:
-                                  description: encoding of content.
+                                  description: encoding says how `content` is encoded.
+                                    By default `content` is plain text.
                                   enum:
                                   - base64
                                   - gzip+base64
                                   type: string
                                 owner:
-                                  description: owner is user or user:group, root by
-                                    default.
+                                  description: owner is the file's owner, as `USER`
+                                    or `USER:GROUP`. The default is `root`.
                                   maxLength: 65
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*(:[a-zA-Z_][a-zA-Z0-9_.-]*)?$
                                   type: string
                                 path:
-                                  description: path is absolute.
+                                  description: path is the absolute path of the file.
                                   maxLength: 512
                                   pattern: ^/.*[^/]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, such as "0640".
-                                    By default they are 0644.
+                                  description: permissions is the file's mode in octal,
+                                    such as `"0640"`. The default is `"0644"`.
                                   pattern: ^[0-7]{3,4}$
                                   type: string
                               required:
@@ -1124,8 +1160,9 @@ spec:
                             - path
                             x-kubernetes-list-type: map
                           postCommands:
-                            description: postCommands are shell lines that run after
-                              the bootstrap provider's commands.
+                            description: postCommands are shell commands that run
+                              after the bootstrap provider's commands, even if kubeadm
+                              failed.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -1134,8 +1171,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           preCommands:
-                            description: preCommands are shell lines that run before
-                              the bootstrap provider's commands.
+                            description: |-
+                              preCommands are shell commands that run before the bootstrap provider's commands. All commands share one script,
+                              so an `exit` here skips kubeadm.
                             items:
                               maxLength: 10240
                               minLength: 1
@@ -1144,13 +1182,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           users:
-                            description: users are created beside those of the bootstrap
-                              configuration.
+                            description: users are created in addition to the users
+                              of the bootstrap configuration.
                             items:
                               description: CloudConfigUser is an account on the machine.
                               properties:
                                 groups:
-                                  description: groups that the account joins.
+                                  description: groups are the groups that the user
+                                    joins.
                                   items:
                                     maxLength: 32
                                     pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
@@ -1159,21 +1198,24 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 lockPassword:
-                                  description: lockPassword forbids logging in with
-                                    a password. cloud-init's default is true.
+                                  description: lockPassword disables logging in with
+                                    a password. The default is cloud-init's, which
+                                    is true.
                                   type: boolean
                                 name:
-                                  description: name of the account.
+                                  description: name is the user's login name. It cannot
+                                    be `default`, which cloud-init reserves for the
+                                    image's own user.
                                   maxLength: 32
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_.-]*$
                                   type: string
                                   x-kubernetes-validations:
-                                  - message: 'to cloud-init, default means the image''s
-                                      own user: choose another name'
+                                  - message: 'cloud-init reserves the name default
+                                      for the image''s own user: choose another name'
                                     rule: self != 'default'
                                 sshAuthorizedKeys:
-                                  description: sshAuthorizedKeys are public keys,
-                                    one in each entry.
+                                  description: sshAuthorizedKeys are the user's public
+                                    SSH keys, one key in each entry.
                                   items:
                                     maxLength: 8192
                                     pattern: ^[^\r\n]+\r?\n?$
@@ -1183,7 +1225,7 @@ spec:
                                   x-kubernetes-list-type: atomic
                                 sudo:
                                   description: sudo is one sudoers rule without the
-                                    user's name, such as "ALL=(ALL) NOPASSWD:ALL".
+                                    user's name, such as `ALL=(ALL) NOPASSWD:ALL`.
                                   maxLength: 1024
                                   pattern: ^[^\r\n]*$
                                   type: string
@@ -1198,62 +1240,66 @@ spec:
                         type: object
                       credentialsRef:
                         description: |-
-                          credentialsRef names a Secret with url, token and secret. By default the ProxmoxCluster's
-                          credentials are used, else the manager's.
+                          credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
+                          ProxmoxCluster's Secret, or the manager's default credentials if the cluster names none.
                         properties:
                           name:
-                            description: name of the Secret.
+                            description: name is the name of the Secret.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           namespace:
-                            description: namespace, if given, must be that of the
-                              object that holds the reference.
+                            description: namespace can be left out. If you set it,
+                              it must be the namespace of the object that refers to
+                              the Secret.
                             maxLength: 63
                             type: string
                         required:
                         - name
                         type: object
                       description:
-                        description: description goes into the VM's notes, above Nodeyard's
-                          mark.
+                        description: description is text for the VM's notes in Proxmox.
+                          Nodeyard adds its mark below the text.
                         maxLength: 4096
                         type: string
                       disks:
-                        description: disks grows the boot disk and adds data disks.
+                        description: disks sets the size of the boot disk, and adds
+                          data disks.
                         properties:
                           additionalVolumes:
-                            description: additionalVolumes are new, empty disks. They
-                              are destroyed with the VM.
+                            description: additionalVolumes are new, empty data disks.
+                              They are destroyed with the VM.
                             items:
                               description: ProxmoxDataDisk is a disk that the template
                                 lacks.
                               properties:
                                 disk:
-                                  description: disk is the slot, such as scsi0 or
-                                    virtio1.
+                                  description: disk is the disk's device name in Proxmox,
+                                    such as `scsi0` or `virtio1`.
                                   maxLength: 8
                                   pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                                   type: string
                                 format:
-                                  description: format of the disk, on storage that
-                                    has a choice.
+                                  description: format is the format of the disk. It
+                                    applies only on storage that supports several
+                                    formats.
                                   enum:
                                   - raw
                                   - qcow2
                                   - vmdk
                                   type: string
                                 sizeGb:
-                                  description: sizeGb is in GiB.
+                                  description: sizeGb is the size of the disk, in
+                                    GiB.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 1
                                   type: integer
                                 storage:
-                                  description: storage holds the disk. By default
-                                    it is the machine's storage, else that of the
-                                    template's first disk.
+                                  description: |-
+                                    storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
+                                    template's first disk if the machine sets none.
                                   maxLength: 128
                                   pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                                   type: string
@@ -1267,16 +1313,17 @@ spec:
                             - disk
                             x-kubernetes-list-type: map
                           bootVolume:
-                            description: bootVolume grows a disk of the template.
-                              A disk cannot shrink.
+                            description: bootVolume grows a disk that the VM inherits
+                              from the VM template. A disk cannot shrink.
                             properties:
                               disk:
-                                description: disk is the slot, such as scsi0 or virtio1.
+                                description: disk is the disk's device name in Proxmox,
+                                  such as `scsi0` or `virtio1`.
                                 maxLength: 8
                                 pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                                 type: string
                               sizeGb:
-                                description: sizeGb is in GiB.
+                                description: sizeGb is the size of the disk, in GiB.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 1
@@ -1287,8 +1334,8 @@ spec:
                             type: object
                         type: object
                       format:
-                        description: format of a full clone's disks, on storage that
-                          has a choice.
+                        description: format is the disk format of a full clone. It
+                          applies only on storage that supports several formats.
                         enum:
                         - raw
                         - qcow2
@@ -1296,67 +1343,79 @@ spec:
                         type: string
                       full:
                         default: true
-                        description: full copies the template's disks. If false, the
-                          clone is linked to them.
+                        description: |-
+                          full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
+                          default is true. A linked clone cannot have `storage` or `format`.
                         type: boolean
                       isoStorage:
                         description: |-
-                          isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-                          the storage that the fewest others can read: one that holds nothing else, and the host's own
-                          before a shared one.
+                          isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
+                          Node has joined. By default Nodeyard prefers a storage that holds nothing but Nodeyard's ISOs, then any other
+                          local storage of the host, and then any shared storage.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
                       memoryMiB:
-                        description: memoryMiB is the VM's memory.
+                        description: memoryMiB is the VM's memory in MiB. It must
+                          be a multiple of 8. The default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         multipleOf: 8
                         type: integer
                       metadataSettings:
-                        description: metadataSettings choose what the guest is told.
+                        description: metadataSettings controls the cloud-init meta-data
+                          that the VM receives.
                         properties:
                           providerIDInjection:
-                            description: providerIDInjection puts the provider ID
-                              into the guest's meta-data. It is true by default.
+                            description: providerIDInjection adds the provider ID
+                              to the meta-data. The default is true.
                             type: boolean
                         type: object
                       network:
-                        description: network describes the NICs. By default the VM
-                          keeps the template's net0.
+                        description: network describes the VM's NICs. By default the
+                          VM keeps the VM template's `net0`.
                         properties:
                           networkDevices:
-                            description: networkDevices are the NICs.
+                            description: |-
+                              networkDevices are the VM's NICs. A NIC that gets no static address uses DHCP for IPv4, unless you set `dhcp4`
+                              or `dhcp6`.
                             items:
                               description: ProxmoxNetworkDevice is one NIC. One that
                                 gets no static address uses DHCP for IPv4.
                               properties:
                                 bridge:
-                                  description: bridge is a bridge or an SDN VNet.
-                                    Without it, the NIC keeps the template's bridge
-                                    and VLAN.
+                                  description: |-
+                                    bridge is the bridge or SDN VNet to connect the NIC to. By default the NIC keeps the bridge and the VLAN that it
+                                    has in the VM template.
                                   maxLength: 15
                                   pattern: ^[a-zA-Z0-9_.-]+$
                                   type: string
                                 defaultIPv4:
                                   description: |-
-                                    defaultIPv4 gives this NIC the address from the cluster's ipv4Config. If no NIC says true, the
-                                    lowest one gets it, unless that one says false or has dhcp4.
+                                    defaultIPv4 gives this NIC the address from the cluster's `ipv4Config`. Only one NIC can set it to true. If no
+                                    NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv4: false` or `dhcp4:
+                                    true`.
                                   type: boolean
                                 defaultIPv6:
-                                  description: defaultIPv6 is the same for ipv6Config
-                                    and dhcp6.
+                                  description: |-
+                                    defaultIPv6 gives this NIC the address from the cluster's `ipv6Config`. Only one NIC can set it to true. If no
+                                    NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv6: false` or `dhcp6:
+                                    true`.
                                   type: boolean
                                 dhcp4:
-                                  description: dhcp4 turns DHCP for IPv4 on or off.
+                                  description: |-
+                                    dhcp4 turns DHCP for IPv4 on or off. By default it is on only if the NIC has no static address and does not use
+                                    `dhcp6`.
                                   type: boolean
                                 dhcp6:
-                                  description: dhcp6 turns DHCPv6 on.
+                                  description: dhcp6 turns on DHCPv6. The default
+                                    is false.
                                   type: boolean
                                 dnsServers:
-                                  description: dnsServers replace the cluster's on
-                                    this NIC.
+                                  description: dnsServers are the IP addresses of
+                                    the DNS servers for this NIC. They replace the
+                                    cluster's `dnsServers`.
                                   items:
                                     maxLength: 45
                                     type: string
@@ -1367,25 +1426,28 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 ipPoolRef:
-                                  description: ipPoolRef gives the NIC one address
-                                    from each of these pools.
+                                  description: ipPoolRef lists pools of Cluster API
+                                    IPAM providers. The NIC gets one static address
+                                    from each pool.
                                   items:
                                     description: IPPoolReference names a pool of a
                                       Cluster API IPAM provider.
                                     properties:
                                       apiGroup:
                                         default: ipam.cluster.x-k8s.io
-                                        description: apiGroup of the pool.
+                                        description: apiGroup is the API group of
+                                          the pool. The default is `ipam.cluster.x-k8s.io`.
                                         maxLength: 253
                                         minLength: 1
                                         type: string
                                       kind:
-                                        description: kind of the pool.
+                                        description: kind is the kind of the pool,
+                                          such as `InClusterIPPool`.
                                         maxLength: 63
                                         pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
                                         type: string
                                       name:
-                                        description: name of the pool.
+                                        description: name is the name of the pool.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1397,8 +1459,9 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 linkMtu:
-                                  description: linkMtu is the MTU that the guest sets.
-                                    1 leaves it alone.
+                                  description: |-
+                                    linkMtu is the MTU that the VM's operating system sets on the interface, from 576 to 65520. With 1, or by
+                                    default, the operating system leaves the MTU unchanged.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -1409,7 +1472,8 @@ spec:
                                     rule: self == 1 || (self >= 576 && self <= 65520)
                                 model:
                                   default: virtio
-                                  description: model of the NIC.
+                                  description: model is the model of the NIC. The
+                                    default is `virtio`.
                                   enum:
                                   - e1000
                                   - virtio
@@ -1417,8 +1481,9 @@ spec:
                                   - vmxnet3
                                   type: string
                                 mtu:
-                                  description: mtu of a virtio NIC. 1 means that of
-                                    the bridge.
+                                  description: mtu is the MTU that Proxmox gives a
+                                    `virtio` NIC, from 576 to 65520. Set 1 to use
+                                    the MTU of the bridge.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -1429,36 +1494,40 @@ spec:
                                     rule: self == 1 || (self >= 576 && self <= 65520)
                                 name:
                                   default: net0
-                                  description: name is the slot, from net0 to net31.
+                                  description: name is the NIC's name in Proxmox,
+                                    from `net0` to `net31`. The default is `net0`.
                                   maxLength: 5
                                   pattern: ^net([12]?[0-9]|3[01])$
                                   type: string
                                 queues:
-                                  description: queues is the number of packet queues.
+                                  description: queues is the number of packet queues
+                                    of the NIC.
                                   format: int32
                                   maximum: 64
                                   minimum: 1
                                   type: integer
                                 routes:
-                                  description: routes lead through this NIC.
+                                  description: routes are static routes through this
+                                    NIC.
                                   items:
                                     description: ProxmoxRoute is a route in the main
                                       table.
                                     properties:
                                       is6:
-                                        description: is6 says that a default route
-                                          without via is for IPv6.
+                                        description: is6 makes a default route that
+                                          has no `via` an IPv6 route.
                                         type: boolean
                                       metric:
-                                        description: metric orders routes to one destination,
-                                          the lowest first.
+                                        description: metric ranks routes to the same
+                                          destination. The route with the lowest metric
+                                          wins.
                                         format: int32
                                         maximum: 2147483647
                                         minimum: 0
                                         type: integer
                                       table:
-                                        description: table is not supported, and is
-                                          refused unless it is the main table, 254.
+                                        description: table can only be 254, the main
+                                          routing table. Other tables are not supported.
                                         format: int32
                                         maximum: 2147483647
                                         minimum: -2147483648
@@ -1468,8 +1537,8 @@ spec:
                                             table only: remove table'
                                           rule: self == 254
                                       to:
-                                        description: to is a CIDR, an address, or
-                                          "default".
+                                        description: 'to is the destination: a CIDR,
+                                          an IP address, or `default`.'
                                         maxLength: 49
                                         type: string
                                         x-kubernetes-validations:
@@ -1478,8 +1547,9 @@ spec:
                                           rule: self in ['default', 'all'] || isCIDR(self)
                                             || isIP(self)
                                       via:
-                                        description: via is the gateway. Without one,
-                                          the destination is on the link.
+                                        description: via is the IP address of the
+                                          gateway. Leave it out if the destination
+                                          is directly on the link.
                                         maxLength: 45
                                         type: string
                                         x-kubernetes-validations:
@@ -1492,8 +1562,9 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 routingPolicy:
-                                  description: routingPolicy is not supported, and
-                                    is refused.
+                                  description: |-
+                                    routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
+                                    configuration.
                                   items:
                                     description: Unsupported stands for a setting
                                       of an earlier provider that Nodeyard lacks.
@@ -1507,7 +1578,7 @@ spec:
                                       commands in the bootstrap configuration'
                                     rule: size(self) == 0
                                 vlan:
-                                  description: vlan is the VLAN tag.
+                                  description: vlan is the NIC's VLAN tag.
                                   format: int32
                                   maximum: 4094
                                   minimum: 1
@@ -1519,7 +1590,9 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           vrfs:
-                            description: vrfs are not supported, and are refused.
+                            description: vrfs is not supported, and must be empty.
+                              Set up VRFs with files and commands in the bootstrap
+                              configuration.
                             items:
                               description: Unsupported stands for a setting of an
                                 earlier provider that Nodeyard lacks.
@@ -1533,8 +1606,9 @@ spec:
                                 configuration'
                               rule: size(self) == 0
                           zone:
-                            description: zone names the entry of the ProxmoxCluster's
-                              zoneConfig whose addresses and hosts the VM gets.
+                            description: |-
+                              zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
+                              By default the VM uses the zone of the host that it is placed on.
                             maxLength: 63
                             type: string
                         type: object
@@ -1547,37 +1621,42 @@ spec:
                             has(d.defaultIPv6) && d.defaultIPv6).size() <= 1'
                       numCores:
                         description: numCores is the number of cores in each socket.
+                          The default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       numSockets:
-                        description: numSockets is the number of CPU sockets.
+                        description: numSockets is the number of CPU sockets. The
+                          default comes from the VM template.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
                       pool:
-                        description: pool is the resource pool that the VM joins.
-                          It must exist.
+                        description: pool is the Proxmox resource pool to put the
+                          VM in. The pool must already exist.
                         maxLength: 256
                         pattern: ^[A-Za-z0-9._/-]*$
                         type: string
                       schedulerHints:
-                        description: schedulerHints replace those of the ProxmoxCluster,
-                          each on its own.
+                        description: |-
+                          schedulerHints controls how Nodeyard chooses a host. Each field that you set here overrides the same field of the
+                          ProxmoxCluster.
                         properties:
                           memoryAdjustment:
                             description: |-
-                              memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-                              default. More than 100 overcommits, and 0 turns the check off.
+                              memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+                              stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
                             format: int64
                             maximum: 100000
                             minimum: 0
                             type: integer
                           placement:
-                            description: placement chooses among the hosts that can
-                              take a VM. By default it is Spread.
+                            description: |-
+                              placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
                             enum:
                             - Spread
                             - MostFreeMemory
@@ -1585,28 +1664,31 @@ spec:
                             type: string
                         type: object
                       snapName:
-                        description: snapName is a snapshot to clone. With it, templateID
-                          may name an ordinary VM.
+                        description: |-
+                          snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
+                          template.
                         maxLength: 40
                         type: string
                       sourceNode:
-                        description: sourceNode is the only host on which the template
-                          is looked for.
+                        description: sourceNode limits the search for the VM template
+                          to one host. By default Nodeyard searches all hosts.
                         maxLength: 63
                         type: string
                       startAtBoot:
                         description: |-
-                          startAtBoot has the host start the VM when the host itself starts, as after a power cut.
-                          By default it is true, whatever the template says.
+                          startAtBoot makes Proxmox start the VM when its host boots, for example after a power cut. The default is true,
+                          regardless of the VM template's setting.
                         type: boolean
                       storage:
-                        description: storage holds a full clone's disks. By default
-                          they go where the template's are.
+                        description: |-
+                          storage is the Proxmox storage for the disks of a full clone. The default is the storage of the template's
+                          disks.
                         maxLength: 128
                         pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
                         type: string
                       tags:
-                        description: tags are added to those that the VM inherits.
+                        description: tags are added to the tags that the VM inherits
+                          from the VM template.
                         items:
                           maxLength: 128
                           pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -1615,32 +1697,39 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       templateID:
-                        description: templateID is the VMID of the template.
+                        description: |-
+                          templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
+                          `templateSelector`.
                         format: int32
                         maximum: 2147483647
                         minimum: 100
                         type: integer
                       templateName:
-                        description: templateName is the template's name. Each host
-                          may have a copy under that name.
+                        description: |-
+                          templateName selects the VM template by its name. Templates with this name on different hosts count as copies of
+                          one template, and each host clones its own copy.
                         maxLength: 253
                         minLength: 1
                         type: string
                       templateSelector:
-                        description: templateSelector finds the template by its tags.
-                          Each host may have a copy with the same tags.
+                        description: |-
+                          templateSelector selects the VM template by its tags. Templates with the same tags on different hosts count as
+                          copies of one template.
                         properties:
                           matchPolicy:
                             default: exact
-                            description: matchPolicy is exact, uniqueSubset or bestSubset.
+                            description: |-
+                              matchPolicy says how a template's tags must match. With `exact`, the default, the template has these tags and no
+                              others. With `uniqueSubset`, the template may have more tags, but must be the only one that matches. With
+                              `bestSubset`, the matching template with the fewest other tags wins.
                             enum:
                             - exact
                             - uniqueSubset
                             - bestSubset
                             type: string
                           matchTags:
-                            description: matchTags are compared without regard to
-                              case or order.
+                            description: matchTags are the tags to look for. Their
+                              case and order do not matter.
                             items:
                               maxLength: 128
                               pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
@@ -1653,57 +1742,65 @@ spec:
                         - matchTags
                         type: object
                       timeouts:
-                        description: timeouts bound Proxmox's tasks.
+                        description: |-
+                          timeouts limits how long Proxmox's tasks may take. Each timeout is a duration such as `90s` or `1h`, and defaults
+                          to `10m`. If a task times out during provisioning, Nodeyard destroys the VM and tries a new one, up to three VMs
+                          in total. If a stop or a deletion times out, Nodeyard reports that and keeps waiting.
                         properties:
                           clone:
-                            description: clone bounds the copying of the template.
+                            description: clone is the timeout for cloning the VM template.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           configure:
-                            description: configure bounds each of uploading the ISO,
-                              making data disks, and growing the boot disk.
+                            description: |-
+                              configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
+                              disk.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           delete:
-                            description: delete bounds the destruction of the VM.
+                            description: delete is the timeout for destroying the
+                              VM.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           migrate:
-                            description: migrate bounds the move from the template's
-                              host to the chosen one.
+                            description: migrate is the timeout for migrating the
+                              clone from the VM template's host to the chosen host.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           start:
-                            description: start bounds powering on.
+                            description: start is the timeout for powering the VM
+                              on.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                           stop:
-                            description: stop bounds powering off. The guest gets
-                              half of it, and at most 30 seconds, to shut down.
+                            description: |-
+                              stop is the timeout for powering the VM off. The operating system gets half of this time, and at most 30
+                              seconds, to shut down cleanly.
                             type: string
                             x-kubernetes-validations:
-                            - message: a time-out is a duration above zero, such as
-                                90s or 1h
+                            - message: a timeout must be a duration above zero, such
+                                as 90s or 1h
                               rule: duration(self) > duration('0s')
                         type: object
                       virtualMachineID:
-                        description: virtualMachineID asks for one particular VMID.
-                          The controller fills it in together with providerID.
+                        description: |-
+                          virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
+                          in when it sets `providerID`.
                         format: int64
                         maximum: 999999999
                         type: integer
@@ -1712,17 +1809,18 @@ spec:
                           rule: self <= 0 || self >= 100
                       vmIDRange:
                         description: |-
-                          vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
-                          Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
+                          vmIDRange is the range from which Nodeyard chooses a VMID at random. The default is 10000 to 999999. Nodeyard
+                          skips VMIDs that own volumes, and 9999, which Proxmox's CSI driver uses.
                         properties:
                           end:
-                            description: end is the last.
+                            description: end is the highest VMID in the range. It
+                              cannot be lower than `start`.
                             format: int64
                             maximum: 999999999
                             minimum: 100
                             type: integer
                           start:
-                            description: start is the first.
+                            description: start is the lowest VMID in the range.
                             format: int64
                             maximum: 999999999
                             minimum: 100
@@ -1750,8 +1848,8 @@ spec:
             - template
             type: object
           status:
-            description: MachineTemplateStatus is the status of every machine template.
-              All of it is derived.
+            description: status tells the cluster autoscaler what a Node from this
+              template looks like.
             properties:
               capacity:
                 additionalProperties:
@@ -1761,11 +1859,11 @@ spec:
                   pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[mkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-                  what Nodeyard finds out.
+                  capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+                  overrides the value that Nodeyard detects.
                 type: object
               conditions:
-                description: conditions holds CapacityKnown.
+                description: conditions holds one condition, `CapacityKnown`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1827,11 +1925,11 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               nodeInfo:
-                description: nodeInfo has a Node's platform. In a spec, each field
-                  overrides what Nodeyard finds out.
+                description: nodeInfo describes the platform of a Node. Each field
+                  in the spec overrides the value that Nodeyard detects.
                 properties:
                   architecture:
-                    description: architecture is that of the CPU.
+                    description: architecture is the CPU architecture.
                     enum:
                     - amd64
                     - arm64
@@ -1839,7 +1937,7 @@ spec:
                     - ppc64le
                     type: string
                   operatingSystem:
-                    description: operatingSystem is linux or windows.
+                    description: operatingSystem is the operating system.
                     enum:
                     - linux
                     - windows

@@ -50,8 +50,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: RemoteMachinePool keeps one MachineSet for each zone in an OpenShift
-          cluster.
+        description: |-
+          RemoteMachinePool manages a group of machines in a remote OpenShift cluster on AWS, Azure or GCP. It keeps one
+          MachineSet in that cluster for each zone.
         properties:
           apiVersion:
             description: |-
@@ -71,17 +72,18 @@ spec:
           metadata:
             type: object
           spec:
-            description: RemoteMachinePoolSpec has the fields of Hive's MachinePool.
+            description: spec describes the pool. It accepts the fields of Hive's
+              MachinePool.
             properties:
               adoptExisting:
                 description: |-
-                  adoptExisting lets the pool take over MachineSets that have the names that it would give its
-                  own, and the MachineAutoscalers of its sets.
+                  adoptExisting lets the pool adopt existing MachineSets that have the names that the pool would give its own. The
+                  pool also adopts their MachineAutoscalers. The default is false.
                 type: boolean
               adoptMachineSets:
                 description: |-
-                  adoptMachineSets names further MachineSets to take over, with their MachineAutoscalers. Each
-                  keeps its name, and serves its zone.
+                  adoptMachineSets lists existing MachineSets to adopt, whatever their names, together with their
+                  MachineAutoscalers. Each one keeps its name, and becomes the pool's MachineSet for its zone.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -90,15 +92,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               autoscaling:
-                description: autoscaling leaves the number of machines to the cluster's
-                  autoscaler.
+                description: |-
+                  autoscaling lets the OpenShift cluster's autoscaler choose the number of machines. Nodeyard spreads the minimum
+                  and the maximum evenly over the zones.
                 properties:
                   maxReplicas:
+                    description: maxReplicas is the maximum number of machines in
+                      all zones together.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   minReplicas:
+                    description: minReplicas is the minimum number of machines in
+                      all zones together. It cannot be more than `maxReplicas`.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
@@ -111,15 +118,19 @@ spec:
                 - message: minReplicas must not be above maxReplicas
                   rule: self.minReplicas <= self.maxReplicas
               cluster:
-                description: cluster names the Secrets that lead to the OpenShift
-                  cluster and its cloud.
+                description: |-
+                  cluster names the Secrets that give access to the OpenShift cluster and its cloud. Set exactly one of `cluster`
+                  and `clusterDeploymentRef`.
                 properties:
                   credentialsSecretRef:
                     description: |-
-                      credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. A pool that
-                      lists its zones needs none on GCP, nor on AWS if it lists no subnets and each zone has workers.
+                      credentialsSecretRef names a Secret with the cloud credentials, in Hive's format. On GCP you can leave it out if
+                      the pool lists its zones. On AWS you can leave it out if the pool lists its zones, lists no subnets, and each
+                      zone already has workers.
                     properties:
                       name:
+                        description: name is the name of the object, in the pool's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -127,10 +138,13 @@ spec:
                     - name
                     type: object
                   kubeconfigSecretRef:
-                    description: kubeconfigSecretRef names a Secret with a self-contained
-                      kubeconfig under the key kubeconfig.
+                    description: |-
+                      kubeconfigSecretRef names a Secret with the OpenShift cluster's kubeconfig under the key `kubeconfig`. The
+                      kubeconfig must contain its token or certificates, and cannot refer to files or commands.
                     properties:
                       name:
+                        description: name is the name of the object, in the pool's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -141,10 +155,12 @@ spec:
                 - kubeconfigSecretRef
                 type: object
               clusterDeploymentRef:
-                description: clusterDeploymentRef names a Hive ClusterDeployment in
-                  this namespace, which is only read.
+                description: |-
+                  clusterDeploymentRef names a Hive ClusterDeployment in the pool's namespace. Nodeyard reads the kubeconfig and
+                  the cloud credentials from it, and never changes it.
                 properties:
                   name:
+                    description: name is the name of the object, in the pool's namespace.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -153,34 +169,38 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  deletionPolicy says what becomes of the MachineSets when the pool is deleted. By default those
-                  that it made are deleted, and those that it adopted stay. Delete deletes both, also when their
-                  zone is dropped, and Orphan leaves both.
+                  deletionPolicy says what happens to the MachineSets when you delete the pool. By default Nodeyard deletes the
+                  MachineSets that the pool created, and leaves adopted ones running. `Delete` also deletes adopted MachineSets,
+                  both with the pool and when you remove their zone. `Orphan` leaves all MachineSets running.
                 enum:
                 - Delete
                 - Orphan
                 type: string
               ignoreWorkerSecurity:
                 description: |-
-                  ignoreWorkerSecurity makes new MachineSets without the security settings of the cluster's
-                  workers, such as IMDSv2, disk encryption keys, Secure Boot and confidential computing.
+                  ignoreWorkerSecurity stops new MachineSets from inheriting the security settings of the cluster's workers, such
+                  as IMDSv2, disk encryption keys, Secure Boot and confidential computing. The default is false.
                 type: boolean
               labels:
                 additionalProperties:
                   type: string
-                description: labels are for the Nodes of new machines.
+                description: labels are added to the Nodes of new machines. A change
+                  does not affect existing machines.
                 maxProperties: 256
                 type: object
               machineLabels:
                 additionalProperties:
                   type: string
-                description: machineLabels are for new Machines. Keys that OpenShift
-                  selects Machines by are ignored.
+                description: |-
+                  machineLabels are added to new Machine objects. Nodeyard ignores the keys that OpenShift uses to select
+                  Machines.
                 maxProperties: 256
                 type: object
               name:
-                description: name goes into the names of the MachineSets. No two pools
-                  of a cluster may share it.
+                description: |-
+                  name is the pool's name in the OpenShift cluster, and becomes part of each MachineSet's name. It is immutable,
+                  and must be unique among the pools of that cluster. The names `master` and `w` are reserved, and so is `edge` on
+                  AWS. On GCP, the name cannot contain a dot.
                 maxLength: 58
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -190,15 +210,16 @@ spec:
                 - message: 'name is immutable: create another pool'
                   rule: self == oldSelf
               platform:
-                description: platform describes the machines. Only its zones and subnets
-                  can be changed.
+                description: |-
+                  platform describes the machines. Set exactly one of `aws`, `azure` and `gcp`. Only `zones` and `subnets` can be
+                  changed later. To change anything else, create another pool.
                 properties:
                   aws:
-                    description: AWSPlatform describes EC2 instances.
+                    description: aws describes EC2 instances on AWS.
                     properties:
                       additionalSecurityGroupIDs:
-                        description: additionalSecurityGroupIDs are added to the workers'
-                          groups.
+                        description: additionalSecurityGroupIDs are security groups
+                          to attach in addition to those of the cluster's workers.
                         items:
                           maxLength: 64
                           minLength: 1
@@ -207,43 +228,49 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       amiID:
-                        description: amiID is by default the workers' image.
+                        description: |-
+                          amiID is the ID of the AMI. The default is the image in the pool's `hive.openshift.io/image-id-override`
+                          annotation, or the workers' image if there is no such annotation.
                         maxLength: 64
                         type: string
                       metadataService:
-                        description: AWSMetadataService configures the instance metadata
+                        description: metadataService configures the instance metadata
                           service.
                         properties:
                           authentication:
-                            description: authentication is Required to allow only
-                              IMDSv2. By default it is the workers'.
+                            description: authentication set to `Required` allows only
+                              IMDSv2. The default is the workers' setting.
                             enum:
                             - Required
                             - Optional
                             type: string
                         type: object
                       rootVolume:
-                        description: AWSRootVolume is an EBS volume. It is always
-                          encrypted.
+                        description: rootVolume describes the EBS root volume. The
+                          volume is always encrypted.
                         properties:
                           iops:
+                            description: iops is the number of I/O operations per
+                              second to provision.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           kmsKeyARN:
-                            description: kmsKeyARN is by default the workers' key,
-                              else the account's key for EBS.
+                            description: |-
+                              kmsKeyARN is the KMS key that encrypts the volume. The default is the workers' key, or the AWS account's default
+                              EBS key if the workers have none.
                             maxLength: 2048
                             type: string
                           size:
-                            description: size is in GiB. With 0 it is the image's.
+                            description: size is the size of the volume, in GiB. Set
+                              0 to use the size of the image.
                             format: int32
                             maximum: 2147483647
                             minimum: 0
                             type: integer
                           type:
-                            description: type is the volume type, such as gp3.
+                            description: type is the EBS volume type, such as `gp3`.
                             maxLength: 32
                             minLength: 1
                             type: string
@@ -252,19 +279,20 @@ spec:
                         - type
                         type: object
                       spotMarketOptions:
-                        description: spotMarketOptions asks for spot instances, also
-                          if it is empty.
+                        description: spotMarketOptions requests spot instances. An
+                          empty object (`{}`) is enough.
                         properties:
                           maxPrice:
-                            description: maxPrice is in dollars an hour. By default
-                              it is the on-demand price.
+                            description: maxPrice is the highest price to pay, in
+                              dollars per hour. The default is the on-demand price.
                             maxLength: 32
                             type: string
                         type: object
                       subnets:
                         description: |-
-                          subnets are the IDs of one subnet for each zone, or of a private and a public one for each.
-                          By default the workers' are used. A set keeps the subnet that it was made with.
+                          subnets lists subnet IDs: either one subnet for each entry in `zones`, or a private and a public subnet for
+                          each. By default each MachineSet uses the subnet of the cluster's workers in its zone. A change affects only new
+                          MachineSets.
                         items:
                           maxLength: 64
                           minLength: 1
@@ -273,7 +301,7 @@ spec:
                         type: array
                         x-kubernetes-list-type: set
                       type:
-                        description: type is the instance type, such as m6i.xlarge.
+                        description: type is the EC2 instance type, such as `m6i.xlarge`.
                         maxLength: 255
                         minLength: 1
                         type: string
@@ -282,13 +310,15 @@ spec:
                           description: AWSTagValue is the value of a tag.
                           maxLength: 256
                           type: string
-                        description: userTags are added to the cluster's tags, and
-                          win over them.
+                        description: userTags are AWS tags to add to the cluster's
+                          tags. They override cluster tags that have the same key.
                         maxProperties: 50
                         type: object
                       zones:
-                        description: zones are by default the region's availability
-                          zones. The first ones get the odd replicas.
+                        description: |-
+                          zones are the availability zones, which each get one MachineSet. If the replicas do not divide evenly, the first
+                          zones get one more. Removing a zone deletes the MachineSet that the pool created there, and its machines. By
+                          default Nodeyard discovers the region's zones once.
                         items:
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -344,34 +374,44 @@ spec:
                         oldSelf.amiID : (!has(self.amiID) || size(self.amiID) == 0)
                         && (!has(oldSelf.amiID) || size(oldSelf.amiID) == 0))'
                   azure:
-                    description: AzurePlatform describes Azure virtual machines.
+                    description: azure describes virtual machines on Azure.
                     properties:
                       computeSubnet:
-                        description: computeSubnet is by default the workers'.
+                        description: computeSubnet is the name of the subnet. The
+                          default is the workers' subnet.
                         maxLength: 255
                         type: string
                       networkResourceGroupName:
-                        description: networkResourceGroupName is that of virtualNetwork,
-                          and counts only with it.
+                        description: |-
+                          networkResourceGroupName is the resource group of `virtualNetwork`. It is ignored unless you set
+                          `virtualNetwork`.
                         maxLength: 255
                         type: string
                       osDisk:
-                        description: AzureOSDisk is a managed disk.
+                        description: osDisk describes the managed disk for the operating
+                          system.
                         properties:
                           diskEncryptionSet:
-                            description: diskEncryptionSet is by default the workers'.
+                            description: diskEncryptionSet names the disk encryption
+                              set that encrypts the disk. The default is the workers'
+                              setting.
                             properties:
                               name:
+                                description: name is the name of the disk encryption
+                                  set.
                                 maxLength: 255
                                 minLength: 1
                                 type: string
                               resourceGroup:
+                                description: resourceGroup is the resource group of
+                                  the disk encryption set.
                                 maxLength: 255
                                 minLength: 1
                                 type: string
                               subscriptionId:
-                                description: subscriptionId is by default that of
-                                  the credentials.
+                                description: |-
+                                  subscriptionId is the subscription of the disk encryption set. The default is the subscription of the
+                                  credentials.
                                 maxLength: 64
                                 type: string
                             required:
@@ -379,12 +419,14 @@ spec:
                             - resourceGroup
                             type: object
                           diskSizeGB:
+                            description: diskSizeGB is the size of the disk, in GB.
                             format: int32
                             maximum: 2147483647
                             minimum: 1
                             type: integer
                           diskType:
-                            description: diskType is by default Premium_LRS.
+                            description: diskType is the storage type of the disk.
+                              The default is `Premium_LRS`.
                             enum:
                             - Standard_LRS
                             - Premium_LRS
@@ -394,28 +436,34 @@ spec:
                         - diskSizeGB
                         type: object
                       osImage:
-                        description: osImage is a marketplace image. By default the
-                          workers' image is used.
+                        description: osImage is a marketplace image. The default is
+                          the workers' image.
                         properties:
                           offer:
+                            description: offer is the offer that the image belongs
+                              to.
                             maxLength: 255
                             minLength: 1
                             type: string
                           plan:
-                            description: plan is by default WithPurchasePlan.
+                            description: plan says whether the image has a purchase
+                              plan. The default is `WithPurchasePlan`.
                             enum:
                             - WithPurchasePlan
                             - NoPurchasePlan
                             type: string
                           publisher:
+                            description: publisher is the publisher of the image.
                             maxLength: 255
                             minLength: 1
                             type: string
                           sku:
+                            description: sku is the SKU of the image.
                             maxLength: 255
                             minLength: 1
                             type: string
                           version:
+                            description: version is the version of the image.
                             maxLength: 255
                             minLength: 1
                             type: string
@@ -427,8 +475,8 @@ spec:
                         type: object
                       osImageID:
                         description: |-
-                          osImageID is an image's resource ID, or publisher:offer:sku:version of one without a purchase plan.
-                          It wins over osImage.
+                          osImageID is the resource ID of an image, or the `PUBLISHER:OFFER:SKU:VERSION` of an image that needs no
+                          purchase plan. It takes precedence over `osImage`.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
@@ -437,29 +485,33 @@ spec:
                           rule: self == '' || self.matches('(?i)^(/subscriptions/[^/]+)?/resourceGroups/.+$')
                             || self.matches('^[^:/]+(:[^:/]+){3}$')
                       outboundType:
-                        description: outboundType is UserDefinedRouting to keep the
-                          machines off the public load balancer.
+                        description: outboundType set to `UserDefinedRouting` keeps
+                          the machines out of the public load balancer.
                         maxLength: 64
                         type: string
                       type:
-                        description: type is the size, such as Standard_D4s_v3.
+                        description: type is the VM size, such as `Standard_D4s_v3`.
                         maxLength: 255
                         minLength: 1
                         type: string
                       virtualNetwork:
-                        description: virtualNetwork is by default the workers'.
+                        description: virtualNetwork is the name of the virtual network.
+                          The default is the workers' network.
                         maxLength: 255
                         type: string
                       vmNetworkingType:
-                        description: vmNetworkingType is by default Accelerated if
-                          the size supports it.
+                        description: |-
+                          vmNetworkingType turns accelerated networking on or off. The default is `Accelerated` if the VM size supports
+                          it.
                         enum:
                         - Accelerated
                         - Basic
                         type: string
                       zones:
-                        description: zones are by default those that offer the size.
-                          In sorted order, the first ones get the odd replicas.
+                        description: |-
+                          zones are the zones, which each get one MachineSet. Nodeyard sorts them. If the replicas do not divide evenly,
+                          the first zones get one more. Removing a zone deletes the MachineSet that the pool created there, and its
+                          machines. By default Nodeyard discovers, once, the zones that offer the VM size.
                         items:
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -523,56 +575,65 @@ spec:
                         || size(self.outboundType) == 0) && (!has(oldSelf.outboundType)
                         || size(oldSelf.outboundType) == 0))'
                   gcp:
-                    description: GCPPlatform describes Compute Engine instances.
+                    description: gcp describes Compute Engine instances on GCP.
                     properties:
                       networkProjectID:
                         description: networkProjectID is the host project of a shared
-                          VPC. By default it is the workers'.
+                          VPC. The default is the workers' setting.
                         maxLength: 255
                         type: string
                       onHostMaintenance:
-                        description: onHostMaintenance must be Terminate for a machine
-                          type with GPUs.
+                        description: |-
+                          onHostMaintenance says what GCP does with an instance during host maintenance. A machine type with GPUs needs
+                          `Terminate`.
                         enum:
                         - Migrate
                         - Terminate
                         type: string
                       osDisk:
                         default: {}
-                        description: GCPOSDisk is the boot disk.
+                        description: osDisk describes the boot disk.
                         properties:
                           diskSizeGB:
-                            description: diskSizeGB is by default 128.
+                            description: diskSizeGB is the size of the disk, in GB.
+                              The default is 128.
                             format: int32
                             maximum: 65536
                             minimum: 16
                             type: integer
                           diskType:
-                            description: diskType is by default pd-ssd, or hyperdisk-balanced
-                              for a machine type that refuses that.
+                            description: |-
+                              diskType is the type of the disk. The default is `pd-ssd`, or `hyperdisk-balanced` for machine types that do not
+                              support `pd-ssd`.
                             maxLength: 64
                             type: string
                           encryptionKey:
-                            description: encryptionKey is by default the workers'.
+                            description: encryptionKey is your own key for encrypting
+                              the disk. The default is the workers' key.
                             properties:
                               kmsKey:
-                                description: GCPKMSKey names a key in Cloud KMS.
+                                description: kmsKey names a key in Cloud KMS.
                                 properties:
                                   keyRing:
+                                    description: keyRing is the key ring that holds
+                                      the key.
                                     maxLength: 255
                                     minLength: 1
                                     type: string
                                   location:
+                                    description: location is the location of the key
+                                      ring.
                                     maxLength: 255
                                     minLength: 1
                                     type: string
                                   name:
+                                    description: name is the name of the key.
                                     maxLength: 255
                                     minLength: 1
                                     type: string
                                   projectID:
-                                    description: projectID is by default the machines'
-                                      project.
+                                    description: projectID is the project of the key
+                                      ring. The default is the machines' project.
                                     maxLength: 255
                                     type: string
                                 required:
@@ -581,25 +642,29 @@ spec:
                                 - name
                                 type: object
                               kmsKeyServiceAccount:
-                                description: kmsKeyServiceAccount is by default Compute
-                                  Engine's own.
+                                description: |-
+                                  kmsKeyServiceAccount is the service account that uses the key. The default is Compute Engine's own service
+                                  account.
                                 maxLength: 255
                                 type: string
                             type: object
                         type: object
                       secureBoot:
-                        description: secureBoot is by default the workers'.
+                        description: secureBoot turns Secure Boot on or off. The default
+                          is the workers' setting.
                         enum:
                         - Enabled
                         - Disabled
                         type: string
                       serviceAccount:
-                        description: serviceAccount is an email address. By default
-                          it is the workers'.
+                        description: |-
+                          serviceAccount is the email address of the instances' service account. The default is the workers' service
+                          account.
                         maxLength: 255
                         type: string
                       tags:
-                        description: tags are network tags, beside the workers'.
+                        description: tags are network tags to add to the workers'
+                          network tags.
                         items:
                           maxLength: 63
                           minLength: 1
@@ -608,26 +673,28 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       type:
-                        description: type is the machine type, such as n2-standard-4.
+                        description: type is the machine type, such as `n2-standard-4`.
                         maxLength: 255
                         minLength: 1
                         type: string
                       userTags:
-                        description: userTags are Resource Manager tags.
+                        description: userTags are Resource Manager tags for the instances.
                         items:
                           description: GCPUserTag is a Resource Manager tag.
                           properties:
                             key:
+                              description: key is the key of the tag.
                               maxLength: 255
                               minLength: 1
                               type: string
                             parentID:
                               description: parentID is the organization or project
-                                that defines it.
+                                that defines the tag.
                               maxLength: 255
                               minLength: 1
                               type: string
                             value:
+                              description: value is the value of the tag.
                               maxLength: 255
                               minLength: 1
                               type: string
@@ -640,8 +707,10 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       zones:
-                        description: zones are by default those of the region. The
-                          first ones get the odd replicas.
+                        description: |-
+                          zones are the full names of the zones, which each get one MachineSet. If the replicas do not divide evenly, the
+                          first zones get one more. Removing a zone deletes the MachineSet that the pool created there, and its machines.
+                          By default Nodeyard discovers the region's zones once.
                         items:
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -705,33 +774,40 @@ spec:
                 - message: 'the cloud cannot be changed: create another pool'
                   rule: has(self.aws) == has(oldSelf.aws) && has(self.azure) == has(oldSelf.azure)
               replicas:
-                description: replicas is the number of machines in all zones together.
-                  With no autoscaling either, it is 0.
+                description: |-
+                  replicas is the total number of machines. Nodeyard spreads them evenly over the zones. You cannot set both
+                  `replicas` and `autoscaling`. If you set neither, the pool has no machines.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               taints:
-                description: taints are for the Nodes of new machines. Of those with
-                  one key and effect, the first counts.
+                description: |-
+                  taints are added to the Nodes of new machines. If several taints have the same key and effect, Nodeyard uses the
+                  first.
                 items:
                   description: Taint is a Node's taint.
                   properties:
                     effect:
+                      description: effect is the effect of the taint.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
                       - NoExecute
                       type: string
                     key:
+                      description: key is the key of the taint.
                       maxLength: 317
                       minLength: 1
                       type: string
                     timeAdded:
+                      description: timeAdded is the time when the taint was added.
+                        You can leave it out.
                       format: date-time
                       pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     value:
+                      description: value is the value of the taint.
                       maxLength: 63
                       type: string
                   required:
@@ -757,35 +833,40 @@ spec:
                 name'
               rule: '!has(self.platform.gcp) || !self.name.contains(''.'')'
           status:
-            description: RemoteMachinePoolStatus is what was last seen in the cluster.
-              Wiping it changes nothing there.
+            description: status is the state of the pool's MachineSets, as Nodeyard
+              last saw it.
             properties:
               cloud:
-                description: cloud is the cloud's last answer. With it, a lost set
-                  is made again while the cloud is down.
+                description: |-
+                  cloud caches the cloud's last answer, so that Nodeyard can recreate a deleted MachineSet while the cloud's API
+                  is down.
                 properties:
                   acceleratedNetworking:
-                    description: acceleratedNetworking says whether the size supports
-                      it, on Azure.
+                    description: acceleratedNetworking is true if the Azure VM size
+                      supports accelerated networking.
                     type: boolean
                   hyperVGenerations:
-                    description: hyperVGenerations are those of the images that the
-                      size boots, on Azure.
+                    description: hyperVGenerations are the Hyper-V generations that
+                      the Azure VM size can boot.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   subnets:
-                    description: subnets are the private ones among the pool's on
-                      AWS or, if it lists no zones, the installer's.
+                    description: |-
+                      subnets are the private AWS subnets among those that the pool lists. If the pool lists no zones, they are the
+                      subnets that the OpenShift installer created.
                     items:
                       description: Subnet is an AWS subnet.
                       properties:
                         id:
+                          description: id is the ID of the subnet.
                           type: string
                         vpc:
+                          description: vpc is the ID of the subnet's VPC.
                           type: string
                         zone:
+                          description: zone is the availability zone of the subnet.
                           type: string
                       required:
                       - id
@@ -794,16 +875,18 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   subscriptionID:
-                    description: subscriptionID is that of the credentials, on Azure.
+                    description: subscriptionID is the Azure subscription of the credentials.
                     type: string
                   zones:
-                    description: zones are those that the cloud offered.
+                    description: zones are the zones that the cloud offered.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
               conditions:
+                description: conditions are `Ready`, `ClusterReachable`, `MachineSetsGenerated`,
+                  `Synced` and `Paused`.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -865,47 +948,57 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               infrastructureName:
-                description: infrastructureName is the cluster's ID, with which the
-                  names of its MachineSets start.
+                description: infrastructureName is the OpenShift cluster's ID. The
+                  names of its MachineSets start with this ID.
                 type: string
               machineSets:
-                description: machineSets has an entry for each zone that has or had
-                  a set, and for each set that is leaving.
+                description: |-
+                  machineSets has one entry for each zone that has or had a MachineSet, and one for each MachineSet that is
+                  leaving the pool.
                 items:
                   description: MachineSetStatus describes one of the pool's sets.
                   properties:
                     errorMessage:
+                      description: errorMessage explains `errorReason`.
                       type: string
                     errorReason:
-                      description: errorReason is the set's own, else that of its
-                        failed Machine, else MultipleMachinesFailed.
+                      description: |-
+                        errorReason is the MachineSet's own error reason, if it has one. Otherwise it is the reason of the Machine that
+                        failed, or `MultipleMachinesFailed` if several did.
                       type: string
                     maxReplicas:
+                      description: maxReplicas is the MachineSet's share of the pool's
+                        maximum.
                       format: int32
                       maximum: 2147483647
                       minimum: -2147483648
                       type: integer
                     minReplicas:
-                      description: minReplicas and maxReplicas are the set's share
-                        of the pool's. With fixed replicas they are equal.
+                      description: minReplicas is the MachineSet's share of the pool's
+                        minimum. Without autoscaling, it equals `maxReplicas`.
                       format: int32
                       maximum: 2147483647
                       minimum: -2147483648
                       type: integer
                     name:
+                      description: name is the name of the MachineSet.
                       type: string
                     readyReplicas:
+                      description: readyReplicas is the number of ready machines in
+                        the MachineSet.
                       format: int32
                       maximum: 2147483647
                       minimum: -2147483648
                       type: integer
                     replicas:
-                      description: replicas is what the set asks for.
+                      description: replicas is the number of replicas that the MachineSet
+                        requests.
                       format: int32
                       maximum: 2147483647
                       minimum: -2147483648
                       type: integer
                     zone:
+                      description: zone is the zone of the MachineSet.
                       type: string
                   required:
                   - maxReplicas
@@ -916,41 +1009,46 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               nameCharacter:
-                description: nameCharacter stands for the pool's name in an old GCP
-                  cluster.
+                description: |-
+                  nameCharacter is the single character that replaces the pool's name in MachineSet names. Only GCP clusters that
+                  were installed before OpenShift 4.4.7 need one.
                 type: string
               observedGeneration:
-                description: observedGeneration is that of the spec that was last
-                  acted on.
+                description: observedGeneration is the generation of the spec that
+                  Nodeyard last acted on.
                 format: int64
                 maximum: 9007199254740991
                 minimum: 0
                 type: integer
               ownedLabels:
                 description: ownedLabels are the keys of the Node labels that the
-                  pool has put on its sets.
+                  pool has added to its MachineSets.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               ownedMachineLabels:
-                description: ownedMachineLabels are the same for Machines.
+                description: ownedMachineLabels are the keys of the Machine labels
+                  that the pool has added to its MachineSets.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               ownedTaints:
-                description: ownedTaints are the same for taints.
+                description: ownedTaints are the taints that the pool has added to
+                  its MachineSets.
                 items:
                   description: TaintID is what tells taints apart.
                   properties:
                     effect:
+                      description: effect is the effect of the taint.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
                       - NoExecute
                       type: string
                     key:
+                      description: key is the key of the taint.
                       maxLength: 317
                       minLength: 1
                       type: string
@@ -961,28 +1059,31 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               readyReplicas:
-                description: readyReplicas is the sum of their ready machines.
+                description: readyReplicas is the total number of ready machines in
+                  the pool's MachineSets.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
               replicas:
-                description: replicas is the sum of what the MachineSets ask for.
+                description: replicas is the total number of replicas that the pool's
+                  MachineSets request.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
               zones:
                 description: |-
-                  zones are those that replicas are spread over, in that order. An Azure region without zones
-                  has one, whose name is empty.
+                  zones are the zones that the replicas are spread over, in order. An Azure region without zones appears as one
+                  zone with an empty name.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               zonesDiscovered:
-                description: zonesDiscovered is true if the zones came from the cloud.
-                  It is not asked for them again.
+                description: |-
+                  zonesDiscovered is true if Nodeyard got the zones from the cloud. Nodeyard keeps those zones, and does not ask
+                  the cloud again.
                 type: boolean
             type: object
         required:

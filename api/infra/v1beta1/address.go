@@ -1,9 +1,10 @@
 package v1beta1
 
-// AddressRange holds static addresses that Nodeyard gives out itself.
+// AddressRange describes static IP addresses that Nodeyard assigns by itself, with no IPAM provider.
 type AddressRange struct {
-	// addresses are single addresses, ranges such as 192.0.2.10-192.0.2.50, or CIDRs. The gateway,
-	// a subnet's own and broadcast addresses, and every cluster's endpoint are left out.
+	// addresses lists the addresses to assign. Each entry is a single address, a range such as
+	// `192.0.2.10-192.0.2.50`, or a CIDR. Nodeyard skips the gateway, the subnet's network and broadcast addresses,
+	// and the endpoint of every cluster.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -11,19 +12,20 @@ type AddressRange struct {
 	// +kubebuilder:validation:items:MaxLength=100
 	Addresses []string `json:"addresses"`
 
-	// prefix is the length of the subnet's prefix.
+	// prefix is the prefix length of the subnet, such as 24. For IPv4 it is at most 32.
 	// +required
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=128
 	Prefix int32 `json:"prefix"`
 
-	// gateway is the default gateway, if there is one.
+	// gateway is the IP address of the default gateway. Leave it out if the subnet has none.
 	// +optional
 	// +kubebuilder:validation:MaxLength=45
 	// +kubebuilder:validation:XValidation:rule="isIP(self)",message="the gateway must be an IP address"
 	Gateway string `json:"gateway,omitempty"`
 
-	// metric is that of the default route, 100 by default. For IPv6, 100 leaves it to the guest.
+	// metric is the metric of the default route. The default is 100. For IPv6, the value 100 lets the operating system
+	// choose the metric.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Metric *int32 `json:"metric,omitempty"`
@@ -31,20 +33,20 @@ type AddressRange struct {
 
 // IPPoolReference names a pool of a Cluster API IPAM provider.
 type IPPoolReference struct {
-	// apiGroup of the pool.
+	// apiGroup is the API group of the pool. The default is `ipam.cluster.x-k8s.io`.
 	// +optional
 	// +kubebuilder:default=ipam.cluster.x-k8s.io
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	APIGroup string `json:"apiGroup,omitempty"`
 
-	// kind of the pool.
+	// kind is the kind of the pool, such as `InClusterIPPool`.
 	// +required
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
 
-	// name of the pool.
+	// name is the name of the pool.
 	// +required
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +kubebuilder:validation:MaxLength=253
@@ -53,12 +55,13 @@ type IPPoolReference struct {
 
 // ClaimedAddress is one static address in a claim.
 type ClaimedAddress struct {
-	// slot is the driver's name for what the address is for.
+	// slot says what the address is used for, such as one NIC of a VM.
 	// +required
 	// +kubebuilder:validation:MaxLength=640
 	Slot string `json:"slot"`
 
-	// address has its prefix length, as in 192.0.2.10/24. It is empty until an IPAM provider answers.
+	// address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+	// it is empty until the provider answers.
 	// +optional
 	// +kubebuilder:validation:MaxLength=49
 	Address string `json:"address,omitempty"`
@@ -68,12 +71,13 @@ type ClaimedAddress struct {
 	// +kubebuilder:validation:MaxLength=45
 	Gateway string `json:"gateway,omitempty"`
 
-	// pool is the IPAM provider's pool, as group/kind/name. It is empty for an address from a range.
+	// pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+	// address from a range.
 	// +optional
 	// +kubebuilder:validation:MaxLength=571
 	Pool string `json:"pool,omitempty"`
 
-	// ipAddressClaim names the IPAddressClaim that asks the pool.
+	// ipAddressClaim is the name of the IPAddressClaim that requests the address from the pool.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	IPAddressClaim string `json:"ipAddressClaim,omitempty"`

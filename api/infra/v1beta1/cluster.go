@@ -26,7 +26,7 @@ type Cluster interface {
 
 // ClusterBinding ties a cluster to its endpoint on the back end. Templates lack it.
 type ClusterBinding struct {
-	// claim is the controller's record of the endpoint that this cluster holds. Do not edit it.
+	// claim is Nodeyard's record of the control-plane endpoint that this cluster holds. Do not edit or remove it.
 	// +optional
 	Claim *ClusterClaim `json:"claim,omitempty"`
 }
@@ -38,7 +38,7 @@ type APIEndpoint struct {
 	// +kubebuilder:validation:MaxLength=512
 	Host string `json:"host,omitempty"`
 
-	// port is a TCP port.
+	// port is the TCP port. The default is the Cluster's `clusterNetwork.apiServerPort`, or 6443 if that is not set.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=65535
@@ -51,25 +51,25 @@ func (e APIEndpoint) IsZero() bool { return e.Host == "" && e.Port == 0 }
 // String returns host:port.
 func (e APIEndpoint) String() string { return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port))) }
 
-// ClusterStatus is the status block of every cluster kind. All of it is derived: it can be wiped.
+// ClusterStatus holds the status fields that every cluster kind has. Nodeyard rebuilds them if they are lost.
 type ClusterStatus struct {
-	// conditions are Ready, BackendAvailable, EndpointReady, APIServerAvailable and Paused, and
-	// the mirrors of these that the kind keeps.
+	// conditions are `Ready`, `BackendAvailable`, `EndpointReady`, `EndpointHighlyAvailable`, `APIServerAvailable` and
+	// `Paused`. Some kinds repeat a condition under a second name.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// initialization tells Cluster API that first provisioning is done.
+	// initialization tells Cluster API whether the cluster's infrastructure has been provisioned.
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`
 
-	// failureDomains are the places over which Cluster API may spread machines.
+	// failureDomains are the failure domains over which Cluster API may spread machines.
 	// +optional
 	FailureDomains FailureDomains `json:"failureDomains,omitempty"`
 
-	// attached lists the machines to which the endpoint leads now.
+	// attached lists the machines that the control-plane endpoint points to now.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100

@@ -10,12 +10,14 @@ import (
 
 // Conditions that the Hivelocity kinds keep as mirrors of shared ones.
 const (
-	// DeviceReadyCondition mirrors a HivelocityMachine's Ready.
+	// Machine Ready: A HivelocityMachine repeats this condition as `DeviceReady`.
 	DeviceReadyCondition = "DeviceReady"
-	// TargetClusterReadyCondition mirrors APIServerAvailable.
+
+	// Cluster APIServerAvailable: A HivelocityCluster repeats this condition as `TargetClusterReady`.
 	TargetClusterReadyCondition = "TargetClusterReady"
-	// RateLimitExceededCondition exists only while BackendAvailable has the reason RateLimited. It is
-	// then false, as existing alerts expect.
+
+	// Machine BackendAvailable, Cluster BackendAvailable: While the reason is `RateLimited`, the Hivelocity kinds also
+	// have the condition `RateLimitExceeded`. Its status is false, as it was in Hivelocity's own provider.
 	RateLimitExceededCondition = "RateLimitExceeded"
 )
 

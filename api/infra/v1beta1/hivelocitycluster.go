@@ -10,7 +10,7 @@ const HivelocityClusterFinalizer = "hivelocitycluster.infrastructure.cluster.x-k
 
 // HivelocitySecretReference names the API key in a Secret of the cluster's namespace.
 type HivelocitySecretReference struct {
-	// name of the Secret.
+	// name is the name of the Secret. The default is `hivelocity`.
 	// +optional
 	// +kubebuilder:default=hivelocity
 	// +kubebuilder:validation:MinLength=1
@@ -18,7 +18,7 @@ type HivelocitySecretReference struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name,omitempty"`
 
-	// key under which the Secret holds the API key.
+	// key is the entry of the Secret that holds the API key. The default is `HIVELOCITY_API_KEY`.
 	// +optional
 	// +kubebuilder:default=HIVELOCITY_API_KEY
 	// +kubebuilder:validation:MaxLength=253
@@ -28,7 +28,7 @@ type HivelocitySecretReference struct {
 
 // HivelocitySSHKey is a public key that is already in the account.
 type HivelocitySSHKey struct {
-	// name of the key.
+	// name is the name of a public SSH key that you have already stored at Hivelocity.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
@@ -38,18 +38,20 @@ type HivelocitySSHKey struct {
 // HivelocityClusterSettings says how a cluster uses Hivelocity.
 // +kubebuilder:validation:XValidation:rule="!has(self.hivelocitySecretRef) || !has(self.credentialsRef)",message="hivelocitySecretRef and credentialsRef both name the credentials: remove one"
 type HivelocityClusterSettings struct {
-	// controlPlaneEndpoint is where the API server is reached. Without a host, the cluster claims a
-	// device and uses its address, which is not highly available.
+	// controlPlaneEndpoint is the address of the workload cluster's API server. Set `host` to a load balancer or a DNS
+	// name that you manage. If you leave `host` empty, the cluster claims one device and uses its address. Such an
+	// endpoint is not highly available, and its control plane cannot be upgraded.
 	// +optional
 	ControlPlaneEndpoint APIEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
 
-	// controlPlaneRegion is the location of the control plane, such as LAX2, and a failure domain.
+	// controlPlaneRegion is the Hivelocity location of the control plane, such as `LAX2`. It is also a failure domain.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	ControlPlaneRegion string `json:"controlPlaneRegion"`
 
-	// failureDomains are further locations over which control-plane machines are spread.
+	// failureDomains are more locations, in addition to `controlPlaneRegion`, over which Cluster API spreads the
+	// control-plane machines.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=99
@@ -57,16 +59,16 @@ type HivelocityClusterSettings struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	FailureDomains []string `json:"failureDomains,omitempty"`
 
-	// hivelocitySecretRef names the API key, for the cluster and its HivelocityMachines. Without it
-	// and credentialsRef, the manager's credentials are used.
+	// hivelocitySecretRef names the Secret that holds the API key for the cluster and its HivelocityMachines. Set this
+	// field or `credentialsRef`, but not both. By default the cluster uses the manager's default credentials.
 	// +optional
 	HivelocitySecretRef *HivelocitySecretReference `json:"hivelocitySecretRef,omitempty"`
 
-	// credentialsRef is hivelocitySecretRef with the key HIVELOCITY_API_KEY.
+	// credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. It is an alternative to `hivelocitySecretRef`.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 
-	// sshKey is installed on the cluster's devices, unless a machine names its own.
+	// sshKey is the SSH key to install on the cluster's devices. A machine can override it.
 	// +optional
 	SSHKey *HivelocitySSHKey `json:"sshKey,omitempty"`
 }
@@ -82,13 +84,13 @@ type HivelocityClusterSpec struct {
 type HivelocityClusterStatus struct {
 	ClusterStatus `json:",inline"`
 
-	// ready mirrors initialization.provisioned.
+	// ready repeats `initialization.provisioned`.
 	// +optional
 	// +kubebuilder:default=false
 	Ready bool `json:"ready"`
 }
 
-// HivelocityCluster is a cluster's control-plane endpoint and locations at Hivelocity.
+// HivelocityCluster holds the control-plane endpoint and the locations of a workload cluster at Hivelocity.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=hivelocityclusters,shortName=capihvc,scope=Namespaced,categories=cluster-api;nodeyard
@@ -104,8 +106,11 @@ type HivelocityCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec describes the cluster's infrastructure.
 	// +required
 	Spec HivelocityClusterSpec `json:"spec"`
+
+	// status is the state of the cluster's infrastructure, as Nodeyard last saw it.
 	// +optional
 	Status HivelocityClusterStatus `json:"status,omitempty,omitzero"`
 }
@@ -158,20 +163,24 @@ type HivelocityClusterList struct {
 
 // HivelocityClusterTemplateResource is what each cluster made from a template starts as.
 type HivelocityClusterTemplateResource struct {
+	// metadata holds labels and annotations for each HivelocityCluster.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a HivelocityCluster, except `claim`.
 	// +required
 	Spec HivelocityClusterSettings `json:"spec"`
 }
 
 // HivelocityClusterTemplateSpec holds the template.
 type HivelocityClusterTemplateSpec struct {
-	// template.spec is immutable. To change clusters, make a new template and refer to it.
+	// template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+	// template and point the ClusterClass to it.
 	// +required
 	Template HivelocityClusterTemplateResource `json:"template"`
 }
 
-// HivelocityClusterTemplate is a template for HivelocityClusters, for use in a ClusterClass.
+// HivelocityClusterTemplate describes the HivelocityClusters that a ClusterClass creates.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=hivelocityclustertemplates,shortName=capihvct,scope=Namespaced,categories=cluster-api;nodeyard
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
@@ -179,6 +188,7 @@ type HivelocityClusterTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template.
 	// +required
 	Spec HivelocityClusterTemplateSpec `json:"spec"`
 }

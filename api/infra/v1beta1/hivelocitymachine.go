@@ -13,7 +13,7 @@ type HivelocityDeviceSelector struct {
 	// +kubebuilder:validation:MaxProperties=32
 	MatchLabels map[string]string `json:"matchLabels,omitempty"`
 
-	// matchExpressions must all hold.
+	// matchExpressions are requirements on the device's labels. The device must meet all of them.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
@@ -22,18 +22,19 @@ type HivelocityDeviceSelector struct {
 
 // HivelocityDeviceRequirement is a condition on one label.
 type HivelocityDeviceRequirement struct {
-	// key of the label.
+	// key is the key of the label.
 	// +required
 	// +kubebuilder:validation:MaxLength=317
 	Key string `json:"key"`
 
-	// operator is In, NotIn, Exists, DoesNotExist, Gt or Lt, in any case, or one of = == != and !.
+	// operator is `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt` or `Lt`, in upper or lower case. You can also write
+	// `=`, `==`, `!=` or `!`.
 	// +required
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() in ['in', 'notin', 'exists', 'doesnotexist', 'gt', 'lt', '=', '==', '!=', '!']",message="the operator must be In, NotIn, Exists, DoesNotExist, Gt, Lt, =, ==, != or !"
 	Operator string `json:"operator"`
 
-	// values to compare with.
+	// values are the values to compare the label with.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
@@ -43,48 +44,53 @@ type HivelocityDeviceRequirement struct {
 
 // HivelocityOldState is where Hivelocity's own provider kept its state.
 type HivelocityOldState struct {
-	// provisioningState is not read.
+	// provisioningState is ignored.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	ProvisioningState string `json:"provisioningState,omitempty"`
 
-	// lastUpdated is not read.
+	// lastUpdated is ignored.
 	// +optional
 	LastUpdated *metav1.Time `json:"lastUpdated,omitempty"`
 }
 
 // HivelocityMachineSettings says which device a machine needs and what to install on it.
 type HivelocityMachineSettings struct {
-	// imageName is an operating system with cloud-init from the list of the device's product, such
-	// as "Ubuntu 24.04".
+	// imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
+	// must support cloud-init. Nodeyard skips devices whose product does not offer it. This field is immutable once
+	// the machine has claimed a device.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
 	ImageName string `json:"imageName"`
 
-	// deviceSelector chooses the device. By default any that is opted in will do.
+	// deviceSelector selects devices by their labels. To give a device a label, add the tag `caphvlabel:KEY=VALUE` at
+	// Hivelocity. Nodeyard uses only devices that have the tag `caphv-use=allow`, and by default any of those fits.
 	// +optional
 	DeviceSelector HivelocityDeviceSelector `json:"deviceSelector,omitempty,omitzero"`
 
-	// sshKey is installed on the device. By default it is the HivelocityCluster's.
+	// sshKey is the SSH key to install on the device. The default is the HivelocityCluster's `sshKey`. If neither
+	// object sets a key, Hivelocity may install the key from the device's previous reload.
 	// +optional
 	SSHKey *HivelocitySSHKey `json:"sshKey,omitempty"`
 
-	// reloadTimeout is how long a reload may take before the device is quarantined, 1h by default.
+	// reloadTimeout is how long a reload (Hivelocity's reinstallation of a device) may take. After that, the machine
+	// fails, and Nodeyard tags the device `caphv-permanent-error` so that no machine uses it. The default is `1h`.
+	// Nodeyard always waits for at least the settle time.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	ReloadTimeout *metav1.Duration `json:"reloadTimeout,omitempty"`
 
-	// cloudConfig is added to the bootstrap provider's cloud-config.
+	// cloudConfig adds users, files and commands to the bootstrap provider's cloud-config.
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
 
-	// credentialsRef names a Secret with HIVELOCITY_API_KEY. By default the HivelocityCluster's
-	// credentials are used, else the manager's.
+	// credentialsRef names a Secret with the key `HIVELOCITY_API_KEY`. By default the machine uses the
+	// HivelocityCluster's Secret, or the manager's default credentials if the cluster names none.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 
-	// status is no setting. It is accepted because the objects of Hivelocity's own provider have it.
+	// status is ignored. Nodeyard accepts it because Hivelocity's own provider stores its state here.
 	// +optional
 	OldState *HivelocityOldState `json:"status,omitempty"`
 }
@@ -101,28 +107,30 @@ type HivelocityMachineSpec struct {
 type HivelocityMachineStatus struct {
 	MachineStatus `json:",inline"`
 
-	// ready mirrors the Ready condition.
+	// ready is true while the `Ready` condition is true.
 	// +optional
 	Ready bool `json:"ready"`
 
-	// region mirrors failureDomain.
+	// region is the device's location. It repeats `failureDomain`.
 	// +optional
 	Region string `json:"region,omitempty"`
 
-	// powerState mirrors instance.power, in capitals.
+	// powerState repeats `instance.power`, in upper case.
 	// +optional
 	PowerState string `json:"powerState,omitempty"`
 
-	// failureReason is CreateError in the phase Failed, and UpdateError in the phase Lost.
+	// failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+	// otherwise.
 	// +optional
 	FailureReason string `json:"failureReason,omitempty"`
 
-	// failureMessage is the Ready condition's message while failureReason is set.
+	// failureMessage repeats the message of the `Ready` condition while `failureReason` is set.
 	// +optional
 	FailureMessage string `json:"failureMessage,omitempty"`
 }
 
-// HivelocityMachine is one device at Hivelocity.
+// HivelocityMachine is one dedicated server (a device) that you rent from Hivelocity. Its provider ID is
+// `hivelocity://DEVICE_ID`.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=hivelocitymachines,shortName=capihvm,scope=Namespaced,categories=cluster-api;nodeyard
@@ -140,8 +148,11 @@ type HivelocityMachine struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec says which device the machine needs, and what to install on it.
 	// +required
 	Spec HivelocityMachineSpec `json:"spec"`
+
+	// status is the state of the machine, as Nodeyard last saw it.
 	// +optional
 	Status HivelocityMachineStatus `json:"status,omitempty,omitzero"`
 }

@@ -7,22 +7,27 @@ import (
 
 // HivelocityMachineTemplateResource is what each machine made from a template starts as.
 type HivelocityMachineTemplateResource struct {
+	// metadata holds labels and annotations for each HivelocityMachine.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a HivelocityMachine, except `providerID` and `claim`.
 	// +required
 	Spec HivelocityMachineSettings `json:"spec"`
 }
 
 // HivelocityMachineTemplateSpec holds the template.
 type HivelocityMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
+	// template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+	// template and point the control plane or MachineDeployment to it.
 	// +required
 	Template HivelocityMachineTemplateResource `json:"template"`
 
 	NodeShape `json:",inline"`
 }
 
-// HivelocityMachineTemplate is a template for HivelocityMachines.
+// HivelocityMachineTemplate describes the HivelocityMachines of a control plane or a MachineDeployment.
+// Hivelocity's API does not report a device's size, so set `spec.capacity` if you autoscale from zero.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=hivelocitymachinetemplates,shortName=capihvcmt,scope=Namespaced,categories=cluster-api;nodeyard
@@ -35,9 +40,11 @@ type HivelocityMachineTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template, and any overrides for the capacity of its Nodes.
 	// +required
 	Spec HivelocityMachineTemplateSpec `json:"spec"`
 
+	// status tells the cluster autoscaler what a Node from this template looks like.
 	// +optional
 	Status MachineTemplateStatus `json:"status,omitempty,omitzero"`
 }

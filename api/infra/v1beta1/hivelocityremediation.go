@@ -2,7 +2,8 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// HivelocityRemediation is RebootRemediation under the name that Hivelocity's users know.
+// HivelocityRemediation is a RebootRemediation under the name that Hivelocity's own provider uses. It works on any
+// back end.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=hivelocityremediations,shortName=hvr;hvremediation,scope=Namespaced,categories=cluster-api;nodeyard
@@ -17,9 +18,11 @@ type HivelocityRemediation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec says how to remediate the machine.
 	// +optional
 	Spec RemediationSpec `json:"spec,omitempty,omitzero"`
 
+	// status shows the progress of the remediation.
 	// +optional
 	Status RemediationStatus `json:"status,omitempty,omitzero"`
 }
@@ -46,8 +49,8 @@ type HivelocityRemediationList struct {
 	Items           []HivelocityRemediation `json:"items"`
 }
 
-// HivelocityRemediationTemplate is what a MachineHealthCheck's remediation.templateRef names. No Cluster
-// owns it, so its CRD has the label with which `clusterctl move` takes it along.
+// HivelocityRemediationTemplate is a RebootRemediationTemplate under the name that Hivelocity's own provider uses.
+// It works on any back end.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=hivelocityremediationtemplates,shortName=hvrt;hvremediationtemplate;hvremediationtemplates;hivelocityrt,scope=Namespaced,categories=cluster-api;nodeyard
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
@@ -59,6 +62,7 @@ type HivelocityRemediationTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template.
 	// +required
 	Spec RemediationTemplateSpec `json:"spec"`
 }

@@ -8,13 +8,21 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// MachineCreationCondition is a KubemarkMachine's Ready until it is provisioned, and true from then on.
-const MachineCreationCondition = "MachineCreation"
+// The condition that only a KubemarkMachine has.
+const (
+	// Machine: `MachineCreation` becomes true the first time that a KubemarkMachine runs, and then stays true. No
+	// other kind has this condition. While the machine is only waiting, the condition has the same reason as `Ready`.
+	MachineCreationCondition = "MachineCreation"
+)
 
 // The reasons of MachineCreation, beside those of Ready that mean waiting.
 const (
+	// Machine MachineCreation=True: The machine has run at least once.
 	MachineCreationSucceededReason = "MachineCreationSucceeded"
-	MachineCreationFailedReason    = "MachineCreationFailed"
+
+	// Machine MachineCreation=False: A problem keeps Nodeyard from creating the simulated Node.
+	// Do: Follow the message.
+	MachineCreationFailedReason = "MachineCreationFailed"
 )
 
 // KnownReason implements Object.

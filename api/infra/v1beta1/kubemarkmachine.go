@@ -21,12 +21,13 @@ type KubemarkMachineSpec struct {
 type KubemarkMachineStatus struct {
 	MachineStatus `json:",inline"`
 
-	// ready mirrors the Ready condition.
+	// ready is true while the `Ready` condition is true.
 	// +optional
 	Ready bool `json:"ready"`
 }
 
-// KubemarkMachine is one hollow node.
+// KubemarkMachine is one hollow node: a simulated Node that reports its Pods as running, but runs nothing. The
+// Node has the machine's name, and the provider ID `kubemark://NAME`.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=kubemarkmachines,scope=Namespaced,categories=cluster-api;nodeyard
@@ -44,9 +45,12 @@ type KubemarkMachine struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec describes the simulated Node, and how to run it.
 	// +optional
 	// +kubebuilder:default={runtime: Pod}
 	Spec KubemarkMachineSpec `json:"spec"`
+
+	// status is the state of the machine, as Nodeyard last saw it.
 	// +optional
 	Status KubemarkMachineStatus `json:"status,omitempty,omitzero"`
 }

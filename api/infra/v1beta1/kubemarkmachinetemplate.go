@@ -7,8 +7,11 @@ import (
 
 // KubemarkMachineTemplateResource is what each machine made from a template starts as.
 type KubemarkMachineTemplateResource struct {
+	// metadata holds labels and annotations for each KubemarkMachine.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a KubemarkMachine, except `providerID` and `claim`.
 	// +optional
 	// +kubebuilder:default={runtime: Pod}
 	Spec KubemarkMachineSettings `json:"spec"`
@@ -16,14 +19,15 @@ type KubemarkMachineTemplateResource struct {
 
 // KubemarkMachineTemplateSpec holds the template.
 type KubemarkMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
+	// template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+	// template and point the control plane or MachineDeployment to it.
 	// +required
 	Template KubemarkMachineTemplateResource `json:"template"`
 
 	NodeShape `json:",inline"`
 }
 
-// KubemarkMachineTemplate is a template for KubemarkMachines.
+// KubemarkMachineTemplate describes the KubemarkMachines of a MachineDeployment.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=kubemarkmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard
@@ -36,9 +40,11 @@ type KubemarkMachineTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template, and any overrides for the capacity of its Nodes.
 	// +required
 	Spec KubemarkMachineTemplateSpec `json:"spec"`
 
+	// status tells the cluster autoscaler what a Node from this template looks like.
 	// +optional
 	Status MachineTemplateStatus `json:"status,omitempty,omitzero"`
 }

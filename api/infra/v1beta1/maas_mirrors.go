@@ -9,11 +9,13 @@ import (
 
 // Conditions that the MAAS kinds keep as mirrors of shared ones.
 const (
-	// MachineDeployedCondition mirrors a MaasMachine's Ready.
+	// Machine Ready: A MaasMachine repeats this condition as `MachineDeployed`.
 	MachineDeployedCondition = "MachineDeployed"
-	// DNSAttachedCondition mirrors EndpointAttached.
+
+	// Machine EndpointAttached: A MaasMachine repeats this condition as `DNSAttached`.
 	DNSAttachedCondition = "DNSAttached"
-	// LoadBalancerReadyCondition mirrors EndpointReady.
+
+	// Cluster EndpointReady: A MaasCluster repeats this condition as `LoadBalancerReady`.
 	LoadBalancerReadyCondition = "LoadBalancerReady"
 )
 

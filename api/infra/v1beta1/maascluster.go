@@ -10,19 +10,21 @@ const MaasClusterFinalizer = "maascluster.infrastructure.cluster.x-k8s.io"
 
 // MaasClusterSettings says how a cluster uses MAAS.
 type MaasClusterSettings struct {
-	// dnsDomain is the MAAS domain that holds the control plane's DNS record.
+	// dnsDomain is the MAAS domain that holds the control plane's DNS record. This field is immutable.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	DNSDomain string `json:"dnsDomain"`
 
-	// controlPlaneEndpoint is where the API server is reached. Without a host, Nodeyard names a
-	// record in dnsDomain. With a name in dnsDomain, it keeps that record. An IP address or any
-	// other name is yours, and needs no admin key.
+	// controlPlaneEndpoint is the address of the workload cluster's API server. If you leave `host` empty, Nodeyard
+	// creates and manages a DNS record in `dnsDomain`. If `host` is a name in `dnsDomain`, Nodeyard manages that
+	// record, unless the record points somewhere else. Managing a record needs the API key of a MAAS admin. If `host`
+	// is an IP address or a name in another domain, you provide the endpoint yourself.
 	// +optional
 	ControlPlaneEndpoint APIEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
 
-	// failureDomains are the MAAS zones over which control-plane machines are spread.
+	// failureDomains are the MAAS zones over which Cluster API spreads the control-plane machines. By default there
+	// are none, because Nodeyard does not discover zones.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -30,12 +32,12 @@ type MaasClusterSettings struct {
 	// +kubebuilder:validation:items:MaxLength=256
 	FailureDomains []string `json:"failureDomains,omitempty"`
 
-	// credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY, for the cluster and its
-	// MaasMachines. By default the manager's credentials are used.
+	// credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. The cluster and its MaasMachines
+	// use this Secret. By default they use the manager's default credentials.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 
-	// lxdConfig is not supported, and is refused if enabled.
+	// lxdConfig is not supported, and cannot be enabled.
 	// +optional
 	LXDConfig *MaasLXD `json:"lxdConfig,omitempty"`
 }
@@ -50,7 +52,7 @@ type MaasClusterSpec struct {
 
 // MaasNetwork describes what MAAS holds for a cluster's network.
 type MaasNetwork struct {
-	// dnsName is the control plane's DNS record, if Nodeyard keeps one.
+	// dnsName is the name of the control plane's DNS record, if Nodeyard manages one.
 	// +optional
 	DNSName string `json:"dnsName,omitempty"`
 }
@@ -59,17 +61,17 @@ type MaasNetwork struct {
 type MaasClusterStatus struct {
 	ClusterStatus `json:",inline"`
 
-	// ready mirrors initialization.provisioned.
+	// ready repeats `initialization.provisioned`.
 	// +optional
 	// +kubebuilder:default=false
 	Ready bool `json:"ready"`
 
-	// network describes what MAAS holds for the cluster's network.
+	// network describes the cluster's network resources in MAAS.
 	// +optional
 	Network MaasNetwork `json:"network,omitempty,omitzero"`
 }
 
-// MaasCluster is a cluster's control-plane endpoint and zones in MAAS.
+// MaasCluster holds the control-plane endpoint and the zones of a workload cluster on MAAS.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=maasclusters,scope=Namespaced,categories=cluster-api;nodeyard
@@ -85,8 +87,11 @@ type MaasCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec describes the cluster's infrastructure.
 	// +required
 	Spec MaasClusterSpec `json:"spec"`
+
+	// status is the state of the cluster's infrastructure, as Nodeyard last saw it.
 	// +optional
 	Status MaasClusterStatus `json:"status,omitempty,omitzero"`
 }
@@ -132,20 +137,24 @@ type MaasClusterList struct {
 
 // MaasClusterTemplateResource is what each cluster made from a template starts as.
 type MaasClusterTemplateResource struct {
+	// metadata holds labels and annotations for each MaasCluster.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a MaasCluster, except `claim`.
 	// +required
 	Spec MaasClusterSettings `json:"spec"`
 }
 
 // MaasClusterTemplateSpec holds the template.
 type MaasClusterTemplateSpec struct {
-	// template.spec is immutable. To change clusters, make a new template and refer to it.
+	// template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+	// template and point the ClusterClass to it.
 	// +required
 	Template MaasClusterTemplateResource `json:"template"`
 }
 
-// MaasClusterTemplate is a template for MaasClusters, for use in a ClusterClass.
+// MaasClusterTemplate describes the MaasClusters that a ClusterClass creates.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=maasclustertemplates,scope=Namespaced,categories=cluster-api;nodeyard
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
@@ -153,6 +162,7 @@ type MaasClusterTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template.
 	// +required
 	Spec MaasClusterTemplateSpec `json:"spec"`
 }

@@ -36,35 +36,36 @@ type MaasLXD struct {
 
 // MaasMachineSettings says which host a machine needs and what to install on it.
 type MaasMachineSettings struct {
-	// image is a MAAS boot resource: OS/NAME, such as ubuntu/noble or custom/k8s-1.34. A bare name
-	// means the custom image of that name, else the only image of that name. A prefix never matches.
+	// image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
+	// `OS/` selects the custom image with that name or, if there is none, the only image with that name. Prefixes and
+	// aliases do not match, and the image's upload must have finished. This field is immutable.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image"`
 
-	// minCPU is the least number of CPU cores.
+	// minCPU is the minimum number of CPU cores that the host must have. This field is immutable.
 	// +required
 	// +kubebuilder:validation:Minimum=0
 	MinCPU int32 `json:"minCPU"`
 
-	// minMemory is the least memory, in MiB.
+	// minMemory is the minimum memory that the host must have, in MiB. This field is immutable.
 	// +required
 	// +kubebuilder:validation:Minimum=0
 	MinMemory int32 `json:"minMemory"`
 
-	// minDiskSize is the least size of the boot disk, in GB.
+	// minDiskSize is the minimum size of the host's boot disk, in GB. By default any size fits.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	MinDiskSize int32 `json:"minDiskSize,omitempty"`
 
-	// failureDomain is the MAAS zone for a Machine that names none. The controller never writes it:
-	// status.failureDomain says where the host is.
+	// failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
+	// writes this field. The host's actual zone is in `status.failureDomain`.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	FailureDomain string `json:"failureDomain,omitempty"`
 
-	// resourcePool is the MAAS resource pool to take the host from.
+	// resourcePool is the MAAS resource pool to choose the host from. By default any pool fits.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	ResourcePool string `json:"resourcePool,omitempty"`
@@ -76,9 +77,9 @@ type MaasMachineSettings struct {
 	// +kubebuilder:validation:items:MaxLength=256
 	Tags []string `json:"tags,omitempty"`
 
-	// subnets are CIDRs. The host must have a link on each, and only its addresses in them are
-	// reported, in this order. The control plane's DNS record gets the first.
-	// By default all addresses are reported, those of the boot interface first.
+	// subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
+	// addresses in them, in this order, and puts the first address into the control plane's DNS record. By default
+	// Nodeyard reports all addresses, starting with the boot interface.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
@@ -86,36 +87,42 @@ type MaasMachineSettings struct {
 	// +kubebuilder:validation:XValidation:rule="self.all(s, isCIDR(s))",message="each subnet must be a CIDR, such as 192.0.2.0/24"
 	Subnets []string `json:"subnets,omitempty"`
 
-	// systemID asks for one particular host. The controller fills it in together with providerID.
+	// systemID requests one specific host by its MAAS system ID. If you leave it out, Nodeyard fills it in when it
+	// sets `providerID`. It cannot be changed on a provisioned machine.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	SystemID string `json:"systemID,omitempty"`
 
-	// deployInMemory runs the image from memory and leaves the disks alone. It needs MAAS 3.5.
+	// deployInMemory runs the image from memory, and installs nothing on the disks. It needs MAAS 3.5 or later, and
+	// either one of MAAS's own Ubuntu images or an image uploaded as `tgz` or `txz`. The default is false.
 	// +optional
 	// +kubebuilder:default=false
 	DeployInMemory bool `json:"deployInMemory,omitempty"`
 
-	// diskErase says how all of the host's disks are erased when it is released. Auto, the default, is
-	// Secure for a control-plane host and for a host with one disk. It is None for any other host, for one
-	// that runs from memory, and for one that was adopted. claim.defaultErase shows which applies.
+	// diskErase says how MAAS erases the host's disks on release. MAAS erases all disks, including data disks. `None`
+	// requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
+	// `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
+	// `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
+	// disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+	// until the host is released.
 	// +optional
 	DiskErase MaasDiskErase `json:"diskErase,omitempty"`
 
-	// cloudConfig is added to the bootstrap provider's cloud-config.
+	// cloudConfig adds users, files and commands to the bootstrap provider's cloud-config.
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
 
-	// credentialsRef names a Secret with MAAS_ENDPOINT and MAAS_API_KEY. By default the MaasCluster's
-	// credentials are used, else the manager's.
+	// credentialsRef names a Secret with the keys `MAAS_ENDPOINT` and `MAAS_API_KEY`. By default the machine uses the
+	// MaasCluster's Secret, or the manager's default credentials if the cluster names none.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 
-	// lxd is not supported, and is refused if enabled.
+	// lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
+	// tag.
 	// +optional
 	LXD *MaasLXD `json:"lxd,omitempty"`
 
-	// parent is not supported, and is refused if set.
+	// parent is not supported, and must be empty.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:XValidation:rule="size(self) == 0",message="parent names the host of an LXD virtual machine, and Nodeyard creates none: remove it"
@@ -137,37 +144,39 @@ type MaasMachineSpec struct {
 type MaasMachineStatus struct {
 	MachineStatus `json:",inline"`
 
-	// ready mirrors the Ready condition.
+	// ready is true while the `Ready` condition is true.
 	// +optional
 	// +kubebuilder:default=false
 	Ready bool `json:"ready"`
 
-	// machineState mirrors instance.state.
+	// machineState is the host's status in MAAS. It repeats `instance.state`.
 	// +optional
 	MachineState MaasMachineState `json:"machineState,omitempty"`
 
-	// machinePowered is true while instance.power is On.
+	// machinePowered is true while `instance.power` is `On`.
 	// +optional
 	MachinePowered bool `json:"machinePowered,omitempty"`
 
-	// hostname mirrors instance.hostname.
+	// hostname repeats `instance.hostname`.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
 
-	// dnsAttached mirrors the DNSAttached condition.
+	// dnsAttached is true while the `DNSAttached` condition is true.
 	// +optional
 	DNSAttached bool `json:"dnsAttached,omitempty"`
 
-	// failureReason is CreateError in the phase Failed, and UpdateError in the phase Lost.
+	// failureReason is `CreateError` in the phase `Failed`, and `UpdateError` in the phase `Lost`. It is empty
+	// otherwise.
 	// +optional
 	FailureReason string `json:"failureReason,omitempty"`
 
-	// failureMessage is the Ready condition's message while failureReason is set.
+	// failureMessage repeats the message of the `Ready` condition while `failureReason` is set.
 	// +optional
 	FailureMessage string `json:"failureMessage,omitempty"`
 }
 
-// MaasMachine is one host in MAAS.
+// MaasMachine is one host that Nodeyard allocates and deploys in MAAS. Its provider ID is
+// `maas:///ZONE/SYSTEM_ID`.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=maasmachines,scope=Namespaced,categories=cluster-api;nodeyard
@@ -185,8 +194,12 @@ type MaasMachine struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec says which host the machine needs, and what to deploy on it. Once the machine has a host, changing the
+	// fields that select a host has no effect. Changes to `diskErase`, `credentialsRef` and `subnets` still apply.
 	// +required
 	Spec MaasMachineSpec `json:"spec"`
+
+	// status is the state of the machine, as Nodeyard last saw it.
 	// +optional
 	Status MaasMachineStatus `json:"status,omitempty,omitzero"`
 }

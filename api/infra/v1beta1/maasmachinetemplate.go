@@ -7,22 +7,26 @@ import (
 
 // MaasMachineTemplateResource is what each machine made from a template starts as.
 type MaasMachineTemplateResource struct {
+	// metadata holds labels and annotations for each MaasMachine.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a MaasMachine, except `providerID` and `claim`.
 	// +required
 	Spec MaasMachineSettings `json:"spec"`
 }
 
 // MaasMachineTemplateSpec holds the template.
 type MaasMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
+	// template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+	// template and point the control plane or MachineDeployment to it.
 	// +required
 	Template MaasMachineTemplateResource `json:"template"`
 
 	NodeShape `json:",inline"`
 }
 
-// MaasMachineTemplate is a template for MaasMachines.
+// MaasMachineTemplate describes the MaasMachines of a control plane or a MachineDeployment.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=maasmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard
@@ -35,9 +39,11 @@ type MaasMachineTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template, and any overrides for the capacity of its Nodes.
 	// +required
 	Spec MaasMachineTemplateSpec `json:"spec"`
 
+	// status tells the cluster autoscaler what a Node from this template looks like.
 	// +optional
 	Status MachineTemplateStatus `json:"status,omitempty,omitzero"`
 }

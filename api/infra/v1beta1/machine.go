@@ -44,13 +44,14 @@ type Machine interface {
 
 // MachineBinding ties a machine to its instance. Templates lack it.
 type MachineBinding struct {
-	// providerID is set once the instance runs, and equals the Node's. From then on the machine is
-	// never provisioned again. Set it yourself only to have a running instance adopted.
+	// providerID identifies the machine's instance, and equals the provider ID of its Node. Nodeyard sets it once the
+	// instance runs, and never provisions the machine again after that. Set it yourself only to adopt an instance that
+	// already runs. It cannot be changed on a provisioned machine.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	ProviderID string `json:"providerID,omitempty"`
 
-	// claim is the controller's record of the instance that this machine holds. Do not edit it.
+	// claim is Nodeyard's record of the instance that this machine holds. Do not edit or remove it.
 	// +optional
 	Claim *MachineClaim `json:"claim,omitempty"`
 }
@@ -61,19 +62,25 @@ type MachinePhase string
 
 // The phases of a machine.
 const (
-	// MachinePending holds no instance yet.
+	// Machine phase: The machine has no instance yet.
 	MachinePending MachinePhase = "Pending"
-	// MachineProvisioning has claimed an instance that does not run yet.
+
+	// Machine phase: The machine has claimed an instance, which is not running yet.
 	MachineProvisioning MachinePhase = "Provisioning"
-	// MachineRunning is provisioned and, as far as is known, running.
+
+	// Machine phase: The machine is provisioned, and its instance is running as far as Nodeyard knows.
 	MachineRunning MachinePhase = "Running"
-	// MachineStopped is provisioned, but its instance is off or otherwise out of service.
+
+	// Machine phase: The machine is provisioned, but its instance is powered off or out of service.
 	MachineStopped MachinePhase = "Stopped"
-	// MachineReleasing is giving its instance back.
+
+	// Machine phase: Nodeyard is releasing the machine's instance.
 	MachineReleasing MachinePhase = "Releasing"
-	// MachineFailed has used up its attempts.
+
+	// Machine phase: Provisioning failed, and Nodeyard will try no other instance.
 	MachineFailed MachinePhase = "Failed"
-	// MachineLost was provisioned, and its instance is no longer its own.
+
+	// Machine phase: The machine was provisioned, but its instance is gone or now belongs to someone else.
 	MachineLost MachinePhase = "Lost"
 )
 
@@ -90,69 +97,72 @@ const (
 
 // Initialization tells Cluster API that first provisioning is done.
 type Initialization struct {
-	// provisioned turns true once, and stays true. Later trouble shows in the Ready condition.
+	// provisioned becomes true when provisioning first succeeds, and then stays true. Later problems show in the
+	// `Ready` condition.
 	// +optional
 	Provisioned *bool `json:"provisioned,omitempty"`
 }
 
 // InstanceStatus is what the back end shows of a machine's instance.
 type InstanceStatus struct {
-	// id is the back end's identifier.
+	// id is the instance's ID on the back end.
 	// +optional
 	ID string `json:"id,omitempty"`
 
-	// hostname is the name that the instance boots with.
+	// hostname is the host name that the instance boots with.
 	// +optional
 	Hostname string `json:"hostname,omitempty"`
 
-	// host is the hypervisor that runs the instance, if it is a virtual machine.
+	// host is the hypervisor that runs the instance. Only a virtual machine has one.
 	// +optional
 	Host string `json:"host,omitempty"`
 
-	// state is the back end's own word for it.
+	// state is the state of the instance, in the back end's own words.
 	// +optional
 	State string `json:"state,omitempty"`
 
-	// power is the back end's last reading.
+	// power is the power state that the back end last reported.
 	// +optional
 	Power PowerState `json:"power,omitempty"`
 }
 
-// MachineStatus is the status block of every machine kind. All of it is derived: it can be wiped.
+// MachineStatus holds the status fields that every machine kind has. Nodeyard rebuilds them if they are lost.
 type MachineStatus struct {
-	// conditions are Ready, BackendAvailable, NodeJoined, EndpointAttached, Rebooting and Paused,
-	// and the mirrors of these that the kind keeps.
+	// conditions are `Ready`, `BackendAvailable`, `NodeJoined`, `EndpointAttached`, `Rebooting` and `Paused`. Some
+	// kinds repeat a condition under a second name.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// initialization tells Cluster API that first provisioning is done.
+	// initialization tells Cluster API whether the machine has been provisioned.
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`
 
-	// phase is the machine's step in the lifecycle.
+	// phase is the step that the machine has reached in its life.
 	// +optional
 	Phase MachinePhase `json:"phase,omitempty"`
 
-	// instance is what the back end shows.
+	// instance describes the machine's instance, as the back end reports it.
 	// +optional
 	Instance InstanceStatus `json:"instance,omitempty,omitzero"`
 
-	// failureDomain is where the instance really is.
+	// failureDomain is the failure domain that the instance is actually in.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	FailureDomain string `json:"failureDomain,omitempty"`
 
-	// addresses of the instance. The first InternalIP is the one that an endpoint leads to.
+	// addresses are the instance's IP addresses and host names. If Nodeyard manages the control-plane endpoint, the
+	// endpoint points to the first `InternalIP`.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
 
-	// assignedAddresses are those of the IP addresses that Nodeyard or the back end gave out. Any other
-	// is only the guest's own word.
+	// assignedAddresses are the IP addresses that Nodeyard or the back end assigned to the instance. An address that
+	// only the instance itself reports is not listed. Nodeyard checks kubelets' certificate requests against this
+	// list.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256

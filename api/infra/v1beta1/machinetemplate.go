@@ -20,14 +20,16 @@ type MachineTemplate interface {
 	SharedStatus() *MachineTemplateStatus
 }
 
-// NodeShape tells an autoscaler what the Nodes of an empty group would be like.
+// NodeShape describes the Nodes that a machine template produces, so that the cluster autoscaler can scale up from
+// zero. Nodeyard reports these fields in the template's status. Set them in the spec to override what Nodeyard
+// detects. You can edit them, unlike the rest of the spec.
 type NodeShape struct {
-	// capacity has cpu, memory and any other resources of a Node. In a spec, each entry overrides
-	// what Nodeyard finds out.
+	// capacity lists the resources of one Node, such as `cpu`, `memory` and `nvidia.com/gpu`. Each entry in the spec
+	// overrides the value that Nodeyard detects.
 	// +optional
 	Capacity corev1.ResourceList `json:"capacity,omitempty"`
 
-	// nodeInfo has a Node's platform. In a spec, each field overrides what Nodeyard finds out.
+	// nodeInfo describes the platform of a Node. Each field in the spec overrides the value that Nodeyard detects.
 	// +optional
 	NodeInfo NodeInfo `json:"nodeInfo,omitempty,omitzero"`
 }
@@ -46,36 +48,46 @@ const (
 
 // NodeInfo is a Node's platform.
 type NodeInfo struct {
-	// architecture is that of the CPU.
+	// architecture is the CPU architecture.
 	// +optional
 	Architecture Architecture `json:"architecture,omitempty"`
 
-	// operatingSystem is linux or windows.
+	// operatingSystem is the operating system.
 	// +optional
 	// +kubebuilder:validation:Enum=linux;windows
 	OperatingSystem string `json:"operatingSystem,omitempty"`
 }
 
-// CapacityKnownCondition is true once a machine template's capacity has cpu and memory.
-const CapacityKnownCondition = "CapacityKnown"
+// The condition of a machine template.
+const (
+	// Template: `CapacityKnown` is true once the template's `status.capacity` has both `cpu` and `memory`. The cluster
+	// autoscaler needs both to [scale up from zero](docs/guides/autoscaling.md).
+	CapacityKnownCondition = "CapacityKnown"
+)
 
 // Reasons for CapacityKnown.
 const (
-	// FromSpecReason: the spec tells all that is reported.
+	// Template CapacityKnown=True: The capacity comes entirely from the template's spec.
 	FromSpecReason = "FromSpec"
-	// FromBackendReason: the back end was asked.
+
+	// Template CapacityKnown=True: Nodeyard asked the back end for the capacity.
 	FromBackendReason = "FromBackend"
-	// EstimatedReason: the back end could not be asked, and the spec gives a lower bound.
+
+	// Template CapacityKnown=True: The back end could not report the capacity, so the status shows the minimum that
+	// the spec allows. The message says why.
+	// Do: For exact figures, fix the cause in the message, or set `spec.capacity`.
 	EstimatedReason = "Estimated"
-	// CapacityUnknownReason: the user must state it, or mend what keeps the back end from telling.
+
+	// Template CapacityKnown=False: The CPU count or the memory is unknown, so the status reports no capacity.
+	// Do: If you autoscale from zero, set `spec.capacity`, or fix the cause in the message.
 	CapacityUnknownReason = "CapacityUnknown"
 )
 
-// MachineTemplateStatus is the status of every machine template. All of it is derived.
+// MachineTemplateStatus is the status of every machine template. Nodeyard rebuilds it if it is lost.
 type MachineTemplateStatus struct {
 	NodeShape `json:",inline"`
 
-	// conditions holds CapacityKnown.
+	// conditions holds one condition, `CapacityKnown`.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -2,9 +2,10 @@ package v1beta1
 
 // Conditions that the Proxmox kinds keep as mirrors of shared ones.
 const (
-	// VirtualMachineProvisionedCondition mirrors a ProxmoxMachine's Ready.
+	// Machine Ready: A ProxmoxMachine repeats this condition as `VirtualMachineProvisioned`.
 	VirtualMachineProvisionedCondition = "VirtualMachineProvisioned"
-	// ProxmoxAvailableCondition mirrors a ProxmoxCluster's BackendAvailable.
+
+	// Cluster BackendAvailable: A ProxmoxCluster repeats this condition as `ProxmoxAvailable`.
 	ProxmoxAvailableCondition = "ProxmoxAvailable"
 )
 

@@ -23,14 +23,16 @@ const (
 	ProxmoxPlacementRandom ProxmoxPlacement = "Random"
 )
 
-// ProxmoxSchedulerHints steer the choice of a host.
+// ProxmoxSchedulerHints controls how Nodeyard chooses the Proxmox host for a new VM.
 type ProxmoxSchedulerHints struct {
-	// placement chooses among the hosts that can take a VM. By default it is Spread.
+	// placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
+	// fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
+	// `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
 	// +optional
 	Placement ProxmoxPlacement `json:"placement,omitempty"`
 
-	// memoryAdjustment is the percentage of a host's memory that may be handed to guests, 100 by
-	// default. More than 100 overcommits, and 0 turns the check off.
+	// memoryAdjustment is the percentage of a host's memory that may be allocated to VMs and containers, including
+	// stopped ones. The default is 100. A higher value overcommits memory, and 0 turns the check off.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100000
@@ -39,16 +41,16 @@ type ProxmoxSchedulerHints struct {
 
 // ProxmoxNetworkDefaults say how machines get static addresses.
 type ProxmoxNetworkDefaults struct {
-	// ipv4Config gives each machine an IPv4 address.
+	// ipv4Config gives each machine a static IPv4 address from a range.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self.prefix <= 32",message="an IPv4 prefix is at most 32"
 	IPv4Config *AddressRange `json:"ipv4Config,omitempty"`
 
-	// ipv6Config gives each machine an IPv6 address.
+	// ipv6Config gives each machine a static IPv6 address from a range.
 	// +optional
 	IPv6Config *AddressRange `json:"ipv6Config,omitempty"`
 
-	// dnsServers are IP addresses.
+	// dnsServers are the IP addresses of the DNS servers for every NIC that does not list its own.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
@@ -59,13 +61,15 @@ type ProxmoxNetworkDefaults struct {
 
 // ProxmoxZone is a named group of hosts, a network of its own, or both.
 type ProxmoxZone struct {
-	// zone is the name. A machine uses the zone that its network.zone names, else that of its host.
+	// zone is the name of the zone. A machine uses the zone that its `network.zone` names, or by default the zone of
+	// its host.
 	// +required
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$`
 	// +kubebuilder:validation:MaxLength=63
 	Zone string `json:"zone"`
 
-	// nodes are the zone's hosts. If any zone has some, those zones are the failure domains.
+	// nodes are the Proxmox hosts in the zone. The zones that list hosts become the cluster's failure domains. If no
+	// zone lists hosts, each allowed host is a failure domain.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=100
@@ -79,16 +83,18 @@ type ProxmoxZone struct {
 
 // ProxmoxClusterSettings says how a cluster uses Proxmox VE.
 type ProxmoxClusterSettings struct {
-	// controlPlaneEndpoint is where the API server is reached; something like kube-vip must answer
-	// there. Without a host, an address is taken from ipv4Config, else from ipv6Config.
+	// controlPlaneEndpoint is the address of the workload cluster's API server. Nodeyard does not serve this address,
+	// so run something like kube-vip on it. If you leave `host` empty, Nodeyard assigns an address from `ipv4Config`,
+	// or from `ipv6Config` if there is no `ipv4Config`.
 	// +optional
 	ControlPlaneEndpoint APIEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
 
-	// externalManagedControlPlane says that the control-plane provider supplies the endpoint.
+	// externalManagedControlPlane tells Nodeyard that the control-plane provider supplies the endpoint. The default is
+	// false.
 	// +optional
 	ExternalManagedControlPlane bool `json:"externalManagedControlPlane,omitempty"`
 
-	// allowedNodes are the hosts that may run the cluster's VMs. By default all may.
+	// allowedNodes are the Proxmox hosts that may run the cluster's VMs. By default every host may.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -96,21 +102,22 @@ type ProxmoxClusterSettings struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	AllowedNodes []string `json:"allowedNodes,omitempty"`
 
-	// schedulerHints steer the choice of a host.
+	// schedulerHints controls how Nodeyard chooses a host for each VM.
 	// +optional
 	SchedulerHints ProxmoxSchedulerHints `json:"schedulerHints,omitempty,omitzero"`
 
 	ProxmoxNetworkDefaults `json:",inline"`
 
-	// zoneConfig lists named groups of hosts, and networks other than the cluster's.
+	// zoneConfig defines zones. A zone is a named group of hosts, a separate network, or both. A zone that sets
+	// `ipv4Config` or `ipv6Config` uses neither of the cluster's two ranges.
 	// +optional
 	// +listType=map
 	// +listMapKey=zone
 	// +kubebuilder:validation:MaxItems=32
 	Zones []ProxmoxZone `json:"zoneConfig,omitempty"`
 
-	// credentialsRef names a Secret with url, token and secret, for the cluster and its
-	// ProxmoxMachines. By default the manager's credentials are used.
+	// credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
+	// this Secret. By default they use the manager's default credentials.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 }
@@ -126,7 +133,7 @@ type ProxmoxClusterStatus struct {
 	ClusterStatus `json:",inline"`
 }
 
-// ProxmoxCluster is a cluster's hosts, addresses and control-plane endpoint on Proxmox VE.
+// ProxmoxCluster holds the hosts, IP addresses and control-plane endpoint of a workload cluster on Proxmox VE.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=proxmoxclusters,scope=Namespaced,categories=cluster-api;nodeyard;proxmox
@@ -142,8 +149,11 @@ type ProxmoxCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec describes the cluster's infrastructure.
 	// +required
 	Spec ProxmoxClusterSpec `json:"spec"`
+
+	// status is the state of the cluster's infrastructure, as Nodeyard last saw it.
 	// +optional
 	Status ProxmoxClusterStatus `json:"status,omitempty,omitzero"`
 }
@@ -191,20 +201,24 @@ type ProxmoxClusterList struct {
 
 // ProxmoxClusterTemplateResource is what each cluster made from a template starts as.
 type ProxmoxClusterTemplateResource struct {
+	// metadata holds labels and annotations for each ProxmoxCluster.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a ProxmoxCluster, except `claim`.
 	// +required
 	Spec ProxmoxClusterSettings `json:"spec"`
 }
 
 // ProxmoxClusterTemplateSpec holds the template.
 type ProxmoxClusterTemplateSpec struct {
-	// template.spec is immutable. To change clusters, make a new template and refer to it.
+	// template describes the clusters to create. Its `spec` is immutable. To change the clusters, create a new
+	// template and point the ClusterClass to it.
 	// +required
 	Template ProxmoxClusterTemplateResource `json:"template"`
 }
 
-// ProxmoxClusterTemplate is a template for ProxmoxClusters, for use in a ClusterClass.
+// ProxmoxClusterTemplate describes the ProxmoxClusters that a ClusterClass creates.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=proxmoxclustertemplates,scope=Namespaced,categories=cluster-api;nodeyard;proxmox
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
@@ -212,6 +226,7 @@ type ProxmoxClusterTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template.
 	// +required
 	Spec ProxmoxClusterTemplateSpec `json:"spec"`
 }

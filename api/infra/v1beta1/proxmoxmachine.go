@@ -21,12 +21,13 @@ type ProxmoxMachineSpec struct {
 type ProxmoxMachineStatus struct {
 	MachineStatus `json:",inline"`
 
-	// proxmoxNode mirrors instance.host.
+	// proxmoxNode is the Proxmox host that runs the VM. It repeats `instance.host`.
 	// +optional
 	ProxmoxNode string `json:"proxmoxNode,omitempty"`
 }
 
-// ProxmoxMachine is one virtual machine on Proxmox VE.
+// ProxmoxMachine is one virtual machine on Proxmox VE, cloned from a VM template. Its provider ID is
+// `proxmox://SMBIOS_UUID`.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=proxmoxmachines,shortName=moxm,scope=Namespaced,categories=cluster-api;nodeyard;proxmox
@@ -44,8 +45,13 @@ type ProxmoxMachine struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec says which VM template to clone, where to run the VM, and how to configure it. Hardware that you leave out
+	// stays as it is in the VM template. You can correct the spec until the machine has a `providerID`, and its static
+	// addresses until the VM is cloned. Nodeyard never reconfigures a running VM, so replace the machine to change it.
 	// +required
 	Spec ProxmoxMachineSpec `json:"spec"`
+
+	// status is the state of the machine, as Nodeyard last saw it.
 	// +optional
 	Status ProxmoxMachineStatus `json:"status,omitempty,omitzero"`
 }

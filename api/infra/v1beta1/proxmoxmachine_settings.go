@@ -2,60 +2,65 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ProxmoxMachineSettings says what to clone, where, and how to set it up. Hardware that they leave
-// out stays as the template has it.
+// ProxmoxMachineSettings says which VM template to clone, where to run the VM, and how to configure it.
 // +kubebuilder:validation:XValidation:rule="[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given, given)",message="give exactly one of templateID, templateName and templateSelector"
 // +kubebuilder:validation:XValidation:rule="!has(self.full) || self.full || (!has(self.format) && !has(self.storage))",message="a linked clone stays on its template's storage: remove format and storage, or set full to true"
 type ProxmoxMachineSettings struct {
-	// templateID is the VMID of the template.
+	// templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
+	// `templateSelector`.
 	// +optional
 	// +kubebuilder:validation:Minimum=100
 	TemplateID int32 `json:"templateID,omitempty"`
 
-	// templateName is the template's name. Each host may have a copy under that name.
+	// templateName selects the VM template by its name. Templates with this name on different hosts count as copies of
+	// one template, and each host clones its own copy.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	TemplateName string `json:"templateName,omitempty"`
 
-	// templateSelector finds the template by its tags. Each host may have a copy with the same tags.
+	// templateSelector selects the VM template by its tags. Templates with the same tags on different hosts count as
+	// copies of one template.
 	// +optional
 	TemplateSelector *ProxmoxTemplateSelector `json:"templateSelector,omitempty"`
 
-	// sourceNode is the only host on which the template is looked for.
+	// sourceNode limits the search for the VM template to one host. By default Nodeyard searches all hosts.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	SourceNode string `json:"sourceNode,omitempty"`
 
-	// snapName is a snapshot to clone. With it, templateID may name an ordinary VM.
+	// snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
+	// template.
 	// +optional
 	// +kubebuilder:validation:MaxLength=40
 	SnapName string `json:"snapName,omitempty"`
 
-	// full copies the template's disks. If false, the clone is linked to them.
+	// full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
+	// default is true. A linked clone cannot have `storage` or `format`.
 	// +optional
 	// +kubebuilder:default=true
 	Full *bool `json:"full,omitempty"`
 
-	// storage holds a full clone's disks. By default they go where the template's are.
+	// storage is the Proxmox storage for the disks of a full clone. The default is the storage of the template's
+	// disks.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^([a-zA-Z][a-zA-Z0-9_.-]*)?$`
 	// +kubebuilder:validation:MaxLength=128
 	Storage string `json:"storage,omitempty"`
 
-	// format of a full clone's disks, on storage that has a choice.
+	// format is the disk format of a full clone. It applies only on storage that supports several formats.
 	// +optional
 	Format ProxmoxDiskFormat `json:"format,omitempty"`
 
-	// isoStorage holds the ISO with the bootstrap data until the Node has joined. By default it is
-	// the storage that the fewest others can read: one that holds nothing else, and the host's own
-	// before a shared one.
+	// isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
+	// Node has joined. By default Nodeyard prefers a storage that holds nothing but Nodeyard's ISOs, then any other
+	// local storage of the host, and then any shared storage.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^([a-zA-Z][a-zA-Z0-9_.-]*)?$`
 	// +kubebuilder:validation:MaxLength=128
 	ISOStorage string `json:"isoStorage,omitempty"`
 
-	// allowedNodes are the hosts that may run the VM. They replace the ProxmoxCluster's.
+	// allowedNodes are the Proxmox hosts that may run the VM. This list replaces the ProxmoxCluster's `allowedNodes`.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -63,33 +68,35 @@ type ProxmoxMachineSettings struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	AllowedNodes []string `json:"allowedNodes,omitempty"`
 
-	// schedulerHints replace those of the ProxmoxCluster, each on its own.
+	// schedulerHints controls how Nodeyard chooses a host. Each field that you set here overrides the same field of the
+	// ProxmoxCluster.
 	// +optional
 	SchedulerHints ProxmoxSchedulerHints `json:"schedulerHints,omitempty,omitzero"`
 
-	// vmIDRange holds the VMIDs from which one is picked at random, by default 10000 to 999999.
-	// Those that own volumes are skipped, and so is 9999, which is the CSI driver's.
+	// vmIDRange is the range from which Nodeyard chooses a VMID at random. The default is 10000 to 999999. Nodeyard
+	// skips VMIDs that own volumes, and 9999, which Proxmox's CSI driver uses.
 	// +optional
 	VMIDRange *ProxmoxVMIDRange `json:"vmIDRange,omitempty"`
 
-	// virtualMachineID asks for one particular VMID. The controller fills it in together with providerID.
+	// virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
+	// in when it sets `providerID`.
 	// +optional
 	// +kubebuilder:validation:Maximum=999999999
 	// +kubebuilder:validation:XValidation:rule="self <= 0 || self >= 100",message="VMIDs start at 100"
 	VirtualMachineID int64 `json:"virtualMachineID,omitempty"`
 
-	// pool is the resource pool that the VM joins. It must exist.
+	// pool is the Proxmox resource pool to put the VM in. The pool must already exist.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._/-]*$`
 	// +kubebuilder:validation:MaxLength=256
 	Pool string `json:"pool,omitempty"`
 
-	// description goes into the VM's notes, above Nodeyard's mark.
+	// description is text for the VM's notes in Proxmox. Nodeyard adds its mark below the text.
 	// +optional
 	// +kubebuilder:validation:MaxLength=4096
 	Description string `json:"description,omitempty"`
 
-	// tags are added to those that the VM inherits.
+	// tags are added to the tags that the VM inherits from the VM template.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
@@ -97,53 +104,55 @@ type ProxmoxMachineSettings struct {
 	// +kubebuilder:validation:items:MaxLength=128
 	Tags []string `json:"tags,omitempty"`
 
-	// numSockets is the number of CPU sockets.
+	// numSockets is the number of CPU sockets. The default comes from the VM template.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	NumSockets int32 `json:"numSockets,omitempty"`
 
-	// numCores is the number of cores in each socket.
+	// numCores is the number of cores in each socket. The default comes from the VM template.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	NumCores int32 `json:"numCores,omitempty"`
 
-	// memoryMiB is the VM's memory.
+	// memoryMiB is the VM's memory in MiB. It must be a multiple of 8. The default comes from the VM template.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:MultipleOf=8
 	MemoryMiB int32 `json:"memoryMiB,omitempty"`
 
-	// disks grows the boot disk and adds data disks.
+	// disks sets the size of the boot disk, and adds data disks.
 	// +optional
 	Disks ProxmoxDisks `json:"disks,omitempty,omitzero"`
 
-	// network describes the NICs. By default the VM keeps the template's net0.
+	// network describes the VM's NICs. By default the VM keeps the VM template's `net0`.
 	// +optional
 	Network ProxmoxNetwork `json:"network,omitempty,omitzero"`
 
-	// startAtBoot has the host start the VM when the host itself starts, as after a power cut.
-	// By default it is true, whatever the template says.
+	// startAtBoot makes Proxmox start the VM when its host boots, for example after a power cut. The default is true,
+	// regardless of the VM template's setting.
 	// +optional
 	StartAtBoot *bool `json:"startAtBoot,omitempty"`
 
-	// cloudConfig is added to the bootstrap provider's cloud-config.
+	// cloudConfig adds users, files and commands to the bootstrap provider's cloud-config.
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`
 
-	// metadataSettings choose what the guest is told.
+	// metadataSettings controls the cloud-init meta-data that the VM receives.
 	// +optional
 	MetadataSettings ProxmoxMetadataSettings `json:"metadataSettings,omitempty,omitzero"`
 
-	// checks choose what the guest is asked.
+	// checks controls what Nodeyard asks the running VM.
 	// +optional
 	Checks ProxmoxChecks `json:"checks,omitempty,omitzero"`
 
-	// timeouts bound Proxmox's tasks.
+	// timeouts limits how long Proxmox's tasks may take. Each timeout is a duration such as `90s` or `1h`, and defaults
+	// to `10m`. If a task times out during provisioning, Nodeyard destroys the VM and tries a new one, up to three VMs
+	// in total. If a stop or a deletion times out, Nodeyard reports that and keeps waiting.
 	// +optional
 	Timeouts ProxmoxTimeouts `json:"timeouts,omitempty,omitzero"`
 
-	// credentialsRef names a Secret with url, token and secret. By default the ProxmoxCluster's
-	// credentials are used, else the manager's.
+	// credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
+	// ProxmoxCluster's Secret, or the manager's default credentials if the cluster names none.
 	// +optional
 	CredentialsRef *CredentialsReference `json:"credentialsRef,omitempty"`
 }
@@ -164,7 +173,7 @@ const (
 
 // ProxmoxTemplateSelector finds a template by its tags.
 type ProxmoxTemplateSelector struct {
-	// matchTags are compared without regard to case or order.
+	// matchTags are the tags to look for. Their case and order do not matter.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -173,7 +182,9 @@ type ProxmoxTemplateSelector struct {
 	// +kubebuilder:validation:items:MaxLength=128
 	MatchTags []string `json:"matchTags"`
 
-	// matchPolicy is exact, uniqueSubset or bestSubset.
+	// matchPolicy says how a template's tags must match. With `exact`, the default, the template has these tags and no
+	// others. With `uniqueSubset`, the template may have more tags, but must be the only one that matches. With
+	// `bestSubset`, the matching template with the fewest other tags wins.
 	// +optional
 	// +kubebuilder:default=exact
 	MatchPolicy ProxmoxMatchPolicy `json:"matchPolicy,omitempty"`
@@ -182,13 +193,13 @@ type ProxmoxTemplateSelector struct {
 // ProxmoxVMIDRange is a range of VMIDs, both ends included.
 // +kubebuilder:validation:XValidation:rule="self.end >= self.start",message="end must not be below start"
 type ProxmoxVMIDRange struct {
-	// start is the first.
+	// start is the lowest VMID in the range.
 	// +required
 	// +kubebuilder:validation:Minimum=100
 	// +kubebuilder:validation:Maximum=999999999
 	Start int64 `json:"start"`
 
-	// end is the last.
+	// end is the highest VMID in the range. It cannot be lower than `start`.
 	// +required
 	// +kubebuilder:validation:Minimum=100
 	// +kubebuilder:validation:Maximum=999999999
@@ -201,11 +212,11 @@ type ProxmoxDiskFormat string
 
 // ProxmoxDisks are a VM's disks.
 type ProxmoxDisks struct {
-	// bootVolume grows a disk of the template. A disk cannot shrink.
+	// bootVolume grows a disk that the VM inherits from the VM template. A disk cannot shrink.
 	// +optional
 	BootVolume *ProxmoxDisk `json:"bootVolume,omitempty"`
 
-	// additionalVolumes are new, empty disks. They are destroyed with the VM.
+	// additionalVolumes are new, empty data disks. They are destroyed with the VM.
 	// +optional
 	// +listType=map
 	// +listMapKey=disk
@@ -215,13 +226,13 @@ type ProxmoxDisks struct {
 
 // ProxmoxDisk is the size of the disk in one slot.
 type ProxmoxDisk struct {
-	// disk is the slot, such as scsi0 or virtio1.
+	// disk is the disk's device name in Proxmox, such as `scsi0` or `virtio1`.
 	// +required
 	// +kubebuilder:validation:Pattern=`^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$`
 	// +kubebuilder:validation:MaxLength=8
 	Disk string `json:"disk"`
 
-	// sizeGb is in GiB.
+	// sizeGb is the size of the disk, in GiB.
 	// +required
 	// +kubebuilder:validation:Minimum=1
 	SizeGB int32 `json:"sizeGb"`
@@ -231,66 +242,70 @@ type ProxmoxDisk struct {
 type ProxmoxDataDisk struct {
 	ProxmoxDisk `json:",inline"`
 
-	// storage holds the disk. By default it is the machine's storage, else that of the template's first disk.
+	// storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
+	// template's first disk if the machine sets none.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^([a-zA-Z][a-zA-Z0-9_.-]*)?$`
 	// +kubebuilder:validation:MaxLength=128
 	Storage string `json:"storage,omitempty"`
 
-	// format of the disk, on storage that has a choice.
+	// format is the format of the disk. It applies only on storage that supports several formats.
 	// +optional
 	Format ProxmoxDiskFormat `json:"format,omitempty"`
 }
 
 // ProxmoxMetadataSettings choose what the guest is told.
 type ProxmoxMetadataSettings struct {
-	// providerIDInjection puts the provider ID into the guest's meta-data. It is true by default.
+	// providerIDInjection adds the provider ID to the meta-data. The default is true.
 	// +optional
 	ProviderIDInjection *bool `json:"providerIDInjection,omitempty"`
 }
 
 // ProxmoxChecks choose what the guest is asked.
 type ProxmoxChecks struct {
-	// skipQemuGuestAgent is for an image without the agent. Addresses from DHCP then stay unknown.
+	// skipQemuGuestAgent stops Nodeyard from querying the QEMU guest agent. Set it if the image has no agent. Nodeyard
+	// then cannot report addresses that the VM gets by DHCP. The default is false.
 	// +optional
 	SkipQemuGuestAgent bool `json:"skipQemuGuestAgent,omitempty"`
 
-	// skipCloudInitStatus can only be true.
+	// skipCloudInitStatus can only be true, because Nodeyard never runs commands inside a VM. Watch the `NodeJoined`
+	// condition instead.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="self",message="Nodeyard runs no command in a guest, so it cannot ask cloud-init: remove this field, and watch the NodeJoined condition"
 	SkipCloudInitStatus *bool `json:"skipCloudInitStatus,omitempty"`
 }
 
-// ProxmoxTimeouts are 10 minutes each by default. A VM that is not set up in time is destroyed, and
-// another is tried. A stop or deletion that takes longer is reported, and still awaited.
+// ProxmoxTimeouts limit how long Proxmox's tasks may take.
 type ProxmoxTimeouts struct {
-	// clone bounds the copying of the template.
+	// clone is the timeout for cloning the VM template.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Clone *metav1.Duration `json:"clone,omitempty"`
 
-	// configure bounds each of uploading the ISO, making data disks, and growing the boot disk.
+	// configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
+	// disk.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Configure *metav1.Duration `json:"configure,omitempty"`
 
-	// migrate bounds the move from the template's host to the chosen one.
+	// migrate is the timeout for migrating the clone from the VM template's host to the chosen host.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Migrate *metav1.Duration `json:"migrate,omitempty"`
 
-	// start bounds powering on.
+	// start is the timeout for powering the VM on.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Start *metav1.Duration `json:"start,omitempty"`
 
-	// stop bounds powering off. The guest gets half of it, and at most 30 seconds, to shut down.
+	// stop is the timeout for powering the VM off. The operating system gets half of this time, and at most 30
+	// seconds, to shut down cleanly.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Stop *metav1.Duration `json:"stop,omitempty"`
 
-	// delete bounds the destruction of the VM.
+	// delete is the timeout for destroying the VM.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a time-out is a duration above zero, such as 90s or 1h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Delete *metav1.Duration `json:"delete,omitempty"`
 }

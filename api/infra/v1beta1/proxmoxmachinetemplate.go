@@ -7,22 +7,26 @@ import (
 
 // ProxmoxMachineTemplateResource is what each machine made from a template starts as.
 type ProxmoxMachineTemplateResource struct {
+	// metadata holds labels and annotations for each ProxmoxMachine.
 	// +optional
 	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec has the same fields as the spec of a ProxmoxMachine, except `providerID` and `claim`.
 	// +required
 	Spec ProxmoxMachineSettings `json:"spec"`
 }
 
 // ProxmoxMachineTemplateSpec holds the template.
 type ProxmoxMachineTemplateSpec struct {
-	// template.spec is immutable. To change machines, make a new template and refer to it.
+	// template describes the machines to create. Its `spec` is immutable. To change the machines, create a new
+	// template and point the control plane or MachineDeployment to it.
 	// +required
 	Template ProxmoxMachineTemplateResource `json:"template"`
 
 	NodeShape `json:",inline"`
 }
 
-// ProxmoxMachineTemplate is a template for ProxmoxMachines.
+// ProxmoxMachineTemplate describes the ProxmoxMachines of a control plane or a MachineDeployment.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=proxmoxmachinetemplates,scope=Namespaced,categories=cluster-api;nodeyard;proxmox
@@ -34,9 +38,11 @@ type ProxmoxMachineTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template, and any overrides for the capacity of its Nodes.
 	// +required
 	Spec ProxmoxMachineTemplateSpec `json:"spec"`
 
+	// status tells the cluster autoscaler what a Node from this template looks like.
 	// +optional
 	Status MachineTemplateStatus `json:"status,omitempty,omitzero"`
 }

@@ -13,11 +13,17 @@ type RebootStage string
 
 // The stages of a reboot.
 const (
-	// RebootRequested has led to no call yet.
-	RebootRequested   RebootStage = "Requested"
+	// Machine Rebooting=True: A remediation has requested a reboot, and Nodeyard has not called the back end yet.
+	RebootRequested RebootStage = "Requested"
+
+	// Machine Rebooting=True: Nodeyard is powering the instance off.
 	RebootPoweringOff RebootStage = "PoweringOff"
-	// RebootFenced is confirmed off, and is kept so until the remediation lets go or the time-out ends.
-	RebootFenced     RebootStage = "Fenced"
+
+	// Machine Rebooting=True: The instance is confirmed to be off. It stays off until the Node's Pods and volume
+	// attachments are gone, or the remediation's timeout ends.
+	RebootFenced RebootStage = "Fenced"
+
+	// Machine Rebooting=True: Nodeyard is powering the instance on.
 	RebootPoweringOn RebootStage = "PoweringOn"
 	RebootDone       RebootStage = "Done"
 )
@@ -25,41 +31,43 @@ const (
 // Reboot is the record of a machine's latest reboot. A remediation asks for one here, and the
 // machine's own controller carries it out, whatever becomes of the remediation.
 type Reboot struct {
-	// stage is how far it has come.
+	// stage is the step that the reboot has reached.
 	// +required
 	Stage RebootStage `json:"stage"`
 
-	// since is when that stage began.
+	// since is the time when the current stage began.
 	// +required
 	Since metav1.Time `json:"since"`
 
-	// failingSince is when the instance first failed to follow in that stage. An outage of the back end does not count.
+	// failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+	// whole back end does not count as a failure.
 	// +optional
 	FailingSince *metav1.Time `json:"failingSince,omitempty"`
 
-	// timeoutSeconds is the remediation's time-out.
+	// timeoutSeconds is the remediation's timeout, in seconds.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 
-	// fencing is true if the reboot goes through the stage Fenced.
+	// fencing is true if the reboot includes the stage `Fenced`.
 	// +optional
 	Fencing bool `json:"fencing,omitempty"`
 
-	// asked is true if the Machine's remediate-machine annotation asked for it. It then starts no cool-down.
+	// asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+	// Such a reboot starts no cooldown.
 	// +optional
 	Asked bool `json:"asked,omitempty"`
 
-	// attempts counts the reboots since the machine was last healthy.
+	// attempts is the number of reboots since the machine was last healthy.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Attempts int32 `json:"attempts,omitempty"`
 
-	// poweredOff is when a reboot last had the power confirmed off. The cool-down counts from here.
+	// poweredOff is the time when a reboot last confirmed that the power was off. The cooldown starts then.
 	// +optional
 	PoweredOff *metav1.Time `json:"poweredOff,omitempty"`
 
-	// failure is why switching the power was given up.
+	// failure explains why Nodeyard gave up switching the power.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	Failure string `json:"failure,omitempty"`
@@ -68,15 +76,19 @@ type Reboot struct {
 // UnderWay reports whether there is a reboot that is not done.
 func (r *Reboot) UnderWay() bool { return r != nil && r.Stage != RebootDone }
 
-// Deadline is when the time-out ends in the present stage.
+// Deadline is when the timeout ends in the present stage.
 func (r *Reboot) Deadline() time.Time {
 	return r.Since.Add(time.Duration(r.TimeoutSeconds) * time.Second)
 }
 
-// RebootingCondition exists on a machine only while a reboot is under way. It is true, with the stage
-// as its reason, unless the instance does not follow.
-const RebootingCondition = "Rebooting"
+// The condition of a machine that is being rebooted, and its reason beside the stages.
+const (
+	// Machine: `Rebooting` exists only while a [remediation](docs/guides/remediation.md) reboots the machine. Its
+	// reason is the stage that the reboot has reached.
+	RebootingCondition = "Rebooting"
 
-// RebootFailingReason is why Rebooting is false: the last try at this instance failed. An outage of the
-// whole back end does not count.
-const RebootFailingReason = "RebootFailing"
+	// Machine Rebooting=False: The last attempt to switch this instance's power failed. An outage of the whole back
+	// end does not cause this reason.
+	// Do: Fix the cause in the message. Otherwise the Machine is replaced after the remediation's timeout.
+	RebootFailingReason = "RebootFailing"
+)

@@ -2,7 +2,8 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// RebootRemediation has an unhealthy machine of any back end rebooted before it is replaced.
+// RebootRemediation reboots an unhealthy machine, on any back end, before Cluster API replaces it. A
+// MachineHealthCheck creates it from a RebootRemediationTemplate, and gives it the name of the Machine.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=rebootremediations,scope=Namespaced,categories=cluster-api;nodeyard
@@ -17,9 +18,11 @@ type RebootRemediation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec says how to remediate the machine.
 	// +optional
 	Spec RemediationSpec `json:"spec,omitempty,omitzero"`
 
+	// status shows the progress of the remediation.
 	// +optional
 	Status RemediationStatus `json:"status,omitempty,omitzero"`
 }
@@ -46,8 +49,9 @@ type RebootRemediationList struct {
 	Items           []RebootRemediation `json:"items"`
 }
 
-// RebootRemediationTemplate is what a MachineHealthCheck's remediation.templateRef names. No Cluster
-// owns it, so its CRD has the label with which `clusterctl move` takes it along.
+// RebootRemediationTemplate tells a MachineHealthCheck to reboot unhealthy machines before they are replaced. Name
+// it in the MachineHealthCheck's `remediation.templateRef`. `clusterctl move` moves it, although no Cluster owns
+// it.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=rebootremediationtemplates,scope=Namespaced,categories=cluster-api;nodeyard
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
@@ -59,6 +63,7 @@ type RebootRemediationTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec holds the template.
 	// +required
 	Spec RemediationTemplateSpec `json:"spec"`
 }

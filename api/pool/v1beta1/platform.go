@@ -4,17 +4,20 @@ package v1beta1
 // +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.azure), has(self.gcp)].exists_one(set, set)",message="set exactly one of aws, azure and gcp"
 // +kubebuilder:validation:XValidation:rule="has(self.aws) == has(oldSelf.aws) && has(self.azure) == has(oldSelf.azure)",message="the cloud cannot be changed: create another pool"
 type Platform struct {
+	// aws describes EC2 instances on AWS.
 	// +optional
 	AWS *AWSPlatform `json:"aws,omitempty"`
 
+	// azure describes virtual machines on Azure.
 	// +optional
 	Azure *AzurePlatform `json:"azure,omitempty"`
 
+	// gcp describes Compute Engine instances on GCP.
 	// +optional
 	GCP *GCPPlatform `json:"gcp,omitempty"`
 }
 
-// Zones each get one MachineSet. Taking a zone off the list deletes its set and its machines.
+// Zones lists the zones that each get one MachineSet.
 // +listType=atomic
 // +kubebuilder:validation:MaxItems=32
 // +kubebuilder:validation:items:MaxLength=63

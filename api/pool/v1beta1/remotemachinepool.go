@@ -38,15 +38,19 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.platform.aws) || self.name != 'edge'",message="the name edge is reserved on AWS, for Local Zones: choose another"
 // +kubebuilder:validation:XValidation:rule="!has(self.platform.gcp) || !self.name.contains('.')",message="the name of an instance on GCP cannot have a dot: choose another name"
 type RemoteMachinePoolSpec struct {
-	// cluster names the Secrets that lead to the OpenShift cluster and its cloud.
+	// cluster names the Secrets that give access to the OpenShift cluster and its cloud. Set exactly one of `cluster`
+	// and `clusterDeploymentRef`.
 	// +optional
 	Cluster *ClusterReference `json:"cluster,omitempty"`
 
-	// clusterDeploymentRef names a Hive ClusterDeployment in this namespace, which is only read.
+	// clusterDeploymentRef names a Hive ClusterDeployment in the pool's namespace. Nodeyard reads the kubeconfig and
+	// the cloud credentials from it, and never changes it.
 	// +optional
 	ClusterDeploymentRef *LocalReference `json:"clusterDeploymentRef,omitempty"`
 
-	// name goes into the names of the MachineSets. No two pools of a cluster may share it.
+	// name is the pool's name in the OpenShift cluster, and becomes part of each MachineSet's name. It is immutable,
+	// and must be unique among the pools of that cluster. The names `master` and `w` are reserved, and so is `edge` on
+	// AWS. On GCP, the name cannot contain a dot.
 	// +required
 	// +kubebuilder:validation:MaxLength=58
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -54,47 +58,52 @@ type RemoteMachinePoolSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="name is immutable: create another pool"
 	Name string `json:"name"`
 
-	// replicas is the number of machines in all zones together. With no autoscaling either, it is 0.
+	// replicas is the total number of machines. Nodeyard spreads them evenly over the zones. You cannot set both
+	// `replicas` and `autoscaling`. If you set neither, the pool has no machines.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// autoscaling leaves the number of machines to the cluster's autoscaler.
+	// autoscaling lets the OpenShift cluster's autoscaler choose the number of machines. Nodeyard spreads the minimum
+	// and the maximum evenly over the zones.
 	// +optional
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
-	// labels are for the Nodes of new machines.
+	// labels are added to the Nodes of new machines. A change does not affect existing machines.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// machineLabels are for new Machines. Keys that OpenShift selects Machines by are ignored.
+	// machineLabels are added to new Machine objects. Nodeyard ignores the keys that OpenShift uses to select
+	// Machines.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
 	MachineLabels map[string]string `json:"machineLabels,omitempty"`
 
-	// taints are for the Nodes of new machines. Of those with one key and effect, the first counts.
+	// taints are added to the Nodes of new machines. If several taints have the same key and effect, Nodeyard uses the
+	// first.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
 	Taints []Taint `json:"taints,omitempty"`
 
-	// platform describes the machines. Only its zones and subnets can be changed.
+	// platform describes the machines. Set exactly one of `aws`, `azure` and `gcp`. Only `zones` and `subnets` can be
+	// changed later. To change anything else, create another pool.
 	// +required
 	Platform Platform `json:"platform"`
 
-	// ignoreWorkerSecurity makes new MachineSets without the security settings of the cluster's
-	// workers, such as IMDSv2, disk encryption keys, Secure Boot and confidential computing.
+	// ignoreWorkerSecurity stops new MachineSets from inheriting the security settings of the cluster's workers, such
+	// as IMDSv2, disk encryption keys, Secure Boot and confidential computing. The default is false.
 	// +optional
 	IgnoreWorkerSecurity bool `json:"ignoreWorkerSecurity,omitempty"`
 
-	// adoptExisting lets the pool take over MachineSets that have the names that it would give its
-	// own, and the MachineAutoscalers of its sets.
+	// adoptExisting lets the pool adopt existing MachineSets that have the names that the pool would give its own. The
+	// pool also adopts their MachineAutoscalers. The default is false.
 	// +optional
 	AdoptExisting bool `json:"adoptExisting,omitempty"`
 
-	// adoptMachineSets names further MachineSets to take over, with their MachineAutoscalers. Each
-	// keeps its name, and serves its zone.
+	// adoptMachineSets lists existing MachineSets to adopt, whatever their names, together with their
+	// MachineAutoscalers. Each one keeps its name, and becomes the pool's MachineSet for its zone.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=32
@@ -102,9 +111,9 @@ type RemoteMachinePoolSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	AdoptMachineSets []string `json:"adoptMachineSets,omitempty"`
 
-	// deletionPolicy says what becomes of the MachineSets when the pool is deleted. By default those
-	// that it made are deleted, and those that it adopted stay. Delete deletes both, also when their
-	// zone is dropped, and Orphan leaves both.
+	// deletionPolicy says what happens to the MachineSets when you delete the pool. By default Nodeyard deletes the
+	// MachineSets that the pool created, and leaves adopted ones running. `Delete` also deletes adopted MachineSets,
+	// both with the pool and when you remove their zone. `Orphan` leaves all MachineSets running.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
@@ -122,18 +131,21 @@ const (
 
 // ClusterReference names Secrets in the pool's namespace.
 type ClusterReference struct {
-	// kubeconfigSecretRef names a Secret with a self-contained kubeconfig under the key kubeconfig.
+	// kubeconfigSecretRef names a Secret with the OpenShift cluster's kubeconfig under the key `kubeconfig`. The
+	// kubeconfig must contain its token or certificates, and cannot refer to files or commands.
 	// +required
 	KubeconfigSecretRef LocalReference `json:"kubeconfigSecretRef"`
 
-	// credentialsSecretRef names a Secret with the cloud's credentials, in Hive's format. A pool that
-	// lists its zones needs none on GCP, nor on AWS if it lists no subnets and each zone has workers.
+	// credentialsSecretRef names a Secret with the cloud credentials, in Hive's format. On GCP you can leave it out if
+	// the pool lists its zones. On AWS you can leave it out if the pool lists its zones, lists no subnets, and each
+	// zone already has workers.
 	// +optional
 	CredentialsSecretRef *LocalReference `json:"credentialsSecretRef,omitempty"`
 }
 
 // LocalReference names an object in the pool's namespace.
 type LocalReference struct {
+	// name is the name of the object, in the pool's namespace.
 	// +required
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -143,10 +155,12 @@ type LocalReference struct {
 // Autoscaling bounds the number of machines in all zones together.
 // +kubebuilder:validation:XValidation:rule="self.minReplicas <= self.maxReplicas",message="minReplicas must not be above maxReplicas"
 type Autoscaling struct {
+	// minReplicas is the minimum number of machines in all zones together. It cannot be more than `maxReplicas`.
 	// +required
 	// +kubebuilder:validation:Minimum=0
 	MinReplicas int32 `json:"minReplicas"`
 
+	// maxReplicas is the maximum number of machines in all zones together.
 	// +required
 	// +kubebuilder:validation:Minimum=0
 	MaxReplicas int32 `json:"maxReplicas"`
@@ -154,11 +168,13 @@ type Autoscaling struct {
 
 // TaintID is what tells taints apart.
 type TaintID struct {
+	// key is the key of the taint.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=317
 	Key string `json:"key"`
 
+	// effect is the effect of the taint.
 	// +required
 	// +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
 	Effect corev1.TaintEffect `json:"effect"`
@@ -168,15 +184,18 @@ type TaintID struct {
 type Taint struct {
 	TaintID `json:",inline"`
 
+	// value is the value of the taint.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	Value string `json:"value,omitempty"`
 
+	// timeAdded is the time when the taint was added. You can leave it out.
 	// +optional
 	TimeAdded *metav1.Time `json:"timeAdded,omitempty"`
 }
 
-// RemoteMachinePool keeps one MachineSet for each zone in an OpenShift cluster.
+// RemoteMachinePool manages a group of machines in a remote OpenShift cluster on AWS, Azure or GCP. It keeps one
+// MachineSet in that cluster for each zone.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=remotemachinepools,scope=Namespaced,shortName=rmp,categories=nodeyard
 // +kubebuilder:subresource:status
@@ -194,9 +213,11 @@ type RemoteMachinePool struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// spec describes the pool. It accepts the fields of Hive's MachinePool.
 	// +required
 	Spec RemoteMachinePoolSpec `json:"spec"`
 
+	// status is the state of the pool's MachineSets, as Nodeyard last saw it.
 	// +optional
 	Status RemoteMachinePoolStatus `json:"status,omitzero"`
 }
