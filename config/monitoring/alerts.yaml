@@ -6,14 +6,14 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: No manager of Nodeyard is being scraped. Run `nodeyard doctor`.
+          summary: "Prometheus is not scraping any Nodeyard manager. Run `nodeyard doctor` to check that a manager is running."
 
       - alert: NodeyardManagerDown
         expr: up{job=~".*nodeyard.*"} == 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "The manager at {{ $labels.instance }} does not answer. See its Pod and its log."
+          summary: "The Nodeyard manager at {{ $labels.instance }} does not answer scrapes. Check its Pod and its log."
 
       - alert: NodeyardManagerGone
         expr: >-
@@ -22,35 +22,35 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "No Pod is left of the manager with the Lease {{ $labels.name }}. See its Deployment."
+          summary: "The Nodeyard manager that uses the Lease {{ $labels.name }} has no running Pod. Check its Deployment."
 
       - alert: NodeyardNoLeader
         expr: max by (name) (leader_election_master_status{name=~"nodeyard.*"}) == 0
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "No manager holds the Lease {{ $labels.name }}, so no machine is made, mended or deleted."
+          summary: "No Nodeyard manager holds the Lease {{ $labels.name }}, so machines are not being created, remediated or deleted. Check the managers' logs."
 
       - alert: NodeyardBackendUnavailable
         expr: sum by (backend, reason) (nodeyard_troubled_objects{reason=~"CredentialsInvalid|BackendUnreachable"}) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.backend }} cannot be used ({{ $labels.reason }}). Running machines are unharmed. Run `nodeyard doctor -A`."
+          summary: "Nodeyard cannot use the back end {{ $labels.backend }} ({{ $labels.reason }}). Running machines are not affected. Run `nodeyard doctor -A`."
 
       - alert: NodeyardMachineLost
         expr: sum by (backend, object_namespace, cluster_name, reason) (nodeyard_troubled_objects{reason=~"MachineLost|MachineNotFound|ClaimLost"}) > 0
         for: 15m
         labels: {severity: critical}
         annotations:
-          summary: "A machine of {{ $labels.object_namespace }}/{{ $labels.cluster_name }} has lost its instance or its claim, and nothing has replaced it."
+          summary: "A machine in the cluster {{ $labels.object_namespace }}/{{ $labels.cluster_name }} has lost its instance or its claim, and has not been replaced. Run `nodeyard doctor -n {{ $labels.object_namespace }}`."
 
       - alert: NodeyardDeletionBlocked
         expr: sum by (kind, object_namespace, name) (nodeyard_blocked_deletions) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} cannot be deleted. Its condition Ready names the blocker."
+          summary: "The deletion of {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} is blocked. The message of its Ready condition says why."
 
       - alert: NodeyardNeedsAttention
         expr: >-
@@ -59,14 +59,14 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.reason }} in the cluster {{ $labels.cluster_name }}. Run `nodeyard doctor -n {{ $labels.object_namespace }}`."
+          summary: "The cluster {{ $labels.cluster_name }} or one of its machines reports {{ $labels.reason }}. Run `nodeyard doctor -n {{ $labels.object_namespace }}`."
 
       # Twice what a reload at Hivelocity, the slowest step, may take.
       - alert: NodeyardMachineStuck
         expr: max by (backend, step) (nodeyard_machine_step_age_seconds) > 2 * 3600
         labels: {severity: warning}
         annotations:
-          summary: "A machine on {{ $labels.backend }} has been {{ $labels.step }} for over two hours. See `kubectl get nodeyard -A -o wide`."
+          summary: "A machine on {{ $labels.backend }} has been {{ $labels.step }} for more than two hours. Run `kubectl get nodeyard -A -o wide` to find it."
 
       # Not 500 or 400, which are Proxmox's ordinary answers about a VM that is elsewhere or exists.
       - alert: NodeyardRequestsFailing
@@ -76,7 +76,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Over a fifth of the requests to {{ $labels.backend }} fail. Check the server and any proxy on the way."
+          summary: "More than 20% of Nodeyard's requests to {{ $labels.backend }} are failing. Check the server, and any proxy in front of it."
 
       # At a tenth, the manager keeps the rest for its polls.
       - alert: NodeyardRateLimitLow
@@ -84,11 +84,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "Under a fifth of the rate limit of {{ $labels.backend }} is left. Look for other clients at the manager's address."
+          summary: "Less than 20% of the rate limit of {{ $labels.backend }} is left. Look for other clients that share the manager's IP address."
 
       - alert: NodeyardPoolNotReady
         expr: sum by (object_namespace, reason) (nodeyard_pools{reason!~"Ready|Paused|DeletionBlocked"}) > 0
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: "A pool in {{ $labels.object_namespace }} is not Ready ({{ $labels.reason }}). See `kubectl get remotemachinepools`."
+          summary: "A RemoteMachinePool is not Ready ({{ $labels.reason }}). Run `kubectl get remotemachinepools -n {{ $labels.object_namespace }} -o wide` to see why."

@@ -8,31 +8,29 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 var (
-	builds = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "nodeyard_build_info", Help: "1, with the manager's version.",
-	}, []string{"version"})
-	requests = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "nodeyard_backend_requests_total", Help: "HTTP requests to a back end or a cloud. The code is none if there was no answer.",
-	}, []string{"backend", "method", "code"})
-	latency = promauto.With(ctrlmetrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "nodeyard_backend_request_duration_seconds", Help: "Time until a back end or a cloud began to answer, or the request failed.",
-		Buckets: []float64{.025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120},
-	}, []string{"backend", "method"})
-	calls = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "nodeyard_backend_calls_total", Help: "Calls that change something on a back end. The result is ok, or the class of the error.",
-	}, []string{"backend", "call", "result"})
-	failures = promauto.With(ctrlmetrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "nodeyard_backend_errors_total", Help: "Polls of a back end, and objects' turns at it, that ended in an error.",
-	}, []string{"backend", "class"})
+	builds = gauge("nodeyard_build_info", "Always 1. The label holds the manager's version.", "version")
+
+	requests = counter("nodeyard_backend_requests_total",
+		"Number of HTTP requests to a back end or to a pool's cloud. The code is the HTTP status, or `none` if there was no answer.",
+		"backend", "method", "code")
+	latency = histogram("nodeyard_backend_request_duration_seconds",
+		"Time until a back end or a cloud began to answer an HTTP request, or the request failed. It excludes the wait for the manager's own rate limit.",
+		[]float64{.025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120}, "backend", "method")()
+	calls = counter("nodeyard_backend_calls_total",
+		"Number of calls that change something on a back end, such as `clone` or `deploy`. The result is `ok`, or the class of the error.",
+		"backend", "call", "result")
+	failures = counter("nodeyard_backend_errors_total",
+		"Number of polls and reconciles that ended in an error from a back end, by the class of the error.",
+		"backend", "class")
 )
+
+func init() { ctrlmetrics.Registry.MustRegister(builds, requests, latency, calls, failures) }
 
 // Built tells which version runs. A standby says so too.
 func Built(version string) { builds.WithLabelValues(version).Set(1) }

@@ -21,16 +21,20 @@ import (
 
 // Prometheus gives its own meaning to the labels namespace and cluster, so these are named apart.
 var (
-	machinesByPhase = prometheus.NewDesc("nodeyard_machines", "Machines, by their phase.",
-		[]string{"backend", "object_namespace", "cluster_name", "phase"}, nil)
-	troubled = prometheus.NewDesc("nodeyard_troubled_objects", "Machines and clusters that have a false condition whose reason may need a person.",
-		[]string{"backend", "object_namespace", "cluster_name", "reason"}, nil)
-	blocked = prometheus.NewDesc("nodeyard_blocked_deletions", "1 for each object whose deletion is blocked.",
-		[]string{"backend", "object_namespace", "kind", "name"}, nil)
-	poolsByReason = prometheus.NewDesc("nodeyard_pools", "Remote machine pools, by the reason of their condition Ready.",
-		[]string{"object_namespace", "reason"}, nil)
-	headroom = prometheus.NewDesc("nodeyard_backend_rate_limit_headroom_ratio",
-		"The least share that is left of any limit that a server counts, or of any account's burst in the manager.", []string{"backend", "limit"}, nil)
+	machinesByPhase = scrapedGauge("nodeyard_machines", "Number of machines in each phase.",
+		"backend", "object_namespace", "cluster_name", "phase")
+	troubled = scrapedGauge("nodeyard_troubled_objects",
+		"Number of machines and clusters with a false condition that may need your attention. A reason has the same name here on every back end.",
+		"backend", "object_namespace", "cluster_name", "reason")
+	blocked = scrapedGauge("nodeyard_blocked_deletions", "1 for each machine, cluster or pool whose deletion is blocked.",
+		"backend", "object_namespace", "kind", "name")
+	poolsByReason = scrapedGauge("nodeyard_pools",
+		"Number of remote machine pools, by the reason of their `Ready` condition. A paused pool has the reason `Paused`.",
+		"object_namespace", "reason")
+	headroom = scrapedGauge("nodeyard_backend_rate_limit_headroom_ratio",
+		"Unused share of the tightest rate limit, from 0 to 1. The limit is `server` for one that the back end announces, as Hivelocity does, "+
+			"or `manager` for the manager's own burst limit for each set of credentials.",
+		"backend", "limit")
 )
 
 // State reads its figures from the cache and the accounts when it is scraped, so none is ever stale.

@@ -24,8 +24,14 @@ const (
 	releasing    step = "releasing"
 )
 
-var stepAge = prometheus.NewDesc("nodeyard_machine_step_age_seconds",
-	"The longest that any machine, but for paused ones, has now been in a step.", []string{"backend", "step"}, nil)
+var (
+	stepAge = scrapedGauge("nodeyard_machine_step_age_seconds",
+		"The longest time that any machine now in a step has spent in that step. Paused machines are not counted.",
+		"backend", "step")
+	newStepDurations = histogram("nodeyard_machine_step_duration_seconds",
+		"Time that machines took to finish a step. A step is not counted if it began before the manager started, or if the machine was paused during it.",
+		[]float64{1, 5, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400}, "backend", "step")
+)
 
 // Steps times the steps of machines, from the changes that a watch shows.
 type Steps struct {
@@ -45,10 +51,7 @@ type stay struct {
 
 // NewSteps returns a collector that has seen no machine.
 func NewSteps() *Steps {
-	return &Steps{current: map[types.UID]stay{}, durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "nodeyard_machine_step_duration_seconds", Help: "Time that machines took over a step that has ended.",
-		Buckets: []float64{1, 5, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400},
-	}, []string{"backend", "step"})}
+	return &Steps{current: map[types.UID]stay{}, durations: newStepDurations()}
 }
 
 // See takes in a machine's latest state. old is true for one that existed before the watch began.

@@ -13,7 +13,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: "No manager of Nodeyard is being scraped. Run `nodeyard doctor`."
+              summary: "Prometheus is not scraping any Nodeyard manager. Run `nodeyard doctor` to check that a manager is running."
 
   - name: one of two managers stops answering, and so does another program
     interval: 1m
@@ -28,7 +28,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: nodeyard-system/nodeyard, instance: b}
             exp_annotations:
-              summary: "The manager at b does not answer. See its Pod and its log."
+              summary: "The Nodeyard manager at b does not answer scrapes. Check its Pod and its log."
 
   - name: one back end's manager goes, and another's Pod is replaced
     interval: 1m
@@ -43,7 +43,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, name: nodeyard-maas-manager}
             exp_annotations:
-              summary: "No Pod is left of the manager with the Lease nodeyard-maas-manager. See its Deployment."
+              summary: "The Nodeyard manager that uses the Lease nodeyard-maas-manager has no running Pod. Check its Deployment."
 
   - name: a standby is no alarm until the leader gives up
     interval: 1m
@@ -57,7 +57,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, name: nodeyard-manager}
             exp_annotations:
-              summary: "No manager holds the Lease nodeyard-manager, so no machine is made, mended or deleted."
+              summary: "No Nodeyard manager holds the Lease nodeyard-manager, so machines are not being created, remediated or deleted. Check the managers' logs."
 
   - name: one outage under two clusters is one alert
     interval: 1m
@@ -72,7 +72,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, backend: maas, reason: BackendUnreachable}
             exp_annotations:
-              summary: "maas cannot be used (BackendUnreachable). Running machines are unharmed. Run `nodeyard doctor -A`."
+              summary: "Nodeyard cannot use the back end maas (BackendUnreachable). Running machines are not affected. Run `nodeyard doctor -A`."
 
   - name: a health check replaces one lost machine, and not the other
     interval: 1m
@@ -86,7 +86,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, backend: maas, object_namespace: team, cluster_name: a, reason: MachineLost}
             exp_annotations:
-              summary: "A machine of team/a has lost its instance or its claim, and nothing has replaced it."
+              summary: "A machine in the cluster team/a has lost its instance or its claim, and has not been replaced. Run `nodeyard doctor -n team`."
 
   - name: a deletion stays blocked
     interval: 1m
@@ -99,7 +99,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, kind: MaasMachine, object_namespace: team, name: w}
             exp_annotations:
-              summary: "MaasMachine team/w cannot be deleted. Its condition Ready names the blocker."
+              summary: "The deletion of MaasMachine team/w is blocked. The message of its Ready condition says why."
 
   - name: what has an alert of its own is not told twice
     interval: 1m
@@ -114,7 +114,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, backend: maas, object_namespace: team, cluster_name: a, reason: NoCapacity}
             exp_annotations:
-              summary: "NoCapacity in the cluster a. Run `nodeyard doctor -n team`."
+              summary: "The cluster a or one of its machines reports NoCapacity. Run `nodeyard doctor -n team`."
 
   - name: a machine stays in one step
     interval: 1m
@@ -128,7 +128,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, backend: maas, step: provisioning}
             exp_annotations:
-              summary: "A machine on maas has been provisioning for over two hours. See `kubectl get nodeyard -A -o wide`."
+              summary: "A machine on maas has been provisioning for more than two hours. Run `kubectl get nodeyard -A -o wide` to find it."
 
   - name: a proxy fails, while Proxmox only says 500
     interval: 1m
@@ -144,7 +144,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, backend: maas}
             exp_annotations:
-              summary: "Over a fifth of the requests to maas fail. Check the server and any proxy on the way."
+              summary: "More than 20% of Nodeyard's requests to maas are failing. Check the server, and any proxy in front of it."
 
   - name: the server's limit runs low, and the manager's own is no alarm
     interval: 1m
@@ -158,7 +158,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, backend: hivelocity}
             exp_annotations:
-              summary: "Under a fifth of the rate limit of hivelocity is left. Look for other clients at the manager's address."
+              summary: "Less than 20% of the rate limit of hivelocity is left. Look for other clients that share the manager's IP address."
 
   - name: one pool of three is in trouble
     interval: 1m
@@ -173,4 +173,4 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, object_namespace: team, reason: ClusterUnreachable}
             exp_annotations:
-              summary: "A pool in team is not Ready (ClusterUnreachable). See `kubectl get remotemachinepools`."
+              summary: "A RemoteMachinePool is not Ready (ClusterUnreachable). Run `kubectl get remotemachinepools -n team -o wide` to see why."
