@@ -13,7 +13,7 @@ BENCH ?= .
 # The linter runs all of go vet's checks, so the tests need not run some of them again.
 TEST := go test -count=1 -vet=off
 RACE := CGO_ENABLED=1 $(TEST) -race -timeout 20m
-GENERATED := api config docs/api.md internal/pool/autoscaling internal/drivers/example/api
+GENERATED := api config docs/reference internal/pool/autoscaling internal/drivers/example/api
 
 VERSION ?= v0.1.0
 # No image is published, so the default leads nowhere.
@@ -23,7 +23,7 @@ ONLY ?= manifests manager sandbox
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build assets demo release test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build assets demo demo-picture release test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,7 +38,10 @@ assets: build ## Build the programs that the sandbox runs
 demo: build ## Start the sandbox, and create one cluster on all four back ends
 	@bin/nodeyard demo
 
-release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install.md
+demo-picture: build ## Record the demo, and redraw the README's picture
+	go run ./hack/demopicture -nodeyard bin/nodeyard -out docs/demo.svg
+
+release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install/release.md
 	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
 
 # The sandbox's tests mostly wait, so the others run beside them.
@@ -50,11 +53,11 @@ test-sandbox: assets ## Run the short tests in a sandbox
 
 test-packages: assets ## Run the tests of all other packages
 	@packages=$$(go list ./...) && $(TEST) -timeout 30m $$(echo "$$packages" | grep -v '/test/sandbox$$')
-	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/develop/testing.md."
 
 test-e2e: assets ## Run the long scenarios in a sandbox
 	NODEYARD_E2E=1 $(TEST) -timeout 120m -run '^TestLong' -v ./test/sandbox
-	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/testing.md."
+	@[ -n "$$NODEYARD_REFERENCE_DATA" ] || echo "The tests against vendors' files were skipped: see docs/develop/testing.md."
 
 test-release: ## Build two releases, and install, upgrade and run them as a user would
 	$(MAKE) release DIST=bin/release/first VERSION=v0.1.0 ONLY='manifests manager sandbox'
@@ -65,8 +68,8 @@ test-guest: build ## Boot real guests under QEMU; the first run builds their ima
 	hack/guest-image.sh bin/guest "$$(bin/nodeyard sandbox assets)"
 	NODEYARD_GUEST_IMAGE='$(CURDIR)/bin/guest' $(TEST) -timeout 90m -run '^TestRealGuest' -v ./test/sandbox
 
-test-server: ## Test a driver against your own server, within one pool: see docs/testing.md
-	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/testing.md says))
+test-server: ## Test a driver against your own server, within one pool: see docs/develop/testing.md
+	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/develop/testing.md says))
 	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
 
 test-model: ## Check the lifecycle's rules in every state of a small world, and that each safeguard would be missed
@@ -85,10 +88,10 @@ fuzz: ## Fuzz each parser for FUZZTIME
 		echo "$$name in $${file%/*}"; go test -run NONE -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
 	done
 
-bench: build $(KWOK) ## Run the benchmarks that match BENCH, and write their figures into docs/
+bench: build $(KWOK) ## Run the benchmarks that match BENCH, and write their figures into docs/develop
 	go mod download sigs.k8s.io/kwok@$(KWOK_VERSION)
 	$(if $(PROFILES),mkdir -p '$(PROFILES)')
-	$(TEST) -timeout 4h -v ./test/bench -bench '$(BENCH)' -benchtime 1x -results '$(CURDIR)/docs/performance.json' \
+	$(TEST) -timeout 4h -v ./test/bench -bench '$(BENCH)' -benchtime 1x -results '$(CURDIR)/docs/develop/performance.json' \
 		-nodeyard '$(CURDIR)/bin/nodeyard' -kwok '$(CURDIR)/$(KWOK)' -kwok-source "$$(go env GOMODCACHE)/sigs.k8s.io/kwok@$(KWOK_VERSION)" -profiles '$(abspath $(PROFILES))'
 	go test -count=1 ./test/bench/report -update
 
@@ -101,13 +104,14 @@ lint: $(GOLANGCI_LINT) ## Run the linter on all code, with go vet's checks
 vet: ## Run only go vet, which is quicker than the linter
 	go vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the API reference
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the generated pages of docs/reference
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling paths=./internal/drivers/example/api
 	go run ./hack/crdversions config/crd/*.yaml
-	go run ./hack/apidocs >docs/api.md
+	rm -rf docs/reference/api
+	go run ./hack/apidocs docs/reference
 
 check-generated: ## Fail if generated files or go.mod are out of date
 	@before=$$(find $(GENERATED) -type f | sort | xargs sha256sum); \
