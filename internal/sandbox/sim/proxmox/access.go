@@ -35,7 +35,7 @@ func (s *Site) authenticate(header string) (*Account, error) {
 	problem := "No ticket"
 	if value, isToken := strings.CutPrefix(header, "PVEAPIToken"); isToken && value != "" {
 		id, secret, _ := strings.Cut(value[1:], "=")
-		if account := s.Account(id); account != nil && account.Token.Secret == secret {
+		if account := s.Account(id); account != nil && account.opens(secret) {
 			return account, nil
 		}
 		problem = "Authentication failed!"

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText}
+	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText, "userid": userID, "tokenid": tokenName}
 	updateRules = rules{"delete": listOf(configID), "revert": listOf(configID), "digest": upTo(40), "force": boolean, "skiplock": boolean}
 	contentType = format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type")
 	// rootOnly are refused to every token, those of root too.
@@ -42,6 +42,8 @@ var (
 var endpoints = []endpoint{
 	{method: http.MethodGet, path: "version", serve: (*Simulator).version},
 	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
+	{method: http.MethodPost, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).createToken, rules: newTokenRules},
+	{method: http.MethodDelete, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).deleteToken},
 	{method: http.MethodGet, path: "cluster/resources", serve: (*Simulator).resources, rules: rules{"type": oneOf("vm", "storage", "node", "sdn")}},
 	{method: http.MethodGet, path: "cluster/nextid", serve: (*Simulator).nextID, rules: rules{"vmid": validVMID}},
 	{method: http.MethodGet, path: "cluster/status", permit: onPath("/", "Sys.Audit"), serve: (*Simulator).clusterStatus},

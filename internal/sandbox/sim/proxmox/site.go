@@ -187,6 +187,8 @@ func (t Token) Header() string { return "PVEAPIToken=" + t.ID + "=" + t.Secret }
 type Account struct {
 	Token Token
 	ACLs  []ACL
+	// Expires is the last second, in Unix time, in which the token is valid. Zero means always.
+	Expires int64 `json:",omitempty"`
 }
 
 // ACL grants privileges on a path and below it, in place of those granted further up. Privileges
