@@ -34,17 +34,21 @@ func commandsIn(t *testing.T, page, text string) string {
 // The reader's shell has only what the guide exports. Their own server is the open sandbox's simulator.
 func TestLongTheGuideToAFirstClusterWorksAsWritten(t *testing.T) {
 	long(t)
-	for flavor, ownValues := range map[string]string{
-		"proxmox-ubuntu": "PROXMOX_URL PROXMOX_ROOT_CA_BASE64 PROXMOX_SECRET=PROXMOX_POOL_SECRET CONTROL_PLANE_ENDPOINT_IP NODE_IP_RANGES IP_PREFIX GATEWAY DNS_SERVERS",
-		"maas-ubuntu":    "MAAS_ENDPOINT MAAS_API_KEY CONTROL_PLANE_MACHINE_RESOURCEPOOL WORKER_MACHINE_RESOURCEPOOL",
+	for backend, ownValues := range map[string]string{
+		"proxmox": "PROXMOX_URL PROXMOX_ROOT_CA_BASE64 PROXMOX_SECRET=PROXMOX_POOL_SECRET CONTROL_PLANE_ENDPOINT_IP NODE_IP_RANGES IP_PREFIX GATEWAY DNS_SERVERS",
+		"maas":    "MAAS_ENDPOINT MAAS_API_KEY CONTROL_PLANE_MACHINE_RESOURCEPOOL WORKER_MACHINE_RESOURCEPOOL",
 	} {
-		t.Run(flavor, func(t *testing.T) {
-			u, home := userOfNewSandbox(t, flavor, "--allow-network"), t.TempDir()
+		t.Run(backend, func(t *testing.T) {
+			u, home := userOfNewSandbox(t, backend+"-ubuntu", "--allow-network"), t.TempDir()
 			u.must(errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o700), os.Symlink(binary, filepath.Join(home, "bin", "nodeyard")),
 				os.Symlink(string(u.folder), filepath.Join(home, "bootstrap")), os.WriteFile(filepath.Join(home, "pve-root-ca.pem"), nil, 0o600)))
-			block := func(text string) string { return commandsIn(t, "first-cluster.md", text) }
+			block := func(text string) string { return commandsIn(t, "get-started/"+backend+".md", text) }
+			moveBlock := func(text string) string { return commandsIn(t, "guides/self-managed.md", text) }
 
-			script := []string{block("FLAVOR=" + flavor)}
+			script := []string{block("export POD_CIDR")}
+			if backend == "proxmox" {
+				script = append(script, block("export PROXMOX_TOKEN"))
+			}
 			for own := range strings.FieldsSeq(ownValues) {
 				name, source, _ := strings.Cut(own+"="+own, "=")
 				source, _, _ = strings.Cut(source, "=")
@@ -55,7 +59,8 @@ func TestLongTheGuideToAFirstClusterWorksAsWritten(t *testing.T) {
 			script = append(script, "export NODEYARD_MANAGER_ARGS="+sandbox.ShellQuote(u.sh(`printf %%s "$NODEYARD_MANAGER_ARGS"`)),
 				block("--allow-network"), block("nodeyard doctor"), block("kubectl apply -f mine.yaml"),
 				// Simulated Nodes need no CNI, and cannot run a management cluster.
-				block("kubectl wait machines"), "nodeyard sandbox second --dir bootstrap > mine.kubeconfig", block("clusterctl move"))
+				block("kubectl wait machines"), "nodeyard sandbox second --dir bootstrap > mine.kubeconfig",
+				moveBlock("clusterctl move"), moveBlock("sandbox down"))
 
 			shell := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(script, "\n"))
 			shell.Dir, shell.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "NODEYARD_ASSETS=" + u.sh("nodeyard sandbox assets")}

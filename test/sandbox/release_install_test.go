@@ -44,7 +44,7 @@ func TestReleaseInstallsUpgradesAndUninstalls(t *testing.T) {
 	}
 	u.sh("nodeyard sandbox fault stop-manager; clusterctl delete --infrastructure nodeyard --include-crd --include-namespace; kubectl wait --for delete namespace/nodeyard-system --timeout %s", patience)
 	o.use(u, o.first)
-	o.run(u, commandsIn(t, "install.md", "kubectl delete clusterroles"))
+	o.run(u, commandsIn(t, "install/uninstall.md", "kubectl delete clusterroles"))
 	o.deployer = u.startDeployer(o.first, o.next)
 	u.live([]step{
 		{"MAAS alone leaves IONOS's CRDs untouched, and makes a cluster", o.installMaas},
@@ -107,7 +107,7 @@ func (o *operator) run(u user, script string) string {
 func (o *operator) installMaas(u user) {
 	const theirs = "kubectl get crds -l cluster.x-k8s.io/provider=infrastructure-proxmox -o jsonpath='{.items[*].metadata.resourceVersion}'"
 	before := u.sh(theirs)
-	o.run(u, commandsIn(u.T, "install.md", "nodeyard-shared,nodeyard-maas --wait"))
+	o.run(u, commandsIn(u.T, "install/clusterctl.md", "nodeyard-shared,nodeyard-maas --wait"))
 	if after := u.sh(theirs); after != before || (os.Getenv(reference.Variable) != "" && len(strings.Fields(before)) != 4) {
 		u.Errorf("IONOS's CRDs had the versions %q, and have %q", before, after)
 	}
@@ -128,7 +128,7 @@ func (o *operator) installMaas(u user) {
 
 func (o *operator) addTheOthers(u user) {
 	u.sh("kubectl delete crds -l cluster.x-k8s.io/provider=infrastructure-proxmox")
-	o.run(u, commandsIn(u.T, "install.md", "--infrastructure nodeyard-proxmox"))
+	o.run(u, commandsIn(u.T, "install/clusterctl.md", "--infrastructure nodeyard-proxmox"))
 	o.run(u, "clusterctl init --config dist/clusterctl.yaml --infrastructure nodeyard-hivelocity,nodeyard-kubemark,nodeyard-pools --wait-providers")
 	u.forgetDiscovery()
 	u.sh("clusterctl generate yaml --from ../../examples/mixed.yaml | kubectl apply -f -")
@@ -206,7 +206,7 @@ func providers(suffix string) string {
 func (o *operator) upgrade(u user) {
 	withoutWrites(u, func() {
 		o.use(u, o.next)
-		o.run(u, strings.Replace(commandsIn(u.T, "install.md", "upgrade apply"), "nodeyard:v0.1.1", providers(":v0.1.1"), 1))
+		o.run(u, strings.Replace(commandsIn(u.T, "install/upgrade.md", "upgrade apply"), "nodeyard:v0.1.1", providers(":v0.1.1"), 1))
 	})
 	log, err := os.ReadFile(o.deployer.logOf("nodeyard-maas-manager"))
 	u.must(err)
@@ -219,14 +219,14 @@ func (o *operator) uninstall(u user, names string) {
 	u.await("the managers to stop", func() bool {
 		return !slices.ContainsFunc(allParts, func(part string) bool { return o.deployer.metricsURL("nodeyard-"+part+"-manager") != "" }) && o.deployer.metricsURL("nodeyard-manager") == ""
 	})
-	o.run(u, commandsIn(u.T, "install.md", "kubectl delete clusterroles"))
+	o.run(u, commandsIn(u.T, "install/uninstall.md", "kubectl delete clusterroles"))
 }
 
 func (o *operator) reinstall(u user) {
 	withoutWrites(u, func() {
 		o.uninstall(u, providers(""))
 		u.wantText(u.doctor("", "-A", true), "no Deployment runs it")
-		o.run(u, commandsIn(u.T, "install.md", "--infrastructure nodeyard --wait"))
+		o.run(u, commandsIn(u.T, "install/clusterctl.md", "--infrastructure nodeyard --wait"))
 	})
 }
 

@@ -154,7 +154,7 @@ func TestReleaseBinaryRunsTheDemoOutsideTheCheckout(t *testing.T) {
 	r, _ := releases(t)
 	home := t.TempDir()
 	check(t, os.Symlink(r.dir, filepath.Join(home, "dist")))
-	script := strings.ReplaceAll(commandsIn(t, "install.md", "NODEYARD_ASSETS"), "amd64", runtime.GOARCH)
+	script := strings.ReplaceAll(commandsIn(t, "install/release.md", "NODEYARD_ASSETS"), "amd64", runtime.GOARCH)
 	demoFrom(t, home, "released", script+"./nodeyard version | grep -x 'nodeyard "+r.version+"'")
 }
 

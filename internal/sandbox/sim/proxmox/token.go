@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The roles of docs/first-cluster.md. A test runs its commands, and compares.
+// The roles of docs/get-started/proxmox.md. A test runs that page's commands, and compares the result.
 const (
 	// poolRole has the guest agent's privilege of both versions. Each ignores the other's.
 	poolRole = `Pool.Audit VM.Allocate VM.Audit VM.PowerMgmt VM.Migrate VM.Config.CDROM VM.Config.Cloudinit VM.Config.CPU

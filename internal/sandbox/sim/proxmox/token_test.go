@@ -14,7 +14,7 @@ import (
 // guideACLs runs the guide's block for the token in a shell, in which Proxmox's tools only print their arguments.
 func guideACLs(t *testing.T, version int) []proxmox.ACL {
 	t.Helper()
-	guide, err := os.ReadFile("../../../../docs/first-cluster.md")
+	guide, err := os.ReadFile("../../../../docs/get-started/proxmox.md")
 	if err != nil {
 		t.Fatal(err)
 	}
