@@ -181,21 +181,22 @@ func TestAlertsAndTheManualKnowTheMetricsThatExist(t *testing.T) {
 	}
 	close(descriptions)
 	name, exists := regexp.MustCompile(`nodeyard_[a-z_]+`), map[string]bool{}
-	alerts, manual, cases := read(t, "../../../config/monitoring/alerts.yaml"), read(t, "../../../docs/monitoring.md"), read(t, "testdata/alerts.yaml")
+	alerts, cases := read(t, "../../../config/monitoring/alerts.yaml"), read(t, "testdata/alerts.yaml")
+	guide, reference := read(t, "../../../docs/guides/monitoring.md"), read(t, "../../../docs/reference/metrics.md")
 	for description := range descriptions {
 		metric := name.FindString(description.String())
-		if exists[metric] = true; !strings.Contains(manual, "`"+metric+"`") {
-			t.Errorf("the manual lacks %s", metric)
+		if exists[metric] = true; !strings.Contains(reference, "`"+metric+"`") {
+			t.Errorf("the reference lacks %s", metric)
 		}
 	}
-	for _, metric := range name.FindAllString(alerts+manual, -1) {
+	for _, metric := range name.FindAllString(alerts+guide+reference, -1) {
 		if !exists[metric] {
 			t.Errorf("there is no metric %s", metric)
 		}
 	}
 	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1) {
-		if !strings.Contains(cases, "alertname: "+alert[1]+"\n") || !strings.Contains(manual, "`"+alert[1]+"`") {
-			t.Errorf("%s lacks a case, or its row in the manual", alert[1])
+		if !strings.Contains(cases, "alertname: "+alert[1]+"\n") || !strings.Contains(guide, "`"+alert[1]+"`") {
+			t.Errorf("%s lacks a case, or its row in the guide", alert[1])
 		}
 	}
 }
