@@ -112,6 +112,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the genera
 	go run ./hack/crdversions config/crd/*.yaml
 	rm -rf docs/reference/api
 	go run ./hack/apidocs docs/reference
+	go run ./hack/clidocs docs/reference
 
 check-generated: ## Fail if generated files or go.mod are out of date
 	@before=$$(find $(GENERATED) -type f | sort | xargs sha256sum); \
