@@ -20,7 +20,7 @@ func must[T any](value T, err error) T {
 }
 
 func TestThePageAndThePlotShowTheStoredResults(t *testing.T) {
-	const base = "../../../docs/performance"
+	const base = "../../../docs/develop/performance"
 	results := must(report.Load(base + ".json"))
 	page := must(results.Fill(string(must(os.ReadFile(base + ".md")))))
 	for path, want := range map[string]string{base + ".md": page, base + ".svg": results.Plot()} {
