@@ -68,7 +68,7 @@ func add(data []byte, additions *infrav1.CloudConfig) ([]byte, error) {
 }
 
 func checkConflicts(doc *document, additions *infrav1.CloudConfig) error {
-	const remedy = "is also in the bootstrap data, and additions replace nothing: remove it from one of the two"
+	const remedy = "is also in the bootstrap data, and spec.cloudConfig cannot override it: remove it from one of the two"
 	var names []string
 	for _, name := range doc.identifiers(keyUsers, "name") {
 		names = append(names, strings.Fields(strings.ReplaceAll(name, ",", " "))...)

@@ -55,7 +55,7 @@ func parseMapping(text []byte) (*yaml.Node, error) {
 	case errors.Is(err, io.EOF):
 		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	case err != nil:
-		return nil, unsupported("is not valid YAML, or only once its jinja is rendered")
+		return nil, unsupported("is not valid YAML, or is valid only after its jinja is rendered")
 	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
 		return nil, unsupported("is not a single YAML document")
 	case isNull(first.Content[0]):

@@ -59,7 +59,7 @@ func userEntries(users []infrav1.CloudConfigUser) ([]string, error) {
 		case user.Name == "":
 			return nil, errors.New("a user has no name: give it one")
 		case user.Name == defaultUser:
-			return nil, fmt.Errorf("user %q is cloud-init's word for the image's own account: choose another name", user.Name)
+			return nil, fmt.Errorf("user %q is cloud-init's name for the image's default user: choose another name", user.Name)
 		case slices.ContainsFunc(users[:i], func(other infrav1.CloudConfigUser) bool { return other.Name == user.Name }):
 			return nil, fmt.Errorf("user %q is listed twice: remove one", user.Name)
 		}

@@ -34,7 +34,7 @@ func (d *document) extend(extensions []extension) ([]byte, error) {
 		}
 		next, err := parseDocument(d.apply(edits))
 		if err != nil || !d.confirm(next, e) || slices.ContainsFunc(edits, d.disturbed) {
-			return nil, unsupported("is laid out so that " + e.key + " cannot be added to safely")
+			return nil, unsupported("is laid out so that " + e.key + " cannot be extended safely")
 		}
 		d = next
 	}

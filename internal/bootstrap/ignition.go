@@ -60,11 +60,11 @@ func extendIgnition(data []byte, guest Guest) ([]byte, error) {
 	var filesystem string
 	switch major, _, _ := strings.Cut(config.Ignition.Version, "."); {
 	case config.Ignition.Config.Replace.Source != "":
-		return nil, errors.New("the Ignition config replaces itself with another, which would drop the host name and network: merge or append that config instead")
+		return nil, errors.New("the Ignition config replaces itself with another config, which would drop the host name and network settings: merge or append that config instead")
 	case major == "2":
 		filesystem = "root"
 	case major != "3":
-		return nil, errors.New("the Ignition config has an unknown version: have the bootstrap provider write spec 2 or 3")
+		return nil, errors.New("the Ignition config has an unknown version: set the bootstrap provider to write Ignition spec 2 or 3")
 	}
 
 	var files []ignitionFile

@@ -26,7 +26,7 @@ type metaData struct {
 func NoCloudImage(data []byte, guest Guest) ([]byte, error) {
 	files, err := noCloudFiles(data, guest)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make the NoCloud image: %w", err)
+		return nil, fmt.Errorf("cannot create the NoCloud image: %w", err)
 	}
 	// Ignition looks for the label in lower case only.
 	return isoImage("cidata", files), nil

@@ -78,7 +78,7 @@ func evaluate(source string, guest Guest) (string, error) {
 	case source[1] == '{' && variableName.MatchString(name):
 		return "", fmt.Errorf("uses the variable %s, which has no value on this back end: use another, such as ds.meta_data.local_hostname or ds.meta_data.provider_id", name)
 	default:
-		return "", errors.New("has jinja that this back end does not render, and Nodeyard fills in only plain variables: remove it, or put it in a raw block if it is meant as text")
+		return "", errors.New("has jinja that this back end does not render, and Nodeyard fills in only plain variables: remove the jinja, or put it in a raw block if it is meant as text")
 	}
 }
 

@@ -41,4 +41,4 @@ type EndpointPlan struct {
 var ErrNoEndpoint = Errorf(Misconfigured, "the back end cannot provide a control-plane endpoint: set spec.controlPlaneEndpoint")
 
 // ErrNoEndpointRange is the error of a cluster that has no endpoint, and a plan with nothing in it.
-var ErrNoEndpointRange = Errorf(Misconfigured, "the cluster has no endpoint, and no range of addresses to take one from: set spec.controlPlaneEndpoint.host")
+var ErrNoEndpointRange = Errorf(Misconfigured, "the cluster has no endpoint, and no address range to choose one from: set spec.controlPlaneEndpoint.host")

@@ -45,7 +45,7 @@ type RateLimitError struct {
 }
 
 func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("the rate limit of %s (%d requests, shared by all clients at the manager's address) is used up until about %s: Nodeyard then goes on by itself",
+	return fmt.Sprintf("the rate limit of %s (%d requests, shared by all clients at the manager's address) is used up until about %s: Nodeyard then continues automatically",
 		e.Server, e.Limit, e.Until.UTC().Round(time.Minute).Format("15:04 MST"))
 }
 

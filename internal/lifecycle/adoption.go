@@ -42,7 +42,7 @@ func refusal(r Record, o Observation) string {
 	case e.HeldBy != "":
 		return fmt.Sprintf("machine %s holds it; correct spec.providerID", e.HeldBy)
 	case o.Instance.Mark != "":
-		return fmt.Sprintf("it bears another mark, that of %s; if no machine has that claim any more, remove the mark on the back end", o.Instance.Holder)
+		return fmt.Sprintf("it already has the mark of %s; if no machine has that claim any more, remove the mark on the back end", o.Instance.Holder)
 	case e.Reserved && !r.Claimed:
 		return "a NodeyardReservation or a cluster holds it; correct spec.providerID, or delete the reservation if its holder is gone"
 	case o.Result == Refused:

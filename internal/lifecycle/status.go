@@ -39,7 +39,7 @@ const (
 )
 
 // DetachingMessage tells of the reason Detaching.
-const DetachingMessage = "Waiting to be taken out of the control-plane endpoint; the infrastructure cluster's conditions say what holds that up"
+const DetachingMessage = "Waiting to be removed from the control-plane endpoint; the infrastructure cluster's conditions show the cause of any delay"
 
 // StatusOf says what the user sees after a reconcile whose last action is given. It is the only function
 // that gets the previous status, and only keeps it where the reconcile has learnt nothing new. The zero
@@ -85,11 +85,11 @@ func waiting(r Record, o Observation, last Action, previous Status, w Words) Sta
 	case Detaching:
 		return working(r, DetachingMessage)
 	case MayStillJoin:
-		return working(r, Describe(o.Instance)+". It could still join the cluster, so no other is tried until the back end shows it powered off")
+		return working(r, Describe(o.Instance)+". It could still join the cluster, so Nodeyard tries no other instance until the back end shows it powered off")
 	case FailedForGood:
-		return Status{infrav1.MachineFailed, infrav1.ProvisioningFailedReason, "It could still start and join the cluster, so no other is tried: " + ReplaceRemedy}
+		return Status{infrav1.MachineFailed, infrav1.ProvisioningFailedReason, "The instance could still start and join the cluster, so Nodeyard tries no other instance: " + ReplaceRemedy}
 	case OutOfAttempts:
-		return Status{infrav1.MachineFailed, infrav1.ProvisioningFailedReason, "No attempt is left: mend the cause, and delete the Machine to have it replaced"}
+		return Status{infrav1.MachineFailed, infrav1.ProvisioningFailedReason, "No attempts are left: fix the cause, and delete the Machine to have it replaced"}
 	case AdoptionRefused:
 		return Status{infrav1.MachinePending, infrav1.AdoptionRefusedReason, NotAdopted(w.ProviderID, last.Detail)}
 	case AwaitingProof:
@@ -114,7 +114,7 @@ func working(r Record, message string) Status {
 }
 
 func awaitingProof(r Record, previous Status, w Words) Status {
-	message := fmt.Sprintf("The workload cluster cannot be reached, and only one of its Nodes can prove that %s is this machine's", w.ProviderID)
+	message := fmt.Sprintf("The workload cluster cannot be reached, and Nodeyard needs one of its Nodes as proof that %s belongs to this machine", w.ProviderID)
 	switch {
 	case r.Deleting:
 		return Status{infrav1.MachineReleasing, infrav1.DeletionBlockedReason, message + AbandonRemedy}
@@ -144,7 +144,7 @@ func health(r Record, o Observation, w Words) Status {
 	case r.Reboot.UnderWay():
 		return stopped(infrav1.MachinePoweredOffReason, Name(instance)+" is being rebooted")
 	case r.KeptRunning:
-		return stopped(infrav1.MachinePoweredOffReason, Name(instance)+" is stopped. Unless its settings ask for that, it is about to be started again")
+		return stopped(infrav1.MachinePoweredOffReason, Name(instance)+" is stopped. Nodeyard is about to start it again, unless the machine's settings keep it stopped")
 	default:
 		return stopped(infrav1.MachinePoweredOffReason, fmt.Sprintf("%s is powered off: power it on, %s", Name(instance), ReplaceRemedy))
 	}

@@ -51,7 +51,7 @@ func BadCredentials(format string, args ...any) *Problem {
 }
 
 // ErrUnusable stands for a reply that an SDK takes, though it lacks what was asked for.
-var ErrUnusable = errors.New("the reply is not the cloud's")
+var ErrUnusable = errors.New("the reply does not come from the cloud's API")
 
 // Ask lends a client to a function that asks one question, and makes a Problem of any failure. An
 // SDK's own text is never shown, since it has a request ID in it and can repeat the request. So
@@ -100,7 +100,7 @@ func Refused(cloud string, status int, code, remedy string) *Problem {
 	case status < http.StatusBadRequest:
 		return BadCredentials("%s: redirects are not followed, so correct any URL in the credentials", answer)
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, slices.Contains(throttled, code):
-		return Problemf(poolv1.CloudUnreachableReason, "%s. It is asked again until it is back", answer)
+		return Problemf(poolv1.CloudUnreachableReason, "%s. Nodeyard keeps trying until it is back", answer)
 	default:
 		return BadCredentials("%s: %s", answer, remedy)
 	}

@@ -43,7 +43,7 @@ func (p *planner) findAutoscalers() {
 	for _, s := range p.slots {
 		if namesake := named(p.Cluster.MachineAutoscalers, s.name); namesake != nil && s.autoscaler == nil && p.bounded(s) && !targets(namesake, s.name) {
 			s.contested = true
-			p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineAutoscaler %s has the name of one of the pool's sets, and is not the pool's: delete it", s.name))
+			p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineAutoscaler %s has the name of one of the pool's MachineSets, but does not belong to the pool: delete it", s.name))
 		}
 	}
 }
@@ -71,9 +71,9 @@ func (p *planner) meetAutoscaler(s *slot, autoscaler *autoscaling.MachineAutosca
 		s.contested = true
 		remedy := "delete it"
 		if s.autoscaler == nil && !marked {
-			remedy += ", or give the pool autoscaling and adoptExisting"
+			remedy += ", or set autoscaling and adoptExisting on the pool"
 		}
-		p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineAutoscaler %s scales MachineSet %s, and is not the pool's: %s", autoscaler.Name, s.name, remedy))
+		p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineAutoscaler %s scales MachineSet %s, but does not belong to the pool: %s", autoscaler.Name, s.name, remedy))
 	}
 }
 
@@ -82,7 +82,7 @@ func (p *planner) deleteAutoscalers() {
 		i := slices.IndexFunc(p.slots, func(s *slot) bool { return s.autoscaler == autoscaler })
 		unwanted := i >= 0 && !p.bounded(p.slots[i]) || i < 0 && p.Owns(autoscaler) && !p.held() && !slices.Contains(p.extra, p.keptWith(autoscaler))
 		if unwanted && !leaving(autoscaler) {
-			p.Changes = append(p.Changes, &Change{Before: autoscaler, Summary: "the pool no longer autoscales its set"})
+			p.Changes = append(p.Changes, &Change{Before: autoscaler, Summary: "the pool no longer autoscales its MachineSet"})
 		}
 	}
 }

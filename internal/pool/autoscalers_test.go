@@ -81,7 +81,7 @@ func TestThePoolDoesNotFightSomebodysAutoscaler(t *testing.T) {
 	r.WantHeld(p, poolv1.NotOwnedReason, "adoptExisting")
 	p.Spec.AdoptExisting = true
 	planrig.All[*autoscaling.MachineAutoscaler](r)[0].Labels = map[string]string{pool.HiveLabel: "p"}
-	r.WantHeld(p, poolv1.NotOwnedReason, "it is Hive's")
+	r.WantHeld(p, poolv1.NotOwnedReason, "Hive manages it")
 	planrig.All[*autoscaling.MachineAutoscaler](r)[0].Labels = nil
 	r.Want(p, "adopt MachineAutoscaler theirs", "create ClusterAutoscaler default")
 	wantAutoscalers(r, "[c-p-a:0-6 other:0-9]")

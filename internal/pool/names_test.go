@@ -51,7 +51,7 @@ func TestAdoptedSetsBringTheirCharacter(t *testing.T) {
 	r := onOldGCP(t)
 	r.AddSet("c-i-b", 1, gcpSpec)
 	r.Want(gcpPool(r, "infra", ""), "create Lease nodeyard-pool-name-n", "create MachineSet n-b")
-	r.WantHeld(gcpPool(r, "batch", "adoptExisting: true"), poolv1.AdoptionRefusedReason, "No pool has c-i-b")
+	r.WantHeld(gcpPool(r, "batch", "adoptExisting: true"), poolv1.AdoptionRefusedReason, "No pool owns c-i-b")
 	r.Want(gcpPool(r, "batch", "adoptMachineSets: [c-i-b]"), "create Lease nodeyard-pool-name-i", "adopt MachineSet i-b")
 }
 

@@ -63,9 +63,9 @@ func (s *Site) whyKeep(set *machinev1.MachineSet) string {
 	case s.provablyCreated(set):
 		return ""
 	case len(set.ManagedFields) == 0:
-		return "its mark does not say that the pool made it, and it has no managedFields that could (kubectl prints them only with --show-managed-fields)"
+		return "its mark does not show that the pool created it, and it has no managedFields that could show this (kubectl prints them only with --show-managed-fields)"
 	default:
-		return "neither its mark nor its managedFields show that the pool made it"
+		return "neither its mark nor its managedFields show that the pool created it"
 	}
 }
 
@@ -78,11 +78,11 @@ func (s *Site) keptWith(autoscaler *autoscaling.MachineAutoscaler) *machinev1.Ma
 	return set
 }
 
-const setStays = "its set stays"
+const setStays = "its MachineSet is kept"
 
 // letGo takes off the marks, and nothing else.
 func letGo(object Object, why string) *Change {
 	freed := object.DeepCopyObject().(Object) //nolint:forcetypeassert // A copy has its original's type.
 	unmark(freed)
-	return &Change{Before: object, After: freed, LetsGo: true, Summary: "it stays, without the pool's mark, since " + why}
+	return &Change{Before: object, After: freed, LetsGo: true, Summary: "it is kept, without the pool's mark, because " + why}
 }

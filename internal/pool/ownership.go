@@ -60,7 +60,7 @@ func (p *planner) takeStock() {
 }
 
 func hivesProblem(reason string, object metav1.Object) *Problem {
-	return Problemf(reason, "%s has the label %s, so it is Hive's, and the two would fight. To take it over, stop Hive from managing it, remove the label, and opt in with adoptExisting or adoptMachineSets",
+	return Problemf(reason, "%s has the label %s, so Hive manages it, and Hive and the pool would conflict. To take it over, stop Hive from managing it, remove the label, and opt in with adoptExisting or adoptMachineSets",
 		object.GetName(), HiveLabel)
 }
 
@@ -95,15 +95,15 @@ func (p *planner) examine(set *machinev1.MachineSet) (Placement, *Problem) {
 	case set.Labels[HiveLabel] != "":
 		return Placement{}, hivesProblem(poolv1.AdoptionRefusedReason, set)
 	case genuine:
-		return refuse("it belongs to pool " + m.Owner + ". Delete that pool with deletionPolicy Orphan or, if it is gone, remove the set's annotation " + poolv1.MarkAnnotation)
+		return refuse("it belongs to pool " + m.Owner + ". Delete that pool with deletionPolicy Orphan or, if that pool is gone, remove the MachineSet's annotation " + poolv1.MarkAnnotation)
 	case owner != nil:
-		return refuse(owner.Kind + " " + owner.Name + " controls it. Remove that owner reference, or leave the set out")
+		return refuse(owner.Kind + " " + owner.Name + " controls it. Remove that owner reference, or leave the MachineSet out")
 	case leaving(set):
 		return refuse("it is being deleted. Wait until it is gone")
 	case isMaster(set.Spec.Template.Labels):
 		return refuse("its machines are masters. Leave it out")
 	case !readable:
-		return refuse("its provider spec is not one for the pool's cloud. Correct it, or leave the set out")
+		return refuse("its provider spec is not for the pool's cloud. Correct it, or leave the MachineSet out")
 	}
 	return placement, nil
 }
@@ -131,7 +131,7 @@ func (p *planner) fillSlots() {
 			// A set that was let go with its zone must not hold the pool up.
 			p.Notes = append(p.Notes, "MachineSet "+l.set.Name+" is not adopted, since the pool does not list its zone")
 		default:
-			p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSet %s cannot be adopted: it is in zone %q, which the pool does not list. Add the zone, or leave the set out", l.set.Name, l.Zone))
+			p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSet %s cannot be adopted: it is in zone %q, which the pool does not list. Add the zone, or leave the MachineSet out", l.set.Name, l.Zone))
 		}
 	}
 	p.checkOffersExist()
@@ -141,7 +141,7 @@ func (p *planner) fill(s *slot) {
 	elsewhere := func(l located) bool { return l.Zone != s.zone }
 	candidates := slices.DeleteFunc(slices.Concat(p.own, p.offered), elsewhere)
 	if len(candidates) > 1 {
-		p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSets %s and %s are both in zone %q, and a pool has one set in each: delete one, or leave it out of adoptMachineSets",
+		p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSets %s and %s are both in zone %q, and a pool has one MachineSet per zone: delete one, or leave it out of adoptMachineSets",
 			candidates[0].set.Name, candidates[1].set.Name, s.zone))
 	}
 	if len(candidates) > 0 {
@@ -196,17 +196,17 @@ func (p *planner) meet(s *slot, namesake *machinev1.MachineSet) {
 	m, genuine := markOf(namesake)
 	switch {
 	case leaving(namesake):
-		p.obstruct(Problemf(poolv1.WaitingForDeletionReason, "MachineSet %s is being deleted, and is made again once it is gone", s.name))
+		p.obstruct(Problemf(poolv1.WaitingForDeletionReason, "MachineSet %s is being deleted, and the pool creates it again once it is gone", s.name))
 	case namesake.Labels[HiveLabel] != "":
 		p.obstruct(hivesProblem(poolv1.NameTakenReason, namesake))
 	case genuine && m.Pool == p.Pool.Spec.Name && m.Owner != p.Owner():
 		// takeStock has named that pool.
 	case !p.Pool.Spec.AdoptExisting && !slices.Contains(p.Pool.Spec.AdoptMachineSets, s.name):
-		p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineSet %s exists, and is not the pool's: set spec.adoptExisting to take it over, or create the pool again with another spec.name", s.name))
+		p.obstruct(Problemf(poolv1.NotOwnedReason, "MachineSet %s exists, and does not belong to the pool: set spec.adoptExisting to take it over, or create the pool again with another spec.name", s.name))
 	default:
 		candidate, ok := p.adoptable(namesake)
 		if ok && candidate.Zone != s.zone {
-			p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSet %s cannot be adopted: its name is that of zone %q, but it is in %q. Name it in adoptMachineSets, and list that zone instead", s.name, s.zone, candidate.Zone))
+			p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "MachineSet %s cannot be adopted: it is named after zone %q, but it is in %q. Name it in adoptMachineSets, and list its real zone instead", s.name, s.zone, candidate.Zone))
 		} else if ok {
 			s.current, s.adopting = namesake, true
 		}
@@ -217,10 +217,10 @@ func (p *planner) meet(s *slot, namesake *machinev1.MachineSet) {
 func (p *planner) checkAdoption(s *slot) {
 	if now := replicasOf(s.current); now > s.max {
 		p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "adopting MachineSet %s would scale it from %d to %d, its share of the pool: "+
-			"raise the pool's replicas, list the fullest zones first, or scale the set down beforehand", s.name, now, s.max))
+			"raise the pool's replicas, list the fullest zones first, or scale the MachineSet down beforehand", s.name, now, s.max))
 	}
 	if placement, _ := p.Actuator.Locate(s.current.Spec.Template.Spec.ProviderSpec); placement.InstanceType != p.Actuator.InstanceType() {
-		p.Notes = append(p.Notes, "MachineSet "+s.name+" keeps its type "+placement.InstanceType+", which is not the pool's")
+		p.Notes = append(p.Notes, "MachineSet "+s.name+" keeps its instance type "+placement.InstanceType+", which differs from the pool's")
 	}
 }
 

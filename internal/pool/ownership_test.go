@@ -47,10 +47,10 @@ func TestAdoptionKeepsAZoneThatTheCloudDoesNotOffer(t *testing.T) {
 func TestWhatCannotBeAdoptedIsLeftAlone(t *testing.T) {
 	for says, spoil := range map[string]func(*planrig.Rig, *machinev1.MachineSet){
 		"would scale it from 2 to 1": func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Spec.Replicas = new(int32(2)) },
-		"it is Hive's":               func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Labels[pool.HiveLabel] = "other" },
+		"Hive manages it":            func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Labels[pool.HiveLabel] = "other" },
 		"it is being deleted":        func(_ *planrig.Rig, set *machinev1.MachineSet) { set.DeletionTimestamp = new(metav1.Now()) },
 		"its machines are masters":   func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Spec.Template.Labels[pool.RoleLabel] = "master" },
-		"not one for the pool's":     func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Spec.Template.Spec.ProviderSpec.Value = nil },
+		"not for the pool's":         func(_ *planrig.Rig, set *machinev1.MachineSet) { set.Spec.Template.Spec.ProviderSpec.Value = nil },
 		"belongs to pool hub/other":  func(r *planrig.Rig, set *machinev1.MachineSet) { r.Site(awsPool(r, "other", "", "")).Mark(set) },
 		"Operator o controls it": func(_ *planrig.Rig, set *machinev1.MachineSet) {
 			set.OwnerReferences = []metav1.OwnerReference{{Kind: "Operator", Name: "o", Controller: new(true)}}
@@ -95,7 +95,7 @@ func TestTwoPoolsCannotHaveOneName(t *testing.T) {
 	r.WantHeld(second, poolv1.AdoptionRefusedReason, "from 2 to 1")
 
 	r.AddSet("hives", 1, awsSpec("c")).Labels[pool.HiveLabel] = "q"
-	r.WantHeld(awsPool(r, "q", "a", "replicas: 1"), poolv1.NameTakenReason, "it is Hive's")
+	r.WantHeld(awsPool(r, "q", "a", "replicas: 1"), poolv1.NameTakenReason, "Hive manages it")
 }
 
 func TestASetThatHiveTakesIsNoLongerTouched(t *testing.T) {
@@ -104,7 +104,7 @@ func TestASetThatHiveTakesIsNoLongerTouched(t *testing.T) {
 	r.Sync(p)
 	r.Set("c-p-a").Labels[pool.HiveLabel] = "h"
 	p.Spec.Replicas = new(int32(2))
-	r.WantHeld(p, poolv1.NameTakenReason, "it is Hive's")
+	r.WantHeld(p, poolv1.NameTakenReason, "Hive manages it")
 	r.Want(deleted(p), "change MachineSet p-a")
 	wantReplicas(r, 1)
 }
@@ -142,7 +142,7 @@ func TestASetThatLosesOneOfItsMarksGetsItBack(t *testing.T) {
 	wantPrinted(t, "the labels", r.Set("c-p-b").Spec.Template.Spec.Labels, "map[]")
 
 	r.Set("c-p-a").Labels, r.Set("c-p-a").Annotations = nil, nil
-	r.WantHeld(p, poolv1.NotOwnedReason, "c-p-a exists, and is not the pool's")
+	r.WantHeld(p, poolv1.NotOwnedReason, "c-p-a exists, and does not belong to the pool")
 }
 
 func TestASetThatWasRestoredUnderAnotherNameIsKeptUnderIt(t *testing.T) {

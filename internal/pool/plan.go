@@ -141,7 +141,7 @@ func (p *planner) spares(set *machinev1.MachineSet) bool {
 	if p.held() || i < 0 || set.Status.ReadyReplicas == 0 {
 		return p.held()
 	}
-	p.Postponed = Problemf(poolv1.WaitingForNewZoneReason, "the machines that move to zone %s stay where they are until MachineSet %s has a ready one. If it cannot get one, take the zone off the list",
+	p.Postponed = Problemf(poolv1.WaitingForNewZoneReason, "the machines that move to zone %s stay where they are until MachineSet %s has a ready machine. If it cannot get one, remove the zone from the list",
 		p.slots[i].zone, p.slots[i].name)
 	return true
 }
@@ -189,7 +189,7 @@ func (p *planner) listChanges() {
 }
 
 func (p *planner) dropSet(set *machinev1.MachineSet) {
-	const dropped = "its zone is no longer the pool's"
+	const dropped = "its zone is no longer in the pool"
 	why := p.whyKeep(set)
 	if why == "" {
 		p.Changes = append(p.Changes, deleteSet(p.Cluster, set, dropped))
@@ -225,7 +225,7 @@ func (p *planner) takeLease() {
 func (p *planner) releaseSpareLeases() {
 	for _, lease := range p.Cluster.Leases {
 		if p.naming.Lease != nil && lease.Name != p.naming.Lease.Name && p.Owns(lease) {
-			p.Changes = append(p.Changes, &Change{Before: lease, Summary: "the pool holds another"})
+			p.Changes = append(p.Changes, &Change{Before: lease, Summary: "the pool holds another Lease"})
 		}
 	}
 }

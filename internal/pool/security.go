@@ -17,5 +17,5 @@ func Baseline[Spec any](site *Site, workers Models[Spec]) Models[Spec] {
 
 // Insecure makes the Problem of a pool whose machines could not have what protects the workers.
 func Insecure(setting, why string) *Problem {
-	return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's workers have %s, and %s: create the pool again so that it can have that too, or set spec.ignoreWorkerSecurity to do without", setting, why)
+	return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's workers have %s, and %s: create the pool again with settings that support it, or set spec.ignoreWorkerSecurity to go without it", setting, why)
 }

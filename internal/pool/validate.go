@@ -77,7 +77,7 @@ func CheckRegion(region string) error {
 		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is not known: neither its Infrastructure nor any of its MachineSets and Machines names one")
 	}
 	if !regionPattern.MatchString(region) {
-		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is %q, which no cloud has: correct it in the cluster", driver.OneLine(region))
+		return Problemf(poolv1.UnsupportedConfigurationReason, "the cluster's region is %q, which is not a valid region name: correct it in the cluster", driver.OneLine(region))
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (w *Web) RoundTrip(request *http.Request) (response *http.Response, err err
 	if w.requests.Add(1) > mostRequests {
 		err = errEndless
 	} else if w.guarded {
-		err = CheckEndpoint("a URL that "+w.cloud+" led to", request.URL.String())
+		err = CheckEndpoint("a URL that "+w.cloud+" returned", request.URL.String())
 	}
 	if err == nil {
 		response, err = w.fetch(request.Clone(w.ctx))
@@ -97,7 +97,7 @@ func (w *Web) silence() *Problem {
 	// Which of these a hang-up gives is a matter of timing.
 	if slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}, func(end error) bool { return errors.Is(err, end) }) ||
 		strings.HasSuffix(cause, "server closed idle connection") {
-		cause = "it hung up"
+		cause = "it closed the connection"
 	}
 	return Problemf(poolv1.CloudUnreachableReason, "cannot ask %s (%s): check that the manager can reach it, and any URL in the credentials", w.cloud, cause)
 }
@@ -110,7 +110,7 @@ var metadataHosts = []string{"metadata", "metadata.google.internal", "metadata.g
 func CheckEndpoint(field, endpoint string) error {
 	location, err := url.Parse(endpoint)
 	if err != nil || location.Hostname() == "" || location.User != nil {
-		return BadCredentials("%s is no plain URL: give one such as https://api.example.com", field)
+		return BadCredentials("%s is not a plain URL: give one such as https://api.example.com", field)
 	}
 	host := strings.ToLower(strings.TrimSuffix(location.Hostname(), "."))
 	address, err := netip.ParseAddr(host)
@@ -120,7 +120,7 @@ func CheckEndpoint(field, endpoint string) error {
 	}
 	switch {
 	case address.IsLinkLocalUnicast(), slices.Contains(metadataHosts, host):
-		return BadCredentials("%s is a metadata address, which only the manager's flag %s can lead to: correct it", field, AmbientFlag)
+		return BadCredentials("%s is a metadata address, which the manager contacts only for its own identity, with the flag %s: correct it", field, AmbientFlag)
 	case location.Scheme == "https", location.Scheme == "http" && (address.IsLoopback() || location.Hostname() == "localhost"):
 		return nil
 	default:

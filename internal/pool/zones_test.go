@@ -100,7 +100,7 @@ func TestAPoolThatCannotWorkChangesNothing(t *testing.T) {
 	r.WantHeld(awsPool(r, "p", "a", "taints: [{key: k, value: '-', effect: NoSchedule}]"), poolv1.InvalidSpecReason, `spec.taints has the value "-"`)
 	r.WantHeld(r.Pool("p", "platform: {gcp: {type: large}}"), poolv1.UnsupportedConfigurationReason, "the pool is for GCP, but cluster c is on AWS")
 	r.Infrastructure.PlatformStatus.AWS = &configv1.AWSPlatformStatus{Region: "example.com/"}
-	r.WantHeld(awsPool(r, "p", "", ""), poolv1.UnsupportedConfigurationReason, "which no cloud has")
+	r.WantHeld(awsPool(r, "p", "", ""), poolv1.UnsupportedConfigurationReason, "not a valid region name")
 	if r.Asked > 0 {
 		t.Error("the cloud was asked")
 	}

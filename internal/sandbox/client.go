@@ -62,7 +62,7 @@ func callWithin[Reply, Request any](ctx context.Context, f Folder, timeout time.
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
-		return reply, errors.New("the running sandbox is of an older nodeyard, which cannot do that: restart it with this one")
+		return reply, errors.New("the running sandbox was started by an older nodeyard, which cannot do that: restart the sandbox with this nodeyard")
 	}
 	if response.StatusCode != http.StatusOK {
 		message, _ := io.ReadAll(response.Body)
@@ -206,7 +206,7 @@ func (f Folder) Down(ctx context.Context, force bool) error {
 	// Another `up` may take the folder the moment that it is free, so wait for this very process.
 	pid := f.pid()
 	if !f.heldBy(pid) {
-		return fmt.Errorf("another nodeyard is still preparing the sandbox in %s: interrupt that one", f)
+		return fmt.Errorf("another nodeyard process is still preparing the sandbox in %s: interrupt that process", f)
 	}
 	if err := syscall.Kill(pid, syscall.SIGTERM); err != nil {
 		return err

@@ -28,8 +28,8 @@ var Faults = []Fault{
 	{"wreck", "MACHINE", "Freeze a machine now and at every boot, until it is installed again", freeze((*guest.Fleet).Wreck, (*podrunner.Runner).Wreck)},
 	{"power-off", "MACHINE", "Cut a machine's power", setPower(false)},
 	{"power-on", "MACHINE", "Press a machine's power button", setPower(true)},
-	{"host-down", "HOST", "Have a host die, with its BMC or its virtual machines", setHost(simulated.HostDown)},
-	{"fail-deploy", "HOST", "Have every deployment on a host fail", setHost(simulated.HostFailsDeployments)},
+	{"host-down", "HOST", "Take a host down, with its BMC or its virtual machines", setHost(simulated.HostDown)},
+	{"fail-deploy", "HOST", "Make every deployment on a host fail", setHost(simulated.HostFailsDeployments)},
 	{"host-up", "HOST", "Undo host-down and fail-deploy", setHost(simulated.HostUp)},
 	{"api-down", "BACKEND", "Take a back end's or a cloud's API down, and leave its machines running", onBackend(true)},
 	{"api-up", "BACKEND", "Undo api-down", onBackend(false)},
@@ -54,7 +54,7 @@ type faultRequest struct{ Name, Target string }
 func (s *server) fault(_ context.Context, request faultRequest) (nothing, error) {
 	i := slices.IndexFunc(Faults, func(f Fault) bool { return f.Name == request.Name })
 	if i < 0 {
-		return nothing{}, fmt.Errorf("the running sandbox knows no fault %q: restart it with this nodeyard", request.Name)
+		return nothing{}, fmt.Errorf("the running sandbox does not know the fault %q: restart it with this nodeyard", request.Name)
 	}
 	return nothing{}, Faults[i].apply(s, request.Target)
 }

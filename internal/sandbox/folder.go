@@ -34,7 +34,7 @@ func NewFolder(path string) (Folder, error) {
 		if state == "" {
 			home, err := os.UserHomeDir()
 			if err != nil {
-				return "", fmt.Errorf("there is no default place for the sandbox; pass --dir: %w", err)
+				return "", fmt.Errorf("there is no default directory for the sandbox; pass --dir: %w", err)
 			}
 			state = filepath.Join(home, ".local", "state")
 		}
@@ -84,7 +84,7 @@ func (f Folder) loadSettings() (settings, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		for _, name := range ownEntries {
 			if _, err := os.Lstat(f.path(name)); err == nil {
-				return settings{}, fmt.Errorf("%s is no sandbox, and its %q would be overwritten: choose another --dir", f, name)
+				return settings{}, fmt.Errorf("%s is not a sandbox directory, and its %q would be overwritten: choose another --dir", f, name)
 			}
 		}
 		return settings{Format: formatVersion}, nil
@@ -97,7 +97,7 @@ func (f Folder) loadSettings() (settings, error) {
 	case err != nil:
 		return settings{}, fmt.Errorf("cannot read %s (%w): restore it, or choose another --dir", f.settingsFile(), err)
 	case s.Format != formatVersion:
-		return settings{}, fmt.Errorf("%s has format %d, and this nodeyard reads %d: use the release that made it, or choose another --dir", f, s.Format, formatVersion)
+		return settings{}, fmt.Errorf("%s has format %d, and this nodeyard reads format %d: use the release that created it, or choose another --dir", f, s.Format, formatVersion)
 	}
 	return s, nil
 }

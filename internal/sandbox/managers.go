@@ -117,7 +117,7 @@ func (m *managementCluster) deployed(ctx context.Context, label string) (process
 		return process.Spec{}, 0, err
 	}
 	if len(deployments.Items) != 1 {
-		return process.Spec{}, 0, fmt.Errorf("the management cluster has %d Deployments of %s, not one: start again in a new folder", len(deployments.Items), label)
+		return process.Spec{}, 0, fmt.Errorf("the management cluster has %d Deployments of %s, not one: start again in a new directory", len(deployments.Items), label)
 	}
 	deployment := deployments.Items[0]
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: deployment.Spec.Template.Spec.ServiceAccountName}}

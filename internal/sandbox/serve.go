@@ -102,7 +102,7 @@ func (s *server) start(ctx context.Context) error {
 	if s.Isolated {
 		err = RaiseLoopback()
 	} else if !s.Options.AllowNetwork {
-		s.progress("Note: this system allows no network namespace, so the seal does not cover an API server or webhook on 127.0.0.1, or a kubeconfig with a proxy-url. Kubemark Pods do not run: use the runtime InProcess")
+		s.progress("Note: this system allows no network namespace, so the sandbox's network isolation does not cover an API server or webhook on 127.0.0.1, or a kubeconfig with a proxy-url. Kubemark Pods do not run: use the runtime InProcess")
 	}
 	if err != nil {
 		return err

@@ -28,10 +28,10 @@ func Load(kubeconfig []byte) (*rest.Config, error) {
 	const rewrite = "write one with `kubectl config view --minify --flatten`"
 	loaded, err := Parse(kubeconfig)
 	if errors.Is(err, manifest.ErrAliases) {
-		return nil, errors.New("has YAML aliases that stand for too much: " + rewrite)
+		return nil, errors.New("has YAML aliases that expand to too much data: " + rewrite)
 	}
 	if err != nil {
-		return nil, errors.New("is no kubeconfig: " + rewrite)
+		return nil, errors.New("is not a kubeconfig: " + rewrite)
 	}
 	current := loaded.Contexts[loaded.CurrentContext]
 	if current == nil || loaded.Clusters[current.Cluster] == nil || loaded.AuthInfos[current.AuthInfo] == nil {
@@ -41,13 +41,13 @@ func Load(kubeconfig []byte) (*rest.Config, error) {
 	server, err := url.Parse(cluster.Server)
 	switch {
 	case err == nil && server.Scheme == "http":
-		return nil, errors.New("has an http:// server, which would show its credentials and all that is sent to the network: use https://")
+		return nil, errors.New("has an http:// server, which would expose its credentials and all traffic to the network: use https://")
 	case err != nil || server.Scheme != "https" || server.Hostname() == "" || server.User != nil:
 		return nil, errors.New("has a server that is not a plain https:// URL: correct it")
 	case user.Exec != nil || user.AuthProvider != nil || user.Username != "" || user.Impersonate != "":
-		return nil, errors.New("uses a plugin (exec or auth-provider), a password or impersonation, which the manager does not do for a tenant: use a token or a client certificate")
+		return nil, errors.New("uses a plugin (exec or auth-provider), a password or impersonation, which the manager does not allow in a Secret: use a token or a client certificate")
 	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "" || cluster.CertificateAuthority != "":
-		return nil, errors.New("names a file, which the manager does not read for a tenant: embed it with `kubectl config view --minify --flatten`")
+		return nil, errors.New("names a file, which the manager does not allow in a Secret: embed the file with `kubectl config view --minify --flatten`")
 	case cluster.ProxyURL != "":
 		return nil, errors.New("has a proxy-url: remove it, and give the manager --backend-proxy if it needs one")
 	}

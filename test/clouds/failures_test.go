@@ -95,13 +95,13 @@ func TestBadReplyToAnyCall(t *testing.T) {
 		"list":         garbage("[1]"),
 		"wrong types":  garbage(`{"value": 1, "items": 1, "access_token": {}, "expires_in": [], "token_endpoint": 1}`),
 		"nulls":        garbage(`{"value": null, "items": null, "access_token": null, "expires_in": null, "token_endpoint": null}`),
-		"cut short":    {raw(func() string { return "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{" }), unreachable, "it hung up", "check"},
+		"cut short":    {raw(func() string { return "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{" }), unreachable, "it closed the connection", "check"},
 		"not HTTP":     {raw(func() string { return rand.Text() + "\r\n\r\n" }), unreachable, "malformed HTTP", "check that the manager can reach it"},
-		"hang-up":      {raw(func() string { return "" }), unreachable, "it hung up", "check that the manager can reach it"},
-		"bad gateway":  {replyWith(http.StatusBadGateway, "<html>"), unreachable, "502 Bad Gateway", "asked again"},
-		"throttled":    {replyWith(http.StatusTooManyRequests, ""), unreachable, "429 Too Many Requests", "asked again"},
+		"hang-up":      {raw(func() string { return "" }), unreachable, "it closed the connection", "check that the manager can reach it"},
+		"bad gateway":  {replyWith(http.StatusBadGateway, "<html>"), unreachable, "502 Bad Gateway", "keeps trying"},
+		"throttled":    {replyWith(http.StatusTooManyRequests, ""), unreachable, "429 Too Many Requests", "keeps trying"},
 		"bare refusal": {replyWith(http.StatusUnauthorized, "null"), invalid, "401 Unauthorized", "check"},
-		"no status":    {replyWith(http.StatusServiceUnavailable, `{"error": {"errors": [null]}}`), unreachable, "503 Service Unavailable", "asked again"},
+		"no status":    {replyWith(http.StatusServiceUnavailable, `{"error": {"errors": [null]}}`), unreachable, "503 Service Unavailable", "keeps trying"},
 		"echo":         {echo, invalid, "403 Forbidden", "check"},
 		// If it were followed, the simulator would note a violation.
 		"redirect": {http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect).ServeHTTP, invalid, "307 Temporary Redirect", "redirects are not followed"},
@@ -150,7 +150,7 @@ func TestCloudThatCannotBeReached(t *testing.T) {
 	each(t, map[string]func(*account){
 		"down, and back": func(a *account) {
 			a.sim.SetDown(true)
-			a.wantProblem(unreachable, "503 Service Unavailable", "asked again")
+			a.wantProblem(unreachable, "503 Service Unavailable", "keeps trying")
 			a.sim.SetDown(false)
 			a.wantAnswer(a.usual)
 		},
@@ -264,7 +264,7 @@ func TestThrottlingIsNoFaultOfTheCredentials(t *testing.T) {
 	}, func(t *testing.T, c throttle) {
 		a := c.account(t)
 		a.intercept(c.word, c.reply)
-		a.wantProblem(unreachable, "asked again")
+		a.wantProblem(unreachable, "keeps trying")
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 const (
 	metadata  = "is a metadata address"
 	needsTLS  = "must start with https://"
-	malformed = "is no plain URL"
+	malformed = "is not a plain URL"
 )
 
 // endpoints has the refusal of each, if any.
@@ -94,7 +94,7 @@ func TestOnlyAmbientAccessPassesTheGuard(t *testing.T) {
 				return &poolv1.CloudAnswer{}, response.Body.Close()
 			})
 			passed := err == nil && sent == 1
-			refused := sent == 0 && strings.HasPrefix(fmt.Sprint(err), "a URL that AWS led to "+refusal)
+			refused := sent == 0 && strings.HasPrefix(fmt.Sprint(err), "a URL that AWS returned "+refusal)
 			if open := ambient || refusal == ""; open && !passed || !open && !refused {
 				t.Errorf("%q, ambient %t: %d requests were sent, and the error is %v", endpoint, ambient, sent, err)
 			}
@@ -114,7 +114,7 @@ func TestURLsInSecretsAndRepliesAreGuarded(t *testing.T) {
 		"AWS profile":   {"AWS", "endpoint_url", func(a *account) { a.change(config("[default]\nKEYS\nendpoint_url = " + plain)) }},
 		"GCP":           {"GCP", "endpoint_url", func(a *account) { a.secret[pool.EndpointKey] = plain }},
 		"GCP's sign-in": {"GCP", "token_uri", func(a *account) { a.setField(gcpKey, "token_uri", plain) }},
-		"Azure's discovery": {"Azure", "a URL that Azure led to", func(a *account) {
+		"Azure's discovery": {"Azure", "a URL that Azure returned", func(a *account) {
 			a.intercept("openid", replyWith(http.StatusOK, fmt.Sprintf(`{"issuer": %q, "authorization_endpoint": %[1]q, "token_endpoint": %q}`, a.server.URL, plain)))
 		}},
 	}, func(t *testing.T, c lead) {

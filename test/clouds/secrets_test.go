@@ -109,13 +109,13 @@ func TestBadAWSSecrets(t *testing.T) {
 	each(t, map[string]bad{
 		"no ID":              {map[string]string{"aws_access_key_id": ""}, "aws_access_key_id is missing"},
 		"blank key":          {map[string]string{"aws_secret_access_key": " \n"}, "aws_secret_access_key is missing"},
-		"two lines":          {map[string]string{"aws_secret_access_key": "$KEY\nmore"}, "aws_secret_access_key has white space"},
-		"token of two lines": {map[string]string{"aws_session_token": "one\ntwo"}, "aws_session_token has white space"},
+		"two lines":          {map[string]string{"aws_secret_access_key": "$KEY\nmore"}, "aws_secret_access_key contains white space"},
+		"token of two lines": {map[string]string{"aws_session_token": "one\ntwo"}, "aws_session_token contains white space"},
 		"no default profile": {config("[other]\nKEYS"), "default profile"},
 		"no section":         {config("KEYS"), "default profile"},
 		"unknown source":     {config("[default]\nROLE\nsource_profile = $KEY"), "source_profile"},
 		"circle":             {config("[default]\nROLE\nsource_profile = b\n[b]\nROLE\nsource_profile = default"), "source_profile"},
-		"URL with password":  {map[string]string{"endpoint_url": "https://$ID:$KEY@127.0.0.1"}, "endpoint_url is no plain URL"},
+		"URL with password":  {map[string]string{"endpoint_url": "https://$ID:$KEY@127.0.0.1"}, "endpoint_url is not a plain URL"},
 		"no certificate":     {map[string]string{"ca.crt": "$KEY"}, "ca.crt holds no certificate"},
 	}, func(t *testing.T, c bad) {
 		a, _ := onAWS(t)
@@ -136,7 +136,7 @@ func TestBadFieldsInJSONSecrets(t *testing.T) {
 		"no tenant":          {"Azure", azureKey, "tenantId", nil, "lacks tenantId"},
 		"no client":          {"Azure", azureKey, "clientId", "", "lacks clientId"},
 		"no secret":          {"Azure", azureKey, "clientSecret", nil, "lacks clientSecret"},
-		"number":             {"Azure", azureKey, "clientSecret", 1, "no JSON object with strings"},
+		"number":             {"Azure", azureKey, "clientSecret", 1, "not a JSON object with string values"},
 		"path in the tenant": {"Azure", azureKey, "tenantId", "a/../b", "tenantId"},
 		"plain sign-in":      {"Azure", azureKey, "activeDirectoryEndpointUrl", "http://127.0.0.1:1", "activeDirectoryEndpointUrl must start with https://"},
 		"plain manager":      {"Azure", azureKey, "resourceManagerEndpointUrl", "http://127.0.0.1:1", "resourceManagerEndpointUrl must start with https://"},
@@ -144,7 +144,7 @@ func TestBadFieldsInJSONSecrets(t *testing.T) {
 		"no key":             {"GCP", gcpKey, "private_key", nil, "private_key"},
 		"damaged key":        {"GCP", gcpKey, "private_key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: []byte("none")})), "private_key"},
 		"no type":            {"GCP", gcpKey, "type", nil, "service_account"},
-		"file for a URL":     {"GCP", gcpKey, "token_uri", "file:///token", "token_uri is no plain URL"},
+		"file for a URL":     {"GCP", gcpKey, "token_uri", "file:///token", "token_uri is not a plain URL"},
 	}, func(t *testing.T, c bad) {
 		a := accounts[c.cloud](t)
 		a.setField(c.key, c.field, c.value)
@@ -204,7 +204,7 @@ func TestAWSRunsNoProgramAndReadsNoFile(t *testing.T) {
 				changes[setting] = changes["NAME"]
 				delete(changes, "NAME")
 				a.change(changes, "NAME", setting, "VALUE", trap(t))
-				a.wantRefused(strings.ToLower(setting)+" is refused", "use aws_access_key_id")
+				a.wantRefused(strings.ToLower(setting)+" is not allowed", "use aws_access_key_id")
 			})
 		})
 	}
@@ -215,7 +215,7 @@ func TestSeveralRefusedSettingsGiveOneMessage(t *testing.T) {
 	a, _ := onAWS(t)
 	a.change(config("[default]\nKEYS\n[a]\nca_bundle = x\n[b]\nsso_session = x\n[c]\ncredential_source = x"))
 	for range 10 {
-		a.wantRefused("credential_source is refused")
+		a.wantRefused("credential_source is not allowed")
 	}
 }
 
@@ -246,6 +246,6 @@ func TestGCPTakesOnlyAServiceAccountsKey(t *testing.T) {
 		a.setField(gcpKey, "type", c.kind)
 		a.setField(gcpKey, "token_url", a.server.URL+"/token")
 		a.setField(gcpKey, "credential_source", json.RawMessage(strings.NewReplacer("PROGRAM", trap(t), "URL", a.server.URL).Replace(c.source)))
-		a.wantRefused("is refused", "use a service account's key")
+		a.wantRefused("is not allowed", "use a service account's key")
 	})
 }

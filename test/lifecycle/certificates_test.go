@@ -119,11 +119,11 @@ func TestAnAddressThatOnlyTheGuestReportsNeedsARange(t *testing.T) {
 
 		annotateCluster(cluster, infrav1.KubeletAddressRangesAnnotation, "198.18.0.0/15, 198.18.64.0")
 		wantText(w, own.state(), "was not assigned")
-		want(w, "an event names the bad range", w.HasEvent(`has "198.18.64.0"`), true)
+		want(w, "an event names the bad range", w.HasEvent(`invalid range "198.18.64.0"`), true)
 
 		annotateCluster(cluster, infrav1.KubeletAddressRangesAnnotation, "198.18.0.0/15")
 		want(w, "in a range", own.state(), "Approved")
-		wantText(w, theirs.state(), "another machine's")
+		wantText(w, theirs.state(), "belongs to another machine")
 	})
 }
 

@@ -206,7 +206,7 @@ func TestTheDoctorNamesWhomDefaultCredentialsServe(t *testing.T) {
 			return d.told(doctor.Fault), d.told(doctor.Warning)
 		}
 		faults, _ := told(nil)
-		wantText(w, faults, "do not serve the namespace default", infrav1.AllowedNamespacesAnnotation)
+		wantText(w, faults, "may not be used in the namespace default", infrav1.AllowedNamespacesAnnotation)
 		faults, warnings := told(map[string]string{infrav1.AllowedNamespacesAnnotation: "default"})
 		want(w, "faults", faults, "")
 		want(w, "a warning about adoption", strings.Contains(warnings, "adopt"), false)

@@ -97,7 +97,7 @@ func (d *draft) told(level diagnostics.Level) string {
 	w.Must(err)
 	var text string
 	for _, f := range report.Findings {
-		if f.Remedy == "" || strings.HasPrefix(f.Remedy, "see to that") {
+		if f.Remedy == "" || strings.HasPrefix(f.Remedy, "fix the problem") {
 			w.T.Errorf("%+v has no remedy", f)
 		}
 		if f.Level == level {
@@ -110,7 +110,7 @@ func (d *draft) told(level diagnostics.Level) string {
 func TestTheDoctorCountsCapacityAsTheManagerFindsIt(t *testing.T) {
 	onEachBackend(t, 3, func(w *world.World) {
 		want(w, "faults with room for all", newDraft(w, 2, 1).told(doctor.Fault), "")
-		wantText(w, newDraft(w, 2, 1).told(doctor.Warning), "md-0", "md-1", "no room for one machine more")
+		wantText(w, newDraft(w, 2, 1).told(doctor.Warning), "md-0", "md-1", "no room for one more machine")
 		wantText(w, newDraft(w, 2, 2).told(doctor.Fault), "[MachineDeployment default/md-1]: there is room for 1 of 2 new machines")
 		want(w, "writes", w.CallsLike(""), 0)
 
@@ -135,7 +135,7 @@ func TestTheDoctorNamesWhatIsWrongWithCredentials(t *testing.T) {
 
 		d.environment = w.Rig.Credentials(world.Server)
 		want(w, "faults with the environment", d.told(doctor.Fault), "")
-		wantText(w, d.told(doctor.Note), "the environment stand in")
+		wantText(w, d.told(doctor.Note), "the environment are used instead")
 	}, secretsAreUsed, crdsAreShipped)
 }
 
@@ -169,11 +169,11 @@ func TestTheDoctorRefusesWhatTheAPIServerWould(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 		d := newDraft(w, 1)
 		for edit, says := range map[[2]string]string{
-			{"numCores", "numCore"}:                          "spec.template.spec.numCore is no field",
+			{"numCores", "numCore"}:                          "spec.template.spec.numCore is not a field",
 			{"numCores: 2", "numCores: two"}:                 "must be of type integer",
 			{"x-k8s.io/v1beta1", "x-k8s.io/v1alpha1"}:        "v1alpha1 is not served",
 			{"stringData:", "data:"}:                         "data.secret is not base64",
-			{"stringData:", "stringData:\n  insecure: true"}: "stringData.insecure is not text",
+			{"stringData:", "stringData:\n  insecure: true"}: "stringData.insecure is not a string",
 			{"replicas: 1", "replicas: one"}:                 "spec.replicas cannot be a string",
 			{"replicas: 1", "replicas: 1000000"}:             "more than a Kubernetes cluster can have",
 		} {
@@ -245,7 +245,7 @@ func TestTheDoctorChecksHivelocitysImageKeyAndEndpoint(t *testing.T) {
 		cluster.Spec.ControlPlaneEndpoint.Host = ""
 		wantText(w, d.told(doctor.Warning), "the address of one machine")
 		d.machine.(*infrav1.HivelocityMachine).Spec.ImageName = "Plan 9"
-		wantText(w, d.told(doctor.Fault), `"Plan 9" is no operating system`, "=> choose from")
+		wantText(w, d.told(doctor.Fault), `"Plan 9" is not an operating system`, "=> choose from")
 		cluster.Spec.SSHKey.Name, cluster.Spec.ControlPlaneRegion = "lost", "MOON1"
 		wantText(w, d.told(doctor.Fault), `no SSH key named "lost"`, "MOON1")
 	})

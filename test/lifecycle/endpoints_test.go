@@ -112,7 +112,7 @@ func TestTheDoctorFindsEndpointsThatCannotWork(t *testing.T) {
 		}
 		want(w, "with a good address", told(virtualIP), "|")
 		want(w, "with a good name", told("beside.example"), "|")
-		wantText(w, told("inside.example"), "resolves to 198.18.64.200", "take that address out of the range\n|")
+		wantText(w, told("inside.example"), "resolves to 198.18.64.200", "remove that address from the range\n|")
 		wantText(w, told("192.0.2.7"), "|[ProxmoxCluster default/test]: the endpoint 192.0.2.7 is outside the subnet")
 
 		cluster := func(name, rest string) string {
@@ -124,7 +124,7 @@ func TestTheDoctorFindsEndpointsThatCannotWork(t *testing.T) {
 				d.more = append(d.more, strings.Replace(document, "metadata:\n  name: test", "metadata:\n  name: twin", 1))
 			}
 		}
-		wantText(w, told(virtualIP), "is also that of Cluster default/t")
+		wantText(w, told(virtualIP), "is also the endpoint of Cluster default/t")
 
 		d.more = nil
 		at("192.0.2.7", 6443)(d.cluster)

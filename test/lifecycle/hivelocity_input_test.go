@@ -64,7 +64,7 @@ func TestHivelocityBadCredentialsAreNamedWithoutTheKey(t *testing.T) {
 			data map[string]string
 			says string
 		}{
-			{map[string]string{"HIVELOCITY_API_KEY": "a-secret"}, "hivelocity is missing, and its keys are HIVELOCITY_API_KEY"},
+			{map[string]string{"HIVELOCITY_API_KEY": "a-secret"}, "hivelocity is missing, and the Secret's keys are HIVELOCITY_API_KEY"},
 			{map[string]string{"hivelocity": "a-secret\nand more"}, "white space"},
 			{map[string]string{"hivelocity": "key", "HIVELOCITY_API_URL": "a-secret"}, "HIVELOCITY_API_URL is not"},
 			{map[string]string{"hivelocity": "a-secret"}, "the API key is wrong"},
@@ -112,7 +112,7 @@ func TestHivelocityARefusedReloadOrTagIsShownAndLeavesTheDeviceFree(t *testing.T
 		h.Edit(func(site *simhivelocity.Site) { site.Quirks.MaxScriptBytes, site.Quirks.MaxTagLength = 40, 60 })
 		tooLong := cluster.NewMachine(strings.Repeat("long", 12))
 		w.Pass(time.Hour)
-		wantText(w, tooLong.Ready().Message, "does not take the tags", "shorten")
+		wantText(w, tooLong.Ready().Message, "does not accept the tags", "shorten")
 		tooLong.Delete().AwaitGone()
 
 		machine := cluster.NewMachine("worker")

@@ -204,7 +204,7 @@ func TestAMistypedProviderIDIsNotAdopted(t *testing.T) {
 		for name, c := range map[string]struct{ providerID, id, why string }{
 			"stranger": {unmarked, other, "no Node of this cluster"},
 			"sibling":  {owner.Infra().Binding().ProviderID, owner.ID(), "default/owner"},
-			"nonsense": {"aws:///i-123", other, "no provider ID of"},
+			"nonsense": {"aws:///i-123", other, "not a valid provider ID for"},
 		} {
 			machine := cluster.NewMachine(name, boundTo(c.providerID, c.id))
 			wantText(w, machine.AwaitReason(infrav1.AdoptionRefusedReason), c.why)

@@ -104,7 +104,7 @@ func TestKubemarkABackingClustersKubeconfigGainsNothingFromTheManager(t *testing
 			"token-file":  {as("tokenFile: /nonexistent/token"), "names a file"},
 			"key-file":    {as("client-key: /nonexistent/key"), "names a file"},
 			"wrong-token": {as("token: a-secret"), "rejected the credentials"},
-			"nonsense":    {"a-secret", "is no kubeconfig"},
+			"nonsense":    {"a-secret", "is not a kubeconfig"},
 			"empty":       {"", "kubeconfig is missing"},
 			"unreachable": {k.Credentials("nowhere.test")["kubeconfig"], "cannot reach the backing cluster at https://nowhere.test"},
 		} {
@@ -114,7 +114,7 @@ func TestKubemarkABackingClustersKubeconfigGainsNothingFromTheManager(t *testing
 			want(w, "the secret is shown", strings.Contains(machine.Ready().Message, "a-secret"), false)
 			wantRefused(w, machine, c.says)
 		}
-		wantRefused(w, cluster.NewMachine("elsewhere", hollow(func(s *hollowSettings) { s.CredentialsRef.Namespace = "other" })), "never leaves its own")
+		wantRefused(w, cluster.NewMachine("elsewhere", hollow(func(s *hollowSettings) { s.CredentialsRef.Namespace = "other" })), "across namespaces are not allowed")
 	}, inPods)
 }
 

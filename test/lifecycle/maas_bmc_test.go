@@ -44,7 +44,7 @@ func TestMaasAHostThatCannotWorkIsPassedOver(t *testing.T) {
 			onMaas(t, 2, func(m *world.Maas) { spoil(m.Site.Hosts[0]) }, func(w *world.World, _ *world.Maas) {
 				cluster := w.ReadyCluster()
 				want(w, "the host", cluster.NewMachine("first").AwaitRunning().ID(), "h00002")
-				wantText(w, cluster.NewMachine("second").AwaitReason(infrav1.NoCapacityReason), "passed over", "metal-01 ("+why+")")
+				wantText(w, cluster.NewMachine("second").AwaitReason(infrav1.NoCapacityReason), "was skipped", "metal-01 ("+why+")")
 				wantText(w, newDraft(w, 1).told(doctor.Fault), "metal-01 ("+why+")")
 				want(w, "allocations", w.CallsLike("allocate"), 1)
 			})
@@ -100,7 +100,7 @@ func TestMaasAQuarantinedHostStaysInSightUntilItIsReleased(t *testing.T) {
 		wantText(w, newDraft(w, 1).told(doctor.Warning), "quarantined", "metal-01", "release them in MAAS")
 
 		want(w, "the orphans", fmt.Sprint(findOrphans(w).of(orphans.Instance)), "[maas/h00001]")
-		wantText(w, findOrphans(w).release("maas/h00001"), "left so")
+		wantText(w, findOrphans(w).release("maas/h00001"), "left in that state")
 		maas.EditHost("h00001", repairBMC)
 		want(w, "failures once the BMC works", findOrphans(w).release("maas/h00001"), "")
 		wantInstances(w, "h00002")

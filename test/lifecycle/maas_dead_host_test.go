@@ -38,8 +38,8 @@ func TestMaasAHostThatCannotEraseItselfIsSwitchedOffAndItsMachineGoes(t *testing
 					want(w, "the machine is gone", machine.Infra() == nil, true)
 					wantSetAside(w, maas)
 					want(w, "an event names it", w.HasEvent("Quarantined: metal-01") && w.HasEvent(says), true)
-					wantText(w, newDraft(w, 1).told(doctor.Warning), "metal-01", "with erasing")
-					wantText(w, cluster.NewMachine("cp-next").AwaitReason(infrav1.NoCapacityReason), "metal-01", "with erasing")
+					wantText(w, newDraft(w, 1).told(doctor.Warning), "metal-01", "with disk erasure")
+					wantText(w, cluster.NewMachine("cp-next").AwaitReason(infrav1.NoCapacityReason), "metal-01", "with disk erasure")
 					want(w, "the orphans", fmt.Sprint(findOrphans(w).of(orphans.Instance)), "[maas/h00001]")
 					wantText(w, findOrphans(w).release("maas/h00001"), "not erased")
 					w.Pass(6 * time.Hour)
@@ -100,8 +100,8 @@ func TestMaasAMachineTriesAnotherHostIfItsFirstBootsNeitherToInstallNorToErase(t
 
 func TestMaasAMachineStaysWhileItsUnerasedHostIsNotKnownToBeOff(t *testing.T) {
 	for says, fault := range map[string]simmaas.HostFaults{
-		"repair its BMC":   {Dead: true, DeadBMC: true},
-		"has not followed": {Dead: true, PowerReading: "on"},
+		"repair its BMC":       {Dead: true, DeadBMC: true},
+		"has not responded to": {Dead: true, PowerReading: "on"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			onEachMaas(t, 1, func(w *world.World, maas *world.Maas) {

@@ -177,8 +177,8 @@ func TestMaasAnErasureThatFailsAfterItsMachineWentKeepsTheHostAndIsReported(t *t
 		machine.AwaitGone()
 		w.Pass(6 * time.Hour)
 		want(w, "the host", maas.Host("h00001").Status, simmaas.FailedDiskErasing)
-		wantText(w, cluster.NewMachine("cp-next").AwaitReason(infrav1.NoCapacityReason), "metal-01", "with erasing")
-		wantText(w, newDraft(w, 1).told(doctor.Warning), "metal-01", "with erasing")
+		wantText(w, cluster.NewMachine("cp-next").AwaitReason(infrav1.NoCapacityReason), "metal-01", "with disk erasure")
+		wantText(w, newDraft(w, 1).told(doctor.Warning), "metal-01", "with disk erasure")
 		want(w, "orphans", len(findOrphans(w).Orphans), 1)
 	})
 }

@@ -91,7 +91,7 @@ func TestMaasAFailedEraseIsNeitherRepeatedNorSkipped(t *testing.T) {
 		machine := cluster.NewMachine("worker", erasing(infrav1.MaasDiskEraseQuick)).AwaitRunning()
 		startDeletingCluster(w, cluster)
 		maas.EditHost("h00001", func(h *simmaas.Host) { h.Faults.Erase = true })
-		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "Failed to erase disks", "with erasing", "leaves its data")
+		wantText(w, machine.Delete().AwaitReason(infrav1.DeletionBlockedReason), "Failed to erase disks", "with disk erasure", "leaves its data")
 		w.Pass(time.Hour)
 		want(w, "releases", w.CallsLike("release"), 1)
 	})

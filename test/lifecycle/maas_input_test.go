@@ -53,7 +53,7 @@ func TestMaasBadCredentialsAreNamedTakeNoHostAndMend(t *testing.T) {
 		"unreachable URL":    {maasSecret("http://nowhere.test/MAAS", simmaas.AdminKey), unreachable, []string{"nowhere.test", "connection refused", "check MAAS_ENDPOINT"}},
 		"wrong path":         {maasSecret("http://"+world.Server+"/other", simmaas.AdminKey), invalid, []string{"404", "MAAS_ENDPOINT"}},
 		"redirect to HTTPS":  {maasSecret("http://redirect.test", simmaas.AdminKey), invalid, []string{"redirects", "https://"}},
-		"another web server": {maasSecret("http://web.test", simmaas.AdminKey), unreachable, []string{"is not MAAS's"}},
+		"another web server": {maasSecret("http://web.test", simmaas.AdminKey), unreachable, []string{"does not come from MAAS"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onMaas(t, 1, nil, func(w *world.World, _ *world.Maas) {

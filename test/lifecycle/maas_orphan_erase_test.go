@@ -33,9 +33,9 @@ func TestMaasAnOrphanIsErasedAsItsReleaseSays(t *testing.T) {
 		erased               simmaas.EraseMode
 	}{
 		{"as noted", "", infrav1.MaasDiskEraseSecure, infrav1.MaasDiskEraseSecure, "will be erased (Secure)", simmaas.EraseSecure},
-		{"not at all", "", infrav1.MaasDiskEraseSecure, infrav1.MaasDiskEraseNone, "no erasing", ""},
+		{"not at all", "", infrav1.MaasDiskEraseSecure, infrav1.MaasDiskEraseNone, "no disk erasure", ""},
 		{"without a note", infrav1.MaasDiskEraseNone, "", infrav1.MaasDiskEraseFull, "will be erased (Full)", simmaas.EraseFull},
-		{"without a note or a mode", infrav1.MaasDiskEraseNone, "", "", "no erasing", ""},
+		{"without a note or a mode", infrav1.MaasDiskEraseNone, "", "", "no disk erasure", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {

@@ -237,7 +237,7 @@ func TestMaasAFailureWithNoOtherHostKeepsItsReason(t *testing.T) {
 	onMaas(t, 1, func(m *world.Maas) { m.Site.Hosts[0].Faults.Deploy = "Installation failed" }, func(w *world.World, _ *world.Maas) {
 		machine := w.ReadyCluster().NewMachine("worker")
 		w.Pass(time.Hour)
-		wantText(w, machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeployFailed"), "Installation failed", "No attempt is left")
+		wantText(w, machineCondition(w, machine, infrav1.MachineDeployedCondition, "MachineDeployFailed"), "Installation failed", "No attempts are left")
 		wantInstances(w)
 	})
 }

@@ -59,13 +59,13 @@ func TestProxmoxWhatCannotWorkIsRefusedByThePickAndTheDoctor(t *testing.T) {
 		"set spec.memoryMiB to 4608":                       {hotplug, func(_ *pve.Site, s *vmSettings) { s.MemoryMiB = 4104 }},
 		"set spec.memoryMiB to 18432":                      {hotplug, func(_ *pve.Site, s *vmSettings) { s.MemoryMiB = 17920 }},
 		"NUMA nodes with 2048 MiB":                         {pve.Config{"numa": "1", "numa0": "cpus=0-1,memory=2048"}, nil},
-		"no less than 16":                                  {nil, func(_ *pve.Site, s *vmSettings) { s.MemoryMiB = 8 }},
+		"at least 16":                                      {nil, func(_ *pve.Site, s *vmSettings) { s.MemoryMiB = 8 }},
 
-		`"vmbr9", and pve1 shows no active one`: {nil, func(site *pve.Site, s *vmSettings) {
+		`"vmbr9", and pve1 shows no active bridge`: {nil, func(site *pve.Site, s *vmSettings) {
 			grant(site, "/sdn", "SDN.Use")
 			withNIC(infrav1.ProxmoxNetworkDevice{Bridge: "vmbr9"})(site, s)
 		}},
-		`net1 is to be on the bridge "vmbr7"`:             {pve.Config{"net1": "virtio=BC:24:11:00:00:01,bridge=vmbr7"}, func(site *pve.Site, _ *vmSettings) { grant(site, "/sdn", "SDN.Use") }},
+		`net1 needs the bridge "vmbr7"`:                   {pve.Config{"net1": "virtio=BC:24:11:00:00:01,bridge=vmbr7"}, func(site *pve.Site, _ *vmSettings) { grant(site, "/sdn", "SDN.Use") }},
 		"MTU 9000, and the bridge vmbr0 on pve1 has 1500": {nil, withNIC(infrav1.ProxmoxNetworkDevice{MTU: 9000})},
 		"vmbr0 on pve1 has no port": {nil, func(site *pve.Site, s *vmSettings) {
 			site.Host("pve1").Portless, s.AllowedNodes = []string{pve.DefaultBridge}, []string{"pve1"}
@@ -98,7 +98,7 @@ func TestProxmoxWhatCannotWorkIsRefusedByThePickAndTheDoctor(t *testing.T) {
 		"--scsihw virtio-scsi-single":     {pve.Config{"machine": "q35", "scsihw": "lsi"}, nil},
 		"cannot start with the IDE drive": {pve.Config{"arch": "aarch64", "ide0": "none,media=cdrom"}, nil},
 		"is a path on its host":           {pve.Config{"scsi1": "/dev/disk/by-id/ata-disk"}, nil},
-		"cannot make a linked clone": {nil, func(site *pve.Site, s *vmSettings) {
+		"cannot create a linked clone": {nil, func(site *pve.Site, s *vmSettings) {
 			site.Storage(pve.SharedStorage).Type, s.Full, s.ISOStorage = "lvm", new(false), pve.LocalISOStorage
 		}},
 		"holds only raw disks": {nil, func(_ *pve.Site, s *vmSettings) {

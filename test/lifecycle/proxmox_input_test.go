@@ -21,7 +21,7 @@ func TestProxmoxBadSettingsAreNamedAndLeaveNothing(t *testing.T) {
 	}{
 		"template":    {func(s *vmSettings) { s.TemplateID = 123 }, []string{"VMID 123", pve.DefaultTemplateName}},
 		"source-node": {func(s *vmSettings) { s.SourceNode = "pve2" }, []string{"9000 on pve2", "9000 on pve1"}},
-		"no-template": {func(s *vmSettings) { s.TemplateID = 100 }, []string{"VM 100 is no template"}},
+		"no-template": {func(s *vmSettings) { s.TemplateID = 100 }, []string{"VM 100 is not a template"}},
 		"storage":     {func(s *vmSettings) { s.Storage = "fast" }, []string{`"fast"`, "local-lvm"}},
 		"iso-storage": {func(s *vmSettings) { s.ISOStorage = pve.LocalDiskStorage }, []string{`"local-lvm"`, `"iso"`}},
 		"small-disk":  {func(s *vmSettings) { s.Disks.BootVolume.SizeGB = 19 }, []string{"cannot shrink", "at least 20"}},
@@ -33,7 +33,7 @@ func TestProxmoxBadSettingsAreNamedAndLeaveNothing(t *testing.T) {
 		"zone":      {func(s *vmSettings) { s.Network.Zone = "north" }, []string{`"north"`, "zoneConfig"}},
 		"pool":      {func(s *vmSettings) { s.Pool = "nowhere" }, []string{"nowhere"}},
 		"no-bridge": {device(infrav1.ProxmoxNetworkDevice{Name: "net1"}), []string{"no NIC net1"}},
-		"route":     {device(infrav1.ProxmoxNetworkDevice{Routes: []infrav1.ProxmoxRoute{{To: "2001:db8::/32", Via: "198.18.64.1"}}}), []string{"one IP version"}},
+		"route":     {device(infrav1.ProxmoxNetworkDevice{Routes: []infrav1.ProxmoxRoute{{To: "2001:db8::/32", Via: "198.18.64.1"}}}), []string{"the same IP version"}},
 		"additions": {func(s *vmSettings) {
 			s.CloudConfig = &infrav1.CloudConfig{Files: []infrav1.CloudConfigFile{{Path: "/x", Encoding: "base64", Content: "%"}}}
 		}, []string{"cloudConfig"}},
@@ -87,11 +87,11 @@ func TestProxmoxEachMissingPrivilegeIsNamedBeforeAnythingIsMade(t *testing.T) {
 
 func TestProxmoxABadClusterIsNamed(t *testing.T) {
 	for says, edit := range map[string]func(infrav1.Cluster){
-		"ends before it starts":    withRange("198.18.64.20-198.18.64.10"),
-		`"2001:db8::1" is no IPv4`: withRange("2001:db8::1"),
-		"controlPlaneEndpoint":     pveWith(func(s *pveSettings) { s.IPv4Config = nil }),
-		"pve1, pve2, pve3":         pveWith(func(s *pveSettings) { s.AllowedNodes = []string{"pve"} }),
-		"never leaves its own":     pveWith(func(s *pveSettings) { s.CredentialsRef.Namespace = "kube-system" }),
+		"ends before it starts":             withRange("198.18.64.20-198.18.64.10"),
+		`"2001:db8::1" is not an IPv4`:      withRange("2001:db8::1"),
+		"controlPlaneEndpoint":              pveWith(func(s *pveSettings) { s.IPv4Config = nil }),
+		"pve1, pve2, pve3":                  pveWith(func(s *pveSettings) { s.AllowedNodes = []string{"pve"} }),
+		"across namespaces are not allowed": pveWith(func(s *pveSettings) { s.CredentialsRef.Namespace = "kube-system" }),
 	} {
 		t.Run(says, func(t *testing.T) {
 			onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {

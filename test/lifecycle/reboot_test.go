@@ -236,7 +236,7 @@ func TestMaasHostsWhosePowerCannotBeSwitchedAreHandedBack(t *testing.T) {
 	for cause, edit := range map[string]func(*simmaas.Host){
 		"is locked":             func(h *simmaas.Host) { h.Locked = true },
 		"cannot read the power": func(h *simmaas.Host) { h.Faults.PowerReading = "unknown" },
-		"has not followed":      func(h *simmaas.Host) { h.Faults.PowerReading = "on" },
+		"has not responded to":  func(h *simmaas.Host) { h.Faults.PowerReading = "on" },
 	} {
 		t.Run(cause, func(t *testing.T) {
 			onMaas(t, 1, nil, func(w *world.World, maas *world.Maas) {

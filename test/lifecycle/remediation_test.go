@@ -91,7 +91,7 @@ func TestWhatNoRebootCanMendIsHandedBackAtOnce(t *testing.T) {
 			m.EditOwnerStatus(func(owner *clusterv1.Machine) { owner.Status.NodeRef.Name = "" })
 			m.FailHealthCheck(clusterv1.MachineHealthCheckNodeStartupTimeoutReason, byDefault)
 		},
-		"not Nodeyard's": func(_ *world.World, m world.Machine) {
+		"not managed by Nodeyard": func(_ *world.World, m world.Machine) {
 			m.EditOwner(func(owner *clusterv1.Machine) { owner.Spec.InfrastructureRef.Kind = "DockerMachine" })
 			m.Hang(byDefault)
 		},
@@ -138,7 +138,7 @@ func TestAMachineWhoseClaimIsLostIsNotDoubledByItsReplacement(t *testing.T) {
 		machine.AwaitReason(infrav1.ClaimLostReason)
 		machine.EditOwnerStatus(func(owner *clusterv1.Machine) { owner.Status.NodeRef.Name = "" })
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckNodeStartupTimeoutReason, byDefault)
-		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "would double")
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "would duplicate")
 		restore := w.CutOff(world.Server)
 		w.Pass(5 * time.Minute)
 		restartBeforeTheConnection(w)
@@ -170,7 +170,7 @@ func TestAMachineIsNotHandedBackWhileAnothersNodeHasItsNodesName(t *testing.T) {
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyNodeReason, byDefault)
 		w.Pass(time.Hour)
 		want(w, "handed back", machine.HandedBack(), false)
-		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "another machine's")
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "belongs to another machine")
 	})
 }
 
@@ -188,7 +188,7 @@ func TestALostMachineIsNotReplacedWhileItsSuccessorsNodeWouldGoWithIt(t *testing
 		giveToSuccessor(w, machine)
 		wantText(w, machine.AwaitReason(infrav1.MachineLostReason), "leaves the Node alone")
 		machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyMachineReason, byDefault)
-		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "may be another machine's")
+		wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "may belong to another machine")
 		restartBeforeTheConnection(w)
 		want(w, "handed back after a restart", machine.HandedBack(), false)
 	})

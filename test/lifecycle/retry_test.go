@@ -40,7 +40,7 @@ func TestProxmoxAPinnedVMIDIsTriedAgainAfterAFailedStart(t *testing.T) {
 		p.FailNext(1, "start failed: QEMU exited with code 1")
 		machine := cluster.NewMachine("worker", vmWith(func(s *vmSettings) { s.VirtualMachineID = 5835 }))
 		w.Await("the machine to run, or to give up", func() bool {
-			return machine.Infra().Binding().ProviderID != "" || strings.Contains(machine.Ready().Message, "is taken")
+			return machine.Infra().Binding().ProviderID != "" || strings.Contains(machine.Ready().Message, "is in use: remove")
 		})
 		want(w, "the VMID of a machine that says "+machine.Ready().Message, machine.ID(), "5835")
 		want(w, "attempts used", attemptsUsed(machine), 1)

@@ -37,7 +37,7 @@ func TestASecretCanBeDeletedAndMadeAgainUnderRunningMachines(t *testing.T) {
 		check()
 		wantText(w, machineCondition(w, first, infrav1.BackendAvailableCondition, infrav1.AvailableReason), copyOf(w, cluster.Key).Name)
 		second := cluster.NewMachine("second")
-		wantText(w, second.AwaitReason(infrav1.CredentialsInvalidReason), "was deleted", "make it again")
+		wantText(w, second.AwaitReason(infrav1.CredentialsInvalidReason), "was deleted", "create the Secret again")
 		w.Pass(time.Hour)
 		check()
 

@@ -87,7 +87,7 @@ func TestALostMachineIsNotHandedBackWhenItsSuccessorsNodeIsNotReady(t *testing.T
 				machine.FailHealthCheck(clusterv1.MachineHealthCheckUnhealthyNodeReason, fencing)
 				w.Pass(time.Hour)
 				want(w, "handed back", machine.HandedBack(), false)
-				wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "another machine's")
+				wantText(w, machine.AwaitRemediating(infrav1.NotReplaceableReason), "may belong to another machine")
 
 				var nodes corev1.NodeList
 				w.Must(w.Workload.List(w.T.Context(), &nodes))

@@ -85,7 +85,7 @@ func TestAWipedStatusGivesNoKubeletAnotherMachinesAddress(t *testing.T) {
 
 		world.Edit(w, other.Infra(), func(m infrav1.Machine) { m.SetAnnotations(nil) })
 		w.Pass(5 * time.Minute)
-		wantText(w, stolen.state(), "another machine's")
+		wantText(w, stolen.state(), "belongs to another machine")
 		want(w, "its own address", own.state(), "Approved")
 	})
 }

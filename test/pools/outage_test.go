@@ -216,7 +216,7 @@ func TestAPoolStaysInTheClusterThatItFirstReached(t *testing.T) {
 		fmt.Fprint(w, strings.ReplaceAll(reply.Body.String(), o.description.InfrastructureName, "another"))
 	})
 	o.secret("kubeconfig", map[string]string{"kubeconfig": other.kubeconfig})
-	o.wantText(o.awaitReason("p", poolv1.ClusterChangedReason), "now leads to another")
+	o.wantText(o.awaitReason("p", poolv1.ClusterChangedReason), "now points to another")
 	o.must(o.hub.Delete(t.Context(), o.ref("p")))
 	o.awaitReason("p", poolv1.DeletionBlockedReason)
 	if other.writes.Load() > 0 {

@@ -24,7 +24,7 @@ func TestBadInputIsNamedAndMends(t *testing.T) {
 		reason, says string
 		mend         func()
 	}{
-		{infrav1.CredentialsInvalidReason, "a reference never leaves its own", patch(`"credentialsRef":{"namespace":"input"}`)},
+		{infrav1.CredentialsInvalidReason, "references across namespaces are not allowed", patch(`"credentialsRef":{"namespace":"input"}`)},
 		{infrav1.CredentialsInvalidReason, "input/own does not exist", func() { u.apply(secret("own", "http://maas.nowhere.test", "a:b:c")) }},
 		{infrav1.BackendUnreachableReason, "maas.nowhere.test", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "a:b:c")) }},
 		{infrav1.CredentialsInvalidReason, "rejected the API key", func() { u.apply(secret("own", "${MAAS_ENDPOINT}/api/2.0/\n", "${MAAS_API_KEY}\n")) }},

@@ -86,7 +86,7 @@ func kubemarkLeastRights(u user) {
 
 	u.apply(hollowBacked(name, server, ca, token, backing.namespace))
 	examine := func() string { return u.doctor("", "-n $NS --manager-arg=--backend-proxy=", false) }
-	u.wantText(examine(), `cannot list resource "secrets"`, "Remedy: see that the namespace exists")
+	u.wantText(examine(), `cannot list resource "secrets"`, "Remedy: check that the namespace exists")
 	g, machine := &hollowGrantor{user: u, backing: backing, machine: name}, &infrav1.KubemarkMachine{}
 	g.grantUntil("the machine to run", func() bool { return u.get(name, machine) && machine.Status.Ready })
 	u.hollowAwaitLink(name, name)

@@ -45,7 +45,7 @@ spec:
 	u.sh("kubectl delete -n $NS pod waits --timeout %s", patience)
 	u.sh("kubectl create -n $NS secret generic access --from-literal kubeconfig={")
 	create("waits", hollow, fromSecret)
-	awaitPending("waits", "is no kubeconfig")
+	awaitPending("waits", "is not a kubeconfig")
 
 	if touched := u.sh("kubectl get -n $NS pod other -o jsonpath='{.spec.nodeName}{.status.conditions}'"); touched != "" {
 		u.Errorf("a Pod that is no hollow node's got %s", touched)

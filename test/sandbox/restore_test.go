@@ -164,7 +164,7 @@ func (b *staleBackup) restore(u user) {
 func (b *staleBackup) applyAddedAgain(u user) {
 	u.apply(addedMachine)
 	u.wantText(u.awaitCondition(&infrav1.ProxmoxMachine{}, "added", infrav1.ReadyCondition, infrav1.ClaimLostReason),
-		"instance "+b.addedBinding.Claim.ID+" bears this machine's name", "restore spec.claim")
+		"instance "+b.addedBinding.Claim.ID+" is marked with this machine's name", "restore spec.claim")
 	u.wantNoWritesSince(b.writes)
 }
 

@@ -67,7 +67,7 @@ kubectl patch crd proxmoxmachines.%[1]s --subresource status --type merge -p '{"
 			_, err = u.try("", "echo mine > "+backup+"; "+switchOver+" --accept-losses")
 			u.wantRefusal("a switch onto a file", err, "never overwritten")
 			_, err = u.try("", "nodeyard takeover revert proxmox --backup "+backup)
-			u.wantRefusal("a revert from another file", err, "no Kubernetes object")
+			u.wantRefusal("a revert from another file", err, "not a Kubernetes object")
 			if u.check(ionos).Switched || u.sh("cat %[1]s; rm %[1]s", backup) != "mine" {
 				u.Error("something was changed")
 			}

@@ -138,7 +138,7 @@ func (u user) machineUIDs() string {
 }
 
 func (h *handover) prepare(u user) {
-	steps := []string{"not paused", "The old provider runs", "webhooks would fail every write"}
+	steps := []string{"not paused", "The old provider is still running", "webhooks would fail every write"}
 	if h.backend == spectro.backend {
 		steps = append(steps, "capmaas-system/capmaas-manager-bootstrap-credentials")
 	}
@@ -159,7 +159,7 @@ func (h *handover) prepare(u user) {
 	}
 	u.setClusterPaused(h.backend, true)
 	u.removeOldProvider(h.oldProvider)
-	u.wantText(u.sh("nodeyard takeover check %s", h.backend), "All is ready")
+	u.wantText(u.sh("nodeyard takeover check %s", h.backend), "Everything is ready")
 	h.objects = u.specsAndStatuses(h.oldProvider)
 }
 
@@ -212,7 +212,7 @@ func (h *handover) stopNodeyard(u user) {
 func (h *handover) revert(u user) {
 	revert := fmt.Sprintf("nodeyard takeover revert %s --backup %s/first", h.backend, h.backups)
 	_, err := u.try("", revert)
-	u.wantRefusal("an early revert", err, "Nodeyard runs")
+	u.wantRefusal("an early revert", err, "Nodeyard is still running")
 	h.stopNodeyard(u)
 	u.sh("%s", revert)
 	if now := u.specsAndStatuses(h.oldProvider); now != h.objects {

@@ -27,7 +27,7 @@ func examineMixedExample(u user) {
 	})
 	writes := u.inventory().Writes
 	u.wantText(u.doctor("", "-A", true), "OK Deployment nodeyard-system/nodeyard-manager: a manager runs", "accepts "+simproxmox.PoolToken.ID+", and its certificate is trusted",
-		"OK KubeadmControlPlane default/mixed-control-plane: its settings work, and it lacks no machine", "OK MachineDeployment default/mixed-kubemark", "No fault was found")
+		"OK KubeadmControlPlane default/mixed-control-plane: its settings work, and it needs no new machines", "OK MachineDeployment default/mixed-kubemark", "Found no problems")
 	u.wantText(u.doctor("", "-n kube-system --context nodeyard-sandbox", true), "no cluster in the namespace kube-system")
 
 	u.sh("nodeyard sandbox fault api-down maas")
@@ -66,7 +66,7 @@ func TestAnOrphanIsReleasedOnlyByNameAndAfterAConfirmation(t *testing.T) {
 	u, machine := userOfShared(t, "orphaned"), &infrav1.MaasMachine{}
 	u.apply(bareCluster("left", "", "", "image: kubernetes"))
 	u.awaitCondition(machine, "left", infrav1.ReadyCondition, infrav1.ReadyReason)
-	u.wantText(u.sh("nodeyard orphans -n $NS 2>&1"), "No orphans of the namespace orphaned")
+	u.wantText(u.sh("nodeyard orphans -n $NS 2>&1"), "Found no orphans in the namespace orphaned")
 	u.sh("kubectl annotate -n $NS maasmachine left %s=true; kubectl delete -n $NS machine left --timeout %s", infrav1.AbandonAnnotation, patience)
 
 	name, mark := "maas/"+machine.Spec.Claim.ID, machine.Spec.Claim.Mark
@@ -74,7 +74,7 @@ func TestAnOrphanIsReleasedOnlyByNameAndAfterAConfirmation(t *testing.T) {
 	u.wantText(u.sh("nodeyard orphans -n $NS -o yaml --kubeconfig %s", sandbox.ShellQuote(u.folder.Kubeconfig())), "mark: "+mark, "warning: Another")
 	for _, refused := range []struct{ answer, flags, says string }{
 		{"", "-n $NS " + name, "nothing was released"}, {"y\n", "-n $NS " + name, "nothing was released"},
-		{"yes\n", "-n default " + name, "is no orphan"}, {"yes\n", "-n $NS maas/none " + name, `"maas/none" is no orphan`},
+		{"yes\n", "-n default " + name, "is not an orphan"}, {"yes\n", "-n $NS maas/none " + name, `"maas/none" is not an orphan`},
 	} {
 		if _, err := u.try(refused.answer, "nodeyard orphans release "+refused.flags); err == nil || !strings.Contains(err.Error(), refused.says) || len(u.held(mark)) != 1 {
 			t.Fatalf("%+v: %v", refused, err)

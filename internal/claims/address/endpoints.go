@@ -164,6 +164,6 @@ func requireUnreserved(ctx context.Context, s *scope.Scope, host string) error {
 		return err
 	}
 	return driver.Errorf(driver.Misconfigured,
-		"the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint, or delete NodeyardReservation %s if its holder is gone for good",
+		"the endpoint %s belongs to %s %s: remove or change controlPlaneEndpoint, or delete NodeyardReservation %s if that object is permanently gone",
 		host, held.Spec.HolderKind, held.Spec.Holder, held.Name)
 }

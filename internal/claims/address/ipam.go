@@ -106,7 +106,7 @@ func readAnswer(ctx context.Context, s *scope.Scope, request *ipamv1.IPAddressCl
 	gatewayFits := answer.Spec.Gateway == "" || (gateway.IsValid() && gateway.Is4() == prefix.Addr().Is4())
 	if err != nil || !gatewayFits || answer.Spec.ClaimRef.Name != request.Name {
 		return driver.Errorf(driver.Misconfigured,
-			"IPAddress %s holds no valid address, prefix and gateway for IPAddressClaim %s: mend the pool, and delete the IPAddressClaim", answer.Name, request.Name)
+			"IPAddress %s holds no valid address, prefix and gateway for IPAddressClaim %s: fix the IP pool, and delete the IPAddressClaim", answer.Name, request.Name)
 	}
 	into.Address, into.Gateway = prefix.String(), answer.Spec.Gateway
 	return nil

@@ -28,17 +28,17 @@ func parseRange(from *driver.AddressRange) (addressRange, error) {
 	parsed := addressRange{bits: int(from.Prefix)}
 	parsed.gateway, _ = netip.ParseAddr(from.Gateway)
 	if from.Gateway != "" && !inFamily(parsed.gateway) {
-		return wrong("the gateway %q is no %s address: correct it", from.Gateway, family)
+		return wrong("the gateway %q is not an %s address: correct it", from.Gateway, family)
 	}
 	for _, text := range from.Addresses {
 		s := parseSpan(text)
 		switch {
 		case !inFamily(s.first) || !inFamily(s.last):
-			return wrong("%q is no %s address, FIRST-LAST range or CIDR: correct it", text, family)
+			return wrong("%q is not an %s address, FIRST-LAST range or CIDR: correct it", text, family)
 		case s.last.Less(s.first):
 			return wrong("the range %q ends before it starts: swap its ends", text)
 		case parsed.bits < 1 || parsed.bits > s.first.BitLen():
-			return wrong("the prefix %d does not fit %s: correct it", parsed.bits, family)
+			return wrong("the prefix length %d is not valid for %s: correct it", parsed.bits, family)
 		}
 		parsed.spans = append(parsed.spans, s)
 	}

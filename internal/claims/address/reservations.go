@@ -62,7 +62,7 @@ func (a *Allocator) Reserve(ctx context.Context, s *scope.Scope) error {
 		}
 		if l.pool != "" && driver.Is(err, driver.NotOurs) {
 			return driver.Errorf(driver.Misconfigured,
-				"the pool %s gave out an address that is in use, since %w: wait for that object to go, or take the address out of the pool", l.pool, err)
+				"the pool %s assigned an address that is already in use, because %w: wait until that object is deleted, or remove the address from the pool", l.pool, err)
 		}
 		if err != nil {
 			return err
@@ -93,7 +93,7 @@ func (a *Allocator) Restore(ctx context.Context, s *scope.Scope) error {
 		}
 	}
 	if len(shared) > 0 {
-		s.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object uses an address, but %s: if both are on one network, replace one of them", strings.Join(shared, ", and "))
+		s.Event(ctx, corev1.EventTypeWarning, "AddressShared", "This object shares an address with another, because %s: if both objects are on the same network, replace one of them", strings.Join(shared, ", and "))
 	}
 	return nil
 }

@@ -63,15 +63,15 @@ func grantIn(environment driver.Secret) Grant {
 
 // Limits are those for the objects of a namespace.
 func (g Grant) Limits(namespace string) Limits {
-	noClaims := g.claims.require(namespace, "the manager's default credentials do not serve the namespace")
-	return Limits{noClaims, cmp.Or(noClaims, g.adoption.require(namespace, "the manager's default credentials adopt nothing for the namespace")), noClaims != nil}
+	noClaims := g.claims.require(namespace, "the manager's default credentials may not be used in the namespace")
+	return Limits{noClaims, cmp.Or(noClaims, g.adoption.require(namespace, "the manager's default credentials may not adopt instances in the namespace")), noClaims != nil}
 }
 
 func (l *namespaceList) require(namespace, refusal string) error {
 	if l == nil || slices.Contains(l.names, AllNamespaces) || slices.Contains(l.names, namespace) {
 		return nil
 	}
-	return driver.Errorf(driver.Misconfigured, "%s %s: set credentialsRef to a Secret in it, or have an admin add it to %s", refusal, namespace, l.place)
+	return driver.Errorf(driver.Misconfigured, "%s %s: set credentialsRef to a Secret in that namespace, or ask an admin to add the namespace to %s", refusal, namespace, l.place)
 }
 
 // LimitsOf returns those of a named Secret, given what was found under its name: itself, or its copy.
@@ -80,7 +80,7 @@ func LimitsOf(secret client.ObjectKey, found client.Object) Limits {
 	switch {
 	case found.GetName() != secret.Name:
 		err = driver.Errorf(driver.Misconfigured,
-			"Secret %s was deleted, and Nodeyard's copy %s serves only what was claimed before: make it again, or point credentialsRef at another Secret", secret, found.GetName())
+			"Secret %s was deleted, and Nodeyard uses its copy %s only for existing claims: create the Secret again, or point credentialsRef at another Secret", secret, found.GetName())
 	case found.GetDeletionTimestamp() != nil:
 		err = errGoing(secret)
 	}
@@ -88,5 +88,5 @@ func LimitsOf(secret client.ObjectKey, found client.Object) Limits {
 }
 
 func errGoing(secret client.ObjectKey) error {
-	return driver.Errorf(driver.Misconfigured, "Secret %s is being deleted, so nothing new is claimed with it: make it again, or point credentialsRef at another Secret", secret)
+	return driver.Errorf(driver.Misconfigured, "Secret %s is being deleted, so Nodeyard claims nothing new with it: create the Secret again, or point credentialsRef at another Secret", secret)
 }

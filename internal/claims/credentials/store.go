@@ -143,7 +143,7 @@ func (s *Store) read(ctx context.Context, subscriber account.Subscriber, source 
 // Parse reads a Secret's data. key, if set, is read in place of the back end's KeyName.
 func Parse(b driver.Backend, data map[string][]byte, key string) (driver.Credentials, error) {
 	if key != "" && len(data[key]) == 0 {
-		return nil, driver.Errorf(driver.Misconfigured, "%s is missing, and its keys are %s: correct the Secret, or the key in the reference to it",
+		return nil, driver.Errorf(driver.Misconfigured, "%s is missing, and the Secret's keys are %s: correct the Secret, or the key in the reference to it",
 			key, driver.Enumerate(slices.Collect(maps.Keys(data))))
 	}
 	return b.ParseCredentials(func(name string) string {

@@ -31,7 +31,7 @@ const (
 var ErrGoing = errors.New("the Secret is being deleted")
 
 // ErrReservedName means that a Secret is named as a copy is.
-var ErrReservedName = errors.New("its name ends as those of Nodeyard's own copies do: use the name without " + copyInfix + "…, or another")
+var ErrReservedName = errors.New("its name has the suffix that Nodeyard reserves for its own copies: use the name without " + copyInfix + "…, or another name")
 
 // Use is what a Secret is to those who name it.
 type Use int

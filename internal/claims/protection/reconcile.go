@@ -24,7 +24,7 @@ const (
 	copyRetry = time.Minute
 )
 
-var errNoCopy = errors.New("no copy can be made")
+var errNoCopy = errors.New("the Secret cannot be copied")
 
 // Handler queues a copy under its original's key, so that one reconcile at a time works on the two.
 func (p *Protector) Handler() handler.EventHandler {
@@ -129,7 +129,7 @@ func (p *Protector) handOver(ctx context.Context, original *metav1.PartialObject
 	if err := p.writeCopy(ctx, whole); err != nil {
 		return err
 	}
-	ctrl.LoggerFrom(ctx).Info("A Secret that is still needed was deleted. A copy stands in until it is made again")
+	ctrl.LoggerFrom(ctx).Info("A Secret that is still needed was deleted. Nodeyard uses a copy until the Secret is created again")
 	return p.mark(ctx, original, Unused)
 }
 
@@ -148,7 +148,7 @@ func (p *Protector) writeCopy(ctx context.Context, original *corev1.Secret) erro
 		}})
 	case err != nil:
 	case kept.Labels[copyLabel] != p.User, !kept.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(kept, p.Finalizer):
-		return fmt.Errorf("%w: Secret %s is in the way", errNoCopy, key)
+		return fmt.Errorf("%w: Secret %s already exists", errNoCopy, key)
 	default:
 		before := kept.DeepCopy()
 		kept.Data = original.Data

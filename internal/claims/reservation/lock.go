@@ -95,7 +95,7 @@ func Lost(ctx context.Context, s *scope.Scope) ([]infrav1.NodeyardReservation, e
 func Delete(ctx context.Context, s *scope.Scope, reservation *infrav1.NodeyardReservation) error {
 	err := s.Client.Delete(ctx, reservation, client.Preconditions{UID: &reservation.UID, ResourceVersion: &reservation.ResourceVersion})
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("giving %s back: %w", reservation.Spec.ID, err)
+		return fmt.Errorf("releasing the reservation of %s: %w", reservation.Spec.ID, err)
 	}
 	return nil
 }

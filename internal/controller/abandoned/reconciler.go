@@ -67,7 +67,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	options := r.Accounts.Options()
 	done, err := s.run(ctx)
 	if _, fromBackend := errors.AsType[*driver.Error](err); fromBackend {
-		ctrl.LoggerFrom(ctx).V(1).Info("An abandoned instance cannot be kept off yet", "cause", err)
+		ctrl.LoggerFrom(ctx).V(1).Info("Cannot keep an abandoned instance powered off yet", "cause", err)
 		return ctrl.Result{RequeueAfter: options.RestInterval}, nil
 	}
 	switch {
@@ -205,7 +205,7 @@ func (s *recordScope) call(ctx context.Context, proposal driver.Step) error {
 	// The text is the same for each call, since Kubernetes folds these events into the first.
 	ctx = ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).WithValues("call", proposal.Result.Call.Name))
 	scope.Event(ctx, s.Events, s.record, corev1.EventTypeWarning, "KeptOff",
-		"%s was abandoned by %s and must not rejoin, so it is kept off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
+		"%s was abandoned by %s and must not rejoin its cluster, so Nodeyard keeps it powered off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
 		s.record.Spec.Instance, s.record.Spec.Holder, s.record.Name)
 	return nil
 }

@@ -152,7 +152,7 @@ func (s *clusterScope) pickEndpoint(ctx context.Context, members controlPlane) e
 		return err
 	}
 	if choice.Exists && s.host() == "" {
-		return driver.Errorf(driver.Transient, "the endpoint that was made up for the cluster exists already; another will be tried")
+		return driver.Errorf(driver.Transient, "the endpoint that Nodeyard generated for the cluster already exists; Nodeyard will try another")
 	}
 
 	s.reconciler.picking.Lock()
@@ -167,7 +167,7 @@ func (s *clusterScope) pickEndpoint(ctx context.Context, members controlPlane) e
 	// Machines came up without our keeping it, so its owner may be making it anew right now.
 	if !choice.Exists && len(members.holding()) > 0 && s.host() != "" {
 		return driver.Errorf(driver.Misconfigured,
-			"the endpoint %s does not exist, and this cluster has no claim on it: create it on the back end; if you leave it empty, Nodeyard keeps it", choice.Host)
+			"the endpoint %s does not exist, and this cluster has no claim on it: create it on the back end; if you leave it empty, Nodeyard manages it", choice.Host)
 	}
 	claim.ID = choice.Host
 	return s.Record(ctx, func() {
@@ -299,7 +299,7 @@ func (s *clusterScope) follow(ctx context.Context, step driver.Step, members con
 		if step, err = executor.Execute(ctx, journal, step); err != nil {
 			return step, err
 		}
-		s.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now leads to %v", s.Claim().ID, call.Name, step.Instance.Addresses)
+		s.Event(ctx, corev1.EventTypeNormal, "EndpointChanged", "%s (%s) now points to %v", s.Claim().ID, call.Name, step.Instance.Addresses)
 	}
-	return step, driver.Errorf(driver.Transient, "the back end does not show the changes to %s that it accepted", s.Claim().ID)
+	return step, driver.Errorf(driver.Transient, "the back end accepted changes to %s, but does not show them", s.Claim().ID)
 }

@@ -54,7 +54,7 @@ func (s *clusterScope) reconcileEndpointInstance(ctx context.Context) error {
 		return err
 	}
 	if seen, _ := s.Account.Instance(reserved.ID); len(seen.Addresses) > 0 && !hasAddress(seen, reserved.InstanceAddress) {
-		return driver.Errorf(driver.Misconfigured, "the endpoint is %s, but %s now has the address %s: have it given the old one back, or create the cluster anew",
+		return driver.Errorf(driver.Misconfigured, "the endpoint is %s, but %s now has the address %s: give the instance its old address back, or create the cluster again",
 			reserved.InstanceAddress, reserved.ID, seen.Addresses[0])
 	}
 	fresh := s.host() == ""
@@ -69,7 +69,7 @@ func (s *clusterScope) reconcileEndpointInstance(ctx context.Context) error {
 
 func singleMachineWarning(reserved *infrav1.ClusterClaim) string {
 	return fmt.Sprintf("The endpoint %s is the address of %s alone, so it is not highly available: the cluster cannot be reached while that machine is down, "+
-		"and would not survive its replacement, so an upgrade cannot finish. For a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it",
+		"and would not survive its replacement, so an upgrade cannot finish. For a long-lived cluster, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create the cluster",
 		reserved.InstanceAddress, reserved.ID)
 }
 
@@ -87,7 +87,7 @@ func (s *clusterScope) pickEndpointInstance(ctx context.Context) error {
 	request := driver.Machine{Settings: s.Backend.MachineSettings(s.template, s.infra), ClusterName: s.request().Name, ControlPlane: true, ForEndpoint: true}
 	choice, err := s.Account.Driver().Pick(ctx, request, driver.Fleet{Held: func(id string) bool { return held[id] }})
 	if driver.Is(err, driver.Misconfigured) || driver.Is(err, driver.NoCapacity) {
-		return fmt.Errorf("choosing the endpoint's instance by %sTemplate %s, which can be replaced but not edited: %w", s.machineKind().Name, s.template.GetName(), err)
+		return fmt.Errorf("choosing the instance for the endpoint from %sTemplate %s, which can be replaced but not edited: %w", s.machineKind().Name, s.template.GetName(), err)
 	} else if err != nil {
 		return err
 	}

@@ -40,16 +40,16 @@ func (p Prober) Probe(ctx context.Context, cluster client.ObjectKey, endpoint in
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+endpoint.String()+"/readyz", http.NoBody)
 	if err != nil {
-		return fmt.Errorf("%s is no valid host and port: correct controlPlaneEndpoint", endpoint)
+		return fmt.Errorf("%s is not a valid host and port: correct controlPlaneEndpoint", endpoint)
 	}
 	request.Close = true
 
 	response, err := p.Transport(trust).RoundTrip(request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return fmt.Errorf("what answers at %s does not have this cluster's certificate: check that the endpoint is not in use elsewhere", endpoint)
+		return fmt.Errorf("the server at %s does not have this cluster's certificate: check that the endpoint is not in use elsewhere", endpoint)
 	}
 	if _, unresolved := errors.AsType[*net.DNSError](err); unresolved {
-		return fmt.Errorf("%s does not resolve: it leads to no machine yet, or the management cluster's DNS does not know its domain", endpoint.Host)
+		return fmt.Errorf("%s does not resolve: it points to no machine yet, or the management cluster's DNS does not know its domain", endpoint.Host)
 	}
 	if err != nil {
 		return fmt.Errorf("nothing answers at %s: the control plane is not up yet, or cannot be reached from the management cluster", endpoint)

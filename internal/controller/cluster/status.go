@@ -47,7 +47,7 @@ func (s *clusterScope) reportEndpoint(err error) {
 	switch {
 	case s.synced != nil && s.synced.external:
 		s.infra.SharedStatus().Attached = nil
-		s.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(s.host(), "The endpoint")+" is yours to provide")
+		s.SetCondition(condition, true, infrav1.ExternalEndpointReason, cmp.Or(s.host(), "The endpoint")+" is managed by you, not by Nodeyard")
 	case s.synced != nil:
 		s.infra.SharedStatus().Attached = s.synced.attached
 		s.SetCondition(condition, true, infrav1.ReadyReason, s.synced.unstable)
@@ -81,7 +81,7 @@ func (s *clusterScope) reportReady(err error) {
 		s.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
 	case s.Deleting():
 		s.SetCondition(condition, false, infrav1.DeletingReason, fmt.Sprintf(
-			"The endpoint stays until these control-plane machines are deleted, as they are with their Cluster: %s", strings.Join(s.waitingFor, ", ")))
+			"The endpoint stays until these control-plane machines are deleted, which happens when you delete their Cluster: %s", strings.Join(s.waitingFor, ", ")))
 	case err == nil:
 		s.SetCondition(condition, true, infrav1.ReadyReason, "")
 	case errors.Is(err, account.ErrNotYet) && conditions.Has(s.infra, condition):

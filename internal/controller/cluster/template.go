@@ -32,7 +32,7 @@ func (s *clusterScope) readControlPlaneTemplate(ctx context.Context) (infrav1.Ma
 	object, err := s.Client.Scheme().New(infrav1.GroupVersion.WithKind(kind))
 	template, ok := object.(infrav1.MachineTemplate)
 	if !ok {
-		return nil, fmt.Errorf("%s is no kind of machine template: %w", kind, err)
+		return nil, fmt.Errorf("%s is not a machine template kind: %w", kind, err)
 	}
 	if err := s.readForEndpoint(ctx, kind, name, template); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (s *clusterScope) controlPlaneTemplateName(ctx context.Context, kind string
 	ref := s.Cluster.Spec.ControlPlaneRef
 	switch {
 	case !ref.IsDefined() && s.Cluster.Spec.Topology.IsDefined():
-		return "", driver.Errorf(driver.Misconfigured, "the Cluster has no control plane yet, whose machines say which instance can be the endpoint: wait for it, or %s", hostRemedy)
+		return "", driver.Errorf(driver.Misconfigured, "the Cluster has no control plane yet, and its machine template decides which instance can be the endpoint: wait for the control plane, or %s", hostRemedy)
 	case !ref.IsDefined():
 		return s.Cluster.Name + "-control-plane", nil
 	}
@@ -73,9 +73,9 @@ func (s *clusterScope) controlPlaneTemplateName(ctx context.Context, kind string
 func (s *clusterScope) readForEndpoint(ctx context.Context, kind, name string, into client.Object) error {
 	switch err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.infra.GetNamespace(), Name: name}, into); {
 	case apierrors.IsNotFound(err):
-		return driver.Errorf(driver.Misconfigured, "%s %s, which says what instance can be the endpoint, does not exist: create it, or %s", kind, name, hostRemedy)
+		return driver.Errorf(driver.Misconfigured, "%s %s does not exist, and Nodeyard needs it to choose the instance for the endpoint: create it, or %s", kind, name, hostRemedy)
 	case apierrors.IsForbidden(err):
-		return driver.Errorf(driver.Misconfigured, "the manager may not read %s %s, which says what instance can be the endpoint: give it that right, or %s", kind, name, hostRemedy)
+		return driver.Errorf(driver.Misconfigured, "the manager may not read %s %s, which it needs to choose the instance for the endpoint: give the manager that permission, or %s", kind, name, hostRemedy)
 	default:
 		return err
 	}

@@ -76,7 +76,7 @@ func judge(csr *certificatesv1.CertificateSigningRequest, e evidence) verdict {
 		err = e.checkNames(request)
 	}
 	if err == nil && csr.CreationTimestamp.Before(&e.members[0].machine.CreationTimestamp) {
-		err = fmt.Errorf("it is older than Machine %s, so it may be an earlier machine's: the kubelet will ask again", e.members[0].machine.Name)
+		err = fmt.Errorf("the request is older than Machine %s, so it may come from an earlier machine: the kubelet will ask again", e.members[0].machine.Name)
 	}
 	if err != nil {
 		return verdict{wait, err.Error()}
@@ -101,7 +101,7 @@ func (e evidence) checkMachine(node string) error {
 	case e.node == nil || e.node.Spec.ProviderID != infra.Binding().ProviderID:
 		return fmt.Errorf("there is no such Node with the provider ID %s", infra.Binding().ProviderID)
 	case !e.hasName(node):
-		return fmt.Errorf("the Node's name is none that the back end gave Machine %s: let the kubelet use the host name", machine.Name)
+		return fmt.Errorf("the Node's name is not one that the back end gave Machine %s: let the kubelet use the host name", machine.Name)
 	default:
 		return nil
 	}
@@ -117,10 +117,10 @@ func (e evidence) hasName(name string) bool {
 func (e evidence) checkNames(request *x509.CertificateRequest) error {
 	for _, name := range request.DNSNames {
 		if isAPIServerName(canonical(name)) {
-			return fmt.Errorf("the name %.253q is the API server's, and is never approved", name)
+			return fmt.Errorf("the name %.253q belongs to the API server, and is never approved", name)
 		}
 		if !e.hasName(name) {
-			return fmt.Errorf("the name %.253q is none that the back end gave Machine %s", name, e.members[0].machine.Name)
+			return fmt.Errorf("the name %.253q is not one that the back end gave Machine %s", name, e.members[0].machine.Name)
 		}
 	}
 	for _, ip := range request.IPAddresses {
@@ -142,18 +142,18 @@ func (e evidence) checkAddress(address netip.Addr) error {
 	is := func(text string) bool { return parseAddress(text) == address }
 	switch {
 	case !address.IsGlobalUnicast(), slices.Contains(e.apiService, address), slices.ContainsFunc(e.cluster.Spec.ClusterNetwork.Services.CIDRBlocks, firstOf(address)):
-		return fmt.Errorf("the address %s is the API server's Service, or is no host's own, and is never approved", address)
+		return fmt.Errorf("the address %s belongs to the API server's Service or cannot belong to a single host, and is never approved", address)
 	case slices.ContainsFunc(infra.SharedStatus().AssignedAddresses, is):
 		return nil
 	case is(e.cluster.Spec.ControlPlaneEndpoint.Host):
 		return fmt.Errorf("the address %s is the control plane's endpoint, and is never approved", address)
 	case e.elsewhere(address, machine):
-		return fmt.Errorf("the address %s is another machine's or cluster's", address)
+		return fmt.Errorf("the address %s belongs to another machine or cluster", address)
 	case !e.policy.allows(address):
-		return fmt.Errorf("the address %s was not assigned to Machine %s: if it is that machine's, as from DHCP, put its range in the Cluster's annotation %s",
+		return fmt.Errorf("the address %s was not assigned to Machine %s: if the machine does have it, for example from DHCP, put its range in the Cluster's annotation %s",
 			address, machine.Name, infrav1.KubeletAddressRangesAnnotation)
 	case e.unseen != "":
-		return fmt.Errorf("the address %s may be that of Machine %s, whose back end has not shown it yet: see its infrastructure machine's conditions", address, e.unseen)
+		return fmt.Errorf("the address %s may belong to Machine %s, whose back end has not reported its addresses yet: see the conditions of its infrastructure machine", address, e.unseen)
 	default:
 		return nil
 	}

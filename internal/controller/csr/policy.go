@@ -30,7 +30,7 @@ func policyOf(cluster *clusterv1.Cluster) (policy, error) {
 	for _, cidr := range strings.FieldsFunc(cluster.Annotations[infrav1.KubeletAddressRangesAnnotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		prefix, err := netip.ParsePrefix(cidr)
 		if err != nil {
-			return policy{enabled: true}, fmt.Errorf("the annotation %s has %.64q, so none of its ranges counts: write CIDRs such as 192.0.2.0/24, with commas between",
+			return policy{enabled: true}, fmt.Errorf("the annotation %s has the invalid range %.64q, so all of its ranges are ignored: write CIDRs such as 192.0.2.0/24, separated by commas",
 				infrav1.KubeletAddressRangesAnnotation, cidr)
 		}
 		p.ranges = append(p.ranges, prefix)

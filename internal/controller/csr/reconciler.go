@@ -95,7 +95,7 @@ func (r *Reconciler) serve(ctx context.Context, cluster *clusterv1.Cluster) (tim
 	}
 	policy, invalid := policyOf(cluster)
 	if invalid != nil {
-		scope.Event(ctx, r.Events, cluster, corev1.EventTypeWarning, "InvalidAnnotation", "For kubelets' certificates, %v", invalid)
+		scope.Event(ctx, r.Events, cluster, corev1.EventTypeWarning, "InvalidAnnotation", "Invalid setting for kubelet certificates: %v", invalid)
 	}
 	if !policy.enabled {
 		return 0, nil

@@ -89,7 +89,7 @@ func checkNames(request *x509.CertificateRequest) error {
 	case plain == 0:
 		return errors.New("it has no DNS name or IP address")
 	case plain != len(all):
-		return errors.New("it has a name that is no DNS name or IP address")
+		return errors.New("it has a name that is neither a DNS name nor an IP address")
 	case slices.ContainsFunc(request.DNSNames, func(name string) bool { return canonical(name) == "" || strings.Contains(name, "*") }):
 		return errors.New("it has an empty DNS name or a wildcard")
 	default:

@@ -144,7 +144,7 @@ func (r *Reconciler) apiServiceAddresses(ctx context.Context, cluster client.Obj
 	var service corev1.Service
 	switch err := workload.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &service); {
 	case apierrors.IsNotFound(err):
-		return nil, errors.New("the workload cluster lacks the Service default/kubernetes, whose address no kubelet may have: no request is judged until its API server has made it again")
+		return nil, errors.New("the workload cluster has no Service default/kubernetes, whose address no kubelet may have: Nodeyard approves or denies no request until the API server has created that Service again")
 	case err != nil:
 		return nil, err
 	}

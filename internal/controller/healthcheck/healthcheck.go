@@ -59,7 +59,7 @@ func (c Coverage) Halt() string {
 		case annotations.HasPaused(check), conditions.IsTrue(check, clusterv1.PausedCondition):
 			return fmt.Sprintf("MachineHealthCheck %s is paused", check.Name)
 		case allowed == nil:
-			return fmt.Sprintf("MachineHealthCheck %s has not looked at its Machines yet", check.Name)
+			return fmt.Sprintf("MachineHealthCheck %s has not checked its Machines yet", check.Name)
 		case allowed.Status != metav1.ConditionTrue:
 			return fmt.Sprintf("MachineHealthCheck %s allows no remediation while the number of unhealthy Machines is outside its triggerIf", check.Name)
 		}

@@ -25,7 +25,7 @@ func (s *machineScope) abandon(ctx context.Context) error {
 		if err := abandoned.Record(ctx, s.Scope, s.reconciler.Kind.Name, s.machine); err != nil {
 			return err
 		}
-		left = append(left, fmt.Sprintf("If %s is off or its host is down, it is kept from running again", s.claimedID()))
+		left = append(left, fmt.Sprintf("If %s is off or its host is down, Nodeyard keeps it from running again", s.claimedID()))
 	}
 	return s.Abandon(ctx, left...)
 }

@@ -68,7 +68,7 @@ func (s *machineScope) apply(ctx context.Context, action lifecycle.Action) error
 		return s.adopt(ctx)
 	case lifecycle.SkipAdoption:
 		s.seen.Adoption.Skipped = true
-		s.Event(ctx, corev1.EventTypeWarning, infrav1.AdoptionRefusedReason, "%s. It is left as it is", lifecycle.NotAdopted(s.machine.Binding().ProviderID, action.Detail))
+		s.Event(ctx, corev1.EventTypeWarning, infrav1.AdoptionRefusedReason, "%s. The instance is left as it is", lifecycle.NotAdopted(s.machine.Binding().ProviderID, action.Detail))
 		return nil
 
 	case lifecycle.SyncNode:

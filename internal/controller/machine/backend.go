@@ -15,7 +15,7 @@ import (
 // maxCalls ends a reconcile in which a back end accepts calls and never shows their effect.
 const maxCalls = 16
 
-var errNoProgress = driver.Errorf(driver.Transient, "the back end does not show the effect of the calls that it accepted")
+var errNoProgress = driver.Errorf(driver.Transient, "the back end accepted Nodeyard's calls, but does not show their effect")
 
 // connectAndList calls no back end.
 func (s *machineScope) connectAndList(ctx context.Context) error {

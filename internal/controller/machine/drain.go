@@ -26,7 +26,7 @@ func (s *machineScope) endDrainOfDeadNode(ctx context.Context) error {
 	if err := s.reconciler.Client.Patch(ctx, changed, client.MergeFrom(owner)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	s.Event(ctx, corev1.EventTypeNormal, "DrainSkipped", "The Machine is dead and its Node is unreachable, so its Pods are not waited for")
+	s.Event(ctx, corev1.EventTypeNormal, "DrainSkipped", "The Machine is dead and its Node is unreachable, so the drain does not wait for its Pods")
 	return nil
 }
 

@@ -65,10 +65,10 @@ func (s *machineScope) spareForeignNode(ctx context.Context) error {
 	if before := s.owner.DeepCopy(); before.Status.NodeRef.Name != noNode {
 		s.owner.Status.NodeRef.Name = noNode
 		if err := s.Client.Status().Patch(ctx, s.owner, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-			return fmt.Errorf("parting Machine %s from its Node: %w", before.Name, err)
+			return fmt.Errorf("detaching Machine %s from its Node: %w", before.Name, err)
 		}
 		if before.Status.NodeRef.IsDefined() {
-			s.Event(ctx, corev1.EventTypeWarning, "NodeSpared", "Node %s may be another machine's, and is neither drained nor deleted: delete it if it is left from this one", before.Status.NodeRef.Name)
+			s.Event(ctx, corev1.EventTypeWarning, "NodeSpared", "Node %s may belong to another machine, so it is neither drained nor deleted: delete the Node if it is left over from this machine", before.Status.NodeRef.Name)
 		}
 	}
 	return s.setHook(ctx, false)

@@ -25,9 +25,9 @@ type lostClaimError struct {
 func (e *lostClaimError) Error() string {
 	if e.reservation != "" {
 		return fmt.Sprintf("instance %s may come from a claim that this machine has lost: "+
-			"restore spec.claim from a newer backup, release the instance with `nodeyard orphans`, or delete NodeyardReservation %s if it is someone else's", e.id, e.reservation)
+			"restore spec.claim from a newer backup, release the instance with `nodeyard orphans`, or delete NodeyardReservation %s if the instance belongs to someone else", e.id, e.reservation)
 	}
-	return fmt.Sprintf("instance %s bears this machine's name, but the machine has no claim on it: "+
+	return fmt.Sprintf("instance %s is marked with this machine's name, but the machine has no claim on it: "+
 		"restore spec.claim from a newer backup, or release the instance with `nodeyard orphans` if no other management cluster uses it", e.id)
 }
 
@@ -110,7 +110,7 @@ func (s *machineScope) followSighting(ctx context.Context) error {
 	}
 	if !driver.SameServer(server, s.Server()) {
 		return driver.Errorf(driver.Misconfigured,
-			"instance %s on %s bears this machine's name, but the credentials now lead to %s: restore the earlier credentials, or remove the annotation %s if that instance is gone",
+			"instance %s on %s is marked with this machine's name, but the credentials now point to %s: restore the earlier credentials, or remove the annotation %s if that instance is gone",
 			id, server, s.Server(), infrav1.LostClaimAnnotation)
 	}
 	if _, err := s.requireNotHeld(ctx, id, true); err != nil {

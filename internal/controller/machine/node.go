@@ -79,7 +79,7 @@ func (s *machineScope) reconcileNode(ctx context.Context) {
 		s.node.set(s.awaitNode(status))
 	case node.Spec.ProviderID != "" && node.Spec.ProviderID != providerID:
 		s.node.set(infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
-			"Node %s has the provider ID %s, not %s: delete the Node if it is left from an earlier machine, or else remove the kubelet's --provider-id and replace the Machine",
+			"Node %s has the provider ID %s, not %s: delete the Node if it is left over from an earlier machine; otherwise remove the kubelet's --provider-id and replace the Machine",
 			node.Name, node.Spec.ProviderID, providerID))
 	default:
 		s.completeNode(ctx, node)
@@ -123,7 +123,7 @@ func (s *machineScope) awaitNode(status *infrav1.MachineStatus) (reason, message
 		s.RequeueWithin(left)
 		return infrav1.WaitingForNodeReason, "Waiting for the Node to register"
 	}
-	logs := cmp.Or(s.Backend.NodeLogs, "on it, read /var/log/cloud-init-output.log and `journalctl -u kubelet`")
+	logs := cmp.Or(s.Backend.NodeLogs, "read /var/log/cloud-init-output.log and `journalctl -u kubelet` on the instance")
 	return infrav1.NodeNotJoinedReason, fmt.Sprintf("%s has been running for over %s and has no Node: %s, and check that it reaches %s",
 		status.Instance.Hostname, s.reconciler.JoinTimeout, logs, s.Cluster.Spec.ControlPlaneEndpoint.String())
 }

@@ -42,7 +42,7 @@ func (s *machineScope) enterRebootStage(ctx context.Context, action lifecycle.Ac
 		return err
 	}
 	if rebooted {
-		s.Event(ctx, corev1.EventTypeNormal, "Rebooted", "%s has power again", lifecycle.Name(s.seen.Instance))
+		s.Event(ctx, corev1.EventTypeNormal, "Rebooted", "%s is powered on again", lifecycle.Name(s.seen.Instance))
 	}
 	return nil
 }

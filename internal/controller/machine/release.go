@@ -27,7 +27,7 @@ func (s *machineScope) removeFinalizer(ctx context.Context) error {
 		s.announceQuarantine(ctx)
 	case s.seen.Ours:
 		s.Event(ctx, corev1.EventTypeNormal, "ReleaseContinues",
-			"%s, and the back end frees it when that ends. If it fails, `nodeyard doctor` says so", lifecycle.Describe(s.seen.Instance))
+			"%s, and the back end frees it when that ends. If that fails, `nodeyard doctor` reports it", lifecycle.Describe(s.seen.Instance))
 	default:
 		s.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", id)
 	}
@@ -36,7 +36,7 @@ func (s *machineScope) removeFinalizer(ctx context.Context) error {
 
 // announceQuarantine tells of an instance that stays held after its claim has ended.
 func (s *machineScope) announceQuarantine(ctx context.Context) {
-	s.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left so", lifecycle.Describe(s.seen.Instance))
+	s.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left in that state", lifecycle.Describe(s.seen.Instance))
 }
 
 // detached reads past the cache. A cluster lists a member and then checks that it is not leaving; a

@@ -188,7 +188,7 @@ func (s *machineScope) reportEndpoint() {
 	case s.provisioned() && s.seen.Ours && !slices.ContainsFunc(s.machine.SharedStatus().Addresses, isInternalIP):
 		s.SetCondition(condition, false, infrav1.AttachPendingReason, "The machine has no address to attach: check its network, and any subnets that its spec names")
 	default:
-		s.SetCondition(condition, false, infrav1.AttachPendingReason, s.infraCluster.GetClaim().ID+" will lead to this machine once it runs")
+		s.SetCondition(condition, false, infrav1.AttachPendingReason, s.infraCluster.GetClaim().ID+" will point to this machine once it runs")
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *remediationScope) awaitTurn(ctx context.Context) (string, error) {
 		case !leaving && away(other, infra, node):
 			return fmt.Sprintf("Waiting for Machine %s, since only one control-plane machine is rebooted at a time", other.Name), nil
 		case serving && (leaving || node == nil || !util.IsNodeReady(node)):
-			return fmt.Sprintf("Waiting until Machine %s is Ready or gone, so that this reboot does not cost the quorum", other.Name), nil
+			return fmt.Sprintf("Waiting until Machine %s is Ready or gone, so that this reboot does not break quorum", other.Name), nil
 		}
 	}
 	return "", nil

@@ -30,7 +30,7 @@ type outcome struct {
 	reason, message string
 }
 
-var awaitingWorkload = outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The workload cluster cannot be reached, so the verdict may be outdated"}
+var awaitingWorkload = outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The workload cluster cannot be reached, so the health check's result may be outdated"}
 
 func (s *remediationScope) healthy() bool {
 	return conditions.IsTrue(s.machine, clusterv1.MachineHealthCheckSucceededCondition)
@@ -65,17 +65,17 @@ func (s *remediationScope) decide(ctx context.Context) (outcome, error) {
 	case hopeless == "" && r != nil && r.Attempts > 0 && timeLeft(r) > 0:
 		s.requeueWithin(timeLeft(r))
 		return outcome{infrav1.RemediationWaiting, infrav1.WaitingForRecoveryReason, fmt.Sprintf(
-			"Reboot %d of %d is done. The Machine has until %s to turn healthy", r.Attempts, max(s.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
+			"Reboot %d of %d is done. The Machine has until %s to become healthy", r.Attempts, max(s.retryLimit, r.Attempts), r.Deadline().UTC().Format(time.RFC3339))}, nil
 	case doubted && s.sight.state == unreadable:
 		return awaitingWorkload, nil
 	case s.justResumed():
-		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "A pause has ended: waiting for the health check to look again"}, nil
+		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The pause has ended: waiting for the health check to run again"}, nil
 	case s.node != nil && !s.asked() && s.coverage.Outdated(s.node):
 		s.restartSight()
 		s.requeueWithin(verdictTime)
-		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "No condition that the health check names holds any more: waiting for it to look again"}, nil
+		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Machine no longer has any of the health check's unhealthy conditions: waiting for the check to run again"}, nil
 	case doubted:
-		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Node is Ready: waiting for the health check to look again"}, nil
+		return outcome{infrav1.RemediationPending, infrav1.WaitingForHealthCheckReason, "The Node is Ready: waiting for the health check to run again"}, nil
 	case hopeless != "":
 		return s.handBack(ctx, hopeless)
 	}
@@ -98,8 +98,8 @@ func (s *remediationScope) awaitVerdict(ctx context.Context) (outcome, error) {
 	}
 	// A health check records no verdict while a request exists, as one does after a move or a restore,
 	// and serves no further Machine. It makes a new one if need be, and the attempts are in the claim.
-	s.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, or it is to be skipped, so its remediation is deleted. "+
-		"To have a healthy Machine rebooted, annotate it with %s", clusterv1.RemediateMachineAnnotation)
+	s.event(ctx, corev1.EventTypeNormal, "RemediationDropped", "No MachineHealthCheck finds the Machine unhealthy, or the Machine is exempt from remediation, "+
+		"so its remediation is deleted. To reboot a healthy Machine, annotate it with %s", clusterv1.RemediateMachineAnnotation)
 	return result, s.Client.Delete(ctx, s.request, client.Preconditions{UID: new(s.request.GetUID())})
 }
 
@@ -125,13 +125,13 @@ func (s *remediationScope) hopeless() string {
 	ref := s.machine.Spec.InfrastructureRef
 	switch r := rebootOf(s.infra); {
 	case s.infra == nil:
-		return fmt.Sprintf("%s %s is gone, or is not Nodeyard's", ref.Kind, ref.Name)
+		return fmt.Sprintf("%s %s is gone, or is not managed by Nodeyard", ref.Kind, ref.Name)
 	case s.infra.Binding().ProviderID == "":
 		return "The machine was never provisioned"
 	case kinds.Provisioned(s.infra) == nil:
-		return "The machine holds no instance of Nodeyard's"
+		return "The machine has no instance that Nodeyard manages"
 	case s.infra.SharedStatus().Phase == infrav1.MachineLost:
-		return "The instance is no longer the machine's"
+		return "The instance no longer belongs to the machine"
 	case !s.machine.Status.NodeRef.IsDefined():
 		return "The machine never had a Node, and a reboot does not run its bootstrap data again"
 	case s.workload != nil && s.node == nil, s.nodeDeleted():
@@ -214,6 +214,6 @@ func (s *remediationScope) start(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	r := rebootOf(s.infra)
-	s.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Asked for reboot %d of %d", r.Attempts+1, max(s.retryLimit, r.Attempts+1))
+	s.event(ctx, corev1.EventTypeNormal, infrav1.RebootingReason, "Requested reboot %d of %d", r.Attempts+1, max(s.retryLimit, r.Attempts+1))
 	return s.follow(ctx, r)
 }

@@ -39,9 +39,9 @@ func (s *remediationScope) fence(ctx context.Context, r *infrav1.Reboot) (outcom
 	case err != nil && (time.Since(r.Since.Time) < failoverTime || (s.sight.state == unreadable && time.Since(s.sight.since) < failoverTime)):
 		return result, nil
 	case err != nil:
-		s.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be asked, so the machine is powered on again")
+		s.event(ctx, corev1.EventTypeWarning, "FencingSkipped", "The workload cluster cannot be reached, so Nodeyard powers the machine on again")
 	case len(held) > 0:
-		result.message = "The power is off, and the Node is tainted as out of service. Waiting for it to let go of " + driver.Enumerate(held)
+		result.message = "The power is off, and the Node is tainted as out of service. Waiting for the Node to release " + driver.Enumerate(held)
 		return result, nil
 	}
 	result.message = "The machine is powered on again"

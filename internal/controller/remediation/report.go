@@ -27,9 +27,9 @@ func (s *remediationScope) handBack(ctx context.Context, why string) (outcome, e
 		return obstacle, nil
 	}
 	if owner == nil {
-		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, why + ". No MachineSet or control plane owns the Machine: mend it, or replace it yourself"}, nil
+		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, why + ". No MachineSet or control plane owns the Machine: fix it, or replace it yourself"}, nil
 	}
-	result := outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, fmt.Sprintf("%s. %s %s is to replace it", why, owner.Kind, owner.Name)}
+	result := outcome{infrav1.RemediationDeleting, infrav1.HandedBackReason, fmt.Sprintf("%s. %s %s is expected to replace the Machine", why, owner.Kind, owner.Name)}
 	// From here on the condition is the owner's to write.
 	if done {
 		if asked.Reason != clusterv1.MachineOwnerRemediatedWaitingForRemediationReason && asked.Message != "" {
@@ -61,37 +61,37 @@ func (s *remediationScope) obstacle(why string) outcome {
 	case (s.node != nil || s.namesake) && metav1.HasAnnotation(s.machine.ObjectMeta, infrav1.ForeignNodeHook):
 		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, and Node %s may be another machine's: restore a newer backup, or delete the Machine, which leaves that Node alone", why, s.machine.Status.NodeRef.Name)}
+			"%s, and Node %s may belong to another machine: restore a newer backup, or delete the Machine, which leaves that Node alone", why, s.machine.Status.NodeRef.Name)}
 	case metav1.HasAnnotation(s.machine.ObjectMeta, infrav1.EndpointHook):
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
-			why + ", but its address is the control-plane endpoint, and the cluster would not survive a replacement: mend the machine, or move the cluster to a load balancer or DNS name"}
+			why + ", but its address is the control-plane endpoint, and the cluster would not survive a replacement: fix the machine, or move the cluster to a load balancer or DNS name"}
 	// Cluster API drains and deletes by name.
 	case s.namesake:
 		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but Node %s is another machine's now, and a replacement would drain and delete it: give that machine's Node another name", why, s.machine.Status.NodeRef.Name)}
+			"%s, but Node %s now belongs to another machine, and a replacement would drain and delete it: give that machine's Node another name", why, s.machine.Status.NodeRef.Name)}
 	case s.infra == nil:
 		return outcome{}
 	case s.infra.GetAnnotations()[infrav1.LostClaimAnnotation] != "":
 		id, _, _ := strings.Cut(s.infra.GetAnnotations()[infrav1.LostClaimAnnotation], " ")
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"A replacement would double the machine, since instance %s bears its name without its claim: see the machine's condition %s", id, infrav1.ReadyCondition)}
+			"A replacement would duplicate the machine, because instance %s is marked with the machine's name but is not in its claim: see the machine's condition %s", id, infrav1.ReadyCondition)}
 	// Where only a reservation tells of the instance.
 	case conditions.GetReason(s.infra, infrav1.ReadyCondition) == infrav1.ClaimLostReason:
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
-			"A replacement would double the machine, since " + conditions.GetMessage(s.infra, infrav1.ReadyCondition)}
+			"A replacement would duplicate the machine, because " + conditions.GetMessage(s.infra, infrav1.ReadyCondition)}
 	case s.mayHaveLostClaim():
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason,
-			why + ", and its back end cannot be asked whether it has an instance all the same: see the machine's condition " + infrav1.BackendAvailableCondition}
+			why + ", and Nodeyard cannot ask the back end whether the machine still has an instance: see the machine's condition " + infrav1.BackendAvailableCondition}
 	case s.node != nil && kinds.Unseen(s.infra):
 		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but its back end has not shown yet that Node %s is no other machine's: see the machine's condition %s", why, s.node.Name, infrav1.BackendAvailableCondition)}
+			"%s, but the back end has not yet confirmed that no other machine owns Node %s: see the machine's condition %s", why, s.node.Name, infrav1.BackendAvailableCondition)}
 	// Cluster API finds a Node by its provider ID, which on bare metal names the host and not its tenant.
 	case s.infra.SharedStatus().Phase == infrav1.MachineLost && s.sight.state == ready:
 		s.requeueWithin(verdictTime)
 		return outcome{infrav1.RemediationFailed, infrav1.NotReplaceableReason, fmt.Sprintf(
-			"%s, but Node %s is Ready under its provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node may go", why, s.node.Name)}
+			"%s, but Node %s is Ready and has the machine's provider ID, and a replacement would drain and delete it: restore a newer backup, or delete the Machine if that Node is not needed", why, s.node.Name)}
 	default:
 		return outcome{}
 	}

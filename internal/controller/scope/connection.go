@@ -69,7 +69,7 @@ func (s *Scope) credentials(ctx context.Context, ref infrav1.CredentialsReferenc
 	s.source = credentials.Source{Secret: client.ObjectKey{Namespace: s.object.GetNamespace(), Name: ref.Name}, Key: ref.Key}
 	if ref.Namespace != "" && ref.Namespace != s.source.Secret.Namespace {
 		return credentials.Access{}, driver.Errorf(driver.Misconfigured,
-			"credentialsRef names the namespace %s, and a reference never leaves its own: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, s.source.Secret.Namespace)
+			"credentialsRef names the namespace %s, but references across namespaces are not allowed: copy the Secret to %s, and remove credentialsRef.namespace", ref.Namespace, s.source.Secret.Namespace)
 	}
 	return s.Credentials.Get(ctx, s.subscriber(), s.source)
 }
@@ -148,7 +148,7 @@ func (s *Scope) SameIdentity() bool {
 func (s *Scope) UntrustedError() error {
 	claim := s.Claim()
 	return driver.Errorf(driver.Misconfigured,
-		"%s was claimed on %s as %s, but the credentials now lead to %s as %s, where it does not bear this object's mark: restore the earlier credentials",
+		"%s was claimed on %s as %s, but the credentials now point to %s as %s, where it does not have this object's mark: restore the earlier credentials",
 		claim.ID, claim.Server, claim.User, s.identity.Server, s.identity.User)
 }
 

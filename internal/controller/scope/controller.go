@@ -127,7 +127,7 @@ func (c *Controller) InfraCluster(ctx context.Context, cluster *clusterv1.Cluste
 // NoInfraCluster is the error of an object that would take its credentials from a missing one.
 func NoInfraCluster(cluster *clusterv1.Cluster) error {
 	ref := cluster.Spec.InfrastructureRef
-	return driver.Errorf(driver.Misconfigured, "%s %s, which says what credentials to use, does not exist: create it, or set credentialsRef", ref.Kind, ref.Name)
+	return driver.Errorf(driver.Misconfigured, "%s %s does not exist, and Nodeyard needs it to find the credentials: create it, or set credentialsRef", ref.Kind, ref.Name)
 }
 
 func (c *Controller) forget(key client.ObjectKey) {

@@ -76,7 +76,7 @@ func (s *Scope) ReportBackend(err error) {
 	case s.unavailable != nil, driver.IsRateLimit(err), err != nil && s.Reason(err) == infrav1.BackendUnreachableReason:
 		s.SetCondition(infrav1.BackendAvailableCondition, false, s.Reason(err), err.Error())
 	case s.Limits.NoClaims != nil:
-		s.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "This object goes on, but no other can be made like it, since "+s.Limits.NoClaims.Error())
+		s.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "This object keeps working, but new objects cannot use its credentials, because "+s.Limits.NoClaims.Error())
 	default:
 		s.SetCondition(infrav1.BackendAvailableCondition, true, infrav1.AvailableReason, "")
 	}

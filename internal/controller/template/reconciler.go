@@ -135,7 +135,7 @@ func (r *Reconciler) ask(ctx context.Context, s *scope.Scope, ref *infrav1.Crede
 	}
 	reader, able := s.Account.Driver().(driver.ShapeReader)
 	if !able {
-		return infrav1.NodeShape{}, fmt.Errorf("the %s driver leaves a Node's shape open, and cannot tell it", r.Backend.Name)
+		return infrav1.NodeShape{}, fmt.Errorf("the %s driver cannot determine the capacity of a Node", r.Backend.Name)
 	}
 	if err := s.Acquire(func() string { return "" }); err != nil {
 		return infrav1.NodeShape{}, err
@@ -163,13 +163,13 @@ func report(template infrav1.MachineTemplate, found finding) {
 		OperatingSystem: cmp.Or(stated.NodeInfo.OperatingSystem, found.NodeInfo.OperatingSystem),
 	}
 	if found.trouble != nil {
-		known.Message = "Only the spec is known, since " + found.trouble.Error()
+		known.Message = "Only the values in the spec are known, because " + found.trouble.Error()
 	}
 	// With half a capacity, an autoscaler would take the Nodes for useless.
 	if status.Capacity.Cpu().IsZero() || status.Capacity.Memory().IsZero() {
 		status.Capacity = nil
 		known.Status, known.Reason = metav1.ConditionFalse, infrav1.CapacityUnknownReason
-		known.Message = cmp.Or(known.Message, "The back end cannot tell a machine's size") + ". To scale from zero, state cpu and memory in spec.capacity"
+		known.Message = cmp.Or(known.Message, "The back end cannot report a machine's size") + ". To scale from zero, set cpu and memory in spec.capacity"
 	}
 	known.Message = lifecycle.Truncate(known.Message, scope.MaxMessageBytes)
 	meta.SetStatusCondition(&status.Conditions, known)

@@ -44,7 +44,7 @@ func Owns(claim *infrav1.Claim, instance driver.Instance) bool {
 func Execute(ctx context.Context, j Journal, step driver.Step) (driver.Step, error) {
 	call := step.Result.Call
 	if call.Takes && !j.MayTake || !call.Takes && !call.Auxiliary && !Owns(j.Claim, step.Instance) {
-		return driver.Step{}, fmt.Errorf("the driver proposed %q on %s, which lacks the claim's mark", call.Name, step.Instance.ID)
+		return driver.Step{}, fmt.Errorf("the driver proposed %q on %s, which does not have the claim's mark", call.Name, step.Instance.ID)
 	}
 	if err := j.record(ctx, call); err != nil {
 		return driver.Step{}, err

@@ -14,7 +14,7 @@ type SettlingError struct {
 
 func (e *SettlingError) Error() string {
 	if e.Until.IsZero() {
-		return fmt.Sprintf("the call %q is still at work", e.Call)
+		return fmt.Sprintf("the call %q is still in progress", e.Call)
 	}
 	return fmt.Sprintf("the call %q was not answered and may still take effect: waiting until %s", e.Call, e.Until.UTC().Format(time.RFC3339))
 }

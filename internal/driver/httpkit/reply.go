@@ -30,5 +30,5 @@ func (r Remote) TooLarge(server string, limitMiB int64) error {
 
 // Garbled is the error of a successful reply that cannot be read.
 func (r Remote) Garbled(server string) error {
-	return driver.Errorf(driver.OutcomeUnknown, "the reply from %s is cut off or is not %s's: check %s and any proxy on the way", server, r.Product, r.URLKey)
+	return driver.Errorf(driver.OutcomeUnknown, "the reply from %s is cut off or does not come from %s: check %s and any proxy on the way", server, r.Product, r.URLKey)
 }

@@ -22,7 +22,7 @@ func TestAReplyPastItsLimitIsRefusedAsTooLarge(t *testing.T) {
 		"at the limit":          {1 << 20, text(1 << 20), ""},
 		"past it, unannounced":  {-1, text(1<<20 + 1), "larger than the 1 MiB"},
 		"past it, and not read": {1<<20 + 1, iotest.ErrReader(errors.New("it was read")), "larger than the 1 MiB"},
-		"cut off":               {-1, strings.NewReader(`"x`), "is not Theirs's: check url"},
+		"cut off":               {-1, strings.NewReader(`"x`), "does not come from Theirs: check url"},
 	} {
 		var into string
 		err := httpkit.Remote{Product: "Theirs", URLKey: "url"}.Decode("server", &http.Response{ContentLength: c.length, Body: io.NopCloser(c.body)}, 1, &into)

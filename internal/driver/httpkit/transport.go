@@ -64,7 +64,7 @@ func (r Remote) Unanswered(server string, err error) error {
 		return classified
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return driver.Errorf(driver.Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a name that it lists", server, distrust(invalid), r.CAKey)
+		return driver.Errorf(driver.Misconfigured, "the TLS certificate of %s is not trusted (%s): put its CA in %s, and use a host name that the certificate lists", server, distrust(invalid), r.CAKey)
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return driver.Errorf(driver.Misconfigured, "%s does not speak TLS: start %s with http://, or use %s's TLS port", server, r.URLKey, r.Product)

@@ -49,7 +49,7 @@ var providerIDForm = regexp.MustCompile(`^` + providerIDPrefix + `([1-9][0-9]*)$
 func instanceID(providerID, _ string) (string, error) {
 	match := providerIDForm.FindStringSubmatch(providerID)
 	if match == nil {
-		return "", fmt.Errorf("%q is no provider ID of the example service; write it as %sNUMBER", providerID, providerIDPrefix)
+		return "", fmt.Errorf("%q is not a valid provider ID for the example service; write it as %sNUMBER", providerID, providerIDPrefix)
 	}
 	return match[1], nil
 }

@@ -52,7 +52,7 @@ func (c *catalog) images(ctx context.Context, product int64) ([]string, error) {
 }
 
 func unknownImage(name string, known []string) error {
-	return driver.Errorf(driver.Misconfigured, "imageName %q is no operating system with cloud-init that Hivelocity offers for the matching devices: choose from %s",
+	return driver.Errorf(driver.Misconfigured, "imageName %q is not an operating system with cloud-init that Hivelocity offers for the matching devices: choose from %s",
 		name, driver.Enumerate(slices.Compact(slices.Sorted(slices.Values(known)))))
 }
 
@@ -95,5 +95,5 @@ func (d *Driver) requireLocation(ctx context.Context, code, field string) error 
 	for _, l := range locations {
 		codes = append(codes, l.Code)
 	}
-	return driver.Errorf(driver.Misconfigured, "%s %q is none of Hivelocity's locations, which are %s: correct it", field, code, driver.Enumerate(codes))
+	return driver.Errorf(driver.Misconfigured, "%s %q is not one of Hivelocity's locations, which are %s: correct it", field, code, driver.Enumerate(codes))
 }

@@ -36,7 +36,7 @@ func (o Options) parseCredentials(secret driver.Secret) (driver.Credentials, err
 		return nil, driver.Errorf(driver.Misconfigured, "%s is missing: %s", apiKeyKey, remedy)
 	}
 	if !keyForm.MatchString(key) {
-		return nil, driver.Errorf(driver.Misconfigured, "the API key has white space or characters other than ASCII: %s", remedy)
+		return nil, driver.Errorf(driver.Misconfigured, "the API key contains white space or non-ASCII characters: %s", remedy)
 	}
 	server, ok := parseURL(cmp.Or(secret.Value(urlKey), o.URL))
 	if !ok {

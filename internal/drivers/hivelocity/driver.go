@@ -31,7 +31,7 @@ type Options struct {
 
 func addFlags(fs *pflag.FlagSet) driver.Options {
 	o := &Options{}
-	fs.StringVar(&o.URL, "hivelocity-url", vendorURL, "Hivelocity's API, for credentials that name none.")
+	fs.StringVar(&o.URL, "hivelocity-url", vendorURL, "URL of Hivelocity's API, for credentials that do not set one.")
 	return o
 }
 

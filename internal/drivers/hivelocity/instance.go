@@ -18,7 +18,7 @@ var providerIDForm = regexp.MustCompile(`^` + providerIDPrefix + `([1-9]\d{0,17}
 func instanceID(providerID, _ string) (string, error) {
 	parts := providerIDForm.FindStringSubmatch(providerID)
 	if parts == nil {
-		return "", errors.New("it is no provider ID of hivelocity; correct or remove spec.providerID")
+		return "", errors.New("it is not a valid provider ID for Hivelocity; correct or remove spec.providerID")
 	}
 	return parts[1], nil
 }

@@ -142,13 +142,13 @@ func noDevice(w wish, selector labels.Selector, matching []device) error {
 	const endpoint = "device %s, whose address is the cluster's endpoint, "
 	switch {
 	case w.id != "" && len(matching) == 0:
-		return driver.Errorf(driver.NoCapacity, endpoint+"does not have %s: tag it so, or create the cluster anew", w.id, needs)
+		return driver.Errorf(driver.NoCapacity, endpoint+"does not have %s: tag the device accordingly, or create the cluster again", w.id, needs)
 	case w.id != "" && len(quarantined) > 0:
-		return driver.Errorf(driver.NoCapacity, endpoint+"is quarantined: have it mended and remove its %s tag, or create the cluster anew", w.id, quarantineTag)
+		return driver.Errorf(driver.NoCapacity, endpoint+"is quarantined: have it repaired and remove its %s tag, or create the cluster again", w.id, quarantineTag)
 	case w.id != "":
 		return driver.Errorf(driver.NoCapacity, endpoint+"is still in use, or has failed for this machine: wait for it, or replace the Machine", w.id)
 	case len(matching) == 0:
-		return driver.Errorf(driver.NoCapacity, "no device has %s: tag one in Hivelocity's portal, or ask for another", needs)
+		return driver.Errorf(driver.NoCapacity, "no device has %s: tag a device in Hivelocity's portal, or change what the machine asks for", needs)
 	default:
 		return driver.Errorf(driver.NoCapacity,
 			"none of the %d devices with %s is free (quarantined: %s): tag another, or free one; `kubectl get nodeyardreservations` shows who holds them",

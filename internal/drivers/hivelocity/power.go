@@ -22,7 +22,7 @@ func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (d
 		case !l.ours() || l.reloading() || l.power() == want:
 			return l.step, nil
 		case l.tries >= maxPowerTries:
-			return l.step, driver.Errorf(driver.Misconfigured, "device %s does not follow power commands: ask Hivelocity's support", l.id())
+			return l.step, driver.Errorf(driver.Misconfigured, "device %s does not respond to power commands: ask Hivelocity's support", l.id())
 		case want == driver.PowerOn:
 			return d.switchPower(l, callBoot), nil
 		default:

@@ -65,7 +65,7 @@ func (l look) failure(reason string) driver.Step {
 
 func quarantineReason(dev device) string {
 	cause := map[trouble]string{stuckReloading: "its reload did not end within spec.reloadTimeout, so ", stuckOn: "it does not power off, so "}[dev.Tags.trouble()]
-	return cause + "it is quarantined until you remove its " + quarantineTag + " tag, once Hivelocity's support has mended it and it has been reloaded"
+	return cause + "it is quarantined until you remove its " + quarantineTag + " tag, once Hivelocity's support has repaired it and it has been reloaded"
 }
 
 func (d *Driver) install(ctx context.Context, l look, stored installation) (driver.Step, error) {
@@ -99,7 +99,7 @@ func (d *Driver) nextMarked(ctx context.Context, m machine) (driver.Step, error)
 		case l.ID == 0 || l.Tags.has(markTag) || l.quarantined() || l.reloading() || l.failed():
 		case !l.Tags.optedIn():
 			// Deleting the machine would wipe it.
-			l.step.Result = driver.Refuse("it lacks the tag " + useTag + "=allow; add that, or correct spec.providerID")
+			l.step.Result = driver.Refuse("it does not have the tag " + useTag + "=allow; add that tag, or correct spec.providerID")
 		default:
 			return d.retag(l, callMark, l.Tags.marked(m.Claim)), nil
 		}

@@ -63,7 +63,7 @@ func (h hiding) reading(claim driver.Claim) (device, driver.Instance, error) {
 	switch {
 	case h.forbidden && (claim.Taken || claim.ProviderID != ""):
 		return device{}, driver.Instance{}, driver.Errorf(driver.Misconfigured,
-			"the API key may not see device %s, so it may still be ours: give the key's user access to it, unless it has been cancelled", claim.ID)
+			"the API key has no access to device %s, which may still be claimed: give the key's user access to the device, unless it has been cancelled", claim.ID)
 	case h.forbidden:
 		instance.Phase = driver.Foreign
 	}
@@ -157,7 +157,7 @@ func (d *Driver) retag(l look, call string, wanted tags) driver.Step {
 		_, err := put[tagList](ctx, d.client, devicePath(l.id())+"/tags", tagList{wanted}, "")
 		if refusal, invalid := httpkit.RefusedWith(err, http.StatusBadRequest, http.StatusUnprocessableEntity); invalid {
 			err = driver.Errorf(driver.Misconfigured,
-				"device %s does not take the tags of %s (%s): remove some of its others or, if one is too long, shorten that name", l.id(), l.machine.Claim.Holder, refusal.Text)
+				"device %s does not accept the tags for %s (%s): remove some of the device's other tags or, if a tag is too long, shorten the name in it", l.id(), l.machine.Claim.Holder, refusal.Text)
 			d.passOver(l.id(), err)
 		}
 		if err != nil {

@@ -83,7 +83,7 @@ func (d *Driver) leaveQuarantined(l look) (driver.Step, error) {
 		return l.step, nil
 	case mayStart && l.machine.ControlPlane && !l.keptByUser():
 		return l.step, driver.Errorf(driver.Misconfigured, "device %s could not be wiped (%s), and still holds the cluster's CA keys, on its disk or in its script: "+
-			"have Hivelocity's support mend it, reload it without the script, and then remove its %s tag", l.id(), l.step.Instance.Detail, quarantineTag)
+			"ask Hivelocity's support to repair it, reload it without the script, and then remove its %s tag", l.id(), l.step.Instance.Detail, quarantineTag)
 	case mayStart:
 		l.step.Warning = keysWarning(l.id())
 	}

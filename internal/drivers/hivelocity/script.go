@@ -77,9 +77,9 @@ func installScript(ctx context.Context, m machine, id, location string) (string,
 	case err != nil:
 		return "", &driver.Error{Class: driver.Misconfigured, Err: err}
 	case len(data) > maxScriptBytes:
-		return "", driver.Errorf(driver.Misconfigured, "the bootstrap data has %d bytes, and Nodeyard sends at most %d to Hivelocity: have the machine download large files", len(data), maxScriptBytes)
+		return "", driver.Errorf(driver.Misconfigured, "the bootstrap data has %d bytes, and Nodeyard sends at most %d to Hivelocity: have the machine download large files instead", len(data), maxScriptBytes)
 	case !scriptHeader.Match(data):
-		return "", driver.Errorf(driver.Misconfigured, "the bootstrap data is neither a cloud-config nor a shell script, and Nodeyard sends no other to Hivelocity: use the format cloud-config")
+		return "", driver.Errorf(driver.Misconfigured, "the bootstrap data is neither a cloud-config nor a shell script, and Nodeyard sends no other format to Hivelocity: use the format cloud-config")
 	case !utf8.Valid(data):
 		return "", driver.Errorf(driver.Misconfigured, "the bootstrap data is not UTF-8, which Hivelocity's API needs: write binary files in base64")
 	}

@@ -73,7 +73,7 @@ func (d *Driver) connect(config *rest.Config) {
 		d.authorization, err = authorizationv1client.NewForConfigAndClient(config, client)
 	}
 	if err != nil {
-		d.unusable = driver.Errorf(driver.Misconfigured, "cannot make a client for %s (%w): correct its kubeconfig", d.server, err)
+		d.unusable = driver.Errorf(driver.Misconfigured, "cannot create a client for %s (%w): correct its kubeconfig", d.server, err)
 	}
 }
 
@@ -84,7 +84,7 @@ func (o Options) parseCredentials(secret driver.Secret) (driver.Credentials, err
 	}
 	namespace := cmp.Or(strings.TrimSpace(secret(namespaceKey)), "default")
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, driver.Errorf(driver.Misconfigured, "%s is no name of a namespace: correct it", namespaceKey)
+		return nil, driver.Errorf(driver.Misconfigured, "%s is not a valid namespace name: correct it", namespaceKey)
 	}
 	config, err := tenantconfig.Load([]byte(kubeconfig))
 	if err != nil {

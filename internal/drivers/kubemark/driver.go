@@ -89,10 +89,10 @@ func (o Options) Backend() driver.Backend {
 		ShapeOf:        shapeOf,
 		UpkeepIn:       upkeepIn,
 		SetsProviderID: true,
-		NodeLogs:       "read the log of its Pod or, if it has none, the manager's",
+		NodeLogs:       "read the log of its Pod, or the manager's log if it has no Pod",
 		InstanceID: func(string, string) (string, error) {
-			return "", errors.New("it is no provider ID of a hollow node that Nodeyard made, and others are not adopted; replace the Machine, " +
-				"and delete any Pod NAME and Secret NAME-kubemark-config that another provider made for it")
+			return "", errors.New("it is not a valid provider ID for a hollow node that Nodeyard created, and Nodeyard adopts no others; " +
+				"replace the Machine, and delete any Pod NAME and Secret NAME-kubemark-config that another provider created for it")
 		},
 	}
 }

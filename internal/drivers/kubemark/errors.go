@@ -26,7 +26,7 @@ func (d *Driver) callError(err error) error {
 	code, text := int(refusal.Status().Code), driver.OneLine(refusal.Error())
 	if apierrors.IsUnexpectedServerError(err) {
 		// Its body could be anything, such as an echo of the request.
-		text = http.StatusText(code) + ", in a reply that is not an API server's"
+		text = http.StatusText(code) + ", in a reply that does not come from an API server"
 	}
 	switch {
 	case code >= http.StatusInternalServerError:
@@ -37,10 +37,10 @@ func (d *Driver) callError(err error) error {
 	case code == http.StatusConflict:
 		return driver.Errorf(driver.Transient, "%s answered %d: %s", d.server, code, text)
 	case code == http.StatusUnauthorized:
-		return driver.Errorf(driver.Misconfigured, "%s rejected the credentials: put current ones in the kubeconfig", d.server)
+		return driver.Errorf(driver.Misconfigured, "%s rejected the credentials: put valid credentials in the kubeconfig", d.server)
 	default:
 		return driver.Errorf(driver.Misconfigured,
-			"%s answered %d: %s; see that the namespace exists and admits the Pod, and that the user may get, list, create and delete Pods and Secrets in it, and update Secrets", d.server, code, text)
+			"%s answered %d: %s; check that the namespace exists and admits the Pod, and that the user may get, list, create and delete Pods and Secrets in it, and update Secrets", d.server, code, text)
 	}
 }
 
@@ -54,7 +54,7 @@ func absent(err error) bool {
 // workloadErrorText quotes only an API server, since a tenant chooses what answers in its place.
 func workloadErrorText(err error) string {
 	if apierrors.IsUnexpectedServerError(err) {
-		return "the reply is not an API server's"
+		return "the reply does not come from an API server"
 	}
 	return driver.OneLine(err.Error())
 }

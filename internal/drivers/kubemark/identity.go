@@ -66,7 +66,7 @@ func withNewIdentity(ctx context.Context, m machine, secret *corev1.Secret) (*co
 	}
 	var identity hollow.Identity
 	if json.Unmarshal(data, &identity) != nil {
-		return nil, misconfigured("the bootstrap data is no identity of a hollow node")
+		return nil, misconfigured("the bootstrap data does not hold a hollow node's identity")
 	}
 	kubeconfig, err := kubeconfigFor(identity)
 	if err != nil {

@@ -115,7 +115,7 @@ func (d *Driver) towardOff(ctx context.Context, r reading, next goal) (driver.St
 func awaitDeletion(step driver.Step, kind string, object metav1.ObjectMeta) (driver.Step, error) {
 	const patience = 5 * time.Minute
 	if time.Since(object.DeletionTimestamp.Time) > patience {
-		return step, misconfigured("%s %s does not go away: see to the backing node that ran it, and to its finalizers, or delete it with --force", kind, idOf(object))
+		return step, misconfigured("%s %s is stuck in deletion: check its finalizers and the backing node that ran it, or delete it with --force", kind, idOf(object))
 	}
 	step.Result = driver.Wait(terminationWait)
 	return step, nil

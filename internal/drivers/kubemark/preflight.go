@@ -25,7 +25,7 @@ func (d *Driver) missingRights(ctx context.Context) []error {
 				ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: d.namespace, Verb: verb, Resource: resource},
 			}}, metav1.CreateOptions{})
 			if err != nil {
-				return []error{driver.Errorf(driver.Transient, "%s does not say what the kubeconfig's user may do: check its rights in the namespace %s yourself", d.server, d.namespace)}
+				return []error{driver.Errorf(driver.Transient, "%s does not report what the kubeconfig's user may do: check the user's permissions in the namespace %s yourself", d.server, d.namespace)}
 			}
 			if !review.Status.Allowed {
 				lacking = append(lacking, verb+" "+resource)
@@ -35,5 +35,5 @@ func (d *Driver) missingRights(ctx context.Context) []error {
 	if len(lacking) == 0 {
 		return nil
 	}
-	return []error{misconfigured("in the namespace %s of %s, the kubeconfig's user may not %s: grant that with a Role", d.namespace, d.server, driver.Enumerate(lacking))}
+	return []error{misconfigured("in the namespace %s of %s, the kubeconfig's user may not %s: grant those permissions with a Role", d.namespace, d.server, driver.Enumerate(lacking))}
 }

@@ -34,7 +34,7 @@ func (o Options) check(m machine) error {
 		return misconfigured("extraMounts asks for the host mount %s (%s), and the manager runs without --kubemark-allow-host-mounts: remove extraMounts, since a hollow node needs nothing from its host",
 			s.ExtraMounts[0].Name, s.ExtraMounts[0].HostPath)
 	case s.Image == "" && m.KubernetesVersion == "":
-		return misconfigured("the Machine has no spec.version, which is the tag of the image: set it, or set image")
+		return misconfigured("the Machine has no spec.version, which is the tag of the image: set spec.version, or set image")
 	case s.Image != "" && repositoryOf(s.Image) != o.Repository && !o.AllowAnyImage:
 		return misconfigured("image %s is not from %s, and the manager runs without --kubemark-allow-any-image: use that repository, or remove image", s.Image, o.Repository)
 	}

@@ -109,7 +109,7 @@ func (d *Driver) findRecord(ctx context.Context, host string) (*dnsResource, err
 	label, domain := splitName(host)
 	records, err := get[[]dnsResource](ctx, d.client, "dnsresources/", url.Values{"name": {label}, "domain": {domain}, "all": {"true"}})
 	if _, unknown := httpkit.RefusedWith(err, http.StatusNotFound); unknown {
-		return nil, driver.Errorf(driver.Misconfigured, "MAAS has no DNS domain %q: create it, or make a new MaasCluster whose spec.dnsDomain is a domain of MAAS", domain)
+		return nil, driver.Errorf(driver.Misconfigured, "MAAS has no DNS domain %q: create it, or create a new MaasCluster whose spec.dnsDomain is a domain that MAAS has", domain)
 	}
 	if err != nil || len(records) == 0 {
 		return nil, err
@@ -131,7 +131,7 @@ func (d *Driver) createRecord(c cluster, addresses []netip.Addr) *driver.Call {
 	return &driver.Call{Name: callCreateDNS, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		record, err := post[dnsResource](ctx, d.client, "dnsresources/", "", form)
 		if refused, ok := httpkit.RefusedWith(err, http.StatusBadRequest); ok && strings.Contains(refused.Text, "must be unique") {
-			return driver.Step{}, driver.Errorf(driver.NotOurs, "someone else has just made the DNS record %s", c.Claim.ID)
+			return driver.Step{}, driver.Errorf(driver.NotOurs, "someone else has just created the DNS record %s", c.Claim.ID)
 		}
 		return d.recordStep(ctx, c, record), d.dnsError(err)
 	}}
@@ -150,7 +150,7 @@ func (d *Driver) setAddresses(c cluster, record dnsResource, addresses []netip.A
 
 func (d *Driver) noAdmin() error {
 	return driver.Errorf(driver.Misconfigured,
-		"only an admin may write DNS records, and MAAS user %s is none: use an admin's key, or set spec.controlPlaneEndpoint to an address of your own, as the kube-vip template does", d.user().Name)
+		"only an admin may write DNS records, and MAAS user %s is not an admin: use an admin's key, or set spec.controlPlaneEndpoint to an address of your own, as the kube-vip template does", d.user().Name)
 }
 
 func (d *Driver) dnsError(err error) error {

@@ -117,7 +117,7 @@ func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	}
 	if version.before(v33) {
 		return driver.Identity{}, driver.Errorf(driver.Misconfigured,
-			"MAAS %s at %s may create a virtual machine when asked for one particular host: upgrade it to 3.3 or later", version, d.client.server)
+			"MAAS %s at %s may create a virtual machine when asked for one particular host: upgrade MAAS to 3.3 or later", version, d.client.server)
 	}
 	self, err := d.whoami(ctx)
 	if err != nil {

@@ -94,8 +94,8 @@ func (d *Driver) neverHadSecrets(ctx context.Context, h host) (bool, error) {
 }
 
 const (
-	forcesQuick       = "MAAS forces a quick erase on every release, which leaves the data"
-	forcesQuickRemedy = "turn off its setting disk_erase_with_quick_erase or enable_disk_erasing_on_release"
+	forcesQuick       = "MAAS forces a quick erase on every release, which leaves the data on the disks"
+	forcesQuickRemedy = "turn off the MAAS setting disk_erase_with_quick_erase or enable_disk_erasing_on_release"
 )
 
 // weakenedDefault tells of a site that would erase planned machines less thoroughly than their default.

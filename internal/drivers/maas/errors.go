@@ -27,7 +27,7 @@ func (c *client) replyError(sent request, response *http.Response) error {
 	case status < 400:
 		r.Message = remote.Redirected(c.server) + ", which usually starts with https:// and has port 5443"
 	case status == http.StatusUnauthorized && strings.Contains(r.Text, "Expired timestamp"):
-		r.Message = fmt.Sprintf("MAAS at %s finds the manager's clock more than 5 minutes behind its own: synchronize the clocks", c.server)
+		r.Message = fmt.Sprintf("MAAS at %s reports that the manager's clock is more than 5 minutes behind its own: synchronize the clocks", c.server)
 	case status == http.StatusUnauthorized && strings.Contains(r.Text, "Nonce already used"):
 		class, r.Message = driver.Transient, fmt.Sprintf("MAAS at %s saw one request twice", c.server)
 	case status == http.StatusUnauthorized:

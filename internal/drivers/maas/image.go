@@ -43,7 +43,7 @@ func (c *catalog) image(ctx context.Context, s infrav1.MaasMachineSettings) (ima
 	case !anyComplete:
 		return image{}, driver.Errorf(driver.Misconfigured, "MAAS has only a part of image %s: wait for its upload or import to finish, or upload it again", name)
 	case len(found.cpuFamilies) == 0:
-		return image{}, driver.Errorf(driver.Misconfigured, "image %s cannot run from memory, as spec.deployInMemory asks: use Ubuntu's own image, or upload one as tgz or txz", name)
+		return image{}, driver.Errorf(driver.Misconfigured, "image %s cannot run from memory, which spec.deployInMemory requires: use Ubuntu's own image, or upload one as tgz or txz", name)
 	default:
 		return found, nil
 	}

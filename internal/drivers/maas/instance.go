@@ -16,7 +16,7 @@ var providerIDForm = regexp.MustCompile(`^maas:///?(?:[^/]*/)?(\w[\w-]*)$`)
 func instanceID(providerID, _ string) (string, error) {
 	parts := providerIDForm.FindStringSubmatch(providerID)
 	if parts == nil {
-		return "", errors.New("it is no provider ID of maas; correct or remove spec.providerID")
+		return "", errors.New("it is not a valid provider ID for MAAS; correct or remove spec.providerID")
 	}
 	return parts[1], nil
 }

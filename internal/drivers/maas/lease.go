@@ -80,6 +80,6 @@ func (d *Driver) leaseWarning(ctx context.Context, name string, r dnsResource) s
 	if drops, err := d.dropsLeases(ctx, name); err == nil && !drops {
 		return ""
 	}
-	return fmt.Sprintf("MAAS drops the DHCP addresses %s from the record at each lease renewal, and Nodeyard puts them back within seconds: "+
-		"replace these control-plane machines, and the new ones get hosts with automatic or static addresses", driver.Enumerate(leased))
+	return fmt.Sprintf("MAAS drops the DHCP addresses %s from the DNS record at each lease renewal, and Nodeyard puts them back within seconds: "+
+		"replace these control-plane machines; their replacements get hosts with automatic or static addresses", driver.Enumerate(leased))
 }

@@ -18,7 +18,7 @@ var outages = []struct {
 }{
 	{regexp.MustCompile(`Unable to connect to (any )?rack controller|Error determining BMC task queue`), "connect a rack controller that can reach the host's BMC"},
 	// From 3.5, "is unavailable for ARCH" is about one host's architecture.
-	{regexp.MustCompile(`operating system .* is unavailable\.`), "check that a rack controller is connected, and that every one has synced the image"},
+	{regexp.MustCompile(`operating system .* is unavailable\.`), "check that a rack controller is connected, and that every rack controller has synced the image"},
 	{regexp.MustCompile(`No more IPs available|address exhaustion|required AUTO IP|IP address checks failed`), "free an address in the host's subnets"},
 }
 

@@ -86,7 +86,7 @@ func (d *Driver) thatCanWork(ctx context.Context, m machine, hosts []host) (usab
 		passedOver = append(passedOver, fmt.Sprintf("%s (%s)", h.Hostname, defect))
 	}
 	if len(usable) == 0 {
-		return nil, driver.Errorf(driver.NoCapacity, "every free host that fits was passed over, namely %s: add a host, or fix one of those", driver.Enumerate(passedOver))
+		return nil, driver.Errorf(driver.NoCapacity, "every free host that fits was skipped, namely %s: add a host, or fix one of those", driver.Enumerate(passedOver))
 	}
 	return usable, nil
 }
@@ -198,13 +198,13 @@ func noHost(free, left int, met []string, lacking string) error {
 	const remedy = "release or add a host that fits, or ask for less"
 	switch {
 	case free == 0 && len(met) > 0:
-		return driver.Errorf(driver.NoCapacity, "no free host has %s (free is Ready, unlocked and not claimed by another machine): %s", strings.Join(met, " and "), remedy)
+		return driver.Errorf(driver.NoCapacity, "no free host has %s (a free host is Ready, unlocked and not claimed by another machine): %s", strings.Join(met, " and "), remedy)
 	case free == 0:
 		return driver.Errorf(driver.NoCapacity, "MAAS has no free host (Ready, unlocked and not claimed by another machine): release or add one")
 	case len(met) == 0:
 		return driver.Errorf(driver.NoCapacity, "no free host has %s (%d free): %s", lacking, free, remedy)
 	default:
-		return driver.Errorf(driver.NoCapacity, "no free host with %s has %s (%d of %d free come this far): %s", strings.Join(met, " and "), lacking, left, free, remedy)
+		return driver.Errorf(driver.NoCapacity, "no free host with %s has %s (%d of %d free hosts meet the earlier requirements): %s", strings.Join(met, " and "), lacking, left, free, remedy)
 	}
 }
 

@@ -42,7 +42,7 @@ func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (d
 	case call.Task != "":
 		err = notFollowedError(r.host, call.Name)
 	case step.Instance.Power == driver.PowerUnknown:
-		err = driver.Errorf(driver.Misconfigured, "MAAS cannot read the power state of %s: mend its power configuration", r.host)
+		err = driver.Errorf(driver.Misconfigured, "MAAS cannot read the power state of %s: fix its power configuration", r.host)
 	case r.Locked:
 		err = lockedError(r.host)
 	case want == driver.PowerOn:
@@ -54,7 +54,7 @@ func (d *Driver) nextPower(ctx context.Context, m machine, want driver.Power) (d
 }
 
 func notFollowedError(h host, call string) error {
-	return driver.Errorf(driver.Misconfigured, "%s has not followed %s: mend its BMC or its power configuration", h, call)
+	return driver.Errorf(driver.Misconfigured, "%s has not responded to %s: fix its BMC or its power configuration", h, call)
 }
 
 // queryPower asks the BMC. The state is powerError if that fails, which MAAS says in several ways.
@@ -74,11 +74,11 @@ func (d *Driver) queryPower(ctx context.Context, h host) (string, error) {
 func (d *Driver) switchPower(h host, instance driver.Instance, op string) *driver.Call {
 	return &driver.Call{Name: op, Do: func(ctx context.Context) (driver.Step, error) {
 		_, err := post[*host](ctx, d.client, hostPath(instance.ID), op, url.Values{})
-		if outage := siteOutage(err, "switch "+h.String()); outage != nil {
+		if outage := siteOutage(err, "switch the power of "+h.String()); outage != nil {
 			return driver.Step{}, outage
 		}
 		if refused, ok := httpkit.RefusedWith(err, http.StatusInternalServerError, http.StatusServiceUnavailable); ok && refused.Text != "" {
-			return driver.Step{}, driver.Errorf(driver.Misconfigured, "MAAS cannot switch %s (%s): mend its BMC or its power configuration", h, refused.Text)
+			return driver.Step{}, driver.Errorf(driver.Misconfigured, "MAAS cannot switch the power of %s (%s): fix its BMC or its power configuration", h, refused.Text)
 		}
 		if err != nil {
 			return driver.Step{}, err

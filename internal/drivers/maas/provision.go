@@ -166,7 +166,7 @@ func userData(ctx context.Context, m machine) ([]byte, error) {
 		}
 	}
 	if len(data) > maxBootstrapBytes {
-		return nil, driver.Errorf(driver.Misconfigured, "the bootstrap data has %d bytes, and MAAS takes %d: move large files into the image", len(data), maxBootstrapBytes)
+		return nil, driver.Errorf(driver.Misconfigured, "the bootstrap data has %d bytes, and MAAS accepts at most %d: move large files into the image", len(data), maxBootstrapBytes)
 	}
 	return data, nil
 }
@@ -181,7 +181,7 @@ func (d *Driver) deployError(ctx context.Context, m machine, err error) error {
 		return err
 	}
 	if strings.Contains(refused.Text, "distro_series") || strings.Contains(refused.Text, "Deployment to memory") {
-		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy image %q: %s; mend the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.Text)
+		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy image %q: %s; fix the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.Text)
 	}
 	// A 5xx can come after the deployment has begun, or from a MAAS that is down altogether.
 	if r, readErr := d.read(ctx, m.Claim); readErr != nil || r.Status != statusAllocated {

@@ -95,7 +95,7 @@ func (d *Driver) proveHidden(ctx context.Context, id string, status int) (readin
 	// A local user can see every host but those of other users. Any other may have lost a right.
 	if !self.IsLocal || self.IsAdmin {
 		return reading{}, driver.Errorf(driver.Misconfigured,
-			"MAAS does not let user %s see host %s, so it may still be ours: give the user access to the host's resource pool", self.Name, id)
+			"MAAS does not let user %s see host %s, which may still be claimed: give the user access to the host's resource pool", self.Name, id)
 	}
 	return reading{host: host{SystemID: id}, hidden: driver.Foreign}, nil
 }

@@ -43,7 +43,7 @@ func (d *Driver) towardReleased(ctx context.Context, m machine, r reading) (driv
 	case r.Locked:
 		err = lockedError(r.host)
 	case r.phase() == driver.OutOfService && !r.releaseFailed():
-		err = driver.Errorf(driver.Misconfigured, "%s is in state %q, in which MAAS cannot release it: let that end or abort it in MAAS", r.host, r.StatusName)
+		err = driver.Errorf(driver.Misconfigured, "%s is in state %q, in which MAAS cannot release it: wait for that operation to end, or abort it in MAAS", r.host, r.StatusName)
 	case r.unannotated && r.Owner == d.user().Name:
 		step.Result = driver.Propose(d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardReleased(ctx, m, r) }))
 	default:
@@ -141,7 +141,7 @@ func (d *Driver) release(m machine, r reading, plan erasure) *driver.Call {
 // answered is the step after a write whose reply shows the host.
 func answered(m machine, h host, before reading) (driver.Step, error) {
 	if h.SystemID != m.Claim.ID {
-		return driver.Step{}, driver.Errorf(driver.OutcomeUnknown, "the answer about host %s is not MAAS's: check any proxy on the way", m.Claim.ID)
+		return driver.Step{}, driver.Errorf(driver.OutcomeUnknown, "the answer about host %s does not come from MAAS: check any proxy on the way", m.Claim.ID)
 	}
 	h.markChecked, h.markCounts = before.markChecked, before.markCounts
 	return driver.Step{Instance: h.instance()}, nil

@@ -46,7 +46,7 @@ func (d *Driver) Shape(ctx context.Context, request driver.Machine) (infrav1.Nod
 	usable := need{text: "a disk, a network link and power control", metBy: func(h host) bool { return h.defect(s) == "" }}
 	for _, need := range append(needs(m, image), usable) {
 		if matching = slices.DeleteFunc(matching, func(h host) bool { return !need.metBy(h) }); len(matching) == 0 {
-			return infrav1.NodeShape{}, driver.Errorf(driver.NoCapacity, "no host that fits otherwise has %s: add one, or ask for less", need.text)
+			return infrav1.NodeShape{}, driver.Errorf(driver.NoCapacity, "no host that meets the other requirements has %s: add such a host, or ask for less", need.text)
 		}
 	}
 

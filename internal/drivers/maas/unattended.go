@@ -67,11 +67,11 @@ func (d *Driver) erasures() (running, failed []string) {
 	return running, failed
 }
 
-const failedErasureRemedy = "mend them, and then start those in Disk erasing, and release the others in MAAS with erasing"
+const failedErasureRemedy = "repair the hosts, then power on those in state Disk erasing, and release the others in MAAS with disk erasure"
 
 func (d *Driver) failedErasures() error {
 	if _, failed := d.erasures(); len(failed) > 0 {
-		return fmt.Errorf("the erasing of some hosts has failed or stopped (%s), and they may still hold a cluster's secrets: %s", driver.Enumerate(failed), failedErasureRemedy)
+		return fmt.Errorf("disk erasure has failed or stopped on some hosts (%s), and they may still hold a cluster's secrets: %s", driver.Enumerate(failed), failedErasureRemedy)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func (d *Driver) withErasures(err error) error {
 		err = fmt.Errorf("%w. Some hosts are being erased (%s), and will then be free", err, driver.Enumerate(running))
 	}
 	if len(failed) > 0 {
-		err = fmt.Errorf("%w. The erasing of some hosts has failed or stopped (%s), so %s", err, driver.Enumerate(failed), failedErasureRemedy)
+		err = fmt.Errorf("%w. Disk erasure has failed or stopped on some hosts (%s), so %s", err, driver.Enumerate(failed), failedErasureRemedy)
 	}
 	return err
 }

@@ -27,7 +27,7 @@ func (h host) unerasedRemedy() string {
 	if h.Status == statusDiskErasing {
 		return "Repair it and start it, so that it erases itself, or mark it broken in MAAS"
 	}
-	return "Repair it and release it in MAAS with erasing, or mark it broken. A release without erasing leaves its data to the next user"
+	return "Repair it and release it in MAAS with disk erasure, or mark it broken. A release without erasure leaves its data to the next user"
 }
 
 // erasureWatch is what this process knows of a host in Disk erasing.

@@ -10,7 +10,7 @@ import (
 // checkPool can tell only with Pool.Audit. Otherwise the clone is refused, and still nothing is made.
 func (pl planner) checkPool() error {
 	if pool := pl.settings.Pool; pool != "" && pl.granted.allow("/pool/"+pool, "Pool.Audit") && !slices.Contains(pl.site.pools, pool) {
-		return driver.Errorf(driver.Misconfigured, "Proxmox has no pool %q: create it, or correct spec.pool; it shows %s", pool, driver.Enumerate(pl.site.pools))
+		return driver.Errorf(driver.Misconfigured, "Proxmox has no pool %q: create it, or correct spec.pool; Proxmox shows %s", pool, driver.Enumerate(pl.site.pools))
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (pl planner) checkCPUs(p plan) error {
 	// A token without Sys.Audit is not shown the number.
 	if has, needs := pl.site.hosts[p.host].CPUs.int(), pl.settings.cpus(p.source.config); has > 0 && needs > has {
 		return driver.Errorf(driver.Misconfigured,
-			"the VM is to have %d cores, and cannot start on %s, which has %d: lower spec.numCores or spec.numSockets, or allow a larger host", needs, p.host, has)
+			"the VM needs %d cores, and cannot start on %s, which has %d: lower spec.numCores or spec.numSockets, or allow a larger host", needs, p.host, has)
 	}
 	return nil
 }
@@ -46,15 +46,15 @@ func checkMemory(s Settings, from source) error {
 	hotplug := slices.Contains(parseTags(c.text("hotplug")), "memory")
 	switch {
 	case memory < least:
-		return driver.Errorf(driver.Misconfigured, "spec.memoryMiB is %d, and Proxmox takes no less than %d: give the size in MiB", memory, least)
+		return driver.Errorf(driver.Misconfigured, "spec.memoryMiB is %d, and Proxmox requires at least %d: give the size in MiB", memory, least)
 	case (hotplug || c["hugepages"] != "") && !c["numa"].bool():
 		return refuse("has memory hot-plug or huge pages, and cannot start without NUMA: run `qm set %[1]s --numa 1`")
 	case hotplug && len(c.slots(numaSlot))+len(c.slots(folderSlot)) > 0:
-		return refuse("has memory hot-plug, and cannot start with that beside NUMA nodes of its own or a virtiofs folder: take memory out of its hotplug option")
+		return refuse("has memory hot-plug, and cannot start with both that and its own NUMA nodes or a virtiofs directory: remove memory from its hotplug option")
 	case hotplug && pluggable(s, c) != memory:
 		return refuse("has memory hot-plug, which does not allow %d MiB: set spec.memoryMiB to %d", memory, pluggable(s, c))
 	case c["numa"].bool() && inNodes > 0 && inNodes != memory:
-		return refuse("has NUMA nodes with %d MiB in all, and cannot start with other memory: set spec.memoryMiB to that, or remove those nodes", inNodes)
+		return refuse("has NUMA nodes with %d MiB in total, and cannot start with another memory size: set spec.memoryMiB to that total, or remove those nodes", inNodes)
 	default:
 		return nil
 	}
@@ -101,7 +101,7 @@ func checkDevices(p plan) error {
 	for _, slot := range c.slots(deviceSlot) {
 		if host := c.properties(slot).main("host"); host != "" && !folderSlot.MatchString(slot) && !strings.EqualFold(host, "spice") {
 			return driver.Errorf(driver.Misconfigured,
-				"%s of template %s names a device by its address, which no token may clone: use a resource mapping in its place", slot, p.source.id)
+				"%s of template %s names a device by its address, and an API token may not clone such a device: use a resource mapping instead", slot, p.source.id)
 		}
 	}
 	for _, slot := range c.slots(portSlot) {

@@ -45,7 +45,7 @@ func (pl planner) checkBridges(ctx context.Context, p plan) error {
 			err = pl.checkBridge(ctx, p.host, slot, nics[slot], bridge)
 		} else if name != "" {
 			err = driver.Errorf(driver.Misconfigured,
-				"%s is to be on the bridge %q, and %s shows no active one of that name: correct it, or create and apply it in that host's network settings; it shows %s",
+				"%s needs the bridge %q, and %s shows no active bridge of that name: correct the name, or create and apply the bridge in that host's network settings; the host shows %s",
 				slot, name, p.host, driver.Enumerate(slices.Collect(maps.Keys(active))))
 		}
 		if err != nil {
@@ -60,7 +60,7 @@ func (pl planner) checkBridge(ctx context.Context, host, slot string, n nic, bri
 	case bridge.Type == "vnet" && len(n.vlans()) > 0 && !bridge.VNetVLANAware.bool():
 		return driver.Errorf(driver.Misconfigured, "%s has a VLAN, and the VNet %s allows none: remove the VLAN, or make the VNet VLAN aware", slot, bridge.Name)
 	case bridge.Type == "bridge" && n.options["trunks"] != "" && !bridge.BridgeVLANAware.bool():
-		return driver.Errorf(driver.Misconfigured, "%s has trunks, and the bridge %s on %s is not VLAN aware: make it so, or remove the trunks from the template", slot, bridge.Name, host)
+		return driver.Errorf(driver.Misconfigured, "%s has trunks, and the bridge %s on %s is not VLAN aware: make the bridge VLAN aware, or remove the trunks from the template", slot, bridge.Name, host)
 	// Proxmox would put the VLAN on the bridge's port.
 	case bridge.Type == "bridge" && n.options["tag"] != "" && !bridge.BridgeVLANAware.bool() && bridge.Ports == "":
 		return driver.Errorf(driver.Misconfigured, "%s has a VLAN, and the bridge %s on %s has no port to carry it: remove the VLAN, or make the bridge VLAN aware", slot, bridge.Name, host)
@@ -84,7 +84,7 @@ func (pl planner) checkBridge(ctx context.Context, host, slot string, n nic, bri
 		}
 	}
 	if wanted > most {
-		return driver.Errorf(driver.Misconfigured, "%s is to have the MTU %d, and the bridge %s on %s has %d: lower it, or raise that of the bridge", slot, wanted, bridge.Name, host, most)
+		return driver.Errorf(driver.Misconfigured, "%s needs the MTU %d, and the bridge %s on %s has %d: lower the NIC's MTU, or raise the bridge's MTU", slot, wanted, bridge.Name, host, most)
 	}
 	return nil
 }

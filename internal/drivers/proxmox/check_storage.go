@@ -47,11 +47,11 @@ func (pl planner) checkCloning(p plan, disk drive) error {
 	linksSnapshots := slices.Contains([]string{"lvmthin", "rbd", "btrfs"}, kind)
 	switch {
 	case s.full() && s.SnapName != "" && (kind == "zfspool" || kind == "zfs"):
-		return driver.Errorf(driver.Misconfigured, "Proxmox cannot copy a snapshot from the ZFS storage %s: make a template of that state, and remove spec.snapName", storage)
+		return driver.Errorf(driver.Misconfigured, "Proxmox cannot copy a snapshot from the ZFS storage %s: create a template from that snapshot, and remove spec.snapName", storage)
 	case s.full():
 		return nil
 	case slices.Contains([]string{"lvm", "iscsi", "iscsidirect"}, kind), s.SnapName != "" && isBuiltIn(kind) && !linksSnapshots:
-		return driver.Errorf(driver.Misconfigured, "the storage %s (%s) cannot make a linked clone of VM %s: set spec.full to true", storage, kind, p.source.id)
+		return driver.Errorf(driver.Misconfigured, "the storage %s (%s) cannot create a linked clone of VM %s: set spec.full to true", storage, kind, p.source.id)
 	// Migration copies an LVM-thin snapshot whole, and refuses any other local linked clone.
 	case p.migrate && !pl.site.shared(storage) && kind != "lvmthin":
 		return driver.Errorf(driver.Misconfigured,
@@ -73,7 +73,7 @@ func isBuiltIn(kind string) bool {
 // checkFormat is for a new disk. A clone falls back to the storage's own format.
 func (pl planner) checkFormat(host, storage string, disk infrav1.ProxmoxDataDisk) error {
 	if kind := pl.site.storageType(host, storage); disk.Format != "" && disk.Format != "raw" && slices.Contains(rawStorages, kind) {
-		return driver.Errorf(driver.Misconfigured, "the storage %s (%s) holds only raw disks, and %s is to be %s: remove its format in spec.disks.additionalVolumes", storage, kind, disk.Disk, disk.Format)
+		return driver.Errorf(driver.Misconfigured, "the storage %s (%s) holds only raw disks, and %s asks for %s: remove its format in spec.disks.additionalVolumes", storage, kind, disk.Disk, disk.Format)
 	}
 	return nil
 }
@@ -98,13 +98,13 @@ func (pl planner) lacksRoom(host, storage string, bytes int64) bool {
 // checkSpace is for what takes its whole size at once: the ISO, and disks on thick LVM.
 func (pl planner) checkSpace(p plan) error {
 	if pl.lacksRoom(p.host, p.isoStorage, isoBytes) {
-		return driver.Errorf(driver.NoCapacity, "the storage %s on %s has no room for the ISO with the bootstrap data: free some, or name another in spec.isoStorage", p.isoStorage, p.host)
+		return driver.Errorf(driver.NoCapacity, "the storage %s on %s has no room for the ISO with the bootstrap data: free some space, or name another storage in spec.isoStorage", p.isoStorage, p.host)
 	}
 	needed := map[string]int64{}
 	for i, bytes := range p.diskSizes(pl.settings) {
 		storage := p.storages[i]
 		if needed[storage] += bytes; pl.site.storageType(p.host, storage) == "lvm" && pl.lacksRoom(p.host, storage, needed[storage]) {
-			return driver.Errorf(driver.NoCapacity, "the storage %s on %s has no room for %d GiB of disks: free some, ask for smaller disks, or name another in spec.storage",
+			return driver.Errorf(driver.NoCapacity, "the storage %s on %s has no room for %d GiB of disks: free some space, ask for smaller disks, or name another storage in spec.storage",
 				storage, p.host, needed[storage]/gibibyte)
 		}
 	}

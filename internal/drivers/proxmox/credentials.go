@@ -50,10 +50,10 @@ func parseCredentials(secret driver.Secret) (driver.Credentials, error) {
 		return nil, err
 	}
 	if !tokenForm.MatchString(c.tokenID) {
-		return nil, driver.Errorf(driver.Misconfigured, "%s is missing or is no API token's ID: give it as user@realm!name, and its value under %s", tokenKey, secretKey)
+		return nil, driver.Errorf(driver.Misconfigured, "%s is missing or is not an API token ID: give it as user@realm!name, and put the token's value under %s", tokenKey, secretKey)
 	}
 	if !secretForm.MatchString(c.secret) {
-		return nil, driver.Errorf(driver.Misconfigured, "%s is missing or is not one word: give the value that Proxmox showed when the token was made", secretKey)
+		return nil, driver.Errorf(driver.Misconfigured, "%s is missing or is not one word: give the value that Proxmox showed when the token was created", secretKey)
 	}
 	trust, err := remote.Trust(value)
 	if err != nil {
@@ -64,7 +64,7 @@ func parseCredentials(secret driver.Secret) (driver.Credentials, error) {
 }
 
 func parseURLs(text string) ([]string, error) {
-	const remedy = "give one or more URLs such as https://pve1.example:8006, with commas or spaces between"
+	const remedy = "give one or more URLs such as https://pve1.example:8006, separated by commas or spaces"
 	var urls []string
 	for field := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 		// A URL from the browser's address bar has a fragment, which means nothing here.

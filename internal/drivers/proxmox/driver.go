@@ -80,7 +80,7 @@ func (d *Driver) Identify(ctx context.Context) (driver.Identity, error) {
 	release, err := version.ParseGeneric(reply.Version)
 	if err != nil || release.Major() < oldestMajorVersion {
 		return driver.Identity{}, driver.Errorf(driver.Misconfigured,
-			"the server's version is %q, and Nodeyard needs Proxmox VE %d or later: upgrade it, or correct %s", driver.OneLine(reply.Version), oldestMajorVersion, urlKey)
+			"the server's version is %q, and Nodeyard needs Proxmox VE %d or later: upgrade Proxmox, or correct %s", driver.OneLine(reply.Version), oldestMajorVersion, urlKey)
 	}
 	d.catalog.release.Store(release)
 	return d.client.identity(), nil
@@ -91,7 +91,7 @@ var providerIDForm = regexp.MustCompile(`^` + providerIDPrefix + `[0-9a-fA-F]{8}
 func instanceID(providerID, vmid string) (string, error) {
 	switch {
 	case !providerIDForm.MatchString(providerID):
-		return "", errors.New("it is no provider ID of proxmox, which holds the VM's SMBIOS UUID; correct or remove spec.providerID")
+		return "", errors.New("it is not a valid provider ID for Proxmox, which must hold the VM's SMBIOS UUID; correct or remove spec.providerID")
 	case vmid == "":
 		return "", errors.New("Proxmox cannot find a VM by its UUID; set spec.virtualMachineID too") //nolint:staticcheck // It is a name.
 	}

@@ -76,7 +76,7 @@ func (c *client) classify(server string, sent request, r *httpkit.Refusal, retry
 	case status < 400:
 		r.Message = remote.Redirected(server) + ", which usually starts with https://"
 	case !fromProxmox:
-		r.Message = fmt.Sprintf("%s answered %d, and not as Proxmox does: check that %s leads to Proxmox VE, usually on port 8006", server, status, urlKey)
+		r.Message = fmt.Sprintf("%s answered %d, and the reply does not look like Proxmox's: check that %s points to Proxmox VE, usually on port 8006", server, status, urlKey)
 	case status == http.StatusUnauthorized:
 		r.Message = fmt.Sprintf("Proxmox rejected the token %s: check %s and %s, and that neither the token nor its user has expired", c.tokenID, tokenKey, secretKey)
 	case status == http.StatusForbidden:

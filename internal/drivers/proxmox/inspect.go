@@ -45,10 +45,10 @@ func (d *Driver) inspect(ctx context.Context, m machine, t task) (reading, drive
 		return r, step, nil
 	case r.bears(m.Claim) && lock == "clone":
 		return r, step, driver.Errorf(driver.Misconfigured,
-			"VM %s on %s is left from a clone that did not finish, and may lack disks: run `qm unlock %[1]s` and `qm destroy %[1]s` there", r.id, r.host)
+			"VM %s on %s is left over from a clone that did not finish, and may be missing disks: run `qm unlock %[1]s` and `qm destroy %[1]s` on that host", r.id, r.host)
 	case r.bears(m.Claim):
 		return r, step, driver.Errorf(driver.Misconfigured,
-			"VM %s on %s is locked (%s): wait for that task or, if there is none, run `qm unlock %[1]s` there", r.id, r.host, lock)
+			"VM %s on %s is locked (%s): wait for that task or, if no task is running, run `qm unlock %[1]s` on that host", r.id, r.host, lock)
 	default:
 		return r, driver.Step{Landed: step.Landed}, d.undecidedError(r, m.Claim)
 	}

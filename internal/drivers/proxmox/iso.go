@@ -131,7 +131,7 @@ func (d *Driver) towardEjected(ctx context.Context, m machine, t task) (driver.S
 	switch slot := attachedISO(r.config, m.Claim.Mark).slot; {
 	case err != nil:
 	case !r.bears(m.Claim):
-		err = driver.Errorf(driver.Transient, "VM %s no longer bears this machine's mark", r.id)
+		err = driver.Errorf(driver.Transient, "VM %s no longer has this machine's mark", r.id)
 	case slot == "":
 		return d.towardNoISO(ctx, m, t, step, d.towardEjected)
 	default:

@@ -203,7 +203,7 @@ func guestInterfaces(m machine, c config) ([]bootstrap.Interface, error) {
 		for _, text := range servers {
 			server, err := netip.ParseAddr(text)
 			if err != nil {
-				return nil, driver.Errorf(driver.Misconfigured, "the DNS server %q is no IP address: correct dnsServers", text)
+				return nil, driver.Errorf(driver.Misconfigured, "the DNS server %q is not an IP address: correct dnsServers", text)
 			}
 			i.DNSServers = append(i.DNSServers, server)
 		}
@@ -246,7 +246,7 @@ func parseRoute(given infrav1.ProxmoxRoute) (bootstrap.Route, error) {
 		route.To, _ = netip.ParsePrefix(given.To)
 	}
 	if !route.To.IsValid() || (given.Via != "" && (!route.Via.IsValid() || route.Via.Is6() != route.To.Addr().Is6())) {
-		return route, fmt.Errorf("needs a CIDR and a gateway of one IP version, and has the gateway %q: correct it", given.Via)
+		return route, fmt.Errorf("needs a CIDR and a gateway of the same IP version, and has the gateway %q: correct it", given.Via)
 	}
 	route.To = route.To.Masked()
 	return route, nil

@@ -87,7 +87,7 @@ func allowedHosts(m machine, site *site) ([]string, error) {
 	}
 	hosts := within(within(site.hostNames(), s.allowedHosts()), zone.Nodes)
 	if len(hosts) == 0 {
-		return nil, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone leave none of Proxmox's hosts, which are %s: correct them", driver.Enumerate(site.hostNames()))
+		return nil, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone exclude all of Proxmox's hosts, which are %s: correct those fields", driver.Enumerate(site.hostNames()))
 	}
 	if m.FailureDomain != "" {
 		inDomain := within(hosts, append([]string{m.FailureDomain}, s.zoneNamed(m.FailureDomain).Nodes...))
@@ -97,12 +97,12 @@ func allowedHosts(m machine, site *site) ([]string, error) {
 			hosts = inDomain
 		} else if !narrowed {
 			return nil, driver.Errorf(driver.Misconfigured,
-				"the Machine's failure domain %q holds none of the allowed hosts, which are %s: correct it, or allowedNodes", m.FailureDomain, driver.Enumerate(hosts))
+				"the Machine's failure domain %q contains none of the allowed hosts, which are %s: correct the failure domain or allowedNodes", m.FailureDomain, driver.Enumerate(hosts))
 		}
 	}
 	open := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.takesVMs(host) })
 	if len(open) == 0 {
-		return nil, driver.Errorf(driver.NoCapacity, "none of the allowed hosts takes new VMs, since %s, or allow other hosts", site.explainUnavailable(hosts))
+		return nil, driver.Errorf(driver.NoCapacity, "none of the allowed hosts accepts new VMs, because %s, or allow other hosts", site.explainUnavailable(hosts))
 	}
 	return open, nil
 }
@@ -150,6 +150,6 @@ func withRoom(pl planner, plans []plan, peers []driver.Peer) ([]candidate, error
 		hosts[i] = p.host
 	}
 	return nil, driver.Errorf(driver.NoCapacity,
-		"no host has %d MiB of memory left to hand out (%s, at %d%% of their memory): free some, ask for less, or overcommit with schedulerHints.memoryAdjustment",
+		"no host has %d MiB of memory left to allocate (%s, at %d%% of their memory): free some memory, ask for less, or overcommit with schedulerHints.memoryAdjustment",
 		plans[0].memoryMiB(pl.settings), driver.Enumerate(hosts), percent)
 }

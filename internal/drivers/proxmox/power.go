@@ -62,7 +62,7 @@ func (d *Driver) switchPower(m machine, r reading, call string, next goal) *driv
 // awaitHA keeps a call in flight whose task has only told HA what to do.
 func awaitHA(t task, step driver.Step) (driver.Step, error) {
 	if t.overdue() {
-		return step, driver.Errorf(driver.Misconfigured, "%s, and the state of HA", t.overdueText(step.Instance.ID))
+		return step, driver.Errorf(driver.Misconfigured, "%s, and check the VM's HA state", t.overdueText(step.Instance.ID))
 	}
 	step.Landed, step.Result, step.Instance.State = false, driver.Wait(longestWait), t.activity.state+" by HA"
 	return step, nil

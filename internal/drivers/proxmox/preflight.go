@@ -31,7 +31,7 @@ func (d *Driver) siteProblems(ctx context.Context, planned []driver.Machine) []e
 	// One that works hides the others until it fails.
 	for _, server := range d.client.urls {
 		if _, err := askForQuorum(ctx, d.client.through(server)); err != nil {
-			concerns = append(concerns, driver.Errorf(driver.Transient, "one of the URLs could not take over from the others, since %s", err.Error()))
+			concerns = append(concerns, driver.Errorf(driver.Transient, "one of the URLs would not work as a fallback for the others, because %s", err.Error()))
 		}
 	}
 	site := d.memory.site()
@@ -62,7 +62,7 @@ func (d *Driver) lackOfSpace(ctx context.Context, planned []driver.Machine) []er
 		size := rows[key].MaxDisk.int()
 		if free := size - rows[key].UsedDisk.int(); size > 0 && needed[key] > free {
 			concerns = append(concerns, driver.Errorf(driver.NoCapacity,
-				"the new disks can grow to %d GiB, and the storage %s has %d GiB free: free some, ask for smaller disks, or name another in spec.storage", needed[key]/gibibyte, key, free/gibibyte))
+				"the new disks can grow to %d GiB, and the storage %s has %d GiB free: free some space, ask for smaller disks, or name another storage in spec.storage", needed[key]/gibibyte, key, free/gibibyte))
 		}
 	}
 	return concerns

@@ -101,7 +101,7 @@ func (a *audit) requireDevices(template config) {
 		a.require("/mapping/"+used.kind+"/"+used.name, "Mapping.Use")
 	}
 	if len(template.drives(func(d drive) bool { return d.volume == "cdrom" })) > 0 && !a.allow("/", "Sys.Console") {
-		a.lack("/ (for the host's own CD-ROM drive, which is better taken out of the template)", "Sys.Console")
+		a.lack("/ (for the host's own CD-ROM drive; it is better to remove that drive from the template)", "Sys.Console")
 	}
 }
 
@@ -113,7 +113,7 @@ func (a *audit) err(tokenID string) error {
 	for _, target := range slices.Sorted(maps.Keys(a.lacking)) {
 		parts = append(parts, fmt.Sprintf("%s on %s", strings.Join(a.lacking[target], ", "), target))
 	}
-	return driver.Errorf(driver.Misconfigured, "the token %s lacks %s: grant that to the token, and to its user", tokenID, strings.Join(parts, "; "))
+	return driver.Errorf(driver.Misconfigured, "the token %s lacks %s: grant those privileges to the token, and to its user", tokenID, strings.Join(parts, "; "))
 }
 
 // requirePrivileges checks for all that a VM's whole life needs, so that none is made that could

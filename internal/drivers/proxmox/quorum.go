@@ -26,9 +26,8 @@ type quorumView struct {
 	members, offline []string
 }
 
-var errNoQuorumPrivilege = errors.New("lacks Sys.Audit on /, without which Nodeyard cannot tell whether a host has quorum, and so whether a VM is gone: " +
-	"run `pveum role add NodeyardQuorum --privs Sys.Audit` and `pveum acl modify / --users USER --roles NodeyardQuorum --propagate 0`, " +
-	"and for a token with privilege separation the latter with --tokens too")
+var errNoQuorumPrivilege = errors.New("lacks Sys.Audit on /, which Nodeyard needs to tell whether a host has quorum, and so whether a VM is gone: " +
+	"run `pveum role add NodeyardQuorum --privs Sys.Audit` and `pveum acl modify / --users USER --roles NodeyardQuorum --propagate 0`; for a token with privilege separation, repeat the `pveum acl` command with --tokens")
 
 func (c *client) lacksQuorumPrivilege() error {
 	return driver.Errorf(driver.Misconfigured, "the token %s %w", c.tokenID, errNoQuorumPrivilege)
@@ -102,7 +101,7 @@ func (c *client) viewQuorum(ctx context.Context) (quorumView, error) {
 		hosts = max(hosts, len(rows))
 	}
 	if err == nil {
-		err = driver.Errorf(driver.Transient, "each request to %s reaches another host: list the hosts' own URLs in %s, in place of that load balancer", single.currentURL(), urlKey)
+		err = driver.Errorf(driver.Transient, "each request to %s reaches a different host: list the hosts' own URLs in %s, instead of that load balancer", single.currentURL(), urlKey)
 	}
 	return quorumView{}, err
 }
@@ -123,7 +122,7 @@ func (v quorumView) readSite(ctx context.Context) (*site, error) {
 	s, err := readSite(ctx, v.client)
 	if err == nil && slices.ContainsFunc(v.offline, func(host string) bool { return !s.offline(host) }) {
 		err = driver.Errorf(driver.Transient,
-			"the answers from %s disagree on which hosts are offline: if that is a load balancer, take %s out of it", v.client.currentURL(), driver.Enumerate(v.offline))
+			"the answers from %s disagree on which hosts are offline: if that is a load balancer, remove %s from it", v.client.currentURL(), driver.Enumerate(v.offline))
 	}
 	return s, err
 }

@@ -155,7 +155,7 @@ func isFree(ctx context.Context, c *client, id string) (bool, error) {
 func (d *Driver) readPower(ctx context.Context, r *reading) error {
 	reply, err := get[powerReply](ctx, d.client, vmPath(r.host, r.id)+"/status/current", nil)
 	if r.power, r.uptime = power(reply.Status), reply.Uptime.int(); err == nil && r.power == driver.PowerUnknown {
-		err = driver.Errorf(driver.Transient, "Proxmox does not say whether VM %s runs", r.id)
+		err = driver.Errorf(driver.Transient, "Proxmox does not report whether VM %s is running", r.id)
 	}
 	return err
 }
@@ -202,10 +202,10 @@ func (d *Driver) undecidedError(r reading, claim driver.Claim) error {
 	}
 	if r.config == nil {
 		return driver.Errorf(driver.Misconfigured,
-			"VMID %s is in use, but the token %s cannot see the guest, so it may be this machine's: "+
-				"if it is, add it to the token's pool or destroy it; if it is not, give the token VM.Audit on /vms/%[1]s", r.id, d.client.tokenID)
+			"VMID %s is in use, but the token %s cannot see the VM, so it may belong to this machine: "+
+				"if it does, add it to the token's pool or destroy it; if it does not, give the token VM.Audit on /vms/%[1]s", r.id, d.client.tokenID)
 	}
 	return driver.Errorf(driver.Misconfigured,
-		"VM %s on %s is locked (%s) and bears no mark, so it may be left from a task of this machine: once no task is at work on it, run `qm unlock %[1]s` and `qm destroy %[1]s` there",
+		"VM %s on %s is locked (%s) and has no mark, so it may be left over from a task of this machine: once no task is running on the VM, run `qm unlock %[1]s` and `qm destroy %[1]s` on that host",
 		r.id, r.host, r.config.text("lock"))
 }

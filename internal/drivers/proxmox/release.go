@@ -102,12 +102,12 @@ func (d *Driver) requireDestroyable(ctx context.Context, r reading) error {
 	for _, disk := range r.doomedDisks() {
 		if disk.isCSIVolume() {
 			return driver.Errorf(driver.Misconfigured,
-				"VM %s on %s has a CSI volume that is filed under its own VMID, and that Proxmox would destroy with it (%s, %s): "+
-					"have the CSI driver detach it or, if it is unused, delete only that line from /etc/pve/qemu-server/%[1]s.conf", r.id, r.host, disk.slot, disk.volume)
+				"VM %s on %s has a CSI volume that is stored under the VM's own VMID, so Proxmox would destroy the volume with the VM (%s, "+
+					"%s): have the CSI driver detach the volume or, if it is unused, delete only that line from /etc/pve/qemu-server/%[1]s.conf", r.id, r.host, disk.slot, disk.volume)
 		}
 		if r.notes.disks != nil && !slices.Contains(r.notes.disks, disk.slot) {
 			return driver.Errorf(driver.Misconfigured,
-				"VM %s on %s has a disk that Nodeyard did not make, and that Proxmox would destroy with it (%s, %s): reassign the disk to another VM, or remove it",
+				"VM %s on %s has a disk that Nodeyard did not create, and Proxmox would destroy the disk with the VM (%s, %s): reassign the disk to another VM, or remove it",
 				r.id, r.host, disk.slot, disk.volume)
 		}
 		if !d.catalog.isActive(ctx, d.memory.site(), r.host, disk.storage()) {
@@ -155,7 +155,7 @@ func (d *Driver) clearUp(ctx context.Context, m machine, t task, r reading, step
 	}
 	if attachedISO(r.config, m.Claim.Mark).slot != "" {
 		return step, driver.Errorf(driver.Misconfigured,
-			"VM %s on %s is no longer this machine's, but has its ISO with the bootstrap data, and could not start without it: eject %s", r.id, r.host, image.volume())
+			"VM %s on %s no longer belongs to this machine, but still has the machine's ISO with the bootstrap data, and could not start if Nodeyard deleted the ISO: eject %s", r.id, r.host, image.volume())
 	}
 	return d.towardNoISO(ctx, m, t, step, d.towardGone)
 }

@@ -55,7 +55,7 @@ func (s *site) unavailable(host string) (cause, remedy string) {
 		return "is offline", "bring that host back"
 	// Proxmox itself goes on accepting clones and starts there.
 	case s.hosts[host].HAState == "maintenance":
-		return "is in HA maintenance", "end that with `ha-manager crm-command node-maintenance disable HOST`"
+		return "is in HA maintenance", "end the maintenance with `ha-manager crm-command node-maintenance disable HOST`"
 	default:
 		return "", ""
 	}

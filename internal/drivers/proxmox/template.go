@@ -57,7 +57,7 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 	var sources []source
 	for _, row := range rows {
 		if site.offline(row.Node) {
-			err = cmp.Or(err, driver.Errorf(driver.NoCapacity, "the template %s is on %s, which is offline: bring that host back, or use a copy on another", row.VMID, row.Node))
+			err = cmp.Or(err, driver.Errorf(driver.NoCapacity, "the template %s is on %s, which is offline: bring that host back, or use a copy on another host", row.VMID, row.Node))
 			continue
 		}
 		vm := placedVM{row.Node, string(row.VMID)}
@@ -69,7 +69,7 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 		case s.TemplateID == 0 && (!config["template"].bool() || config["name"] != row.Name):
 			err = cmp.Or(err, driver.Errorf(driver.Transient, "the template %s has just changed", vm.id))
 		case !config["template"].bool() && s.SnapName == "":
-			err = driver.Errorf(driver.Misconfigured, "VM %s is no template: convert it to one, name one of its snapshots in spec.snapName, or correct spec.templateID", vm.id)
+			err = driver.Errorf(driver.Misconfigured, "VM %s is not a template: convert it to one, name one of its snapshots in spec.snapName, or correct spec.templateID", vm.id)
 		case s.SnapName == "":
 			sources = append(sources, source{vm, config})
 		default:
@@ -105,7 +105,7 @@ func matchTemplates(s Settings, site *site) ([]resource, error) {
 	}
 	if len(matches) == 0 {
 		return nil, driver.Errorf(driver.Misconfigured,
-			"Proxmox shows no template with %s: create it, correct the spec, or give the token VM.Audit on it; it shows %s", s.describeSource(), driver.Enumerate(known))
+			"Proxmox shows no template with %s: create it, correct the spec, or give the token VM.Audit on it; Proxmox shows %s", s.describeSource(), driver.Enumerate(known))
 	}
 	slices.SortFunc(matches, func(a, b resource) int { return cmp.Compare(a.VMID.int(), b.VMID.int()) })
 	tags := func(row resource) []string { return parseTags(string(row.Tags)) }
@@ -118,7 +118,7 @@ func matchTemplates(s Settings, site *site) ([]resource, error) {
 	for i, row := range matches {
 		for _, other := range matches[:i] {
 			if other.Node == row.Node || (s.TemplateSelector != nil && !slices.Equal(tags(row), tags(other))) {
-				return nil, driver.Errorf(driver.Misconfigured, "more than one template has %s, such as %s and %s: tell them apart, or use spec.templateID",
+				return nil, driver.Errorf(driver.Misconfigured, "more than one template has %s, such as %s and %s: give them different names or tags, or use spec.templateID",
 					s.describeSource(), describeTemplate(other), describeTemplate(row))
 			}
 		}

@@ -180,7 +180,7 @@ func (d *Driver) sendFile(ctx context.Context, via route, name string, content [
 	started, err := sendForTask(ctx, d.client.through(via.server),
 		request{method: http.MethodPost, path: via.to.path() + "/upload", body: body.Bytes(), contentType: form.FormDataContentType()})
 	if err != nil && via.overSSH {
-		err = driver.Errorf(driver.ClassOf(err), "%w. The ISO goes on to %s over SSH, which must log in within 5 s: to do without that, add the URL of %[2]s to %s, or use a shared isoStorage",
+		err = driver.Errorf(driver.ClassOf(err), "%w. Proxmox forwards the ISO to %s over SSH, which must log in within 5 s: to avoid SSH, add the URL of %[2]s to %s, or use a shared isoStorage",
 			err, via.to.host, urlKey)
 	}
 	return started, err

@@ -39,7 +39,7 @@ func (d *Driver) pickVMID(ctx context.Context, pl planner, fleet driver.Fleet) (
 	ids := pl.settings.vmIDs()
 	if ids.Start == csiVMID && ids.End == csiVMID {
 		return "", driver.Errorf(driver.Misconfigured,
-			"a VM with the VMID %d would own all volumes of Proxmox's CSI driver: ask for another in spec.virtualMachineID or spec.vmIDRange", csiVMID)
+			"a VM with the VMID %d would own all volumes of Proxmox's CSI driver: choose another VMID in spec.virtualMachineID or spec.vmIDRange", csiVMID)
 	}
 	var volume string
 	size, probes := ids.End-ids.Start+1, 0
@@ -65,12 +65,12 @@ func (d *Driver) pickVMID(ctx context.Context, pl planner, fleet driver.Fleet) (
 	switch {
 	case size == 1 && volume != "":
 		return "", driver.Errorf(driver.NoCapacity,
-			"the volume %s is filed under the VMID %d, and a VM with that VMID would own it: ask for another VMID, or remove the volume if nothing needs it", volume, ids.Start)
+			"the volume %s is stored under the VMID %d, and a VM with that VMID would own it: choose another VMID, or remove the volume if nothing needs it", volume, ids.Start)
 	case pl.settings.VirtualMachineID > 0:
-		return "", driver.Errorf(driver.NoCapacity, "the VMID %d is taken: remove spec.virtualMachineID, or set spec.providerID too to have that VM adopted", ids.Start)
+		return "", driver.Errorf(driver.NoCapacity, "the VMID %d is in use: remove spec.virtualMachineID, or also set spec.providerID to adopt that VM", ids.Start)
 	default:
 		return "", driver.Errorf(driver.NoCapacity,
-			"found no VMID from %d to %d that is free of guests and volumes, and is not the CSI driver's: widen spec.vmIDRange", ids.Start, ids.End)
+			"every VMID from %d to %d is used by a VM, a container, a volume or the CSI driver: widen spec.vmIDRange", ids.Start, ids.End)
 	}
 }
 

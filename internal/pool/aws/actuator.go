@@ -116,7 +116,7 @@ func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
 		for _, zone := range a.settings.Zones {
 			if a.mayFindSubnet(nil, zone) {
 				answer.Subnets = append(answer.Subnets, poolv1.Subnet{Zone: zone})
-				notes = append(notes, "only AWS knows whether the installer made a subnet in "+zone+"; the pool asks, and makes no set if it did not")
+				notes = append(notes, "only AWS knows whether the installer created a subnet in "+zone+"; a real pool asks AWS, and creates no MachineSet there if the subnet is missing")
 			}
 		}
 		return answer, notes, nil
@@ -141,7 +141,7 @@ func (a actuator) Guess() (*poolv1.CloudAnswer, []string, error) {
 	}
 	for i, zone := range empty {
 		answer.Subnets = append(answer.Subnets, poolv1.Subnet{ID: unplaced[i], Zone: zone})
-		notes = append(notes, "only AWS knows where a subnet is; going by their order, "+unplaced[i]+" is in "+zone)
+		notes = append(notes, "only AWS knows which zone a subnet is in; from their order, this plan assumes that "+unplaced[i]+" is in "+zone)
 	}
 	return answer, notes, nil
 }

@@ -80,7 +80,7 @@ func assume(ctx context.Context, settings aws.Config, profiles ...profile) (aws.
 			continue
 		}
 		reply, err := sts.NewFromConfig(settings).AssumeRole(ctx, &sts.AssumeRoleInput{RoleArn: new(p[roleKey]), RoleSessionName: new("nodeyard"), ExternalId: optional(p[externalKey])})
-		if problem := refusedWith(err, "check the keys, the role's ARN and external ID, and that the role lets them call sts:AssumeRole"); problem != nil {
+		if problem := refusedWith(err, "check the keys, the role's ARN and external ID, and that the role allows the keys to call sts:AssumeRole"); problem != nil {
 			return aws.Config{}, problem
 		}
 		if err != nil {
@@ -103,7 +103,7 @@ func readProfiles(access pool.Access) ([]profile, error) {
 		flat[strings.ToLower(key)] = access.Value(key)
 	}
 	if name := firstForbidden(flat); name != "" {
-		return nil, pool.BadCredentials("%s is refused, since the manager runs no program, reads no file and lends no identity for a Secret: use %s and %s", name, accessKey, secretKey)
+		return nil, pool.BadCredentials("%s is not allowed, because a Secret may not make the manager run a program, read a file or use its own identity: use %s and %s", name, accessKey, secretKey)
 	}
 	profiles := map[string]profile{defaultName: flat}
 	if text := flat[configKey]; text != "" {
@@ -118,7 +118,7 @@ func readProfiles(access pool.Access) ([]profile, error) {
 		case value == "" && key != sessionKey:
 			return nil, pool.BadCredentials("%s is missing: set %s and %s, in the Secret or in the default profile of its %s", key, accessKey, secretKey, configKey)
 		case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' }):
-			return nil, pool.BadCredentials("%s has white space or several lines in it: give the key alone", key)
+			return nil, pool.BadCredentials("%s contains white space or several lines: give only the key", key)
 		}
 	}
 	return chain, nil
@@ -146,7 +146,7 @@ func followSources(profiles map[string]profile) ([]profile, error) {
 	for chain[0][roleKey] != "" && chain[0][sourceKey] != "" {
 		source := profiles[chain[0][sourceKey]]
 		if source == nil || len(chain) > len(profiles) {
-			return nil, pool.BadCredentials("%s leads to no profile with keys: correct it in %s", sourceKey, configKey)
+			return nil, pool.BadCredentials("%s does not refer to a profile with keys: correct it in %s", sourceKey, configKey)
 		}
 		if source[accessKey] != "" {
 			source = profile{accessKey: source[accessKey], secretKey: source[secretKey], sessionKey: source[sessionKey]}

@@ -35,7 +35,7 @@ func (a actuator) secure(spec *providerSpec, workers pool.Models[providerSpec]) 
 			continue
 		}
 		if own := family(spec.InstanceType); own != family(model.Spec.InstanceType) && !slices.Contains(confidentialFamilies, own) {
-			return pool.Insecure("confidential computing", spec.InstanceType+" is not known to have it")
+			return pool.Insecure("confidential computing", spec.InstanceType+" is not known to support it")
 		}
 		spec.CPUOptions = &machinev1.CPUOptions{ConfidentialCompute: policy}
 	}

@@ -21,13 +21,13 @@ func (a actuator) subnet(answer *poolv1.CloudAnswer, zone string) (reference, er
 	}
 	if a.lacksSubnet(answer, zone) {
 		return reference{}, pool.Problemf(poolv1.NoSubnetForAvailabilityZoneReason,
-			"zone %s has no workers, and no subnet with the installer's name is known there: list a subnet for each zone in spec.platform.aws.subnets, or take the zone off the list", zone)
+			"zone %s has no workers, and no known subnet with the installer's name: list a subnet for each zone in spec.platform.aws.subnets, or remove the zone from the list", zone)
 	}
 	return named(a.subnetNames(zone)...), nil
 }
 
 func noSubnet(zone string) *pool.Problem {
-	return pool.Problemf(poolv1.NoSubnetForAvailabilityZoneReason, "none of spec.platform.aws.subnets is a private one in zone %s: correct the zones and subnets", zone)
+	return pool.Problemf(poolv1.NoSubnetForAvailabilityZoneReason, "none of spec.platform.aws.subnets is a private subnet in zone %s: correct the zones and subnets", zone)
 }
 
 func (a actuator) workersSubnet(zone string) reference {

@@ -115,7 +115,7 @@ func (a actuator) securityGroups(workers pool.Models[providerSpec], subnet *pool
 func (a actuator) tags(workers pool.Models[providerSpec]) ([]machinev1.TagSpecification, error) {
 	ownership := "kubernetes.io/cluster/" + a.Cluster.ID()
 	if _, clashes := a.settings.UserTags[ownership]; clashes {
-		return nil, pool.Problemf(poolv1.InvalidSpecReason, "userTags has %s, by which OpenShift knows its own instances: create the pool again without it", ownership)
+		return nil, pool.Problemf(poolv1.InvalidSpecReason, "userTags has %s, which OpenShift uses to identify its own instances: create the pool again without that tag", ownership)
 	}
 	values := map[string]string{}
 	for _, tag := range workers.Installed().Best().Tags {

@@ -119,10 +119,10 @@ func readPrincipal(access pool.Access) (principal, error) {
 		return account, pool.BadCredentials("%s is missing: put the service principal there", principalKey)
 	}
 	if json.Unmarshal(text, &account) != nil {
-		return account, pool.BadCredentials("%s is no JSON object with strings: correct it", principalKey)
+		return account, pool.BadCredentials("%s is not a JSON object with string values: correct it", principalKey)
 	}
 	if account.ClientCertificate != "" || account.FederatedTokenFile != "" {
-		return account, pool.BadCredentials("%s names a file, which is refused, since the manager reads none for a Secret: use clientSecret", principalKey)
+		return account, pool.BadCredentials("%s names a file, which is not allowed, because a Secret may not make the manager read files: use clientSecret", principalKey)
 	}
 	for _, field := range []struct{ name, value string }{
 		{"subscriptionId", account.SubscriptionID}, {"tenantId", account.TenantID}, {"clientId", account.ClientID}, {"clientSecret", account.ClientSecret},

@@ -31,7 +31,7 @@ func (a actuator) secure(spec *providerSpec, workers pool.Models[providerSpec], 
 	spec.SecurityProfile, disk.SecurityProfile = baseline[i].Spec.SecurityProfile, baseline[i].Spec.OSDisk.ManagedDisk.SecurityProfile
 	switch kind := spec.SecurityProfile.Settings.SecurityType; {
 	case kind == machinev1.SecurityTypesConfidentialVM && spec.VMSize != baseline[i].Spec.VMSize && !confidentialSize.MatchString(spec.VMSize):
-		return pool.Insecure(string(kind), spec.VMSize+" is no confidential size")
+		return pool.Insecure(string(kind), spec.VMSize+" is not a confidential VM size")
 	case kind != "" && slices.Equal(generations, []string{"V1"}):
 		return pool.Insecure(string(kind), spec.VMSize+" boots only Hyper-V generation 1")
 	default:

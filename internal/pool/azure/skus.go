@@ -72,7 +72,7 @@ func describe(sku armcompute.ResourceSKU, question pool.Question, subscription s
 		answer.Zones = slices.DeleteFunc(answer.Zones, func(zone string) bool { return contains(info.Zones, zone) })
 	}
 	if banned || zonal && len(answer.Zones) == 0 {
-		return nil, pool.Problemf(poolv1.UnsupportedConfigurationReason, "Azure does not let this subscription have %s in %s: ask Azure for it, or create the pool again with another size", question.InstanceType, question.Region)
+		return nil, pool.Problemf(poolv1.UnsupportedConfigurationReason, "Azure does not let this subscription use %s in %s: ask Azure for access, or create the pool again with another size", question.InstanceType, question.Region)
 	}
 
 	for _, capability := range values(sku.Capabilities) {

@@ -110,9 +110,9 @@ func signIn(ctx context.Context, access pool.Access) (*oauth2.Token, error) {
 	case len(text) == 0:
 		return nil, pool.BadCredentials("%s is missing: put a service account's key file there", accountKey)
 	case json.Unmarshal(text, &key) != nil:
-		return nil, pool.BadCredentials("%s is no key file in JSON: download it again", accountKey)
+		return nil, pool.BadCredentials("%s is not a JSON key file: download it again", accountKey)
 	case key.Type != "service_account":
-		return nil, pool.BadCredentials("%s is refused, since its type is not service_account, and other types can run a program, read a file or ask a metadata address: use a service account's key", accountKey)
+		return nil, pool.BadCredentials("%s is not allowed, because its type is not service_account, and other types can run a program, read a file or query a metadata address: use a service account's key", accountKey)
 	}
 	if !isRSAKey(key.PrivateKey) || key.ClientEmail == "" {
 		return nil, pool.BadCredentials("%s lacks client_email, or a private_key that is an RSA key in PEM form: download it again", accountKey)

@@ -43,14 +43,14 @@ func (a actuator) Naming(sets []*machinev1.MachineSet) pool.Naming {
 
 	// Nothing says which pool such a set was made for, and a new character would put a second beside it.
 	if strangers := a.unowned(); a.Pool.Spec.AdoptExisting && name != pool.WorkerName && len(held)+len(sets) == 0 && len(strangers) > 0 {
-		return pool.Naming{Wait: pool.Problemf(poolv1.AdoptionRefusedReason, "in this old cluster a set's name does not tell its pool: name those to adopt in adoptMachineSets, or remove adoptExisting. No pool has %s",
+		return pool.Naming{Wait: pool.Problemf(poolv1.AdoptionRefusedReason, "in this old cluster, a MachineSet's name does not show which pool it belongs to: list the MachineSets to adopt in adoptMachineSets, or remove adoptExisting. No pool owns %s",
 			strings.Join(strangers, ", "))}
 	}
 
 	character := a.choose(held, used)
 	if character == "" {
 		return pool.Naming{Wait: pool.Problemf(poolv1.OutOfMachinePoolNamesReason,
-			"cluster %s has room for one character of a pool's name, and none that this pool could have is free: delete another pool, and this one takes its place", a.Cluster.ID())}
+			"MachineSet names in cluster %s have room for only one character to identify a pool, and every character that this pool could use is taken: delete another pool to free its character", a.Cluster.ID())}
 	}
 	lease := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pool.Namespace, Name: leasePrefix + character},

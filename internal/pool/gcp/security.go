@@ -67,10 +67,10 @@ func confidential(worker *providerSpec) *providerSpec {
 func keepConfidential(spec, worker *providerSpec) error {
 	const setting = "confidential computing"
 	if own := family(spec.MachineType); own != family(worker.MachineType) && !slices.Contains(confidentialFamilies[worker.ConfidentialCompute], own) {
-		return pool.Insecure(setting, spec.MachineType+" is not known to have their kind of it")
+		return pool.Insecure(setting, spec.MachineType+" is not known to support the same kind")
 	}
 	if spec.OnHostMaintenance == machinev1.MigrateHostMaintenanceType {
-		return pool.Insecure(setting, "OpenShift allows no onHostMaintenance but Terminate with it")
+		return pool.Insecure(setting, "OpenShift then requires onHostMaintenance to be Terminate")
 	}
 	spec.ConfidentialCompute, spec.OnHostMaintenance = worker.ConfidentialCompute, machinev1.TerminateHostMaintenanceType
 	return nil

@@ -26,7 +26,7 @@ func (a actuator) Template(_ *poolv1.CloudAnswer, zone string) (pool.Template, e
 		return pool.Template{}, pool.WrongRegion(zone, place.Region)
 	}
 	if len(zone) == 1 {
-		return pool.Template{}, pool.Problemf(poolv1.InvalidSpecReason, "%s is not the whole name of a zone: write %s-%[1]s", zone, place.Region)
+		return pool.Template{}, pool.Problemf(poolv1.InvalidSpecReason, "%s is not a full zone name: write %s-%[1]s", zone, place.Region)
 	}
 	workers := a.existing().Workers.Near(zone)
 	disk, err := a.disk(workers)

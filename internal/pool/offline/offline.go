@@ -47,7 +47,7 @@ func ReadCluster(files ...manifest.File) (*pool.Cluster, error) {
 				return nil, fmt.Errorf("%s: %s has a negative number of replicas: correct it", file.Name, what)
 			}
 			if earlier := seen[what]; earlier != nil && !equality.Semantic.DeepEqual(earlier, object) {
-				return nil, fmt.Errorf("%s: %s is given twice, and differs: keep one", file.Name, what)
+				return nil, fmt.Errorf("%s: %s is given twice, with different content: keep one", file.Name, what)
 			} else if earlier == nil && concerns(object) {
 				seen[what] = object
 				cluster.Add(object)
@@ -90,7 +90,7 @@ func Plan(site *pool.Site, clouds []pool.Cloud, options Options) (*pool.Plan, er
 	var notes []string
 	if former := site.Pool.Status.InfrastructureName; former != "" && former != site.Cluster.ID() {
 		site.Pool.Status = poolv1.RemoteMachinePoolStatus{}
-		notes = append(notes, "the pool's status is that of cluster "+former+", so it is not used")
+		notes = append(notes, "the pool's status describes cluster "+former+", so it is ignored")
 	}
 	if options.TakeOver {
 		takeOver(site)
@@ -115,7 +115,7 @@ func Plan(site *pool.Site, clouds []pool.Cloud, options Options) (*pool.Plan, er
 	plan.Record(&site.Pool.Status)
 	for _, zone := range options.Zones {
 		if !listed && !slices.Contains(site.Pool.Status.Zones, zone) {
-			notes = append(notes, "zone "+zone+" is left out, as on AWS where the cluster has no subnet, and on GCP if it is an AI zone")
+			notes = append(notes, "zone "+zone+" is left out, which happens on AWS if the cluster has no subnet there, and on GCP if it is an AI zone")
 		}
 	}
 	if plan.Postponed != nil {

@@ -146,7 +146,7 @@ func (t target) redirect(config *rest.Config) error {
 	}
 	server, err := url.Parse(config.Host)
 	if err != nil || net.ParseIP(t.address) == nil {
-		return pool.Problemf(poolv1.ClusterDeploymentNotReadyReason, "the ClusterDeployment's apiURLOverride is no URL, or its apiServerIPOverride no address: correct it")
+		return pool.Problemf(poolv1.ClusterDeploymentNotReadyReason, "the ClusterDeployment's apiURLOverride is not a URL, or its apiServerIPOverride is not an IP address: correct it")
 	}
 	config.ServerName = cmp.Or(config.ServerName, server.Hostname())
 	server.Host = net.JoinHostPort(t.address, cmp.Or(server.Port(), "443"))

@@ -142,11 +142,11 @@ func (s *poolScope) bind(ctx context.Context, cluster string) error {
 func (s *poolScope) checkIdentity() error {
 	found := s.view.ID()
 	if bound := s.boundCluster(); bound != "" && bound != found {
-		return pool.Problemf(poolv1.ClusterChangedReason, "the pool is in cluster %s, but its kubeconfig now leads to %s: correct the kubeconfig. To move the pool and leave its machines behind, set its annotation %s to %[2]s",
+		return pool.Problemf(poolv1.ClusterChangedReason, "the pool is in cluster %s, but its kubeconfig now points to %s: correct the kubeconfig. To move the pool and leave its machines behind, set its annotation %s to %[2]s",
 			bound, found, poolv1.InfrastructureNameAnnotation)
 	}
 	if stated := s.target.infrastructureName; stated != "" && stated != found {
-		return pool.Problemf(poolv1.ClusterChangedReason, "the ClusterDeployment is that of cluster %s, but its kubeconfig leads to %s: correct one of them", stated, found)
+		return pool.Problemf(poolv1.ClusterChangedReason, "the ClusterDeployment describes cluster %s, but its kubeconfig points to %s: correct one of them", stated, found)
 	}
 	return nil
 }

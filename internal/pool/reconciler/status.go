@@ -48,7 +48,7 @@ func (s *poolScope) reportUnreachable(problem *pool.Problem) {
 		return
 	}
 	s.report(poolv1.ClusterReachableCondition, "", problem)
-	s.set(poolv1.SyncedCondition, metav1.ConditionUnknown, problem.Reason, "The cluster cannot be seen")
+	s.set(poolv1.SyncedCondition, metav1.ConditionUnknown, problem.Reason, "The pool cannot read the cluster")
 	if s.deleting() {
 		problem = &pool.Problem{Reason: poolv1.DeletionBlockedReason, Message: problem.Message + abandonRemedy}
 	}

@@ -88,7 +88,7 @@ func (s *poolScope) access(ctx context.Context) (pool.Access, error) {
 		if s.pool.Spec.Cluster == nil {
 			field = "the ClusterDeployment's credentialsSecretRef"
 		}
-		return access, pool.BadCredentials("the cloud must be asked, and the manager lends its own identity only with %s: set %s", pool.AmbientFlag, field)
+		return access, pool.BadCredentials("the pool must query the cloud, and the manager uses its own identity only when it runs with %s: set %s", pool.AmbientFlag, field)
 	}
 }
 

@@ -194,7 +194,7 @@ func (a *api) explain(verb, kind string, err error) *pool.Problem {
 	case http.StatusUnauthorized:
 		return pool.Problemf(poolv1.AccessDeniedReason, "the cluster at %s does not accept the kubeconfig's user: renew its token or certificate", a.server)
 	case http.StatusForbidden:
-		return pool.Problemf(poolv1.AccessDeniedReason, "the kubeconfig's user may not %s the %s objects at %s: give it the rights in config/remote/rbac.yaml", verb, kind, a.server)
+		return pool.Problemf(poolv1.AccessDeniedReason, "the kubeconfig's user may not %s the %s objects at %s: give it the permissions in config/remote/rbac.yaml", verb, kind, a.server)
 	case http.StatusNotFound:
 		return pool.Problemf(poolv1.NotOpenShiftReason, "the cluster at %s has no %s: name an OpenShift cluster that has the machine API", a.server, kind)
 	default:

@@ -41,7 +41,7 @@ func readCloudConfig(userData []byte, boot sim.Boot) (instructions, error) {
 		}
 	}
 	if !strings.HasPrefix(strings.TrimSpace(text), "#cloud-config") {
-		return instructions{}, errors.New("the user data does not start with #cloud-config and is no Ignition config, and simulated guests read nothing else")
+		return instructions{}, errors.New("the user data does not start with #cloud-config and is not an Ignition config, and simulated guests read nothing else")
 	}
 	var parsed struct {
 		WriteFiles []writtenFile `json:"write_files"`
@@ -49,7 +49,7 @@ func readCloudConfig(userData []byte, boot sim.Boot) (instructions, error) {
 	}
 	// The parser's own message could quote a key.
 	if yaml.Unmarshal([]byte(text), &parsed) != nil {
-		return instructions{}, errors.New("the user data is no valid cloud-config")
+		return instructions{}, errors.New("the user data is not a valid cloud-config")
 	}
 
 	config := instructions{files: files{}}

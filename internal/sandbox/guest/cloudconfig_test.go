@@ -64,7 +64,7 @@ func TestWrongDataMeansNoNode(t *testing.T) {
 	for _, c := range []struct{ old, replacement, says string }{
 		{joining, base64.StdEncoding.EncodeToString([]byte(joining)), "does not start with #cloud-config"},
 		{"#cloud-config\n", "", "does not start with #cloud-config"},
-		{"runcmd:", "runcmd: [", "no valid cloud-config"},
+		{"runcmd:", "runcmd: [", "not a valid cloud-config"},
 		{"{{ v1.local_hostname }}", "{{ .Go }}", "line 10"},
 		{"{{ v1.local_hostname }}", "{% if x %}", "line 10"},
 		{"kubeadm join", "echo", "no command runs"},

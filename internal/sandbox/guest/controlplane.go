@@ -50,7 +50,7 @@ func (g *guest) startControlPlane(ctx context.Context) error {
 	}
 	g.listen(g.kubeadm.apiPort(), process.Loopback(ports.API))
 	if virtual, found := kubeVIPAddress(g.files); found {
-		g.console.Printf("kube-vip stands for %s", virtual)
+		g.console.Printf("kube-vip serves %s", virtual)
 		g.onShutDown(g.fleet.Network.Bind(netip.AddrPortFrom(virtual, g.kubeadm.apiPort()), process.Loopback(ports.API)))
 	}
 

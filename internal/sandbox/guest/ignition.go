@@ -58,7 +58,7 @@ func readIgnition(userData []byte) (instructions, error) {
 	switch {
 	// The parser's own message could quote a key.
 	case json.Unmarshal(userData, &config) != nil || !strings.HasPrefix(config.Ignition.Version, "2."):
-		return instructions{}, errors.New("the user data is no valid config of spec 2, and simulated guests read no other")
+		return instructions{}, errors.New("the user data is not a valid Ignition config of spec 2, and simulated guests read no other spec")
 	case len(config.Ignition.Config.Append) > 0 || config.Ignition.Config.Replace != nil:
 		return instructions{}, errors.New("simulated guests fetch no further config")
 	}

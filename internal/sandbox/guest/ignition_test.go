@@ -54,8 +54,8 @@ func TestVariablesAreFilledInOnlyIfTheConfigWouldDoSo(t *testing.T) {
 func TestAWrongIgnitionConfigMeansNoNode(t *testing.T) {
 	good := ignition(withEnvironment, substitute)
 	for _, c := range []struct{ userData, says string }{
-		{good[:len(good)-1], "no valid config"},
-		{strings.Replace(good, "2.3.0", "1.0.0", 1), "no valid config"},
+		{good[:len(good)-1], "not a valid Ignition config"},
+		{strings.Replace(good, "2.3.0", "1.0.0", 1), "not a valid Ignition config"},
 		{strings.Replace(good, `"config":{}`, `"config":{"replace":{"source":"https://config.invalid"}}`, 1), "no further config"},
 		{strings.Replace(good, "data:;base64,", "https://file.invalid/,", 1), "only data URLs"},
 		{strings.Replace(good, `"filesystem":"root",`, "", 1), "needs a filesystem"},

@@ -48,7 +48,7 @@ func (g *guest) foundCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.console.Printf("founding the cluster at %s", g.cluster.ControlPlaneEndpoint)
+	g.console.Printf("initializing the cluster at %s", g.cluster.ControlPlaneEndpoint)
 	return persist(ctx, "reaching the control plane through its endpoint", func(ctx context.Context) error {
 		// A joining kubeadm looks for a Node of its own name.
 		if _, err := admin.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{

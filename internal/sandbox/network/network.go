@@ -22,7 +22,7 @@ import (
 var simulated = []netip.Prefix{netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("2001:db8::/32")}
 
 // ErrSealed refuses a destination outside the sandbox.
-var ErrSealed = errors.New("the sandbox is sealed: it has no such address, and was not started with --allow-network")
+var ErrSealed = errors.New("the sandbox is isolated from the network: it has no such address, and was not started with --allow-network")
 
 const dialTimeout = 10 * time.Second
 

@@ -48,7 +48,7 @@ func TestASealedNetworkReachesOnlyWhatIsBound(t *testing.T) {
 	address, requests := serve(t, "outside")
 	sealed := network.New(false)
 	for _, target := range []string{"http://" + address, "https://" + address, "http://" + strings.Replace(address, "127.0.0.1", "localhost", 1)} {
-		if got := through(t, sealed, target); !strings.Contains(got, "sealed") {
+		if got := through(t, sealed, target); !strings.Contains(got, "isolated from the network") {
 			t.Errorf("%s: got %q", target, got)
 		}
 	}

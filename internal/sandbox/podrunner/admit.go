@@ -74,7 +74,7 @@ func filterArgs(given []string) (args []string, values map[string]string, err er
 	case values["--use-host-image-service"] != "false":
 		err = errors.New("the sandbox runs kubemark only with --use-host-image-service=false")
 	case len(validation.IsDNS1123Subdomain(values["--name"])) > 0:
-		err = fmt.Errorf("--name=%q is no valid name for a Node", values["--name"])
+		err = fmt.Errorf("--name=%q is not a valid Node name", values["--name"])
 	}
 	return args, values, err
 }

@@ -43,7 +43,7 @@ func TestOnlyKubemarkWithHarmlessFlagsIsAdmitted(t *testing.T) {
 		`"word"`:                              arg("word"),
 		"with --morph=kubelet":                arg("--morph=proxy"),
 		"with --use-host-image-service=false": arg("--use-host-image-service=true"),
-		"no valid name":                       arg("--name=a\nb"),
+		"not a valid Node name":               arg("--name=a\nb"),
 		"mounted at /other":                   arg("--kubeconfig=/kubeconfig/../other/x"),
 		"mounted at /tmp":                     arg("--kubeconfig=/tmp/x"),
 		`"--log-file"`:                        func(s *corev1.PodSpec) { s.Containers[0].Command = []string{"/kubemark", "--log-file=/x"} },
@@ -83,9 +83,9 @@ func TestAKubeconfigThatReachesOutIsRefused(t *testing.T) {
 		"at /x/cert.pem":    secretWith("", "client-key: /kubeconfig/../x/cert.pem"),
 		"at /kubeconfig/no": secretWith("", "client-key: /kubeconfig/no"),
 		// The real kubemark fails on this one too.
-		"at /cert.pem":  secretWith("", "client-certificate: cert.pem"),
-		"is missing":    {},
-		"no kubeconfig": {"kubeconfig": []byte("{")},
+		"at /cert.pem":     secretWith("", "client-certificate: cert.pem"),
+		"is missing":       {},
+		"not a kubeconfig": {"kubeconfig": []byte("{")},
 	} {
 		if _, err := p.readAccess(secret); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

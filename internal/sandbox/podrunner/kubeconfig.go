@@ -34,7 +34,7 @@ func (p plan) readAccess(secret map[string][]byte) (access, error) {
 	config, err := clientcmd.Load(secret[p.kubeconfigKey])
 	if err != nil {
 		// The parser's error may quote a private key.
-		return access{}, errors.New("it is no kubeconfig")
+		return access{}, errors.New("it is not a kubeconfig")
 	}
 	current := config.Contexts[config.CurrentContext]
 	if current == nil || config.Clusters[current.Cluster] == nil || config.AuthInfos[current.AuthInfo] == nil {

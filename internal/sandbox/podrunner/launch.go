@@ -23,8 +23,8 @@ const accessDir = "kubeconfig"
 
 // errNoCells keeps kubemark from running. No flag keeps it from serving the kubelet's API, and the
 // host's /var/log with it, to anyone on all interfaces.
-var errNoCells = errors.New("this system refuses the namespaces without which kubemark would serve the kubelet's API to the network, so the sandbox does not run it: " +
-	"use the runtime InProcess (KUBEMARK_RUNTIME=InProcess for the template), or allow user namespaces and reopen the sandbox")
+var errNoCells = errors.New("this system does not allow the Linux namespaces that keep kubemark's kubelet API off the network, so the sandbox does not run kubemark: " +
+	"use the runtime InProcess (KUBEMARK_RUNTIME=InProcess for the template), or allow user namespaces and restart the sandbox")
 
 // probeCells tries one out, because some systems grant a namespace without the right to set it up.
 func (r *Runner) probeCells() error {

@@ -45,7 +45,7 @@ func (k Kubemark) Ensure(ctx context.Context, progress io.Writer) error {
 		return nil
 	}
 	if k.Cache == "" {
-		return errors.New("there is no place to build kubemark: set HOME or XDG_CACHE_HOME")
+		return errors.New("there is no directory to build kubemark in: set HOME or XDG_CACHE_HOME")
 	}
 	if _, err := exec.LookPath("go"); err != nil {
 		return errors.New("kubemark must be compiled, and `go` is not on PATH: install Go, or put a kubemark into " + k.ReadyMade)

@@ -79,7 +79,7 @@ func (s Set) ensureOpenShiftCRDs(ctx context.Context, progress io.Writer) error 
 		return nil
 	}
 	if s.Cache == "" {
-		return errors.New("there is no place for them: set HOME or XDG_CACHE_HOME")
+		return errors.New("there is no directory to store them in: set HOME or XDG_CACHE_HOME")
 	}
 	if _, err := exec.LookPath("go"); err != nil {
 		return errors.New("`go` is not on PATH")

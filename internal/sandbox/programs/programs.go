@@ -113,7 +113,7 @@ func Ensure(ctx context.Context, progress io.Writer) (Set, error) {
 		return Set{}, err
 	}
 	if err := set.ensureOpenShiftCRDs(ctx, progress); err != nil && ctx.Err() == nil {
-		fmt.Fprintf(progress, "Note: everything works but the simulated OpenShift clusters. %v. Fetching them failed: %v\n", ErrNoOpenShiftCRDs, err)
+		fmt.Fprintf(progress, "Note: everything works except the simulated OpenShift clusters. %v. Fetching them failed: %v\n", ErrNoOpenShiftCRDs, err)
 	}
 	return set, ctx.Err()
 }
@@ -122,7 +122,7 @@ func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 	if dir := os.Getenv(OverrideVariable); dir != "" {
 		set, err := Open(dir)
 		if err != nil {
-			return Set{}, fmt.Errorf("%s names no complete folder of programs (%w): unset it, or set it to what `nodeyard sandbox assets` prints", OverrideVariable, err)
+			return Set{}, fmt.Errorf("%s does not name a directory with all of the programs (%w): unset it, or set it to what `nodeyard sandbox assets` prints", OverrideVariable, err)
 		}
 		return set, nil
 	}
@@ -134,7 +134,7 @@ func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 		return set, nil
 	}
 	if _, err := exec.LookPath("go"); err != nil {
-		return Set{}, errors.New("the sandbox's programs must be compiled, and `go` is not on PATH: install Go, or set " + OverrideVariable + " to ready-made ones")
+		return Set{}, errors.New("the sandbox's programs must be compiled, and `go` is not on PATH: install Go, or set " + OverrideVariable + " to a directory of prebuilt programs")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Set{}, err
@@ -156,7 +156,7 @@ func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 func cacheDir() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("there is no place for the sandbox's programs: %w", err)
+		return "", fmt.Errorf("there is no directory for the sandbox's programs: %w", err)
 	}
 	return filepath.Join(cache, "nodeyard", fmt.Sprintf("programs-%.6x", sha256.Sum256(append(pinsMod, condaKubernetesVersion...)))), nil
 }

@@ -52,7 +52,7 @@ func Find(image string) (*Emulator, error) {
 	}
 	for _, name := range []string{kernelFile, initrdFile, rootFile} {
 		if _, err := os.Stat(filepath.Join(e.Image, name)); err != nil {
-			return nil, fmt.Errorf("%s is no guest image (%w): build one with hack/guest-image.sh", image, err)
+			return nil, fmt.Errorf("%s is not a guest image (%w): build one with hack/guest-image.sh", image, err)
 		}
 	}
 	var qemuErr, imgErr, socatErr error
@@ -113,7 +113,7 @@ func (e *Emulator) drives(ctx context.Context, g Guest) ([]string, error) {
 	if _, err := os.Stat(disk); errors.Is(err, fs.ErrNotExist) {
 		create := exec.CommandContext(ctx, e.QEMUImg, "create", "-f", "qcow2", "-F", "raw", "-b", filepath.Join(e.Image, rootFile), disk)
 		if output, err := create.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("making the disk: %w: %s", err, output)
+			return nil, fmt.Errorf("creating the disk: %w: %s", err, output)
 		}
 	}
 	args := []string{"-drive", "if=virtio,format=qcow2,cache=unsafe,file=" + escape(disk)}

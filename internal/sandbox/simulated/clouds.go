@@ -102,7 +102,7 @@ func startGCP(keyFile string) (CloudSimulator, error) {
 	parsed, _ := keyutil.ParsePrivateKeyPEM(stored) // Its error would say no more than ours.
 	key, ok := parsed.(*rsa.PrivateKey)
 	if !ok {
-		return nil, fmt.Errorf("%s holds no RSA key: restore it, or delete it and make the Secrets with GCP's credentials again", keyFile)
+		return nil, fmt.Errorf("%s holds no RSA key: restore it, or delete it and create the Secrets with GCP's credentials again", keyFile)
 	}
 	return cloud.NewGCPWithKey(key), nil
 }

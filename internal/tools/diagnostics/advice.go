@@ -6,9 +6,9 @@ import (
 	"unicode"
 )
 
-// Messages give the cause, and then the remedy as an order. These are the verbs that start one.
-const orders = "add|annotate|ask|bring|check|choose|convert|copy|correct|create|define|delete|destroy|eject|end|free|give|grant|have|let|list|lower|make|mend|move|name|power|put|" +
-	"reassign|release|remove|rename|replace|restore|return|run|see|set|start|swap|synchronize|tag|take|tell|turn|unlock|upgrade|upload|use|wait|widen|write"
+// Messages give the cause, and then the remedy as an instruction. These are the verbs that start a remedy.
+const orders = "add|annotate|ask|bring|check|choose|convert|copy|correct|create|define|delete|destroy|eject|end|fix|free|give|grant|have|let|list|lower|make|move|name|power|put|" +
+	"reassign|release|remove|rename|repair|replace|restore|return|run|see|set|start|swap|synchronize|tag|turn|unlock|upgrade|upload|use|wait|widen|write"
 
 var remedyStart = regexp.MustCompile(`[:;] (?:` + orders + `) |\. (?i:` + orders + `) `)
 

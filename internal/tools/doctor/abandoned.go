@@ -25,13 +25,13 @@ func (e *evaluation) checkAbandoned(ctx context.Context) error {
 		if record.Spec.Abandoned == nil || (e.namespace != "" && !strings.HasPrefix(record.Spec.Holder, e.namespace+"/")) {
 			continue
 		}
-		state := "the manager has not been able to look at it since"
+		state := "the manager has not been able to check the instance since then"
 		if abandoned.KeptOff(record) {
-			state = "the manager keeps it off whenever it can reach it"
+			state = "the manager keeps the instance powered off whenever it can reach it"
 		}
 		e.Findings.Add(Warning, record.Spec.HolderKind+" "+record.Spec.Holder,
 			fmt.Sprintf("it was abandoned, and left %s on %s; %s", record.Spec.Instance, record.Spec.Server, state),
-			"release it with `nodeyard orphans` once its host is back, or delete NodeyardReservation "+record.Name+" to let it run")
+			"release the instance with `nodeyard orphans` once its host is back, or delete NodeyardReservation "+record.Name+" to let it run")
 	}
 	return nil
 }

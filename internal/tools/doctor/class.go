@@ -125,7 +125,7 @@ func (a *admission) blueprint(ctx context.Context, cluster *clusterv1.Cluster, c
 	}
 	for _, workers := range class.Spec.Workers.MachineDeployments {
 		if !workers.Bootstrap.TemplateRef.IsDefined() || !workers.Infrastructure.TemplateRef.IsDefined() {
-			failures = append(failures, errors.New("the class lacks a template for the workers "+workers.Class))
+			failures = append(failures, errors.New("the class has no template for the worker class "+workers.Class))
 		}
 		blueprint.MachineDeployments[workers.Class] = &scope.MachineDeploymentBlueprint{
 			Metadata: workers.Metadata, BootstrapTemplate: template(workers.Bootstrap.TemplateRef), InfrastructureMachineTemplate: template(workers.Infrastructure.TemplateRef),

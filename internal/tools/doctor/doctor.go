@@ -91,7 +91,7 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 	if !e.offline {
 		e.checkDefaults(ctx)
 		if len(found.groups) == 0 && e.namespace != "" {
-			e.Findings.Add(Note, "", "no cluster in the namespace "+e.namespace+" has machines of Nodeyard's kinds", "choose another with -n, or all with -A")
+			e.Findings.Add(Note, "", "no cluster in the namespace "+e.namespace+" has machines of Nodeyard's kinds", "choose another namespace with -n, or all namespaces with -A")
 		}
 	}
 	for _, c := range found.clusters {
@@ -121,7 +121,7 @@ func (e *evaluation) pass(object, format string, args ...any) {
 
 // tell adds a message that has its remedy in it, as those of drivers and conditions do.
 func (e *evaluation) tell(level diagnostics.Level, object, message string) {
-	problem, remedy := diagnostics.Split(message, "see to that, and run the check again")
+	problem, remedy := diagnostics.Split(message, "fix the problem, and run the check again")
 	e.Findings.Add(level, object, problem, remedy)
 }
 

@@ -44,9 +44,9 @@ func (e *evaluation) checkCluster(ctx context.Context, c *cluster) {
 		e.tell(Fault, name, err.Error())
 	case unclaimed && c.backend.FixedAddresses && c.host == "", kinds.EndpointInstance(c.infra) != nil:
 		e.Findings.Add(Warning, name, "the endpoint is the address of one machine, so the cluster does not survive that machine's loss or an upgrade",
-			"for a cluster that is to last, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create it")
+			"for a long-lived cluster, set spec.controlPlaneEndpoint.host to a load balancer or DNS name when you create the cluster")
 	default:
-		e.pass(name, "its endpoint and failure domains are in order")
+		e.pass(name, "its endpoint and failure domains are valid")
 	}
 }
 
@@ -135,7 +135,7 @@ func (e *evaluation) fill(ctx context.Context, s *server, g *group) bool {
 	for i := range lacking {
 		m, choice, err := e.try(ctx, s, g, g.have+i, e.addresses.Take)
 		if err != nil {
-			problem, remedy := diagnostics.Split(err.Error(), "see to that, and run the check again")
+			problem, remedy := diagnostics.Split(err.Error(), "fix the problem, and run the check again")
 			if driver.Is(err, driver.NoCapacity) && lacking > 1 {
 				problem = fmt.Sprintf("there is room for %d of %d new machines, and then %s", i, lacking, problem)
 			}
@@ -157,7 +157,7 @@ func (e *evaluation) checkSpare(ctx context.Context, s *server, g *group) {
 	switch {
 	case driver.Is(err, driver.NoCapacity):
 		problem, remedy := diagnostics.Split(err.Error(), "add capacity")
-		e.Findings.Add(Warning, g.name, "there is no room for one machine more, as most rollouts and any scaling need, since "+problem, remedy)
+		e.Findings.Add(Warning, g.name, "there is no room for one more machine, which most rollouts and any scale-up need, because "+problem, remedy)
 	case err != nil:
 		e.tell(Fault, g.name, err.Error())
 		return
@@ -165,7 +165,7 @@ func (e *evaluation) checkSpare(ctx context.Context, s *server, g *group) {
 	if g.wanted > g.have {
 		e.pass(g.name, "its settings work, and there is room for %s", count(g.wanted-g.have, "new machine"))
 	} else if g.rolls {
-		e.pass(g.name, "its settings work, and it lacks no machine")
+		e.pass(g.name, "its settings work, and it needs no new machines")
 	}
 }
 

@@ -43,7 +43,7 @@ func (e *evaluation) checkEndpoints(ctx context.Context, clusters []*cluster) er
 		name, own := describe(c.backend.Cluster.Name, c.infra), client.ObjectKey{Namespace: c.infra.GetNamespace(), Name: c.name}
 		place := address.Place(address.EndpointOf(c.infra, &clusterv1.Cluster{Spec: clusterv1.ClusterSpec{ControlPlaneEndpoint: clusterv1.APIEndpoint{Host: c.host, Port: c.port}}}))
 		if i := slices.IndexFunc(holders[place], func(other client.ObjectKey) bool { return other != own }); i >= 0 {
-			e.Findings.Add(Fault, name, fmt.Sprintf("the endpoint %s is also that of Cluster %s", c.host, holders[place][i]),
+			e.Findings.Add(Fault, name, fmt.Sprintf("the endpoint %s is also the endpoint of Cluster %s", c.host, holders[place][i]),
 				"give each cluster an address of its own; clusters that share a load balancer need its DNS name, and a port each")
 		}
 		holders[place] = append(holders[place], own)
@@ -78,9 +78,9 @@ func (e *evaluation) checkSubnet(name string, c *cluster, ip netip.Addr) {
 	}
 	problem := fmt.Sprintf("the endpoint %s is outside the subnet of the machines (%s)", ip, driver.Enumerate(subnets))
 	if c.announced {
-		e.Findings.Add(Fault, name, problem+", where kube-vip would announce it in vain", "choose a free address of that subnet")
+		e.Findings.Add(Fault, name, problem+", so kube-vip cannot make it reachable", "choose a free address of that subnet")
 	} else {
-		e.Findings.Add(Warning, name, problem+", so the machines cannot answer at it themselves", "see that a load balancer or a route leads there, or choose an address of that subnet")
+		e.Findings.Add(Warning, name, problem+", so the machines cannot answer at it themselves", "check that a load balancer or a route forwards it to the machines, or choose an address of that subnet")
 	}
 }
 
@@ -90,13 +90,13 @@ func (e *evaluation) checkName(ctx context.Context, name string, c *cluster, ran
 	defer cancel()
 	found, err := c.backend.Resolve(ctx, c.host)
 	if err != nil {
-		e.Findings.Add(Note, name, "the endpoint "+c.host+" cannot be looked up from here", "see to it that its address is in no range from which machines get theirs")
+		e.Findings.Add(Note, name, "the endpoint "+c.host+" cannot be looked up from here", "check that its address is outside every range from which machines get their addresses")
 	}
 	for _, ip := range found {
 		i := slices.IndexFunc(ranges, func(from *driver.AddressRange) bool { return address.GivesOut(from, ip.Unmap()) })
 		if i >= 0 {
-			e.Findings.Add(Fault, name, fmt.Sprintf("the endpoint %s resolves to %s, which %s (%s) gives out to machines", c.host, ip.Unmap(), ranges[i].Field, driver.Enumerate(ranges[i].Addresses)),
-				"take that address out of the range")
+			e.Findings.Add(Fault, name, fmt.Sprintf("the endpoint %s resolves to %s, which %s (%s) assigns to machines", c.host, ip.Unmap(), ranges[i].Field, driver.Enumerate(ranges[i].Addresses)),
+				"remove that address from the range")
 		}
 	}
 }

@@ -136,7 +136,7 @@ func (a *admission) admit(ctx context.Context, object *unstructured.Unstructured
 		if a.faults++; a.faults <= mostFaults {
 			a.Findings.Add(Fault, name, problem, remedy)
 		} else if a.faults == mostFaults+1 {
-			a.Findings.Add(Fault, "", "the files have more faults than are listed", "correct these, and run the check again")
+			a.Findings.Add(Fault, "", "the files have more problems than are listed", "correct these, and run the check again")
 		}
 	}
 	checkReplicas(object, refuse)
@@ -161,7 +161,7 @@ func (a *admission) admit(ctx context.Context, object *unstructured.Unstructured
 	}
 	if object.GetKind() == poolv1.Kind {
 		a.pass(name, "the API server would accept it")
-		a.Findings.Add(Note, name, "a pool's cluster and cloud are not asked", "see what it would make with `nodeyard pool plan`")
+		a.Findings.Add(Note, name, "doctor does not check a pool's cluster or cloud", "run `nodeyard pool plan` to see what the pool would create")
 	}
 	a.set.add(object)
 	return nil
@@ -180,7 +180,7 @@ func (a *admission) validate(ctx context.Context, crd *crds.CRD, object *unstruc
 	}
 	explain := "`kubectl explain " + crd.Spec.Names.Singular + " --recursive` and the manual's API reference list the fields"
 	for _, path := range a.schemas[crd.Name].Prune(object) {
-		refuse(path+" is no field of this kind", "correct or remove it; "+explain)
+		refuse(path+" is not a field of this kind", "correct or remove it; "+explain)
 	}
 	if err := crds.CheckSize(object); err != nil {
 		refuse(err.Error(), "shorten its lists")
@@ -198,14 +198,14 @@ func mergeStringData(secret *unstructured.Unstructured, refuse func(problem, rem
 	for _, field := range []string{"data", "stringData"} {
 		entries, isMap := secret.Object[field].(map[string]any)
 		if !isMap && secret.Object[field] != nil {
-			refuse(field+" is no map of keys and values", "correct its indentation")
+			refuse(field+" is not a map of keys and values", "correct its indentation")
 		}
 		for key, value := range entries {
 			text, isText := value.(string)
 			_, notBase64 := base64.StdEncoding.DecodeString(text)
 			switch {
 			case !isText && value != nil:
-				refuse(field+"."+key+" is not text", "put it in quotes")
+				refuse(field+"."+key+" is not a string", "put it in quotes")
 			case field == "stringData":
 				merged[key] = base64.StdEncoding.EncodeToString([]byte(text))
 			case notBase64 != nil:

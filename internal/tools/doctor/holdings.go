@@ -77,7 +77,7 @@ func (r everywhere) List(ctx context.Context, into client.ObjectList, options ..
 	if !apierrors.IsForbidden(err) {
 		return err
 	}
-	r.Findings.Add(Note, "", "you may not see what all namespaces hold, so there may be less room than is counted here", "have an admin run this check")
+	r.Findings.Add(Note, "", "you may not read the claims of all namespaces, so there may be less room than is counted here", "ask an admin to run this check")
 	if err := r.source.List(ctx, into, append(options, client.InNamespace(r.namespace))...); !apierrors.IsForbidden(err) {
 		return err
 	}

@@ -52,7 +52,7 @@ func (e *evaluation) checkInstallation(ctx context.Context, kube client.Client, 
 	}
 
 	if err := e.manager.FindDeployments(ctx); apierrors.IsForbidden(err) {
-		e.Findings.Add(Note, "", "you may not list Deployments, so the manager and its flags are not checked", "have an admin run this check, or give its flags with --manager-arg")
+		e.Findings.Add(Note, "", "you may not list Deployments, so the manager and its flags are not checked", "ask an admin to run this check, or give the manager's flags with --manager-arg")
 		return backends, nil
 	} else if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func leaseOf(d managerenv.Deployment) client.ObjectKey {
 func (e *evaluation) checkRunning(ctx context.Context, d managerenv.Deployment) error {
 	name := describe("Deployment", d)
 	if d.Options == nil {
-		e.Findings.Add(Note, name, "this command does not understand the manager's flags, and assumes the defaults", "use the nodeyard of the manager's version")
+		e.Findings.Add(Note, name, "this command does not understand the manager's flags, and assumes the defaults", "use the same version of nodeyard as the manager")
 		return nil
 	}
 	running := d.Status.AvailableReplicas > 0
@@ -120,7 +120,7 @@ func (e *evaluation) checkRunning(ctx context.Context, d managerenv.Deployment) 
 	if running {
 		e.pass(name, "a manager runs %s", strings.Join(d.Options.Backends, ", "))
 	} else {
-		e.Findings.Add(Fault, name, "no manager is at work", fmt.Sprintf("see `kubectl -n %s describe deployment %s`, its Pods and their logs", d.Namespace, d.Name))
+		e.Findings.Add(Fault, name, "no manager is active", fmt.Sprintf("see `kubectl -n %s describe deployment %s`, its Pods and their logs", d.Namespace, d.Name))
 	}
 	return nil
 }

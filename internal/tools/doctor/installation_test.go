@@ -45,7 +45,7 @@ func TestWhatIsWrongWithAnInstallation(t *testing.T) {
 		"a leader":                  {objects: []client.Object{deployment("a", elected), lease(0)}},
 		"a standby":                 {objects: []client.Object{deployment("a", elected), deployment("b", elected), lease(0)}},
 		"two namespaces":            {objects: []client.Object{deployment("a", "--namespace=a"), deployment("b", "--namespace=b")}},
-		"a silent leader":           {objects: []client.Object{deployment("a", elected), lease(time.Hour)}, fault: "no manager is at work"},
+		"a silent leader":           {objects: []client.Object{deployment("a", elected), lease(time.Hour)}, fault: "no manager is active"},
 		"two without an election":   {objects: []client.Object{deployment("a", ""), deployment("b", "--backends=maas")}, fault: "two managers run maas"},
 		"one Lease for two jobs":    {objects: []client.Object{deployment("a", "--backends=maas"+elected), deployment("b", "--backends=pools"+elected), lease(0)}, fault: "shares its Lease"},
 		"no credentials":            {objects: []client.Object{deployment("a", "", corev1.EnvVar{Name: "POD_NAME"}), infra, cluster}, fault: "no default in Secret system/maas-credentials"},

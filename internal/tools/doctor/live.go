@@ -82,7 +82,7 @@ func checkConditions[T infrav1.Object](ctx context.Context, e *evaluation, among
 }
 
 func (e *evaluation) tellCondition(object, reason, message string) {
-	problem, remedy := diagnostics.Split(message, "look the reason up in the manual, under Troubleshooting")
+	problem, remedy := diagnostics.Split(message, "look up the reason in the manual, under Troubleshooting")
 	if !slices.ContainsFunc(e.Findings, func(f diagnostics.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
 		problem = reason + ": " + problem
 	}
@@ -101,7 +101,7 @@ func (e *evaluation) checkPools(ctx context.Context) error {
 		name := describe(poolv1.Kind, &pools.Items[i])
 		switch ready := conditions.Get(&pools.Items[i], poolv1.ReadyCondition); {
 		case ready == nil:
-			e.Findings.Add(Note, name, "no manager has looked at the pool yet", "run the check again in a moment")
+			e.Findings.Add(Note, name, "no manager has reconciled the pool yet", "run the check again in a moment")
 		case pool.IsTrouble(ready.Reason):
 			e.tellCondition(name, ready.Reason, ready.Message)
 		default:

@@ -43,7 +43,7 @@ func (e *evaluation) serverFor(ctx context.Context, b managerenv.Backend, user, 
 	if ref != nil {
 		source = credentials.Source{Secret: client.ObjectKey{Namespace: namespace, Name: ref.Name}, Key: ref.Key}
 		if ref.Namespace != "" && ref.Namespace != namespace {
-			e.Findings.Add(Fault, user, "credentialsRef names the namespace "+ref.Namespace+", and a reference never leaves its own", "copy the Secret, and remove credentialsRef.namespace")
+			e.Findings.Add(Fault, user, "credentialsRef names the namespace "+ref.Namespace+", but references across namespaces are not allowed", "copy the Secret, and remove credentialsRef.namespace")
 			return nil
 		}
 	}
@@ -78,8 +78,8 @@ func (e *evaluation) checkLimits(user, namespace string, isDefault bool, found m
 	case found.NoClaims != nil:
 		e.tell(Fault, user, found.NoClaims.Error())
 	case isDefault && inSecret && found.NoAdoption == nil:
-		e.Findings.Add(Warning, found.Origin, "whoever may write machines in the namespace "+namespace+" can adopt, and so destroy, any instance without a mark that these credentials see",
-			"once its machines are adopted, take it out of the annotation "+infrav1.AdoptionNamespacesAnnotation)
+		e.Findings.Add(Warning, found.Origin, "anyone who can write machines in the namespace "+namespace+" can adopt, and so destroy, any instance without a mark that these credentials can see",
+			"once its machines are adopted, remove the namespace from the annotation "+infrav1.AdoptionNamespacesAnnotation)
 	}
 }
 
@@ -105,7 +105,7 @@ func (e *evaluation) withoutSecret(b managerenv.Backend, user, origin string, so
 	}
 	if e.offline {
 		if exported, err := b.Exported(); !errors.Is(err, managerenv.ErrNoSecret) {
-			e.Findings.Add(Note, user, origin+" is not in the files, so the credentials in the environment stand in for it", "see to it that the management cluster has that Secret")
+			e.Findings.Add(Note, user, origin+" is not in the files, so the credentials in the environment are used instead", "check that the management cluster has that Secret")
 			return exported, err
 		}
 		problem = "there are no credentials for " + b.Name + ": " + origin + " is not in the files"
@@ -141,7 +141,7 @@ func (e *evaluation) judgeTLS(s *server, seen *lines) string {
 	defer seen.mu.Unlock()
 	switch {
 	case seen.plain:
-		e.Findings.Add(Warning, s.origin, s.identity.Server+" is reached without TLS, so the network can read the credentials and the clusters' keys", "turn TLS on there, and use its https:// URL")
+		e.Findings.Add(Warning, s.origin, s.identity.Server+" is reached without TLS, so anyone on the network can read the credentials and the clusters' keys", "turn on TLS on that server, and use its https:// URL")
 		return "without TLS"
 	case seen.unverified:
 		e.Findings.Add(Warning, s.origin, "the certificate of "+s.identity.Server+" is not checked, so anyone on the way can pose as that server", "put its CA in the credentials, and remove the key that turns the check off")

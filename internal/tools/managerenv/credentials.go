@@ -53,7 +53,7 @@ func (b Backend) Credentials(ctx context.Context, source credentials.Source) (Cr
 	case apierrors.IsNotFound(err):
 		return found, ErrNoSecret
 	case err != nil:
-		return found, fmt.Errorf("it cannot be read (%w): ask for the right to read it", err)
+		return found, fmt.Errorf("it cannot be read (%w): ask for permission to read it", err)
 	}
 	if found.Limits = credentials.LimitsOf(source.Secret, secret); isDefault {
 		found.Limits = credentials.GrantOf(secret).Limits(namespace)

@@ -33,7 +33,7 @@ const (
 )
 
 // ErrAliases is that of YAML that would be far larger in memory than it is as text.
-var ErrAliases = fmt.Errorf("its aliases stand for more than %d MiB, which is the limit: write the values out, or use fewer", mostAliasMiB)
+var ErrAliases = fmt.Errorf("its aliases expand to more than %d MiB, which is the limit: write the values out, or use fewer aliases", mostAliasMiB)
 
 // Read stops at the limit, so the source may be endless.
 func (l Limits) Read(name string, source io.Reader) (File, error) {

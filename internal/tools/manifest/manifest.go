@@ -45,7 +45,7 @@ func (f File) Objects() ([]*unstructured.Unstructured, error) {
 	for i, document := range documents {
 		var content map[string]any
 		if utiljson.Unmarshal(document, &content) != nil {
-			return nil, fmt.Errorf("%s: document %d is no Kubernetes object: save it with `kubectl get -o yaml`", f.Name, i+1)
+			return nil, fmt.Errorf("%s: document %d is not a Kubernetes object: save it with `kubectl get -o yaml`", f.Name, i+1)
 		}
 		if content == nil {
 			continue

@@ -19,7 +19,7 @@ var eraseModes = []string{
 // ParseDiskErase reads the value of --disk-erase, which may be empty.
 func ParseDiskErase(text string) (infrav1.MaasDiskErase, error) {
 	if text != "" && !slices.Contains(eraseModes, text) {
-		return "", fmt.Errorf("%q is no mode for --disk-erase: give one of %s", text, strings.Join(eraseModes, ", "))
+		return "", fmt.Errorf("%q is not a mode for --disk-erase: give one of %s", text, strings.Join(eraseModes, ", "))
 	}
 	return infrav1.MaasDiskErase(text), nil
 }
@@ -34,11 +34,11 @@ func (f *Finder) Disks(orphan Orphan) (string, error) {
 	case !orphan.server.ErasesDisks:
 		return "", nil
 	case f.DiskErase == "" && orphan.NotedErase != "":
-		return "", fmt.Errorf("it was to be erased when its machine took it, which may have changed since: give --disk-erase %s to erase all of its disks, "+
-			"data disks too, or --disk-erase None to leave their data to its next user", orphan.NotedErase)
+		return "", fmt.Errorf("its machine asked for disk erasure when it claimed the host, but that setting may have changed since: "+
+			"give --disk-erase %s to erase all of its disks, including data disks, or --disk-erase None to leave their data to its next user", orphan.NotedErase)
 	case f.DiskErase == "" || f.DiskErase == infrav1.MaasDiskEraseNone:
-		return "no erasing is asked for, so its next user can read its disks, unless the site erases them", nil
+		return "no disk erasure was requested, so its next user can read its disks, unless the back end erases them anyway", nil
 	default:
-		return fmt.Sprintf("all of its disks will be erased (%s), data disks too", f.DiskErase), nil
+		return fmt.Sprintf("all of its disks will be erased (%s), including data disks", f.DiskErase), nil
 	}
 }

@@ -19,8 +19,8 @@ import (
 )
 
 // Warning goes with every list that is not empty.
-const Warning = "Another management cluster may own these, as after `clusterctl move` or where two share a back end. " +
-	"After a restore from an old backup they may be Nodes at work. Nothing on them tells."
+const Warning = "Another management cluster may own these, for example after `clusterctl move` or if two management clusters share a back end. " +
+	"After a restore from an old backup, they may be Nodes that are still in use. Nodeyard cannot tell these cases from real orphans."
 
 // Type says what an orphan is.
 type Type string
@@ -148,7 +148,7 @@ func (s *Result) Choose(names []string) ([]Orphan, error) {
 			for i, orphan := range s.Orphans {
 				all[i] = orphan.Name
 			}
-			return nil, fmt.Errorf("%q is no orphan, so nothing was released: give names that `nodeyard orphans` lists with the same flags, which are %s", name, driver.Enumerate(all))
+			return nil, fmt.Errorf("%q is not an orphan, so nothing was released: give names that `nodeyard orphans` lists with the same flags, which are %s", name, driver.Enumerate(all))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.Orphans), func(o Orphan) bool { return !slices.Contains(names, o.Name) }), nil

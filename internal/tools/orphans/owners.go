@@ -34,7 +34,7 @@ func (f *Finder) readOwners(ctx context.Context) (*owners, error) {
 	all := manager.Kinds(f.Backends)
 	for _, err := range []error{f.Kube.List(ctx, &machines), f.Kube.List(ctx, &clusters), addObjects(ctx, f.Kube, known, all.Machines), addObjects(ctx, f.Kube, known, all.Clusters)} {
 		if err != nil {
-			return nil, fmt.Errorf("only who can read the machines and clusters of all namespaces can tell an orphan: %w", err)
+			return nil, fmt.Errorf("finding orphans needs permission to read the machines and clusters of all namespaces: %w", err)
 		}
 	}
 	for _, machine := range machines.Items {

@@ -29,7 +29,7 @@ func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tel
 	if err != nil {
 		return err
 	}
-	errOwned := errors.New("a machine or a cluster has it by now, so it is left alone")
+	errOwned := errors.New("a machine or a cluster has claimed it in the meantime, so it is left alone")
 	if orphan.server == nil {
 		if _, still := f.orphanOf(orphan.reservation, known); !still {
 			return errOwned
@@ -43,7 +43,7 @@ func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tel
 	case err != nil:
 		return err
 	case string(instance.Mark) != orphan.Mark:
-		return errors.New("it no longer bears the mark that was listed, so it is left alone")
+		return errors.New("it no longer has the mark that was listed, so it is left alone")
 	case known.have(at.Backend.Backend, instance):
 		return errOwned
 	}
@@ -64,7 +64,7 @@ func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tel
 		if instance.Detail != "" {
 			state += " (" + instance.Detail + ")"
 		}
-		return fmt.Errorf("it is %s, and was left so: mend it on the back end, which also ends its mark", state)
+		return fmt.Errorf("it is %s, and was left in that state: fix it on the back end, which also removes its mark", state)
 	}
 	if err != nil || orphan.reservation == nil {
 		return err
@@ -125,13 +125,13 @@ func (r *release) see(step driver.Step) {
 
 func (r *release) call(ctx context.Context, proposal driver.Step) (driver.Step, error) {
 	if r.calls++; r.calls > mostCalls {
-		return driver.Step{}, errors.New("the back end does not show the effect of the calls that it accepted: look at the instance there")
+		return driver.Step{}, errors.New("the back end accepted Nodeyard's calls, but does not show their effect: check the instance on the back end")
 	}
 	settleTime := r.Options.SettleTime(r.Name)
 	step, err := executor.Execute(ctx, executor.Journal{Claim: &r.claim, SettleTime: settleTime}, proposal)
 	if _, unanswered := errors.AsType[*driver.Error](err); unanswered && driver.Is(err, driver.OutcomeUnknown) {
 		// The class goes, since nothing may be tried again.
-		return step, fmt.Errorf("the call %q was not answered and may still take effect (%s): look again in %s", proposal.Result.Call.Name, err.Error(), settleTime)
+		return step, fmt.Errorf("the call %q was not answered and may still take effect (%s): check again in %s", proposal.Result.Call.Name, err.Error(), settleTime)
 	}
 	return step, err
 }

@@ -102,20 +102,20 @@ func (f *Finder) requireUnused(ctx context.Context, result *Result, orphan Orpha
 		case err != nil:
 			failure = err
 		case string(instance.Mark) == r.Spec.Mark && orphan.Type == Instance:
-			return errors.New("it has come into sight since it was listed: run the command again")
+			return errors.New("it has become visible since it was listed: run the command again")
 		case string(instance.Mark) == r.Spec.Mark:
-			return fmt.Errorf("%s/%s still uses it: release that too, unless another management cluster owns it", at.Name, instance.ID)
+			return fmt.Errorf("%s/%s still uses it: release that instance too, unless another management cluster owns it", at.Name, instance.ID)
 		default:
 			return nil
 		}
 	}
 	if failure == nil {
-		failure = fmt.Errorf("no credentials lead to %s: name a Secret that does with --secret", r.Spec.Server)
+		failure = fmt.Errorf("no credentials were found for %s: name a Secret for that server with --secret", r.Spec.Server)
 	}
 	if orphan.Type == Instance {
-		return fmt.Errorf("%w. If you know it to be gone for good, run `kubectl delete nodeyardreservation %s`", failure, r.Name)
+		return fmt.Errorf("%w. If you know that the instance is permanently gone, run `kubectl delete nodeyardreservation %s`", failure, r.Name)
 	}
-	return fmt.Errorf("instance %s may still use it, and %w. If you know it to be gone, run `kubectl delete nodeyardreservation %s`", r.Spec.Instance, failure, r.Name)
+	return fmt.Errorf("instance %s may still use it, and %w. If you know that the instance is gone, run `kubectl delete nodeyardreservation %s`", r.Spec.Instance, failure, r.Name)
 }
 
 // requireNoNeighbour is that check for a cluster's endpoint. A mark does not name its cluster, so any
@@ -123,7 +123,7 @@ func (f *Finder) requireUnused(ctx context.Context, result *Result, orphan Orpha
 func requireNoNeighbour(ctx context.Context, result *Result, endpoint Orphan) error {
 	wayOut := "If you know that nothing answers at it, run `kubectl delete nodeyardreservation " + endpoint.reservation.Name + "`"
 	if len(result.Gaps) > 0 || !slices.ContainsFunc(result.servers, func(at *server) bool { return at.serves(endpoint) }) {
-		return fmt.Errorf("it was a cluster's endpoint, and not every server could be asked for that cluster's machines: see `nodeyard orphans`, and --secret. %s", wayOut)
+		return fmt.Errorf("it was a cluster's endpoint, and not every server could be asked for that cluster's machines: run `nodeyard orphans`, and name any missing credentials with --secret. %s", wayOut)
 	}
 	namespace, _, _ := strings.Cut(endpoint.Holder, "/")
 	for _, other := range result.Orphans {
@@ -131,12 +131,12 @@ func requireNoNeighbour(ctx context.Context, result *Result, endpoint Orphan) er
 			continue
 		}
 		if other.server == nil {
-			return fmt.Errorf("it was a cluster's endpoint, and %s may answer at it when its host is back: release that first. %s", other.Name, wayOut)
+			return fmt.Errorf("it was a cluster's endpoint, and %s may answer at it when its host is back: release that instance first. %s", other.Name, wayOut)
 		}
 		if instance, err := other.server.read(ctx, other.ID, other.Holder); err != nil {
 			return err
 		} else if string(instance.Mark) == other.Mark {
-			return fmt.Errorf("it was a cluster's endpoint, and %s may still answer at it: release that too, unless another management cluster owns it. %s", other.Name, wayOut)
+			return fmt.Errorf("it was a cluster's endpoint, and %s may still answer at it: release that instance too, unless another management cluster owns it. %s", other.Name, wayOut)
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ func (t *Takeover) check(ctx context.Context, found site) (*Report, error) {
 func gate(r *Report, acceptLosses bool) error {
 	switch {
 	case r.Findings.Count(Blocker, Step) > 0:
-		return &RefusedError{r, "see to each blocker and step above, and run this again"}
+		return &RefusedError{r, "resolve each blocker and complete each step above, and run this command again"}
 	case r.Findings.Count(Loss) > 0 && !acceptLosses:
 		return &RefusedError{r, "the settings above would be lost; add --accept-losses if you can do without them"}
 	default:
@@ -67,7 +67,7 @@ func checkCRD(r *Report, k *kind) {
 	}
 	for _, version := range k.unknownVersions() {
 		r.add(Blocker, crd, fmt.Sprintf("Objects may be stored as %s, which Nodeyard cannot read", version),
-			"upgrade the old provider, and while it runs have each object written again (kubectl get KIND -A -o json | kubectl replace -f -); then take the version out of the CRD's status.storedVersions")
+			"upgrade the old provider, and while it runs, rewrite each object (kubectl get KIND -A -o json | kubectl replace -f -); then remove the version from the CRD's status.storedVersions")
 	}
 	if isOurs(k.installed) {
 		return
@@ -75,7 +75,7 @@ func checkCRD(r *Report, k *kind) {
 	const harm = "can delete or overwrite this CRD, and deleting it deletes every object of its kind"
 	for _, d := range deleters {
 		if k.installed.Labels[d.key]+k.installed.Annotations[d.key] != "" {
-			r.add(Blocker, crd, d.tool+" "+harm, fmt.Sprintf("have %s let go of it without pruning it, and remove %s from it", d.tool, d.key))
+			r.add(Blocker, crd, d.tool+" "+harm, fmt.Sprintf("stop %s from managing the CRD without pruning it, and remove %s from the CRD", d.tool, d.key))
 		}
 	}
 	if len(k.installed.OwnerReferences) > 0 {

@@ -26,7 +26,7 @@ func (t *Takeover) checkCredentials(ctx context.Context, r *Report, found site) 
 	for _, cluster := range decoded[infrav1.Cluster](t, k) {
 		name, ref := describe(k.name(), cluster), cluster.GetCredentialsRef()
 		if ref != nil && ref.Namespace != "" && ref.Namespace != cluster.GetNamespace() {
-			r.add(Blocker, name, "Its credentialsRef leads into another namespace, which Nodeyard never follows", "copy the Secret into the cluster's namespace, and refer to that")
+			r.add(Blocker, name, "Its credentialsRef points into another namespace, which Nodeyard does not allow", "copy the Secret into the cluster's namespace, and refer to the copy")
 			continue
 		}
 		source := credentials.Source{Secret: t.defaultSecret()}
@@ -37,7 +37,7 @@ func (t *Takeover) checkCredentials(ctx context.Context, r *Report, found site) 
 		switch err := t.kube.Get(ctx, source.Secret, secret); {
 		case apierrors.IsNotFound(err) && ref == nil:
 			r.add(Step, name, fmt.Sprintf("It names no credentials, and Nodeyard's default Secret %s does not exist", source.Secret),
-				fmt.Sprintf("create it with the data of %s, before you remove the old provider and that Secret with it", t.provider.defaultSecret))
+				fmt.Sprintf("create it with the data of %s before you remove the old provider, which also deletes that Secret", t.provider.defaultSecret))
 		case apierrors.IsNotFound(err):
 			r.add(Blocker, name, fmt.Sprintf("Its Secret %s does not exist", source.Secret), "create it")
 		case err != nil:
@@ -58,7 +58,7 @@ func (t *Takeover) defaultSecret() client.ObjectKey {
 
 func noteGrant(r *Report, secret *corev1.Secret, namespace string) {
 	if name := describe("Secret", secret); !r.Switched {
-		r.add(Note, name, "The switch lets the namespace "+namespace+" use these credentials, and adopt with them", "see that only those whom you trust can write machines there meanwhile")
+		r.add(Note, name, "The switch lets the namespace "+namespace+" use these credentials, and adopt instances with them", "make sure that only people you trust can write machines in that namespace until adoption is finished")
 	} else if credentials.GrantOf(secret).Limits(namespace).NoAdoption == nil {
 		r.add(Note, name, "The namespace "+namespace+" may adopt any instance without a mark",
 			"once every machine is adopted, remove the annotation "+infrav1.AdoptionNamespacesAnnotation)
@@ -104,7 +104,7 @@ func (t *Takeover) grantDefaults(ctx context.Context, found site) error {
 	} else if err != nil {
 		return fmt.Errorf("annotating Secret %s: %w", t.defaultSecret(), err)
 	}
-	t.tell("Secret %s now serves, and adopts for, these namespaces: %s.", t.defaultSecret(), strings.Join(sets.List(sets.New(namespaces...)), ", "))
+	t.tell("Secret %s may now be used, also for adoption, in these namespaces: %s.", t.defaultSecret(), strings.Join(sets.List(sets.New(namespaces...)), ", "))
 	return nil
 }
 
@@ -121,6 +121,6 @@ func (t *Takeover) checkSecret(r *Report, secret *corev1.Secret, key string) {
 	if _, err := credentials.Parse(t.backend.Backend, secret.Data, key); err != nil {
 		r.add(Blocker, name, "Nodeyard cannot use these credentials", err.Error())
 	} else if keys := t.provider.tlsKeys; len(keys) > 0 && !r.Switched && !slices.ContainsFunc(keys, func(key string) bool { return len(secret.Data[key]) > 0 }) {
-		r.add(Note, name, "Nodeyard checks the server's certificate, and this Secret names no CA", "add "+keys[0]+" if the server has a certificate that is from no public CA")
+		r.add(Note, name, "Nodeyard checks the server's certificate, and this Secret names no CA", "add "+keys[0]+" if the server's certificate is not from a public CA")
 	}
 }

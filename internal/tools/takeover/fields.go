@@ -27,10 +27,10 @@ func (t *Takeover) checkObjects(ctx context.Context, r *Report, k *kind) error {
 	for _, stored := range k.objects {
 		name, object := describe(k.name(), stored), stored.DeepCopy()
 		if dropped := droppedStatus(ours, object); len(dropped) > 0 {
-			r.add(Note, name, "Nodeyard has no "+strings.Join(dropped, ", "), "change whatever reads them; the backup keeps them for the way back")
+			r.add(Note, name, "Nodeyard has no "+strings.Join(dropped, ", "), "change whatever reads these fields; the backup keeps them for a revert")
 		}
 		if _, err := t.decode(object); err != nil {
-			r.add(Blocker, name, fmt.Sprintf("Nodeyard cannot read this object: %v", err), "correct it; one such object would stop all of its kind")
+			r.add(Blocker, name, fmt.Sprintf("Nodeyard cannot read this object: %v", err), "correct it; one unreadable object would stop Nodeyard from reconciling all objects of its kind")
 		}
 		checkSpec(ctx, r, "Nodeyard", ours, stored)
 		for _, awakened := range t.provider.awakened {
@@ -39,7 +39,7 @@ func (t *Takeover) checkObjects(ctx context.Context, r *Report, k *kind) error {
 			}
 		}
 		if f := t.provider.pinned; f.differs(stored) {
-			r.add(Note, name, fmt.Sprintf("The old provider ignored %s and used %q. Nodeyard acts on the field, so the switch writes that into it", strings.Join(f.path, "."), f.value),
+			r.add(Note, name, fmt.Sprintf("The old provider ignored %s and used %q. Nodeyard acts on the field, so the switch sets the field to that value", strings.Join(f.path, "."), f.value),
 				"make the same change in your manifests")
 		}
 	}
@@ -64,6 +64,6 @@ func checkSpec(ctx context.Context, r *Report, whose string, target *crds.Schema
 	}
 	for _, problem := range target.Admit(ctx, object) {
 		r.add(Blocker, name, fmt.Sprintf("%s refuses %s: %s", whose, listIndex.ReplaceAllString(problem.Field, "[]"), problem.ErrorBody()),
-			"first replace the object with one that does without; for machines, roll out a new template and delete the old one")
+			"first replace the object with one that does not have this setting; for machines, roll out a new template and delete the old one")
 	}
 }

@@ -59,7 +59,7 @@ func (t *Takeover) checkOldManager(ctx context.Context, r *Report) error {
 			return err
 		}
 		for _, name := range names {
-			r.add(level, name, "The old provider runs", t.removal()+", and wait until its Pods are gone")
+			r.add(level, name, "The old provider is still running", t.removal()+", and wait until its Pods are gone")
 		}
 	}
 	return nil

@@ -55,7 +55,7 @@ func pauseCommand(paused bool) string {
 func (o owners) requirePaused(r *Report) {
 	for _, cluster := range o.clusters {
 		if !cluster.DeletionTimestamp.IsZero() {
-			r.add(Blocker, describe("Cluster", &cluster), "It is being deleted", "let the present provider finish")
+			r.add(Blocker, describe("Cluster", &cluster), "It is being deleted", "let the current provider finish")
 		} else if !ptr.Deref(cluster.Spec.Paused, false) {
 			r.add(Step, describe("Cluster", &cluster), "It is not paused", pauseCommand(true))
 		}
@@ -71,11 +71,11 @@ func (t *Takeover) checkMachines(r *Report, found site, o owners) {
 		case !machine.GetDeletionTimestamp().IsZero(), owner != nil && !owner.DeletionTimestamp.IsZero():
 			r.add(Blocker, name, "It is being deleted", "let the old provider finish, with the Cluster not paused")
 		case providerID == "" || owner == nil || !owner.Status.NodeRef.IsDefined():
-			r.add(Blocker, name, "It has no Node, so Nodeyard could not tell which instance is its own",
+			r.add(Blocker, name, "It has no Node, so Nodeyard could not verify which instance belongs to it",
 				"let the old provider finish, with the Cluster not paused; or delete the Machine")
 		// A Machine keeps its reference to a Node that is gone.
 		case !conditions.IsTrue(owner, clusterv1.MachineNodeReadyCondition):
-			r.add(Blocker, name, "Its Node is not Ready, or is gone; if Nodeyard cannot adopt it, deleting it leaves the instance", "mend it, or have the old provider replace it")
+			r.add(Blocker, name, "Its Node is not Ready, or is gone; if Nodeyard cannot adopt the machine, deleting the machine leaves its instance behind", "fix the machine, or let the old provider replace it")
 		case err != nil:
 			r.add(Blocker, name, fmt.Sprintf("It names no instance: %v", err), "correct it, or replace the Machine")
 		}

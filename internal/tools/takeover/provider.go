@@ -50,8 +50,8 @@ var providers = []provider{
 		defaultSecret: client.ObjectKey{Namespace: "capmaas-system", Name: "capmaas-manager-bootstrap-credentials"},
 		tlsKeys:       []string{"MAAS_CA_CERT", "MAAS_INSECURE_SKIP_VERIFY"},
 		awakened: []awakenedField{
-			{"MaasMachineTemplate", "spec.template.spec.minDiskSize", "takes only hosts with such a disk"},
-			{"MaasMachineTemplate", "spec.template.spec.systemID", "takes only that host"},
+			{"MaasMachineTemplate", "spec.template.spec.minDiskSize", "chooses only hosts with such a disk"},
+			{"MaasMachineTemplate", "spec.template.spec.systemID", "chooses only that host"},
 		},
 		notes: diagnostics.List{{
 			Level: Note, Problem: "Nodeyard adopts only hosts that are Deployed, not locked, and owned by the user of its key",
@@ -87,7 +87,7 @@ func providerOf(backendName string) (provider, error) {
 			return p, nil
 		}
 	}
-	return provider{}, fmt.Errorf("%q is no back end that can be taken over: choose from %s", backendName, strings.Join(Backends(), ", "))
+	return provider{}, fmt.Errorf("%q is not a back end that can be taken over: choose from %s", backendName, strings.Join(Backends(), ", "))
 }
 
 // differs reports whether pin would change an object.

@@ -38,7 +38,7 @@ func (t *Takeover) Revert(ctx context.Context, file manifest.File, acceptLosses 
 		return err
 	}
 	if !needsRevert(found.machines().installed) {
-		t.tell("The kinds are the old provider's already.")
+		t.tell("The kinds already belong to the old provider.")
 		return nil
 	}
 	report, err := t.checkRevert(ctx, found, saved)
@@ -81,7 +81,7 @@ func (t *Takeover) checkRevert(ctx context.Context, found site, saved backup) (*
 	}
 	owners.requirePaused(r)
 	for _, name := range managers {
-		r.add(Step, name, "Nodeyard runs", "scale that Deployment to 0, and wait until its Pods are gone")
+		r.add(Step, name, "Nodeyard is still running", "scale that Deployment to 0, and wait until its Pods are gone")
 	}
 	for _, k := range slices.DeleteFunc(saved.covered(found), func(k *kind) bool { return !isOurs(k.installed) }) {
 		theirs, err := crds.SchemaOf(saved.crds[k.name()])
@@ -109,7 +109,7 @@ func checkKnown(r *Report, object, saved *unstructured.Unstructured) {
 		r.add(Blocker, name, "It is being deleted", "let Nodeyard finish, with the Cluster not paused")
 	case saved == nil && (claims || providerID(object) != ""), saved != nil && providerID(saved) != providerID(object):
 		r.add(Blocker, name, "It is not in the backup, so the old provider would provision it again",
-			"check that this is the latest backup; if Nodeyard made it, have Nodeyard delete it, as by scaling down")
+			"check that this is the latest backup; if Nodeyard created the machine, let Nodeyard delete it, for example by scaling down")
 	}
 }
 
@@ -194,7 +194,7 @@ func (t *Takeover) revertKind(ctx context.Context, k *kind, saved backup) error 
 	if err := t.editCRD(ctx, old.Name, func(crd *crds.CRD) { become(crd, old) }); err != nil {
 		return err
 	}
-	t.tell("%s is the old provider's; objects: %d.", k.name(), len(k.objects))
+	t.tell("%s now belongs to the old provider (objects: %d).", k.name(), len(k.objects))
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (t *Takeover) Switch(ctx context.Context, backupPath string, acceptLosses b
 		return err
 	}
 	if found.switched() {
-		t.tell("The kinds are Nodeyard's already.")
+		t.tell("The kinds already belong to Nodeyard.")
 		return nil
 	}
 	report, err := t.check(ctx, found)
@@ -49,12 +49,12 @@ func (t *Takeover) Switch(ctx context.Context, backupPath string, acceptLosses b
 		return err
 	}
 	if isOurs(found.machines().installed) {
-		t.tell("Finishing an interrupted switch. Its backup is the way back, and no other is written.")
+		t.tell("Finishing an interrupted switch. No new backup is written: keep the backup of the first run, which you need to revert.")
 	} else {
 		if err := writeBackup(backupPath, found); err != nil {
 			return err
 		}
-		t.tell("Saved the old CRDs and their objects in %s. It is the way back.", backupPath)
+		t.tell("Saved the old CRDs and their objects in %s. Keep this file: you need it to revert.", backupPath)
 	}
 	if err := t.switchKinds(ctx, found); err != nil {
 		return fmt.Errorf("%w\nThe switch is unfinished: keep the Clusters paused, and run it again or revert it", err)
@@ -87,7 +87,7 @@ func (t *Takeover) switchKinds(ctx context.Context, found site) error {
 		if err != nil {
 			return err
 		}
-		t.tell("%s is Nodeyard's; objects: %d.", k.name(), len(k.objects))
+		t.tell("%s now belongs to Nodeyard (objects: %d).", k.name(), len(k.objects))
 	}
 	return t.editCRD(ctx, found.machines().shipped.Name, func(crd *crds.CRD) { takeAnnotation(crd, unfinishedAnnotation) })
 }

@@ -72,7 +72,7 @@ func (s subject) nodeIdentity(ctx context.Context) (hollow.Identity, error) {
 	ca, err := tls.X509KeyPair(stored.Data[secret.TLSCrtDataName], stored.Data[secret.TLSKeyDataName])
 	if err != nil {
 		return identity, driver.Errorf(driver.Misconfigured,
-			"Secret %s lacks a matching %s and %s, and a hollow node's certificate must be signed with the cluster's CA: put its key there",
+			"Secret %s has no matching %s and %s, and a hollow node's certificate must be signed with the cluster's CA: put the CA's key in that Secret",
 			client.ObjectKeyFromObject(stored), secret.TLSCrtDataName, secret.TLSKeyDataName)
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -52,7 +52,7 @@ func (s subject) bindToNode(ctx context.Context, name string) (machine.Intercept
 		s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		return machine.Intercepted{Status: awaitingWorkload}, nil
 	case providerID != "" && node.Spec.ProviderID != "" && providerID != node.Spec.ProviderID:
-		return refuse("whose provider ID is not this machine's: restore the annotation, or replace the Machine")
+		return refuse("whose provider ID differs from this machine's: restore the annotation, or replace the Machine")
 	// A provider ID can be set only once, and must be left to whoever is about to set it.
 	case node.Spec.ProviderID == "" && machine.Uninitialized(node):
 		return refuse("which still waits for a cloud controller manager to give it a provider ID")
@@ -64,7 +64,7 @@ func (s subject) bindToNode(ctx context.Context, name string) (machine.Intercept
 		case err != nil:
 			return machine.Intercepted{}, err
 		case other != "":
-			return refuse("which belongs to Machine %s, and deleting either would drain it: name another Node", other)
+			return refuse("which belongs to Machine %s, and deleting either Machine would drain it: name another Node", other)
 		}
 	}
 	return machine.Intercepted{Status: lifecycle.Status{Phase: infrav1.MachineRunning, Reason: infrav1.ReadyReason}, Node: node}, nil
