@@ -127,7 +127,12 @@ clusters, and updates Nodeyard's manifests in it.`,
 		if err := sandbox.Up(command.Context(), folder, options, command.ErrOrStderr()); err != nil {
 			return err
 		}
-		fmt.Fprintf(command.OutOrStdout(), "The sandbox is ready. Point a shell at it with:\n  . %s\n", sandbox.ShellQuote(folder.EnvFile()))
+		hint := ". " + sandbox.ShellQuote(folder.EnvFile())
+		if options.AllowNetwork {
+			// The env file would replace the user's real credentials with those of the simulators.
+			hint = fmt.Sprintf(`export KUBECONFIG=%s PATH=%s:"$PATH"`, sandbox.ShellQuote(folder.Kubeconfig()), sandbox.ShellQuote(folder.Program("")))
+		}
+		fmt.Fprintf(command.OutOrStdout(), "The sandbox is ready. Point a shell at it with:\n  %s\n", hint)
 		return nil
 	})
 }

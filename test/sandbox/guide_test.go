@@ -71,6 +71,9 @@ func TestLongTheGuideToAFirstClusterWorksAsWritten(t *testing.T) {
 			if count := strings.Count(string(output), "cluster.cluster.x-k8s.io/mine condition met"); count != 3 {
 				t.Errorf("want the cluster initialized, Available, and Available after the move:\n%s", output)
 			}
+			if !strings.Contains(string(output), "Point a shell at it with:\n  export KUBECONFIG=") {
+				t.Errorf("an open sandbox must not suggest its env file, which would replace the reader's credentials:\n%s", output)
+			}
 		})
 	}
 }
