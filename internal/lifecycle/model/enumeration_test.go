@@ -104,7 +104,7 @@ func TestEnumeration(t *testing.T) {
 
 func enumerateDecisions(t *testing.T) {
 	e, random, classes := newEnumerator(t), rand.New(rand.NewPCG(1, 2)), 0
-	unbroken, unreached := slices.Clone(rules), verbsAndReasons(t)
+	unbroken, unreached, arrows := slices.Clone(rules), verbsAndReasons(t), diagram{}
 	e.find(func() bool {
 		classes++
 		action := lifecycle.Decide(e.r, e.o)
@@ -121,11 +121,13 @@ func enumerateDecisions(t *testing.T) {
 		if name := string(action.Verb) + string(action.Reason); unreached[name] && e.find(func() bool { return possible(&e.r, &e.o) }) != "" {
 			delete(unreached, name)
 		}
+		arrows.add(e, action.Verb)
 		return false
 	})
 	if len(unreached) > 0 {
 		t.Errorf("no possible input leads to %v", unreached)
 	}
+	arrows.compareWithTheManual(t)
 	inputs := 1.0
 	for _, f := range e.fields {
 		inputs *= float64(max(len(f.domain), 1))

@@ -51,8 +51,9 @@ func runTraced(t *testing.T, cuts []overlay.Cut, arguments ...string) (output st
 			files[file] = traced(t, files.Read(t, file), "Traced")
 		}
 	}
-	const rules = "lifecycle/model/rules_test.go"
-	files[rules] = traced(t, files.Read(t, rules), "lifecycle.Traced")
+	for _, file := range []string{"lifecycle/model/rules_test.go", "lifecycle/model/diagram_test.go"} {
+		files[file] = traced(t, files.Read(t, file), "lifecycle.Traced")
+	}
 	files["lifecycle/tracer.go"], files["lifecycle/model/hook_test.go"] = tracerSource, hookSource
 
 	// Leaving out the debugging data halves the time of a build.
