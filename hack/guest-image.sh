@@ -15,7 +15,7 @@ fail() { echo "$*" >&2; exit 1; }
 [ "$(cat "$out/stamp" 2>/dev/null)" != "$stamp" ] || exit 0
 [ "$(id -u)" -eq 0 ] || fail "Building the guest's image needs root, for debootstrap."
 for program in debootstrap mke2fs apt-ftparchive gpg micromamba go; do
-  command -v "$program" >/dev/null || fail "Building the guest's image needs $program: see docs/testing.md."
+  command -v "$program" >/dev/null || fail "Building the guest's image needs $program: see docs/develop/testing.md."
 done
 # Debian 12's containerd is too old for a later kubelet.
 grep -q "\"v$kubernetes\"" "$programs/programs.json" ||

@@ -2,7 +2,7 @@
 # tags caphv-use=allow and caphvlabel:deviceType=TYPE.
 #
 # CONTROL_PLANE_ENDPOINT_HOST is a load balancer or DNS name of yours, since Hivelocity has none. Lead
-# its port 6443 to all devices of the control plane's type; docs/hivelocity.md has an example.
+# its port 6443 to all devices of the control plane's type; docs/backends/hivelocity/endpoint.md has an example.
 apiVersion: v1
 kind: Secret
 metadata:

@@ -4,7 +4,7 @@
 # Each device gets Hivelocity's own Ubuntu, and installs Kubernetes when it first boots.
 #
 # CONTROL_PLANE_ENDPOINT_HOST is a load balancer or DNS name of yours, since Hivelocity has none. Lead
-# its port 6443 to all devices of the control plane's type; docs/hivelocity.md has an example.
+# its port 6443 to all devices of the control plane's type; docs/backends/hivelocity/endpoint.md has an example.
 #
 # Hivelocity does not tell a device's size. For an autoscaler to scale the workers from zero, set
 # HIVELOCITY_WORKER_CAPACITY to something like "cpu: 16, memory: 64Gi".
@@ -246,7 +246,7 @@ spec:
         matchLabels:
           deviceType: "${HIVELOCITY_WORKER_DEVICE_TYPE}"
 ---
-# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# An unhealthy machine is rebooted once, and then replaced. docs/guides/health-checks.md explains the times.
 # A Node without a CNI is not Ready, so install one within 30 minutes.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck

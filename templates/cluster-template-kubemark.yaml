@@ -48,7 +48,7 @@ spec:
           - key: nodeyard.io/hollow
             effect: NoSchedule
 ---
-# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# An unhealthy machine is rebooted once, and then replaced. docs/guides/health-checks.md explains the times.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck
 metadata:

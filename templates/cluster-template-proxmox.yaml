@@ -256,7 +256,7 @@ spec:
             bridge: "${BRIDGE:=vmbr0}"
       startAtBoot: true
 ---
-# An unhealthy machine is rebooted once, and then replaced. docs/cluster-classes.md explains the times.
+# An unhealthy machine is rebooted once, and then replaced. docs/guides/health-checks.md explains the times.
 # A Node without a CNI is not Ready, so install one within 30 minutes.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineHealthCheck

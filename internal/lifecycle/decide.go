@@ -4,7 +4,7 @@
 // ([Observation]), and names one [Action]. The controller in ../controller/machine carries it out, and
 // asks again until the action is to wait. [StatusOf] then says what the user sees. No phase is stored.
 //
-// The numbers in the comments are those of the rules in docs/architecture.md. The tests in ./model
+// The numbers in the comments are those of the rules in docs/develop/architecture.md. The tests in ./model
 // check those rules on these very functions.
 //
 // For example, the reply to a clone is lost. The executor has recorded the call before it was sent, so

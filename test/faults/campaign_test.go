@@ -1,5 +1,5 @@
 // Package faults_test is the fault campaign: seeded random schedules of users' actions and faults,
-// against the real controllers and drivers, in simulated time. docs/safety.md describes it.
+// against the real controllers and drivers, in simulated time. docs/develop/safety.md describes it.
 package faults_test
 
 import (

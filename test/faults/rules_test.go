@@ -18,7 +18,7 @@ const (
 	quietTime = 10 * time.Minute
 )
 
-// checkRules runs after every write. The simulators judge each call by themselves: see docs/safety.md.
+// checkRules runs after every write. The simulators judge each call by themselves: see docs/develop/safety.md.
 func (r *run) checkRules() {
 	claimed, bound := map[string]string{}, map[string]string{}
 	for _, m := range r.machines {

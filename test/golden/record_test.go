@@ -1,5 +1,5 @@
 // Package golden_test holds today's code to what earlier releases stored. Each folder under testdata was
-// written by that release's own code, which ran this file: see docs/testing.md.
+// written by that release's own code, which ran this file: see docs/develop/testing.md.
 package golden_test
 
 import (

@@ -20,7 +20,7 @@ func TestLongTakingOverFromIONOS(t *testing.T)      { takeOver(t, ionos, 2) }
 func TestLongTakingOverFromSpectro(t *testing.T)    { takeOver(t, spectro, 3) }
 func TestLongTakingOverFromHivelocity(t *testing.T) { takeOver(t, caphv, 3) }
 
-// handover is one cluster on its way through docs/takeover.md. The cluster has its back end's name.
+// handover is one cluster on its way through docs/migrate/takeover.md. The cluster has its back end's name.
 type handover struct {
 	oldProvider
 	size int

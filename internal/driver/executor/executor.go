@@ -1,5 +1,5 @@
 // Package executor makes every call that changes something on a back end: for machines, endpoints,
-// abandoned instances and `nodeyard orphans` alike. It keeps rules 1 and 4 of docs/architecture.md.
+// abandoned instances and `nodeyard orphans` alike. It keeps rules 1 and 4 of docs/develop/architecture.md.
 package executor
 
 import (

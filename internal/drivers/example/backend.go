@@ -1,5 +1,5 @@
 // Package example is a complete driver for an invented VM service, written to be read and copied.
-// docs/new-backend.md walks through it, and ./sim is the service. No shipped program imports it.
+// docs/develop/writing-a-driver.md walks through it, and ./sim is the service. No shipped program imports it.
 package example
 
 import (

@@ -1,5 +1,5 @@
-// Package model checks the rules of docs/architecture.md on the real code of package lifecycle and of the
-// executor. It holds only tests. `make test-model` runs them in full, and docs/safety.md has their limits.
+// Package model checks the rules of docs/develop/architecture.md on the real code of package lifecycle and of the
+// executor. It holds only tests. `make test-model` runs them in full, and docs/develop/safety.md has their limits.
 //
 // The enumeration asks whether any single decision breaks a rule:
 //

@@ -14,7 +14,7 @@ type (
 )
 
 // rule is what must be true whenever Decide answers with one of the verbs. Its number is that in
-// docs/architecture.md. No rule calls GoalOf or another part of the decision.
+// docs/develop/architecture.md. No rule calls GoalOf or another part of the decision.
 type rule struct {
 	text  string
 	verbs verbs
