@@ -53,7 +53,7 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"sandbox fault hang a b":                           `unexpected argument "b"`,
 		"sandbox up --guest-image nowhere":                 "build one with hack/guest-image.sh",
 		"sandbox up --speed 0":                             "--speed must be above zero",
-		"sandbox up":                                       "NODEYARD_ASSETS names no complete folder",
+		"sandbox up":                                       "NODEYARD_ASSETS does not name a directory with all of the programs",
 		"sandbox up --dir " + folder("kubeconfig", "mine"): `its "kubeconfig" would be overwritten`,
 		"sandbox up --dir " + folder("sandbox.json", `{"format":99}`): "has format 99",
 		"sandbox up --dir " + folder("sandbox.json", `{`):             "restore it",

@@ -38,8 +38,8 @@ func TestFilesBeyondTheLimitsAreRefused(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ file, says string }{
 		"large":                   {large, "more than 32 MiB"},
-		"aliases":                 {fileWith(t, aliases(100)), "aliases stand for more than 4 MiB"},
-		"aliases in many objects": {fileWith(t, strings.Repeat(aliases(20)+"---\n", 5)), "aliases stand for more than 4 MiB"},
+		"aliases":                 {fileWith(t, aliases(100)), "aliases expand to more than 4 MiB"},
+		"aliases in many objects": {fileWith(t, strings.Repeat(aliases(20)+"---\n", 5)), "aliases expand to more than 4 MiB"},
 		"dense":                   {fileWith(t, object+"a: ["+strings.Repeat("1,", 1_000_000)+"]"), "more than 1000000 lines and entries"},
 		"deep":                    {fileWith(t, object+"a: "+strings.Repeat("[", 200)+strings.Repeat("]", 200)), "more than 100 levels"},
 		"many":                    {fileWith(t, strings.Repeat(`{"apiVersion": "v1", "kind": "ConfigMap"}`, 20_001)), "more than 20000 objects"},
@@ -61,7 +61,7 @@ func TestDoctorStopsListingFaultsAtAThousand(t *testing.T) {
 		fmt.Fprintf(&fields, "f%d: 1, ", i)
 	}
 	got := failure(t, "doctor", "-f", fileWith(t, fmt.Sprintf(hollowTemplate, fields.String())))
-	if listed := strings.Count(got, "is no field of this kind"); listed != 1000 || !strings.Contains(got, "more faults") {
+	if listed := strings.Count(got, "is not a field of this kind"); listed != 1000 || !strings.Contains(got, "more problems") {
 		t.Errorf("%d faults are listed", listed)
 	}
 }

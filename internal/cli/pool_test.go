@@ -90,9 +90,9 @@ create ClusterAutoscaler default
 	if _, report := planFor(t, autoscaled, applied); !strings.HasPrefix(report, "Nothing to do") {
 		t.Errorf("once it is applied, there is still this to do:\n%s", report)
 	}
-	if _, report := planFor(t, strings.Replace(hivePool, "type: large", "zones: [b], type: large", 1), applied); report != `delete MachineAutoscaler c-infra-a: the pool no longer autoscales its set
+	if _, report := planFor(t, strings.Replace(hivePool, "type: large", "zones: [b], type: large", 1), applied); report != `delete MachineAutoscaler c-infra-a: the pool no longer autoscales its MachineSet
 change MachineSet c-infra-b: replicas 0 to 3
-delete MachineSet c-infra-a: its zone is no longer the pool's
+delete MachineSet c-infra-a: its zone is no longer in the pool
 ` {
 		t.Errorf("got\n%s", report)
 	}
@@ -107,7 +107,7 @@ func TestAPlanSaysWhatItAssumed(t *testing.T) {
 	for _, c := range []struct{ pool, remote, flags, says string }{
 		{hivePool, remoteFile, "--zones z,y", "create MachineSet c-infra-y: replicas 2\ncreate MachineSet c-infra-z: replicas 1\n"},
 		{with("zones: [x]"), remoteFile, "--zones y", "create MachineSet c-infra-x: replicas 3\nNote: the pool lists its zones"},
-		{with("zones: [b, a], subnets: [s, t]"), remoteFile, "", "going by their order, t is in a"},
+		{with("zones: [b, a], subnets: [s, t]"), remoteFile, "", "from their order, this plan assumes that t is in a"},
 		{hivePool, hives, "--take-over", "adopt MachineSet odd: replicas 1 to 2\nNote: this is the plan with adoptMachineSets: [odd]"},
 		{hivePool + "status: {infrastructureName: other, machineSets: [{name: other-a, zone: a}]}", remoteFile, "", "create MachineSet c-infra-a"},
 	} {
@@ -150,7 +150,7 @@ func TestAPlanThatCannotBeMadeNamesTheCauseAndTheRemedy(t *testing.T) {
 	for _, c := range []struct{ pool, remote, flags, says string }{
 		{"", remoteFile, "", "holds 0 pools"},
 		{hivePool + "---\n" + hivePool, remoteFile, "", "holds 2 pools"},
-		{"just text", remoteFile, "", "document 1 is no Kubernetes object"},
+		{"just text", remoteFile, "", "document 1 is not a Kubernetes object"},
 		{edit("replicas", "replica"), remoteFile, "", "spec.replica: unknown field"},
 		{edit("aws:", "vsphere:"), remoteFile, "", "spec.platform.vsphere: unknown field"},
 		{edit("name: infra", "name: worker"), remoteFile, "", "set spec.adoptExisting"},

@@ -217,7 +217,7 @@ func (p *planner) meet(s *slot, namesake *machinev1.MachineSet) {
 func (p *planner) checkAdoption(s *slot) {
 	if now := replicasOf(s.current); now > s.max {
 		p.obstruct(Problemf(poolv1.AdoptionRefusedReason, "adopting MachineSet %s would scale it from %d to %d, its share of the pool: "+
-			"raise the pool's replicas, list the fullest zones first, or scale the MachineSet down beforehand", s.name, now, s.max))
+			"raise the pool's replicas, list the fullest zones first (except on Azure, whose zones are sorted), or scale the MachineSet down beforehand", s.name, now, s.max))
 	}
 	if placement, _ := p.Actuator.Locate(s.current.Spec.Template.Spec.ProviderSpec); placement.InstanceType != p.Actuator.InstanceType() {
 		p.Notes = append(p.Notes, "MachineSet "+s.name+" keeps its instance type "+placement.InstanceType+", which differs from the pool's")

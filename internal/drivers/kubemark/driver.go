@@ -48,8 +48,8 @@ type Options struct {
 func addFlags(fs *pflag.FlagSet) driver.Options {
 	o := &Options{}
 	fs.StringVar(&o.Repository, "kubemark-image", defaultRepository, "Repository of the kubemark images. The tag is the Machine's version.")
-	fs.BoolVar(&o.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Whoever can create one can then run any program in their namespace.")
-	fs.BoolVar(&o.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Whoever can create one can then mount paths of the backing nodes.")
+	fs.BoolVar(&o.AllowAnyImage, "kubemark-allow-any-image", false, "Let KubemarkMachines name images from other repositories. Anyone who can create a KubemarkMachine can then run any program in their namespace.")
+	fs.BoolVar(&o.AllowHostMounts, "kubemark-allow-host-mounts", false, "Let KubemarkMachines have extraMounts. Anyone who can create a KubemarkMachine can then mount paths of the backing nodes.")
 	return o
 }
 
