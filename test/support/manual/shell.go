@@ -8,8 +8,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Unknown stands for what only a run would tell, such as a variable's value. It is a valid name and number.
-const Unknown = "1"
+// These stand for what only a run would tell, such as a variable's value.
+const (
+	// Unknown is a valid name and a valid number in a command.
+	Unknown = "1"
+	// unknownInYAML is a valid name and a valid version in a manifest.
+	unknownInYAML = "v1.34.3"
+)
 
 // Command is a call of a program in a block of shell commands.
 type Command struct {
@@ -33,9 +38,9 @@ func (b Block) Commands() ([]Command, error) {
 	var commands []Command
 	for node := range syntax.Preorder(file) {
 		if call, is := node.(*syntax.CallExpr); is && len(call.Args) > 0 {
-			command := Command{Place: b.Place, Program: path.Base(valueOf(call.Args[0].Parts))}
+			command := Command{Place: b.Place, Program: path.Base(valueOf(call.Args[0].Parts, Unknown))}
 			for _, word := range call.Args[1:] {
-				command.Args = append(command.Args, valueOf(word.Parts))
+				command.Args = append(command.Args, valueOf(word.Parts, Unknown))
 			}
 			commands = append(commands, command)
 		}
@@ -43,7 +48,7 @@ func (b Block) Commands() ([]Command, error) {
 	return commands, nil
 }
 
-func valueOf(parts []syntax.WordPart) string {
+func valueOf(parts []syntax.WordPart, unknown string) string {
 	var value strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -52,9 +57,9 @@ func valueOf(parts []syntax.WordPart) string {
 		case *syntax.SglQuoted:
 			value.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			value.WriteString(valueOf(part.Parts))
+			value.WriteString(valueOf(part.Parts, unknown))
 		default:
-			value.WriteString(Unknown)
+			value.WriteString(unknown)
 		}
 	}
 	return value.String()
@@ -69,7 +74,8 @@ func (b Block) Manifests() []Block {
 	var manifests []Block
 	for node := range syntax.Preorder(file) {
 		if redirect, is := node.(*syntax.Redirect); is && redirect.Hdoc != nil {
-			if text := valueOf(redirect.Hdoc.Parts); strings.HasPrefix(text, "apiVersion:") {
+			text := valueOf(redirect.Hdoc.Parts, unknownInYAML)
+			if isKubeconfig := strings.Contains(text, "\nkind: Config\n"); strings.HasPrefix(text, "apiVersion:") && !isKubeconfig {
 				manifests = append(manifests, Block{Place: b.Place, Language: "yaml", Text: text})
 			}
 		}
