@@ -66,7 +66,11 @@ If a server cannot be asked, the command lists the orphans on the other servers 
 		if len(result.Orphans) > 0 {
 			fmt.Fprintf(notes, "\n%s %s\nTo release an orphan, pass its name to `nodeyard orphans release`.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
 		} else {
-			fmt.Fprintf(notes, "Found no orphans in %s. Servers asked: %s. To ask another server, pass its credentials with --secret.\n", where, cmp.Or(printable(strings.Join(result.Servers, ", ")), "none"))
+			fmt.Fprintf(notes, "Found no orphans in %s. Servers asked: %d.\n", where, len(result.Asked()))
+			for _, server := range result.Asked() {
+				fmt.Fprintln(notes, " ", printable(server))
+			}
+			fmt.Fprintln(notes, "To ask another server, pass its credentials with --secret.")
 		}
 		return errors.Join(err, gapsError(result))
 	}
@@ -178,7 +182,7 @@ instance left. If the command is interrupted, run it again.`,
 		if err := printDisks(notes, finder, chosen); err != nil {
 			return err
 		}
-		fmt.Fprintf(notes, "\n%s %s\nA released instance loses everything on its disks, unless a line above says otherwise.\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
+		fmt.Fprintf(notes, "\n%s %s\n", colorsFor(notes).of(yellow, "Warning:"), orphans.Warning)
 		if !*yes && !confirmed(ctx, command.InOrStdin(), notes) {
 			return errors.New("nothing was released: answer yes, or pass --yes")
 		}

@@ -187,6 +187,23 @@ func TestOrphansOutliveTheirCluster(t *testing.T) {
 	}, secretsAreUsed)
 }
 
+func TestProxmoxAnAbandonedVMIsNoOrphanWhileItsMachineNamesIt(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		machine := w.ReadyCluster().NewMachine("worker").AwaitRunning()
+		world.Edit(w, machine.Owner(), func(m *clusterv1.Machine) { m.Spec.ProviderID = machine.Infra().Binding().ProviderID })
+		w.Annotate(machine.Infra(), infrav1.AbandonAnnotation, "true")
+		machine.Delete().AwaitGone()
+		want(w, "instances while the Machine exists", len(findOrphans(w).of(orphans.Instance)), 0)
+
+		machine.DeleteOwner()
+		found := findOrphans(w)
+		want(w, "the VM's state", found.Orphans[0].State, "running")
+		var steps []string
+		w.Must(found.finder.Release(w.T.Context(), found.Result, found.Orphans[0], func(step string) { steps = append(steps, step) }))
+		want(w, "different steps", len(slices.Compact(slices.Sorted(slices.Values(steps)))), len(steps))
+	})
+}
+
 func TestProxmoxAnAddressIsReleasedOnlyOnceItsVMIsGone(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
 		machine := w.ReadyCluster(withoutRange).NewMachine("worker", fromPool("lan"))

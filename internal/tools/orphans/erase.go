@@ -24,7 +24,7 @@ func ParseDiskErase(text string) (infrav1.MaasDiskErase, error) {
 	return infrav1.MaasDiskErase(text), nil
 }
 
-// Disks says what a release would do to the orphan's disks, or returns "" if there is no choice.
+// Disks says what a release would do to the orphan's disks, or returns "" if the release leaves them alone.
 // It fails if the user has yet to choose.
 func (f *Finder) Disks(orphan Orphan) (string, error) {
 	if orphan.server == nil {
@@ -32,7 +32,7 @@ func (f *Finder) Disks(orphan Orphan) (string, error) {
 	}
 	switch {
 	case !orphan.server.ErasesDisks:
-		return "", nil
+		return "everything that is stored on it will be lost", nil
 	case f.DiskErase == "" && orphan.NotedErase != "":
 		return "", fmt.Errorf("its machine asked for disk erasure when it claimed the host, but that setting may have changed since: "+
 			"give --disk-erase %s to erase all of its disks, including data disks, or --disk-erase None to leave their data to its next user", orphan.NotedErase)

@@ -75,6 +75,15 @@ type Result struct {
 	servers []*server
 }
 
+// Asked names each server that was asked, after its back end.
+func (s *Result) Asked() []string {
+	var asked []string
+	for _, at := range s.servers {
+		asked = append(asked, at.Name+": "+at.identity.Server)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(asked)))
+}
+
 // Finder searches the back ends that one management cluster has credentials for.
 type Finder struct {
 	Kube    client.Client
@@ -108,7 +117,7 @@ func (f *Finder) Find(ctx context.Context) (*Result, error) {
 		result.addInstances(ctx, s, known, f.inScope)
 	}
 	for i := range reservations {
-		if orphan, is := f.orphanOf(&reservations[i], known); is && f.inScope(orphan.Holder) {
+		if orphan, is := f.orphanOf(&reservations[i], known); is && f.inScope(orphan.Holder) && !result.stillHasMachine(orphan, known) {
 			result.addReservation(orphan)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -80,7 +81,8 @@ type release struct {
 	tell    func(string)
 
 	calls int
-	state string
+	// told are the states that the user has seen. A release may return to one.
+	told []string
 }
 
 // pursue makes the calls that a driver proposes, until it has none and the instance is as wanted.
@@ -114,8 +116,8 @@ func (r *release) see(step driver.Step) {
 		r.claim.CallInFlight = nil
 	}
 	r.machine.Claim.BootstrapMedium = cmp.Or(step.BootstrapMedium, r.machine.Claim.BootstrapMedium)
-	if state := step.Instance.State; state != "" && state != r.state && executor.Owns(&r.claim, step.Instance) {
-		r.state = state
+	if state := step.Instance.State; state != "" && !slices.Contains(r.told, state) && executor.Owns(&r.claim, step.Instance) {
+		r.told = append(r.told, state)
 		r.tell(state)
 	}
 	if step.Warning != "" {

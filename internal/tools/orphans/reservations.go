@@ -55,6 +55,14 @@ func (f *Finder) orphanOf(r *infrav1.NodeyardReservation, known *owners) (Orphan
 	return orphan, true
 }
 
+// stillHasMachine is true for the record of an abandoned instance that can be seen, and that Cluster API's
+// Machine names for a moment longer. The instance becomes an orphan together with its addresses.
+func (s *Result) stillHasMachine(record Orphan, known *owners) bool {
+	return record.Type == Instance && slices.ContainsFunc(s.servers, func(at *server) bool {
+		return slices.ContainsFunc(at.marked, func(i driver.Instance) bool { return string(i.Mark) == record.Mark && known.have(at.Backend.Backend, i) })
+	})
+}
+
 // addReservation lists an abandoned instance once, whether or not it could be read.
 func (s *Result) addReservation(orphan Orphan) {
 	i := slices.IndexFunc(s.Orphans, func(o Orphan) bool { return o.Type == Instance && o.Mark == orphan.Mark && o.ID == orphan.ID })
@@ -104,7 +112,7 @@ func (f *Finder) requireUnused(ctx context.Context, result *Result, orphan Orpha
 		case string(instance.Mark) == r.Spec.Mark && orphan.Type == Instance:
 			return errors.New("it has become visible since it was listed: run the command again")
 		case string(instance.Mark) == r.Spec.Mark:
-			return fmt.Errorf("%s/%s still uses it: release that instance too, unless another management cluster owns it", at.Name, instance.ID)
+			return fmt.Errorf("it was not freed, because %s/%s still uses it: run this command again once that instance is released", at.Name, instance.ID)
 		default:
 			return nil
 		}
