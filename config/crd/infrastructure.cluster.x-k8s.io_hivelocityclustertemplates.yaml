@@ -168,8 +168,6 @@ spec:
                         required:
                         - name
                         type: object
-                    required:
-                    - controlPlaneRegion
                     type: object
                     x-kubernetes-validations:
                     - message: 'hivelocitySecretRef and credentialsRef both name the
@@ -334,8 +332,6 @@ spec:
                         required:
                         - name
                         type: object
-                    required:
-                    - controlPlaneRegion
                     type: object
                     x-kubernetes-validations:
                     - message: 'hivelocitySecretRef and credentialsRef both name the

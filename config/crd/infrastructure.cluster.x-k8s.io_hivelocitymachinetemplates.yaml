@@ -365,8 +365,6 @@ spec:
                             maxLength: 64
                             type: string
                         type: object
-                    required:
-                    - imageName
                     type: object
                 required:
                 - spec
@@ -823,8 +821,6 @@ spec:
                             maxLength: 64
                             type: string
                         type: object
-                    required:
-                    - imageName
                     type: object
                 required:
                 - spec

@@ -146,8 +146,6 @@ spec:
                             or hosts: remove this block, compose the VMs in MAAS,
                             and select them by pool or tag'
                           rule: '!has(self.enabled) || !self.enabled'
-                    required:
-                    - dnsDomain
                     type: object
                 required:
                 - spec
@@ -288,8 +286,6 @@ spec:
                             or hosts: remove this block, compose the VMs in MAAS,
                             and select them by pool or tag'
                           rule: '!has(self.enabled) || !self.enabled'
-                    required:
-                    - dnsDomain
                     type: object
                 required:
                 - spec

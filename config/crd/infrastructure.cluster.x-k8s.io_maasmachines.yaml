@@ -499,8 +499,8 @@ spec:
                 type: string
               failureDomain:
                 description: |-
-                  failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
-                  writes this field. The host's actual zone is in `status.failureDomain`.
+                  failureDomain is the MAAS zone to choose the host from. If the Machine sets a failure domain too, the two must
+                  be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
               image:
@@ -1299,8 +1299,8 @@ spec:
                 type: string
               failureDomain:
                 description: |-
-                  failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
-                  writes this field. The host's actual zone is in `status.failureDomain`.
+                  failureDomain is the MAAS zone to choose the host from. If the Machine sets a failure domain too, the two must
+                  be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
               image:

@@ -288,8 +288,8 @@ spec:
                         type: string
                       failureDomain:
                         description: |-
-                          failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
-                          writes this field. The host's actual zone is in `status.failureDomain`.
+                          failureDomain is the MAAS zone to choose the host from. If the Machine sets a failure domain too, the two must
+                          be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
                       image:
@@ -378,10 +378,6 @@ spec:
                         maxItems: 64
                         type: array
                         x-kubernetes-list-type: atomic
-                    required:
-                    - image
-                    - minCPU
-                    - minMemory
                     type: object
                 required:
                 - spec
@@ -763,8 +759,8 @@ spec:
                         type: string
                       failureDomain:
                         description: |-
-                          failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
-                          writes this field. The host's actual zone is in `status.failureDomain`.
+                          failureDomain is the MAAS zone to choose the host from. If the Machine sets a failure domain too, the two must
+                          be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
                       image:
@@ -853,10 +849,6 @@ spec:
                         maxItems: 64
                         type: array
                         x-kubernetes-list-type: atomic
-                    required:
-                    - image
-                    - minCPU
-                    - minMemory
                     type: object
                 required:
                 - spec

@@ -379,6 +379,14 @@ spec:
                 - addresses
                 - prefix
                 type: object
+              region:
+                description: |-
+                  region is the value of the region labels on the cluster's Nodes, and of `region` in the VMs' meta-data. For
+                  Proxmox's CSI driver, it must equal the `region` in that driver's configuration. The default is the name of the
+                  Proxmox cluster.
+                maxLength: 63
+                pattern: ^([a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?)?$
+                type: string
               schedulerHints:
                 description: schedulerHints controls how Nodeyard chooses a host for
                   each VM.
@@ -1037,6 +1045,14 @@ spec:
                 - addresses
                 - prefix
                 type: object
+              region:
+                description: |-
+                  region is the value of the region labels on the cluster's Nodes, and of `region` in the VMs' meta-data. For
+                  Proxmox's CSI driver, it must equal the `region` in that driver's configuration. The default is the name of the
+                  Proxmox cluster.
+                maxLength: 63
+                pattern: ^([a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?)?$
+                type: string
               schedulerHints:
                 description: schedulerHints controls how Nodeyard chooses a host for
                   each VM.

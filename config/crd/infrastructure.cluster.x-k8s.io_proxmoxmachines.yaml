@@ -751,7 +751,7 @@ spec:
                         routes:
                           description: routes are static routes through this NIC.
                           items:
-                            description: ProxmoxRoute is a route in the main table.
+                            description: ProxmoxRoute is a static route.
                             properties:
                               is6:
                                 description: is6 makes a default route that has no
@@ -765,16 +765,13 @@ spec:
                                 minimum: 0
                                 type: integer
                               table:
-                                description: table can only be 254, the main routing
-                                  table. Other tables are not supported.
+                                description: |-
+                                  table is the number of the routing table. The default is the table of the NIC's VRF, or else the main table, 254.
+                                  For any other, the image must set up its network with netplan, or boot with Ignition.
                                 format: int32
                                 maximum: 2147483647
-                                minimum: -2147483648
+                                minimum: 0
                                 type: integer
-                                x-kubernetes-validations:
-                                - message: 'Nodeyard sets routes in the main table
-                                    only: remove table'
-                                  rule: self == 254
                               to:
                                 description: 'to is the destination: a CIDR, an IP
                                   address, or `default`.'
@@ -802,20 +799,64 @@ spec:
                           x-kubernetes-list-type: atomic
                         routingPolicy:
                           description: |-
-                            routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
-                            configuration.
+                            routingPolicy lists rules that send packets to other routing tables. Each rule needs a `table`. The image must
+                            set up its network with netplan, or boot with Ignition.
                           items:
-                            description: Unsupported stands for a setting of an earlier
-                              provider that Nodeyard lacks.
+                            description: ProxmoxRoutingRule chooses a routing table
+                              by a packet's addresses, as `ip rule` does.
+                            properties:
+                              from:
+                                description: 'from matches the packet''s source: a
+                                  CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: from must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              is6:
+                                description: is6 makes a rule that names no address,
+                                  only `all`, an IPv6 rule.
+                                type: boolean
+                              priority:
+                                description: |-
+                                  priority orders the rules, lowest first. It cannot be 32766, where the kernel looks up the main table. By
+                                  default the operating system chooses.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 1
+                                type: integer
+                                x-kubernetes-validations:
+                                - message: 'the priority 32766 is that of the kernel''s
+                                    rule for the main table: choose another number'
+                                  rule: self != 32766
+                              table:
+                                description: table is the number of the routing table
+                                  for the packets that match. In a VRF the default
+                                  is the VRF's table.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to matches the packet''s destination:
+                                  a CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: to must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: a NIC's rule needs the table that it leads
+                                to
+                              rule: has(self.table) && self.table > 0
+                            - message: a rule needs from, to or both
+                              rule: has(self.from) || has(self.to)
+                          maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
-                          x-kubernetes-validations:
-                          - message: 'Nodeyard does not set up policy routing: remove
-                              routingPolicy, and make the rules with commands in the
-                              bootstrap configuration'
-                            rule: size(self) == 0
                         vlan:
                           description: vlan is the NIC's VLAN tag.
                           format: int32
@@ -829,19 +870,163 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   vrfs:
-                    description: vrfs is not supported, and must be empty. Set up
-                      VRFs with files and commands in the bootstrap configuration.
+                    description: |-
+                      vrfs are VRF devices for the VM's operating system to create. Each gives some NICs a routing table of their own.
+                      The image must set up its network with netplan, or boot with Ignition.
                     items:
-                      description: Unsupported stands for a setting of an earlier
-                        provider that Nodeyard lacks.
+                      description: ProxmoxVRF is a Linux VRF (virtual routing and
+                        forwarding) device.
+                      properties:
+                        interfaces:
+                          description: interfaces names the NICs in the VRF, such
+                            as `net1`. Their routes go into the VRF's table.
+                          items:
+                            maxLength: 5
+                            pattern: ^net([12]?[0-9]|3[01])$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        name:
+                          description: name is the name of the device in the VM, such
+                            as `vrf-ext`.
+                          maxLength: 15
+                          pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_.-]*$
+                          type: string
+                        routes:
+                          description: routes are static routes in the VRF's table.
+                          items:
+                            description: ProxmoxRoute is a static route.
+                            properties:
+                              is6:
+                                description: is6 makes a default route that has no
+                                  `via` an IPv6 route.
+                                type: boolean
+                              metric:
+                                description: metric ranks routes to the same destination.
+                                  The route with the lowest metric wins.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              table:
+                                description: |-
+                                  table is the number of the routing table. The default is the table of the NIC's VRF, or else the main table, 254.
+                                  For any other, the image must set up its network with netplan, or boot with Ignition.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to is the destination: a CIDR, an IP
+                                  address, or `default`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a route leads to a CIDR, an address, or
+                                    default
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              via:
+                                description: via is the IP address of the gateway.
+                                  Leave it out if the destination is directly on the
+                                  link.
+                                maxLength: 45
+                                type: string
+                                x-kubernetes-validations:
+                                - message: via must be an IP address
+                                  rule: isIP(self)
+                            required:
+                            - to
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        routingPolicy:
+                          description: routingPolicy lists rules that send packets
+                            to the VRF's table.
+                          items:
+                            description: ProxmoxRoutingRule chooses a routing table
+                              by a packet's addresses, as `ip rule` does.
+                            properties:
+                              from:
+                                description: 'from matches the packet''s source: a
+                                  CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: from must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              is6:
+                                description: is6 makes a rule that names no address,
+                                  only `all`, an IPv6 rule.
+                                type: boolean
+                              priority:
+                                description: |-
+                                  priority orders the rules, lowest first. It cannot be 32766, where the kernel looks up the main table. By
+                                  default the operating system chooses.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 1
+                                type: integer
+                                x-kubernetes-validations:
+                                - message: 'the priority 32766 is that of the kernel''s
+                                    rule for the main table: choose another number'
+                                  rule: self != 32766
+                              table:
+                                description: table is the number of the routing table
+                                  for the packets that match. In a VRF the default
+                                  is the VRF's table.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to matches the packet''s destination:
+                                  a CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: to must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a rule needs from, to or both
+                              rule: has(self.from) || has(self.to)
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        table:
+                          description: table is the number of the VRF's routing table.
+                            It cannot be 254 or 255, which are the kernel's own.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: 'the tables 254 and 255 are the kernel''s own:
+                              choose another number'
+                            rule: self != 254 && self != 255
+                      required:
+                      - name
+                      - table
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: 'a VRF''s routes are in the VRF''s table: remove
+                          table from them'
+                        rule: '!has(self.routes) || self.routes.all(r, !has(r.table)
+                          || r.table in [0, self.table])'
+                      - message: 'a VRF''s rules lead to the VRF''s table: remove
+                          table from them'
+                        rule: '!has(self.routingPolicy) || self.routingPolicy.all(r,
+                          !has(r.table) || r.table in [0, self.table])'
+                    maxItems: 16
                     type: array
-                    x-kubernetes-list-type: atomic
-                    x-kubernetes-validations:
-                    - message: 'Nodeyard does not set up VRFs: remove vrfs, and make
-                        them with files and commands in the bootstrap configuration'
-                      rule: size(self) == 0
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   zone:
                     description: |-
                       zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
@@ -942,8 +1127,8 @@ spec:
                 x-kubernetes-list-type: atomic
               templateID:
                 description: |-
-                  templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
-                  `templateSelector`.
+                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
+                  and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
@@ -1076,6 +1261,10 @@ spec:
                   rule: self.end >= self.start
             type: object
             x-kubernetes-validations:
+            - message: 'a machine needs a VM template to clone: give exactly one of
+                templateID, templateName and templateSelector, in the ProxmoxMachineTemplate
+                or by a patch of the ClusterClass'
+              rule: has(self.templateID) || has(self.templateName) || has(self.templateSelector)
             - message: 'a provisioned machine keeps its providerID and its claim:
                 use kubectl apply or patch, not replace'
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
@@ -1093,8 +1282,8 @@ spec:
                 [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
                 == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName and templateSelector
-              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given,
-                given)'
+              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
+                given).size() <= 1'
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
@@ -2003,7 +2192,7 @@ spec:
                         routes:
                           description: routes are static routes through this NIC.
                           items:
-                            description: ProxmoxRoute is a route in the main table.
+                            description: ProxmoxRoute is a static route.
                             properties:
                               is6:
                                 description: is6 makes a default route that has no
@@ -2017,16 +2206,13 @@ spec:
                                 minimum: 0
                                 type: integer
                               table:
-                                description: table can only be 254, the main routing
-                                  table. Other tables are not supported.
+                                description: |-
+                                  table is the number of the routing table. The default is the table of the NIC's VRF, or else the main table, 254.
+                                  For any other, the image must set up its network with netplan, or boot with Ignition.
                                 format: int32
                                 maximum: 2147483647
-                                minimum: -2147483648
+                                minimum: 0
                                 type: integer
-                                x-kubernetes-validations:
-                                - message: 'Nodeyard sets routes in the main table
-                                    only: remove table'
-                                  rule: self == 254
                               to:
                                 description: 'to is the destination: a CIDR, an IP
                                   address, or `default`.'
@@ -2054,20 +2240,64 @@ spec:
                           x-kubernetes-list-type: atomic
                         routingPolicy:
                           description: |-
-                            routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
-                            configuration.
+                            routingPolicy lists rules that send packets to other routing tables. Each rule needs a `table`. The image must
+                            set up its network with netplan, or boot with Ignition.
                           items:
-                            description: Unsupported stands for a setting of an earlier
-                              provider that Nodeyard lacks.
+                            description: ProxmoxRoutingRule chooses a routing table
+                              by a packet's addresses, as `ip rule` does.
+                            properties:
+                              from:
+                                description: 'from matches the packet''s source: a
+                                  CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: from must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              is6:
+                                description: is6 makes a rule that names no address,
+                                  only `all`, an IPv6 rule.
+                                type: boolean
+                              priority:
+                                description: |-
+                                  priority orders the rules, lowest first. It cannot be 32766, where the kernel looks up the main table. By
+                                  default the operating system chooses.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 1
+                                type: integer
+                                x-kubernetes-validations:
+                                - message: 'the priority 32766 is that of the kernel''s
+                                    rule for the main table: choose another number'
+                                  rule: self != 32766
+                              table:
+                                description: table is the number of the routing table
+                                  for the packets that match. In a VRF the default
+                                  is the VRF's table.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to matches the packet''s destination:
+                                  a CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: to must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
                             type: object
-                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: a NIC's rule needs the table that it leads
+                                to
+                              rule: has(self.table) && self.table > 0
+                            - message: a rule needs from, to or both
+                              rule: has(self.from) || has(self.to)
+                          maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
-                          x-kubernetes-validations:
-                          - message: 'Nodeyard does not set up policy routing: remove
-                              routingPolicy, and make the rules with commands in the
-                              bootstrap configuration'
-                            rule: size(self) == 0
                         vlan:
                           description: vlan is the NIC's VLAN tag.
                           format: int32
@@ -2081,19 +2311,163 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   vrfs:
-                    description: vrfs is not supported, and must be empty. Set up
-                      VRFs with files and commands in the bootstrap configuration.
+                    description: |-
+                      vrfs are VRF devices for the VM's operating system to create. Each gives some NICs a routing table of their own.
+                      The image must set up its network with netplan, or boot with Ignition.
                     items:
-                      description: Unsupported stands for a setting of an earlier
-                        provider that Nodeyard lacks.
+                      description: ProxmoxVRF is a Linux VRF (virtual routing and
+                        forwarding) device.
+                      properties:
+                        interfaces:
+                          description: interfaces names the NICs in the VRF, such
+                            as `net1`. Their routes go into the VRF's table.
+                          items:
+                            maxLength: 5
+                            pattern: ^net([12]?[0-9]|3[01])$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        name:
+                          description: name is the name of the device in the VM, such
+                            as `vrf-ext`.
+                          maxLength: 15
+                          pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_.-]*$
+                          type: string
+                        routes:
+                          description: routes are static routes in the VRF's table.
+                          items:
+                            description: ProxmoxRoute is a static route.
+                            properties:
+                              is6:
+                                description: is6 makes a default route that has no
+                                  `via` an IPv6 route.
+                                type: boolean
+                              metric:
+                                description: metric ranks routes to the same destination.
+                                  The route with the lowest metric wins.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              table:
+                                description: |-
+                                  table is the number of the routing table. The default is the table of the NIC's VRF, or else the main table, 254.
+                                  For any other, the image must set up its network with netplan, or boot with Ignition.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to is the destination: a CIDR, an IP
+                                  address, or `default`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a route leads to a CIDR, an address, or
+                                    default
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              via:
+                                description: via is the IP address of the gateway.
+                                  Leave it out if the destination is directly on the
+                                  link.
+                                maxLength: 45
+                                type: string
+                                x-kubernetes-validations:
+                                - message: via must be an IP address
+                                  rule: isIP(self)
+                            required:
+                            - to
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        routingPolicy:
+                          description: routingPolicy lists rules that send packets
+                            to the VRF's table.
+                          items:
+                            description: ProxmoxRoutingRule chooses a routing table
+                              by a packet's addresses, as `ip rule` does.
+                            properties:
+                              from:
+                                description: 'from matches the packet''s source: a
+                                  CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: from must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                              is6:
+                                description: is6 makes a rule that names no address,
+                                  only `all`, an IPv6 rule.
+                                type: boolean
+                              priority:
+                                description: |-
+                                  priority orders the rules, lowest first. It cannot be 32766, where the kernel looks up the main table. By
+                                  default the operating system chooses.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 1
+                                type: integer
+                                x-kubernetes-validations:
+                                - message: 'the priority 32766 is that of the kernel''s
+                                    rule for the main table: choose another number'
+                                  rule: self != 32766
+                              table:
+                                description: table is the number of the routing table
+                                  for the packets that match. In a VRF the default
+                                  is the VRF's table.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              to:
+                                description: 'to matches the packet''s destination:
+                                  a CIDR, an IP address, or `all`.'
+                                maxLength: 49
+                                type: string
+                                x-kubernetes-validations:
+                                - message: to must be a CIDR, an address, or all
+                                  rule: self in ['default', 'all'] || isCIDR(self)
+                                    || isIP(self)
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a rule needs from, to or both
+                              rule: has(self.from) || has(self.to)
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        table:
+                          description: table is the number of the VRF's routing table.
+                            It cannot be 254 or 255, which are the kernel's own.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: 'the tables 254 and 255 are the kernel''s own:
+                              choose another number'
+                            rule: self != 254 && self != 255
+                      required:
+                      - name
+                      - table
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: 'a VRF''s routes are in the VRF''s table: remove
+                          table from them'
+                        rule: '!has(self.routes) || self.routes.all(r, !has(r.table)
+                          || r.table in [0, self.table])'
+                      - message: 'a VRF''s rules lead to the VRF''s table: remove
+                          table from them'
+                        rule: '!has(self.routingPolicy) || self.routingPolicy.all(r,
+                          !has(r.table) || r.table in [0, self.table])'
+                    maxItems: 16
                     type: array
-                    x-kubernetes-list-type: atomic
-                    x-kubernetes-validations:
-                    - message: 'Nodeyard does not set up VRFs: remove vrfs, and make
-                        them with files and commands in the bootstrap configuration'
-                      rule: size(self) == 0
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   zone:
                     description: |-
                       zone names an entry in the ProxmoxCluster's `zoneConfig`. The VM gets its addresses and its host from that zone.
@@ -2194,8 +2568,8 @@ spec:
                 x-kubernetes-list-type: atomic
               templateID:
                 description: |-
-                  templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
-                  `templateSelector`.
+                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
+                  and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
@@ -2328,6 +2702,10 @@ spec:
                   rule: self.end >= self.start
             type: object
             x-kubernetes-validations:
+            - message: 'a machine needs a VM template to clone: give exactly one of
+                templateID, templateName and templateSelector, in the ProxmoxMachineTemplate
+                or by a patch of the ClusterClass'
+              rule: has(self.templateID) || has(self.templateName) || has(self.templateSelector)
             - message: 'a provisioned machine keeps its providerID and its claim:
                 use kubectl apply or patch, not replace'
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
@@ -2345,8 +2723,8 @@ spec:
                 [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
                 == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName and templateSelector
-              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given,
-                given)'
+              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
+                given).size() <= 1'
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'

@@ -171,7 +171,8 @@ spec:
                 description: |-
                   deletionPolicy says what happens to the MachineSets when you delete the pool. By default Nodeyard deletes the
                   MachineSets that the pool created, and leaves adopted ones running. `Delete` also deletes adopted MachineSets,
-                  both with the pool and when you remove their zone. `Orphan` leaves all MachineSets running.
+                  both with the pool and when you remove their zone. `Orphan` leaves all MachineSets running when you delete the
+                  pool. It does not protect a MachineSet that the pool created when you remove its zone: that one is deleted.
                 enum:
                 - Delete
                 - Orphan

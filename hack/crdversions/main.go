@@ -1,6 +1,6 @@
 // Command crdversions makes generated CRDs serve their schema under older version names too.
 // One schema for all versions means that the API server converts by renaming, with no webhook.
-// It also narrows that schema to what our Go types can decode.
+// It also narrows that schema to what our Go types can decode, and lets templates be incomplete.
 package main
 
 import (
@@ -46,6 +46,9 @@ func rewrite(path string) error {
 		return fmt.Errorf("has %d versions, want the one that controller-gen writes", len(crd.Spec.Versions))
 	}
 	keepDecodable(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+	if kind := crd.Spec.Names.Kind; strings.HasSuffix(kind, "MachineTemplate") || strings.HasSuffix(kind, "ClusterTemplate") {
+		allowIncomplete(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+	}
 	for prefix, name := range olderVersions {
 		if strings.HasPrefix(crd.Spec.Names.Kind, prefix) {
 			older := crd.Spec.Versions[0]
@@ -57,4 +60,13 @@ func rewrite(path string) error {
 		return err
 	}
 	return os.WriteFile(path, data, 0o644)
+}
+
+// allowIncomplete lets a template leave required fields to the patches of a ClusterClass. The object
+// that is made from it shares its Go type, so markers cannot tell the two apart.
+func allowIncomplete(schema *apiextensionsv1.JSONSchemaProps) {
+	template := schema.Properties["spec"].Properties["template"]
+	spec := template.Properties["spec"]
+	spec.Required = nil
+	template.Properties["spec"] = spec
 }

@@ -53,6 +53,8 @@ func TestWhatTheAPIServerAcceptsAtCreation(t *testing.T) {
 		{"MaasCluster", clusterSpec + `,"controlPlaneEndpoint":{"host":"h","port":70000}`, "port"},
 		{"MaasCluster", clusterSpec + `,"lxdConfig":{"enabled":true,"zone":"z"}`, "does not create LXD"},
 		{"MaasClusterTemplate", clusterSpec, ""},
+		{"MaasClusterTemplate", ``, ""},
+		{"MaasMachineTemplate", ``, ""},
 	} {
 		for _, version := range []string{"v1beta1", "v1alpha4"} {
 			manifest := object(version, c.kind, "x", c.spec)

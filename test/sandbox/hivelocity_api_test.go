@@ -30,7 +30,6 @@ func TestWhichHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 		{hivelocityImage, ""},
 		{hivelocityImage + `,"deviceSelector":{"matchLabels":{"deviceType":"a"}},"sshKey":{"name":"k"},"credentialsRef":{"name":"s"}`, ""},
 		{hivelocityImage + `,"status":{"provisioningState":"provisioned","lastUpdated":"2024-04-01T00:00:00Z"}`, ""},
-		{``, "imageName: Required"},
 		{`"imageName":""`, "imageName"},
 		{hivelocityImage + `,"sshKey":{"name":""}`, "sshKey.name"},
 		{withOperator("In"), ""},
@@ -51,11 +50,12 @@ func TestWhichHivelocityObjectsTheAPIServerAccepts(t *testing.T) {
 		{hivelocityRegion + `,"hivelocitySecretRef":{"name":"other/s"}`, "hivelocitySecretRef.name"},
 		{hivelocityRegion + `,"controlPlaneEndpoint":{"host":"h","port":70000}`, "controlPlaneEndpoint.port"},
 		{hivelocityRegion + `,"failureDomains":["NYC1","NYC1"]`, "Duplicate value"},
-		{``, "controlPlaneRegion: Required"},
 	}
 	for kind, cases := range map[string]specs{
-		"HivelocityMachine": machines, "HivelocityMachineTemplate": slices.Concat(machines, specs{{hivelocityImage + "," + claim, "unknown field"}}),
-		"HivelocityCluster": clusters, "HivelocityClusterTemplate": slices.Concat(clusters, specs{{hivelocityRegion + "," + claim, "unknown field"}}),
+		"HivelocityMachine":         slices.Concat(machines, specs{{``, "imageName: Required"}}),
+		"HivelocityMachineTemplate": slices.Concat(machines, specs{{``, ""}, {hivelocityImage + "," + claim, "unknown field"}}),
+		"HivelocityCluster":         slices.Concat(clusters, specs{{``, "controlPlaneRegion: Required"}}),
+		"HivelocityClusterTemplate": slices.Concat(clusters, specs{{``, ""}, {hivelocityRegion + "," + claim, "unknown field"}}),
 	} {
 		for _, c := range cases {
 			for _, version := range hivelocityVersions {

@@ -47,7 +47,6 @@ func TestWhichProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 		{fromTemplate, ""},
 		{`"templateName":"t","full":false`, ""},
 		{`"templateSelector":{"matchTags":["a"],"matchPolicy":"bestSubset"},"storage":"s","format":"qcow2"`, ""},
-		{``, "exactly one of"},
 		{fromTemplate + `,"templateName":"t"`, "exactly one of"},
 		{fromTemplate + `,"templateSelector":{"matchTags":["a"]}`, "exactly one of"},
 		{fromTemplate + `,"full":false,"storage":"s"`, "a linked clone"},
@@ -62,10 +61,16 @@ func TestWhichProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 		{fromTemplate + `,"checks":{"skipCloudInitStatus":false}`, "cannot ask cloud-init"},
 		{fromTemplate + `,"cloudConfig":{"files":[{"path":"relative"}]}`, "files[0].path"},
 		{fromTemplate + `,"network":{"vrfs":[]}`, ""},
-		{fromTemplate + `,"network":{"vrfs":[{"name":"red","table":100,"interfaces":["net1"]}]}`, "does not set up VRFs"},
-		{withDevices(`{"routingPolicy":[{"from":"192.0.2.0/24","table":100}]}`), "does not set up policy routing"},
+		{fromTemplate + `,"network":{"vrfs":[{"name":"red","table":100,"interfaces":["net1"]}]}`, ""},
+		{fromTemplate + `,"network":{"vrfs":[{"name":"red","table":254}]}`, "the kernel's own"},
+		{fromTemplate + `,"network":{"vrfs":[{"name":"red","table":100,"routingPolicy":[{"from":"192.0.2.0/24","table":101}]}]}`, "lead to the VRF's table"},
+		{fromTemplate + `,"network":{"vrfs":[{"name":"red","table":100,"routes":[{"to":"default","table":101}]}]}`, "are in the VRF's table"},
+		{withDevices(`{"routingPolicy":[{"from":"192.0.2.0/24","table":100}]}`), ""},
+		{withDevices(`{"routingPolicy":[{"from":"192.0.2.0/24"}]}`), "needs the table"},
+		{withDevices(`{"routingPolicy":[{"table":100}]}`), "needs from, to or both"},
+		{withDevices(`{"routingPolicy":[{"to":"anywhere","table":100}]}`), "to must be a CIDR"},
 		{withDevices(`{"routes":[{"to":"default","via":"192.0.2.1","table":254},{"to":"2001:db8::/64"}]}`), ""},
-		{withDevices(`{"routes":[{"to":"default","table":100}]}`), "main table only"},
+		{withDevices(`{"routes":[{"to":"default","table":100}]}`), ""},
 		{withDevices(`{"routes":[{"to":"there"}]}`), "a route leads to"},
 		{withDevices(`{"mtu":100}`), "an MTU is from"},
 		{withDevices(`{"dnsServers":["dns.example"]}`), "must be an IP address"},
@@ -81,8 +86,9 @@ func TestWhichProxmoxObjectsTheAPIServerAccepts(t *testing.T) {
 		{`"schedulerHints":{"placement":"Tightest"}`, "Unsupported value"},
 	}
 	for kind, cases := range map[string]specs{
-		"ProxmoxMachine": machines, "ProxmoxCluster": clusters, "ProxmoxClusterTemplate": clusters,
-		"ProxmoxMachineTemplate": slices.Concat(machines, specs{{fromTemplate + "," + claim, "unknown field"}}),
+		"ProxmoxCluster": clusters, "ProxmoxClusterTemplate": clusters,
+		"ProxmoxMachine":         slices.Concat(machines, specs{{``, "needs a VM template"}}),
+		"ProxmoxMachineTemplate": slices.Concat(machines, specs{{``, ""}, {fromTemplate + "," + claim, "unknown field"}}),
 	} {
 		for _, c := range cases {
 			for _, version := range proxmoxVersions {

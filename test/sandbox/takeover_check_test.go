@@ -35,7 +35,7 @@ func TestLongATakeoverListsWhatWouldBeLostAndChangesNothingTillThen(t *testing.T
 			u.installOldCRDs(ionos, withNewField)
 			u = newUser(u.T, u.folder, u.namespace)
 			u.storeOld(ionos, "MachineTemplate", named("new-field"), "spec: {template: {spec: {balloon: true, "+ionosVM+"}}}")
-			u.storeOld(ionos, "MachineTemplate", named("vrf"), "spec: {template: {spec: {"+strings.Replace(ionosVM, "network: {", "network: {vrfs: [{name: blue, table: 500}], ", 1)+"}}}")
+			u.storeOld(ionos, "MachineTemplate", named("vrf"), "spec: {template: {spec: {"+strings.Replace(ionosVM, "network: {", "network: {vrfs: [{name: too-long-for-a-linux-device, table: 500}], ", 1)+"}}}")
 			u.storeOld(ionos, "Machine", named("half-made"), "spec: {virtualMachineID: 123, "+ionosVM+"}\nstatus: {taskRef: clone}")
 			u.storeOld(ionos, "Cluster", named("foreign"), "spec: {dnsServers: [198.18.64.1], ipv4Config: {addresses: [198.18.64.20], prefix: 20, gateway: 198.18.64.1}, credentialsRef: {namespace: other, name: shared}}")
 			u.apply(`
@@ -52,7 +52,7 @@ kubectl annotate crd proxmoxclusters.%[1]s meta.helm.sh/release-name=capmox
 kubectl patch crd proxmoxmachines.%[1]s --subresource status --type merge -p '{"status":{"storedVersions":["v1alpha1","v1alpha2"]}}'`, infraGroup)
 
 			report := u.check(ionos)
-			u.wantFindings(report, "Blocker", "stored as v1alpha1", "Helm can delete", "refuses spec.template.spec.network.vrfs", "ProxmoxMachine default/half-made",
+			u.wantFindings(report, "Blocker", "stored as v1alpha1", "Helm can delete", "refuses spec.template.spec.network.vrfs[].name", "ProxmoxMachine default/half-made",
 				"another namespace", "ProxmoxClusterTemplate at v1alpha1", "Service is gone")
 			u.wantFindings(report, "Loss", "spec.template.spec.balloon")
 			u.wantFindings(report, "Note", "status.taskRef")

@@ -59,8 +59,8 @@ type MaasMachineSettings struct {
 	// +kubebuilder:validation:Minimum=0
 	MinDiskSize int32 `json:"minDiskSize,omitempty"`
 
-	// failureDomain is the MAAS zone to choose the host from, if the Machine sets no failure domain. Nodeyard never
-	// writes this field. The host's actual zone is in `status.failureDomain`.
+	// failureDomain is the MAAS zone to choose the host from. If the Machine sets a failure domain too, the two must
+	// be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	FailureDomain string `json:"failureDomain,omitempty"`

@@ -116,6 +116,14 @@ type ProxmoxClusterSettings struct {
 	// +kubebuilder:validation:MaxItems=32
 	Zones []ProxmoxZone `json:"zoneConfig,omitempty"`
 
+	// region is the value of the region labels on the cluster's Nodes, and of `region` in the VMs' meta-data. For
+	// Proxmox's CSI driver, it must equal the `region` in that driver's configuration. The default is the name of the
+	// Proxmox cluster.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^([a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?)?$`
+	// +kubebuilder:validation:MaxLength=63
+	Region string `json:"region,omitempty"`
+
 	// credentialsRef names a Secret with the keys `url`, `token` and `secret`. The cluster and its ProxmoxMachines use
 	// this Secret. By default they use the manager's default credentials.
 	// +optional

@@ -18,16 +18,51 @@ type ProxmoxNetwork struct {
 	// +kubebuilder:validation:MaxItems=32
 	NetworkDevices []ProxmoxNetworkDevice `json:"networkDevices,omitempty"`
 
-	// vrfs is not supported, and must be empty. Set up VRFs with files and commands in the bootstrap configuration.
+	// vrfs are VRF devices for the VM's operating system to create. Each gives some NICs a routing table of their own.
+	// The image must set up its network with netplan, or boot with Ignition.
 	// +optional
-	// +listType=atomic
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0",message="Nodeyard does not set up VRFs: remove vrfs, and make them with files and commands in the bootstrap configuration"
-	VRFs []Unsupported `json:"vrfs,omitempty"`
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	VRFs []ProxmoxVRF `json:"vrfs,omitempty"`
 }
 
-// Unsupported stands for a setting of an earlier provider that Nodeyard lacks.
-// +kubebuilder:pruning:PreserveUnknownFields
-type Unsupported struct{}
+// ProxmoxVRF is a Linux VRF (virtual routing and forwarding) device.
+// +kubebuilder:validation:XValidation:rule="!has(self.routes) || self.routes.all(r, !has(r.table) || r.table in [0, self.table])",message="a VRF's routes are in the VRF's table: remove table from them"
+// +kubebuilder:validation:XValidation:rule="!has(self.routingPolicy) || self.routingPolicy.all(r, !has(r.table) || r.table in [0, self.table])",message="a VRF's rules lead to the VRF's table: remove table from them"
+type ProxmoxVRF struct {
+	// name is the name of the device in the VM, such as `vrf-ext`.
+	// +required
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][a-zA-Z0-9_.-]*$`
+	// +kubebuilder:validation:MaxLength=15
+	Name string `json:"name"`
+
+	// table is the number of the VRF's routing table. It cannot be 254 or 255, which are the kernel's own.
+	// +required
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:XValidation:rule="self != 254 && self != 255",message="the tables 254 and 255 are the kernel's own: choose another number"
+	Table int32 `json:"table"`
+
+	// interfaces names the NICs in the VRF, such as `net1`. Their routes go into the VRF's table.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:Pattern=`^net([12]?[0-9]|3[01])$`
+	// +kubebuilder:validation:items:MaxLength=5
+	Interfaces []string `json:"interfaces,omitempty"`
+
+	// routes are static routes in the VRF's table.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Routes []ProxmoxRoute `json:"routes,omitempty"`
+
+	// routingPolicy lists rules that send packets to the VRF's table.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	RoutingPolicy []ProxmoxRoutingRule `json:"routingPolicy,omitempty"`
+}
 
 // ProxmoxNetworkDevice is one NIC. One that gets no static address uses DHCP for IPv4.
 type ProxmoxNetworkDevice struct {
@@ -115,15 +150,49 @@ type ProxmoxNetworkDevice struct {
 	// +kubebuilder:validation:MaxItems=64
 	Routes []ProxmoxRoute `json:"routes,omitempty"`
 
-	// routingPolicy is not supported, and must be empty. Set up policy routing with commands in the bootstrap
-	// configuration.
+	// routingPolicy lists rules that send packets to other routing tables. Each rule needs a `table`. The image must
+	// set up its network with netplan, or boot with Ignition.
 	// +optional
 	// +listType=atomic
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0",message="Nodeyard does not set up policy routing: remove routingPolicy, and make the rules with commands in the bootstrap configuration"
-	RoutingPolicy []Unsupported `json:"routingPolicy,omitempty"`
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:XValidation:rule="has(self.table) && self.table > 0",message="a NIC's rule needs the table that it leads to"
+	RoutingPolicy []ProxmoxRoutingRule `json:"routingPolicy,omitempty"`
 }
 
-// ProxmoxRoute is a route in the main table.
+// ProxmoxRoutingRule chooses a routing table by a packet's addresses, as `ip rule` does.
+// +kubebuilder:validation:XValidation:rule="has(self.from) || has(self.to)",message="a rule needs from, to or both"
+type ProxmoxRoutingRule struct {
+	// from matches the packet's source: a CIDR, an IP address, or `all`.
+	// +optional
+	// +kubebuilder:validation:MaxLength=49
+	// +kubebuilder:validation:XValidation:rule="self in ['default', 'all'] || isCIDR(self) || isIP(self)",message="from must be a CIDR, an address, or all"
+	From string `json:"from,omitempty"`
+
+	// to matches the packet's destination: a CIDR, an IP address, or `all`.
+	// +optional
+	// +kubebuilder:validation:MaxLength=49
+	// +kubebuilder:validation:XValidation:rule="self in ['default', 'all'] || isCIDR(self) || isIP(self)",message="to must be a CIDR, an address, or all"
+	To string `json:"to,omitempty"`
+
+	// table is the number of the routing table for the packets that match. In a VRF the default is the VRF's table.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Table int32 `json:"table,omitempty"`
+
+	// priority orders the rules, lowest first. It cannot be 32766, where the kernel looks up the main table. By
+	// default the operating system chooses.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=4294967295
+	// +kubebuilder:validation:XValidation:rule="self != 32766",message="the priority 32766 is that of the kernel's rule for the main table: choose another number"
+	Priority int64 `json:"priority,omitempty"`
+
+	// is6 makes a rule that names no address, only `all`, an IPv6 rule.
+	// +optional
+	Is6 bool `json:"is6,omitempty"`
+}
+
+// ProxmoxRoute is a static route.
 type ProxmoxRoute struct {
 	// to is the destination: a CIDR, an IP address, or `default`.
 	// +required
@@ -146,8 +215,9 @@ type ProxmoxRoute struct {
 	// +optional
 	Is6 bool `json:"is6,omitempty"`
 
-	// table can only be 254, the main routing table. Other tables are not supported.
+	// table is the number of the routing table. The default is the table of the NIC's VRF, or else the main table, 254.
+	// For any other, the image must set up its network with netplan, or boot with Ignition.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="self == 254",message="Nodeyard sets routes in the main table only: remove table"
+	// +kubebuilder:validation:Minimum=0
 	Table int32 `json:"table,omitempty"`
 }

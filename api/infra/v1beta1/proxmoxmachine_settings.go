@@ -3,11 +3,11 @@ package v1beta1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ProxmoxMachineSettings says which VM template to clone, where to run the VM, and how to configure it.
-// +kubebuilder:validation:XValidation:rule="[has(self.templateID), has(self.templateName), has(self.templateSelector)].exists_one(given, given)",message="give exactly one of templateID, templateName and templateSelector"
+// +kubebuilder:validation:XValidation:rule="[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given, given).size() <= 1",message="give exactly one of templateID, templateName and templateSelector"
 // +kubebuilder:validation:XValidation:rule="!has(self.full) || self.full || (!has(self.format) && !has(self.storage))",message="a linked clone stays on its template's storage: remove format and storage, or set full to true"
 type ProxmoxMachineSettings struct {
-	// templateID is the VMID of the VM template to clone. Set exactly one of `templateID`, `templateName` and
-	// `templateSelector`.
+	// templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
+	// and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
 	// +optional
 	// +kubebuilder:validation:Minimum=100
 	TemplateID int32 `json:"templateID,omitempty"`
