@@ -383,7 +383,7 @@ spec:
                 description: |-
                   region is the value of the region labels on the cluster's Nodes, and of `region` in the VMs' meta-data. For
                   Proxmox's CSI driver, it must equal the `region` in that driver's configuration. The default is the name of the
-                  Proxmox cluster.
+                  Proxmox cluster, or of the host if it is in no cluster.
                 maxLength: 63
                 pattern: ^([a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?)?$
                 type: string
@@ -1049,7 +1049,7 @@ spec:
                 description: |-
                   region is the value of the region labels on the cluster's Nodes, and of `region` in the VMs' meta-data. For
                   Proxmox's CSI driver, it must equal the `region` in that driver's configuration. The default is the name of the
-                  Proxmox cluster.
+                  Proxmox cluster, or of the host if it is in no cluster.
                 maxLength: 63
                 pattern: ^([a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?)?$
                 type: string

@@ -12,6 +12,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
+// CloudControllerAnnotation says, on a Cluster, who removes the `uninitialized` taint from Nodes: "external" for a
+// cloud controller manager, or "none" for Nodeyard. Without it, Nodeyard looks for a cloud controller manager in the
+// workload cluster.
+const CloudControllerAnnotation = "nodeyard.io/cloud-controller"
+
 // Cluster is what the shared lifecycle needs from a cluster kind.
 // +kubebuilder:object:generate=false
 type Cluster interface {

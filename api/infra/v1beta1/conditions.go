@@ -35,8 +35,8 @@ const (
 // Conditions of every machine kind.
 const (
 	// Machine: `NodeJoined` is true once the workload cluster has an initialized Node with the machine's provider ID.
-	// Nodeyard looks for the Node by provider ID, then by host name, then by address. It sets the Node's provider ID
-	// and zone label if they are missing, so the cluster needs no cloud controller manager.
+	// Nodeyard looks for the Node by provider ID, then by host name, then by address. It gives the Node its provider ID
+	// and topology labels, and initializes the Node if the cluster has no cloud controller manager.
 	NodeJoinedCondition = "NodeJoined"
 
 	// Machine: `EndpointAttached` is true while the control-plane endpoint points to this machine. Only control-plane
@@ -224,13 +224,14 @@ const (
 	// its image has kubeadm.
 	NodeNotJoinedReason = "NodeNotJoined"
 
-	// Machine NodeJoined=False: The kubelet runs with `--cloud-provider=external`, and nothing removes the Node's
-	// `uninitialized` taint.
-	// Do: Remove that flag, or install a cloud controller manager.
+	// Machine NodeJoined=False: The Node has the `uninitialized` taint, and waits for a cloud controller manager.
+	// Nodeyard removes the taint within 2 minutes if the cluster has none.
+	// Do: Wait. If the message names a controller and stays, read that controller's log.
 	NodeUninitializedReason = "NodeUninitialized"
 
 	// Machine NodeJoined=False: A Node has the machine's name, but a different provider ID.
-	// Do: Delete that Node if it is left over from an earlier machine. Otherwise correct the kubelet's `provider-id`.
+	// Do: Delete that Node if it is left over from an earlier machine. Otherwise set the kubelet's `provider-id` to the
+	// machine's, so that no cloud controller manager makes one up.
 	NodeProviderIDMismatchReason = "NodeProviderIDMismatch"
 
 	// Machine NodeJoined=False: Nodeyard has been unable to read the Node for a minute, or cannot update it.
