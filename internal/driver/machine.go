@@ -37,6 +37,9 @@ type Machine struct {
 	ControlPlane      bool
 	KubernetesVersion string
 	ControlPlaneHost  string
+	// Spread is true if FailureDomain only breaks a tie, because the control plane's provider does not
+	// balance its machines. The driver then chooses among all of the cluster's domains, with [BestSpread].
+	Spread bool
 	// ClusterLives is true if the Cluster is not being deleted, so that a successor may be waiting.
 	ClusterLives bool
 
@@ -123,7 +126,10 @@ type Fleet struct {
 	Held func(id string) bool
 	// Peers are the other claims on this server, also those whose instances do not exist yet.
 	Peers []Peer
-	// FailedHosts are those on which this machine has failed.
+	// Members are the peers in the same control plane that are not leaving, starting with the one that it
+	// would remove first. They are given only for a machine that is to be [Machine.Spread].
+	Members []Peer
+	// FailedHosts are those on which this machine has failed, once for each failure.
 	FailedHosts []string
 	// Endpoint, if set, is the only ID that may be picked: its address is the cluster's endpoint, and
 	// no other machine answers there.

@@ -91,6 +91,18 @@ func (r *recentPicks) list() []holding {
 	return slices.Collect(maps.Keys(r.picks))
 }
 
+// timeOf returns when a holding was picked, or zero if that was not recently.
+func (r *recentPicks) timeOf(held holding) (latest time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for h, since := range r.picks {
+		if h.ID == held.ID && h.holder == held.holder && since.After(latest) {
+			latest = since
+		}
+	}
+	return latest
+}
+
 // add reports false if a rival has just picked the same ID.
 func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
 	r.mu.Lock()

@@ -97,7 +97,8 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	for _, attempt := range failed {
 		fleet.FailedHosts = append(fleet.FailedHosts, attempt.Host)
 	}
-	return fleet, nil
+	fleet.Members, err = s.members(ctx, holdings)
+	return fleet, err
 }
 
 // reservedInstances leaves out the cluster's own hold on what this machine may use.

@@ -31,7 +31,7 @@ func (s *machineScope) requestFor(claim infrav1.MachineClaim) driver.Machine {
 	}
 	if s.owner != nil {
 		request.FailureDomain, request.KubernetesVersion = s.owner.Spec.FailureDomain, s.owner.Spec.Version
-		request.ControlPlane = util.IsControlPlaneMachine(s.owner)
+		request.ControlPlane, request.Spread = util.IsControlPlaneMachine(s.owner), needsSpreading(s.owner)
 	}
 	if s.Cluster != nil {
 		request.ClusterName, request.ControlPlaneHost = s.Cluster.Name, s.Cluster.Spec.ControlPlaneEndpoint.Host

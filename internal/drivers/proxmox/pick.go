@@ -32,7 +32,7 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	chosen, err := d.chooseHost(ctx, pl, candidates, fleet.FailedHosts)
+	chosen, err := d.chooseHost(ctx, pl, candidates, func(left []candidate) []candidate { return shortlist(m, pl.site, fleet, left) })
 	if err != nil {
 		return driver.Choice{}, err
 	}
@@ -44,14 +44,10 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 }
 
 // chooseHost asks only the best candidate what it has, and the next if that one will not do.
-func (d *Driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, failedHosts []string) (candidate, error) {
+func (d *Driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, shortlist func([]candidate) []candidate) (candidate, error) {
 	var first error
 	for len(candidates) > 0 {
-		preferred := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return slices.Contains(failedHosts, c.host) })
-		if len(preferred) == 0 {
-			preferred = candidates
-		}
-		chosen := d.selector(pl.settings.placement()).choose(preferred)
+		chosen := d.selector(pl.settings.placement()).choose(shortlist(candidates))
 		err := pl.checkHost(ctx, chosen.plan)
 		if err == nil {
 			return chosen, nil
@@ -89,10 +85,14 @@ func allowedHosts(m machine, site *site) ([]string, error) {
 	if len(hosts) == 0 {
 		return nil, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone exclude all of Proxmox's hosts, which are %s: correct those fields", driver.Enumerate(site.hostNames()))
 	}
-	if m.FailureDomain != "" {
+	// A control plane spreads over all of the cluster's domains, and cannot know that its machines allow fewer.
+	narrowed := m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0)
+	switch {
+	case m.Spread && !narrowed:
+		// Where there are zones, a host outside them is in no failure domain.
+		hosts = driver.Prefer(hosts, func(host string) bool { return s.zoneOf(host).Zone != "" })
+	case !m.Spread && m.FailureDomain != "":
 		inDomain := within(hosts, append([]string{m.FailureDomain}, s.zoneNamed(m.FailureDomain).Nodes...))
-		// A control plane spreads over all of the cluster's domains, and cannot know that its machines allow fewer.
-		narrowed := m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0)
 		if len(inDomain) > 0 {
 			hosts = inDomain
 		} else if !narrowed {

@@ -18,6 +18,37 @@ type candidate struct {
 	siblings int
 }
 
+// shortlist returns the candidates among which the selector may choose.
+func shortlist(m machine, site *site, fleet driver.Fleet, candidates []candidate) []candidate {
+	failures := map[string]int{}
+	for _, host := range fleet.FailedHosts {
+		failures[host]++
+	}
+	untried := func(c candidate) bool { return failures[c.host] == 0 }
+	if !m.Spread {
+		return driver.Prefer(candidates, untried)
+	}
+	placeOf := func(host string) driver.Place {
+		return driver.Place{FailureDomain: m.Settings.failureDomainOf(host), Host: host}
+	}
+	members := make([]driver.Place, len(fleet.Members))
+	for i, member := range fleet.Members {
+		members[i] = placeOf(hostOf(site, member))
+	}
+	// One failure may be chance, and is no reason to put two members on one host for good.
+	candidates = driver.Prefer(candidates, func(c candidate) bool { return failures[c.host] <= 1 })
+	candidates = driver.BestSpread(candidates, func(c candidate) driver.Place { return placeOf(c.host) }, members)
+	return driver.Prefer(driver.Prefer(candidates, untried), func(c candidate) bool { return placeOf(c.host).FailureDomain == m.FailureDomain })
+}
+
+// hostOf returns where a peer's VM is, or will be. Until a VM is set up, its row shows the template's host.
+func hostOf(site *site, peer driver.Peer) string {
+	if row, listed := site.guests[peer.ID]; listed && (peer.Provisioned || peer.Host == "") {
+		return row.Node
+	}
+	return peer.Host
+}
+
 // selector chooses a host.
 type selector interface {
 	// choose is given at least one candidate, in the order of the hosts' names.

@@ -144,6 +144,12 @@ func (c Cluster) Machine(name string) Machine {
 
 // NewMachine creates a machine, as edit leaves it. It is of the control plane if its name starts with "cp".
 func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine {
+	c.world.T.Helper()
+	return c.NewMachineWith(name, func(*clusterv1.Machine) {}, edit...)
+}
+
+// NewMachineWith is NewMachine with a Machine as editOwner leaves it.
+func (c Cluster) NewMachineWith(name string, editOwner func(*clusterv1.Machine), edit ...func(infrav1.Machine)) Machine {
 	w := c.world
 	w.T.Helper()
 	infra := w.target.NewMachine()
@@ -163,12 +169,14 @@ func (c Cluster) NewMachine(name string, edit ...func(infrav1.Machine)) Machine 
 	}
 	data := metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name + "-bootstrap"}
 	w.Must(w.Kube.Create(w.ctx, &corev1.Secret{ObjectMeta: data, Data: map[string][]byte{"value": []byte(content)}}))
-	w.Must(w.Kube.Create(w.ctx, &clusterv1.Machine{
+	owner := &clusterv1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Key.Namespace, Name: name, Labels: infra.GetLabels()},
 		Spec: clusterv1.MachineSpec{
 			ClusterName: c.Key.Name, Version: "v1.34.3", InfrastructureRef: reference(w.target.Backend().Machine.Name, name), Bootstrap: clusterv1.Bootstrap{DataSecretName: &data.Name},
 		},
-	}))
+	}
+	editOwner(owner)
+	w.Must(w.Kube.Create(w.ctx, owner))
 	w.Must(w.Kube.Create(w.ctx, infra))
 	return Machine{w, client.ObjectKeyFromObject(infra)}
 }

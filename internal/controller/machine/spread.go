@@ -1,0 +1,65 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
+
+// spreadingKinds are the control planes that balance their Machines over the failure domains. They also
+// remove Machines by the domain in the spec, so an instance that is elsewhere would mislead them.
+var spreadingKinds = []string{"KubeadmControlPlane", "KThreesControlPlane", "RKE2ControlPlane"}
+
+// needsSpreading reports whether a Machine's failure domain may be a control-plane provider's blind pick,
+// as Talos's is. A Machine without a controller was written by a person, who means it.
+func needsSpreading(owner *clusterv1.Machine) bool {
+	controller := metav1.GetControllerOf(owner)
+	return util.IsControlPlaneMachine(owner) && controller != nil && !slices.Contains(spreadingKinds, controller.Kind)
+}
+
+// members returns [driver.Fleet.Members].
+func (s *machineScope) members(ctx context.Context, holdings map[string]holding) ([]driver.Peer, error) {
+	if s.owner == nil || !needsSpreading(s.owner) {
+		return nil, nil
+	}
+	var machines clusterv1.MachineList
+	if err := s.Client.List(ctx, &machines, client.InNamespace(s.owner.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.owner.Spec.ClusterName}); err != nil {
+		return nil, err
+	}
+	staying := slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool {
+		return !util.IsControlPlaneMachine(&m) || !m.DeletionTimestamp.IsZero() || !s.reconciler.Kind.Is(m.Spec.InfrastructureRef)
+	})
+	slices.SortFunc(staying, byRemoval)
+	byHolder := map[string]holding{}
+	for _, h := range holdings {
+		// After a failed attempt, a machine's latest pick is the one that counts.
+		if other, found := byHolder[h.holder]; !found || s.reconciler.recent.timeOf(h).After(s.reconciler.recent.timeOf(other)) {
+			byHolder[h.holder] = h
+		}
+	}
+	var members []driver.Peer
+	for _, m := range staying {
+		if h, found := byHolder[m.Namespace+"/"+m.Spec.InfrastructureRef.Name]; found && !h.leaving {
+			members = append(members, h.Peer)
+		}
+	}
+	return members, nil
+}
+
+// byRemoval orders Machines as a control plane removes them: those marked for deletion, and then the oldest.
+func byRemoval(a, b clusterv1.Machine) int {
+	turn := func(m clusterv1.Machine) int {
+		if metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation) {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(turn(a)-turn(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
