@@ -44,6 +44,14 @@ func (l Limits) Read(name string, source io.Reader) (File, error) {
 	return File{Name: name, Content: content, limits: l}, err
 }
 
+// CheckEntries refuses a file's text that would cost too much to parse.
+func (l Limits) CheckEntries(name string, text []byte) error {
+	if countEntries(text) > l.Entries {
+		return fmt.Errorf("%s has more than %d lines and entries, which is the limit: %s", name, l.Entries, shorten)
+	}
+	return nil
+}
+
 // countEntries bounds the values in YAML or JSON without parsing it: each sign starts at most one
 // item, or one key with its value.
 func countEntries(text []byte) int {

@@ -27,34 +27,45 @@ type File struct {
 	limits Limits
 }
 
+// Object is an object, and the line at which its document starts.
+type Object struct {
+	*unstructured.Unstructured
+	Line int
+}
+
 // Objects reads YAML or JSON as kubectl prints it or a shell saves it: one object, several, or lists of them.
 func (f File) Objects() ([]*unstructured.Unstructured, error) {
+	located, err := f.Located()
+	var objects []*unstructured.Unstructured
+	for _, object := range located {
+		objects = append(objects, object.Unstructured)
+	}
+	return objects, err
+}
+
+// Located is Objects with their lines.
+func (f File) Located() ([]Object, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), f.Content)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", f.Name, err)
 	}
 	limits := cmp.Or(f.limits, Usual)
-	if countEntries(text) > limits.Entries {
-		return nil, fmt.Errorf("%s has more than %d lines and entries, which is the limit: %s", f.Name, limits.Entries, shorten)
+	if err := limits.CheckEntries(f.Name, text); err != nil {
+		return nil, err
 	}
-	documents, err := split(text)
+	// A backup holds what a cluster held, however odd.
+	values, err := split(text, limits != Backup)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	var objects []*unstructured.Unstructured
-	for i, document := range documents {
-		var content map[string]any
-		if utiljson.Unmarshal(document, &content) != nil {
-			return nil, fmt.Errorf("%s: document %d is not a Kubernetes object: save it with `kubectl get -o yaml`", f.Name, i+1)
+	var objects []Object
+	for i, value := range values {
+		found, err := value.objects(i + 1)
+		if err != nil {
+			return nil, fmt.Errorf("%s: line %d: %w", f.Name, value.line, err)
 		}
-		if content == nil {
-			continue
-		}
-		if deeper(content, mostDepth) {
-			return nil, fmt.Errorf("%s: document %d has more than %d levels, which is the limit: correct its brackets and indentation", f.Name, i+1, mostDepth)
-		}
-		if objects, err = flatten(objects, &unstructured.Unstructured{Object: content}); err != nil {
-			return nil, fmt.Errorf("%s: document %d: %w", f.Name, i+1, err)
+		for _, object := range found {
+			objects = append(objects, Object{object, value.line})
 		}
 		if len(objects) > limits.Objects {
 			return nil, fmt.Errorf("%s has more than %d objects, which is the limit: %s", f.Name, limits.Objects, shorten)
@@ -63,29 +74,61 @@ func (f File) Objects() ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-// split returns each document as JSON.
-func split(text []byte) ([]json.RawMessage, error) {
-	var documents []json.RawMessage
+// value is a document as JSON.
+type value struct {
+	json json.RawMessage
+	line int
+}
+
+func (v value) objects(number int) ([]*unstructured.Unstructured, error) {
+	var content map[string]any
+	notObject := utiljson.Unmarshal(v.json, &content)
+	switch err := kustomizeInput(v.json, content); {
+	case err != nil:
+		return nil, err
+	case notObject != nil:
+		return nil, fmt.Errorf("document %d is not a Kubernetes object: save it with `kubectl get -o yaml`", number)
+	case content == nil:
+		return nil, nil
+	case deeper(content, mostDepth):
+		return nil, fmt.Errorf("document %d has more than %d levels, which is the limit: correct its brackets and indentation", number, mostDepth)
+	}
+	return flatten(nil, &unstructured.Unstructured{Object: content})
+}
+
+// split parses each document. If they were typed, it also refuses those that YAML would misread.
+func split(text []byte, typed bool) ([]value, error) {
+	var values []value
 	aliases := expansion{uniqueKeys: true}
-	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	// The reader drops the separator that ends a document.
+	for d := (document{line: 1}); ; d.line += bytes.Count(d.text, []byte("\n")) + 1 {
+		var err error
+		if d.text, err = reader.Read(); errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("document %d: %w", len(values)+1, d.inFile(err))
 		}
-		if values, ok := jsonValues(document); ok && err == nil {
-			documents = append(documents, values...)
+		start := d.start()
+		if several, ok := jsonValues(d.text); ok {
+			for _, one := range several {
+				values = append(values, value{one, start})
+			}
 			continue
 		}
-		if err == nil {
-			err = aliases.check(document)
-		}
-		if err == nil {
-			document, err = yaml.YAMLToJSON(document)
+		var converted []byte
+		if err = aliases.check(d.text); err == nil {
+			converted, err = yaml.YAMLToJSON(d.text)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", len(documents)+1, err)
+			return nil, cmp.Or(d.cause(err), fmt.Errorf("document %d: %w", len(values)+1, d.inFile(err)))
 		}
-		documents = append(documents, document)
+		if typed {
+			if err := d.misread(); err != nil {
+				return nil, err
+			}
+		}
+		values = append(values, value{converted, start})
 	}
 }
 
