@@ -237,7 +237,12 @@ func (o *operator) generateAll(u user) {
 	for _, template := range templates {
 		provider := strings.TrimPrefix(filepath.Base(filepath.Dir(filepath.Dir(template))), "infrastructure-")
 		flavor := strings.TrimPrefix(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(template), "cluster-template"), ".yaml"), "-")
-		manifest := o.run(u, fmt.Sprintf(behindBalancer+" clusterctl generate cluster trial -n $NS --config dist/clusterctl.yaml --infrastructure %s:%s --flavor '%s'", provider, o.next.version, flavor))
+		endpoint := behindBalancer
+		if strings.Contains(provider+"-"+flavor, "maas-kube-vip") {
+			// The sandbox's own value is in the subnet of its Proxmox.
+			endpoint = "CONTROL_PLANE_ENDPOINT_IP=198.18.0.10"
+		}
+		manifest := o.run(u, fmt.Sprintf(endpoint+" clusterctl generate cluster trial -n $NS --config dist/clusterctl.yaml --infrastructure %s:%s --flavor '%s'", provider, o.next.version, flavor))
 		if _, err := u.try(manifest, "kubectl apply --dry-run=server --validate=strict -f -"); err != nil {
 			u.Errorf("%s of %s: %v", flavor, provider, err)
 		}
