@@ -37,8 +37,8 @@ func NewRoot() *cobra.Command {
 manages pools of OpenShift MachineSets on AWS, Azure and GCP.
 
 This program holds the manager, the tools for operators, and a sandbox in which you can try Nodeyard
-without any hardware. Every command exits with status 1 if it fails. Output is colored only on a
-terminal. Set $NO_COLOR to turn color off.`,
+without any hardware. Every command exits with status 1 if it fails, and doctor with 2 if its check
+is incomplete. Output is colored only on a terminal. Set $NO_COLOR to turn color off.`,
 		Example: `  # Create a cluster on simulated machines
   nodeyard demo
 
@@ -51,7 +51,7 @@ terminal. Set $NO_COLOR to turn color off.`,
 	managerCommand := manager.Command("nodeyard manager")
 	// The manager's template wraps the flags' help.
 	root.SetUsageTemplate(managerCommand.UsageTemplate())
-	root.AddCommand(demoCommand(), doctorCommand(), managerCommand, orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
+	root.AddCommand(convertCommand(), demoCommand(), doctorCommand(), managerCommand, orphansCommand(), poolCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
@@ -67,6 +67,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
+	}
+	if result, is := errors.AsType[interface {
+		error
+		exitStatus() int
+	}](err); is {
+		fmt.Fprintln(colorless(stderr), err)
+		return result.exitStatus()
 	}
 	if _, isResult := errors.AsType[foundError](err); isResult {
 		fmt.Fprintln(colorless(stderr), err)

@@ -2,17 +2,18 @@
 package convert
 
 import (
-	"errors"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
-	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 // OldVersion is the only one that IONOS's provider had until 0.8.
 const OldVersion = "v1alpha1"
+
+const tableOfFields = "the table of fields in docs/migrate/ionos.md"
+
+var oldGroupVersion = schema.GroupVersion{Group: infrav1.GroupVersion.Group, Version: OldVersion}
 
 // Severity says what a finding asks of its reader.
 type Severity int
@@ -50,17 +51,20 @@ type Result struct {
 func IsOld(kind schema.GroupVersionKind) bool {
 	switch kind.Kind {
 	case "ProxmoxCluster", "ProxmoxClusterTemplate", "ProxmoxMachine", "ProxmoxMachineTemplate":
-		return kind.Group == infrav1.GroupVersion.Group && kind.Version == OldVersion
+		return kind.GroupVersion() == oldGroupVersion
 	}
 	return false
 }
 
-// Object converts an object of any kind in place.
+// Object converts an object of any kind in place. Some patches of a ClusterClass can be converted only if its
+// machine templates are given too, as they were before their own conversion.
 func Object(object *unstructured.Unstructured, templates ...*unstructured.Unstructured) []Finding {
-	return []Finding{{Severity: NoEqual, Message: "The conversion is not written yet"}}
-}
-
-// File converts YAML or JSON.
-func File(file manifest.File) (Result, error) {
-	return Result{}, errors.New("the conversion is not written yet")
+	c := converter{templates: map[string]keySet{}}
+	for _, template := range templates {
+		c.learn(fromValue(template.Object))
+	}
+	root := fromValue(object.Object)
+	c.object(root)
+	object.Object, _ = root.decoded().(map[string]any)
+	return c.findings
 }
