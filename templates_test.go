@@ -3,6 +3,8 @@ package nodeyard_test
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +15,26 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 )
+
+// readAll returns the files that match any of the patterns, by name.
+func readAll(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range patterns {
+		names, err := filepath.Glob(pattern)
+		if err != nil || len(names) == 0 {
+			t.Fatalf("no file matches %s: %v", pattern, err)
+		}
+		for _, name := range names {
+			text, err := os.ReadFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[name] = string(text)
+		}
+	}
+	return texts
+}
 
 // eachManifest runs a check on every template, class and example of a cluster.
 func eachManifest(t *testing.T, check func(t *testing.T, name, text string)) {
