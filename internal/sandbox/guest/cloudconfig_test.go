@@ -24,7 +24,7 @@ write_files:
       kind: JoinConfiguration
       nodeRegistration:
         name: '{{ v1.local_hostname }}'
-        kubeletExtraArgs: [{name: provider-id, value: 'maas:///az1/{{ ds.meta_data["instance_id"] }}'}]
+        kubeletExtraArgs: [{name: provider-id, value: 'maas:///az1/{{ds.meta_data["instance_id"]}}'}]
 runcmd:
   - [swapoff, -a]
   - kubeadm join --config /run/kubeadm/join.yaml  && echo success

@@ -158,5 +158,7 @@ func parseKubeadmConfig(content []byte, kind string) (kubeadmConfig, error) {
 		return kubeadmConfig{}, fmt.Errorf("the configuration has no %s of v1beta3 or v1beta4", kind)
 	}
 	config.clusterDocument, config.kubeletDocument = documents["ClusterConfiguration"], documents["KubeletConfiguration"]
-	return config, nil
+	var err error
+	config.NodeRegistration.KubeletExtraArgs, err = config.NodeRegistration.KubeletExtraArgs.throughSystemd()
+	return config, err
 }
