@@ -30,10 +30,10 @@ func environment(guest Guest) string {
 	set("INSTANCE_ID", guest.InstanceID)
 	set("PROVIDER_ID", guest.ProviderID)
 	// IONOS's provider includes the prefix length too.
-	if address := mainAddress(guest.Interfaces, true); address.IsValid() {
+	if address := mainAddress(guest.outsideVRFs(), true); address.IsValid() {
 		set("PRIVATE_IPV4", address.String())
 	}
-	if address := mainAddress(guest.Interfaces, false); address.IsValid() {
+	if address := mainAddress(guest.outsideVRFs(), false); address.IsValid() {
 		set("PRIVATE_IPV6", address.String())
 	}
 	set("CONTROL_PLANE_HOST", guest.ControlPlaneHost)

@@ -14,14 +14,19 @@ import (
 
 // Guest is what a machine is told about itself. InstanceID and Hostname are required.
 type Guest struct {
-	InstanceID        string
-	Hostname          string
-	ProviderID        string
-	Zone              string
+	InstanceID string
+	Hostname   string
+	ProviderID string
+	Region     string
+	Zone       string
+	// Host is the Proxmox host on which the guest first boots.
+	Host              string
+	InstanceType      string
 	ControlPlaneHost  string
 	KubernetesVersion string
 	// Without Interfaces, the guest configures its network as its image does by default.
 	Interfaces []Interface
+	VRFs       []VRF
 }
 
 // Interface is a network interface, which the guest finds by its MAC address.
@@ -35,6 +40,7 @@ type Interface struct {
 	Addresses    []netip.Prefix
 	DNSServers   []netip.Addr
 	Routes       []Route
+	Rules        []Rule
 }
 
 // Route is a static route. A default gateway is a route to 0.0.0.0/0 or ::/0.
@@ -43,6 +49,8 @@ type Route struct {
 	// Via is the zero Addr if To is on the link.
 	Via    netip.Addr
 	Metric *int32
+	// Table is 0 for the main table.
+	Table int32
 }
 
 // An interface's name becomes part of a file's.
@@ -52,8 +60,8 @@ func (g Guest) validate() error {
 	if g.InstanceID == "" || g.Hostname == "" {
 		return errors.New("the guest has no instance ID or no host name: set both")
 	}
-	for _, text := range []string{g.InstanceID, g.Hostname, g.ProviderID, g.Zone, g.ControlPlaneHost, g.KubernetesVersion} {
-		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+	for _, datum := range g.metaData() {
+		if text := datum.value; !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 			return fmt.Errorf("%q cannot go into the guest's metadata: use UTF-8 without control characters", text)
 		}
 	}
@@ -67,7 +75,7 @@ func (g Guest) validate() error {
 			}
 		}
 	}
-	return nil
+	return g.validateVRFs()
 }
 
 func (i Interface) validate() error {
@@ -93,7 +101,7 @@ func (i Interface) validate() error {
 			return fmt.Errorf("has a route to %s with a negative metric: use 0 or more", route.To)
 		}
 	}
-	return nil
+	return validateRules(i.Rules)
 }
 
 func isPlain(a netip.Addr) bool { return a.IsValid() && a.Zone() == "" && !a.Is4In6() }
@@ -119,10 +127,10 @@ func (i Interface) address(ipv4 bool) netip.Prefix {
 	return netip.Prefix{}
 }
 
-// gateway returns the first default gateway of a family, or the zero Addr.
+// gateway returns the first default gateway of a family in the main table, or the zero Addr.
 func (i Interface) gateway(ipv4 bool) netip.Addr {
 	for _, route := range i.Routes {
-		if route.To.Bits() == 0 && route.hasGateway() && route.Via.Is4() == ipv4 {
+		if route.To.Bits() == 0 && route.hasGateway() && route.inMainTable() && route.Via.Is4() == ipv4 {
 			return route.Via
 		}
 	}

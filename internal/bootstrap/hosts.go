@@ -46,12 +46,13 @@ func hostsFile(guest Guest) string {
 
 // hostsLines give the name the first interface's static addresses, unless it has a lease to report.
 func hostsLines(guest Guest) []string {
-	if len(guest.Interfaces) == 0 || guest.Interfaces[0].DHCP4 || !plainName.MatchString(guest.Hostname) {
+	interfaces := guest.outsideVRFs()
+	if len(interfaces) == 0 || interfaces[0].DHCP4 || !plainName.MatchString(guest.Hostname) {
 		return nil
 	}
 	var lines []string
 	for _, ipv4 := range []bool{true, false} {
-		if address := guest.Interfaces[0].address(ipv4); address.IsValid() {
+		if address := interfaces[0].address(ipv4); address.IsValid() {
 			lines = append(lines, address.Addr().String()+" "+guest.Hostname)
 		}
 	}
@@ -61,7 +62,7 @@ func hostsLines(guest Guest) []string {
 // mayHaveDefaultRoute says whether a loopback address will do for the name. The kubelet then takes
 // the first address of that route's interface, and fails without one.
 func mayHaveDefaultRoute(guest Guest) bool {
-	return len(guest.Interfaces) == 0 || slices.ContainsFunc(guest.Interfaces, func(i Interface) bool {
+	return len(guest.Interfaces) == 0 || slices.ContainsFunc(guest.outsideVRFs(), func(i Interface) bool {
 		return i.DHCP4 || i.DHCP6 || i.gateway(true).IsValid() || i.gateway(false).IsValid()
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const networkdPrefix = "/etc/systemd/network/10-nodeyard-"
+
 // The JSON parser's own message could quote the config.
 var errIgnitionMalformed = errors.New("the bootstrap data is not a well-formed Ignition config: correct the bootstrap configuration")
 
@@ -87,7 +89,12 @@ func extendIgnition(data []byte, guest Guest) ([]byte, error) {
 	write(environmentPath, environment(guest))
 	for _, nic := range guest.Interfaces {
 		// The first unit that matches wins: this one precedes Afterburn's and the image's.
-		write("/etc/systemd/network/10-nodeyard-"+nic.Name+".network", networkdUnit(nic))
+		write(networkdPrefix+nic.Name+".network", networkdUnit(nic, guest.vrfOf(nic)))
+	}
+	for _, vrf := range guest.VRFs {
+		netdev, network := networkdVRF(vrf)
+		write(networkdPrefix+vrf.Name+".netdev", netdev)
+		write(networkdPrefix+vrf.Name+".network", network)
 	}
 	data, err := appendJSON(data, []string{"storage", "files"}, files)
 	if err != nil {

@@ -52,8 +52,8 @@ COREOS_CUSTOM_PRIVATE_IPV4=192.0.2.5/24
 COREOS_CUSTOM_PRIVATE_IPV6=2001:db8::5/64
 COREOS_CUSTOM_CONTROL_PLANE_HOST=1:2:3:4:5:6:7:8
 `,
-			"/etc/systemd/network/10-nodeyard-net0.network": networkdUnit(guest.Interfaces[0]),
-			"/etc/systemd/network/10-nodeyard-net1.network": networkdUnit(guest.Interfaces[1]),
+			"/etc/systemd/network/10-nodeyard-net0.network": networkdUnit(guest.Interfaces[0], ""),
+			"/etc/systemd/network/10-nodeyard-net1.network": networkdUnit(guest.Interfaces[1], ""),
 		})
 	}
 }

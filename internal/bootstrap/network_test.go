@@ -153,8 +153,8 @@ func TestNetworkdUnits(t *testing.T) {
 		"\n[Network]\nDHCP=no\nAddress=198.51.100.5/32\n\n[Route]\nDestination=203.0.113.0/24\nGateway=198.51.100.1\nGatewayOnLink=yes\n",
 		"\n[Link]\nRequiredForOnline=no\n\n[Network]\nDHCP=no\n",
 	} {
-		equal(t, interfaces[i].Name, networkdUnit(interfaces[i]), "[Match]\nMACAddress="+interfaces[i].MAC.String()+"\nType=ether\n"+want)
+		equal(t, interfaces[i].Name, networkdUnit(interfaces[i], ""), "[Match]\nMACAddress="+interfaces[i].MAC.String()+"\nType=ether\n"+want)
 	}
-	contains(t, networkdUnit(Interface{DHCP4: true}), "DHCP=ipv4\n")
-	contains(t, networkdUnit(Interface{DHCP6: true}), "DHCP=ipv6\n")
+	contains(t, networkdUnit(Interface{DHCP4: true}, ""), "DHCP=ipv4\n")
+	contains(t, networkdUnit(Interface{DHCP6: true}, ""), "DHCP=ipv6\n")
 }

@@ -11,6 +11,21 @@ import (
 type networkV2 struct {
 	Version   int                   `yaml:"version"`
 	Ethernets map[quoted]ethernetV2 `yaml:"ethernets"`
+	// Only netplan knows VRFs.
+	VRFs map[quoted]vrfV2 `yaml:"vrfs,omitempty"`
+}
+
+type vrfV2 struct {
+	Table      int32    `yaml:"table"`
+	Interfaces []quoted `yaml:"interfaces,omitempty"`
+	Rules      []ruleV2 `yaml:"routing-policy,omitempty"`
+}
+
+type ruleV2 struct {
+	From     quoted `yaml:"from,omitempty"`
+	To       quoted `yaml:"to,omitempty"`
+	Table    int32  `yaml:"table"`
+	Priority uint32 `yaml:"priority,omitempty"`
 }
 
 type ethernetV2 struct {
@@ -28,6 +43,7 @@ type ethernetV2 struct {
 		Addresses []quoted `yaml:"addresses,omitempty"`
 	} `yaml:"nameservers,omitempty"`
 	Routes []routeV2 `yaml:"routes,omitempty"`
+	Rules  []ruleV2  `yaml:"routing-policy,omitempty"`
 }
 
 type routeV2 struct {
@@ -36,14 +52,16 @@ type routeV2 struct {
 	Scope  string `yaml:"scope,omitempty"`
 	OnLink bool   `yaml:"on-link,omitempty"`
 	Metric *int32 `yaml:"metric,omitempty"`
+	Table  int32  `yaml:"table,omitempty"`
 }
 
-func newNetworkV2(interfaces []Interface) networkV2 {
-	config := networkV2{Version: 2, Ethernets: map[quoted]ethernetV2{}}
+func newNetworkV2(interfaces []Interface, vrfs []VRF) networkV2 {
+	config := networkV2{Version: 2, Ethernets: map[quoted]ethernetV2{}, VRFs: map[quoted]vrfV2{}}
 	for _, nic := range interfaces {
 		ethernet := ethernetV2{MTU: nic.MTU, DHCP4: nic.DHCP4, DHCP6: nic.DHCP6, Optional: nic.unaddressed(), Addresses: quotedAll(nic.Addresses)}
 		ethernet.Match.MAC = quoted(nic.MAC.String())
 		ethernet.Nameservers.Addresses = quotedAll(nic.DNSServers)
+		ethernet.Rules = rulesV2(nic.Rules)
 		if nic.DHCP4 {
 			// The default comes from the machine ID, which clones share.
 			ethernet.DHCPIdentifier = "mac"
@@ -57,18 +75,39 @@ func newNetworkV2(interfaces []Interface) networkV2 {
 		}
 		config.Ethernets[quoted(nic.Name)] = ethernet
 	}
+	for _, vrf := range vrfs {
+		device := vrfV2{Table: vrf.Table, Rules: rulesV2(vrf.Rules)}
+		for _, name := range vrf.Interfaces {
+			device.Interfaces = append(device.Interfaces, quoted(name))
+		}
+		config.VRFs[quoted(vrf.Name)] = device
+	}
 	return config
+}
+
+func rulesV2(rules []Rule) []ruleV2 {
+	text := func(prefix netip.Prefix) quoted {
+		if !prefix.IsValid() {
+			return ""
+		}
+		return quoted(prefix.Masked().String())
+	}
+	var converted []ruleV2
+	for _, rule := range rules {
+		converted = append(converted, ruleV2{From: text(rule.From), To: text(rule.To), Table: rule.Table, Priority: rule.Priority})
+	}
+	return converted
 }
 
 // fitsGateway6 says whether the deprecated key can express a route. It is used where it can,
 // because cloud-init 22.4 renders ::/0 as ::/64 for all but netplan.
 func fitsGateway6(nic Interface, route Route) bool {
-	return route.To.Bits() == 0 && route.Via.Is6() && route.hasGateway() && route.Metric == nil &&
+	return route.To.Bits() == 0 && route.Via.Is6() && route.hasGateway() && route.Metric == nil && route.Table == 0 &&
 		nic.address(false).IsValid() && !nic.outsideSubnets(route)
 }
 
 func newRouteV2(nic Interface, route Route) routeV2 {
-	r := routeV2{To: quoted(route.To.Masked().String()), OnLink: nic.outsideSubnets(route), Metric: route.Metric}
+	r := routeV2{To: quoted(route.To.Masked().String()), OnLink: nic.outsideSubnets(route), Metric: route.Metric, Table: route.Table}
 	// Talos and cloud-init's ifupdown renderer give up the whole network over a route without via.
 	switch {
 	case route.hasGateway():

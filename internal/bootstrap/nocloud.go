@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"errors"
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
@@ -10,20 +11,14 @@ import (
 // rest is room for additions.
 const MaxDataBytes = 8 << 20
 
-type metaData struct {
-	InstanceID        quoted `yaml:"instance-id"`
-	LocalHostname     quoted `yaml:"local-hostname"`
-	Hostname          quoted `yaml:"hostname"`
-	ProviderID        quoted `yaml:"provider-id,omitempty"`
-	Zone              quoted `yaml:"zone,omitempty"`
-	ControlPlaneHost  quoted `yaml:"control-plane-host,omitempty"`
-	KubernetesVersion quoted `yaml:"kubernetes-version,omitempty"`
-}
-
 // NoCloudImage makes the ISO in memory, with the same bytes for the same arguments. An Ignition
 // config gains the guest's host name, network and environment file, because Ignition reads nothing
-// else on the image. Any other data goes onto it byte for byte.
+// else on the image. Any other data goes onto it byte for byte. A jinja template that needs a
+// variable which the guest would lack is refused.
 func NoCloudImage(data []byte, guest Guest) ([]byte, error) {
+	if err := checkVariables(data, guest.metaData()); err != nil {
+		return nil, err
+	}
 	files, err := noCloudFiles(data, guest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the NoCloud image: %w", err)
@@ -40,20 +35,12 @@ func noCloudFiles(data []byte, guest Guest) ([]isoFile, error) {
 	if err := guest.validate(); err != nil {
 		return nil, err
 	}
-	meta, err := yaml.Marshal(metaData{
-		InstanceID:        quoted(guest.InstanceID),
-		LocalHostname:     quoted(guest.Hostname),
-		Hostname:          quoted(guest.Hostname),
-		ProviderID:        quoted(guest.ProviderID),
-		Zone:              quoted(guest.Zone),
-		ControlPlaneHost:  quoted(guest.ControlPlaneHost),
-		KubernetesVersion: quoted(guest.KubernetesVersion),
-	})
+	kind := detect(data)
+	meta, err := marshalMetaData(guest.metaDataFor(kind, data))
 	if err != nil {
 		return nil, err
 	}
-	kind := detect(data)
-	network, err := networkConfig(kind, guest.Interfaces)
+	network, err := networkConfig(kind, guest)
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +62,18 @@ func vendorData(guest Guest) []byte {
 	return []byte("#cloud-config\nmanual_cache_clean: true\n" + hostsConfig(guest))
 }
 
-func networkConfig(kind format, interfaces []Interface) ([]byte, error) {
-	switch {
+func networkConfig(kind format, guest Guest) ([]byte, error) {
+	switch interfaces := guest.Interfaces; {
 	case kind == formatIgnition:
 		return yaml.Marshal(newNetworkV1(interfaces))
+	case kind == formatTalos && guest.usesOtherTables():
+		return nil, errors.New("a Talos guest gets no VRFs, routing policy or routing tables from Nodeyard: remove vrfs, routingPolicy and table, and set them up in the Talos machine config")
 	case kind == formatTalos:
-		return yaml.Marshal(newNetworkV2(forTalos(interfaces)))
+		return yaml.Marshal(newNetworkV2(forTalos(interfaces), nil))
 	case len(interfaces) == 0:
 		// cloud-init falls back to DHCP for an empty file, but not for an empty list of interfaces.
 		return nil, nil
 	default:
-		return yaml.Marshal(newNetworkV2(interfaces))
+		return yaml.Marshal(newNetworkV2(interfaces, guest.VRFs))
 	}
 }

@@ -85,10 +85,12 @@ func evaluate(source string, guest Guest) (string, error) {
 // variable has the values that cloud-init would take from a NoCloud image.
 func (g Guest) variable(name string) string {
 	if key, fromSource := strings.CutPrefix(name, "ds.meta_data."); fromSource {
-		return map[string]string{
-			"instance_id": g.InstanceID, "local_hostname": g.Hostname, "hostname": g.Hostname, "provider_id": g.ProviderID,
-			"zone": g.Zone, "control_plane_host": g.ControlPlaneHost, "kubernetes_version": g.KubernetesVersion,
-		}[strings.ReplaceAll(key, "-", "_")]
+		for _, datum := range g.metaData() {
+			if datum.key == strings.ReplaceAll(key, "_", "-") {
+				return datum.value
+			}
+		}
+		return ""
 	}
 	return map[string]string{"instance_id": g.InstanceID, "local_hostname": g.Hostname}[strings.TrimPrefix(name, "v1.")]
 }

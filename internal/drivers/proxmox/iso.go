@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -65,12 +66,17 @@ func makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
 	}
 	guest := bootstrap.Guest{
 		InstanceID: c.uuid(), Hostname: m.Hostname, ControlPlaneHost: m.ControlPlaneHost, KubernetesVersion: m.KubernetesVersion,
-		Zone: m.Settings.failureDomainOf(m.Claim.Host),
+		Region: m.Settings.Cluster.Region, Zone: m.Settings.failureDomainOf(m.Claim.Host), Host: m.Claim.Host,
+		// Proxmox's cloud controller names a size in this way.
+		InstanceType: fmt.Sprintf("%dVCPU-%dGB", m.Settings.cpus(c), m.Settings.memoryMiB(c)>>10),
 	}
 	if ptr.Deref(m.Settings.MetadataSettings.ProviderIDInjection, true) {
 		guest.ProviderID = providerIDPrefix + c.uuid()
 	}
 	if guest.Interfaces, err = guestInterfaces(m, c); err != nil {
+		return nil, err
+	}
+	if guest.VRFs, err = guestVRFs(m.Settings, guest.Interfaces); err != nil {
 		return nil, err
 	}
 	image, err := bootstrap.NoCloudImage(data, guest)

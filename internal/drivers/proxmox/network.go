@@ -183,18 +183,8 @@ func guestInterfaces(m machine, c config) ([]bootstrap.Interface, error) {
 		if d.LinkMTU > 1 {
 			i.MTU = int(d.LinkMTU)
 		}
-		for order, address := range m.Claim.Addresses {
-			if onDevice(address.Slot, d.Name) {
-				i.Addresses = append(i.Addresses, address.Prefix)
-				i.Routes = append(i.Routes, network.defaultRoute(address, order)...)
-			}
-		}
-		for _, given := range d.Routes {
-			route, err := parseRoute(given)
-			if err != nil {
-				return nil, driver.Errorf(driver.Misconfigured, "the route of %s to %q %w", d.Name, given.To, err)
-			}
-			i.Routes = append(i.Routes, route)
+		if err := addAddressesAndRoutes(&i, m, d); err != nil {
+			return nil, err
 		}
 		servers := d.DNSServers
 		if len(servers) == 0 {
@@ -212,11 +202,29 @@ func guestInterfaces(m machine, c config) ([]bootstrap.Interface, error) {
 	return interfaces, nil
 }
 
-func (n network) defaultRoute(address driver.Address, order int) []bootstrap.Route {
-	if !address.Gateway.IsValid() {
+func addAddressesAndRoutes(i *bootstrap.Interface, m machine, d device) error {
+	table := m.Settings.vrfTable(d.Name)
+	for order, address := range m.Claim.Addresses {
+		if onDevice(address.Slot, d.Name) {
+			i.Addresses = append(i.Addresses, address.Prefix)
+			i.Routes = append(i.Routes, m.Settings.networkOn(m.Claim.Host).defaultRoute(address, order, table)...)
+		}
+	}
+	routes, err := parseRoutes(d.Name, d.Routes, table)
+	if err != nil {
+		return err
+	}
+	i.Routes = append(i.Routes, routes...)
+	i.Rules, err = parseRules(d.Name, d.RoutingPolicy, 0)
+	return err
+}
+
+// defaultRoute is given the table of the NIC's VRF, or 0.
+func (n network) defaultRoute(address driver.Address, order int, table int32) []bootstrap.Route {
+	if !address.Gateway.IsValid() || table != 0 && isPlaceholder(address) {
 		return nil
 	}
-	route := bootstrap.Route{To: everywhere(address.Gateway.Is6()), Via: address.Gateway, Metric: new(int32(poolMetric + order))}
+	route := bootstrap.Route{To: everywhere(address.Gateway.Is6()), Via: address.Gateway, Metric: new(int32(poolMetric + order)), Table: table}
 	_, kind, _ := strings.Cut(address.Slot, "/")
 	if from := n.addressRange(family(kind)); from != nil {
 		route.Metric = cmp.Or(from.Metric, new(int32(defaultMetric)))
@@ -226,28 +234,4 @@ func (n network) defaultRoute(address driver.Address, order int) []bootstrap.Rou
 		}
 	}
 	return []bootstrap.Route{route}
-}
-
-func everywhere(is6 bool) netip.Prefix {
-	if is6 {
-		return netip.PrefixFrom(netip.IPv6Unspecified(), 0)
-	}
-	return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
-}
-
-func parseRoute(given infrav1.ProxmoxRoute) (bootstrap.Route, error) {
-	route := bootstrap.Route{Metric: given.Metric}
-	route.Via, _ = netip.ParseAddr(given.Via)
-	if single, err := netip.ParseAddr(given.To); err == nil {
-		route.To = netip.PrefixFrom(single, single.BitLen())
-	} else if given.To == "default" || given.To == "all" {
-		route.To = everywhere(route.Via.Is6() || (given.Is6 && given.Via == ""))
-	} else {
-		route.To, _ = netip.ParsePrefix(given.To)
-	}
-	if !route.To.IsValid() || (given.Via != "" && (!route.Via.IsValid() || route.Via.Is6() != route.To.Addr().Is6())) {
-		return route, fmt.Errorf("needs a CIDR and a gateway of the same IP version, and has the gateway %q: correct it", given.Via)
-	}
-	route.To = route.To.Masked()
-	return route, nil
 }
