@@ -59,6 +59,8 @@ type Backend struct {
 	Builtin Credentials
 	// NodeLogs says where to look when no Node joins, if that is not in the logs of cloud-init and the kubelet.
 	NodeLogs string
+	// CSIDriver is the back end's own, whose labels the Nodes get.
+	CSIDriver CSIDriver
 
 	// LocalIDs is true if the same ID on two servers names two instances.
 	LocalIDs bool

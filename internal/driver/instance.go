@@ -100,6 +100,17 @@ type Instance struct {
 	Host   string
 	Zone   string
 	Region string
+	// RegionIsDefault is true if nobody chose Region. A Node then keeps the region that it has.
+	RegionIsDefault bool
+}
+
+// CSIDriver is a storage driver that learns from a Node's labels where the Node runs. It reports the
+// region and the host back to the kubelet, as the Node's region and zone.
+type CSIDriver struct {
+	// Name is that of its CSIDriver object.
+	Name string
+	// RegionLabel and HostLabel are those that it prefers to the standard ones.
+	RegionLabel, HostLabel string
 }
 
 // Mark proves that an instance belongs to one object. It is made of lower-case letters, digits and

@@ -21,6 +21,7 @@ const (
 // catalog holds what many machines need at once, so that a burst of them reads it once.
 type catalog struct {
 	release     atomic.Pointer[version.Version]
+	name        atomic.Pointer[siteName]
 	permissions *httpkit.Cached[permissions]
 	options     *httpkit.Cached[optionsReply]
 	templates   *httpkit.CachedByKey[placedVM, config]
@@ -35,7 +36,7 @@ type catalog struct {
 	bridges, interfaces *httpkit.CachedByKey[string, []interfaceReply]
 
 	// These are by URL.
-	quorumCheck *httpkit.CachedByKey[string, struct{}]
+	quorumCheck *httpkit.CachedByKey[string, bool]
 	entries     *httpkit.CachedByKey[string, entry]
 }
 
@@ -70,7 +71,7 @@ func newCatalog(c *client, cacheFor time.Duration) *catalog {
 		bridges:      cachedGet[[]interfaceReply](c, cacheFor, below("/network"), url.Values{"type": {"any_bridge"}}),
 		interfaces:   cachedGet[[]interfaceReply](c, cacheFor, below("/network"), nil),
 
-		quorumCheck: httpkit.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (struct{}, error) { return struct{}{}, c.checkQuorum(ctx) }),
+		quorumCheck: httpkit.NewCachedByKey(quorumCheckInterval, func(ctx context.Context, _ string) (bool, error) { return c.checkQuorum(ctx) }),
 		entries:     newEntries(c),
 	}
 }

@@ -35,6 +35,7 @@ var Backend = driver.Backend{
 	PlanEndpoint:     planEndpoint,
 	AddressNeeds:     addressNeeds,
 	Describe:         describe,
+	CSIDriver:        csiDriver,
 	LocalIDs:         true,
 	StartsWithHost:   true,
 }

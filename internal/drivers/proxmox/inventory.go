@@ -10,14 +10,20 @@ import (
 
 // listSite lists the cluster afresh, through a host that had quorum a moment ago.
 func (d *Driver) listSite(ctx context.Context) (*site, error) {
-	if _, err := d.catalog.quorumCheck.Get(ctx, d.client.currentURL()); err != nil {
+	privileged, err := d.catalog.quorumCheck.Get(ctx, d.client.currentURL())
+	if err != nil {
 		return nil, err
 	}
 	s, err := readSite(ctx, d.client)
-	if err == nil {
-		d.memory.update(s)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	d.memory.update(s)
+	if privileged {
+		// Only labels wait for the name, and the next list asks again.
+		_ = d.learnName(ctx, s)
+	}
+	return s, nil
 }
 
 func readSite(ctx context.Context, c *client) (*site, error) {
@@ -45,6 +51,9 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 	var instances []driver.Instance
 	for _, id := range ids {
 		if seen, known := d.memory.recall(id); known {
+			if seen.instance.Phase == driver.Running {
+				seen.instance.Region = d.knownName()
+			}
 			instances = append(instances, seen.instance)
 		} else if row := s.guests[id]; row.Type == "qemu" && !row.Template.bool() {
 			instances = append(instances, driver.Instance{ID: id, Phase: driver.Held, Unread: true, Hostname: string(row.Name), Host: row.Node})

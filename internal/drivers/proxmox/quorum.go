@@ -79,11 +79,11 @@ func (c *client) findQuorum(ctx context.Context) (*client, string, error) {
 }
 
 // checkQuorum is findQuorum for a list, which a token without the privilege may have too: its machines run on.
-func (c *client) checkQuorum(ctx context.Context) error {
+func (c *client) checkQuorum(ctx context.Context) (privileged bool, err error) {
 	if _, _, err := c.findQuorum(ctx); !errors.Is(err, errNoQuorumPrivilege) {
-		return err
+		return true, err
 	}
-	return nil
+	return false, nil
 }
 
 // viewQuorum takes the members only from the very host that has shown its quorum. Behind a load

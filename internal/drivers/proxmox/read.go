@@ -24,6 +24,9 @@ type reading struct {
 	// power is unknown until readPower is called.
 	power  driver.Power
 	uptime int64
+	// provisioned is true if the claim's set-up is over, and listed is then the power in the latest list.
+	provisioned bool
+	listed      driver.Power
 }
 
 func (r reading) bears(claim driver.Claim) bool { return r.notes.mark == claim.Mark }
@@ -45,11 +48,24 @@ func (r reading) instance() driver.Instance {
 	case r.free:
 		instance.Phase = driver.Absent
 	case r.config != nil:
-		instance.Phase, instance.State = driver.Held, "being set up"
+		instance.Phase, instance.State = driver.Held, r.state()
 		instance.Mark, instance.Holder = r.notes.mark, r.notes.holder
 		instance.ProviderID, instance.Hostname, instance.Host = providerIDPrefix+r.config.uuid(), r.config.text("name"), r.host
 	}
 	return instance
+}
+
+func (r reading) state() string {
+	switch power := cmp.Or(r.power, r.listed); {
+	case !r.provisioned:
+		return "being set up"
+	case power == driver.PowerOn:
+		return "running"
+	case power == driver.PowerOff:
+		return "stopped"
+	default:
+		return "in an unknown power state"
+	}
 }
 
 // read finds the claimed VM wherever it is.
@@ -64,6 +80,9 @@ func (d *Driver) read(ctx context.Context, claim driver.Claim) (reading, error) 
 		if r, err = d.search(ctx, claim); err != nil {
 			return r, err
 		}
+	}
+	if r.provisioned = claim.ProviderID != ""; r.provisioned {
+		r.listed = power(d.memory.site().guests[claim.ID].Status)
 	}
 	if !r.bears(claim) {
 		d.memory.forget(claim.ID, claim.Mark)
@@ -181,7 +200,7 @@ func (d *Driver) Read(ctx context.Context, request driver.Machine) (driver.Insta
 // running is the instance of a VM that has been set up, and whose power has been read.
 func (d *Driver) running(ctx context.Context, m machine, r reading) driver.Instance {
 	seen := sighting{instance: r.instance(), uptime: r.uptime}
-	seen.instance.Phase, seen.instance.State = driver.Running, "stopped"
+	seen.instance.Phase, seen.instance.State, seen.instance.Region = driver.Running, "stopped", d.knownName()
 	if r.power == driver.PowerOn {
 		seen.instance.State, seen.instance.GuestReported = "running", true
 		var keepFor time.Duration

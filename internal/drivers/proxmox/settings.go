@@ -83,6 +83,8 @@ func (s Settings) askedZone() (infrav1.ProxmoxZone, error) {
 }
 
 func describe(m driver.Machine, instance driver.Instance) driver.Instance {
-	instance.Zone = typed(m).Settings.failureDomainOf(instance.Host)
+	settings := typed(m).Settings
+	instance.Zone = settings.failureDomainOf(instance.Host)
+	instance.Region, instance.RegionIsDefault = cmp.Or(settings.Cluster.Region, instance.Region), settings.Cluster.Region == ""
 	return instance
 }

@@ -65,7 +65,7 @@ type haRow struct {
 	Quorate scalar `json:"quorate"`
 }
 
-// memberRow is a row of /cluster/status. That of the type "node" is about a host.
+// memberRow is a row of /cluster/status. That of the type "node" is about a host, and that of "cluster" has the cluster's name.
 type memberRow struct {
 	Type   string `json:"type"`
 	Name   scalar `json:"name"`
