@@ -10,7 +10,10 @@ import (
 	"os"
 	"runtime/debug"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -41,6 +44,7 @@ func NewScheme() (*runtime.Scheme, error) {
 		b.AddToScheme(scheme)
 	}
 	return scheme, errors.Join(corev1.AddToScheme(scheme), certificatesv1.AddToScheme(scheme), storagev1.AddToScheme(scheme),
+		appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme),
 		clusterv1.AddToScheme(scheme), ipamv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), poolv1.AddToScheme(scheme))
 }
 

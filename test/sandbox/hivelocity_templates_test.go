@@ -107,8 +107,8 @@ func TestLongHivelocitysTemplateWorksOnceItsImageIsCorrected(t *testing.T) {
 	u.awaitNodes("theirs", map[string]int{"hivelocity": 2})
 	u.wantDeviceAsEndpoint("theirs")
 	for _, machine := range u.hivelocityMachines() {
-		// The template expects the vendor's cloud controller manager.
-		u.wantText(u.awaitCondition(&machine, machine.Name, infrav1.NodeJoinedCondition, infrav1.NodeUninitializedReason), "--cloud-provider=external")
+		// The template expects the vendor's cloud controller manager, so Nodeyard must stand in for it.
+		u.awaitCondition(&machine, machine.Name, infrav1.NodeJoinedCondition, infrav1.NodeJoinedReason)
 	}
 	const old = "kubectl get -n $NS hivelocitymachines.v1alpha1.infrastructure.cluster.x-k8s.io -o jsonpath='{range .items[*]}{.status.ready} {.status.powerState} {.status.region};{end}'"
 	if got := u.sh(old); got != strings.Repeat("true ON LAX2;", 2) {

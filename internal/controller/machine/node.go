@@ -10,24 +10,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/machine/cloudcontroller"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
-
-// Uninitialized reports whether a Node still waits for a cloud controller manager.
-func Uninitialized(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
-}
+// conflictRetry gives the cache time to show a change to a Node.
+const conflictRetry = time.Second
 
 // nodeReport is what a reconcile found of the machine's Node.
 type nodeReport struct {
@@ -49,8 +47,8 @@ func (s *machineScope) syncNode(ctx context.Context) error {
 	return s.pinEndpoint(ctx)
 }
 
-// reconcileNode gives the machine's Node its provider ID and topology labels where it has none, so
-// that no cloud controller manager, and no back-end credential, is needed in the workload cluster.
+// reconcileNode does for the machine's Node what a cloud controller manager would, so that the
+// workload cluster needs none, and no back-end credential.
 func (s *machineScope) reconcileNode(ctx context.Context) {
 	status := s.machine.SharedStatus().DeepCopy()
 	s.showInstance(status)
@@ -79,39 +77,67 @@ func (s *machineScope) reconcileNode(ctx context.Context) {
 		s.node.set(s.awaitNode(status))
 	case node.Spec.ProviderID != "" && node.Spec.ProviderID != providerID:
 		s.node.set(infrav1.NodeProviderIDMismatchReason, fmt.Sprintf(
-			"Node %s has the provider ID %s, not %s: delete the Node if it is left over from an earlier machine; otherwise remove the kubelet's --provider-id and replace the Machine",
+			"Node %s has the provider ID %s, not %s: delete the Node if it is left over from an earlier machine; otherwise correct the kubelet's --provider-id, or set it if a cloud controller manager made up that ID, and replace the Machine",
 			node.Name, node.Spec.ProviderID, providerID))
 	default:
-		s.completeNode(ctx, node)
+		s.completeNode(ctx, node, status.Addresses)
 	}
 }
 
-func (s *machineScope) completeNode(ctx context.Context, node *corev1.Node) {
-	before := node.DeepCopy()
-	node.Spec.ProviderID = s.machine.Binding().ProviderID
-	if s.seen.Ours {
-		instance := s.described()
-		for label, value := range map[string]string{corev1.LabelTopologyZone: instance.Zone, corev1.LabelTopologyRegion: instance.Region} {
-			if value != "" && !metav1.HasLabel(node.ObjectMeta, label) && len(validation.IsValidLabelValue(value)) == 0 {
-				metav1.SetMetaDataLabel(&node.ObjectMeta, label, value)
-			}
+// completeNode sets the provider ID even if a cloud controller runs. That would otherwise make up its
+// own, and Cluster API could never tie the Node to its Machine.
+func (s *machineScope) completeNode(ctx context.Context, node *corev1.Node, addresses []clusterv1.MachineAddress) {
+	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
+	var because string
+	if s.node.set(infrav1.NodeJoinedReason, ""); err == nil {
+		wanted := node.DeepCopy()
+		wanted.Spec.ProviderID = s.machine.Binding().ProviderID
+		if err := s.labelNode(ctx, workload, wanted); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Could not work out the labels of a Node", "Node", node.Name)
+			s.RequeueWithin(s.Accounts.Options().BusyInterval)
 		}
-	}
-	s.node.set(infrav1.NodeJoinedReason, "")
-	if Uninitialized(node) {
-		s.node.set(infrav1.NodeUninitializedReason, fmt.Sprintf(
-			"Node %s has the taint %s, so Pods avoid it: remove the kubelet's --cloud-provider=external from the bootstrap configuration, or run a cloud controller manager",
-			node.Name, uninitializedTaint))
-	}
-	if equality.Semantic.DeepEqual(before, node) {
-		return
+		if Uninitialized(wanted) {
+			because = s.initializeNode(ctx, workload, wanted)
+		}
+		addressNode(wanted, addresses)
+		err = patchNode(ctx, workload, node, wanted)
 	}
 	// The workload cluster's trouble must not keep the machine's status from being written.
-	workload, err := s.reconciler.Workloads.Client(ctx, client.ObjectKeyFromObject(s.Cluster))
-	if err != nil || workload.Patch(ctx, node, client.MergeFrom(before)) != nil {
+	switch {
+	case apierrors.IsConflict(err):
+		s.node.set("", "")
+		s.RequeueWithin(conflictRetry)
+	case err != nil:
 		s.node.set(infrav1.WorkloadClusterUnreachableReason, fmt.Sprintf("Node %s could not be given its provider ID and labels yet", node.Name))
 		s.RequeueWithin(s.Accounts.Options().BusyInterval)
+	case because != "":
+		s.Event(ctx, corev1.EventTypeNormal, "NodeInitialized", "Removed the taint %s from Node %s, because %s", cloudcontroller.Taint, node.Name, because)
 	}
+}
+
+// patchNode fails if the Node has changed, since a patch replaces the whole list of taints, and a
+// label may have become someone else's. The addresses come first, so that no Pod starts without them.
+func patchNode(ctx context.Context, workload client.Client, node, wanted *corev1.Node) error {
+	base := node.DeepCopy()
+	if !slices.Equal(base.Status.Addresses, wanted.Status.Addresses) {
+		addressed := base.DeepCopy()
+		addressed.Status.Addresses = slices.Clone(wanted.Status.Addresses)
+		if err := workload.Status().Patch(ctx, addressed, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})); err != nil {
+			return err
+		}
+		base.Status.Addresses, base.ResourceVersion, wanted.ResourceVersion = wanted.Status.Addresses, addressed.ResourceVersion, addressed.ResourceVersion
+	}
+	if equality.Semantic.DeepEqual(base, wanted) {
+		return nil
+	}
+	err := workload.Patch(ctx, wanted.DeepCopy(), client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
+	if apierrors.IsConflict(err) && base.Spec.ProviderID == "" {
+		// A new Node changes all the time, and its provider ID cannot wait. The API server lets nobody replace one.
+		named := base.DeepCopy()
+		named.Spec.ProviderID = wanted.Spec.ProviderID
+		return cmp.Or(workload.Patch(ctx, named, client.MergeFrom(base)), err)
+	}
+	return err
 }
 
 func (s *machineScope) awaitNode(status *infrav1.MachineStatus) (reason, message string) {

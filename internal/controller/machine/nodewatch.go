@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,8 +71,29 @@ func (w *watchedWorkloads) Client(ctx context.Context, cluster client.ObjectKey)
 				!reflect.DeepEqual(before.Status.Addresses, after.Status.Addresses)
 		})},
 	}))
+	if err == nil && w.reconciler.Backend.CSIDriver.Name != "" {
+		err = w.watchCSIDriver(ctx, cluster)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return w.clusters.GetClient(ctx, cluster)
+}
+
+// watchCSIDriver wakes a cluster's machines when the back end's CSI driver comes or goes.
+func (w *watchedWorkloads) watchCSIDriver(ctx context.Context, cluster client.ObjectKey) error {
+	return w.clusters.Watch(ctx, cluster, clustercache.NewWatcher(clustercache.WatcherOptions{
+		Name: w.reconciler.Kind.Name + "-csi-driver", Watcher: w.controller, Kind: &storagev1.CSIDriver{},
+		EventHandler: handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
+			if object.GetName() != w.reconciler.Backend.CSIDriver.Name {
+				return nil
+			}
+			return w.reconciler.requests(ctx, cluster, func(infrav1.Machine) bool { return true })
+		}),
+		Predicates: []predicate.Predicate{scope.Changed(func(_, _ *storagev1.CSIDriver) bool { return false })},
+	}))
+}
+
+func (w *watchedWorkloads) GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	return w.clusters.GetUncachedClient(ctx, cluster)
 }

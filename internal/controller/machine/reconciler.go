@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/controller/machine/cloudcontroller"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
@@ -28,6 +29,8 @@ type Workloads interface {
 	// Client fails while the cluster cannot be reached. Its machines are woken when that changes,
 	// and when their Nodes do.
 	Client(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
+	// GetUncachedClient is for what is read too seldom to be worth a watch.
+	GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
 }
 
 // Reconciler reconciles one machine kind.
@@ -42,8 +45,9 @@ type Reconciler struct {
 	// JoinTimeout is how long a running machine may lack a Node before its condition says where to look.
 	JoinTimeout time.Duration
 
-	recent  recentPicks
-	outages outages
+	recent           recentPicks
+	outages          outages
+	cloudControllers cloudcontroller.Finder
 }
 
 // machineScope is one reconcile of one machine.
@@ -176,7 +180,7 @@ func (s *machineScope) prepare(ctx context.Context) (err error) {
 		s.checkProviderID()
 	}
 	if s.intercepted, err = s.reconciler.Hook.Intercept(ctx, s.subject()); s.intercepted != nil && s.intercepted.Node != nil {
-		s.completeNode(ctx, s.intercepted.Node)
+		s.completeNode(ctx, s.intercepted.Node, nil)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -37,7 +38,13 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, clu
 					return scope.Unhealthy(before) != scope.Unhealthy(after)
 				})))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster),
-			builder.WithPredicates(predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()))).
+			builder.WithPredicates(predicate.Or[client.Object](predicates.ClusterPausedTransitionsOrInfrastructureProvisioned(mgr.GetScheme(), mgr.GetLogger()),
+				predicate.Funcs{
+					CreateFunc: func(event.CreateEvent) bool { return false }, DeleteFunc: func(event.DeleteEvent) bool { return false },
+					UpdateFunc: func(e event.UpdateEvent) bool {
+						return e.ObjectOld.GetAnnotations()[infrav1.CloudControllerAnnotation] != e.ObjectNew.GetAnnotations()[infrav1.CloudControllerAnnotation]
+					},
+				}))).
 		WatchesRawSource(clusters.GetClusterSource(r.Kind.Name, inCluster)).
 		WatchesRawSource(r.Source())
 	for _, kind := range r.Kinds.Clusters {

@@ -35,6 +35,9 @@ func (w *World) SetWorkloadDown(down bool) {
 	w.notify(&corev1.Node{})
 }
 
+// UncachedWorkloadReads counts how often the manager has set out to read the workload cluster past its cache.
+func (w *World) UncachedWorkloadReads() int { return int(w.uncached.Load()) }
+
 // LastBoot returns what the machine that started last was given.
 func (w *World) LastBoot() sim.Boot {
 	w.mu.Lock()
@@ -100,6 +103,7 @@ func (c workloads) GetClient(ctx context.Context, cluster client.ObjectKey) (cli
 }
 
 func (c workloads) GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	c.world.uncached.Add(1)
 	return c.Client(ctx, cluster)
 }
 

@@ -147,6 +147,7 @@ type World struct {
 	excused string
 	// requested is true once a certificate has been asked for. Until then nothing need wake the approver.
 	requested atomic.Bool
+	uncached  atomic.Int64
 	activity  chan struct{}
 	custody   sim.Custody
 
