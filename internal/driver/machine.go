@@ -38,7 +38,7 @@ type Machine struct {
 	KubernetesVersion string
 	ControlPlaneHost  string
 	// Spread is true if FailureDomain only breaks a tie, because the control plane's provider does not
-	// balance its machines. The driver then chooses among all of the cluster's domains, with [BestSpread].
+	// balance its machines. A driver may then choose among the cluster's domains, with [BestSpread].
 	Spread bool
 	// ClusterLives is true if the Cluster is not being deleted, so that a successor may be waiting.
 	ClusterLives bool
@@ -129,6 +129,8 @@ type Fleet struct {
 	// Members are the peers in the same control plane that are not leaving, starting with the one that it
 	// would remove first. They are given only for a machine that is to be [Machine.Spread].
 	Members []Peer
+	// FailureDomains are those that the cluster offers, if it is of the same back end.
+	FailureDomains []string
 	// FailedHosts are those on which this machine has failed, once for each failure.
 	FailedHosts []string
 	// Endpoint, if set, is the only ID that may be picked: its address is the cluster's endpoint, and

@@ -210,3 +210,44 @@ func TestProxmoxASpreadControlPlaneKeepsToItsAllowedHosts(t *testing.T) {
 		want(w, "hosts that the cluster allows", hostsOf(p, c.members), "pve1 pve2 pve3")
 	})
 }
+
+func inZones(zones ...string) func(infrav1.Cluster) {
+	return func(c infrav1.Cluster) { c.(*infrav1.MaasCluster).Spec.FailureDomains = zones }
+}
+
+func TestMaasAControlPlaneWithRandomZonesIsInThreeThroughARollout(t *testing.T) {
+	t.Parallel()
+	zones := []string{"az1", "az2", "az3"}
+	for seed := range 6 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			onMaas(t, 9, nil, func(w *world.World, _ *world.Maas) {
+				c := newBlindControlPlane(w, w.ReadyCluster(inZones(zones...)), seed, zones...)
+				check := func() { want(w, "the reported zones", c.reported(), "az1 az2 az3") }
+				w.SetCacheLag(time.Duration(seed%2) * 5 * time.Second)
+				c.grow(3)
+				check()
+				c.roll(check)
+			})
+		})
+	}
+}
+
+func TestMaasASpreadControlPlanePassesOverAFullZoneAndKeepsToThoseListed(t *testing.T) {
+	// Each of az1, az2 and az3 has two hosts, and the zone "default" has none.
+	onMaas(t, 6, nil, func(w *world.World, _ *world.Maas) {
+		cluster := w.ReadyCluster(inZones("az1", "az2", "default"))
+		c := newBlindControlPlane(w, cluster, 0, "default")
+		c.grow(4)
+		want(w, "the reported zones", c.reported(), "az1 az1 az2 az2")
+		wantText(w, ownedMachine(cluster, "cp-more", talosControlPlane, "az1").AwaitReason(infrav1.NoCapacityReason), "no free host has zone")
+	})
+}
+
+func TestMaasKubeadmsZonesAreObeyed(t *testing.T) {
+	onMaas(t, 6, nil, func(w *world.World, _ *world.Maas) {
+		cluster := w.ReadyCluster(inZones("az1", "az2", "az3"))
+		for _, name := range []string{"cp-0", "cp-1"} {
+			want(w, "the zone", ownedMachine(cluster, name, "KubeadmControlPlane", "az2").AwaitRunning().Infra().SharedStatus().FailureDomain, "az2")
+		}
+	})
+}

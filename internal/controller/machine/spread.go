@@ -24,6 +24,17 @@ func needsSpreading(owner *clusterv1.Machine) bool {
 	return util.IsControlPlaneMachine(owner) && controller != nil && !slices.Contains(spreadingKinds, controller.Kind)
 }
 
+// failureDomains returns [driver.Fleet.FailureDomains].
+func (s *machineScope) failureDomains() (names []string) {
+	if !s.inherits || s.infraCluster == nil {
+		return nil
+	}
+	for _, domain := range s.infraCluster.SharedStatus().FailureDomains {
+		names = append(names, domain.Name)
+	}
+	return names
+}
+
 // members returns [driver.Fleet.Members].
 func (s *machineScope) members(ctx context.Context, holdings map[string]holding) ([]driver.Peer, error) {
 	if s.owner == nil || !needsSpreading(s.owner) {

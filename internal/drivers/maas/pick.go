@@ -11,9 +11,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Pick implements driver.Driver. MAAS is never left to choose: it cannot be told to avoid
+// pickInZone obeys the request's failure domain. MAAS is never left to choose: it cannot be told to avoid
 // a host, and when nothing matches it composes a virtual machine.
-func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.Fleet) (driver.Choice, error) {
+func (d *Driver) pickInZone(ctx context.Context, request driver.Machine, fleet driver.Fleet) (driver.Choice, error) {
 	m := typed(request)
 	image, err := d.checkSettings(ctx, m)
 	if err != nil {
@@ -159,7 +159,13 @@ func (d *Driver) checkBeyondPick(ctx context.Context, m machine) error {
 	return weakerThanStated(statedErase(m))
 }
 
-func zone(m machine) string { return cmp.Or(m.FailureDomain, m.Settings.FailureDomain) }
+// zone is the one that the host must be in. A machine that is spread keeps the host that its pick chose.
+func zone(m machine) string {
+	if m.Spread {
+		return m.Settings.FailureDomain
+	}
+	return cmp.Or(m.FailureDomain, m.Settings.FailureDomain)
+}
 
 type need struct {
 	text  string
