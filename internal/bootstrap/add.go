@@ -36,7 +36,7 @@ func Add(data []byte, additions *infrav1.CloudConfig) ([]byte, error) {
 }
 
 func add(data []byte, additions *infrav1.CloudConfig) ([]byte, error) {
-	doc, err := parseDocument(data)
+	doc, err := parseDocument(unpack(data))
 	if err != nil {
 		return nil, err
 	}

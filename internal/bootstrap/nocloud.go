@@ -16,7 +16,7 @@ const MaxDataBytes = 8 << 20
 // else on the image. Any other data goes onto it byte for byte. A jinja template that needs a
 // variable which the guest would lack is refused.
 func NoCloudImage(data []byte, guest Guest) ([]byte, error) {
-	if err := checkVariables(data, guest.metaData()); err != nil {
+	if err := checkVariables(unpack(data), guest.metaData()); err != nil {
 		return nil, err
 	}
 	files, err := noCloudFiles(data, guest)
@@ -35,8 +35,9 @@ func noCloudFiles(data []byte, guest Guest) ([]isoFile, error) {
 	if err := guest.validate(); err != nil {
 		return nil, err
 	}
-	kind := detect(data)
-	meta, err := marshalMetaData(guest.metaDataFor(kind, data))
+	plain := unpack(data)
+	kind := detect(plain)
+	meta, err := marshalMetaData(guest.metaDataFor(kind, plain))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func noCloudFiles(data []byte, guest Guest) ([]isoFile, error) {
 		return nil, err
 	}
 	if kind == formatIgnition {
-		if data, err = extendIgnition(data, guest); err != nil {
+		if data, err = extendIgnition(plain, guest); err != nil {
 			return nil, err
 		}
 	}

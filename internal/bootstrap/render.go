@@ -14,9 +14,10 @@ var (
 )
 
 // Render fills in a jinja template, for a back end whose cloud-init does not, and returns other data
-// as it is. It knows variables, comments and raw blocks, and refuses the rest of jinja: a tenant's
-// template must not be able to compute, or read files, in the manager.
+// as it is, but unpacked. It knows variables, comments and raw blocks, and refuses the rest of jinja: a
+// tenant's template must not be able to compute, or read files, in the manager.
 func Render(data []byte, guest Guest) ([]byte, error) {
+	data = unpack(data)
 	header := jinjaHeader.Find(data)
 	if header == nil {
 		return data, nil
