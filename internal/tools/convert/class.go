@@ -70,7 +70,7 @@ func (c *converter) class(spec *node) {
 	m := c.machinesOf(spec)
 	patches := spec.entry("patches")
 	retireEmptied(patches, func(patch *entry) bool {
-		if external := patch.value.get("external"); external != nil && c.selectsOld(spec) {
+		if external := patch.value.get("external"); external != nil && selectsOld(spec) {
 			c.report(Note, external.line, "An extension computes this patch, so it cannot be converted here", "if it changes Proxmox's templates, update it by "+tableOfFields)
 		}
 		return retireEmptied(patch.value.entry("definitions"), func(definition *entry) bool {
@@ -87,7 +87,7 @@ func (c *converter) class(spec *node) {
 	}
 }
 
-func (*converter) selectsOld(spec *node) bool {
+func selectsOld(spec *node) bool {
 	infrastructure := spec.get("infrastructure")
 	return IsOld(kindOf(infrastructure.get("ref"))) || IsOld(kindOf(infrastructure.get("templateRef")))
 }

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -112,6 +113,15 @@ func (c *converter) checkFields(t table, n *node, path string) {
 			c.checkFields(t, e.value, below)
 		} else {
 			c.unknownField(e.line, below)
+		}
+	}
+}
+
+// checkKeys is for the levels above a spec, where a field ends up that is not indented enough.
+func (c *converter) checkKeys(n *node, parent string, known ...string) {
+	for _, e := range n.members() {
+		if n.is(mapping) && !slices.Contains(known, e.key) {
+			c.unknownField(e.line, parent+e.key)
 		}
 	}
 }

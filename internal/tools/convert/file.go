@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -130,7 +129,7 @@ func (f *fileConverter) read(text string, offset int) (*document, error) {
 	if !concerned {
 		return nil, nil
 	}
-	return d, nil
+	return d, checkSpaces(d.root)
 }
 
 // readAroundLines tries again without the lines that hold only a variable.
@@ -147,52 +146,6 @@ func (f *fileConverter) readAroundLines(text string, offset int, first error) (*
 		}
 	}
 	return d, nil
-}
-
-var (
-	helmAction = regexp.MustCompile(`\{\{[^}\n]*(\.Values\b|\.Release\b|\.Chart\b|\binclude ")`)
-	anyAction  = regexp.MustCompile(`\{\{|\{%|%\{`)
-)
-
-// checkRendered refuses a template. Another kind may well hold braces in its text, for another program.
-func checkRendered(text string, offset int, d *document, parseErr error) error {
-	var at []int
-	if parseErr != nil || d.root != nil && IsOld(kindOf(d.root)) {
-		at = helmAction.FindStringIndex(text)
-	}
-	line := 0
-	if at != nil {
-		line = strings.Count(text[:at[0]], "\n") + 1
-	} else if failed, is := errors.AsType[lineError](parseErr); is {
-		// The library may blame the line before or after.
-		lines := strings.Split(text, "\n")
-		from := min(max(failed.line-offset-2, 0), len(lines))
-		if i := slices.IndexFunc(lines[from:min(from+3, len(lines))], anyAction.MatchString); i >= 0 {
-			line = from + i + 1
-		}
-	}
-	if line == 0 {
-		return nil
-	}
-	return lineError{offset + line, "this is a template, such as a Helm chart's. Render it first: `helm template . | nodeyard convert -f -`. To change the chart itself, follow " + tableOfFields}
-}
-
-var unseenIndent = regexp.MustCompile("(?m)^ *(?:- +)?(\t|\u00a0)")
-
-// explain names a cause that an editor does not show.
-func explain(text string, offset int, err error) error {
-	failed, is := errors.AsType[lineError](err)
-	at := unseenIndent.FindStringSubmatchIndex(text)
-	if !is || at == nil {
-		return err
-	}
-	// An earlier one may be in a block of text, where it does no harm.
-	line := offset + strings.Count(text[:at[0]], "\n") + 1
-	if line < failed.line-1 {
-		return err
-	}
-	name := map[string]string{"\t": "a tab", "\u00a0": "a no-break space"}[text[at[2]:at[3]]]
-	return lineError{line, "the line is indented with " + name + ", which YAML does not allow: use spaces"}
 }
 
 func (f *fileConverter) rewrite(p part) (string, error) {

@@ -102,9 +102,12 @@ func (c *converter) object(object *node) {
 
 func (c *converter) ownKind(object *node, kind string) {
 	c.converted = append(c.converted, object)
+	c.checkKeys(object, "", "apiVersion", "kind", "metadata", "spec", "status")
 	spec := object.get("spec")
 	kind, isTemplate := strings.CutSuffix(kind, "Template")
 	if isTemplate {
+		c.checkKeys(spec, "spec.", "template")
+		c.checkKeys(spec.get("template"), "spec.template.", "metadata", "spec")
 		spec = c.templateSpec(spec, "template", "spec")
 	}
 	switch {

@@ -124,7 +124,7 @@ func (p printer) entry(parent *node, e *entry, column int, asItWas bool) []strin
 			indent = 0
 		}
 	}
-	lines := p.block(v, column+indent)
+	lines := append(remarks(e.space, column+indent), p.block(v, column+indent)...)
 	if v.properties != "" {
 		head += " " + v.properties
 	}
@@ -201,19 +201,20 @@ func (p printer) flow(n *node) string {
 		pad, between = "", " "
 		comments     string
 	)
-	if i := slices.IndexFunc(n.entries, func(e *entry) bool { return e.text != "" }); i >= 0 {
-		pad = n.entries[i].before
+	wasFirst := slices.IndexFunc(n.entries, func(e *entry) bool { return e.text != "" })
+	if wasFirst >= 0 {
+		pad = n.entries[wasFirst].before
 		if at := strings.LastIndexByte(pad, '\n'); at >= 0 {
 			pad, between = pad[at:], pad[at:]
 		}
 	}
-	for _, e := range n.entries {
+	for i, e := range n.entries {
 		if !e.counts() {
 			comments += commentsIn(e.before + e.after)
 			continue
 		}
 		before := e.before
-		if !strings.Contains(before, "\n") {
+		if stays := e.text != "" && (i == wasFirst) == (len(parts) == 0); !stays && !strings.Contains(before, "\n") {
 			if before = between; len(parts) == 0 {
 				before = pad
 			}

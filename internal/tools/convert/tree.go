@@ -241,7 +241,7 @@ func (e *entry) retire() { e.state, e.edited = retired, true }
 // asItem moves the value of a mapping's member into a new item, with its comments.
 func (e *entry) asItem() *entry {
 	item := newEntry("", e.value)
-	item.above, item.comment, item.column = e.above, e.comment, e.column
+	item.above, item.comment, item.column = slices.Concat(e.above, remarks(e.space, e.column)), e.comment, e.column
 	e.above, e.comment, e.state, e.edited = nil, "", moved, true
 	return item
 }
