@@ -80,7 +80,8 @@ func (f *fileConverter) convert(text string) (converted string, changed int, err
 		}
 		parts, offset = append(parts, p), offset+strings.Count(text, "\n")
 	}
-	if f.objects == 0 && !mentions(text) {
+	// A file of values may hold only references.
+	if f.objects == 0 && !strings.Contains(text, "Proxmox") {
 		return "", 0, errors.New("it holds no Kubernetes object: check that it is the right file")
 	}
 	var out strings.Builder
