@@ -19,7 +19,8 @@ func mentions(text string) bool {
 // Concerns reports whether a file may hold something to convert. A repository has many that are not even manifests.
 func Concerns(file manifest.File) bool {
 	text, _, err := decode(file.Content)
-	return err == nil && mentions(text)
+	// A chart may take the version from its values.
+	return err == nil && (mentions(text) || strings.Contains(text, "kind: Proxmox") && strings.Contains(text, "apiVersion: {{"))
 }
 
 // part is one of a file's documents.

@@ -164,6 +164,13 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 	}
 }
 
+func TestAChartThatHidesItsVersionIsNotSkipped(t *testing.T) {
+	chart := manifest.File{Name: "in.yaml", Content: []byte("apiVersion: {{ .Values.version }}\nkind: ProxmoxCluster\n")}
+	if _, err := File(chart); !Concerns(chart) || err == nil || !strings.Contains(err.Error(), "Render it first") {
+		t.Errorf("got %v and %v", Concerns(chart), err)
+	}
+}
+
 // FuzzFile holds the edited text to Kubernetes' own reader, and to the conversion of decoded objects.
 func FuzzFile(f *testing.F) {
 	for _, name := range samples {
