@@ -112,7 +112,9 @@ func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
 		u.must(yaml.Unmarshal([]byte(value), &decoded))
 		u.must(unstructured.SetNestedField(object.Object, decoded, strings.Split(path, ".")...))
 	}
-	const kubeletArgs = `[{name: provider-id, value: "{{ ds.meta_data.provider_id }}"}, {name: rotate-server-certificates, value: "true"}]`
+	// The first two are as in IONOS's templates.
+	const kubeletArgs = `[{name: provider-id, value: "proxmox://'{{ ds.meta_data.instance_id }}'"},
+  {name: node-labels, value: "node.kubernetes.io/proxmox-node={{ ds.meta_data.proxmox_node }}"}, {name: rotate-server-certificates, value: "true"}]`
 	switch object.GetKind() {
 	case "ProxmoxMachineTemplate":
 		set("spec.template.spec.templateID", "9002")
@@ -146,8 +148,11 @@ func (c *realCluster) wantNode(u user) {
 	// A kubelet chooses its address anew at each start, and by now the virtual IP is there to choose.
 	u.wantText(c.addressesAfterRestart(u), fmt.Sprintf("{InternalIP %s}", strings.Split(address, "/")[0]))
 	// The manager would supply a provider ID that the kubelet lacked.
-	u.wantText(u.inGuest(c.machine, "hostname; ip -brief address; ip route; cat /var/lib/kubelet/kubeadm-flags.env"),
-		c.machine.Name+"\n", address, "default via 198.18.64.1", "--provider-id="+c.machine.Spec.ProviderID)
+	u.wantText(u.inGuest(c.machine, "hostname; ip -brief address; ip route; pgrep -ax kubelet"),
+		c.machine.Name+"\n", address, "default via 198.18.64.1", "--provider-id="+c.machine.Spec.ProviderID+" ")
+	// kubeadm keeps the quotes, so it is systemd that removes them.
+	u.wantText(u.inGuest(c.machine, "cat /var/lib/kubelet/kubeadm-flags.env"), "--provider-id=proxmox://'"+node.Status.NodeInfo.SystemUUID+"'")
+	u.wantText(node.Labels["node.kubernetes.io/proxmox-node"], c.machine.Status.ProxmoxNode)
 }
 
 // addressesAfterRestart waits for the new kubelet to put right an address that the Node is given meanwhile.
