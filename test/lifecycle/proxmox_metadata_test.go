@@ -34,6 +34,15 @@ func TestProxmoxAMissingVariableIsNamedBeforeTheClone(t *testing.T) {
 	})
 }
 
+func TestProxmoxTheRegionInMetaDataIsByDefaultTheClustersName(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		setBootstrapText(w, "worker", "## template: jinja\n#cloud-config\nruncmd: ['echo {{ ds.meta_data.region }}']\n")
+		machine.AwaitRunning()
+		want(w, "the region", w.LastBoot().MetaData["region"], "simulated")
+	})
+}
+
 func TestProxmoxAVRFThatCannotWorkIsNamedBeforeTheClone(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 		cluster := w.ReadyCluster()

@@ -59,19 +59,22 @@ func (d *Driver) isoFor(ctx context.Context, m machine, r reading) (iso, error) 
 	return newISO(r.host, storage, m.Claim.Mark), err
 }
 
-func makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
+func (d *Driver) makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
 	data, err := m.BootstrapData(ctx)
 	if err != nil {
 		return nil, err
 	}
 	guest := bootstrap.Guest{
 		InstanceID: c.uuid(), Hostname: m.Hostname, ControlPlaneHost: m.ControlPlaneHost, KubernetesVersion: m.KubernetesVersion,
-		Region: m.Settings.Cluster.Region, Zone: m.Settings.failureDomainOf(m.Claim.Host), Host: m.Claim.Host,
+		Zone: m.Settings.failureDomainOf(m.Claim.Host), Host: m.Claim.Host,
 		// Proxmox's cloud controller names a size in this way.
 		InstanceType: fmt.Sprintf("%dVCPU-%dGB", m.Settings.cpus(c), m.Settings.memoryMiB(c)>>10),
 	}
 	if ptr.Deref(m.Settings.MetadataSettings.ProviderIDInjection, true) {
 		guest.ProviderID = providerIDPrefix + c.uuid()
+	}
+	if guest.Region, err = d.region(ctx, m.Settings); err != nil {
+		return nil, err
 	}
 	if guest.Interfaces, err = guestInterfaces(m, c); err != nil {
 		return nil, err
@@ -87,9 +90,9 @@ func makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
 }
 
 // checkGuest makes the image of a VM that does not exist yet, so that none is cloned in vain.
-func checkGuest(ctx context.Context, m machine, host string) error {
+func (d *Driver) checkGuest(ctx context.Context, m machine, host string) error {
 	m.Claim.Host = host
-	_, err := makeImage(ctx, m, config{"smbios1": "uuid=00000000-0000-0000-0000-000000000000"})
+	_, err := d.makeImage(ctx, m, config{"smbios1": "uuid=00000000-0000-0000-0000-000000000000"})
 	return err
 }
 

@@ -36,7 +36,7 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	if err := checkGuest(ctx, m, chosen.host); err != nil {
+	if err := d.checkGuest(ctx, m, chosen.host); err != nil {
 		return driver.Choice{}, err
 	}
 	id, err := d.pickVMID(ctx, pl, fleet)

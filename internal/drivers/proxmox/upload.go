@@ -115,7 +115,7 @@ func (d *Driver) upload(ctx context.Context, m machine, r reading, to iso, step 
 	if r.config.uuid() == "" {
 		return nil, driver.Errorf(driver.InstanceFailed, "VM %s has no SMBIOS UUID", r.id)
 	}
-	image, err := makeImage(ctx, m, r.config)
+	image, err := d.makeImage(ctx, m, r.config)
 	if err != nil {
 		return nil, err
 	}
