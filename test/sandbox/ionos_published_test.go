@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -83,8 +84,8 @@ func TestLongIONOSsPublishedFilesBecomeAvailable(t *testing.T) {
 		{"v0.7.7", "class", fmt.Sprintf(classUser, "proxmox-clusterclass-v0.1.0",
 			fmt.Sprintf("{controlPlane: {%[1]s}, workerNode: {%[1]s}, loadBalancer: {%[1]s}}", classVMv1alpha1))},
 	} {
-		// One at a time, since each has a control plane.
 		t.Run(c.release+"-"+c.file, func(t *testing.T) {
+			t.Parallel()
 			u := userOfShared(t, fmt.Sprint("ionos-published-", i))
 			path := ionosTemplate(u, c.release+"/cluster-"+c.file)
 			read := map[string]string{"v0.9.0": "cat ", "v0.7.7": "nodeyard convert -f "}[c.release]
@@ -92,16 +93,14 @@ func TestLongIONOSsPublishedFilesBecomeAvailable(t *testing.T) {
 				fmt.Sprintf("%sCONTROL_PLANE_ENDPOINT_IP=198.18.71.%d\nclusterctl generate cluster theirs -n $NS --from -", publishedVariables, 240+i))
 			u.must(err)
 
-			machines, balanced := 2, strings.HasSuffix(c.file, "load-balancer")
-			if balanced {
+			machines := 2
+			if strings.HasSuffix(c.file, "load-balancer") {
 				machines++
-				u.applyRendered(poolKind)
-				u.sh("kubectl wait --for condition=Established crd/globalinclusterippools.ipam.cluster.x-k8s.io --timeout %s", patience)
-			}
-			u.applyRendered(manifest)
-			if balanced {
+				u.applyWithPools(manifest)
 				// Each machine has one address from a pool, and the load balancer two more.
 				u.answerFromPools(machines + 2)
+			} else {
+				u.applyRendered(manifest)
 			}
 			u.awaitAvailable("theirs", machines)
 			u.wantKubeletsToldWhoTheyAre(machines, strings.HasSuffix(c.file, "labels"))
@@ -120,6 +119,18 @@ func (u user) wantKubeletsToldWhoTheyAre(machines int, labelled bool) {
 			u.Errorf("%s is on %s, and its Node's label says %q", machine.Name, machine.Status.ProxmoxNode, host)
 		}
 	}
+}
+
+// globalPools is held to apply them, since both releases' have the same names and no namespace.
+var globalPools sync.Mutex
+
+func (u user) applyWithPools(manifest string) {
+	u.Helper()
+	globalPools.Lock()
+	defer globalPools.Unlock()
+	u.applyRendered(poolKind)
+	u.sh("kubectl wait --for condition=Established crd/globalinclusterippools.ipam.cluster.x-k8s.io --timeout %s", patience)
+	u.applyRendered(manifest)
 }
 
 // poolAnswers keeps addresses apart across namespaces.
