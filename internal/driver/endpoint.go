@@ -12,8 +12,9 @@ type Cluster struct {
 	Claim Claim
 	// Borrowed is true if the claimed endpoint existed before the cluster.
 	Borrowed bool
-	// Addresses says where an endpoint is to lead, given where it leads now.
-	Addresses func(present []netip.Addr) []netip.Addr
+	// Addresses says where an endpoint is to lead, given where it leads now: to each address, with
+	// the length of its subnet.
+	Addresses func(present []netip.Prefix) []netip.Addr
 }
 
 // EndpointChoice is an endpoint that a driver can keep. The zero value means that the endpoint is

@@ -58,9 +58,9 @@ func (s *clusterScope) request() driver.Cluster {
 	return request
 }
 
-func (s *clusterScope) requestFor(addresses func(present []netip.Addr) []netip.Addr) driver.Cluster {
+func (s *clusterScope) requestFor(addresses func(present links) []netip.Addr) driver.Cluster {
 	request := s.request()
-	request.Addresses = addresses
+	request.Addresses = func(present []netip.Prefix) []netip.Addr { return addresses(present) }
 	return request
 }
 
@@ -209,7 +209,11 @@ func (s *clusterScope) syncEndpoint(ctx context.Context, members controlPlane) e
 		}
 	}
 
-	step, err := keeper.NextEndpoint(ctx, s.requestFor(members.addresses), driver.GoalRunning)
+	known := s.rememberedLinks()
+	step, err := keeper.NextEndpoint(ctx, s.requestFor(func(present links) []netip.Addr {
+		known = append(known, present...)
+		return members.addresses(present.addresses(), known)
+	}), driver.GoalRunning)
 	if err != nil {
 		return err
 	}
@@ -221,7 +225,8 @@ func (s *clusterScope) syncEndpoint(ctx context.Context, members controlPlane) e
 		return err
 	}
 	claim.Members = members.mayBeAt(synced.Instance.Addresses).names()
-	attached := members.where(func(m member) bool { return slices.Contains(synced.Instance.Addresses, m.address) })
+	attached := members.where(func(m member) bool { return m.isAt(synced.Instance.Addresses) })
+	s.rememberLinks(members, known, synced.Instance.Addresses)
 	s.synced = &syncedEndpoint{attached: attached.names(), unstable: synced.Instance.Detail}
 	if synced.Instance.Detail != "" {
 		s.RequeueWithin(s.Accounts.Options().BusyInterval / unstableChecks)
@@ -236,7 +241,7 @@ func (s *clusterScope) dropIfRefused(ctx context.Context, keeper driver.Endpoint
 		return
 	}
 	// A call can fail and still have had its effect.
-	step, err := keeper.NextEndpoint(ctx, s.requestFor(func(present []netip.Addr) []netip.Addr { return present }), driver.GoalRunning)
+	step, err := keeper.NextEndpoint(ctx, s.requestFor(links.addresses), driver.GoalRunning)
 	if absent := err == nil && takes(step); absent || driver.Is(refusal, driver.NotOurs) {
 		s.infra.Binding().Claim = nil
 	}

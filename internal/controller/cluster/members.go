@@ -33,17 +33,31 @@ const (
 type member struct {
 	infrav1.EndpointMember
 	standing standing
-	// address is invalid if it is not known.
-	address netip.Addr
+	// addresses are those that it reports, the internal ones first.
+	addresses []netip.Addr
+	// ordered is true if its spec has chosen the subnet of the first.
+	ordered bool
+}
+
+// addressOrderer is a machine whose spec can say which subnet comes first.
+type addressOrderer interface{ OrdersAddresses() bool }
+
+func (m member) isAt(addresses []netip.Addr) bool {
+	return slices.ContainsFunc(m.addresses, func(a netip.Addr) bool { return slices.Contains(addresses, a) })
 }
 
 func memberOf(kind string, machine infrav1.Machine) member {
 	status, binding := machine.SharedStatus(), machine.Binding()
 	m := member{EndpointMember: infrav1.EndpointMember{Kind: kind, Name: machine.GetName()}}
 	for _, wanted := range []clusterv1.MachineAddressType{clusterv1.MachineInternalIP, clusterv1.MachineExternalIP} {
-		if i := slices.IndexFunc(status.Addresses, func(a clusterv1.MachineAddress) bool { return a.Type == wanted }); i >= 0 && !m.address.IsValid() {
-			m.address, _ = netip.ParseAddr(status.Addresses[i].Address)
+		for _, reported := range status.Addresses {
+			if address, err := netip.ParseAddr(reported.Address); err == nil && reported.Type == wanted && !slices.Contains(m.addresses, address) {
+				m.addresses = append(m.addresses, address)
+			}
 		}
+	}
+	if orderer, is := machine.(addressOrderer); is {
+		m.ordered = orderer.OrdersAddresses()
 	}
 	claim := kinds.OwnClaim(machine)
 	switch {
@@ -53,7 +67,7 @@ func memberOf(kind string, machine infrav1.Machine) member {
 		m.standing = leaving
 	case claim == nil || status.Instance.ID != claim.ID:
 		m.standing = unknown
-	case status.Phase == infrav1.MachineRunning && m.address.IsValid():
+	case status.Phase == infrav1.MachineRunning && len(m.addresses) > 0:
 		m.standing = serving
 	default:
 		m.standing = standby
@@ -120,15 +134,15 @@ func (c controlPlane) wanted() controlPlane {
 	if c.any(serving) {
 		best = serving
 	}
-	return c.where(func(m member) bool { return m.standing == best && m.address.IsValid() })
+	return c.where(func(m member) bool { return m.standing == best && len(m.addresses) > 0 })
 }
 
 // addresses returns what the endpoint should lead to. While a machine's status is unknown, any
 // address that nobody accounts for may be that machine's, and stays.
-func (c controlPlane) addresses(present []netip.Addr) []netip.Addr {
+func (c controlPlane) addresses(present []netip.Addr, known links) []netip.Addr {
 	var addresses []netip.Addr
 	for _, m := range c.wanted() {
-		addresses = append(addresses, m.address)
+		addresses = append(addresses, m.addressAmong(known))
 	}
 	for _, address := range present {
 		if c.any(unknown) && !c.where(func(m member) bool { return m.standing != unknown }).has(address) {
@@ -143,12 +157,12 @@ func (c controlPlane) addresses(present []netip.Addr) []netip.Addr {
 func (c controlPlane) mayBeAt(addresses []netip.Addr) controlPlane {
 	unaccounted := slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !c.has(a) })
 	return c.where(func(m member) bool {
-		return slices.Contains(addresses, m.address) || (unaccounted && m.standing != absent && !m.address.IsValid())
+		return m.isAt(addresses) || (unaccounted && m.standing != absent && len(m.addresses) == 0)
 	})
 }
 
 func (c controlPlane) has(address netip.Addr) bool {
-	return slices.ContainsFunc(c, func(m member) bool { return m.address == address })
+	return slices.ContainsFunc(c, func(m member) bool { return slices.Contains(m.addresses, address) })
 }
 
 func (c controlPlane) names() []infrav1.EndpointMember {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -25,7 +26,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Optio
 	for _, kind := range r.Kinds.Machines {
 		watches = watches.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.concernedBy(kind.Name)), builder.WithPredicates(
 			scope.Changed(func(before, after infrav1.Machine) bool {
-				return memberOf(kind.Name, before) != memberOf(kind.Name, after)
+				return !reflect.DeepEqual(memberOf(kind.Name, before), memberOf(kind.Name, after))
 			})))
 	}
 	return watches.Complete(r)

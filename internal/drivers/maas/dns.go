@@ -69,7 +69,7 @@ func (d *Driver) syncRecord(ctx context.Context, c cluster) (driver.Step, error)
 		return driver.Step{Result: driver.Propose(d.createRecord(c, c.Addresses(nil)))}, nil
 	}
 	step := d.recordStep(ctx, c, *record)
-	wanted := slices.SortedFunc(slices.Values(c.Addresses(step.Instance.Addresses)), netip.Addr.Compare)
+	wanted := slices.SortedFunc(slices.Values(c.Addresses(record.links())), netip.Addr.Compare)
 	// A blank link counts as a difference: it would come alive with the host's next tenant.
 	if !slices.Equal(wanted, step.Instance.Addresses) || len(record.Addresses) != len(step.Instance.Addresses) {
 		step.Result = driver.Propose(d.setAddresses(c, *record, wanted))
@@ -179,6 +179,23 @@ func (r dnsResource) addresses() []netip.Addr {
 		texts[i] = link.IP
 	}
 	return slices.SortedFunc(slices.Values(parseAddresses(texts)), netip.Addr.Compare)
+}
+
+// links returns the addresses, each with the length of its subnet. Where MAAS names none, that is the address alone.
+func (r dnsResource) links() []netip.Prefix {
+	var links []netip.Prefix
+	for _, link := range r.Addresses {
+		address, err := netip.ParseAddr(link.IP)
+		if err != nil {
+			continue
+		}
+		bits := address.BitLen()
+		if subnet, _ := netip.ParsePrefix(link.Subnet.CIDR); subnet.Contains(address) {
+			bits = subnet.Bits()
+		}
+		links = append(links, netip.PrefixFrom(address, bits))
+	}
+	return slices.SortedFunc(slices.Values(links), netip.Prefix.Compare)
 }
 
 // joinAddresses makes the one space-separated field that MAAS wants, unlike for its other lists.

@@ -36,8 +36,19 @@ func (h host) leasesMainAddress(subnets []string) bool {
 	return slices.ContainsFunc(main, func(l link) bool { return l.Mode == modeDHCP && isIPv4(l) == hasIPv4 })
 }
 
-// needsFixedAddress reports whether a machine's address will go into a record that drops leases.
-func (d *Driver) needsFixedAddress(ctx context.Context, m machine) (bool, error) {
+// mainSubnets returns the subnets that a machine names or, without any, the record's if the host is on it.
+func (h host) mainSubnets(named []string, record []netip.Prefix) []string {
+	if i := slices.IndexFunc(record, func(link netip.Prefix) bool { return h.hasLinkOn(link.String()) }); i >= 0 && len(named) == 0 {
+		return []string{record[i].Masked().String()}
+	}
+	return named
+}
+
+func (h host) hasLease() bool { return h.hasLink(func(l link) bool { return l.Mode == modeDHCP }) }
+
+// needsFixedAddress reports whether a machine's address will go into a record that drops leases, and
+// where that record leads now.
+func (d *Driver) needsFixedAddress(ctx context.Context, m machine) (bool, []netip.Prefix, error) {
 	d.mu.Lock()
 	endpoint := m.ControlPlaneHost
 	if endpoint == "" {
@@ -46,18 +57,18 @@ func (d *Driver) needsFixedAddress(ctx context.Context, m machine) (bool, error)
 	d.mu.Unlock()
 	// Only an admin's key keeps a record.
 	if !m.ControlPlane || !d.user().IsAdmin {
-		return false, nil
+		return false, nil, nil
 	}
 	if drops, err := d.dropsLeases(ctx, endpoint); err != nil || !drops {
-		return false, err
+		return false, nil, err
 	}
 	record, err := d.findRecord(ctx, endpoint)
 	if err != nil || record == nil {
-		return true, driver.Settled(err)
+		return true, nil, driver.Settled(err)
 	}
 	// A host's own name, an alias and a record for a load balancer are not ours to keep.
 	reserved := slices.ContainsFunc(record.Addresses, func(a recordAddress) bool { return a.Type == addressReserved })
-	return record.ID >= 0 && len(record.Others) == 0 && !reserved, nil
+	return record.ID >= 0 && len(record.Others) == 0 && !reserved, record.links(), nil
 }
 
 func (d *Driver) dropsLeases(ctx context.Context, name string) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -63,10 +64,11 @@ func thatMeet(all []need, hosts []host) ([]host, error) {
 
 // thatCanWork passes over the hosts that fit, and would still fail. If that is all, it says why for each.
 func (d *Driver) thatCanWork(ctx context.Context, m machine, hosts []host) (usable []host, err error) {
-	leases := func(h host) bool { return h.leasesMainAddress(m.Settings.Subnets) }
+	var record []netip.Prefix
+	leases := func(h host) bool { return h.leasesMainAddress(h.mainSubnets(m.Settings.Subnets, record)) }
 	fixedAddress := false
-	if m.ControlPlane && slices.ContainsFunc(hosts, leases) {
-		if fixedAddress, err = d.needsFixedAddress(ctx, m); err != nil {
+	if m.ControlPlane && slices.ContainsFunc(hosts, host.hasLease) {
+		if fixedAddress, record, err = d.needsFixedAddress(ctx, m); err != nil {
 			return nil, err
 		}
 	}

@@ -174,8 +174,11 @@ type dnsResource struct {
 
 type recordAddress struct {
 	// IP is empty for a link to an address that a release took away.
-	IP   string      `json:"ip"`
-	Type addressType `json:"alloc_type"`
+	IP     string      `json:"ip"`
+	Type   addressType `json:"alloc_type"`
+	Subnet struct {
+		CIDR string `json:"cidr"`
+	} `json:"subnet"`
 }
 
 type addressType int
