@@ -157,6 +157,25 @@ func TestProxmoxALoneHostIsItsOwnRegionAndItsNodesKeepThat(t *testing.T) {
 	})
 }
 
+func TestProxmoxTheMetaDataHasTheDefaultRegion(t *testing.T) {
+	onProxmox(t, withPoolToken, func(w *world.World, _ *world.Proxmox) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		setBootstrapText(w, "worker", "## template: jinja\n#cloud-config\nruncmd: ['echo {{ ds.meta_data.region }}']\n")
+		machine.AwaitRunning()
+		want(w, "the region", w.LastBoot().MetaData["region"], "simulated")
+	})
+}
+
+func TestProxmoxATemplateWithoutASourceSaysSo(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		w.ReadyCluster()
+		template := &infrav1.ProxmoxMachineTemplate{}
+		addTemplate(w, "incomplete", template)
+		_, message := shapeOf(w, template, infrav1.CapacityUnknownReason)
+		wantText(w, message, "names no VM template", "ClusterClass")
+	})
+}
+
 func TestProxmoxTheReleaseOfAProtectedOrphanSaysThatItRuns(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 		machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker"))

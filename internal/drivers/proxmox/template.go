@@ -86,6 +86,9 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 }
 
 func matchTemplates(s Settings, site *site) ([]resource, error) {
+	if s.TemplateID == 0 && s.TemplateName == "" && s.TemplateSelector == nil {
+		return nil, driver.Errorf(driver.Misconfigured, "the spec names no VM template: unless a ClusterClass patches one in, set templateID, templateName or templateSelector")
+	}
 	var matches []resource
 	var known []string
 	for _, row := range site.guests {
