@@ -34,9 +34,12 @@ spec:
         pair[0].spec.template.spec.imageName == 'Ubuntu 20.x' &&
         !pair[1].metadata.?annotations[?'nodeyard.io/image-name-before-takeover'].hasValue() &&
         pair[0].metadata.?annotations[?'nodeyard.io/image-name-before-takeover'].orValue('') == pair[1].spec.template.spec.imageName)
+    # Nodeyard does not serve these kinds at v1alpha1. `nodeyard takeover` converts templates at that version.
+    - name: converting
+      expression: request.resource.version == 'v1alpha1' && request.resource.resource.startsWith('proxmox')
   validations:
     - expression: >-
-        variables.after == variables.before || variables.takeover ||
+        variables.after == variables.before || variables.takeover || variables.converting ||
         (has(request.dryRun) && request.dryRun && has(object.metadata.annotations) &&
         'topology.cluster.x-k8s.io/dry-run' in object.metadata.annotations)
       message: "spec.template.spec is immutable: make a new template, and refer to that one"

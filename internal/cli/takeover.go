@@ -35,7 +35,7 @@ never call a back end. Start with "nodeyard takeover check", which lists the ste
 	})
 	flags := &takeoverFlags{kube: addKubeFlags(command)}
 	command.PersistentFlags().StringVar(&flags.credentialsNamespace, "credentials-namespace", "nodeyard-system", "Namespace in which Nodeyard's manager looks for its default credentials.")
-	command.AddCommand(takeoverCheckCommand(flags), takeoverSwitchCommand(flags), takeoverRevertCommand(flags))
+	command.AddCommand(takeoverCheckCommand(flags), takeoverPrepareCommand(flags), takeoverSwitchCommand(flags), takeoverRevertCommand(flags))
 	return command
 }
 
@@ -100,6 +100,29 @@ func verdict(r *takeover.Report) string {
 	}
 }
 
+func takeoverPrepareCommand(flags *takeoverFlags) *cobra.Command {
+	return &cobra.Command{
+		Use: "prepare BACKEND", Args: takes("BACKEND"), ValidArgs: takeover.Backends(),
+		Short: "Store the old provider's objects in its latest API version",
+		Long: `Store the old provider's objects in its latest API version. Run this if the check asks for it, while the old
+provider still runs.
+
+After an upgrade of the old provider, objects stay stored in the earlier version until they are next written,
+and only that provider's webhook can read them. The command writes each object back unchanged, and then
+removes the earlier version from the CRD's status.storedVersions. The Clusters need not be paused.
+
+If the command is interrupted, run it again.` + takeoverBackends,
+		Example: "  nodeyard takeover prepare proxmox",
+		RunE: func(command *cobra.Command, args []string) error {
+			t, err := flags.open(command, args[0])
+			if err != nil {
+				return err
+			}
+			return t.Prepare(command.Context())
+		},
+	}
+}
+
 // changeCommand is a command that needs a backup, and that its own check can refuse.
 func changeCommand(flags *takeoverFlags, command *cobra.Command, backupUsage string, change func(*cobra.Command, *takeover.Takeover, string, bool) error) *cobra.Command {
 	command.Args, command.ValidArgs = takes("BACKEND"), takeover.Backends()
@@ -132,6 +155,9 @@ The command repeats the check, and refuses to continue while a blocker or a step
 CRDs and objects in the backup file, which holds no Secrets. It also lets each namespace whose clusters use
 the default credentials keep using them, and adopt instances with them.
 
+Objects of IONOS's provider 0.7 are converted from v1alpha1, and so are the ClusterClasses that use them. At
+the end, the command restarts Cluster API's manager, which would otherwise watch an API version that is gone.
+
 If the command is interrupted, run it again.` + takeoverBackends,
 		Example: "  nodeyard takeover switch proxmox --backup before-nodeyard.yaml",
 	}, "a new file in which to save the old CRDs and objects",
@@ -157,6 +183,8 @@ current spec, and gets its status from the backup. The backup may be up to 96 Mi
 First delete every machine and cluster that Nodeyard has created since the switch. The old provider would
 provision them again, so the command refuses to continue while one exists. Then pause the Clusters, and
 scale each of Nodeyard's Deployments to 0.
+
+The command restarts Cluster API's manager, which would otherwise watch an API version that is gone.
 
 If the command is interrupted, run it again.` + takeoverBackends,
 		Example: "  nodeyard takeover revert proxmox --backup before-nodeyard.yaml",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -27,6 +28,8 @@ type oldProvider struct {
 	cluster               func(infrav1.Cluster) string
 	machine               func(infrav1.Machine) string
 	templateSpec          string
+	// editCRD, if set, turns a CRD of the reference data into that of an earlier release.
+	editCRD func(*apiextensionsv1.CustomResourceDefinition)
 	// unmark makes the simulator's instances what that provider would have made.
 	unmark func(u user, machines []infrav1.Machine)
 }
@@ -93,6 +96,40 @@ status:
 				delete(config, "description")
 			}
 		})
+	},
+}
+
+const ionos07VM = `sourceNode: pve1, templateID: 9000, full: true, format: raw, numSockets: 1, numCores: 2, memoryMiB: 4096,
+  disks: {bootVolume: {disk: scsi0, sizeGb: 40}}, network: {default: {bridge: vmbr0, model: virtio}}`
+
+var ionos07 = oldProvider{
+	backend: "proxmox", kindPrefix: "Proxmox", name: "proxmox", namespace: "capmox-system", crds: ionos.crds, version: "v1alpha1", contract: "v1beta1",
+	templateSpec: ionos07VM, editCRD: onlyV1alpha1, unmark: ionos.unmark,
+	cluster: func(c infrav1.Cluster) string {
+		spec, _, _ := strings.Cut(ionos.cluster(c), "\nstatus:")
+		return fmt.Sprintf(`%s
+status:
+  ready: true
+  inClusterIpPoolRef: [{name: proxmox-v4-icip}]
+  conditions:
+    - {type: Ready, status: "True", %[2]s}
+    - {type: ClusterReady, status: "True", %[2]s}
+`, spec, since)
+	},
+	machine: func(m infrav1.Machine) string {
+		return fmt.Sprintf(`
+spec: {%s, providerID: %q, virtualMachineID: %s}
+status:
+  ready: true
+  bootstrapDataProvided: true
+  vmStatus: ready
+  proxmoxNode: %s
+  addresses: [{type: Hostname, address: %s}, {type: InternalIP, address: %[6]s}]
+  ipAddresses: {net0: {ipv4: %[6]s}}
+  conditions:
+    - {type: Ready, status: "True", %[7]s}
+    - {type: VMProvisioned, status: "True", %[7]s}
+`, ionos07VM, m.Binding().ProviderID, m.GetClaim().ID, m.SharedStatus().Instance.Host, m.GetName(), internalIP(m), since)
 	},
 }
 

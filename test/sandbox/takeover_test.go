@@ -17,6 +17,7 @@ import (
 )
 
 func TestLongTakingOverFromIONOS(t *testing.T)      { takeOver(t, ionos, 2) }
+func TestLongTakingOverFromIONOS07(t *testing.T)    { takeOver(t, ionos07, 2) }
 func TestLongTakingOverFromSpectro(t *testing.T)    { takeOver(t, spectro, 3) }
 func TestLongTakingOverFromHivelocity(t *testing.T) { takeOver(t, caphv, 3) }
 
@@ -24,8 +25,8 @@ func TestLongTakingOverFromHivelocity(t *testing.T) { takeOver(t, caphv, 3) }
 type handover struct {
 	oldProvider
 	size int
-	// backups is a folder, quoted for the shell.
-	backups string
+	// backups is backupDir, quoted for the shell.
+	backupDir, backups string
 	// These are what the old provider left.
 	lives             map[string]instanceLife
 	machines, objects string
@@ -36,7 +37,8 @@ func takeOver(t *testing.T, p oldProvider, size int) {
 	long(t)
 	t.Parallel()
 	reference.Path(t, p.crds)
-	h := &handover{oldProvider: p, size: size, backups: sandbox.ShellQuote(t.TempDir())}
+	h := &handover{oldProvider: p, size: size, backupDir: t.TempDir()}
+	h.backups = sandbox.ShellQuote(h.backupDir)
 	userOfNewSandbox(t, "from "+p.backend).live([]step{
 		{"the old provider has a running cluster", h.build},
 		{"the check lists the steps, and the switch waits for them", h.prepare},
@@ -164,8 +166,12 @@ func (h *handover) prepare(u user) {
 }
 
 func (h *handover) switchOver(u user, backup string) {
-	u.sh("nodeyard takeover switch %s --backup %s", h.backend, filepath.Join(h.backups, backup))
+	if h.converts() && backup == "first" {
+		u.interruptAtSecondMachine("switch", filepath.Join(h.backupDir, backup), "nodeyardConverted")
+	}
+	u.Log(u.sh("nodeyard takeover switch %s --backup %s", h.backend, filepath.Join(h.backups, backup)))
 	u.forgetDiscovery()
+	h.wantOwnersServed(u)
 	if left := u.guardedSecrets(); len(left) > 0 {
 		u.Errorf("the Secrets %v have finalizers", left)
 	}
@@ -175,6 +181,26 @@ func (h *handover) switchOver(u user, backup string) {
 	}
 	u.wantText(u.sh("nodeyard takeover switch %s --backup %s/none", h.backend, h.backups), "already")
 	u.wantText(fmt.Sprint(u.check(h.oldProvider).at("Step")), "still paused")
+}
+
+func (h *handover) converts() bool {
+	return h.backend == ionos07.backend && h.version == ionos07.version
+}
+
+// wantOwnersServed looks up the owner of each IPAddressClaim and Secret, as the garbage collector does.
+func (h *handover) wantOwnersServed(u user) {
+	u.Helper()
+	if h.backend != ionos.backend {
+		return
+	}
+	owners := strings.Fields(u.sh(`kubectl get ipaddressclaims,secrets -o jsonpath='{range .items[*].metadata.ownerReferences[*]}{.apiVersion}/namespaces/default/{.kind}s/{.name} {end}'`))
+	owners = slices.DeleteFunc(owners, func(owner string) bool { return !strings.HasPrefix(owner, infraGroup) })
+	if len(owners) != h.size+1 {
+		u.Errorf("want an IPAddressClaim of each machine and the cluster's Secret, got those of %v", owners)
+	}
+	for _, owner := range owners {
+		u.sh("kubectl get --raw /apis/%s", strings.ToLower(owner))
+	}
 }
 
 func (h *handover) adopt(u user) {
@@ -214,7 +240,11 @@ func (h *handover) revert(u user) {
 	_, err := u.try("", revert)
 	u.wantRefusal("an early revert", err, "Nodeyard is still running")
 	h.stopNodeyard(u)
-	u.sh("%s", revert)
+	if h.converts() {
+		u.interruptAtSecondMachine("revert", filepath.Join(h.backupDir, "first"), "nodeyardReverting")
+	}
+	u.Log(u.sh("%s", revert))
+	h.wantOwnersServed(u)
 	if now := u.specsAndStatuses(h.oldProvider); now != h.objects {
 		u.Errorf("the objects were\n%s\nand are\n%s", h.objects, now)
 	}

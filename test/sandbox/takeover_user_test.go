@@ -42,6 +42,9 @@ func (u user) installOldCRDs(p oldProvider, edits ...func(*apiextensionsv1.Custo
 				ClientConfig:             &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: p.namespace, Name: "webhook"}},
 			}}
 		}
+		if p.editCRD != nil {
+			p.editCRD(crd)
+		}
 		for _, edit := range edits {
 			edit(crd)
 		}
@@ -158,9 +161,17 @@ func (u user) wantFindings(report takeoverReport, level string, texts ...string)
 	u.wantText(fmt.Sprint(found), texts...)
 }
 
+// setClusterPaused waits for Cluster API's webhook, which the sandbox lacks during a restart.
 func (u user) setClusterPaused(name string, paused bool) {
 	u.Helper()
-	u.sh(`kubectl patch -n $NS cluster %s --type merge -p '{"spec":{"paused":%t}}'`, name, paused)
+	u.await("Cluster API's webhook", func() bool {
+		_, err := u.try("", fmt.Sprintf(`kubectl patch -n $NS cluster %s --type merge -p '{"spec":{"paused":%t}}'`, name, paused))
+		if err != nil && strings.Contains(err.Error(), "failed calling webhook") {
+			return false
+		}
+		u.must(err)
+		return true
+	})
 }
 
 // removeOldProvider is the manual's step.

@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,9 +20,9 @@ import (
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
-// writeBackup stores the CRDs and their objects as a plain List. It never overwrites a file, which
-// may be the only way back from an earlier switch.
-func writeBackup(path string, found site) error {
+// writeBackup stores the CRDs and their objects, and the classes that will be converted, as a plain
+// List. It never overwrites a file, which may be the only way back from an earlier switch.
+func writeBackup(path string, found site, classes []unstructured.Unstructured) error {
 	list := struct {
 		metav1.TypeMeta
 		Items []runtime.Object `json:"items"`
@@ -30,13 +31,20 @@ func writeBackup(path string, found site) error {
 		crd := k.installed.DeepCopy()
 		crd.SetGroupVersionKind(crdKind)
 		list.Items = append(list.Items, crd)
-		for _, object := range k.objects {
+		for _, object := range k.stored {
 			list.Items = append(list.Items, object)
 		}
+	}
+	for _, class := range classes {
+		list.Items = append(list.Items, &class)
 	}
 	text, err := yaml.Marshal(list)
 	if err != nil {
 		return err
+	}
+	// A run that was interrupted before its first change has left just this.
+	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, text) {
+		return nil
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {

@@ -24,16 +24,17 @@ func (t *Takeover) check(ctx context.Context, found site) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(t.checkOldManager(ctx, r), t.checkWebhooks(ctx, r, found), t.checkCredentials(ctx, r, found), t.checkReferences(ctx, r, "Nodeyard", found.shipped()))
+	err = errors.Join(t.checkOldManager(ctx, r), t.checkWebhooks(ctx, r, found), t.checkCredentials(ctx, r, found),
+		t.checkReferences(ctx, r, "Nodeyard", found.shipped(), t.convertingClasses(r, found)))
 	if r.Switched {
 		t.checkAdoption(r, found, owners)
 	} else {
 		owners.requirePaused(r)
 		t.checkMachines(r, found, owners)
-		err = errors.Join(err, t.checkPatches(ctx, r))
+		err = errors.Join(err, t.checkPatches(ctx, r), t.checkConversion(ctx, r, found))
 		for _, k := range found {
-			checkCRD(r, k)
-			err = errors.Join(err, t.checkObjects(ctx, r, k))
+			t.checkCRD(r, k)
+			t.checkObjects(ctx, r, k)
 		}
 		r.Findings = append(r.Findings, t.provider.notes...)
 	}
@@ -59,7 +60,7 @@ var deleters = []struct{ tool, key string }{
 	{"Argo CD", "argocd.argoproj.io/tracking-id"}, {"Argo CD", "argocd.argoproj.io/instance"},
 }
 
-func checkCRD(r *Report, k *kind) {
+func (t *Takeover) checkCRD(r *Report, k *kind) {
 	crd := describe("CRD", k.installed)
 	if isInterim(k.installed) {
 		r.add(Blocker, crd, "A revert was interrupted", "run `nodeyard takeover revert` again, with the same backup")
@@ -67,7 +68,7 @@ func checkCRD(r *Report, k *kind) {
 	}
 	for _, version := range k.unknownVersions() {
 		r.add(Blocker, crd, fmt.Sprintf("Objects may be stored as %s, which Nodeyard cannot read", version),
-			"upgrade the old provider, and while it runs, rewrite each object (kubectl get KIND -A -o json | kubectl replace -f -); then remove the version from the CRD's status.storedVersions")
+			fmt.Sprintf("run `nodeyard takeover prepare %s` while the old provider runs; if %s is its latest version, upgrade it first", t.backend.Name, version))
 	}
 	if isOurs(k.installed) {
 		return

@@ -15,24 +15,20 @@ import (
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 // checkObjects finds what Nodeyard's CRD would drop or refuse.
-func (t *Takeover) checkObjects(ctx context.Context, r *Report, k *kind) error {
+func (t *Takeover) checkObjects(ctx context.Context, r *Report, k *kind) {
 	// Another version has other fields. checkCRD has said so.
-	if !crds.Serves(k.shipped, crds.Storage(k.installed).Name) {
-		return nil
-	}
-	ours, err := crds.SchemaOf(k.shipped)
-	if err != nil {
-		return err
+	if !k.converts && !crds.Serves(k.shipped, crds.Storage(k.installed).Name) {
+		return
 	}
 	for _, stored := range k.objects {
 		name, object := describe(k.name(), stored), stored.DeepCopy()
-		if dropped := droppedStatus(ours, object); len(dropped) > 0 {
+		if dropped := droppedStatus(k.schema, object); len(dropped) > 0 {
 			r.add(Note, name, "Nodeyard has no "+strings.Join(dropped, ", "), "change whatever reads these fields; the backup keeps them for a revert")
 		}
 		if _, err := t.decode(object); err != nil {
 			r.add(Blocker, name, fmt.Sprintf("Nodeyard cannot read this object: %v", err), "correct it; one unreadable object would stop Nodeyard from reconciling all objects of its kind")
 		}
-		checkSpec(ctx, r, "Nodeyard", ours, stored)
+		checkSpec(ctx, r, "Nodeyard", k.schema, stored)
 		for _, awakened := range t.provider.awakened {
 			if _, set, _ := unstructured.NestedFieldNoCopy(stored.Object, strings.Split(awakened.path, ".")...); set && awakened.kind == k.name() {
 				r.add(Note, name, fmt.Sprintf("The old provider ignored %s, and Nodeyard %s", awakened.path, awakened.effect), "if you do not want that, replace the object")
@@ -43,7 +39,6 @@ func (t *Takeover) checkObjects(ctx context.Context, r *Report, k *kind) error {
 				"make the same change in your manifests")
 		}
 	}
-	return nil
 }
 
 // droppedStatus prunes an object, and returns the status fields that went as a whole.

@@ -25,7 +25,11 @@ type provider struct {
 	awakened []awakenedField
 	// pinned is a field of its templates that it ignores, and that Nodeyard would act on.
 	pinned *pinnedField
-	notes  diagnostics.List
+	// outdated is a version with other fields than Nodeyard's. A switch converts objects that are stored in it.
+	outdated string
+	// overwritesRecord is true if it sets a cluster's DNS record to the addresses of its own machines alone.
+	overwritesRecord bool
+	notes            diagnostics.List
 }
 
 type awakenedField struct{ kind, path, effect string }
@@ -44,11 +48,13 @@ var providers = []provider{
 		backend: "proxmox", clusterctlName: "proxmox", labels: []string{"infrastructure-proxmox"},
 		defaultSecret: client.ObjectKey{Namespace: "capmox-system", Name: "capmox-manager-credentials"},
 		tlsKeys:       []string{"root_ca", "insecure"},
+		outdated:      "v1alpha1",
 	},
 	{
 		backend: "maas", clusterctlName: "maas", labels: []string{"infrastructure-maas"},
-		defaultSecret: client.ObjectKey{Namespace: "capmaas-system", Name: "capmaas-manager-bootstrap-credentials"},
-		tlsKeys:       []string{"MAAS_CA_CERT", "MAAS_INSECURE_SKIP_VERIFY"},
+		defaultSecret:    client.ObjectKey{Namespace: "capmaas-system", Name: "capmaas-manager-bootstrap-credentials"},
+		tlsKeys:          []string{"MAAS_CA_CERT", "MAAS_INSECURE_SKIP_VERIFY"},
+		overwritesRecord: true,
 		awakened: []awakenedField{
 			{"MaasMachineTemplate", "spec.template.spec.minDiskSize", "chooses only hosts with such a disk"},
 			{"MaasMachineTemplate", "spec.template.spec.systemID", "chooses only that host"},

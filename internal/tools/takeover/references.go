@@ -7,47 +7,88 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/tools/crds"
 )
 
 // checkReferences finds those that would lead nowhere under other CRDs, which are keyed by kind.
-// Only classes and health checks have versions in theirs.
-func (t *Takeover) checkReferences(ctx context.Context, r *Report, whose string, targets map[string]*crds.CRD) error {
+// Only classes and health checks have versions in theirs. A class is judged as the command would leave it.
+func (t *Takeover) checkReferences(ctx context.Context, r *Report, whose string, targets map[string]*crds.CRD, editClass classEdit) error {
 	for _, kindName := range []string{"ClusterClass", "MachineHealthCheck", "Cluster"} {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kindName + "List"))
-		if err := t.kube.List(ctx, list); err != nil {
-			return fmt.Errorf("listing %s objects: %w", kindName, err)
+		objects, err := t.listCore(ctx, kindName)
+		if err != nil {
+			return err
 		}
-		for _, object := range list.Items {
-			eachReference(object.Object["spec"], func(ref schema.GroupVersionKind) {
-				if crd := targets[ref.Kind]; crd != nil && ref.Group == infrav1.GroupVersion.Group && !crds.Serves(crd, ref.Version) {
-					r.add(Blocker, describe(kindName, &object), fmt.Sprintf("It refers to %s at %s, which %s does not serve", ref.Kind, ref.Version, whose),
-						"move its references and patches to the old provider's latest version")
-				}
+		for _, object := range objects {
+			if kindName == classKind {
+				editClass(&object)
+			}
+			eachStaleReference(object.Object["spec"], targets, func(ref *unstructured.Unstructured, _ *crds.CRD) {
+				r.add(Blocker, describe(kindName, &object), fmt.Sprintf("It refers to %s at %s, which %s does not serve", ref.GetKind(), ref.GroupVersionKind().Version, whose),
+					"move its references and patches to the old provider's latest version")
 			})
 		}
 	}
 	return nil
 }
 
-// eachReference walks decoded JSON.
-func eachReference(value any, visit func(schema.GroupVersionKind)) {
+// listCore lists one of Cluster API's kinds.
+func (t *Takeover) listCore(ctx context.Context, kindName string) ([]unstructured.Unstructured, error) {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kindName + "List"))
+	if err := t.kube.List(ctx, list); err != nil {
+		return nil, fmt.Errorf("listing %s objects: %w", kindName, err)
+	}
+	return list.Items, nil
+}
+
+// eachStaleReference walks decoded JSON, and visits the references to a version that their kind's CRD does not serve.
+func eachStaleReference(value any, targets map[string]*crds.CRD, visit func(ref *unstructured.Unstructured, target *crds.CRD)) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			eachReference(item, visit)
+			eachStaleReference(item, targets, visit)
 		}
 	case map[string]any:
-		visit((&unstructured.Unstructured{Object: value}).GroupVersionKind())
+		ref := &unstructured.Unstructured{Object: value}
+		if crd := targets[ref.GetKind()]; crd != nil && servedVersion(crd, ref.GetAPIVersion()) != ref.GetAPIVersion() {
+			visit(ref, crd)
+		}
 		for _, field := range value {
-			eachReference(field, visit)
+			eachStaleReference(field, targets, visit)
 		}
 	}
+}
+
+// retarget makes the stale references in decoded JSON name the version that is stored.
+func retarget(value any, targets map[string]*crds.CRD) {
+	eachStaleReference(value, targets, func(ref *unstructured.Unstructured, target *crds.CRD) {
+		ref.SetAPIVersion(servedVersion(target, ref.GetAPIVersion()))
+	})
+}
+
+// retargetControlPlanes is for the providers, such as Talos's, whose reference to a template has a version.
+func (t *Takeover) retargetControlPlanes(ctx context.Context, targets map[string]*crds.CRD) error {
+	owners, err := t.readOwners(ctx)
+	if err != nil {
+		return err
+	}
+	for _, cluster := range owners.clusters {
+		if !cluster.Spec.ControlPlaneRef.IsDefined() {
+			continue
+		}
+		object, err := external.GetObjectFromContractVersionedRef(ctx, t.kube, cluster.Spec.ControlPlaneRef, cluster.Namespace)
+		if err == nil {
+			err = t.editSpec(ctx, object, func(object *unstructured.Unstructured) { retarget(object.Object["spec"], targets) })
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("the control plane of %s: %w", describe("Cluster", &cluster), err)
+		}
+	}
+	return nil
 }
 
 // checkPatches finds classes that would undo the pinning of a field, and so roll every machine.

@@ -48,53 +48,103 @@ func (t *Takeover) Revert(ctx context.Context, file manifest.File, acceptLosses 
 	if err := gate(report, acceptLosses); err != nil {
 		return err
 	}
-	err = t.dropLocks(ctx, found)
-	for _, k := range saved.covered(found) {
-		if err == nil && needsRevert(k.installed) {
-			err = t.revertKind(ctx, k, saved)
-		}
-	}
-	if err != nil {
+	if err := t.revertKinds(ctx, found, saved); err != nil {
 		return fmt.Errorf("%w\nThe revert is unfinished: keep the Clusters paused, and run it again", err)
 	}
 	return nil
 }
 
-func needsRevert(crd *crds.CRD) bool { return isOurs(crd) || isInterim(crd) }
+func needsRevert(crd *crds.CRD) bool { return isOurs(crd) || isConverting(crd) || isInterim(crd) }
+
+// unconverts is true if the backup's objects have the fields of the provider's outdated version.
+func (t *Takeover) unconverts(saved backup) bool {
+	return crds.Storage(saved.crds[t.backend.Machine.Name]).Name == t.provider.outdated
+}
+
+// revertKinds goes by way of interim CRDs, since the old ones cannot read what is stored in our version.
+func (t *Takeover) revertKinds(ctx context.Context, found site, saved backup) error {
+	left := slices.DeleteFunc(saved.covered(found), func(k *kind) bool { return !needsRevert(k.installed) })
+	eachKind := func(do func(context.Context, *kind, backup) error) func() error {
+		return func() (err error) {
+			for i := 0; i < len(left) && err == nil; i++ {
+				err = do(ctx, left[i], saved)
+			}
+			return err
+		}
+	}
+	// References move while both versions are served: under Nodeyard's CRDs, or else under the bridges.
+	references := func() error {
+		return errors.Join(t.relabelOwners(ctx, saved.crds), t.editClasses(ctx, t.restoringClasses(saved)), t.retargetControlPlanes(ctx, saved.crds))
+	}
+	moves := []func() error{references, eachKind(t.storeInOldVersion)}
+	if t.unconverts(saved) {
+		moves = []func() error{eachKind(t.unconvertKind), references}
+	}
+	for _, step := range slices.Concat(
+		[]func() error{func() error { return t.dropLocks(ctx, found) }, eachKind(t.saveClaims)},
+		moves,
+		[]func() error{func() error { return t.restartClusterAPI(ctx) }, eachKind(t.restoreCRD)},
+	) {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func hasStatus(crd *crds.CRD) bool {
 	subresources := crds.Storage(crd).Subresources
 	return subresources != nil && subresources.Status != nil
 }
 
-func isInterim(crd *crds.CRD) bool {
-	schema := crds.Storage(crd).Schema
-	return schema != nil && schema.OpenAPIV3Schema.Properties[interimField].Type != ""
-}
+func isInterim(crd *crds.CRD) bool { return hasRootField(crd, interimField) }
 
 func (t *Takeover) checkRevert(ctx context.Context, found site, saved backup) (*Report, error) {
 	r := &Report{Backend: t.backend.Name, Switched: true, Machines: len(found.machines().objects)}
 	owners, ownersErr := t.readOwners(ctx)
 	managers, managersErr := t.running(ctx, "app.kubernetes.io/name", "nodeyard")
-	if err := errors.Join(ownersErr, managersErr, t.checkReferences(ctx, r, "the old provider", saved.crds)); err != nil {
+	if err := errors.Join(ownersErr, managersErr, t.checkForeignMembers(ctx, r, found, owners),
+		t.checkReferences(ctx, r, "the old provider", saved.crds, t.restoringClasses(saved))); err != nil {
 		return nil, err
 	}
 	owners.requirePaused(r)
 	for _, name := range managers {
 		r.add(Step, name, "Nodeyard is still running", "scale that Deployment to 0, and wait until its Pods are gone")
 	}
-	for _, k := range slices.DeleteFunc(saved.covered(found), func(k *kind) bool { return !isOurs(k.installed) }) {
-		theirs, err := crds.SchemaOf(saved.crds[k.name()])
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range k.objects {
-			checkSpec(ctx, r, "The old provider", theirs, object)
-			checkKnown(r, object, saved.objects[describe(k.name(), object)])
+	var err error
+	if t.unconverts(saved) {
+		err = t.checkPolicy(ctx, r)
+	}
+	for _, k := range saved.covered(found) {
+		if isOurs(k.installed) || isConverting(k.installed) {
+			err = errors.Join(err, t.checkObjectsForRevert(ctx, r, k, saved))
 		}
 	}
 	r.sort()
-	return r, nil
+	return r, err
+}
+
+// checkObjectsForRevert finds what the old CRD would drop or refuse.
+func (t *Takeover) checkObjectsForRevert(ctx context.Context, r *Report, k *kind, saved backup) error {
+	theirs, err := crds.SchemaOf(saved.crds[k.name()])
+	if err != nil {
+		return err
+	}
+	for _, object := range k.stored {
+		name := describe(k.name(), object)
+		was := saved.objects[name]
+		if checkKnown(r, object, was); t.unconverts(saved) {
+			if object, err = k.unconverted(ctx, object, was); err != nil {
+				return fmt.Errorf("%s in the backup: %w", name, err)
+			}
+			if was == nil && len(theirs.Prune(object.DeepCopy())) > 0 {
+				r.add(Blocker, name, "It is not in the backup, and has fields that "+t.provider.outdated+" lacks", "delete it, and create it again as "+t.provider.outdated+" after the revert")
+				continue
+			}
+		}
+		checkSpec(ctx, r, "The old provider", theirs, object)
+	}
+	return nil
 }
 
 // checkKnown finds what the old provider has no record of. It would take that for new, and provision it.
@@ -157,18 +207,24 @@ func (t *Takeover) dropHooks(ctx context.Context) error {
 	return nil
 }
 
-// revertKind goes by way of an interim CRD, since the old one cannot read what is stored in our version.
-func (t *Takeover) revertKind(ctx context.Context, k *kind, saved backup) error {
-	old := saved.crds[k.name()]
-	if isOurs(k.installed) {
-		if err := t.editObjects(ctx, k.installed, saveClaim); err != nil {
-			return err
-		}
+func (t *Takeover) saveClaims(ctx context.Context, k *kind, _ backup) error {
+	if !isOurs(k.installed) {
+		return nil
 	}
+	return t.editObjects(ctx, k.installed, func(object *unstructured.Unstructured) error {
+		// The old provider may choose other addresses, and a later takeover must keep those.
+		takeAnnotation(object, infrav1.EndpointAddressesAnnotation)
+		return saveClaim(object)
+	})
+}
+
+// storeInOldVersion leaves a kind under an interim CRD, with every object stored as the old provider has it.
+func (t *Takeover) storeInOldVersion(ctx context.Context, k *kind, saved backup) error {
+	old := saved.crds[k.name()]
 	if err := t.editCRD(ctx, old.Name, func(crd *crds.CRD) { becomeInterim(crd, old) }); err != nil {
 		return err
 	}
-	err := t.eachObject(ctx, old, func(resource dynamic.ResourceInterface, object *unstructured.Unstructured) (err error) {
+	return t.eachObject(ctx, old, func(resource dynamic.ResourceInterface, object *unstructured.Unstructured) (err error) {
 		if was := saved.objects[describe(k.name(), object)]; was != nil && hasStatus(old) {
 			if delete(object.Object, "status"); was.Object["status"] != nil {
 				object.Object["status"] = was.Object["status"]
@@ -185,9 +241,10 @@ func (t *Takeover) revertKind(ctx context.Context, k *kind, saved backup) error 
 		_, err = resource.Update(ctx, object, strict)
 		return err
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func (t *Takeover) restoreCRD(ctx context.Context, k *kind, saved backup) error {
+	old := saved.crds[k.name()]
 	if err := t.forgetOtherVersions(ctx, old); err != nil {
 		return err
 	}
@@ -216,18 +273,18 @@ func becomeInterim(crd, old *crds.CRD) {
 	}
 }
 
-// forgetOtherVersions records that all objects are stored in the old CRD's version.
-func (t *Takeover) forgetOtherVersions(ctx context.Context, old *crds.CRD) error {
+// forgetOtherVersions records that all objects are stored in a CRD's storage version.
+func (t *Takeover) forgetOtherVersions(ctx context.Context, of *crds.CRD) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		crd := &crds.CRD{}
-		if err := t.kube.Get(ctx, client.ObjectKeyFromObject(old), crd); err != nil {
+		if err := t.kube.Get(ctx, client.ObjectKeyFromObject(of), crd); err != nil {
 			return err
 		}
-		crd.Status.StoredVersions = []string{crds.Storage(old).Name}
+		crd.Status.StoredVersions = []string{crds.Storage(of).Name}
 		return t.kube.Status().Update(ctx, crd)
 	})
 	if err != nil {
-		return fmt.Errorf("changing the stored versions of %s: %w", old.Name, err)
+		return fmt.Errorf("changing the stored versions of %s: %w", of.Name, err)
 	}
 	return nil
 }

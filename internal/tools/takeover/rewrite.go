@@ -50,22 +50,31 @@ func become(crd, other *crds.CRD) {
 	crd.Spec, crd.Labels, crd.Annotations, crd.ManagedFields = *other.Spec.DeepCopy(), maps.Clone(other.Labels), maps.Clone(other.Annotations), []metav1.ManagedFieldsEntry{{}}
 }
 
-// eachObject calls write with a fresh read of each object of a CRD that has just changed.
-func (t *Takeover) eachObject(ctx context.Context, crd *crds.CRD, write func(dynamic.ResourceInterface, *unstructured.Unstructured) error) error {
-	lagging := func(err error) bool {
+// lagging tells the errors of an API server that may not have noticed a changed CRD yet.
+func lagging(ctx context.Context) func(error) bool {
+	return func(err error) bool {
 		return ctx.Err() == nil && (apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsBadRequest(err) || apierrors.IsInvalid(err) || apierrors.IsInternalError(err))
 	}
-	var objects []*unstructured.Unstructured
-	err := retry.OnError(catchingUp, lagging, func() (err error) {
+}
+
+// listOnceServed is for a CRD that has just changed.
+func (t *Takeover) listOnceServed(ctx context.Context, crd *crds.CRD) (objects []*unstructured.Unstructured, err error) {
+	err = retry.OnError(catchingUp, lagging(ctx), func() (err error) {
 		objects, err = t.list(ctx, crd)
 		return err
 	})
+	return objects, err
+}
+
+// eachObject calls write with a fresh read of each object of a CRD that has just changed.
+func (t *Takeover) eachObject(ctx context.Context, crd *crds.CRD, write func(dynamic.ResourceInterface, *unstructured.Unstructured) error) error {
+	objects, err := t.listOnceServed(ctx, crd)
 	if err != nil {
 		return err
 	}
 	for _, listed := range objects {
 		resource := t.resource(crd).Namespace(listed.GetNamespace())
-		err := retry.OnError(catchingUp, lagging, func() error {
+		err := retry.OnError(catchingUp, lagging(ctx), func() error {
 			object, err := resource.Get(ctx, listed.GetName(), metav1.GetOptions{})
 			if err != nil {
 				return err
@@ -137,6 +146,21 @@ func (t *Takeover) editMetadata(ctx context.Context, of schema.GroupVersionKind,
 		}
 	}
 	return nil
+}
+
+// editSpec writes another controller's object, if an edit changes it.
+func (t *Takeover) editSpec(ctx context.Context, object *unstructured.Unstructured, edit func(*unstructured.Unstructured)) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		edited := object.DeepCopy()
+		if edit(edited); equality.Semantic.DeepEqual(object, edited) {
+			return nil
+		}
+		err := t.kube.Update(ctx, edited, client.FieldOwner(fieldManager), client.FieldValidation(metav1.FieldValidationStrict))
+		if apierrors.IsConflict(err) {
+			return cmp.Or(t.kube.Get(ctx, client.ObjectKeyFromObject(object), object), err)
+		}
+		return err
+	})
 }
 
 func annotate(object metav1.Object, key, value string) {

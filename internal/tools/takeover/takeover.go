@@ -67,15 +67,21 @@ func New(backendName string, connect func() (*rest.Config, error)) (*Takeover, e
 // kind is one of the back end's that is installed.
 type kind struct {
 	installed, shipped *crds.CRD
-	// objects are at the storage version, which needs no webhook.
-	objects []*unstructured.Unstructured
+	// schema is the shipped CRD's.
+	schema *crds.Schema
+	// converts is true while objects may have the fields of the provider's outdated version.
+	converts bool
+	// stored are the objects as they are read without a webhook, and objects are the same with Nodeyard's fields.
+	stored, objects []*unstructured.Unstructured
 }
 
 func (k *kind) name() string { return k.shipped.Spec.Names.Kind }
 
 // unknownVersions are those in which objects may be stored, and that Nodeyard cannot read.
 func (k *kind) unknownVersions() []string {
-	return slices.DeleteFunc(slices.Clone(k.installed.Status.StoredVersions), func(version string) bool { return crds.Serves(k.shipped, version) })
+	return slices.DeleteFunc(slices.Clone(k.installed.Status.StoredVersions), func(version string) bool {
+		return crds.Serves(k.shipped, version) || (k.converts && version == accessVersion(k.installed))
+	})
 }
 
 // site has the machine kind first. That is switched first and reverted last, so its CRD tells how far either has come.
@@ -96,6 +102,10 @@ func (s site) shipped() map[string]*crds.CRD {
 		byKind[k.name()] = k.shipped
 	}
 	return byKind
+}
+
+func (s site) converts() bool {
+	return slices.ContainsFunc(s, func(k *kind) bool { return k.converts })
 }
 
 // switched is true once a switch has run to its end.
@@ -122,8 +132,7 @@ func (t *Takeover) discover(ctx context.Context) (site, error) {
 		case err != nil:
 			return nil, fmt.Errorf("reading the CRD %s: %w", crd.Name, err)
 		}
-		// With unknown versions a list may need the provider's webhook. They are reported either way.
-		if k.objects, err = t.list(ctx, k.installed); err != nil && len(k.unknownVersions()) == 0 {
+		if err := t.read(ctx, k); err != nil {
 			return nil, err
 		}
 		if isMachine {
@@ -135,8 +144,36 @@ func (t *Takeover) discover(ctx context.Context) (site, error) {
 	return found, nil
 }
 
+// read fills in a kind whose CRDs are known.
+func (t *Takeover) read(ctx context.Context, k *kind) (err error) {
+	if k.schema, err = crds.SchemaOf(k.shipped); err != nil {
+		return err
+	}
+	k.converts = accessVersion(k.installed) == t.provider.outdated && !isInterim(k.installed)
+	// With unknown versions a list may need the provider's webhook. They are reported either way.
+	if k.stored, err = t.list(ctx, k.installed); err != nil && len(k.unknownVersions()) == 0 {
+		return err
+	}
+	k.objects = slices.Clone(k.stored)
+	for i, object := range k.stored {
+		if k.needsConversion(object) {
+			k.objects[i], _ = converted(object)
+		}
+	}
+	return nil
+}
+
+// accessVersion is the one that is stored, which needs no webhook. Under a bridge it is the old one,
+// at which config/policy lets templates change.
+func accessVersion(crd *crds.CRD) string {
+	if isConverting(crd) {
+		return crd.Spec.Versions[0].Name
+	}
+	return crds.Storage(crd).Name
+}
+
 func (t *Takeover) resource(crd *crds.CRD) dynamic.NamespaceableResourceInterface {
-	return t.dynamic.Resource(schema.GroupVersionResource{Group: crd.Spec.Group, Version: crds.Storage(crd).Name, Resource: crd.Spec.Names.Plural})
+	return t.dynamic.Resource(schema.GroupVersionResource{Group: crd.Spec.Group, Version: accessVersion(crd), Resource: crd.Spec.Names.Plural})
 }
 
 func (t *Takeover) list(ctx context.Context, crd *crds.CRD) ([]*unstructured.Unstructured, error) {
