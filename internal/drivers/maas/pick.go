@@ -125,6 +125,9 @@ func (d *Driver) prefer(a, b host) int {
 // checkSettings tells a misspelt name, which waiting will not mend, from a lack of hosts.
 func (d *Driver) checkSettings(ctx context.Context, m machine) (image, error) {
 	settings := m.Settings
+	if settings.Image == "" {
+		return image{}, driver.Errorf(driver.Misconfigured, "the spec names no image: unless a ClusterClass patches one in, set image")
+	}
 	if m.FailureDomain != "" && settings.FailureDomain != "" && m.FailureDomain != settings.FailureDomain {
 		return image{}, driver.Errorf(driver.Misconfigured,
 			"spec.failureDomain is %q, but the Machine's is %q: remove one of them", settings.FailureDomain, m.FailureDomain)
