@@ -158,6 +158,9 @@ func (t *Takeover) read(ctx context.Context, k *kind) (err error) {
 	for i, object := range k.stored {
 		if k.needsConversion(object) {
 			k.objects[i], _ = converted(object)
+		} else if k.converts {
+			k.objects[i] = object.DeepCopy()
+			delete(k.objects[i].Object, convertedField)
 		}
 	}
 	return nil
