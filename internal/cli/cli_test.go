@@ -40,7 +40,7 @@ func TestBadInputNamesTheCauseAndTheRemedy(t *testing.T) {
 		"doctor":                                           "pass --kubeconfig. To check a manifest without a cluster, use -f",
 		"doctor -f nowhere.yaml":                           "nowhere.yaml: no such file",
 		"doctor -f - -f -":                                 "only one file can be standard input",
-		"doctor -f a --context b":                          "remove either -f, or --kubeconfig and --context",
+		"doctor -f a --local --context b":                  "remove either --local, or --kubeconfig and --context",
 		"doctor -f ../../examples/maas.yaml":               "clusterctl generate yaml --from ../../examples/maas.yaml | nodeyard doctor -f -",
 		"orphans":                                          "set KUBECONFIG",
 		"orphans relase a":                                 `unexpected argument "relase"`,

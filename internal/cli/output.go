@@ -83,7 +83,7 @@ func plural(count int, noun string) string {
 	return fmt.Sprintf("%d %s", count, noun)
 }
 
-var levelColors = map[diagnostics.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Warning: yellow, takeover.Loss: yellow}
+var levelColors = map[diagnostics.Level]color{doctor.Fault: red, takeover.Blocker: red, doctor.Unchecked: yellow, doctor.Warning: yellow, takeover.Loss: yellow}
 
 func printFindings(w io.Writer, paint colors, findings diagnostics.List) {
 	const named = 5

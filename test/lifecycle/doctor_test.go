@@ -171,7 +171,7 @@ func TestTheDoctorRefusesWhatTheAPIServerWould(t *testing.T) {
 		for edit, says := range map[[2]string]string{
 			{"numCores", "numCore"}:                          "spec.template.spec.numCore is not a field",
 			{"numCores: 2", "numCores: two"}:                 "must be of type integer",
-			{"x-k8s.io/v1beta1", "x-k8s.io/v1alpha1"}:        "v1alpha1 is not served",
+			{"x-k8s.io/v1beta1", "x-k8s.io/v1alpha9"}:        "v1alpha9 is not served",
 			{"stringData:", "data:"}:                         "data.secret is not base64",
 			{"stringData:", "stringData:\n  insecure: true"}: "stringData.insecure is not a string",
 			{"replicas: 1", "replicas: one"}:                 "spec.replicas cannot be a string",

@@ -247,7 +247,8 @@ func (o *operator) generateAll(u user) {
 			u.Errorf("%s of %s: %v", flavor, provider, err)
 		}
 		if provider == "nodeyard" {
-			u.wantText(u.doctor(manifest, "-f -", true), "there is room for")
+			// Hollow nodes join a Cluster, and there is none.
+			u.wantText(u.doctor(manifest, "-f -", flavor != "kubemark"), "there is room for")
 		}
 	}
 	if u.Logf("%d templates", len(templates)); len(templates) < 14 {

@@ -29,6 +29,7 @@ func examineMixedExample(u user) {
 	u.wantText(u.doctor("", "-A", true), "OK Deployment nodeyard-system/nodeyard-manager: a manager runs", "accepts "+simproxmox.PoolToken.ID+", and its certificate is trusted",
 		"OK KubeadmControlPlane default/mixed-control-plane: its settings work, and it needs no new machines", "OK MachineDeployment default/mixed-kubemark", "Found no problems")
 	u.wantText(u.doctor("", "-n kube-system --context nodeyard-sandbox", true), "no cluster in the namespace kube-system")
+	u.wantText(u.doctor("", "-n nowhere", false), "Unchecked: the namespace nowhere does not exist")
 
 	u.sh("nodeyard sandbox fault api-down maas")
 	u.awaitCondition(&infrav1.MaasMachine{}, u.maasMachines()[0].Name, infrav1.BackendAvailableCondition, infrav1.BackendUnreachableReason)
@@ -54,10 +55,10 @@ func examineMixedExample(u user) {
 func TestTheDoctorExaminesAClassWithoutACluster(t *testing.T) {
 	u := userOfShared(t, "examined")
 	manifest := u.renderFlavor("mixed-class", "draft", "")
-	u.wantText(u.doctor(manifest, "-f -", true), "OK ProxmoxCluster examined/draft:", "OK KubeadmControlPlane examined/draft: its settings work, and there is room for 1 new machine",
+	u.wantText(u.doctor(manifest, "--local -f -", true), "OK ProxmoxCluster examined/draft:", "OK KubeadmControlPlane examined/draft: its settings work, and there is room for 1 new machine",
 		"OK MachineDeployment examined/draft-maas:", "OK MachineDeployment examined/draft-hivelocity:")
-	u.wantText(u.doctor(u.renderFlavor("mixed-class", "draft", "TEMPLATE_VMID=4711"), "-f -", false), "Fault: Proxmox shows no template with the VMID 4711", "Remedy: create it")
-	u.wantText(u.doctor(strings.Replace(manifest, "- name: proxmoxCredentials\n      value", "- name: proxmoxCredential\n      value", 1), "-f -", false), "does not fit its class", "proxmoxCredential")
+	u.wantText(u.doctor(u.renderFlavor("mixed-class", "draft", "TEMPLATE_VMID=4711"), "--local -f -", false), "Problem: Proxmox shows no template with the VMID 4711", "Remedy: create it")
+	u.wantText(u.doctor(strings.Replace(manifest, "- name: proxmoxCredentials\n      value", "- name: proxmoxCredential\n      value", 1), "--local -f -", false), "does not fit its class", "proxmoxCredential")
 	u.sh("kubectl delete namespace $NS --wait=false")
 }
 

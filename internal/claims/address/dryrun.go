@@ -2,11 +2,13 @@ package address
 
 import (
 	"context"
+	"maps"
 	"net/netip"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
@@ -32,6 +34,18 @@ func (d *DryRun) Fits(from *driver.AddressRange) error {
 	_, err := d.next(from)
 	return err
 }
+
+// Release frees the addresses of a claim.
+func (d *DryRun) Release(claim *infrav1.Claim) {
+	held := addressSet{}
+	held.addClaim(claim)
+	for address := range held {
+		delete(d.used, address)
+	}
+}
+
+// Clone returns a dry run that goes on from here, and leaves this one as it is.
+func (d *DryRun) Clone() *DryRun { return &DryRun{maps.Clone(d.used)} }
 
 // GivesOut reports whether an address is among those of a range.
 func GivesOut(from *driver.AddressRange, address netip.Addr) bool {

@@ -3,13 +3,15 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	coreadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
@@ -18,79 +20,92 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// expandClasses has Cluster API's own code make the objects of each Cluster that has a topology.
-func (a *admission) expandClasses(ctx context.Context) error {
-	for _, object := range a.set.ofKind(clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind).GroupKind()) {
-		_, hasTopology, _ := unstructured.NestedMap(object.Object, "spec", "topology")
-		if _, expanded, _ := unstructured.NestedMap(object.Object, "spec", "controlPlaneRef"); !hasTopology || expanded {
-			continue
-		}
-		name := describe(clusterv1.ClusterKind, object)
-		made, err := a.expand(ctx, object, name)
-		if err != nil && !errors.Is(err, errRefused) {
-			a.Findings.Add(Fault, name, "the topology does not fit its class: "+err.Error(), "correct the Cluster's variables, or the class")
-		}
-		for _, generated := range made {
-			if err := a.admit(ctx, generated, "a "+generated.GetKind()+" of "+name); err != nil {
-				return err
-			}
-		}
-	}
-	// A class's own templates are incomplete without a Cluster's variables.
-	for _, class := range a.set.ofKind(clusterv1.GroupVersion.WithKind(clusterv1.ClusterClassKind).GroupKind()) {
+// errExplained is that of a step that has added its own finding.
+var errExplained = errors.New("it has been reported")
+
+// noteClasses checks the classes of the files. Their own templates are incomplete without a Cluster's variables.
+func (a *admission) noteClasses(ctx context.Context) {
+	for _, class := range a.set.ofKind(classKind) {
 		for _, ref := range referencesIn(class.Object["spec"]) {
-			delete(a.set.objects, setKey{ref.groupKind(), client.ObjectKey{Namespace: class.GetNamespace(), Name: ref.Name}})
+			a.used[setKey{ref.groupKind(), client.ObjectKey{Namespace: class.GetNamespace(), Name: ref.Name}}] = true
+		}
+		if a.offline {
+			a.review(ctx, class, nil)
 		}
 	}
-	return nil
 }
 
-// expand returns nothing, and has said why, if it cannot be done here.
-func (a *admission) expand(ctx context.Context, object *unstructured.Unstructured, name string) ([]*unstructured.Unstructured, error) {
-	const later = "run `nodeyard doctor` once the Cluster exists"
-	cluster, class := &clusterv1.Cluster{}, &clusterv1.ClusterClass{}
-	if object.GetAPIVersion() != clusterv1.GroupVersion.String() {
-		a.Findings.Add(Note, name, "only a topology of "+clusterv1.GroupVersion.String()+" can be checked in files", later)
-		return nil, nil
+// expand has Cluster API's own code make the objects of a Cluster that has a topology. old is the Cluster as it
+// runs, or nil. It returns nil, and has said why, if that cannot be done.
+func (a *admission) expand(ctx context.Context, object, old *unstructured.Unstructured) *scope.ClusterState {
+	name := describe(clusterv1.ClusterKind, object)
+	desired, err := a.generate(ctx, object, old, name)
+	switch {
+	case err == nil, errors.Is(err, errRefused), errors.Is(err, errExplained):
+	case apierrors.IsForbidden(err):
+		a.Findings.Add(Unchecked, name, "its class cannot be read: "+err.Error(), "ask for permission to read the class and its templates")
+	default:
+		a.Findings.Add(Fault, name, "the topology does not fit its class: "+err.Error(), "correct the Cluster's variables, or the class")
 	}
-	if err := recode(object, cluster); err != nil {
+	return desired
+}
+
+func (a *admission) generate(ctx context.Context, object, old *unstructured.Unstructured, name string) (*scope.ClusterState, error) {
+	cluster, err := hubOf[*clusterv1.Cluster](ctx, object)
+	if err != nil {
 		return nil, err
 	}
-	switch err := a.set.Get(ctx, cluster.GetClassKey(), class); {
+	before, err := hubOf[*clusterv1.Cluster](ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	cluster.Status, cluster.Spec.Topology.Version = clusterv1.ClusterStatus{}, withV(cluster.Spec.Topology.Version)
+	a.used[setKey{classKind, cluster.GetClassKey()}] = true
+	class, err := a.class(ctx, cluster.GetClassKey())
+	switch {
 	case apierrors.IsNotFound(err):
 		a.tellMissing(name, clusterv1.ClusterClassKind, cluster.GetClassKey().Name)
-		return nil, nil
+		return nil, errExplained
 	case err != nil:
 		return nil, err
-	case class.APIVersion != cluster.APIVersion, class.Spec.Upgrade.External.GenerateUpgradePlanExtension != "", len(cluster.Spec.Topology.Workers.MachinePools) > 0,
+	case class.Spec.Upgrade.External.GenerateUpgradePlanExtension != "", len(cluster.Spec.Topology.Workers.MachinePools) > 0,
 		slices.ContainsFunc(class.Spec.Patches, func(p clusterv1.ClusterClassPatch) bool { return p.External != nil }):
-		a.Findings.Add(Note, name, "a class with runtime extensions, machine pools or an older API version cannot be checked in files", later)
-		return nil, nil
+		a.Findings.Add(Unchecked, name, "a topology with runtime extensions or machine pools cannot be checked in files", "run `nodeyard doctor` once the files are applied")
+		return nil, errExplained
 	}
-	prepare(class)
-	if problems := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, nil, class); len(problems) > 0 {
+	if problems := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, before, class); len(problems) > 0 {
 		return nil, problems.ToAggregate()
 	}
 	s := scope.New(cluster)
 	s.Current.ControlPlane = &scope.ControlPlaneState{}
-	var err error
-	if s.Blueprint, err = a.blueprint(ctx, cluster, class); err != nil {
+	if s.Blueprint, err = a.blueprint(ctx, cluster, class, name); err != nil {
 		return nil, err
 	}
 	generator, err := desiredstate.NewGenerator(contracts{version: class.Spec.ControlPlane.TemplateRef.GroupVersionKind().Version}, noClusters{}, nil, nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	desired, err := generator.Generate(ctx, s)
+	return generator.Generate(ctx, s)
+}
+
+// class returns one that is ready for use.
+func (a *admission) class(ctx context.Context, key client.ObjectKey) (*clusterv1.ClusterClass, error) {
+	found, err := a.source.find(ctx, classKind, key)
 	if err != nil {
 		return nil, err
 	}
-	return objectsOf(desired)
+	class, err := hubOf[*clusterv1.ClusterClass](ctx, found)
+	if err == nil {
+		prepare(class)
+	}
+	return class, err
 }
 
 // prepare does the part of the class's controller, and takes the random part out of the names that are shown.
 func prepare(class *clusterv1.ClusterClass) {
-	class.Status.Variables = nil
+	class.Status = clusterv1.ClusterClassStatus{
+		ObservedGeneration: class.Generation, Conditions: []metav1.Condition{{Type: clusterv1.ClusterClassVariablesReadyCondition, Status: metav1.ConditionTrue}},
+	}
 	for _, variable := range class.Spec.Variables {
 		class.Status.Variables = append(class.Status.Variables, clusterv1.ClusterClassStatusVariable{
 			Name:        variable.Name,
@@ -103,13 +118,38 @@ func prepare(class *clusterv1.ClusterClass) {
 	}
 }
 
-func (a *admission) blueprint(ctx context.Context, cluster *clusterv1.Cluster, class *clusterv1.ClusterClass) (*scope.ClusterBlueprint, error) {
+// template reads one at the version that a class names, for which the class's patches are written.
+func (a *admission) template(ctx context.Context, class *clusterv1.ClusterClass, ref clusterv1.ClusterClassTemplateReference, user string) (*unstructured.Unstructured, error) {
+	kind := ref.GroupVersionKind()
+	key := setKey{kind.GroupKind(), client.ObjectKey{Namespace: class.Namespace, Name: ref.Name}}
+	a.used[key] = true
+	found, err := a.set.find(ctx, key.kind, key.ObjectKey)
+	if a.running != nil && !a.set.decides(key) {
+		found, err = a.running.at(ctx, kind, key.ObjectKey)
+	}
+	switch {
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
+		a.tellMissing(user, ref.Kind, ref.Name)
+		return nil, errExplained
+	case err != nil:
+		return nil, err
+	case isOurs(found):
+		// Our versions have one schema.
+		found.SetAPIVersion(ref.APIVersion)
+	case found.GetAPIVersion() != ref.APIVersion:
+		a.Findings.Add(Unchecked, user, fmt.Sprintf("its class names %s %s as %s, and the files have it as %s", ref.Kind, ref.Name, ref.APIVersion, found.GetAPIVersion()), "write both in one version")
+		return nil, errExplained
+	}
+	return found, nil
+}
+
+func (a *admission) blueprint(ctx context.Context, cluster *clusterv1.Cluster, class *clusterv1.ClusterClass, user string) (*scope.ClusterBlueprint, error) {
 	var failures []error
 	template := func(ref clusterv1.ClusterClassTemplateReference) *unstructured.Unstructured {
 		if !ref.IsDefined() {
 			return nil
 		}
-		found, err := a.set.find(ctx, ref.GroupVersionKind().GroupKind(), client.ObjectKey{Namespace: class.Namespace, Name: ref.Name})
+		found, err := a.template(ctx, class, ref, user)
 		failures = append(failures, err)
 		return found
 	}
@@ -134,23 +174,11 @@ func (a *admission) blueprint(ctx context.Context, cluster *clusterv1.Cluster, c
 	return blueprint, errors.Join(failures...)
 }
 
-func objectsOf(desired *scope.ClusterState) ([]*unstructured.Unstructured, error) {
-	objects := []*unstructured.Unstructured{desired.InfrastructureCluster, desired.ControlPlane.Object, desired.ControlPlane.InfrastructureMachineTemplate}
-	add := func(kind string, typed runtime.Object) error {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-		if err == nil {
-			object := &unstructured.Unstructured{Object: content}
-			object.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kind))
-			objects = append(objects, object)
-		}
-		return err
+func withV(version string) string {
+	if version == "" {
+		return ""
 	}
-	err := add(clusterv1.ClusterKind, desired.Cluster)
-	for _, name := range slices.Sorted(maps.Keys(desired.MachineDeployments)) {
-		objects = append(objects, desired.MachineDeployments[name].InfrastructureMachineTemplate)
-		err = errors.Join(err, add("MachineDeployment", desired.MachineDeployments[name].Object))
-	}
-	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o == nil }), err
+	return "v" + strings.TrimPrefix(version, "v")
 }
 
 // referencesIn finds those in decoded JSON, wherever a version of the API has them.

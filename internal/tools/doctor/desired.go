@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +21,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
 
@@ -37,7 +37,10 @@ type coreObject struct {
 		ClusterNetwork       clusterv1.ClusterNetwork `json:"clusterNetwork"`
 		Template             machineTemplate          `json:"template"`
 		MachineTemplate      machineTemplate          `json:"machineTemplate"`
+		// InfrastructureTemplate is that of Talos's control plane, and of k3s's first version.
+		InfrastructureTemplate reference `json:"infrastructureTemplate"`
 	} `json:"spec"`
+	raw *unstructured.Unstructured
 }
 
 type machineTemplate struct {
@@ -50,6 +53,10 @@ type machineSpec struct {
 	Version           string    `json:"version"`
 	FailureDomain     string    `json:"failureDomain"`
 	InfrastructureRef reference `json:"infrastructureRef"`
+	Bootstrap         struct {
+		ConfigRef      reference `json:"configRef"`
+		DataSecretName string    `json:"dataSecretName"`
+	} `json:"bootstrap"`
 }
 
 type reference struct{ APIGroup, APIVersion, Kind, Name string }
@@ -80,22 +87,39 @@ type cluster struct {
 	ranges []*driver.AddressRange
 	// hosted is true if its control plane's provider supplies the endpoint, and announced if kube-vip does so by ARP.
 	hosted, announced bool
+	// inPods is true if its control plane needs no machines.
+	inPods bool
 }
 
 // group is machines that are made alike.
 type group struct {
-	name    string
-	backend managerenv.Backend
-	machine infrav1.Machine
-	cluster *cluster
+	name string
+	// key is that of its control plane, MachineDeployment or MachineSet, and ofTopology true if a class made that.
+	key        setKey
+	ofTopology bool
+	backend    managerenv.Backend
+	machine    infrav1.Machine
+	cluster    *cluster
 	machineSpec
 	controlPlane bool
 	// wanted includes those that hold an instance already.
 	wanted, have int
-	// holders are the machines that hold one.
-	holders []infrav1.Machine
+	members      []member
 	// rolls is true if its machines get replaced.
-	rolls bool
+	rolls    bool
+	strategy strategy
+	// config is what its bootstrap data is made from.
+	config bootstrapConfig
+	// leased is true if a dry run has found that its machines get no static address.
+	leased bool
+	// leaving are the members that a change deletes, and outdated those that it replaces.
+	leaving, outdated []member
+}
+
+// member is a Machine that exists.
+type member struct {
+	name, version, failureDomain string
+	infra                        infrav1.Machine
 }
 
 // desiredState is what the objects in a source ask for.
@@ -110,18 +134,67 @@ type desiredState struct {
 	// ours holds the infrastructure objects that nothing has been seen to refer to yet.
 	ours map[objectID]client.Object
 	all  map[objectID]client.Object
+	// uses has the objects that each Cluster is made of.
+	uses map[client.ObjectKey][]setKey
+	// survey is true for a reading that only finds out what there is, in all clusters.
+	survey bool
 }
 
 func (e *evaluation) readDesired(ctx context.Context) (*desiredState, error) {
-	s := &desiredState{evaluation: e, byName: map[client.ObjectKey]*cluster{}, owned: map[objectID]*group{}, ours: map[objectID]client.Object{}, all: map[objectID]client.Object{}}
+	if e.change != nil {
+		if err := e.change.findConcerned(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	return e.readState(ctx, false)
+}
+
+// survey reads a source, and reports nothing.
+func (e *evaluation) survey(ctx context.Context, from source) (*desiredState, error) {
+	quiet := newEvaluation(from, e.manager, e.namespace)
+	quiet.backends, quiet.change = e.backends, e.change
+	return quiet.readState(ctx, true)
+}
+
+func (e *evaluation) readState(ctx context.Context, survey bool) (*desiredState, error) {
+	s := &desiredState{
+		evaluation: e, survey: survey, byName: map[client.ObjectKey]*cluster{}, owned: map[objectID]*group{},
+		ours: map[objectID]client.Object{}, all: map[objectID]client.Object{}, uses: map[client.ObjectKey][]setKey{},
+	}
 	var order []objectID
-	for _, b := range e.backends {
+	for _, namespace := range e.namespaces() {
+		found, err := s.readOurs(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		order = append(order, found...)
+		for _, step := range []struct {
+			kind string
+			add  func(context.Context, *coreObject) error
+		}{{clusterv1.ClusterKind, s.addCluster}, {"MachineDeployment", s.addSet}, {"MachineSet", s.addSet}, {"Machine", s.addMachine}} {
+			if err := s.each(ctx, namespace, step.kind, step.add); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, id := range order {
+		if object := s.ours[id]; object != nil && object.GetDeletionTimestamp().IsZero() {
+			if err := s.addLoose(ctx, id, object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+func (s *desiredState) readOurs(ctx context.Context, namespace string) (order []objectID, _ error) {
+	for _, b := range s.backends {
 		own := kinds.All{Machines: []kinds.Kind[infrav1.Machine]{b.Machine}, Templates: []kinds.Kind[infrav1.MachineTemplate]{b.Template}}
 		if b.Cluster != nil {
 			own.Clusters = append(own.Clusters, *b.Cluster)
 		}
 		for _, kind := range slices.Concat(kinds.Of("", own.Clusters), kinds.Of("", own.Templates), kinds.Of("", own.Machines)) {
-			objects, err := kind.List(ctx, e.source, client.InNamespace(e.namespace))
+			objects, err := kind.List(ctx, s.source, client.InNamespace(namespace))
 			if err != nil {
 				return nil, err
 			}
@@ -131,39 +204,58 @@ func (e *evaluation) readDesired(ctx context.Context) (*desiredState, error) {
 			}
 		}
 	}
-	for _, step := range []struct {
-		kind string
-		add  func(context.Context, *coreObject) error
-	}{{clusterv1.ClusterKind, s.addCluster}, {"MachineDeployment", s.addSet}, {"MachineSet", s.addSet}, {"Machine", s.addMachine}} {
-		if err := s.each(ctx, step.kind, step.add); err != nil {
-			return nil, err
-		}
-	}
-	for _, id := range order {
-		if object := s.ours[id]; object != nil && object.GetDeletionTimestamp().IsZero() {
-			s.addLoose(id, object)
-		}
-	}
-	return s, nil
+	return order, nil
 }
 
-func (s *desiredState) each(ctx context.Context, kind string, add func(context.Context, *coreObject) error) error {
+func (s *desiredState) each(ctx context.Context, namespace, kind string, add func(context.Context, *coreObject) error) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kind + "List"))
-	if err := s.source.List(ctx, list, client.InNamespace(s.namespace)); err != nil {
+	if err := s.source.List(ctx, list, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing %s objects: %w", kind, err)
 	}
 	for i := range list.Items {
-		if err := add(ctx, s.decode(&list.Items[i])); err != nil {
+		item := &list.Items[i]
+		owner := client.ObjectKey{Namespace: item.GetNamespace(), Name: textAt(item.Object, "spec", "clusterName")}
+		if kind == clusterv1.ClusterKind {
+			owner.Name = item.GetName()
+		}
+		// The faults of a cluster that a change leaves alone are not the change's.
+		if s.change != nil && !s.survey && !s.change.concerned[owner] {
+			continue
+		}
+		object := s.decode(item)
+		object.Spec.ClusterName = owner.Name
+		s.use(object, keyOf(item).kind, item.GetName())
+		if err := add(ctx, object); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// use notes that the cluster of an object depends on another in its namespace.
+func (s *desiredState) use(from *coreObject, kind schema.GroupKind, name string) {
+	owner, key := client.ObjectKey{Namespace: from.Namespace, Name: from.Spec.ClusterName}, setKey{kind, client.ObjectKey{Namespace: from.Namespace, Name: name}}
+	s.uses[owner], s.used[key] = append(s.uses[owner], key), true
+}
+
+// lookUp returns nil if an object of another provider's kind is missing, which it reports.
+func (s *desiredState) lookUp(ctx context.Context, from *coreObject, ref reference) (*unstructured.Unstructured, error) {
+	s.use(from, ref.groupKind(), ref.Name)
+	switch found, err := s.source.find(ctx, ref.groupKind(), client.ObjectKey{Namespace: from.Namespace, Name: ref.Name}); {
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
+		s.tellMissing(from.String(), ref.Kind, ref.Name)
+	case apierrors.IsForbidden(err):
+		s.Findings.Add(Unchecked, from.String(), "you may not read "+ref.Kind+" "+ref.Name+", so what depends on it is not checked", "ask for permission to read it")
+	case !errors.Is(err, errRefused):
+		return found, err
+	}
+	return nil, nil
+}
+
 // decode reports a field of the wrong type, and goes on without it.
 func (s *desiredState) decode(from *unstructured.Unstructured) *coreObject {
-	object := &coreObject{}
+	object := &coreObject{raw: from}
 	if err := recode(from, object); err != nil {
 		problem := err.Error()
 		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
@@ -188,14 +280,45 @@ func (s *desiredState) backendOf(kind string) (managerenv.Backend, bool) {
 func (s *desiredState) follow(from *coreObject, ref reference) (client.Object, managerenv.Backend) {
 	b, ours := s.backendOf(ref.Kind)
 	if !ours || ref.groupKind().Group != infrav1.GroupVersion.Group {
+		s.tellForeign(from, ref, ours)
 		return nil, managerenv.Backend{}
 	}
+	s.use(from, ref.groupKind(), ref.Name)
+	s.useCredentials(from, s.all[objectID{ref.Kind, from.Namespace, ref.Name}])
 	id := objectID{ref.Kind, from.Namespace, ref.Name}
 	delete(s.ours, id)
 	if s.all[id] == nil && from.DeletionTimestamp.IsZero() && !s.source.wasRefused(ref.groupKind(), client.ObjectKey{Namespace: id.namespace, Name: id.name}) {
 		s.tellMissing(from.String(), ref.Kind, ref.Name)
 	}
 	return s.all[id], b
+}
+
+// tellForeign is for a reference of the files that leads to nothing of Nodeyard's.
+func (s *desiredState) tellForeign(from *coreObject, ref reference, kindIsOurs bool) {
+	switch {
+	case !s.files || ref.Kind == "" || from.Kind == "Machine":
+	case kindIsOurs:
+		s.Findings.Add(Fault, from.String(), fmt.Sprintf("its reference to %s %s has the API group %q", ref.Kind, ref.Name, ref.groupKind().Group), "set the group to "+infrav1.GroupVersion.Group)
+	case slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool { return strings.HasPrefix(strings.ToLower(ref.Kind), b.Name) }):
+		s.Findings.Add(Unchecked, from.String(), ref.Kind+" is no kind of an installed back end, so what depends on it is not checked", "correct the kind, or install that back end")
+	case from.Kind != clusterv1.ClusterKind:
+		s.Findings.Add(Note, from.String(), ref.Kind+" is another provider's kind, and doctor checks only Nodeyard's machines", "check these with that provider's tools")
+	}
+}
+
+func (s *desiredState) useCredentials(from *coreObject, object client.Object) {
+	var ref *infrav1.CredentialsReference
+	switch object := object.(type) {
+	case infrav1.Cluster:
+		ref = object.GetCredentialsRef()
+	case infrav1.MachineTemplate:
+		ref = object.NewMachine().GetCredentialsRef()
+	case infrav1.Machine:
+		ref = object.GetCredentialsRef()
+	}
+	if ref != nil {
+		s.use(from, secretKind, ref.Name)
+	}
 }
 
 func (s *desiredState) addCluster(ctx context.Context, object *coreObject) error {
@@ -213,47 +336,98 @@ func (s *desiredState) addCluster(ctx context.Context, object *coreObject) error
 	}
 	s.clusters = append(s.clusters, c)
 
-	ref := object.Spec.ControlPlaneRef
-	if ref.Name == "" {
+	if object.Spec.ControlPlaneRef.Name == "" {
 		return nil
 	}
-	found, err := s.source.find(ctx, ref.groupKind(), client.ObjectKey{Namespace: object.Namespace, Name: ref.Name})
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		s.tellMissing(object.String(), ref.Kind, ref.Name)
-		return nil
-	} else if err != nil {
+	found, err := s.lookUp(ctx, object, object.Spec.ControlPlaneRef)
+	if found == nil {
 		return err
 	}
 	plane := s.decode(found)
+	plane.Spec.ClusterName = object.Name
+	if c.inPods = slices.Contains(podControlPlanes, plane.Kind); c.inPods {
+		s.pass(plane.String(), "it runs in Pods, and needs no machines")
+		return nil
+	}
 	c.announced = strings.Contains(fmt.Sprint(found.Object["spec"]), "vip_arp")
 	template := plane.Spec.MachineTemplate
-	spec := machineSpec{ClusterName: object.Name, Version: plane.Spec.Version, InfrastructureRef: cmp.Or(template.Spec.InfrastructureRef, template.InfrastructureRef)}
-	s.addGroup(plane, spec, objectID{clusterv1.MachineControlPlaneLabel, object.Namespace, object.Name})
-	return nil
+	spec := machineSpec{
+		ClusterName: object.Name, Version: plane.Spec.Version,
+		InfrastructureRef: cmp.Or(template.Spec.InfrastructureRef, template.InfrastructureRef, plane.Spec.InfrastructureTemplate, plane.Spec.InfrastructureRef),
+	}
+	g, err := s.addGroup(ctx, plane, spec, objectID{clusterv1.MachineControlPlaneLabel, object.Namespace, object.Name})
+	if g != nil {
+		g.config = configOfControlPlane(ctx, found)
+	}
+	return err
 }
 
-func (s *desiredState) addSet(_ context.Context, object *coreObject) error {
+func (s *desiredState) addSet(ctx context.Context, object *coreObject) error {
 	spec, label := object.Spec.Template.Spec, clusterv1.MachineDeploymentNameLabel
 	spec.ClusterName = cmp.Or(object.Spec.ClusterName, spec.ClusterName)
 	if object.Kind == "MachineSet" {
-		label = clusterv1.MachineSetNameLabel
+		if label = clusterv1.MachineSetNameLabel; object.Labels[clusterv1.MachineDeploymentNameLabel] != "" {
+			return nil
+		}
 	}
-	if object.Kind != "MachineSet" || object.Labels[clusterv1.MachineDeploymentNameLabel] == "" {
-		s.addGroup(object, spec, objectID{label, object.Namespace, format.MustFormatValue(object.Name)})
+	g, err := s.addGroup(ctx, object, spec, objectID{label, object.Namespace, format.MustFormatValue(object.Name)})
+	if g == nil {
+		return err
 	}
-	return nil
+	return s.readConfig(ctx, object, g)
 }
 
-func (s *desiredState) addGroup(object *coreObject, spec machineSpec, label objectID) {
-	found, b := s.follow(object, spec.InfrastructureRef)
-	template, is := found.(infrav1.MachineTemplate)
-	if !is || !object.DeletionTimestamp.IsZero() {
-		return
+func (s *desiredState) readConfig(ctx context.Context, object *coreObject, g *group) error {
+	if g.Bootstrap.ConfigRef.Name == "" {
+		return nil
 	}
+	found, err := s.lookUp(ctx, object, g.Bootstrap.ConfigRef)
+	if found != nil {
+		g.config = configOf(ctx, found)
+	}
+	return err
+}
+
+// addGroup returns nil if the machines are not ours, or cannot be checked.
+func (s *desiredState) addGroup(ctx context.Context, object *coreObject, spec machineSpec, label objectID) (*group, error) {
+	if spec.InfrastructureRef.Kind == "" && (s.files || s.hasOurs(object)) {
+		s.Findings.Add(Unchecked, object.String(), "it names no machine template where doctor looks for one, so its machines are not checked",
+			"give the whole object; if it is a patch for Kustomize, pass the output of `kubectl kustomize FOLDER`")
+	}
+	found, b := s.follow(object, spec.InfrastructureRef)
+	if found == nil || !object.DeletionTimestamp.IsZero() || s.clusterIsRefused(object) {
+		return nil, nil
+	}
+	template, is := found.(infrav1.MachineTemplate)
+	if !is {
+		s.Findings.Add(Fault, object.String(), "it refers to a "+spec.InfrastructureRef.Kind+", which is not a machine template", "refer to a "+b.Template.Name)
+		return nil, nil
+	}
+	if complete, err := s.checkComplete(ctx, Fault, object.String(), b, template); !complete {
+		return nil, err
+	}
+	_, ofTopology := object.Labels[clusterv1.ClusterTopologyOwnedLabel]
 	s.owned[label] = s.add(&group{
-		name: object.String(), backend: b, machine: machineOf(template), machineSpec: spec,
-		controlPlane: label.kind == clusterv1.MachineControlPlaneLabel, wanted: ptr.Deref(object.Spec.Replicas, 1), rolls: true,
+		name: object.String(), key: keyOf(object.raw), ofTopology: ofTopology, backend: b, machine: machineOf(template), machineSpec: spec,
+		controlPlane: label.kind == clusterv1.MachineControlPlaneLabel, wanted: replicasOf(object), rolls: true, strategy: strategyOf(object),
 	})
+	return s.owned[label], nil
+}
+
+// hasOurs reports whether the infrastructure of an object's cluster is of our kinds.
+func (s *desiredState) hasOurs(object *coreObject) bool {
+	c := s.byName[client.ObjectKey{Namespace: object.Namespace, Name: object.Spec.ClusterName}]
+	return c != nil && c.infra != nil
+}
+
+// clusterIsRefused also reports a Cluster that is missing.
+func (s *desiredState) clusterIsRefused(object *coreObject) bool {
+	key := client.ObjectKey{Namespace: object.Namespace, Name: object.Spec.ClusterName}
+	refused := s.source.wasRefused(clusterKind, key)
+	if !refused && s.files && s.byName[key] == nil {
+		s.tellMissing(object.String(), clusterv1.ClusterKind, key.Name)
+	}
+	return refused
 }
 
 func (s *desiredState) add(g *group) *group {
@@ -262,48 +436,72 @@ func (s *desiredState) add(g *group) *group {
 	return g
 }
 
-func (s *desiredState) addMachine(_ context.Context, object *coreObject) error {
+func (s *desiredState) addMachine(ctx context.Context, object *coreObject) error {
 	found, b := s.follow(object, object.Spec.InfrastructureRef)
 	machine, is := found.(infrav1.Machine)
 	if !is || !object.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	member := func(label, value string) *group { return s.owned[objectID{label, object.Namespace, value}] }
-	g := cmp.Or(member(clusterv1.MachineDeploymentNameLabel, object.Labels[clusterv1.MachineDeploymentNameLabel]),
-		member(clusterv1.MachineSetNameLabel, object.Labels[clusterv1.MachineSetNameLabel]))
+	owner := func(label, value string) *group { return s.owned[objectID{label, object.Namespace, value}] }
+	g := cmp.Or(owner(clusterv1.MachineDeploymentNameLabel, object.Labels[clusterv1.MachineDeploymentNameLabel]),
+		owner(clusterv1.MachineSetNameLabel, object.Labels[clusterv1.MachineSetNameLabel]))
 	_, controlPlane := object.Labels[clusterv1.MachineControlPlaneLabel]
 	if controlPlane {
-		g = member(clusterv1.MachineControlPlaneLabel, object.Spec.ClusterName)
+		g = owner(clusterv1.MachineControlPlaneLabel, object.Spec.ClusterName)
 	}
 	if g == nil {
+		// Its group is refused or removed, which is reported.
+		isMember := object.Labels[clusterv1.MachineDeploymentNameLabel]+object.Labels[clusterv1.MachineSetNameLabel]+object.Labels[clusterv1.MachineControlPlaneNameLabel] != ""
+		if (s.change != nil && isMember) || s.clusterIsRefused(object) {
+			return nil
+		}
 		g = s.add(&group{name: describe(b.Machine.Name, machine), backend: b, machine: machine, machineSpec: object.Spec.machineSpec, controlPlane: controlPlane, wanted: 1})
+		if !holds(machine) {
+			if err := s.readConfig(ctx, object, g); err != nil {
+				return err
+			}
+		}
 	}
 	g.cluster.networks.addMachine(machine)
+	if object.ResourceVersion != "" || s.change == nil {
+		g.members = append(g.members, member{object.Name, object.Spec.Version, object.Spec.FailureDomain, machine})
+	}
 	if holds(machine) {
-		g.have, g.holders = g.have+1, append(g.holders, machine)
+		g.have++
 	}
 	return nil
 }
 
 // addLoose is for an object that nothing refers to. In a cluster that is mostly a template of the past.
-func (s *desiredState) addLoose(id objectID, object client.Object) {
+func (s *desiredState) addLoose(ctx context.Context, id objectID, object client.Object) error {
 	b, _ := s.backendOf(id.kind)
-	if !s.offline {
-		return
+	key := setKey{infrav1.GroupVersion.WithKind(id.kind).GroupKind(), client.ObjectKeyFromObject(object)}
+	if !s.files || s.used[key] || (s.change != nil && !slices.Contains(s.change.changed, key)) {
+		return nil
 	}
+	s.used[key] = true
 	// Any version will do for the name of a hollow node's image.
 	alone := &group{name: describe(id.kind, object), backend: b, machineSpec: machineSpec{Version: "v1"}, wanted: 1}
 	switch object := object.(type) {
 	case infrav1.Cluster:
 		s.clusters = append(s.clusters, &cluster{name: id.name, host: object.Endpoint().Host, infra: object, backend: b})
 	case infrav1.MachineTemplate:
-		alone.machine = machineOf(object)
-		s.add(alone)
+		if s.change != nil {
+			// It makes no machine, and without a cluster it has neither credentials nor a network.
+			s.used[key] = false
+			return nil
+		}
+		complete, err := s.checkComplete(ctx, Unchecked, alone.name, b, object)
+		if alone.machine = machineOf(object); complete {
+			s.add(alone)
+		}
+		return err
 	case infrav1.Machine:
 		if alone.machine = object; !holds(object) {
 			s.add(alone)
 		}
 	}
+	return nil
 }
 
 func machineOf(template infrav1.MachineTemplate) infrav1.Machine {

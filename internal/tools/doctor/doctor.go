@@ -5,6 +5,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,9 +21,11 @@ import (
 const (
 	// Fault keeps something from working.
 	Fault diagnostics.Level = "Fault"
+	// Unchecked is something that was asked about, and could not be checked. The check has then not passed.
+	Unchecked diagnostics.Level = "Unchecked"
 	// Warning works now, and is a risk.
 	Warning diagnostics.Level = "Warning"
-	// Note is something that could not be checked.
+	// Note is a limit of the check that leaves its result standing.
 	Note diagnostics.Level = "Note"
 )
 
@@ -30,6 +33,8 @@ const (
 type Report struct {
 	Passed   []Pass           `json:"passed"`
 	Findings diagnostics.List `json:"findings"`
+	// Changes are what files would do to the machines of a management cluster.
+	Changes []Change `json:"changes,omitempty"`
 }
 
 // Pass is something that was found in order.
@@ -38,7 +43,7 @@ type Pass struct {
 	Result string `json:"result"`
 }
 
-// source is a management cluster or a set of files.
+// source is a management cluster, a set of files, or the one under the other.
 type source interface {
 	client.Reader
 	// find reads an object of a kind that Nodeyard has no type for.
@@ -56,8 +61,13 @@ type evaluation struct {
 	manager *managerenv.Manager
 	// namespace is empty for all.
 	namespace string
-	// offline is true for files.
-	offline bool
+	// files is true if there are files, and offline if there is nothing else.
+	files, offline bool
+	// change is nil unless files are laid over a management cluster.
+	change *change
+	// used are the objects that a cluster or a class has been seen to refer to.
+	used    map[setKey]bool
+	schemas schemas
 
 	backends []managerenv.Backend
 	// servers are by the fingerprint of their credentials, and in the order of their first use.
@@ -69,7 +79,8 @@ type evaluation struct {
 }
 
 func newEvaluation(from source, m *managerenv.Manager, namespace string) *evaluation {
-	return &evaluation{Report: Report{Passed: []Pass{}, Findings: diagnostics.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{}}
+	return &evaluation{Report: Report{Passed: []Pass{}, Findings: diagnostics.List{}}, source: from, manager: m, namespace: namespace, servers: map[string]*server{},
+		used: map[setKey]bool{}, schemas: schemas{}}
 }
 
 // examine checks the clusters and machines of some back ends.
@@ -88,11 +99,14 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 	if err := e.readHoldings(ctx, manager.Kinds(backends)); err != nil {
 		return err
 	}
-	if !e.offline {
-		e.checkDefaults(ctx)
-		if len(found.groups) == 0 && e.namespace != "" {
-			e.Findings.Add(Note, "", "no cluster in the namespace "+e.namespace+" has machines of Nodeyard's kinds", "choose another namespace with -n, or all namespaces with -A")
+	e.checkDefaults(ctx)
+	if !e.files && len(found.groups) == 0 && e.namespace != "" {
+		if err := e.explainEmpty(ctx); err != nil {
+			return err
 		}
+	}
+	if e.change != nil {
+		e.compare(found)
 	}
 	for _, c := range found.clusters {
 		e.checkCluster(ctx, c)
@@ -100,6 +114,10 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 	e.checkGroups(ctx, found.groups)
 	for _, c := range found.clusters {
 		e.checkNetworks(c)
+		e.checkHosted(c)
+	}
+	for _, g := range found.groups {
+		e.checkTalos(g)
 	}
 	if err := e.checkEndpoints(ctx, found.clusters); err != nil {
 		return err
@@ -111,12 +129,18 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 }
 
 func (e *evaluation) finish() *Report {
-	e.Findings.Sort(Fault, Warning, Note)
+	e.Findings.Sort(Fault, Unchecked, Warning, Note)
 	return &e.Report
 }
 
 func (e *evaluation) pass(object, format string, args ...any) {
 	e.Passed = append(e.Passed, Pass{object, fmt.Sprintf(format, args...)})
+}
+
+// fault also takes back that the object was found in order.
+func (e *evaluation) fault(object, problem, remedy string) {
+	e.Passed = slices.DeleteFunc(e.Passed, func(p Pass) bool { return p.Object == object })
+	e.Findings.Add(Fault, object, problem, remedy)
 }
 
 // tell adds a message that has its remedy in it, as those of drivers and conditions do.

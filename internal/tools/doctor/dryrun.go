@@ -18,6 +18,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 )
 
+// comingEndpoint stands in for one that is not chosen yet, which machines wait for.
+const comingEndpoint = "endpoint.invalid"
+
 // mostDryRuns is twice the nodes that a Kubernetes cluster can have.
 const mostDryRuns = 10_000
 
@@ -75,7 +78,8 @@ func (e *evaluation) tryEndpoint(ctx context.Context, s *server, c *cluster, req
 
 // addRunning has the preflight look at the instances that a group runs, which the manager never reconfigures.
 func (s *server) addRunning(g *group) {
-	for _, machine := range g.holders {
+	for _, member := range g.members {
+		machine := member.infra
 		if claim := kinds.Provisioned(machine); claim != nil {
 			s.running = append(s.running, driver.Machine{
 				Settings: g.backend.MachineSettings(machine, g.infraCluster()), Claim: driver.MachineClaimOf(*claim, machine.Binding().ProviderID),
@@ -87,19 +91,29 @@ func (s *server) addRunning(g *group) {
 
 // checkGroups has the drivers pick for every machine that is lacking, as if all came at once.
 func (e *evaluation) checkGroups(ctx context.Context, groups []*group) {
-	whole := map[*group]*server{}
+	// What is deleted makes room for the rest.
+	servers := map[*group]*server{}
 	for _, g := range groups {
-		s := e.serverOf(ctx, g)
-		if s == nil {
-			continue
-		}
-		if s.addRunning(g); e.fill(ctx, s, g) {
-			whole[g] = s
+		if s := e.serverOf(ctx, g); s != nil {
+			s.addRunning(g)
+			servers[g] = s
+			for _, member := range g.leaving {
+				e.release(s, member)
+			}
 		}
 	}
-	// Groups are seldom replaced at the same time, so each may count on the same spare.
 	for _, g := range groups {
-		if s := whole[g]; s != nil {
+		if s := servers[g]; s != nil && !e.fill(ctx, s, g) {
+			delete(servers, g)
+		}
+	}
+	// A group that lacks room for a moment gets it when another's rollout ends, so each may count on the same spare.
+	for _, g := range groups {
+		switch s := servers[g]; {
+		case s == nil:
+		case len(g.outdated) > 0:
+			e.checkRollout(ctx, s, g)
+		default:
 			e.checkSpare(ctx, s, g)
 		}
 	}
@@ -133,19 +147,43 @@ func (e *evaluation) fill(ctx context.Context, s *server, g *group) bool {
 		return false
 	}
 	for i := range lacking {
-		m, choice, err := e.try(ctx, s, g, g.have+i, e.addresses.Take)
-		if err != nil {
-			problem, remedy := diagnostics.Split(err.Error(), "fix the problem, and run the check again")
-			if driver.Is(err, driver.NoCapacity) && lacking > 1 {
-				problem = fmt.Sprintf("there is room for %d of %d new machines, and then %s", i, lacking, problem)
+		if err := e.take(ctx, s, g, g.have+i); err != nil {
+			var progress string
+			if lacking > 1 {
+				progress = fmt.Sprintf("there is room for %d of %d new machines, and then ", i, lacking)
 			}
-			e.Findings.Add(Fault, g.name, problem, remedy)
+			e.tellStop(s, g, progress, err)
 			return false
 		}
-		s.planned = append(s.planned, m)
-		e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: choice.ID, Host: choice.Host, MemoryMiB: choice.MemoryMiB}, backend: s.backend.Name, server: s.identity.Server, group: g})
 	}
 	return true
+}
+
+// take gives a group's nth machine an instance, on paper.
+func (e *evaluation) take(ctx context.Context, s *server, g *group, nth int) error {
+	m, choice, err := e.try(ctx, s, g, nth, e.addresses.Take)
+	if driver.Is(err, driver.NoCapacity) && s.reuse(g) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.planned = append(s.planned, m)
+	e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: choice.ID, Host: choice.Host, MemoryMiB: choice.MemoryMiB}, backend: s.backend.Name, server: s.identity.Server, group: g})
+	return nil
+}
+
+// tellStop reports why a group gets no further machine. progress goes before a lack of room.
+func (e *evaluation) tellStop(s *server, g *group, progress string, err error) {
+	problem, remedy := diagnostics.Split(err.Error(), "fix the problem, and run the check again")
+	switch {
+	case !driver.Is(err, driver.NoCapacity):
+		e.Findings.Add(Fault, g.name, problem, remedy)
+	case len(s.freed) > 0:
+		e.Findings.Add(Unchecked, g.name, "it needs servers that other machines give up, and those cannot be checked against its template while they are in use; until then "+problem,
+			"check that those servers fit the template, or "+remedy)
+	default:
+		e.Findings.Add(Fault, g.name, progress+problem, remedy)
+	}
 }
 
 // checkSpare also checks the settings of a group that lacks nothing.
@@ -162,10 +200,13 @@ func (e *evaluation) checkSpare(ctx context.Context, s *server, g *group) {
 		e.tell(Fault, g.name, err.Error())
 		return
 	}
-	if g.wanted > g.have {
+	switch {
+	case g.wanted > g.have:
 		e.pass(g.name, "its settings work, and there is room for %s", count(g.wanted-g.have, "new machine"))
-	} else if g.rolls {
+	case g.rolls:
 		e.pass(g.name, "its settings work, and it needs no new machines")
+	case e.change != nil && g.wanted > 0:
+		e.pass(g.name, "it keeps its instance")
 	}
 }
 
@@ -175,16 +216,20 @@ func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, addr
 		Settings: g.backend.MachineSettings(g.machine, g.infraCluster()), Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
 		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
 		BootstrapData: func(context.Context) ([]byte, error) {
-			data, err := bootstrap.Add([]byte("#cloud-config\nruncmd: []\n"), g.machine.GetCloudConfig())
+			data, err := bootstrap.Add(g.config.sample(), g.machine.GetCloudConfig())
 			if err != nil {
 				return nil, &driver.Error{Class: driver.Misconfigured, Err: err}
 			}
 			return data, nil
 		},
 	}
-	// A control plane spreads evenly.
+	// A driver that keeps endpoints knows the name that it would choose.
+	if _, keeps := s.connection.(driver.EndpointKeeper); !keeps {
+		m.ControlPlaneHost = cmp.Or(m.ControlPlaneHost, comingEndpoint)
+	}
+	// A control plane spreads evenly. The manager does that for Talos's, as far as there is room.
 	if domains := g.cluster.domains; g.controlPlane && g.rolls && len(domains) > 0 {
-		m.FailureDomain = domains[nth%len(domains)]
+		m.FailureDomain, m.Spread = domains[nth%len(domains)], g.key.kind.Kind == talosControlPlaneKind
 	}
 	choice, err := s.connection.Pick(ctx, m, e.fleet(s, g))
 	if err != nil {
@@ -197,6 +242,7 @@ func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, addr
 	}
 	if err == nil {
 		g.cluster.networks.addChoice(choice, needs)
+		g.leased = len(needs) == 0
 	}
 	for _, need := range needs {
 		switch {

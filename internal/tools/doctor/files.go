@@ -4,87 +4,179 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/crds"
+	"github.com/nodeyard/nodeyard/internal/tools/convert"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 )
 
 // Files examines manifests, and reaches no management cluster. namespace is for objects that name none.
 func Files(ctx context.Context, inputs []manifest.File, m *managerenv.Manager, namespace string) (*Report, error) {
-	set, err := newObjectSet()
+	a, err := newAdmission(m, nil)
 	if err != nil {
 		return nil, err
 	}
-	m.Reader = set
-	a := admission{evaluation: newEvaluation(set, m, ""), set: set, schemas: map[string]*crds.Schema{}}
-	a.offline = true
-	if a.shipped, err = crds.Shipped("*"); err != nil {
+	m.Reader = a.source
+	objects, err := a.read(inputs, namespace)
+	if err != nil {
 		return nil, err
 	}
-	for _, file := range inputs {
-		if err := a.read(ctx, file, namespace); err != nil {
+	if !slices.ContainsFunc(objects, isOurs) {
+		return nil, errors.New("the files hold no object of Nodeyard's kinds: give a cluster's manifest with its ClusterClass, or a machine template")
+	}
+	for _, object := range objects {
+		if err := a.admit(ctx, object, nil, describe(object.GetKind(), object)); err != nil {
 			return nil, err
 		}
 	}
-	if !a.sawOurs {
-		return nil, errors.New("the files hold no object of Nodeyard's kinds: give a cluster's manifest with its ClusterClass, or a machine template")
+	for _, cluster := range a.set.ofKind(clusterKind) {
+		// As kubectl prints a Cluster, the objects that were made for it come with it.
+		if _, expanded, _ := unstructured.NestedMap(cluster.Object, "spec", "controlPlaneRef"); hasTopology(cluster) && !expanded {
+			if err := a.addTopology(ctx, cluster, a.expand(ctx, cluster, nil), nil); err != nil {
+				return nil, err
+			}
+		}
 	}
-	if err := a.expandClasses(ctx); err != nil {
-		return nil, err
-	}
+	a.noteClasses(ctx)
 	if err := a.examine(ctx, manager.Backends); err != nil {
 		return nil, err
 	}
+	a.checkUnused()
 	return a.finish(), nil
 }
 
-// admission lets those objects into a set that an API server would take.
-type admission struct {
-	*evaluation
-	set     *objectSet
-	shipped []*crds.CRD
-	schemas map[string]*crds.Schema
-	sawOurs bool
-	faults  int
+// read returns the objects that have a bearing on machines. Of several with one name the last wins, as applying them would have it.
+func (a *admission) read(files []manifest.File, namespace string) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	index, places := map[setKey]int{}, map[setKey]string{}
+	for _, file := range files {
+		found, err := a.readFile(file, namespace)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range found {
+			key, place := keyOf(object.Unstructured), fmt.Sprintf("%s, line %d", file.Name, object.Line)
+			i, repeated := index[key]
+			switch {
+			case !repeated || key.Name == "":
+				index[key], objects = len(objects), append(objects, object.Unstructured)
+			case !reflect.DeepEqual(objects[i], object.Unstructured):
+				objects[i] = object.Unstructured
+				a.Findings.Add(Unchecked, describe(key.kind.Kind, object), fmt.Sprintf("it is given twice (%s, and %s), and only the second is checked", places[key], place),
+					"remove one; if one is a patch for Kustomize, pass the output of `kubectl kustomize FOLDER`")
+			}
+			places[key] = place
+		}
+	}
+	return objects, nil
 }
 
-const mostFaults = 1000
-
-func (a *admission) read(ctx context.Context, file manifest.File, namespace string) error {
+func (a *admission) readFile(file manifest.File, namespace string) ([]manifest.Object, error) {
 	fillIn := fmt.Sprintf("fill them in with `clusterctl generate yaml --from %s | nodeyard doctor -f -`", file.Name)
-	objects, err := file.Objects()
-	if err != nil && bytes.Contains(file.Content, []byte("${")) {
-		return fmt.Errorf("%w\nIf it has clusterctl's variables, %s", err, fillIn)
+	objects, err := file.Located()
+	if err != nil && !errors.Is(err, manifest.ErrTemplate) && bytes.Contains(file.Content, []byte("${")) {
+		return nil, fmt.Errorf("%w\nIf it has clusterctl's variables, %s", err, fillIn)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	for _, object := range objects {
-		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
 		// Other kinds hold scripts, whose variables are the guest's.
 		searched := any(object.GetName())
-		if a.crdOf(object) != nil || isSecret(object) {
+		if isOurs(object.Unstructured) || isSecret(object.Unstructured) {
 			searched = object.Object
 		}
 		if variable := firstVariable(searched); variable != "" {
-			return fmt.Errorf("%s has clusterctl's variables, such as %s: %s", file.Name, variable, fillIn)
+			return nil, fmt.Errorf("%s has clusterctl's variables, such as %s: %s", file.Name, variable, fillIn)
 		}
-		if err := a.admit(ctx, object, describe(object.GetKind(), object)); err != nil {
-			return err
+	}
+	if slices.ContainsFunc(objects, needsConversion) {
+		if err := a.convert(file, objects); err != nil {
+			return nil, err
+		}
+	}
+	for _, object := range objects {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+		a.noteProvided(object.Unstructured)
+	}
+	return slices.DeleteFunc(objects, func(o manifest.Object) bool {
+		return !isSecret(o.Unstructured) && !bearsOnMachines(o.GroupVersionKind().Group)
+	}), nil
+}
+
+func needsConversion(object manifest.Object) bool {
+	isOld := func(r reference) bool { return convert.IsOld(schema.FromAPIVersionAndKind(r.APIVersion, r.Kind)) }
+	return convert.IsOld(object.GroupVersionKind()) || (keyOf(object.Unstructured).kind == classKind && slices.ContainsFunc(referencesIn(object.Object["spec"]), isOld))
+}
+
+// convert puts what `nodeyard convert` makes of a file in the place of its objects.
+func (a *admission) convert(file manifest.File, objects []manifest.Object) error {
+	result, err := convert.File(file)
+	if err != nil {
+		return err
+	}
+	converted, err := manifest.File{Name: file.Name, Content: result.Content}.Objects()
+	if err != nil || len(converted) != len(objects) {
+		return errors.Join(fmt.Errorf("%s cannot be converted: run `nodeyard convert` on it to see why", file.Name), err)
+	}
+	for i, object := range converted {
+		objects[i].Unstructured = object
+	}
+	// A file alone may be for a cluster that IONOS's provider still runs.
+	level := Warning
+	if a.running != nil {
+		level = Fault
+	}
+	a.Findings.Add(level, file.Name, "Nodeyard does not serve IONOS's "+convert.OldVersion+", so the file is checked as `nodeyard convert` would rewrite it",
+		"run `nodeyard convert` on it before you apply it")
+	for _, f := range result.Findings {
+		// What the CRD refuses is found by admit.
+		if level, told := map[convert.Severity]diagnostics.Level{convert.NoEqual: Fault, convert.Note: Note}[f.Severity]; told {
+			a.Findings.Add(level, fmt.Sprintf("%s (%s, line %d)", f.Object, file.Name, f.Line), f.Message, cmp.Or(f.Remedy, "none is needed"))
 		}
 	}
 	return nil
+}
+
+// checkUnused names the objects of the files that no check has come across.
+func (a *admission) checkUnused() {
+	for _, key := range a.changed {
+		name := key.kind.Kind + " " + key.String()
+		switch {
+		case a.used[key], len(a.set.refused) > 0:
+			// An object that is refused may be the one that uses it.
+		case key.kind == classKind:
+			a.Findings.Add(Unchecked, name, "no Cluster uses this class, so its patches and the machines that it makes are not checked", "add a Cluster of this class with another -f")
+		case key.kind.Group == controlPlaneGroup && !isTemplate(key.kind):
+			a.Findings.Add(Unchecked, name, "no Cluster refers to this control plane, so its machines are not checked", "add its Cluster with another -f, or correct that Cluster's controlPlaneRef")
+		case isOurTemplate(key.kind):
+			a.Findings.Add(Unchecked, name, "nothing uses this template, so only its form is checked", "add the objects that refer to it with another -f")
+		}
+	}
+	if len(a.Passed)+a.Findings.Count(Fault, Unchecked) == 0 {
+		a.Findings.Add(Unchecked, "", "the files have no bearing on any machine of Nodeyard's kinds", "check that these are the right files, and the right namespace")
+	}
+}
+
+func isOurs(object *unstructured.Unstructured) bool {
+	return shippedCRD(keyOf(object).kind) != nil
+}
+
+func isSecret(object *unstructured.Unstructured) bool { return keyOf(object).kind == secretKind }
+
+func hasTopology(cluster *unstructured.Unstructured) bool {
+	_, is := valueAt(cluster.Object, "spec", "topology").(map[string]any)
+	return is
 }
 
 var variableForm = regexp.MustCompile(`^\$\{([A-Z][A-Z0-9_]*)(?::?[=-][^{}]*)?\}[-a-z0-9]*$`)
@@ -110,111 +202,4 @@ func firstVariable(value any) string {
 		}
 	}
 	return ""
-}
-
-func isSecret(object *unstructured.Unstructured) bool {
-	return object.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Secret"}
-}
-
-func (a *admission) crdOf(object *unstructured.Unstructured) *crds.CRD {
-	for _, crd := range a.shipped {
-		if kind := object.GroupVersionKind(); crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind {
-			return crd
-		}
-	}
-	return nil
-}
-
-// admit reports an object's faults under the given name.
-func (a *admission) admit(ctx context.Context, object *unstructured.Unstructured, name string) error {
-	delete(object.Object, "status")
-	before := len(a.Findings)
-	refused := false
-	refuse := func(problem, remedy string) {
-		refused = true
-		// Each finding is compared with all before it.
-		if a.faults++; a.faults <= mostFaults {
-			a.Findings.Add(Fault, name, problem, remedy)
-		} else if a.faults == mostFaults+1 {
-			a.Findings.Add(Fault, "", "the files have more problems than are listed", "correct these, and run the check again")
-		}
-	}
-	checkReplicas(object, refuse)
-	switch crd := a.crdOf(object); {
-	case crd != nil && a.faults > mostFaults:
-		// Its faults would not be listed.
-		refused = true
-	case object.GetName() == "" && (crd != nil || isSecret(object)):
-		refuse("the object has no metadata.name", "give it one")
-	case isSecret(object):
-		mergeStringData(object, refuse)
-	case crd != nil:
-		if err := a.validate(ctx, crd, object, refuse); err != nil {
-			return err
-		}
-	}
-	a.sawOurs = a.sawOurs || a.crdOf(object) != nil
-	if refused {
-		slices.SortFunc(a.Findings[before:], byProblem)
-		a.set.refuse(object)
-		return nil
-	}
-	if object.GetKind() == poolv1.Kind {
-		a.pass(name, "the API server would accept it")
-		a.Findings.Add(Note, name, "doctor does not check a pool's cluster or cloud", "run `nodeyard pool plan` to see what the pool would create")
-	}
-	a.set.add(object)
-	return nil
-}
-
-func (a *admission) validate(ctx context.Context, crd *crds.CRD, object *unstructured.Unstructured, refuse func(problem, remedy string)) error {
-	if !crds.Serves(crd, object.GroupVersionKind().Version) {
-		refuse(object.GetAPIVersion()+" is not served", "write it as "+crd.Spec.Group+"/"+crds.Storage(crd).Name)
-		return nil
-	}
-	if a.schemas[crd.Name] == nil {
-		var err error
-		if a.schemas[crd.Name], err = crds.SchemaOf(crd); err != nil {
-			return err
-		}
-	}
-	explain := "`kubectl explain " + crd.Spec.Names.Singular + " --recursive` and the manual's API reference list the fields"
-	for _, path := range a.schemas[crd.Name].Prune(object) {
-		refuse(path+" is not a field of this kind", "correct or remove it; "+explain)
-	}
-	if err := crds.CheckSize(object); err != nil {
-		refuse(err.Error(), "shorten its lists")
-		return nil
-	}
-	for _, problem := range a.schemas[crd.Name].Admit(ctx, object) {
-		refuse(problem.Error(), "correct it; "+explain)
-	}
-	return nil
-}
-
-// mergeStringData does what the API server would, and never quotes a value.
-func mergeStringData(secret *unstructured.Unstructured, refuse func(problem, remedy string)) {
-	merged := map[string]any{}
-	for _, field := range []string{"data", "stringData"} {
-		entries, isMap := secret.Object[field].(map[string]any)
-		if !isMap && secret.Object[field] != nil {
-			refuse(field+" is not a map of keys and values", "correct its indentation")
-		}
-		for key, value := range entries {
-			text, isText := value.(string)
-			_, notBase64 := base64.StdEncoding.DecodeString(text)
-			switch {
-			case !isText && value != nil:
-				refuse(field+"."+key+" is not a string", "put it in quotes")
-			case field == "stringData":
-				merged[key] = base64.StdEncoding.EncodeToString([]byte(text))
-			case notBase64 != nil:
-				refuse("data."+key+" is not base64", "encode it, or move it to stringData")
-			default:
-				merged[key] = text
-			}
-		}
-	}
-	secret.Object["data"] = merged
-	delete(secret.Object, "stringData")
 }

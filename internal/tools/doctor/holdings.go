@@ -4,6 +4,8 @@ import (
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/claims/address"
@@ -54,12 +56,14 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 // fleet is what a pick for a group must leave alone.
 func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
 	held := map[string]bool{}
-	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }}
+	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }, FailureDomains: g.cluster.domains}
 	for _, h := range e.holdings {
 		ownEndpoint := g.controlPlane && g.cluster.infra != nil && h.reservedBy == client.ObjectKeyFromObject(g.cluster.infra)
 		if h.backend == s.backend.Name && !ownEndpoint && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
 			held[h.ID], h.Sibling = true, h.group == g
-			fleet.Peers = append(fleet.Peers, h.Peer)
+			if fleet.Peers = append(fleet.Peers, h.Peer); h.Sibling && g.controlPlane {
+				fleet.Members = append(fleet.Members, h.Peer)
+			}
 		}
 	}
 	return fleet
@@ -78,8 +82,27 @@ func (r everywhere) List(ctx context.Context, into client.ObjectList, options ..
 		return err
 	}
 	r.Findings.Add(Note, "", "you may not read the claims of all namespaces, so there may be less room than is counted here", "ask an admin to run this check")
-	if err := r.source.List(ctx, into, append(options, client.InNamespace(r.namespace))...); !apierrors.IsForbidden(err) {
-		return err
+	var all []runtime.Object
+	for _, namespace := range r.namespaces() {
+		part, _ := into.DeepCopyObject().(client.ObjectList)
+		if err := r.source.List(ctx, part, append(options, client.InNamespace(namespace))...); apierrors.IsForbidden(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		items, err := meta.ExtractList(part)
+		if err != nil {
+			return err
+		}
+		all = append(all, items...)
 	}
-	return nil
+	return meta.SetList(into, all)
+}
+
+// namespaces are those that are examined. An empty one stands for all.
+func (e *evaluation) namespaces() []string {
+	if e.change != nil {
+		return e.change.namespaces
+	}
+	return []string{e.namespace}
 }

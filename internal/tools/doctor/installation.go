@@ -52,7 +52,7 @@ func (e *evaluation) checkInstallation(ctx context.Context, kube client.Client, 
 	}
 
 	if err := e.manager.FindDeployments(ctx); apierrors.IsForbidden(err) {
-		e.Findings.Add(Note, "", "you may not list Deployments, so the manager and its flags are not checked", "ask an admin to run this check, or give the manager's flags with --manager-arg")
+		e.noteUnknownFlags()
 		return backends, nil
 	} else if err != nil {
 		return nil, err
@@ -71,6 +71,10 @@ func (e *evaluation) checkInstallation(ctx context.Context, kube client.Client, 
 		}
 	}
 	return backends, nil
+}
+
+func (e *evaluation) noteUnknownFlags() {
+	e.Findings.Add(Note, "", "you may not list Deployments, so the manager and its flags are not checked", "ask an admin to run this check, or give the manager's flags with --manager-arg")
 }
 
 func (e *evaluation) checkManagers(part string) {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,11 +27,7 @@ import (
 
 // Cluster examines a management cluster, in one namespace or, if that is empty, in all.
 func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *managerenv.Manager, namespace string) (*Report, error) {
-	if m.Management != nil {
-		// Hollow nodes live in the management cluster.
-		m.Management = rest.CopyConfig(m.Management)
-		m.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return (&lines{}).watch(nil, next) })
-	}
+	onlyRead(m)
 	e := newEvaluation(live{kube}, m, namespace)
 	backends, err := e.checkInstallation(ctx, kube, served)
 	if err != nil {
@@ -45,6 +43,28 @@ func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *
 		return nil, err
 	}
 	return e.finish(), nil
+}
+
+// onlyRead guards the management cluster from the driver of hollow nodes, which live there.
+func onlyRead(m *managerenv.Manager) {
+	if m.Management != nil {
+		m.Management = rest.CopyConfig(m.Management)
+		m.Management.Wrap(func(next http.RoundTripper) http.RoundTripper { return (&lines{}).watch(nil, next) })
+	}
+}
+
+// explainEmpty is for a namespace without machines.
+func (e *evaluation) explainEmpty(ctx context.Context) error {
+	const remedy = "choose another namespace with -n, or all namespaces with -A"
+	switch err := e.source.Get(ctx, client.ObjectKey{Name: e.namespace}, &corev1.Namespace{}); {
+	case apierrors.IsNotFound(err):
+		e.Findings.Add(Unchecked, "", "the namespace "+e.namespace+" does not exist, so no cluster is checked", remedy)
+	case err == nil || apierrors.IsForbidden(err):
+		e.Findings.Add(Note, "", "no cluster in the namespace "+e.namespace+" has machines of Nodeyard's kinds", remedy)
+	default:
+		return fmt.Errorf("reading the namespace %s: %w", e.namespace, err)
+	}
+	return nil
 }
 
 type live struct{ client.Client }

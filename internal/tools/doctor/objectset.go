@@ -28,6 +28,8 @@ type objectSet struct {
 	scheme  *runtime.Scheme
 	objects map[setKey]*unstructured.Unstructured
 	refused map[setKey]bool
+	// removed are those that a topology no longer has.
+	removed map[setKey]bool
 }
 
 type setKey struct {
@@ -41,13 +43,20 @@ func keyOf(object *unstructured.Unstructured) setKey {
 
 func newObjectSet() (*objectSet, error) {
 	scheme, err := managerenv.NewScheme()
-	return &objectSet{scheme, map[setKey]*unstructured.Unstructured{}, map[setKey]bool{}}, err
+	return &objectSet{scheme, map[setKey]*unstructured.Unstructured{}, map[setKey]bool{}, map[setKey]bool{}}, err
 }
 
-// add lets the last of several with one name win, as applying them would.
 func (s *objectSet) add(object *unstructured.Unstructured) { s.objects[keyOf(object)] = object }
 
-func (s *objectSet) refuse(object *unstructured.Unstructured) { s.refused[keyOf(object)] = true }
+func (s *objectSet) refuse(object *unstructured.Unstructured) {
+	s.refused[keyOf(object)] = true
+	delete(s.objects, keyOf(object))
+}
+
+// decides is false for an object of which the set knows nothing.
+func (s *objectSet) decides(key setKey) bool {
+	return s.objects[key] != nil || s.refused[key] || s.removed[key]
+}
 
 func (s *objectSet) wasRefused(kind schema.GroupKind, key client.ObjectKey) bool {
 	return s.refused[setKey{kind, key}]
@@ -65,7 +74,7 @@ func (s *objectSet) find(_ context.Context, kind schema.GroupKind, key client.Ob
 }
 
 func (*objectSet) missing(what string) (diagnostics.Level, string, string) {
-	return Warning, what + " is not in the files, so what depends on it is not checked", "add its file with another -f, or correct the reference to it"
+	return Unchecked, what + " is not in the files, so what depends on it is not checked", "add its file with another -f, or correct the reference to it"
 }
 
 func (s *objectSet) ofKind(kind schema.GroupKind) []*unstructured.Unstructured {
@@ -89,17 +98,27 @@ func (s *objectSet) Get(ctx context.Context, key client.ObjectKey, into client.O
 
 // List implements client.Reader. The files are examined whole, so nobody asks it for a part.
 func (s *objectSet) List(_ context.Context, into client.ObjectList, _ ...client.ListOption) error {
-	kind, err := apiutil.GVKForObject(into, s.scheme)
+	kind, err := s.itemKind(into)
 	if err != nil {
 		return err
 	}
+	return fillList(into, kind, s.ofKind(kind.GroupKind()))
+}
+
+func (s *objectSet) itemKind(list client.ObjectList) (schema.GroupVersionKind, error) {
+	kind, err := apiutil.GVKForObject(list, s.scheme)
+	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
+	return kind, err
+}
+
+func fillList(into client.ObjectList, kind schema.GroupVersionKind, items []*unstructured.Unstructured) error {
 	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind)
-	for _, object := range s.ofKind(schema.GroupKind{Group: kind.Group, Kind: strings.TrimSuffix(kind.Kind, "List")}) {
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	for _, object := range items {
 		list.Items = append(list.Items, *object)
 	}
 	// The decoder goes on past a field of the wrong type. readDesired reports those that matter.
-	err = recode(list, into)
+	err := recode(list, into)
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
 		return nil
 	}

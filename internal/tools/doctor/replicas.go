@@ -9,14 +9,11 @@ import (
 )
 
 // checkReplicas refuses a negative number in any of Cluster API's kinds, whose CRDs are not at hand.
-func checkReplicas(object *unstructured.Unstructured, refuse func(problem, remedy string)) {
+func checkReplicas(object *unstructured.Unstructured, refuse refusal) {
 	if !strings.HasSuffix("."+object.GroupVersionKind().Group, "."+clusterv1.GroupVersion.Group) {
 		return
 	}
-	at := func(fields ...string) any {
-		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, fields...)
-		return value
-	}
+	at := func(fields ...string) any { return valueAt(object.Object, fields...) }
 	check := func(path string, parent any) {
 		fields, _ := parent.(map[string]any)
 		whole, _ := fields["replicas"].(int64)

@@ -35,6 +35,8 @@ type server struct {
 	// planned and running are for the preflight. names has those of the running machines, by their holders.
 	planned, running []driver.Machine
 	names            map[string]string
+	// freed has, for each whole server that a change gives up, the machine that holds it.
+	freed []infrav1.Machine
 }
 
 // serverFor returns nil if an object's credentials do not work, and reports why.
@@ -86,6 +88,10 @@ func (e *evaluation) checkLimits(user, namespace string, isDefault bool, found m
 // checkDefaults tries those default credentials that exist, although nothing may use them yet.
 func (e *evaluation) checkDefaults(ctx context.Context) {
 	for _, b := range e.backends {
+		secret := setKey{secretKind, client.ObjectKey{Namespace: b.Options.CredentialsNamespace, Name: credentials.DefaultSecretName(b.Name)}}
+		if e.offline || (e.change != nil && !e.change.given[secret]) {
+			continue
+		}
 		found, err := b.Credentials(ctx, credentials.Source{})
 		if !errors.Is(err, managerenv.ErrNoSecret) && !apierrors.IsForbidden(err) && found.Origin != managerenv.FromEnvironment {
 			e.serverFor(ctx, b, found.Origin, "", nil)
@@ -98,16 +104,20 @@ func (e *evaluation) withoutSecret(b managerenv.Backend, user, origin string, so
 	problem, remedy := origin+" does not exist", "create it, or correct credentialsRef"
 	if source.Secret.Name == "" {
 		if b.MayHaveOwnCredentials() {
-			e.Findings.Add(Note, user, "its credentials can only be in the manager's environment, so it is not checked", "export the same variables for this command")
+			e.Findings.Add(Unchecked, user, "its credentials can only be in the manager's environment, so it is not checked", "export the same variables for this command")
 			return managerenv.Credentials{}, managerenv.ErrNoSecret
 		}
 		problem, remedy = "there is no credentialsRef, and no default in "+origin, "set credentialsRef, or create that Secret"
 	}
-	if e.offline {
-		if exported, err := b.Exported(); !errors.Is(err, managerenv.ErrNoSecret) {
-			e.Findings.Add(Note, user, origin+" is not in the files, so the credentials in the environment are used instead", "check that the management cluster has that Secret")
-			return exported, err
-		}
+	exported, err := b.Exported()
+	switch isExported := !errors.Is(err, managerenv.ErrNoSecret); {
+	case e.offline && isExported:
+		e.Findings.Add(Note, user, origin+" is not in the files, so the credentials in the environment are used instead", "check that the management cluster has that Secret")
+		return exported, err
+	case e.files && isExported:
+		e.Findings.Add(Warning, user, origin+" is neither in the files nor in the cluster, so the credentials in the environment are used instead", "create that Secret, since the machines wait for it")
+		return exported, err
+	case e.offline:
 		problem = "there are no credentials for " + b.Name + ": " + origin + " is not in the files"
 		remedy = "add a file with that Secret, or export its keys as variables"
 	}

@@ -88,6 +88,14 @@ func (d document) start() int {
 	return d.line
 }
 
+// Explain returns what keeps a document from being read as it was meant, or nil. failure is its parser's error, if any.
+func Explain(text []byte, firstLine int, failure error) error {
+	if failure != nil {
+		return document{text, firstLine}.cause(failure)
+	}
+	return document{text, firstLine}.misread()
+}
+
 // misread finds what YAML would take without complaint, and not as it was meant.
 func (d document) misread() error {
 	helm := bytes.Contains(d.text, []byte("{{")) && describesMachines.Match(d.text)
@@ -135,6 +143,8 @@ func (d document) cause(failure error) error {
 		case err != nil:
 		case leadingBraces.MatchString(plain):
 			err = errHelm
+		case strings.HasPrefix(line, "```"):
+			err = errors.New("this is the fence of a code block in Markdown: remove it, and the one that closes the block")
 		case terraformKeyword.MatchString(plain):
 			err = fmt.Errorf("%w, with Terraform's %%{ }: render it first with templatefile()", ErrTemplate)
 		case !isJSON && indentingTab.MatchString(line) && (blamesTab || strings.TrimSpace(plain) != ""):

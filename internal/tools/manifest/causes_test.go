@@ -30,13 +30,14 @@ func TestAFileThatCannotBeReadGetsItsLineAndTheCause(t *testing.T) {
 		cluster + "  \u200bname: a\n":                              "line 10: there is an unusual space (U+200B)",
 		"# patch\n- op: replace\n  path: /spec/replicas\n":         "line 8: this is a JSON patch, as Kustomize takes it",
 		cluster + "  name: a\n$patch: delete\n":                    "line 11: this is a patch for Kustomize",
+		"```yaml\n" + cluster:                                      "line 7: this is the fence of a code block",
 		"resources: [a.yaml]\n":                                    "line 7: this is a kustomization",
 		"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Any\n": "line 7: this is a kustomization",
 		"\nreplicas: 3\n":                                          "line 8: an object lacks its kind",
 		cluster + "  name: a\n  name: b\n":                         `document 2: line 11: mapping key "name" already defined at line 10`,
 		cluster + "  name: a: b\n":                                 "document 2: yaml: line 10: mapping values",
 	} {
-		for _, ending := range []string{"\n", "\r\n"} {
+		for _, ending := range []string{"\n", "\r\n", "\r"} {
 			_, err := File{Name: "a.yaml", Content: []byte(strings.ReplaceAll(before+text, "\n", ending))}.Objects()
 			if !strings.HasPrefix(fmt.Sprint(err), "a.yaml: "+says) || errors.Is(err, ErrTemplate) != strings.Contains(says, "template") {
 				t.Errorf("%q: got %v, want %s", text, err, says)

@@ -53,6 +53,8 @@ func (f File) Located() ([]Object, error) {
 	if err := limits.CheckEntries(f.Name, text); err != nil {
 		return nil, err
 	}
+	// YAML ends a line at a lone CR too. The reader of documents does not, and all but the first would be lost.
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// A backup holds what a cluster held, however odd.
 	values, err := split(text, limits != Backup)
 	if err != nil {
