@@ -88,14 +88,6 @@ func (d document) start() int {
 	return d.line
 }
 
-// Explain returns what keeps a document from being read as it was meant, or nil. failure is its parser's error, if any.
-func Explain(text []byte, firstLine int, failure error) error {
-	if failure != nil {
-		return document{text, firstLine}.cause(failure)
-	}
-	return document{text, firstLine}.misread()
-}
-
 // misread finds what YAML would take without complaint, and not as it was meant.
 func (d document) misread() error {
 	helm := bytes.Contains(d.text, []byte("{{")) && describesMachines.Match(d.text)
