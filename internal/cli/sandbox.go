@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
@@ -32,7 +31,8 @@ clusterctl and nodeyard at the sandbox.`,
   kubectl get nodeyard
   nodeyard sandbox down`,
 	},
-		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), secondCommand(), inventoryCommand(), faultCommand(), downCommand(),
+		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), secondCommand(), inventoryCommand(), faultCommand(),
+		talosBootstrapCommand(), downCommand(),
 		&cobra.Command{Use: sandbox.ServeCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
 			return sandbox.Serve(command.Context(), command.InOrStdin())
 		}},
@@ -181,7 +181,7 @@ Cluster, it can be the name of a simulated OpenShift cluster: pool-aws, pool-azu
 		Example: `  nodeyard sandbox kubeconfig mine > mine.kubeconfig
   kubectl --kubeconfig mine.kubeconfig get nodes`,
 	}
-	namespace := command.Flags().StringP("namespace", "n", metav1.NamespaceDefault, "Namespace of the Cluster.")
+	namespace := command.Flags().StringP("namespace", "n", "", "Namespace of the Cluster. Defaults to the current namespace of the sandbox's kubeconfig.")
 	return inFolder(command, func(folder sandbox.Folder, args []string) error {
 		kubeconfig, err := folder.WorkloadKubeconfig(command.Context(), client.ObjectKey{Namespace: *namespace, Name: args[0]})
 		if err == nil {
@@ -245,6 +245,26 @@ instance outlives its machine, unless you abandoned that machine.`,
 				fmt.Fprintln(w, "Violation:", printable(violation))
 			}
 		})
+	})
+}
+
+func talosBootstrapCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "talos-bootstrap MACHINE", Args: takes("MACHINE"),
+		Short: "Start etcd on a simulated Talos machine",
+		Long: `Tell a simulated Talos control-plane machine to found its cluster's etcd, as "talosctl bootstrap" tells a real
+one. Run the command once for each cluster. The other control-plane machines then join by themselves.
+
+MACHINE is the machine's IP address, an ID from "nodeyard sandbox inventory", a host name, or the name of an
+infrastructure machine such as a ProxmoxMachine.`,
+		Example: "  nodeyard sandbox talos-bootstrap 198.18.64.10",
+	}
+	return inFolder(command, func(folder sandbox.Folder, args []string) error {
+		err := folder.BootstrapTalos(command.Context(), args[0])
+		if err == nil {
+			fmt.Fprintf(command.OutOrStdout(), "%s is starting etcd. The other control-plane machines will join it.\n", printable(args[0]))
+		}
+		return err
 	})
 }
 

@@ -118,6 +118,13 @@ func (f Folder) Fault(ctx context.Context, name, target string) error {
 	return err
 }
 
+// BootstrapTalos tells a simulated Talos machine to found etcd. The machine is named as for a fault,
+// or by its address.
+func (f Folder) BootstrapTalos(ctx context.Context, machine string) error {
+	_, err := call[nothing](ctx, f, "talos-bootstrap", machine)
+	return err
+}
+
 // Second starts the second management cluster unless it runs, and returns an admin's kubeconfig for it.
 func (f Folder) Second(ctx context.Context, progress io.Writer) ([]byte, error) {
 	status, err := f.Status(ctx)
@@ -135,10 +142,16 @@ func (f Folder) Second(ctx context.Context, progress io.Writer) ([]byte, error) 
 
 // WorkloadKubeconfig returns a kubeconfig that reaches a cluster through the gateway: a Cluster's,
 // in either management cluster, or if there is none of that name, a simulated OpenShift cluster's.
+// An empty namespace is the current one of the sandbox's kubeconfig.
 func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey) ([]byte, error) {
 	status, err := f.Status(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if cluster.Namespace == "" {
+		if cluster.Namespace, err = f.currentNamespace(); err != nil {
+			return nil, err
+		}
 	}
 	config, err := f.findKubeconfig(ctx, status, cluster)
 	if err != nil {
@@ -148,6 +161,15 @@ func (f Folder) WorkloadKubeconfig(ctx context.Context, cluster client.ObjectKey
 		server.ProxyURL = status.Proxy
 	}
 	return clientcmd.Write(*config)
+}
+
+func (f Folder) currentNamespace() (string, error) {
+	config, err := clientcmd.LoadFromFile(f.Kubeconfig())
+	if err != nil {
+		return "", err
+	}
+	namespace, _, err := clientcmd.NewDefaultClientConfig(*config, &clientcmd.ConfigOverrides{}).Namespace()
+	return namespace, err
 }
 
 // homeOf returns a client for the management cluster that has a Cluster, or else for the first.

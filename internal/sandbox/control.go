@@ -67,6 +67,7 @@ func (s *server) serveControl(context.Context) error {
 	handle(routes, "variables", func(context.Context, nothing) ([]Variable, error) { return s.variables(), nil })
 	handle(routes, "inventory", s.inventory)
 	handle(routes, "fault", s.fault)
+	handle(routes, "talos-bootstrap", s.bootstrapTalos)
 	handle(routes, "second", s.ensureSecond)
 	handle(routes, "may-stop", s.mayStop)
 	s.serve(routes, listener)

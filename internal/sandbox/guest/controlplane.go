@@ -3,7 +3,6 @@ package guest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -26,16 +25,29 @@ var harmlessFlags = []string{
 	"runtime-config", "terminated-pod-gc-threshold", "use-service-account-credentials",
 }
 
-func (g *guest) startControlPlane(ctx context.Context) error {
+func (g *guest) startKubeadmControlPlane(ctx context.Context) error {
 	if err := g.prepareControlPlane(); err != nil {
 		return err
 	}
-	plane, ports := g.controlPlane, g.disk.Ports
-	g.onShutDown(plane.Stop)
-	g.listen(kube.EtcdPort, process.Loopback(ports.Etcd))
-	if err := g.startEtcd(ctx); err != nil {
+	if g.kubeadm.founds() {
+		ca, err := g.controlPlane.CA()
+		if err == nil {
+			g.disk.ClusterCA = ca.Cert
+			g.disk.Kubelet, err = ca.Issue(g.kubeletIdentity())
+		}
+		if err != nil {
+			return fmt.Errorf("using the cluster's CA: %w", err)
+		}
+	}
+	if err := g.startEtcd(ctx, g.kubeadm.founds(), etcdPods); err != nil {
 		return err
 	}
+	return g.startKubernetes(ctx)
+}
+
+// startKubernetes starts the rest of a control plane whose etcd runs.
+func (g *guest) startKubernetes(ctx context.Context) error {
+	plane, ports := g.controlPlane, g.disk.Ports
 	await, err := plane.StartAPIServer(g.flags(g.cluster.APIServer)...)
 	switch {
 	case err != nil:
@@ -48,10 +60,10 @@ func (g *guest) startControlPlane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.listen(g.kubeadm.apiPort(), process.Loopback(ports.API))
-	if virtual, found := kubeVIPAddress(g.files); found {
-		g.console.Printf("kube-vip serves %s", virtual)
-		g.onShutDown(g.fleet.Network.Bind(netip.AddrPortFrom(virtual, g.kubeadm.apiPort()), process.Loopback(ports.API)))
+	g.listen(g.node.apiPort, process.Loopback(ports.API))
+	for _, virtual := range g.node.virtualIPs {
+		g.console.Printf("%s serves %s", g.node.virtualIPHolder, virtual)
+		g.onShutDown(g.fleet.Network.Bind(netip.AddrPortFrom(virtual, g.node.apiPort), process.Loopback(ports.API)))
 	}
 
 	managerFlags := g.flags(g.cluster.ControllerManager)
@@ -64,9 +76,6 @@ func (g *guest) startControlPlane(ctx context.Context) error {
 }
 
 func (g *guest) prepareControlPlane() error {
-	if g.cluster.Etcd.External != nil {
-		return errors.New("simulated guests run only stacked etcd")
-	}
 	ports := &g.disk.Ports
 	// Only the peer port is known to others, and must stay the same.
 	ports.API, ports.Etcd = 0, 0
@@ -79,29 +88,20 @@ func (g *guest) prepareControlPlane() error {
 	}
 	g.controlPlane = &kube.ControlPlane{
 		Programs: g.fleet.Programs, Dir: g.dir, LogDir: g.logDir, Ports: *ports, GatewaySocket: g.fleet.GatewaySocket,
-		Name: g.nodeName(), Address: g.address(), Hosts: append(g.cluster.APIServer.CertSANs, endpointHost),
+		Name: g.node.etcdName, Address: g.address(), Hosts: append(g.cluster.APIServer.CertSANs, endpointHost),
 		ServiceCIDR: cmp.Or(g.cluster.Networking.ServiceSubnet, "10.96.0.0/12"), DNSDomain: cmp.Or(g.cluster.Networking.DNSDomain, "cluster.local"),
 	}
-	for _, name := range kube.AuthorityFiles {
-		file := path.Join(cmp.Or(g.cluster.CertificatesDir, "/etc/kubernetes/pki"), name)
-		if g.files[file] == nil {
-			return fmt.Errorf("the user data does not write %s", file)
-		}
-		if err := g.controlPlane.WriteAuthority(name, g.files[file]); err != nil {
+	for name, content := range g.node.authorities {
+		if err := g.controlPlane.WriteAuthority(name, content); err != nil {
 			return err
 		}
 	}
-	if g.kubeadm.founds() {
-		ca, err := g.controlPlane.CA()
-		if err == nil {
-			g.disk.ClusterCA = ca.Cert
-			g.disk.Kubelet, err = ca.Issue(g.kubeletIdentity())
-		}
-		if err != nil {
-			return fmt.Errorf("using the cluster's CA: %w", err)
-		}
+	g.onShutDown(g.controlPlane.Stop)
+	g.listen(kube.EtcdPort, process.Loopback(ports.Etcd))
+	if err := g.controlPlane.IssueCertificates(); err != nil {
+		return fmt.Errorf("using the cluster's CAs: %w", err)
 	}
-	return errors.Join(g.controlPlane.IssueCertificates(), g.save())
+	return g.save()
 }
 
 func (g *guest) flags(c component) []string {

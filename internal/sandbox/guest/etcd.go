@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
@@ -21,21 +22,36 @@ import (
 // etcdURLAnnotation, on an etcd Pod, is how kubeadm finds the other members.
 const etcdURLAnnotation = "kubeadm.kubernetes.io/etcd.advertise-client-urls"
 
-// startEtcd founds etcd or, as kubeadm does, joins it as a learner and is then promoted.
-func (g *guest) startEtcd(ctx context.Context) error {
+// etcdFinder asks the cluster for the client URLs of its etcd members.
+type etcdFinder func(context.Context, kubernetes.Interface) ([]string, error)
+
+// startEtcd founds etcd or, as kubeadm and Talos do, joins it as a learner and is then promoted.
+func (g *guest) startEtcd(ctx context.Context, founds bool, find etcdFinder) error {
 	// A simulated machine does not outlive its host's page cache.
 	const noSync = "--unsafe-no-fsync"
-	if g.kubeadm.founds() || g.disk.Done {
+	if founds || g.disk.Done {
 		g.controlPlane.StartEtcd(g.disk.EtcdMembers, noSync)
 		return nil
 	}
 	if g.disk.EtcdMembers == "" {
-		if err := persist(ctx, "joining etcd", g.withEtcd(g.addLearner)); err != nil {
+		if err := persist(ctx, "joining etcd", g.withEtcd(find, g.addLearner)); err != nil {
 			return err
 		}
 	}
 	g.controlPlane.StartEtcd(g.disk.EtcdMembers, noSync)
-	return persist(ctx, "promoting the etcd member", g.withEtcd(g.promote))
+	return persist(ctx, "promoting the etcd member", g.withEtcd(find, g.promote))
+}
+
+func etcdPods(ctx context.Context, admin kubernetes.Interface) ([]string, error) {
+	pods, err := admin.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=etcd,tier=control-plane"})
+	if err != nil {
+		return nil, err
+	}
+	var urls []string
+	for _, pod := range pods.Items {
+		urls = append(urls, pod.Annotations[etcdURLAnnotation])
+	}
+	return urls, nil
 }
 
 type etcdAction func(ctx context.Context, etcd *clientv3.Client, members []*etcdserverpb.Member) error
@@ -52,7 +68,7 @@ func (g *guest) addLearner(ctx context.Context, etcd *clientv3.Client, members [
 	for _, member := range members {
 		name := member.Name
 		if g.isOwnMember(member) {
-			name = g.nodeName()
+			name = g.node.etcdName
 		}
 		entries = append(entries, name+"="+member.PeerURLs[0])
 	}
@@ -77,9 +93,9 @@ func (g *guest) isOwnMember(member *etcdserverpb.Member) bool {
 	return slices.Contains(member.PeerURLs, g.controlPlane.PeerURL())
 }
 
-func (g *guest) withEtcd(action etcdAction) func(context.Context) error {
+func (g *guest) withEtcd(find etcdFinder, action etcdAction) func(context.Context) error {
 	return func(ctx context.Context) error {
-		etcd, err := g.connectToEtcd(ctx)
+		etcd, err := g.connectToEtcd(ctx, find)
 		if err != nil {
 			return err
 		}
@@ -92,18 +108,14 @@ func (g *guest) withEtcd(action etcdAction) func(context.Context) error {
 	}
 }
 
-func (g *guest) connectToEtcd(ctx context.Context) (*clientv3.Client, error) {
+func (g *guest) connectToEtcd(ctx context.Context, find etcdFinder) (*clientv3.Client, error) {
 	admin, err := g.adminClient()
 	if err != nil {
 		return nil, err
 	}
-	pods, err := admin.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=etcd,tier=control-plane"})
+	endpoints, err := find(ctx, admin)
 	if err != nil {
 		return nil, err
-	}
-	var endpoints []string
-	for _, pod := range pods.Items {
-		endpoints = append(endpoints, pod.Annotations[etcdURLAnnotation])
 	}
 	ca, err := g.controlPlane.EtcdCA()
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package guest is what runs on a simulated machine. A guest reads only what a real one would be
-// given, and acts on the kubeadm configuration in it. It never runs a command from that data.
+// given, and acts on the kubeadm or Talos configuration in it. It never runs a command from that data.
 package guest
 
 import (
@@ -32,6 +32,8 @@ type Fleet struct {
 	mu       sync.Mutex
 	machines map[string]*machine
 	closed   bool
+	// talos has the running Talos systems, by their machines' IDs.
+	talos map[string]*talosAPI
 }
 
 var _ sim.Hardware = &Fleet{}

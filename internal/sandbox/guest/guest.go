@@ -43,7 +43,9 @@ type disk struct {
 	Ports kube.Ports
 	// EtcdMembers is the cluster that this member joined.
 	EtcdMembers string
-	// Done is true once kubeadm has finished. Until then a boot carries on where the last one ended.
+	// Bootstrapped is true for the Talos machine that was told to found etcd.
+	Bootstrapped bool `json:",omitempty"`
+	// Done is true once the Node is set up. Until then a boot carries on where the last one ended.
 	Done bool
 }
 
@@ -57,6 +59,7 @@ type guest struct {
 	disk         disk
 	files        files
 	kubeadm      kubeadmConfig
+	node         nodeSettings
 	cluster      clusterConfiguration
 	controlPlane *kube.ControlPlane
 	cleanups     []func()
@@ -79,11 +82,28 @@ func (g *guest) shutDown() {
 	}
 }
 
-// start does what cloud-init or Ignition, kubeadm and the kubelet would. What it starts runs until ctx ends.
+// start boots the system that the user data is for. What it starts runs until ctx ends.
 func (g *guest) start(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Join(g.dir, wreckedFile)); err == nil {
 		return errors.New("the system is wrecked, and hangs at every boot until it is installed again")
 	}
+	if err := g.readDisk(); err != nil {
+		return err
+	}
+	system := g.startKubeadm
+	if isTalos(g.boot.UserData) {
+		system = g.startTalos
+	}
+	if err := system(ctx); err != nil {
+		return err
+	}
+	g.disk.Done = true
+	g.console.Printf("Node %s is up", g.node.name)
+	return g.save()
+}
+
+// startKubeadm does what cloud-init or Ignition, kubeadm and the kubelet would.
+func (g *guest) startKubeadm(ctx context.Context) error {
 	if err := g.readConfiguration(); err != nil {
 		return err
 	}
@@ -99,8 +119,11 @@ func (g *guest) start(ctx context.Context) error {
 	if err := g.findCluster(setup); err != nil {
 		return err
 	}
-	if g.kubeadm.isControlPlane() {
-		if err := g.startControlPlane(setup); err != nil {
+	if err := g.completeKubeadmSettings(); err != nil {
+		return err
+	}
+	if g.node.controlPlane {
+		if err := g.startKubeadmControlPlane(setup); err != nil {
 			return err
 		}
 	}
@@ -112,17 +135,13 @@ func (g *guest) start(ctx context.Context) error {
 	if err := g.startKubelet(ctx, setup); err != nil {
 		return err
 	}
-	if g.kubeadm.isControlPlane() && !g.disk.Done {
-		if err := g.markControlPlane(setup); err != nil {
-			return err
-		}
+	if g.node.controlPlane && !g.disk.Done {
+		return g.markControlPlane(setup)
 	}
-	g.disk.Done = true
-	g.console.Printf("Node %s is up", g.nodeName())
-	return g.save()
+	return nil
 }
 
-func (g *guest) readConfiguration() error {
+func (g *guest) readDisk() error {
 	stored, err := os.ReadFile(g.diskFile())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -138,6 +157,10 @@ func (g *guest) readConfiguration() error {
 		return errors.New("the machine has no address")
 	}
 	g.boot.UserData, g.boot.MetaData, g.boot.Hostname = g.disk.UserData, g.disk.MetaData, g.disk.Hostname
+	return nil
+}
+
+func (g *guest) readConfiguration() error {
 	config, err := readUserData(g.boot)
 	if err != nil {
 		return err
@@ -146,6 +169,7 @@ func (g *guest) readConfiguration() error {
 	if g.kubeadm, err = findKubeadmConfig(config); err != nil {
 		return fmt.Errorf("kubeadm: %w", err)
 	}
+	g.node = kubeadmSettings(g.kubeadm, g.boot.Hostname, g.files)
 	return nil
 }
 
@@ -161,7 +185,7 @@ func (g *guest) save() error {
 
 // address is the one that the node goes by.
 func (g *guest) address() netip.Addr {
-	if chosen, err := netip.ParseAddr(g.kubeadm.NodeRegistration.KubeletExtraArgs.get("node-ip")); err == nil && slices.Contains(g.boot.Addresses, chosen) {
+	if chosen, err := netip.ParseAddr(g.node.kubeletArgs.get("node-ip")); err == nil && slices.Contains(g.boot.Addresses, chosen) {
 		return chosen
 	}
 	return g.boot.Addresses[0]

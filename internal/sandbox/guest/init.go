@@ -25,6 +25,10 @@ const (
 	bootstrappers           = "system:bootstrappers:kubeadm:default-node-token"
 	getNodes                = "kubeadm:get-nodes"
 	controlPlaneRole        = "node-role.kubernetes.io/control-plane"
+
+	nodeBootstrapperRole = "system:node-bootstrapper"
+	nodeClientRole       = "system:certificates.k8s.io:certificatesigningrequests:nodeclient"
+	kubeletAPIRole       = "system:kubelet-api-admin"
 )
 
 // adminClient goes through the endpoint, as kubeadm does. If that leads nowhere, the cluster fails.
@@ -56,22 +60,14 @@ func (g *guest) foundCluster(ctx context.Context) error {
 		}, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
-		for _, grant := range []struct {
-			name, role string
-			subject    rbacv1.Subject
-		}{
+		if err := grantAll(ctx, admin, []grant{
 			{getNodes, getNodes, group(bootstrappers)},
-			{"kubeadm:kubelet-bootstrap", "system:node-bootstrapper", group(bootstrappers)},
-			{"kubeadm:node-autoapprove-bootstrap", "system:certificates.k8s.io:certificatesigningrequests:nodeclient", group(bootstrappers)},
+			{"kubeadm:kubelet-bootstrap", nodeBootstrapperRole, group(bootstrappers)},
+			{"kubeadm:node-autoapprove-bootstrap", nodeClientRole, group(bootstrappers)},
 			{"kubeadm:cluster-admins", "cluster-admin", group("kubeadm:cluster-admins")},
-			{"kubeadm:apiserver-kubelet-client", "system:kubelet-api-admin", user("kube-apiserver-kubelet-client")},
-		} {
-			if _, err := admin.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
-				ObjectMeta: metav1.ObjectMeta{Name: grant.name}, Subjects: []rbacv1.Subject{grant.subject},
-				RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: grant.role},
-			}, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
-				return err
-			}
+			{"kubeadm:apiserver-kubelet-client", kubeletAPIRole, user("kube-apiserver-kubelet-client")},
+		}); err != nil {
+			return err
 		}
 		if err := publish(ctx, admin, metav1.NamespacePublic, bootstrapapi.ConfigMapClusterInfo, bootstrapapi.KubeConfigKey, clusterInfo, user("system:anonymous")); err != nil {
 			return err
@@ -83,6 +79,24 @@ func (g *guest) foundCluster(ctx context.Context) error {
 		// Last, because Cluster API takes this one for the sign that the cluster is initialized.
 		return publish(ctx, admin, metav1.NamespaceSystem, kubeadmConfigMap, clusterConfigurationKey, g.disk.ClusterConfiguration, group(bootstrappers), group("system:nodes"))
 	})
+}
+
+// grant is a ClusterRoleBinding.
+type grant struct {
+	name, role string
+	subject    rbacv1.Subject
+}
+
+func grantAll(ctx context.Context, admin kubernetes.Interface, grants []grant) error {
+	for _, grant := range grants {
+		if _, err := admin.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: grant.name}, Subjects: []rbacv1.Subject{grant.subject},
+			RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: grant.role},
+		}, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // publish stores a ConfigMap that the readers may get.
@@ -111,7 +125,7 @@ func (g *guest) markControlPlane(ctx context.Context) error {
 		return err
 	}
 	return persist(ctx, "labelling the Node", func(ctx context.Context) error {
-		_, err := admin.CoreV1().Nodes().Patch(ctx, g.nodeName(), types.MergePatchType,
+		_, err := admin.CoreV1().Nodes().Patch(ctx, g.node.name, types.MergePatchType,
 			fmt.Appendf(nil, `{"metadata":{"labels":{%q:""}}}`, controlPlaneRole), metav1.PatchOptions{})
 		return err
 	})

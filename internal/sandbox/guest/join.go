@@ -95,9 +95,8 @@ func (g *guest) discover(ctx context.Context) error {
 }
 
 func (g *guest) bootstrapClient() (kubernetes.Interface, error) {
-	token := g.kubeadm.Discovery.BootstrapToken
-	config := g.reach(token.APIServerEndpoint, rest.TLSClientConfig{CAData: g.disk.ClusterCA})
-	config.BearerToken = token.Token
+	config := g.reach(g.node.tokenServer, rest.TLSClientConfig{CAData: g.disk.ClusterCA})
+	config.BearerToken = g.node.token
 	return kubernetes.NewForConfig(config)
 }
 

@@ -1,10 +1,10 @@
 package guest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,12 +22,8 @@ import (
 
 const maxPods = 110
 
-func (g *guest) nodeName() string {
-	return strings.ToLower(cmp.Or(g.kubeadm.NodeRegistration.Name, g.boot.Hostname))
-}
-
 func (g *guest) kubeletIdentity() pki.Identity {
-	return pki.Identity{Name: "system:node:" + g.nodeName(), Groups: []string{"system:nodes"}}
+	return pki.Identity{Name: "system:node:" + g.node.name, Groups: []string{"system:nodes"}}
 }
 
 // startKubelet registers the Node within setup, and keeps it alive within ctx.
@@ -41,12 +37,7 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 			return err
 		}
 	}
-	server := g.cluster.ControlPlaneEndpoint
-	if g.controlPlane != nil {
-		// A control-plane machine's kubelet talks to its own API server.
-		server = netip.AddrPortFrom(g.address(), g.kubeadm.apiPort()).String()
-	}
-	client, err := kubernetes.NewForConfig(g.reach(server, rest.TLSClientConfig{CAData: g.disk.ClusterCA, CertData: g.disk.Kubelet.Cert, KeyData: g.disk.Kubelet.Key}))
+	client, err := g.kubeletClient()
 	if err != nil {
 		return err
 	}
@@ -69,16 +60,27 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 	return nil
 }
 
+// kubeletServer is the API server that the kubelet talks to. A control-plane machine's is its own.
+func (g *guest) kubeletServer() string {
+	if g.node.controlPlane {
+		return netip.AddrPortFrom(g.address(), g.node.apiPort).String()
+	}
+	return g.cluster.ControlPlaneEndpoint
+}
+
+func (g *guest) kubeletClient() (kubernetes.Interface, error) {
+	return kubernetes.NewForConfig(g.reach(g.kubeletServer(), rest.TLSClientConfig{CAData: g.disk.ClusterCA, CertData: g.disk.Kubelet.Cert, KeyData: g.disk.Kubelet.Key}))
+}
+
 func (g *guest) nodeConfig() (hollow.Config, error) {
-	registration := g.kubeadm.NodeRegistration
-	nodeLabels, err := labels.ConvertSelectorToLabelsMap(registration.KubeletExtraArgs.get("node-labels"))
+	nodeLabels, err := labels.ConvertSelectorToLabelsMap(g.node.kubeletArgs.get("node-labels"))
 	if err != nil {
 		return hollow.Config{}, fmt.Errorf("the kubelet's --node-labels: %w", err)
 	}
 	config := hollow.Config{
-		Name: g.nodeName(), ProviderID: registration.KubeletExtraArgs.get("provider-id"), KubeletVersion: g.cluster.KubernetesVersion,
+		Name: g.node.name, ProviderID: g.node.kubeletArgs.get("provider-id"), KubeletVersion: g.cluster.KubernetesVersion,
 		Labels: nodeLabels, Taints: g.taints(), StaticPods: g.staticPods(),
-		Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: g.address().String()}, {Type: corev1.NodeHostName, Address: g.nodeName()}},
+		Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: g.address().String()}, {Type: corev1.NodeHostName, Address: g.node.name}},
 		Capacity: corev1.ResourceList{
 			corev1.ResourceCPU:    *resource.NewQuantity(int64(g.boot.CPUs), resource.DecimalSI),
 			corev1.ResourceMemory: *resource.NewQuantity(int64(g.boot.MemoryMiB)<<20, resource.BinarySI),
@@ -89,20 +91,13 @@ func (g *guest) nodeConfig() (hollow.Config, error) {
 }
 
 func (g *guest) taints() []corev1.Taint {
-	registration := g.kubeadm.NodeRegistration
-	var taints []corev1.Taint
-	switch {
-	case registration.Taints != nil:
-		taints = *registration.Taints
-	case g.kubeadm.isControlPlane():
-		taints = []corev1.Taint{{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}}
-	}
-	for spec := range strings.FieldsFuncSeq(registration.KubeletExtraArgs.get("register-with-taints"), func(r rune) bool { return r == ',' }) {
+	taints := slices.Clone(g.node.taints)
+	for spec := range strings.FieldsFuncSeq(g.node.kubeletArgs.get("register-with-taints"), func(r rune) bool { return r == ',' }) {
 		pair, effect, _ := strings.Cut(spec, ":")
 		key, value, _ := strings.Cut(pair, "=")
 		taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
-	if registration.KubeletExtraArgs.get("cloud-provider") == "external" {
+	if g.node.kubeletArgs.get("cloud-provider") == "external" {
 		taints = append(taints, corev1.Taint{Key: "node.cloudprovider.kubernetes.io/uninitialized", Value: "true", Effect: corev1.TaintEffectNoSchedule})
 	}
 	return taints
@@ -115,6 +110,9 @@ func (g *guest) staticPods() []hollow.StaticPod {
 	}
 	var pods []hollow.StaticPod
 	for _, program := range g.controlPlane.Processes() {
+		if program.Name == programs.Etcd && !g.node.etcdIsPod {
+			continue
+		}
 		pod := hollow.StaticPod{
 			Name: program.Name, Image: "sandbox.invalid/" + program.Name + ":" + g.fleet.Programs.KubernetesVersion,
 			Labels: map[string]string{"component": program.Name, "tier": "control-plane"},

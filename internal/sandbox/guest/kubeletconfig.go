@@ -31,6 +31,11 @@ func serverTLSBootstrap(clusterWide []byte, kubeadm kubeadmConfig, written files
 	if err != nil {
 		return false, err
 	}
+	return asksForServingCertificate(document, kubeadm.NodeRegistration.KubeletExtraArgs)
+}
+
+// asksForServingCertificate takes a KubeletConfiguration in JSON, and the kubelet's flags.
+func asksForServingCertificate(document []byte, args arguments) (bool, error) {
 	var config struct {
 		ServerTLSBootstrap bool `json:"serverTLSBootstrap"`
 	}
@@ -38,7 +43,7 @@ func serverTLSBootstrap(clusterWide []byte, kubeadm kubeadmConfig, written files
 	if err := json.Unmarshal(document, &config); err != nil {
 		return false, fmt.Errorf("the KubeletConfiguration is invalid: %w", err)
 	}
-	flag := kubeadm.NodeRegistration.KubeletExtraArgs.get("rotate-server-certificates")
+	flag := args.get("rotate-server-certificates")
 	if flag == "" {
 		return config.ServerTLSBootstrap, nil
 	}

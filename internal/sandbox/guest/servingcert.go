@@ -33,14 +33,10 @@ type servingCertificate struct {
 
 // servingCertificate is self-signed, as a kubelet's is by default, unless the guest is told to ask the cluster.
 func (g *guest) servingCertificate(ctx context.Context, client kubernetes.Interface, addresses []corev1.NodeAddress) (servingCertificate, error) {
-	bootstrap, err := serverTLSBootstrap(g.disk.KubeletConfiguration, g.kubeadm, g.files)
-	if err != nil {
-		return servingCertificate{}, err
-	}
-	if bootstrap {
+	if g.node.serverTLSBootstrap {
 		return g.requestedCertificate(ctx, client, addresses)
 	}
-	pair, newErr := pki.NewCA(g.nodeName())
+	pair, newErr := pki.NewCA(g.node.name)
 	selfSigned, pairErr := pair.TLS()
 	return servingCertificate{start: func() {}, current: func() *tls.Certificate { return &selfSigned }}, errors.Join(newErr, pairErr)
 }
