@@ -267,7 +267,8 @@ func (o *operator) useBases(u user) {
 	for _, log := range o.wantNoRightMissed(u) {
 		u.must(os.Remove(log))
 	}
-	o.run(u, "kubectl delete -k . --timeout "+patience.String())
+	// The namespace goes first, and may take the Deployments with it before kubectl gets to them.
+	o.run(u, "kubectl delete -k . --ignore-not-found --timeout "+patience.String())
 }
 
 func (o *operator) useHub(u user) {
