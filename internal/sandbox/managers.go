@@ -83,6 +83,7 @@ func (m *managementCluster) startManagers(ctx context.Context) error {
 		spec.Args = append(spec.Args, "--leader-elect=false", ignitionGate, "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+certificates)
 		started := process.Start(spec)
 		m.onStop(started.Stop)
+		m.followRestarts(provider.Label, started)
 		m.providers, probes[started] = append(m.providers, started), health
 	}
 
