@@ -172,6 +172,7 @@ spec:
     variables:
       - {name: controlPlaneEndpoint, value: {host: 198.18.64.10, port: 6443}}
       - {name: dnsServers, value: [198.18.64.1]}
+      - {name: allowedNodes, value: [pve1, pve2]}
       - {name: ipv4Config, value: {addresses: [198.18.64.11-198.18.64.40], prefix: 20, gateway: 198.18.64.1}}
       - name: cloneSpec
         value:

@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (r *Report) addConversion(object string, findings []convert.Finding) {
 		if f.Severity == convert.NoEqual {
 			level = Blocker
 		}
-		r.add(level, object, listIndex.ReplaceAllString(f.Message, "[]"), f.Remedy)
+		r.add(level, object, listIndex.ReplaceAllString(f.Message, "[]"), cmp.Or(f.Remedy, "none is needed"))
 	}
 }
 
