@@ -121,7 +121,7 @@ func checkVariables(data []byte, meta []metaDatum) error {
 func (c *variableCheck) innermost() *block { return &c.blocks[len(c.blocks)-1] }
 
 // statement is given the number of blocks that are open after it.
-func (c *variableCheck) statement(name string, words []string, depth int) (err error) {
+func (c *variableCheck) statement(name string, words []string, depth int) error {
 	around := c.innermost().rendered
 	switch open := len(c.blocks) - 1; {
 	case depth < open:
@@ -131,9 +131,9 @@ func (c *variableCheck) statement(name string, words []string, depth int) (err e
 	}
 	switch b := c.innermost(); name {
 	case "if", "elif":
-		holds := perhaps
-		if holds, err = c.condition(words); b.passed != always {
-			err = nil
+		holds, err := c.condition(words)
+		if err != nil && b.passed == always {
+			return err
 		}
 		b.rendered, b.passed = min(b.passed, holds), min(b.passed, holds.not())
 	case "else":
@@ -146,7 +146,7 @@ func (c *variableCheck) statement(name string, words []string, depth int) (err e
 	case "set", "with":
 		c.assign(name, words, around)
 	}
-	return err
+	return nil
 }
 
 // assign makes names known for the rest of the template, whatever their scope.
