@@ -91,7 +91,7 @@ func TestLongTheDoctorForetellsWhatAChangeDoes(t *testing.T) {
 				u.wantChanges(strings.Replace(render(""), "name: md-0", "name: md-1", 1), "Create 1 MachineDeployment", "Delete 1 MachineDeployment")
 				class := u.sh("kubectl get -n $NS clusterclass nodeyard-proxmox -o yaml")
 				u.wantChanges(class)
-				_, findings := u.gate(strings.Replace(class, "\n    name: nodeyard-proxmox\n", "\n    name: unused\n", 1), 2)
+				_, findings := u.gate(strings.Replace(class, "\n  name: nodeyard-proxmox\n", "\n  name: unused\n", 1), 2)
 				u.wantText(findings, "no Cluster uses this class")
 			}
 			for manifest, says := range refused {
