@@ -61,12 +61,13 @@ func (u user) wantComesTrue(manifest string, changes []doctor.Change) {
 
 func TestLongTheDoctorForetellsWhatAChangeDoes(t *testing.T) {
 	long(t)
-	for _, flavor := range []string{"proxmox", "proxmox-class"} {
+	// Only the class can take its endpoint from the range, and the two must not share one.
+	for flavor, endpoint := range map[string]string{"proxmox": "", "proxmox-class": "CONTROL_PLANE_ENDPOINT_IP="} {
 		t.Run(flavor, func(t *testing.T) {
 			t.Parallel()
 			u := userOfShared(t, "gated-"+flavor)
 			render := func(variables string) string {
-				return u.renderFlavor(flavor, "mine", "CONTROL_PLANE_ENDPOINT_IP=\n"+variables)
+				return u.renderFlavor(flavor, "mine", endpoint+"\n"+variables)
 			}
 			first := render("")
 			u.wantChanges(first, "Create 1 KubeadmControlPlane", "Create 1 MachineDeployment")
