@@ -54,7 +54,7 @@ func aliasesOf(scheme *runtime.Scheme) aliasFunc {
 	return func(group, reason string) []alias {
 		var aliases []alias
 		for _, kind := range slices.Sorted(maps.Keys(types)) {
-			object, is := reflect.New(types[kind]).Interface().(infrav1.Object)
+			object, is := reflect.TypeAssert[infrav1.Object](reflect.New(types[kind]))
 			if is && strings.HasSuffix(kind, group) && object.KnownReason(reason) != reason {
 				aliases = append(aliases, alias{kind, object.KnownReason(reason)})
 			}

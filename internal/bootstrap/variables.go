@@ -31,12 +31,12 @@ const (
 
 // cloudInitVariables returns what cloud-init offers a template on a NoCloud image with this meta-data.
 func cloudInitVariables(meta []metaDatum) variables {
-	keys := "dsmode"
+	keys := []string{"dsmode"}
 	for _, datum := range meta {
-		keys += " " + datum.key
+		keys = append(keys, datum.key)
 	}
 	top := variablesNamed(standardKeys + " " + otherKeys)
-	top["v1"], top["ds"] = variablesNamed(standardKeys), variables{"_doc": nil, "meta_data": variablesNamed(keys)}
+	top["v1"], top["ds"] = variablesNamed(standardKeys), variables{"_doc": nil, "meta_data": variablesNamed(strings.Join(keys, " "))}
 	return top
 }
 

@@ -35,7 +35,7 @@ func TestProxmoxAMissingVariableIsNamedBeforeTheClone(t *testing.T) {
 }
 
 func TestProxmoxTheRegionInMetaDataIsByDefaultTheClustersName(t *testing.T) {
-	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
 		machine := w.ReadyCluster().NewMachine("worker")
 		setBootstrapText(w, "worker", "## template: jinja\n#cloud-config\nruncmd: ['echo {{ ds.meta_data.region }}']\n")
 		machine.AwaitRunning()

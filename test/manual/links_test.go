@@ -17,30 +17,30 @@ import (
 
 var repository = os.DirFS(manual.Root())
 
-// checkLink returns the file to which a link leads, which is empty for another site.
-func checkLink(tb testing.TB, from manual.Page, link string) (string, error) {
+// checkLink follows no link to another site.
+func checkLink(tb testing.TB, from manual.Page, link string) error {
 	tb.Helper()
 	parsed, err := url.Parse(link)
 	if err != nil || parsed.IsAbs() {
-		return "", err
+		return err
 	}
 	target := from.Path
 	if parsed.Path != "" {
 		target = path.Join(path.Dir(from.Path), parsed.Path)
 	}
 	if _, err := fs.Stat(repository, target); err != nil {
-		return "", err
+		return err
 	}
 	if parsed.Fragment != "" && !slices.Contains(manual.Read(tb, target).Anchors, parsed.Fragment) {
-		return "", fmt.Errorf("%s has no heading #%s", target, parsed.Fragment)
+		return fmt.Errorf("%s has no heading #%s", target, parsed.Fragment)
 	}
-	return target, nil
+	return nil
 }
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	for _, page := range manual.Pages(t) {
 		for _, link := range slices.Compact(slices.Sorted(slices.Values(page.Links))) {
-			if _, err := checkLink(t, page, link); err != nil {
+			if err := checkLink(t, page, link); err != nil {
 				t.Errorf("%s: %v", page.Path, err)
 			}
 		}
@@ -53,7 +53,7 @@ func TestBrokenLinksAreFound(t *testing.T) {
 		t.Fatalf("found the links %q", page.Links)
 	}
 	for _, link := range page.Links {
-		if _, err := checkLink(t, page, link); err == nil {
+		if err := checkLink(t, page, link); err == nil {
 			t.Errorf("%s passes", link)
 		}
 	}

@@ -69,4 +69,3 @@ func TestTheManualsCommandsPassADryRun(t *testing.T) {
 		}
 	}
 }
-

@@ -39,7 +39,7 @@ func (c *converter) admit(object *node) error {
 	candidate := &unstructured.Unstructured{Object: map[string]any{"spec": p.known(object.get("spec"), "spec", object.line)}}
 	if err := crds.CheckSize(candidate); err != nil {
 		c.report(Refused, object.line, "Its "+err.Error(), "shorten its lists")
-		return nil
+		return nil //nolint:nilerr // It is a finding about the file.
 	}
 	schema := byKind[object.str("kind")]
 	// Unknown fields have been reported.

@@ -87,14 +87,14 @@ func expressionFor(variable string) string {
 	if identifiers.MatchString(variable) {
 		return "." + variable
 	}
-	expression := "(index ."
+	words := []string{"index", "."}
 	for key := range strings.SplitSeq(variable, ".") {
 		key, index, indexed := strings.Cut(strings.TrimSuffix(key, "]"), "[")
-		if expression += " " + strconv.Quote(key); indexed {
-			expression += " " + index
+		if words = append(words, strconv.Quote(key)); indexed {
+			words = append(words, index)
 		}
 	}
-	return expression + ")"
+	return "(" + strings.Join(words, " ") + ")"
 }
 
 // These templates do, when Cluster API renders a patch, what the converter does to a value that is written out.

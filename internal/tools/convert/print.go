@@ -64,9 +64,10 @@ func settle(n *node, anchors map[*node]bool) bool {
 
 func writeOutMerge(n *node, anchors map[*node]bool) {
 	for _, e := range n.entries {
-		if e.state == inherited {
+		switch e.state {
+		case inherited:
 			e.state = present
-		} else if e.state == mergeKey {
+		case mergeKey:
 			e.state = moved
 			e.value.walk("", func(_ string, gone *node) { delete(anchors, gone) })
 		}
@@ -80,12 +81,12 @@ type printer struct{ json bool }
 func (p printer) block(n *node, column int) (lines []string) {
 	for _, e := range n.entries {
 		lines = append(lines, shift(e.above, column-e.column)...)
-		switch {
-		case e.state == moved:
+		switch e.state {
+		case moved:
 			if comment := strings.TrimSpace(e.comment); comment != "" {
 				lines = append(lines, spaces(column)+comment)
 			}
-		case e.state == retired:
+		case retired:
 			for _, line := range p.entry(n, e, column, e.text != "") {
 				lines = append(lines, strings.TrimRight(spaces(column)+"# "+line[min(column, indentOf(line)):], " "))
 			}

@@ -54,7 +54,7 @@ func through[Old, Hub any, HubPointer interface {
 			hub.GetObjectKind().SetGroupVersionKind(kind.GroupKind().WithVersion(clusterv1.GroupVersion.Version))
 			return hub, err
 		}
-		return nil, fmt.Errorf("Cluster API does not serve %s", object.GetAPIVersion()) //nolint:staticcheck // It is a name.
+		return nil, fmt.Errorf("Cluster API does not serve %s", object.GetAPIVersion())
 	}
 }
 

@@ -59,7 +59,9 @@ func (f *Finder) orphanOf(r *infrav1.NodeyardReservation, known *owners) (Orphan
 // Machine names for a moment longer. The instance becomes an orphan together with its addresses.
 func (s *Result) stillHasMachine(record Orphan, known *owners) bool {
 	return record.Type == Instance && slices.ContainsFunc(s.servers, func(at *server) bool {
-		return slices.ContainsFunc(at.marked, func(i driver.Instance) bool { return string(i.Mark) == record.Mark && known.have(at.Backend.Backend, i) })
+		return slices.ContainsFunc(at.marked, func(i driver.Instance) bool {
+			return string(i.Mark) == record.Mark && known.have(at.Backend.Backend, i)
+		})
 	})
 }
 
