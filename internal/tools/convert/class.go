@@ -201,6 +201,9 @@ func (c *converter) rewriteFor(op *node, kind string, m machines) rewrite {
 		return rewrite{impossible: name + " is not a field of " + OldVersion}
 	}
 	c.checkFields(fields, op.get("value"), name)
+	if kind == machineTemplateKind && below == skipCloudInitPath {
+		return skipCloudInitRewrite(op.get("value"))
+	}
 	if kind == machineTemplateKind {
 		return c.machineRewrite(below, m)
 	}
@@ -213,6 +216,21 @@ func (c *converter) rewriteFor(op *node, kind string, m machines) rewrite {
 		c.secretNamespace(op.get("value"))
 	}
 	return rewrite{}
+}
+
+const skipCloudInitPath = "checks/skipCloudInitStatus"
+
+// skipCloudInitRewrite keeps a patch to true, as converted templates keep that value. Without the patch,
+// Cluster API would find the templates changed, and replace every machine.
+func skipCloudInitRewrite(value *node) rewrite {
+	switch {
+	case value.is(scalar) && value.value == true:
+		return rewrite{path: skipCloudInitPath}
+	case value.is(scalar) && value.value == false:
+		return rewrite{pointless: whyNoCloudInit}
+	default:
+		return rewrite{impossible: "Nodeyard accepts only true there, and the patch may give something else"}
+	}
 }
 
 // lookUp returns a JSON pointer as the table spells it, as far as the table goes.
@@ -243,8 +261,6 @@ func (c *converter) machineRewrite(path string, m machines) rewrite {
 	switch first, _, _ := strings.Cut(path, "/"); {
 	case path == "providerID":
 		return rewrite{pointless: whyNoProviderID}
-	case path == "checks/skipCloudInitStatus":
-		return rewrite{pointless: whyNoCloudInit}
 	case path == "checks":
 		return rewrite{value: inPlace(c.checks), template: checksTemplate}
 	case path == "metadataSettings":

@@ -138,6 +138,7 @@ func TestPatchingAndConvertingCommute(t *testing.T) {
 		patch("add", "checks", fromVariable("checks")):                                                 oneNIC,
 		patch("add", "checks", fromVariable("skipped")):                                                oneNIC,
 		patch("replace", "checks/skipCloudInitStatus", "value: false"):                                 oneNIC,
+		patch("replace", "checks/skipCloudInitStatus", "value: true"):                                  oneNIC,
 		patch("add", "metadataSettings", fromVariable("empty")):                                        oneNIC,
 		patch("add", "metadataSettings", fromVariable("injected")):                                     twoNICs,
 		patch("remove", "metadataSettings", ""):                                                        oneNIC,
@@ -174,6 +175,7 @@ func TestAPatchWithNoEqualIsNamedAndLeft(t *testing.T) {
 		{patch("add", "network", fromTemplate("{{ if .name }}default: {bridge: a}{{ end }}")), oneNIC, "more than YAML"},
 		{patch("add", "network", fromTemplate("default: {{ toJson .nic }}")), oneNIC, "network.default is a variable"},
 		{patch("replace", "", fromVariable("empty")), oneNIC, "a variable hides"},
+		{patch("add", "checks/skipCloudInitStatus", fromVariable("skipped.skipCloudInitStatus")), oneNIC, "accepts only true"},
 		{patch("add", "numCore", "value: 2"), oneNIC, "numCore is not a field"},
 		{patch("add", "disks", "value: {bootDisk: {}}"), oneNIC, "disks.bootDisk is not a field"},
 	} {
