@@ -161,6 +161,8 @@ func TestTheDoctorKnowsWhatRuns(t *testing.T) {
 		want(w, "a field that is taken out", a.edited("  replicas: 2\n", ""), "Delete 1 [a b]: replicas go from 2 to 1\n")
 		want(w, "an upgrade with one spare host", a.edited("v1.34.3", "v1.35.0"), upgraded)
 		want(w, "a new template", a.edited(renamed...), "Replace 2 [a b]: the machine template changes\n")
+		foreign := "        kind: DockerMachineTemplate\n        name: test"
+		wantText(w, a.edited("        kind: MaasMachineTemplate\n        name: test", foreign), "Unchecked [MachineDeployment default/md-0]", "2 machines may be replaced")
 		want(w, "OnDelete", a.edited("v1.34.3", "v1.35.0", "  replicas: 2\n", "  replicas: 2\n  rollout: {strategy: {type: OnDelete}}\n"), "")
 
 		alone := a.text[strings.LastIndex(a.text, "---\n"):]

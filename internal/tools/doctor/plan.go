@@ -42,12 +42,25 @@ func (e *evaluation) compare(after *desiredState) {
 		delete(before, g.name)
 	}
 	for _, g := range e.change.before.groups {
-		if before[g.name] != nil && e.change.removed[g.key] {
+		switch {
+		case before[g.name] == nil:
+		case !e.change.removed[g.key]:
+			e.noteLostGroup(g)
+		default:
 			g.wanted, g.have, g.rolls, g.leaving, g.config = 0, 0, false, g.members, bootstrapConfig{}
 			g.cluster = cmp.Or(after.byName[client.ObjectKey{Namespace: g.key.Namespace, Name: g.ClusterName}], g.cluster)
 			after.groups = append(after.groups, g)
 			e.announce(g, Delete, len(g.members), g.members, "the topology no longer has it")
 		}
+	}
+}
+
+// noteLostGroup is for a group that runs, and that doctor cannot follow after the change, as when it gets
+// another provider's template.
+func (e *evaluation) noteLostGroup(g *group) {
+	if len(g.members) > 0 && !e.source.wasRefused(g.key.kind, client.ObjectKey{Namespace: g.key.Namespace, Name: g.key.Name}) {
+		e.Findings.Add(Unchecked, g.name, "after the change it has no machine template that doctor can check, so its "+count(len(g.members), "machine")+" may be replaced",
+			"check that its reference to a machine template is the one that you mean")
 	}
 }
 
