@@ -160,14 +160,19 @@ func power(state string) driver.Power {
 // addresses puts those of the boot interface first, and IPv4 before IPv6. MAAS promises no order.
 func (h host) addresses() []netip.Addr {
 	all := slices.Clone(h.IPAddresses)
-	onBoot := map[netip.Addr]bool{}
+	onBoot, leased := map[netip.Addr]bool{}, false
 	for _, n := range h.Interfaces {
 		for _, l := range n.Links {
 			all = append(all, l.IPAddress)
+			leased = leased || l.Mode == modeDHCP && h.restsOnBootInterface(n, len(h.Interfaces))
 			if address, err := netip.ParseAddr(l.IPAddress); err == nil && h.restsOnBootInterface(n, len(h.Interfaces)) {
 				onBoot[address] = true
 			}
 		}
+	}
+	// An endpoint stays with the first address that it gets, so another interface must not get ahead of the lease.
+	if h.Status == statusDeploying && leased && len(onBoot) == 0 {
+		return nil
 	}
 	rank := func(a netip.Addr) int {
 		if onBoot[a] {
