@@ -593,6 +593,20 @@ spec:
                   full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
                   default is true. A linked clone cannot have `storage` or `format`.
                 type: boolean
+              imageRef:
+                description: |-
+                  imageRef names a ProxmoxImage in the same namespace. Nodeyard makes a VM template from that image wherever the
+                  machine needs one.
+                properties:
+                  name:
+                    description: name is the name of the image.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               isoStorage:
                 description: |-
                   isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
@@ -1127,8 +1141,8 @@ spec:
                 x-kubernetes-list-type: atomic
               templateID:
                 description: |-
-                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
-                  and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
+                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`,
+                  `templateSelector` and `imageRef`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
@@ -1262,9 +1276,10 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: 'a machine needs a VM template to clone: give exactly one of
-                templateID, templateName and templateSelector, in the ProxmoxMachineTemplate
+                templateID, templateName, templateSelector and imageRef, in the ProxmoxMachineTemplate
                 or by a patch of the ClusterClass'
               rule: has(self.templateID) || has(self.templateName) || has(self.templateSelector)
+                || has(self.imageRef)
             - message: 'a provisioned machine keeps its providerID and its claim:
                 use kubectl apply or patch, not replace'
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
@@ -1275,15 +1290,20 @@ spec:
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || ([self.?virtualMachineID]
                 == [oldSelf.?virtualMachineID] && [self.?sourceNode] == [oldSelf.?sourceNode]
                 && [self.?templateID] == [oldSelf.?templateID] && [self.?templateName]
-                == [oldSelf.?templateName] && [self.?snapName] == [oldSelf.?snapName]
-                && [self.?pool] == [oldSelf.?pool] && [self.?description] == [oldSelf.?description]
-                && [self.?tags] == [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets]
-                && [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] ==
-                [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
-                == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
-            - message: give exactly one of templateID, templateName and templateSelector
-              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
-                given).size() <= 1'
+                == [oldSelf.?templateName] && [self.?imageRef] == [oldSelf.?imageRef]
+                && [self.?snapName] == [oldSelf.?snapName] && [self.?pool] == [oldSelf.?pool]
+                && [self.?description] == [oldSelf.?description] && [self.?tags] ==
+                [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets] &&
+                [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] == [oldSelf.?memoryMiB]
+                && [self.?disks] == [oldSelf.?disks] && [self.?network] == [oldSelf.?network]
+                && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
+            - message: give exactly one of templateID, templateName, templateSelector
+                and imageRef
+              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
+                has(self.imageRef)].filter(given, given).size() <= 1'
+            - message: 'the templates of a ProxmoxImage are made where they are needed,
+                and have no snapshots: remove sourceNode and snapName'
+              rule: '!has(self.imageRef) || (!has(self.sourceNode) && !has(self.snapName))'
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
@@ -2034,6 +2054,20 @@ spec:
                   full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
                   default is true. A linked clone cannot have `storage` or `format`.
                 type: boolean
+              imageRef:
+                description: |-
+                  imageRef names a ProxmoxImage in the same namespace. Nodeyard makes a VM template from that image wherever the
+                  machine needs one.
+                properties:
+                  name:
+                    description: name is the name of the image.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               isoStorage:
                 description: |-
                   isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
@@ -2568,8 +2602,8 @@ spec:
                 x-kubernetes-list-type: atomic
               templateID:
                 description: |-
-                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
-                  and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
+                  templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`,
+                  `templateSelector` and `imageRef`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                 format: int32
                 maximum: 2147483647
                 minimum: 100
@@ -2703,9 +2737,10 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: 'a machine needs a VM template to clone: give exactly one of
-                templateID, templateName and templateSelector, in the ProxmoxMachineTemplate
+                templateID, templateName, templateSelector and imageRef, in the ProxmoxMachineTemplate
                 or by a patch of the ClusterClass'
               rule: has(self.templateID) || has(self.templateName) || has(self.templateSelector)
+                || has(self.imageRef)
             - message: 'a provisioned machine keeps its providerID and its claim:
                 use kubectl apply or patch, not replace'
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || size(oldSelf.providerID)
@@ -2716,15 +2751,20 @@ spec:
               rule: '!has(oldSelf.claim) || !has(oldSelf.providerID) || ([self.?virtualMachineID]
                 == [oldSelf.?virtualMachineID] && [self.?sourceNode] == [oldSelf.?sourceNode]
                 && [self.?templateID] == [oldSelf.?templateID] && [self.?templateName]
-                == [oldSelf.?templateName] && [self.?snapName] == [oldSelf.?snapName]
-                && [self.?pool] == [oldSelf.?pool] && [self.?description] == [oldSelf.?description]
-                && [self.?tags] == [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets]
-                && [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] ==
-                [oldSelf.?memoryMiB] && [self.?disks] == [oldSelf.?disks] && [self.?network]
-                == [oldSelf.?network] && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
-            - message: give exactly one of templateID, templateName and templateSelector
-              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
-                given).size() <= 1'
+                == [oldSelf.?templateName] && [self.?imageRef] == [oldSelf.?imageRef]
+                && [self.?snapName] == [oldSelf.?snapName] && [self.?pool] == [oldSelf.?pool]
+                && [self.?description] == [oldSelf.?description] && [self.?tags] ==
+                [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets] &&
+                [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] == [oldSelf.?memoryMiB]
+                && [self.?disks] == [oldSelf.?disks] && [self.?network] == [oldSelf.?network]
+                && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
+            - message: give exactly one of templateID, templateName, templateSelector
+                and imageRef
+              rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
+                has(self.imageRef)].filter(given, given).size() <= 1'
+            - message: 'the templates of a ProxmoxImage are made where they are needed,
+                and have no snapshots: remove sourceNode and snapName'
+              rule: '!has(self.imageRef) || (!has(self.sourceNode) && !has(self.snapName))'
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'

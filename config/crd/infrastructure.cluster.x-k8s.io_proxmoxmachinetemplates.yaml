@@ -381,6 +381,20 @@ spec:
                           full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
                           default is true. A linked clone cannot have `storage` or `format`.
                         type: boolean
+                      imageRef:
+                        description: |-
+                          imageRef names a ProxmoxImage in the same namespace. Nodeyard makes a VM template from that image wherever the
+                          machine needs one.
+                        properties:
+                          name:
+                            description: name is the name of the image.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       isoStorage:
                         description: |-
                           isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
@@ -926,8 +940,8 @@ spec:
                         x-kubernetes-list-type: atomic
                       templateID:
                         description: |-
-                          templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
-                          and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
+                          templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`,
+                          `templateSelector` and `imageRef`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                         format: int32
                         maximum: 2147483647
                         minimum: 100
@@ -1062,9 +1076,13 @@ spec:
                           rule: self.end >= self.start
                     type: object
                     x-kubernetes-validations:
-                    - message: give exactly one of templateID, templateName and templateSelector
-                      rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
-                        given).size() <= 1'
+                    - message: give exactly one of templateID, templateName, templateSelector
+                        and imageRef
+                      rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
+                        has(self.imageRef)].filter(given, given).size() <= 1'
+                    - message: 'the templates of a ProxmoxImage are made where they
+                        are needed, and have no snapshots: remove sourceNode and snapName'
+                      rule: '!has(self.imageRef) || (!has(self.sourceNode) && !has(self.snapName))'
                     - message: 'a linked clone stays on its template''s storage: remove
                         format and storage, or set full to true'
                       rule: '!has(self.full) || self.full || (!has(self.format) &&
@@ -1541,6 +1559,20 @@ spec:
                           full chooses between a full clone (true), which copies the template's disks, and a linked clone (false). The
                           default is true. A linked clone cannot have `storage` or `format`.
                         type: boolean
+                      imageRef:
+                        description: |-
+                          imageRef names a ProxmoxImage in the same namespace. Nodeyard makes a VM template from that image wherever the
+                          machine needs one.
+                        properties:
+                          name:
+                            description: name is the name of the image.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       isoStorage:
                         description: |-
                           isoStorage is the Proxmox storage for the ISO that holds the bootstrap data. Nodeyard deletes the ISO once the
@@ -2086,8 +2118,8 @@ spec:
                         x-kubernetes-list-type: atomic
                       templateID:
                         description: |-
-                          templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
-                          and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
+                          templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`,
+                          `templateSelector` and `imageRef`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
                         format: int32
                         maximum: 2147483647
                         minimum: 100
@@ -2222,9 +2254,13 @@ spec:
                           rule: self.end >= self.start
                     type: object
                     x-kubernetes-validations:
-                    - message: give exactly one of templateID, templateName and templateSelector
-                      rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given,
-                        given).size() <= 1'
+                    - message: give exactly one of templateID, templateName, templateSelector
+                        and imageRef
+                      rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
+                        has(self.imageRef)].filter(given, given).size() <= 1'
+                    - message: 'the templates of a ProxmoxImage are made where they
+                        are needed, and have no snapshots: remove sourceNode and snapName'
+                      rule: '!has(self.imageRef) || (!has(self.sourceNode) && !has(self.snapName))'
                     - message: 'a linked clone stays on its template''s storage: remove
                         format and storage, or set full to true'
                       rule: '!has(self.full) || self.full || (!has(self.format) &&

@@ -3,11 +3,12 @@ package v1beta1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ProxmoxMachineSettings says which VM template to clone, where to run the VM, and how to configure it.
-// +kubebuilder:validation:XValidation:rule="[has(self.templateID), has(self.templateName), has(self.templateSelector)].filter(given, given).size() <= 1",message="give exactly one of templateID, templateName and templateSelector"
+// +kubebuilder:validation:XValidation:rule="[has(self.templateID), has(self.templateName), has(self.templateSelector), has(self.imageRef)].filter(given, given).size() <= 1",message="give exactly one of templateID, templateName, templateSelector and imageRef"
+// +kubebuilder:validation:XValidation:rule="!has(self.imageRef) || (!has(self.sourceNode) && !has(self.snapName))",message="the templates of a ProxmoxImage are made where they are needed, and have no snapshots: remove sourceNode and snapName"
 // +kubebuilder:validation:XValidation:rule="!has(self.full) || self.full || (!has(self.format) && !has(self.storage))",message="a linked clone stays on its template's storage: remove format and storage, or set full to true"
 type ProxmoxMachineSettings struct {
-	// templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`
-	// and `templateSelector`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
+	// templateID is the VMID of the VM template to clone. A machine needs exactly one of `templateID`, `templateName`,
+	// `templateSelector` and `imageRef`. A ProxmoxMachineTemplate may leave that to the patches of a ClusterClass.
 	// +optional
 	// +kubebuilder:validation:Minimum=100
 	TemplateID int32 `json:"templateID,omitempty"`
@@ -23,6 +24,11 @@ type ProxmoxMachineSettings struct {
 	// copies of one template.
 	// +optional
 	TemplateSelector *ProxmoxTemplateSelector `json:"templateSelector,omitempty"`
+
+	// imageRef names a ProxmoxImage in the same namespace. Nodeyard makes a VM template from that image wherever the
+	// machine needs one.
+	// +optional
+	ImageRef *ImageReference `json:"imageRef,omitempty"`
 
 	// sourceNode limits the search for the VM template to one host. By default Nodeyard searches all hosts.
 	// +optional
