@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// pveNotSimulated matches the requests that Nodeyard never sends, and those on what they made.
-var pveNotSimulated = regexp.MustCompile(`^/cluster/(ha|sdn)/|/storage/imp/|/qemu$|/qemu/7100\b|:(download|qmcreate|qmtemplate):|:qmdestroy:7100:`)
+// pveNotSimulated matches the requests that Nodeyard never sends.
+var pveNotSimulated = regexp.MustCompile(`^/cluster/(ha|sdn)/`)
 
 // pveAcceptedDifference is matched against "VERSION SCENARIO: OPERATION PATH: RECORDED, simulated SIMULATED".
 type pveAcceptedDifference struct{ pattern, reason string }

@@ -115,7 +115,7 @@ func (*pveReplay) token(line pveLine) simproxmox.Token {
 	return simproxmox.PoolToken
 }
 
-// send puts the simulator's own UPIDs and digests in place of the recorded ones.
+// send puts the simulator's own UPIDs, digests and checksums in place of the recorded ones.
 func (r *pveReplay) send(line pveLine, token simproxmox.Token) pveReply {
 	path, form := line.Path, url.Values{}
 	if task := r.tasks[line.segment("tasks")]; task != nil {
@@ -127,6 +127,9 @@ func (r *pveReplay) send(line pveLine, token simproxmox.Token) pveReply {
 	if strings.Trim(form.Get("digest"), "0") != "" {
 		config := pveLine{Host: line.Host, Method: http.MethodGet, Path: path[:strings.LastIndex(path, "/")] + "/config"}
 		form.Set("digest", pveData[struct{ Digest string }](r.send(config, simproxmox.AdminToken)).Digest)
+	}
+	if form.Has("url") && form.Has("checksum") {
+		r.Edit(func(site *simproxmox.Site) { form.Set("checksum", site.Images[form.Get("url")].Checksum("sha256")) })
 	}
 	var body []byte
 	contentType := "application/x-www-form-urlencoded"

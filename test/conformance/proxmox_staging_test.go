@@ -39,6 +39,8 @@ func pveStartReplay(t *testing.T, version int, session, all []pveLine) *pveRepla
 	for name, content := range map[string]string{"local": "iso", "nodeyard-iso": "iso", "local-lvm": "images", "shared": "images iso", "tiny": "images iso", "imp": "import"} {
 		site.Storages = append(site.Storages, &simproxmox.Storage{Name: name, Type: "dir", Content: strings.Fields(content), Shared: name == "shared", SizeGiB: 100})
 	}
+	image := site.AddImage("http://127.0.0.1:8099/cloud.img")
+	image.Bytes, image.DiskBytes = 196616, 64<<20
 	for _, line := range slices.Backward(all) {
 		pveStageTemplate(site, line)
 		pveStageGrants(site, line)
@@ -48,12 +50,15 @@ func pveStartReplay(t *testing.T, version int, session, all []pveLine) *pveRepla
 	return replay
 }
 
+// pveImportedVMID is the template that was made through the API.
+const pveImportedVMID = "7100"
+
 var pveDisk = regexp.MustCompile(`^([\w-]+:(\d+)/[^,]+)(?:.*size=(\d+)([KMG]?))?`)
 
 // pveStageTemplate makes the template whose configuration a line shows.
 func pveStageTemplate(site *simproxmox.Site, line pveLine) {
 	recorded := pveData[map[string]any](line.pveReply)
-	if line.operation() != "GET /qemu/config" || recorded["template"] == nil {
+	if line.operation() != "GET /qemu/config" || recorded["template"] == nil || line.segment("qemu") == pveImportedVMID {
 		return
 	}
 	vmid, _ := strconv.Atoi(line.segment("qemu"))
@@ -103,6 +108,13 @@ func pveStageFurtherGrants(site *simproxmox.Site, line pveLine) {
 		pveGrant(site, "/storage/tiny", "Datastore.AllocateSpace", "Datastore.AllocateTemplate")
 	case line.During == "fix-checks" && line.operation() == "POST /storage/upload":
 		pveGrant(site, "/storage/shared", "Datastore.AllocateTemplate")
+	case line.operation() == "POST /storage/download-url":
+		pveGrant(site, "/storage/imp", "Datastore.AllocateTemplate", "Datastore.Audit")
+		if !strings.HasPrefix(line.Status, "403") {
+			pveGrant(site, "/nodes", "Sys.AccessNetwork")
+		}
+	case line.operation() == "POST /qemu" && !strings.HasPrefix(line.Status, "403"):
+		pveGrant(site, "/pool/"+simproxmox.DefaultPool, "VM.Config.HWType")
 	case line.operation() == "GET /cluster/status" && line.isOK():
 		pveGrant(site, "/", "Sys.Audit")
 	case line.During == "variants" && line.segment("agent") != "":

@@ -54,6 +54,9 @@ func (s *Simulator) cloneSteps() []step {
 
 // writeStub takes the VMID. Only now does a clone learn that another host has it.
 func (s *Simulator) writeStub(t *Task) error {
+	if err := s.awaitSource(t); err != nil {
+		return err
+	}
 	source, err := s.site.checkClone(s.site.rights(t.User), t.Params)
 	if err != nil {
 		return err
@@ -63,6 +66,11 @@ func (s *Simulator) writeStub(t *Task) error {
 	}
 	stub := s.site.addVM(t.VMID, t.Host, Config{"lock": "clone", "description": " qmclone temporary file"})
 	t.VMSerial, stub.Guest.Real = stub.Serial, source.Guest.Real
+	if source.isTemplate() {
+		stub.Guest.NoAgent, stub.Guest.Dead = source.Guest.NoAgent, source.Guest.Dead
+	} else if t.Judged && source.ForImage {
+		s.violate("cloned VM %d before it was a template", source.ID)
+	}
 	t.Config, _ = s.site.cloneConfig(source, t.Params) // It was checked above.
 	kind := map[bool]string{true: "full", false: "linked"}[t.Params.flag("full")]
 	for _, key := range t.Config.keys(isDrive) {

@@ -112,7 +112,7 @@ func (s *Site) checkCloneDisks(source *VM, config Config, full, ofSnapshot bool)
 			return err
 		}
 		storage, subject := s.Storage(d.storage()), ""
-		canCopy, canLink := true, source.isTemplate() && storage.Type != "lvm"
+		canCopy, canLink := true, volume.isBase() && storage.Type != "lvm"
 		if ofSnapshot {
 			canLink = storage.Type == "lvmthin" || storage.Type == "rbd"
 			canCopy, subject = canLink || volume.format() == "qcow2", " a snapshot of"

@@ -90,7 +90,8 @@ func (u update) permit(c call) error {
 
 func (s *Site) checkNewDrives(c call, u update) error {
 	for _, key := range u.set.keys(holdsVolume) {
-		if err := s.checkNewDrive(c, key, parseDrive(u.set[key])); err != nil {
+		d := parseDrive(u.set[key])
+		if err := cmp.Or(s.checkNewDrive(c, key, d), s.checkImport(c, key, d)); err != nil {
 			return err
 		}
 	}
@@ -128,10 +129,11 @@ func (s *Site) checkNewDrive(c call, key string, d drive) error {
 }
 
 func (s *Simulator) configSteps() []step {
-	return []step{
-		s.lockVM, s.findVM(s.admitUpdate), s.announce, s.fault, s.useStorages(s.site.Delays.Allocate),
-		s.withVM(planFreeing), s.tryStorages, s.withVM(s.update),
-	}
+	return slices.Concat(
+		[]step{s.lockVM, s.findVM(s.admitUpdate), s.announce, s.fault, s.useStorages(s.site.Delays.Allocate)},
+		s.importSteps(),
+		[]step{s.withVM(planFreeing), s.tryStorages, s.withVM(s.update)},
+	)
 }
 
 // planFreeing names the storages on which an update frees a volume.

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-var volumeName = regexp.MustCompile(`^(iso/[^/]+\.(?i:iso|img)|(.+/)?(vm|base)-\d+-[^/]+)$`)
+var volumeName = regexp.MustCompile(`^(iso/[^/]+\.(?i:iso|img)|import/[\w .+=-]+\.(ova|qcow2|raw|vmdk)|(.+/)?(vm|base)-\d+-[^/]+)$`)
 
 func (s *Simulator) deleteVolume(c call) (reply, error) {
 	storage, name := c.params["storage"], c.params["volume"]
@@ -47,6 +47,9 @@ func (s *Simulator) deleteVolumeSteps() []step {
 // finishDelete succeeds if the file is gone already, and does not ask whether a VM needs it.
 func (s *Simulator) finishDelete(t *Task) error {
 	if volume := s.site.Volume(t.Host, t.Params["volume"]); volume != nil {
+		if s.site.hasLinkedClones(volume) {
+			return failure("base volume '%s' is still in use by linked clones", strings.TrimPrefix(volume.ID, storageOf(volume.ID)+":"))
+		}
 		s.judgeDeleting(t, volume)
 		s.site.free(volume)
 		if storage := storageOf(volume.ID); volume.isISO() && !s.site.hasISOs(t.Host, storage) {
@@ -73,10 +76,7 @@ func (s *Simulator) listContent(c call) (reply, error) {
 	}
 	rows := []volumeView{}
 	for _, volume := range s.site.Volumes {
-		content := contentImages
-		if volume.isISO() {
-			content = contentISO
-		}
+		content := volume.content()
 		wanted := storage.takes(content) && cmp.Or(c.params["content"], content) == content && c.params.number("vmid", volume.Owner) == volume.Owner
 		if wanted && storageOf(volume.ID) == storage.Name && s.site.sees(c.host, volume) && c.needVolume(storage.Name, volume.Owner) == nil {
 			rows = append(rows, volumeView{

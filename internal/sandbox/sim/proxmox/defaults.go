@@ -21,6 +21,7 @@ const (
 	RealTemplateID = 9002
 
 	// LocalISOStorage and LocalDiskStorage are each host's own. SharedStorage takes disks and ISOs.
+	// Those that take ISOs also take files to import.
 	LocalISOStorage  = "local"
 	LocalDiskStorage = "local-lvm"
 	SharedStorage    = "shared"
@@ -57,16 +58,16 @@ func NewSite(hosts int) *Site {
 		Version: 9,
 		Delays: Delays{
 			Fork: 100 * time.Millisecond, Allocate: 500 * time.Millisecond, Free: 200 * time.Millisecond,
-			Copy: 40 * time.Second, CloneStep: 100 * time.Millisecond, Resize: 500 * time.Millisecond, Upload: time.Second,
+			Copy: 40 * time.Second, CloneStep: 100 * time.Millisecond, Resize: 500 * time.Millisecond, Upload: time.Second, Download: time.Minute,
 			Start: 2 * time.Second, Stop: 2 * time.Second, Shutdown: 10 * time.Second, Destroy: 500 * time.Millisecond,
 			Migrate: 15 * time.Second, Unlock: 4 * time.Second,
 			Agent: 30 * time.Second, HA: 15 * time.Second, Fence: 2 * time.Minute, Push: 10 * time.Second, Expiry: 5 * time.Minute,
 			Unauthorized: 3 * time.Second, Unreachable: 3 * time.Second, AgentTimeout: 3 * time.Second,
 		},
 		Storages: []*Storage{
-			{Name: LocalISOStorage, Type: "dir", Content: []string{contentISO}, SizeGiB: 100, UsedGiB: 8},
+			{Name: LocalISOStorage, Type: "dir", Content: []string{contentISO, contentImport}, SizeGiB: 100, UsedGiB: 8},
 			{Name: LocalDiskStorage, Type: "lvmthin", Content: []string{contentImages}, SizeGiB: 4 << 10, UsedGiB: 40},
-			{Name: SharedStorage, Type: "nfs", Content: []string{contentImages, contentISO}, Shared: true, SizeGiB: 64 << 10, UsedGiB: 400},
+			{Name: SharedStorage, Type: "nfs", Content: []string{contentImages, contentISO, contentImport}, Shared: true, SizeGiB: 64 << 10, UsedGiB: 400},
 		},
 		Pools: []string{DefaultPool},
 		Accounts: []*Account{
@@ -83,6 +84,7 @@ func NewSite(hosts int) *Site {
 	host := site.Hosts[0].Name
 	site.AddTemplate(DefaultTemplateID, host, SharedStorage, DefaultTemplateName, DefaultTemplateTags...)
 	site.AddTemplate(FlatcarTemplateID, host, SharedStorage, FlatcarTemplateName, FlatcarTemplateTags...)
+	site.AddImage(DefaultImageURL)
 	return site
 }
 

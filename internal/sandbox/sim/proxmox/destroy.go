@@ -37,7 +37,7 @@ func (s *Simulator) destroySteps() []step {
 			for _, volume := range s.site.ownedVolumes(vm, t.Params.flag("destroy-unreferenced-disks")) {
 				t.willUse(storageOf(volume.ID))
 			}
-			return cmp.Or(mayDestroy(t.Params, vm), vm.unlocked())
+			return cmp.Or(mayDestroy(t.Params, vm), vm.unlocked(), s.site.checkNoLinkedClones(vm))
 		}),
 		s.fault, s.tryStorages, s.withVM(s.freeDisks), s.pause(s.site.Delays.Destroy),
 		s.writeVM(func(_ *Task, vm *VM) { s.remove(vm) }),

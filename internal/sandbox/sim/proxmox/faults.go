@@ -29,7 +29,14 @@ func (s *Site) takeFault(t *Task) Fault {
 }
 
 func (s *Simulator) fault(t *Task) error {
-	if t.Fault.Late {
+	if t.Fault.Late || t.Fault.Midway {
+		return nil
+	}
+	return s.strike(t)
+}
+
+func (s *Simulator) midwayFault(t *Task) error {
+	if !t.Fault.Midway || (t.Type == TaskConfig && len(t.Made) == 0) {
 		return nil
 	}
 	return s.strike(t)

@@ -66,7 +66,11 @@ func (s *Simulator) release(t *Task, name string) {
 	}
 }
 
-func (s *Simulator) lockVM(t *Task) error { return s.acquire(t, vmLock(t.Host, t.VMID, lockWait)) }
+func (s *Simulator) lockVM(t *Task) error {
+	l := vmLock(t.Host, t.VMID, lockWait)
+	l.taken = s.site.isBeingCloned(t.Host, t.VMID)
+	return s.acquire(t, l)
+}
 
 // useStorages is the step in which a task holds the lock of each of its storages for a time. What
 // it does there takes effect in the next step.

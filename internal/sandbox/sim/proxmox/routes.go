@@ -65,6 +65,11 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: tasksPath + "/{upid}/log", serve: (*Simulator).taskLog, rules: rules{"start": natural, "limit": natural}},
 	{method: http.MethodDelete, path: tasksPath + "/{upid}", serve: (*Simulator).stopTask},
 
+	{
+		method: http.MethodPost, path: "nodes/{node}/qemu", serve: (*Simulator).create, configures: true,
+		required: []string{"vmid"}, rules: rules{"vmid": validVMID, "pool": poolID},
+	},
+	{method: http.MethodPost, path: qemuPath + "/template", permit: onVM("VM.Allocate"), serve: (*Simulator).makeTemplate, rules: rules{"disk": driveName}},
 	{method: http.MethodPost, path: qemuPath + "/clone", permit: mayClone, serve: (*Simulator).clone, required: []string{"newid"}, rules: rules{
 		"newid": validVMID, "name": dnsName, "description": anyText, "pool": poolID, "full": boolean, "storage": storageID,
 		"format": oneOf("raw", "qcow2", "vmdk"), "target": nodeName, "snapname": configID, "bwlimit": natural,
@@ -111,6 +116,15 @@ var endpoints = []endpoint{
 		rules: rules{
 			"content": oneOf(contentISO, "vztmpl", "import"), "filename": upTo(255),
 			"checksum": anyText, "checksum-algorithm": oneOf(slices.Sorted(maps.Keys(checksums))...),
+		},
+	},
+	{
+		method: http.MethodPost, path: storagePath + "/download-url", permit: mayDownload, serve: (*Simulator).download,
+		required: []string{"content", "filename", "url"},
+		rules: rules{
+			"content": oneOf(contentISO, "vztmpl", contentImport), "filename": upTo(255), "url": pattern(`https?://.*`),
+			"checksum": anyText, "checksum-algorithm": oneOf(slices.Sorted(maps.Keys(checksums))...),
+			"compression": anyText, "verify-certificates": boolean,
 		},
 	},
 	{

@@ -25,7 +25,8 @@ var (
 	base64Text = pattern(`[A-Za-z0-9+/]+={0,2}`)
 	diskRules  = rules{
 		"file": format(`none|cdrom|/.+|(?i:[a-z][a-z0-9_.-]*[a-z0-9]):.+`, "unable to parse volume ID"), "size": diskSize,
-		"media": oneOf("cdrom", "disk"), "format": oneOf("raw", "qcow", "qed", "qcow2", "vmdk", "cloop"),
+		importFrom: anyText,
+		"media":    oneOf("cdrom", "disk"), "format": oneOf("raw", "qcow", "qed", "qcow2", "vmdk", "cloop"),
 		"aio": oneOf("native", "threads", "io_uring"), "cache": oneOf("none", "writethrough", "writeback", "unsafe", "directsync"),
 		"discard": oneOf("ignore", "on"), "rerror": oneOf("ignore", "report", "stop"), "werror": oneOf("enospc", "ignore", "report", "stop"),
 		"backup": toggle, "replicate": toggle, "shared": toggle, "snapshot": toggle, "detect_zeroes": toggle, "serial": upTo(60),

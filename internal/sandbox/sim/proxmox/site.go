@@ -38,6 +38,10 @@ type Site struct {
 	Volumes map[string]*Volume
 	// StrayUploads are the copies of uploads that lie outside any storage.
 	StrayUploads []StrayUpload `json:",omitempty"`
+	// Images are what the hosts can download, by URL.
+	Images map[string]*Image `json:",omitempty"`
+	// StrayDownloads are the partial files of killed downloads, as host:path. No API call can remove them.
+	StrayDownloads []string `json:",omitempty"`
 	// Faults wait for a task. The first that matches is used.
 	Faults []Fault
 
@@ -73,9 +77,9 @@ type Delays struct {
 	Fork time.Duration
 	// Allocate and Free are how long a task holds a storage's lock. Others wait 10 s for it.
 	Allocate, Free time.Duration
-	// Copy is the time for the data of a full clone. CloneStep lies between the last stages of any clone.
+	// Copy is the time for the data of a full clone or an import. CloneStep lies between the last stages of any clone.
 	Copy, CloneStep                         time.Duration
-	Resize, Upload                          time.Duration
+	Resize, Upload, Download                time.Duration
 	Start, Stop, Shutdown, Migrate, Destroy time.Duration
 	// Unlock is how long a migration goes on after the configuration has moved, still locked.
 	Unlock time.Duration
@@ -118,6 +122,8 @@ type Host struct {
 	SSHDown bool `json:",omitempty"`
 	// TempFull leaves no room in /var/tmp for the uploads that the host takes.
 	TempFull bool `json:",omitempty"`
+	// NoInternet fails the host's downloads.
+	NoInternet bool `json:",omitempty"`
 }
 
 // Storage is an entry of the cluster's storage configuration.
@@ -125,20 +131,21 @@ type Storage struct {
 	Name string
 	// Type is dir, nfs, cifs, cephfs, btrfs, lvm, lvmthin, zfspool or rbd.
 	Type string
-	// Content holds "images", "iso" or both.
+	// Content holds any of "images", "iso" and "import".
 	Content          []string
 	Shared, Disabled bool
 	// Hosts, if set, are the only ones that have the storage. On those in Offline it does not answer.
 	Hosts, Offline []string
-	// SizeGiB and UsedGiB are only reported. A Fault makes a task run out of space.
+	// SizeGiB and UsedGiB do not follow the volumes. A download or an import fails if it needs more than
+	// they leave, and a Fault makes any other task run out of space.
 	SizeGiB, UsedGiB int64
-	// Full fails uploads.
+	// Full fails uploads, downloads and imports.
 	Full bool `json:",omitempty"`
 	// Busy has someone else hold the storage's lock for good.
 	Busy bool `json:",omitempty"`
 }
 
-// Volume is a disk, a cloud-init drive or an ISO.
+// Volume is a disk, a cloud-init drive, an ISO or a file to import.
 type Volume struct {
 	// ID is storage:name.
 	ID string
@@ -149,10 +156,12 @@ type Volume struct {
 	Bytes int64
 	// Linked is true for the disk of a linked clone.
 	Linked bool `json:",omitempty"`
-	// Foreign is true for a disk that neither a clone nor Nodeyard made.
+	// Foreign is true for a disk or a file to import that neither a clone nor Nodeyard made.
 	Foreign bool `json:",omitempty"`
 	// Data is the content of an ISO.
-	Data    []byte `json:",omitempty"`
+	Data []byte `json:",omitempty"`
+	// Image is the content of a file to import.
+	Image   *Image `json:",omitempty"`
 	Created time.Time
 }
 
@@ -164,7 +173,9 @@ type VM struct {
 	Serial int
 	// Container makes it an LXC container, which takes up its VMID and is listed.
 	Container bool `json:",omitempty"`
-	Config    Config
+	// ForImage is true if Nodeyard created it instead of cloning it, as it does for the template of an image.
+	ForImage bool `json:",omitempty"`
+	Config   Config
 	// Pending and PendingDeletes wait for the VM to stop. A true value frees the drive's disk.
 	Pending        Config          `json:",omitempty"`
 	PendingDeletes map[string]bool `json:",omitempty"`
@@ -220,6 +231,9 @@ type Fault struct {
 	NoWorker bool
 	// Late has the fault strike after the work is done.
 	Late bool
+	// Midway has it strike when half of a download or an import is done, or when a new template has
+	// its flag and not yet its base disks. It spares every other task.
+	Midway bool `json:",omitempty"`
 }
 
 // Host returns the host of that name, or nil.

@@ -22,6 +22,9 @@ const (
 	TaskDestroy      = "qmdestroy"
 	TaskUpload       = "imgcopy"
 	TaskDeleteVolume = "imgdel"
+	TaskDownload     = "download"
+	TaskCreate       = "qmcreate"
+	TaskTemplate     = "qmtemplate"
 	TaskHAStart      = "hastart"
 	TaskHAStop       = "hastop"
 	TaskHAMigrate    = "hamigrate"
@@ -74,13 +77,16 @@ type Progress struct {
 	Storages  []string
 	Obstacles map[string]string `json:",omitempty"`
 
-	// Config is a clone's: that of its source, and later its own. Made are its volumes.
+	// Config is a clone's: that of its source, and later its own. Made are the volumes that the task has made.
 	Config Config
 	Made   []string
 	// Data is the file of an upload. It is nil once the temporary file is gone.
 	Data []byte
 	// NoFolder is true if the folder that an upload has made for its file was removed again.
 	NoFolder bool `json:",omitempty"`
+	// Image is the file that a download is fetching, and Received how much of it is there.
+	Image    *Image `json:",omitempty"`
+	Received int64  `json:",omitempty"`
 	// Warnings counts those that go into the exit status.
 	Warnings int `json:",omitempty"`
 }
@@ -114,6 +120,12 @@ func (s *Simulator) steps(t *Task) []step {
 		steps = s.uploadSteps()
 	case TaskDeleteVolume:
 		steps = s.deleteVolumeSteps()
+	case TaskDownload:
+		steps = s.downloadSteps()
+	case TaskCreate:
+		steps = s.createSteps()
+	case TaskTemplate:
+		steps = s.templateSteps()
 	case taskSlowUpload:
 		steps = s.slowUploadSteps()
 	default:
@@ -230,6 +242,10 @@ func (s *Simulator) fail(t *Task, err error) {
 		switch t.Type {
 		case TaskClone:
 			exit = s.undoClone(t, vm, exit)
+		case TaskCreate:
+			exit = s.undoCreate(t, vm, exit)
+		case TaskConfig:
+			s.site.undoImports(t, vm)
 		case TaskMigrate:
 			if vm.Host == t.Host && s.site.quorate(t.Host) {
 				delete(vm.Config, "lock")
@@ -244,6 +260,9 @@ func (s *Simulator) fail(t *Task, err error) {
 func (s *Simulator) kill(t *Task) {
 	if t.Data != nil {
 		s.site.strand(t.Host, t.Params["filename"], t.Data)
+	}
+	if t.Image != nil {
+		s.site.StrayDownloads = append(s.site.StrayDownloads, t.Host+":"+t.partFile())
 	}
 	s.answer(t, s.errorReply(refusal(statusTimedOut, "Broken pipe")))
 	s.end(t, exitKilled)

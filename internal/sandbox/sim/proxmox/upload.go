@@ -76,12 +76,19 @@ func (s *Simulator) upload(c call) (reply, error) {
 	return s.await(t, forwardingLimit, reply{dropped: true}), nil
 }
 
-func (s *Site) checkUpload(c call) error {
-	p := c.params
+func (p Params) checkChecksumPair() error {
 	for given, needed := range map[string]string{"checksum": "checksum-algorithm", "checksum-algorithm": "checksum"} {
 		if p.has(given) && !p.has(needed) {
 			return invalid(needed, "missing property - '%s' requires this property", given)
 		}
+	}
+	return nil
+}
+
+func (s *Site) checkUpload(c call) error {
+	p := c.params
+	if err := p.checkChecksumPair(); err != nil {
+		return err
 	}
 	storage, err := s.enabledStorage(c.host, p["storage"])
 	if err != nil {

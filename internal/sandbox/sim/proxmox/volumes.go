@@ -13,6 +13,7 @@ import (
 const (
 	contentImages = "images"
 	contentISO    = "iso"
+	contentImport = "import"
 )
 
 func storageOf(volumeID string) string {
@@ -87,6 +88,16 @@ func (s *Site) sees(host string, volume *Volume) bool {
 }
 
 func (v *Volume) isISO() bool { return strings.Contains(v.ID, ":iso/") }
+
+func (v *Volume) content() string {
+	switch {
+	case v.isISO():
+		return contentISO
+	case v.Image != nil:
+		return contentImport
+	}
+	return contentImages
+}
 
 func (v *Volume) drive() drive { return parseDrive(v.ID + ",size=" + printSize(v.Bytes)) }
 

@@ -20,6 +20,7 @@ var (
 type witness struct {
 	calls      int
 	violations []string
+	downloads  []Download
 }
 
 // Calls returns the number of requests so far, from anyone.
@@ -36,7 +37,8 @@ func (s *Simulator) Violations() []string {
 	return slices.Clone(s.violations)
 }
 
-// Inventory returns every VM that is not a template, every disk that no VM refers to, and every ISO.
+// Inventory returns every VM but the administrator's templates, every disk that no VM refers to, every
+// ISO and every file to import.
 func (s *Simulator) Inventory() []sim.Instance {
 	s.lock()
 	defer s.mu.Unlock()
@@ -48,12 +50,16 @@ func (s *Simulator) Inventory() []sim.Instance {
 		}
 		if !vm.isTemplate() {
 			instances = append(instances, sim.Instance{Backend: Name, ID: strconv.Itoa(vm.ID), State: vm.status(), Mark: vm.claim().mark})
+		} else if vm.ForImage {
+			instances = append(instances, sim.Instance{Backend: Name, ID: strconv.Itoa(vm.ID), State: "template", Mark: vm.claim().mark})
 		}
 	}
 	for _, volume := range slices.SortedFunc(maps.Values(s.site.Volumes), byID) {
 		instance := sim.Instance{Backend: Name, ID: volume.Host + "/" + volume.ID, State: "volume"}
 		if volume.isISO() {
 			instance.State = "ISO"
+		} else if volume.Image != nil {
+			instance.State = "image"
 		} else if inUse[volume] {
 			continue
 		}
@@ -89,10 +95,13 @@ func (vm *VM) claim() claim { return parseClaim(vm.Config["description"], vm.ID)
 // standing is what decides whether Nodeyard may touch a VM.
 type standing struct {
 	claim
+	// template is true for any but those of Nodeyard's images.
 	template bool
 }
 
-func (vm *VM) standing() standing { return standing{claim: vm.claim(), template: vm.isTemplate()} }
+func (vm *VM) standing() standing {
+	return standing{claim: vm.claim(), template: vm.isTemplate() && !vm.ForImage}
+}
 
 // isoMark returns the mark in the name of one of Nodeyard's ISOs, or "".
 func isoMark(volume *Volume) string {
@@ -107,7 +116,12 @@ func (w *witness) violate(format string, args ...any) {
 }
 
 // judgeWrite comes just before a task changes a VM.
-func (s *Simulator) judgeWrite(t *Task, vm *VM) { s.judgeStanding(t, vm.standing()) }
+func (s *Simulator) judgeWrite(t *Task, vm *VM) {
+	s.judgeStanding(t, vm.standing())
+	if t.Judged && t.Type == TaskStart && vm.ForImage {
+		s.violate("started VM %d, which holds an image", vm.ID)
+	}
+}
 
 func (s *Simulator) judgeStanding(t *Task, was standing) {
 	switch {
@@ -150,10 +164,24 @@ func (s *Simulator) judgeTwins(t *Task, vm *VM) {
 		if text := other.Config["description"]; other == vm || (!strings.Contains(text, own.mark) && !strings.Contains(text, own.holder)) {
 			continue
 		}
-		if theirs := other.claim(); theirs.mark == own.mark || (own.holder != "" && theirs.holder == own.holder) {
+		switch theirs := other.claim(); {
+		case theirs.mark != own.mark && (own.holder == "" || theirs.holder != own.holder):
+		case !vm.ForImage && !other.ForImage:
 			s.violate("holds both VM %d and VM %d for one machine", other.ID, vm.ID)
+		case vm.ForImage && other.ForImage && vm.Host == other.Host && vm.diskStorage() == other.diskStorage():
+			s.violate("holds both VM %d and VM %d for one image in one place", other.ID, vm.ID)
 		}
 	}
+}
+
+// diskStorage returns the storage of a VM's first disk, or "".
+func (vm *VM) diskStorage() string {
+	for _, key := range vm.Config.keys(isDrive) {
+		if d := parseDrive(vm.Config[key]); !d.isCDROM() {
+			return d.storage()
+		}
+	}
+	return ""
 }
 
 func (s *Simulator) judgeAttaching(t *Task, vm *VM, volume *Volume) {
@@ -166,10 +194,18 @@ func (s *Simulator) judgeDeleting(t *Task, volume *Volume) {
 	if !t.Judged {
 		return
 	}
+	if volume.Image != nil {
+		if volume.Foreign {
+			s.violate("deleted %s, which it did not download", volume.ID)
+		}
+		return
+	}
 	// The cloud-init drive of a marked VM came with its clone, so it is Nodeyard's to clean up.
 	owner := s.site.VMs[volume.Owner]
 	ownDrive := volume.drive().isCloudInit() && owner != nil && !owner.isTemplate() && owner.claim().mark != ""
-	if isoMark(volume) == "" && !ownDrive {
+	// So is the disk of an import that was cut short.
+	ownImport := owner != nil && owner.ForImage && !volume.Foreign
+	if isoMark(volume) == "" && !ownDrive && !ownImport {
 		s.violate("deleted %s, which is not one of its ISOs", volume.ID)
 		return
 	}
