@@ -47,8 +47,8 @@ func (s *Simulator) deleteVolumeSteps() []step {
 // finishDelete succeeds if the file is gone already, and does not ask whether a VM needs it.
 func (s *Simulator) finishDelete(t *Task) error {
 	if volume := s.site.Volume(t.Host, t.Params["volume"]); volume != nil {
-		if s.site.hasLinkedClones(volume) {
-			return failure("base volume '%s' is still in use by linked clones", strings.TrimPrefix(volume.ID, storageOf(volume.ID)+":"))
+		if err := s.site.checkUnused(volume); err != nil {
+			return err
 		}
 		s.judgeDeleting(t, volume)
 		s.site.free(volume)

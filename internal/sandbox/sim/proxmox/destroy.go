@@ -95,6 +95,9 @@ func (s *Simulator) freeDisk(t *Task, volume *Volume) error {
 	if obstacle := t.Obstacles[storageOf(volume.ID)]; obstacle != "" {
 		return failure("%s", obstacle)
 	}
+	if err := s.site.checkUnused(volume); err != nil {
+		return err
+	}
 	if t.Judged && volume.Foreign {
 		s.violate("destroyed the disk %s, which it did not make", volume.ID)
 	}

@@ -46,10 +46,11 @@ func TestAnImageBecomesATemplateThatALinkedCloneHoldsOnTo(t *testing.T) {
 		u.makeImageTemplate(500)
 		equal(u, len(u.Downloads()), 1)
 		equal(u, u.vm(500).Config["scsi0"], "shared:500/base-500-disk-0.qcow2,size=20G")
-		equal(u, fmt.Sprint(u.Inventory()), "[{proxmox 500 template "+mark(500)+"} {proxmox pve1/local:import/a.qcow2 image }]")
+		equal(u, fmt.Sprint(u.Inventory()), "[{proxmox 500 template "+mark(500)+"} {proxmox pve1/local:import/a.qcow2 import }]")
 
 		u.must("POST nodes/pve1/qemu/500/clone", cloneParams(100, "target=pve2")...)
 		contains(u, u.outcome(u.do("DELETE nodes/pve1/qemu/500")), "is still in use by linked cloned")
+		contains(u, u.outcome(u.do("POST nodes/pve1/qemu/500/config", "delete=scsi0", "force=1")), "is still in use by linked clones")
 		u.must("DELETE nodes/pve2/qemu/100")
 		upid = u.begin("POST nodes/pve1/qemu/500/clone", cloneParams(101, "full=1")...)
 		time.Sleep(time.Second)

@@ -94,6 +94,14 @@ func (s *Site) hasLinkedClones(base *Volume) bool {
 	return false
 }
 
+// checkUnused guards the freeing of a volume.
+func (s *Site) checkUnused(volume *Volume) error {
+	if s.hasLinkedClones(volume) {
+		return failure("base volume '%s' is still in use by linked clones", strings.TrimPrefix(volume.ID, storageOf(volume.ID)+":"))
+	}
+	return nil
+}
+
 // checkNoLinkedClones keeps Proxmox's misprint.
 func (s *Site) checkNoLinkedClones(vm *VM) error {
 	for _, volume := range s.volumesOf(vm) {

@@ -59,7 +59,7 @@ func (s *Simulator) Inventory() []sim.Instance {
 		if volume.isISO() {
 			instance.State = "ISO"
 		} else if volume.Image != nil {
-			instance.State = "image"
+			instance.State = "import"
 		} else if inUse[volume] {
 			continue
 		}
@@ -148,7 +148,7 @@ func (s *Simulator) judgeUpdate(t *Task, vm *VM, was standing, u update) {
 	if t.Judged && u.set["onboot"] == "1" && vm.Guest.Boot.ID == "" && !vm.Running {
 		s.violate("had VM %d start at boot before it had ever run", vm.ID)
 	}
-	if now != was.claim {
+	if now != was.claim || (vm.ForImage && len(u.set.keys(isDrive)) > 0) {
 		s.judgeTwins(t, vm)
 	}
 }
@@ -168,7 +168,7 @@ func (s *Simulator) judgeTwins(t *Task, vm *VM) {
 		case theirs.mark != own.mark && (own.holder == "" || theirs.holder != own.holder):
 		case !vm.ForImage && !other.ForImage:
 			s.violate("holds both VM %d and VM %d for one machine", other.ID, vm.ID)
-		case vm.ForImage && other.ForImage && vm.Host == other.Host && vm.diskStorage() == other.diskStorage():
+		case vm.ForImage && other.ForImage && vm.Host == other.Host && vm.diskStorage() != "" && vm.diskStorage() == other.diskStorage():
 			s.violate("holds both VM %d and VM %d for one image in one place", other.ID, vm.ID)
 		}
 	}
