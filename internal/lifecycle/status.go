@@ -71,6 +71,17 @@ func StatusOf(r Record, o Observation, last Action, trouble Trouble, previous St
 	return status
 }
 
+// AfterOutage is what the user sees if the back end is available again, and the reconcile has learnt nothing
+// else. It is zero unless the previous status tells of the outage.
+func AfterOutage(previous Status) Status {
+	switch previous.Reason {
+	case infrav1.DeletionBlockedReason, infrav1.BackendUnreachableReason, infrav1.RateLimitedReason, infrav1.CredentialsInvalidReason:
+		return Status{previous.Phase, infrav1.WaitingForBackendReason, "Waiting for a turn at the back end"}
+	default:
+		return Status{}
+	}
+}
+
 func waiting(r Record, o Observation, last Action, previous Status, w Words) Status {
 	switch last.Reason {
 	case AwaitingCluster:

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/cluster-api/util/conditions"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
@@ -45,4 +47,33 @@ func TestProxmoxAPinnedVMIDIsTriedAgainAfterAFailedStart(t *testing.T) {
 		want(w, "the VMID of a machine that says "+machine.Ready().Message, machine.ID(), "5835")
 		want(w, "attempts used", attemptsUsed(machine), 1)
 	})
+}
+
+// Its message advises abandoning the machine, which nobody should do on the strength of an outage that is over.
+func TestADeletionIsNotShownAsBlockedOnceTheBackEndAnswersAgain(t *testing.T) {
+	onEachBackend(t, 2, func(w *world.World) {
+		w.Options.Accounts.Concurrency = 1
+		w.Restart()
+		cluster := w.ReadyCluster()
+		machines := []world.Machine{cluster.NewMachine("a").AwaitRunning(), cluster.NewMachine("b").AwaitRunning()}
+		// One machine's call is lost, and then the other takes the only turn.
+		fault := world.Fault{Drop: true}
+		w.Inject(func(write world.Write) (next world.Fault) {
+			if write.Backend {
+				next, fault = fault, world.Fault{LateReply: 5 * time.Second}
+			}
+			return next
+		})
+		machines[0].Delete()
+		machines[1].Delete()
+		w.Await("both deletions", func() bool {
+			for _, machine := range machines {
+				infra := machine.Infra()
+				if infra != nil && machine.Ready().Reason == infra.KnownReason(infrav1.DeletionBlockedReason) && conditions.IsTrue(infra, infrav1.BackendAvailableCondition) {
+					w.T.Fatalf("the back end is available, and %s says: %s", infra.GetName(), machine.Ready().Message)
+				}
+			}
+			return machines[0].Infra() == nil && machines[1].Infra() == nil
+		})
+	}, machinesAreReal)
 }

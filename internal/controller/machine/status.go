@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 
@@ -20,6 +21,7 @@ import (
 // report writes the whole status, after a reconcile that ended with err. Nothing else touches it.
 func (s *machineScope) report(err error) {
 	status, r, trouble := s.machine.SharedStatus(), s.record(), s.trouble(err)
+	wasOut := conditions.IsFalse(s.machine, infrav1.BackendAvailableCondition)
 	s.ReportBackend(err)
 	// Trouble with a provisioned machine is no sign that it is ill, so Ready does not tell of it.
 	if r.Provisioned && !s.Deleting() && trouble.Reason == infrav1.MisconfiguredReason {
@@ -28,6 +30,9 @@ func (s *machineScope) report(err error) {
 	result := lifecycle.StatusOf(r, s.seen, s.last, trouble, s.previous(), s.words())
 	if s.intercepted != nil {
 		result = s.intercepted.Status
+	}
+	if wasOut && conditions.IsTrue(s.machine, infrav1.BackendAvailableCondition) {
+		result = cmp.Or(result, lifecycle.AfterOutage(s.previous()))
 	}
 	known := result != lifecycle.Status{}
 	if known {
