@@ -24,16 +24,19 @@ func (c *converter) learn(object *node) {
 		c.templates[name] = keySet{}
 	}
 	c.templates[name].add(object.get("spec"))
+	if skip := object.get("spec", "template", "spec", "checks", "skipCloudInitStatus"); skip.is(scalar) && skip.value == true {
+		c.templates[name][skipsCloudInit] = true
+	}
 }
 
 // machines is what a class may put into its machines. Some patches keep their meaning only if a field is not used.
 type machines struct {
 	keys keySet
-	// partly is set if a template is not at hand, or a patch hides what it sets.
-	partly bool
+	// absent is set if a template is not at hand, and hidden if a patch hides what it sets.
+	absent, hidden bool
 }
 
-func (m machines) lack(key string) bool { return !m.partly && !m.keys[key] }
+func (m machines) lack(key string) bool { return !m.absent && !m.hidden && !m.keys[key] }
 
 func (c *converter) machinesOf(spec *node) machines {
 	m, seen := machines{keys: keySet{}}, map[string]bool{}
@@ -41,7 +44,7 @@ func (c *converter) machinesOf(spec *node) machines {
 		if n.str("kind") == machineTemplateKind && key != "selector" && !seen[n.str("name")] {
 			keys, known := c.templates[n.str("name")]
 			maps.Copy(m.keys, keys)
-			m.partly, seen[n.str("name")] = m.partly || !known, true
+			m.absent, seen[n.str("name")] = m.absent || !known, true
 		}
 		if n.str("selector", "kind") == machineTemplateKind {
 			for _, op := range n.get("jsonPatches").members() {
@@ -59,7 +62,7 @@ func (m *machines) addPatch(op *node) {
 	}
 	m.keys.add(op.get("value"))
 	if op.get("valueFrom") != nil && strings.HasPrefix(templateSpecPath+"/network", path) {
-		m.partly = true
+		m.hidden = true
 	} else if op.get("valueFrom") != nil && path == templateSpecPath+"/network/default" {
 		m.keys["ipv4PoolRef"], m.keys["ipv6PoolRef"] = true, true
 	}
@@ -201,11 +204,8 @@ func (c *converter) rewriteFor(op *node, kind string, m machines) rewrite {
 		return rewrite{impossible: name + " is not a field of " + OldVersion}
 	}
 	c.checkFields(fields, op.get("value"), name)
-	if kind == machineTemplateKind && below == skipCloudInitPath {
-		return skipCloudInitRewrite(op.get("value"))
-	}
 	if kind == machineTemplateKind {
-		return c.machineRewrite(below, m)
+		return c.machineRewrite(op, below, m)
 	}
 	switch name {
 	case "cloneSpec":
@@ -218,14 +218,20 @@ func (c *converter) rewriteFor(op *node, kind string, m machines) rewrite {
 	return rewrite{}
 }
 
-const skipCloudInitPath = "checks/skipCloudInitStatus"
+const (
+	skipCloudInitPath = "checks/skipCloudInitStatus"
+	// skipsCloudInit is among the keys of a template in which that field is true.
+	skipsCloudInit = skipCloudInitPath + "=true"
+)
 
 // skipCloudInitRewrite keeps a patch to true, as converted templates keep that value. Without the patch,
 // Cluster API would find the templates changed, and replace every machine.
-func skipCloudInitRewrite(value *node) rewrite {
+func skipCloudInitRewrite(value *node, m machines) rewrite {
 	switch {
 	case value.is(scalar) && value.value == true:
 		return rewrite{path: skipCloudInitPath}
+	case value.is(scalar) && value.value == false && m.keys[skipsCloudInit]:
+		return rewrite{impossible: "Nodeyard accepts only true there, and without the patch a machine template's true would stay"}
 	case value.is(scalar) && value.value == false:
 		return rewrite{pointless: whyNoCloudInit}
 	default:
@@ -257,10 +263,12 @@ func inPlace(convert func(*node)) func(*node) *node {
 
 func asList(n *node) *node { return newList(n) }
 
-func (c *converter) machineRewrite(path string, m machines) rewrite {
+func (c *converter) machineRewrite(op *node, path string, m machines) rewrite {
 	switch first, _, _ := strings.Cut(path, "/"); {
 	case path == "providerID":
 		return rewrite{pointless: whyNoProviderID}
+	case path == skipCloudInitPath:
+		return skipCloudInitRewrite(op.get("value"), m)
 	case path == "checks":
 		return rewrite{value: inPlace(c.checks), template: checksTemplate}
 	case path == "metadataSettings":
@@ -271,6 +279,11 @@ func (c *converter) machineRewrite(path string, m machines) rewrite {
 		return rewrite{path: "allowedNodes", value: asList, template: listTemplate}
 	case first == "allowedNodes" && m.keys["target"]:
 		return rewrite{impossible: "the class also uses target, which overrode allowedNodes and now is the same field"}
+	case first == "allowedNodes" && m.absent:
+		c.report(Note, op.line, "This patch sets allowedNodes, and a machine template of the class is not in this file. If that template has target, which overrode allowedNodes, the patch now wins",
+			"in that case remove the patch")
+	case strings.HasPrefix(path, "network/vrfs"):
+		return vrfsRewrite(op)
 	case first == "network":
 		return c.networkRewrite(path, m)
 	}

@@ -176,6 +176,10 @@ func TestAPatchWithNoEqualIsNamedAndLeft(t *testing.T) {
 		{patch("add", "network", fromTemplate("default: {{ toJson .nic }}")), oneNIC, "network.default is a variable"},
 		{patch("replace", "", fromVariable("empty")), oneNIC, "a variable hides"},
 		{patch("add", "checks/skipCloudInitStatus", fromVariable("skipped.skipCloudInitStatus")), oneNIC, "accepts only true"},
+		{patch("add", "checks/skipCloudInitStatus", "value: false"), "{templateID: 100, checks: {skipCloudInitStatus: true}}", "true would stay"},
+		{patch("add", "network/vrfs", "value: [{name: red, table: 500, interfaces: [eth1]}]"), twoNICs, "the NIC name eth1"},
+		{patch("add", "network/vrfs", fromTemplate("[{name: red, table: {{ .size }}, interfaces: [eth1]}]")), twoNICs, "the NIC name eth1"},
+		{patch("add", "network/vrfs/-", `value: {name: red, table: 500, routes: [{to: default, via: ""}]}`), twoNICs, "an empty via"},
 		{patch("add", "numCore", "value: 2"), oneNIC, "numCore is not a field"},
 		{patch("add", "disks", "value: {bootDisk: {}}"), oneNIC, "disks.bootDisk is not a field"},
 	} {
@@ -190,6 +194,27 @@ func TestAPatchThatDependsOnAnAbsentTemplateIsNotGuessedAt(t *testing.T) {
 	class, _, _ := strings.Cut(classWith(machineTemplateKind, patch("replace", "network/default", "value: {bridge: b}"), oneNIC), "---")
 	if f := convertText(t, class).Findings; len(f) != 1 || f[0].Severity != NoEqual || !strings.Contains(f[0].Message, "in the same file") {
 		t.Errorf("got %v", f)
+	}
+}
+
+func TestAPatchThatAnAbsentTemplatesTargetMayHaveOverriddenIsNamed(t *testing.T) {
+	class, _, _ := strings.Cut(classWith(machineTemplateKind, patch("add", "allowedNodes", "value: [a]"), oneNIC), "---")
+	if f := convertText(t, class).Findings; len(f) != 1 || f[0].Line != 10 || !strings.Contains(f[0].Message, "If that template has target") {
+		t.Errorf("got %v", f)
+	}
+}
+
+func TestAClustersVariableWithOldRoutingIsNamed(t *testing.T) {
+	for value, says := range map[string]string{
+		"{vrfs: [{name: red, table: 500, interfaces: [net1, eth2]}]}":            "the NIC name eth2",
+		"{additionalDevices: [{bridge: a, routingPolicy: [{to: a, table: 0}]}]}": "an empty table",
+		"{vrfs: [{name: red, table: 500, interfaces: [net1]}]}":                  "",
+		`{bond: {interfaces: [eth0]}, routes: [{via: ""}]}`:                      "",
+	} {
+		f := convertText(t, "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nspec:\n  topology:\n    variables:\n    - {name: network, value: "+value+"}\n").Findings
+		if named := len(f) == 1 && f[0].Severity == NoEqual && f[0].Line == 6 && strings.Contains(f[0].Message, says); named != (says != "") {
+			t.Errorf("%s: got %v", value, f)
+		}
 	}
 }
 

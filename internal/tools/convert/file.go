@@ -13,7 +13,9 @@ import (
 
 // mentions reports whether a text may hold something to convert.
 func mentions(text string) bool {
-	return strings.Contains(text, OldVersion) && (strings.Contains(text, "ProxmoxCluster") || strings.Contains(text, "ProxmoxMachine"))
+	has := func(word string) bool { return strings.Contains(text, word) }
+	// A Cluster of a class names no kind of IONOS's, but its variables may hold a network.
+	return has(OldVersion) && (has("ProxmoxCluster") || has("ProxmoxMachine")) || has("topology") && has("variables") && (has("vrfs") || has("bridge"))
 }
 
 // Concerns reports whether a file may hold something to convert. A repository has many that are not even manifests.

@@ -134,11 +134,15 @@ func (c *converter) device(device *node) {
 func (c *converter) routing(owner *node) {
 	for _, item := range slices.Concat(owner.get("routes").members(), owner.get("routingPolicy").members()) {
 		for _, e := range item.value.members() {
-			if e.value.value == "" || e.key == "table" && e.value.value == int64(0) {
+			if standsForNone(e) {
 				c.takeOut(e, "it is empty", "")
 			}
 		}
 	}
+}
+
+func standsForNone(e *entry) bool {
+	return e.value.value == "" || e.key == "table" && e.value.value == int64(0)
 }
 
 // renameInterfaces replaces the names that IONOS's provider gave NICs by their order.

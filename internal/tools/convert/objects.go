@@ -96,6 +96,8 @@ func (c *converter) object(object *node) {
 		c.ownKind(object, kind.Kind)
 	case kind.Group == clusterv1.GroupVersion.Group && kind.Kind == "ClusterClass":
 		c.class(object.get("spec"))
+	case kind.Group == clusterv1.GroupVersion.Group && kind.Kind == clusterv1.ClusterKind:
+		c.variables(object)
 	}
 	c.references(object)
 }
