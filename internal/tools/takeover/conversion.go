@@ -62,7 +62,12 @@ func (t *Takeover) checkConversion(ctx context.Context, r *Report, found site) e
 			}
 		}
 	}
-	return t.checkPolicy(ctx, r)
+	clusters, err := t.listCore(ctx, "Cluster")
+	for _, cluster := range clusters {
+		// A class copies its Cluster's variables into templates, and nothing converts them on the way.
+		r.addConversion(describe("Cluster", &cluster), convert.Variables(&cluster))
+	}
+	return errors.Join(err, t.checkPolicy(ctx, r))
 }
 
 // enterBridges has both versions served, so that references can move. The machine kind goes first.

@@ -249,6 +249,41 @@ func TestWhereverACommandIsInterruptedEachObjectIsWhollyOldOrWhollyNew(t *testin
 	}
 }
 
+func TestAnInterruptedRevertDoesNotPassForAFinishedSwitch(t *testing.T) {
+	takeover, s := onIONOS(t, "v1alpha1")
+	path := filepath.Join(t.TempDir(), "backup")
+	s.mayWrite = func(string) bool { return true }
+	must(t, takeover.Switch(t.Context(), path, false))
+	content, err := os.ReadFile(path)
+	must(t, err)
+
+	s.mayWrite = func(string) bool { return !isInterim(s.crds["proxmoxmachinetemplates"]) }
+	if err := takeover.Revert(t.Context(), manifest.File{Name: path, Content: content}, false); !errors.Is(err, errInterrupted) || isInterim(s.crds["proxmoxmachines"]) {
+		t.Fatalf("the revert was not stopped before the machine kind: %v", err)
+	}
+	refused, is := errors.AsType[*RefusedError](takeover.Switch(t.Context(), path, false))
+	if !is || refused.Report.Switched || !strings.Contains(fmt.Sprint(refused.Report.Findings), "A revert was interrupted") {
+		t.Errorf("the switch says %+v", refused)
+	}
+}
+
+func TestAClustersVariableThatWouldRenderDifferentlyBlocksTheSwitch(t *testing.T) {
+	takeover, s := onIONOS(t, "v1alpha1")
+	must(t, s.kube.Create(t.Context(), parse(t, `
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata: {namespace: default, name: mine}
+spec:
+  paused: true
+  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: ProxmoxCluster, name: mine}
+  topology: {classRef: {name: mine}, version: v1.34.3, variables: [{name: network, value: {vrfs: [{name: red, table: 500, interfaces: [eth1]}]}}]}
+`)))
+	report, err := takeover.Check(t.Context())
+	if must(t, err); report.Findings.Count(Blocker) != 1 || !strings.Contains(fmt.Sprint(report.Findings), "eth1") {
+		t.Errorf("got %+v", report.Findings)
+	}
+}
+
 // The first release's backup is a List of the CRDs and their objects, and has no class.
 func TestABackupOfTheFirstReleaseReverts(t *testing.T) {
 	takeover, s := onIONOS(t, "v1alpha2")

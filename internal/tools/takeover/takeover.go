@@ -108,9 +108,10 @@ func (s site) converts() bool {
 	return slices.ContainsFunc(s, func(k *kind) bool { return k.converts })
 }
 
-// switched is true once a switch has run to its end.
+// switched is true once a switch has run to its end, and until a revert changes its first CRD.
 func (s site) switched() bool {
-	return isOurs(s.machines().installed) && !metav1.HasAnnotation(s.machines().installed.ObjectMeta, unfinishedAnnotation)
+	reverting := slices.ContainsFunc(s, func(k *kind) bool { return isInterim(k.installed) })
+	return isOurs(s.machines().installed) && !reverting && !metav1.HasAnnotation(s.machines().installed.ObjectMeta, unfinishedAnnotation)
 }
 
 func isOurs(crd *crds.CRD) bool { return slices.Contains(crd.Spec.Names.Categories, "nodeyard") }
