@@ -13,18 +13,23 @@ const MaxDataBytes = 8 << 20
 
 // NoCloudImage makes the ISO in memory, with the same bytes for the same arguments. An Ignition
 // config gains the guest's host name, network and environment file, because Ignition reads nothing
-// else on the image. Any other data goes onto it byte for byte. A jinja template that needs a
-// variable which the guest would lack is refused.
+// else on the image. Any other data goes onto it byte for byte.
 func NoCloudImage(data []byte, guest Guest) ([]byte, error) {
-	if err := checkVariables(unpack(data), guest.metaData()); err != nil {
-		return nil, err
-	}
 	files, err := noCloudFiles(data, guest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the NoCloud image: %w", err)
 	}
 	// Ignition looks for the label in lower case only.
 	return isoImage("cidata", files), nil
+}
+
+// CheckNoCloud refuses what NoCloudImage does, and also a jinja template that needs a variable which the
+// guest would lack. That may be harmless, so it is no reason to stop a VM that already exists.
+func CheckNoCloud(data []byte, guest Guest) error {
+	if _, err := NoCloudImage(data, guest); err != nil {
+		return err
+	}
+	return checkVariables(unpack(data), guest.metaData())
 }
 
 // noCloudFiles returns the files in the order of their names. Afterburn fails unless all four exist.

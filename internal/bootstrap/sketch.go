@@ -30,11 +30,23 @@ func sketchValue(text *strings.Builder, value any) {
 			sketchValue(text, item)
 		}
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
+		for _, key := range slices.SortedFunc(maps.Keys(value), inRenderingOrder) {
 			// Add mends a key whose comment looks like jinja.
 			if key != "sshAuthorizedKeys" {
 				sketchValue(text, value[key])
 			}
 		}
+	}
+}
+
+// inRenderingOrder puts the commands that run after the join last, since they may use what the others set.
+func inRenderingOrder(a, b string) int {
+	switch aLast, bLast := strings.HasPrefix(a, "post"), strings.HasPrefix(b, "post"); {
+	case aLast == bLast:
+		return strings.Compare(a, b)
+	case aLast:
+		return 1
+	default:
+		return -1
 	}
 }

@@ -69,23 +69,23 @@ var variableCases = map[string]string{
 
 func TestAMissingVariableIsRefusedByName(t *testing.T) {
 	for text, name := range variableCases {
-		image, err := NoCloudImage([]byte(jinja+"# "+secret+" "+text+"\n"), proxmoxGuest())
+		err := CheckNoCloud([]byte(jinja+"# "+secret+" "+text+"\n"), proxmoxGuest())
 		if (err != nil) != (name != "") {
 			t.Errorf("%s: got %v, want a refusal of %q", text, err, name)
 		} else if name != "" {
-			refused(t, image, err, "variable "+name+",")
+			refused(t, nil, err, "variable "+name+",")
 		}
 	}
 	guest := proxmoxGuest()
 	guest.ProviderID = ""
-	image, err := NoCloudImage([]byte(jinja+"# {{ ds.meta_data.provider_id }}\n"), guest)
-	refused(t, image, err, "variable ds.meta_data.provider_id,",
+	err := CheckNoCloud([]byte(jinja+"# {{ ds.meta_data.provider_id }}\n"), guest)
+	refused(t, nil, err, "variable ds.meta_data.provider_id,",
 		"ds.meta_data has control_plane_host, dsmode, hostname, instance_id, instance_type, kubernetes_version, local_hostname, proxmox_node, region, zone")
 
 	all := samples(t)
 	all["no template"] = plain + "# {{ rack }}\n"
 	for name, data := range all {
-		if _, err := NoCloudImage([]byte(data), proxmoxGuest()); err != nil {
+		if err := CheckNoCloud([]byte(data), proxmoxGuest()); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -130,12 +130,13 @@ func TestASketchIsRefusedAsTheRealDataWouldBe(t *testing.T) {
 		must(t, json.Unmarshal([]byte(spec), &decoded))
 		data, err := Add(Sketch(decoded), someOfEach())
 		if err == nil {
-			_, err = NoCloudImage(data, proxmoxGuest())
+			err = CheckNoCloud(data, proxmoxGuest())
 		}
 		return err
 	}
 	must(t, check(`{"preKubeadmCommands": ["{% if rack %}", "echo {{ rack }}", "{% endif %}"], "files": [{"content": "a: {{\nv1.region }}\n- b"}],
 		"users": [{"sshAuthorizedKeys": ["ssh-ed25519 AAAA {{ laptop }}"]}]}`))
+	must(t, check(`{"preKubeadmCommands": ["{% set rack = 1 %}"], "postKubeadmCommands": ["echo {{ rack }}"]}`))
 	refused(t, nil, check(`{"joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": [{"value": "a={{ ds.meta_data.rack }}"}]}}}`), "ds.meta_data.rack")
 	refused(t, nil, check(`{"format": "ignition"}`), "Ignition")
 }

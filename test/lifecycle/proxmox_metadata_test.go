@@ -60,3 +60,22 @@ func TestProxmoxAVRFThatCannotWorkIsNamedBeforeTheClone(t *testing.T) {
 		cluster.NewMachine("worker", inVRF("net1")).AwaitRunning()
 	})
 }
+
+func TestProxmoxAMissingVariableIsNamedAlsoWhileTheHostsAreFull(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		machine := w.ReadyCluster().NewMachine("huge", vmWith(func(s *vmSettings) { s.MemoryMiB = 1 << 22 }))
+		setBootstrapText(w, "huge", "## template: jinja\n#cloud-config\nruncmd: ['echo {{ rack }}']\n")
+		wantText(w, machine.AwaitReason(infrav1.MisconfiguredReason), "variable rack,")
+	})
+}
+
+// An earlier release did not check, so it may have cloned a VM for such data.
+func TestProxmoxAMissingVariableDoesNotStopAVMThatIsCloned(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		machine := w.ReadyCluster().NewMachine("worker")
+		w.Await("the clone", func() bool { return len(p.Held()) > 0 })
+		setBootstrapText(w, "worker", "## template: jinja\n#cloud-config\nruncmd: ['echo {{ rack }}']\n")
+		machine.AwaitRunning()
+		wantText(w, string(w.LastBoot().UserData), "{{ rack }}")
+	})
+}

@@ -60,26 +60,8 @@ func (d *Driver) isoFor(ctx context.Context, m machine, r reading) (iso, error) 
 }
 
 func (d *Driver) makeImage(ctx context.Context, m machine, c config) ([]byte, error) {
-	data, err := m.BootstrapData(ctx)
+	data, guest, err := d.guestOf(ctx, m, c)
 	if err != nil {
-		return nil, err
-	}
-	guest := bootstrap.Guest{
-		InstanceID: c.uuid(), Hostname: m.Hostname, ControlPlaneHost: m.ControlPlaneHost, KubernetesVersion: m.KubernetesVersion,
-		Zone: m.Settings.failureDomainOf(m.Claim.Host), Host: m.Claim.Host,
-		// Proxmox's cloud controller names a size in this way.
-		InstanceType: fmt.Sprintf("%dVCPU-%dGB", m.Settings.cpus(c), m.Settings.memoryMiB(c)>>10),
-	}
-	if ptr.Deref(m.Settings.MetadataSettings.ProviderIDInjection, true) {
-		guest.ProviderID = providerIDPrefix + c.uuid()
-	}
-	if guest.Region, err = d.region(ctx, m.Settings); err != nil {
-		return nil, err
-	}
-	if guest.Interfaces, err = guestInterfaces(m, c); err != nil {
-		return nil, err
-	}
-	if guest.VRFs, err = guestVRFs(m.Settings, guest.Interfaces); err != nil {
 		return nil, err
 	}
 	image, err := bootstrap.NoCloudImage(data, guest)
@@ -89,11 +71,41 @@ func (d *Driver) makeImage(ctx context.Context, m machine, c config) ([]byte, er
 	return image, nil
 }
 
+// guestOf returns the bootstrap data, and what else the guest is told.
+func (d *Driver) guestOf(ctx context.Context, m machine, c config) (data []byte, guest bootstrap.Guest, err error) {
+	if data, err = m.BootstrapData(ctx); err != nil {
+		return nil, guest, err
+	}
+	guest = bootstrap.Guest{
+		InstanceID: c.uuid(), Hostname: m.Hostname, ControlPlaneHost: m.ControlPlaneHost, KubernetesVersion: m.KubernetesVersion,
+		Zone: m.Settings.failureDomainOf(m.Claim.Host), Host: m.Claim.Host,
+		// Proxmox's cloud controller names a size in this way.
+		InstanceType: fmt.Sprintf("%dVCPU-%dGB", m.Settings.cpus(c), m.Settings.memoryMiB(c)>>10),
+	}
+	if ptr.Deref(m.Settings.MetadataSettings.ProviderIDInjection, true) {
+		guest.ProviderID = providerIDPrefix + c.uuid()
+	}
+	if guest.Region, err = d.region(ctx, m.Settings); err != nil {
+		return nil, guest, err
+	}
+	if guest.Interfaces, err = guestInterfaces(m, c); err != nil {
+		return nil, guest, err
+	}
+	guest.VRFs, err = guestVRFs(m.Settings, guest.Interfaces)
+	return data, guest, err
+}
+
 // checkGuest makes the image of a VM that does not exist yet, so that none is cloned in vain.
 func (d *Driver) checkGuest(ctx context.Context, m machine, host string) error {
 	m.Claim.Host = host
-	_, err := d.makeImage(ctx, m, config{"smbios1": "uuid=00000000-0000-0000-0000-000000000000"})
-	return err
+	data, guest, err := d.guestOf(ctx, m, config{"smbios1": "uuid=00000000-0000-0000-0000-000000000000"})
+	if err != nil {
+		return err
+	}
+	if err := bootstrap.CheckNoCloud(data, guest); err != nil {
+		return &driver.Error{Class: driver.Misconfigured, Err: err}
+	}
+	return nil
 }
 
 // nextBootstrapRemoved serves driver.GoalBootstrapRemoved. The ISO is ejected first, because a VM

@@ -30,6 +30,10 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 	}
 	candidates, err := withRoom(pl, plans, fleet.Peers)
 	if err != nil {
+		// A rollout that deletes first makes room, and only then would learn of this.
+		if wrong := d.checkGuest(ctx, m, plans[0].host); driver.Is(wrong, driver.Misconfigured) {
+			return driver.Choice{}, wrong
+		}
 		return driver.Choice{}, err
 	}
 	chosen, err := d.chooseHost(ctx, pl, candidates, func(left []candidate) []candidate { return shortlist(m, pl.site, fleet, left) })
