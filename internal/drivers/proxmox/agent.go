@@ -29,7 +29,7 @@ func (d *Driver) askAgent(ctx context.Context, m machine, r reading) (addresses 
 	var macs []net.HardwareAddr
 	for _, device := range m.Settings.devices() {
 		// An adopted VM's claim does not say which NIC has which address.
-		if device.DHCP6 || dhcp4(device, claimedSlots(m.Claim)) {
+		if (device.DHCP6 || dhcp4(device, claimedSlots(m.Claim))) && m.Settings.vrfTable(device.Name) == 0 {
 			macs = append(macs, r.config.nic(device.Name).mac)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
@@ -131,4 +132,26 @@ func everywhere(is6 bool) netip.Prefix {
 		return netip.PrefixFrom(netip.IPv6Unspecified(), 0)
 	}
 	return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
+}
+
+// mainFirst leaves out the addresses in VRFs, at which the kubelet does not answer. It puts a lease before the
+// pools of further NICs, as the guest's default routes do.
+func (s Settings) mainFirst(addresses []netip.Addr, static []driver.Address) []netip.Addr {
+	devices := slices.DeleteFunc(s.devices(), func(d device) bool { return s.vrfTable(d.Name) != 0 })
+	var main, further []netip.Addr
+	for _, address := range addresses {
+		i := slices.IndexFunc(static, func(a driver.Address) bool { return a.Prefix.Addr() == address })
+		if i < 0 {
+			main = append(main, address)
+			continue
+		}
+		switch nic, kind, _ := strings.Cut(static[i].Slot, "/"); {
+		case s.vrfTable(nic) != 0:
+		case strings.Contains(kind, "/") && len(devices) > 0 && nic != devices[0].Name:
+			further = append(further, address)
+		default:
+			main = append(main, address)
+		}
+	}
+	return append(main, further...)
 }

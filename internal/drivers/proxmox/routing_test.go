@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
@@ -93,6 +94,22 @@ func TestRoutingThatCannotWorkIsNamed(t *testing.T) {
 	} {
 		if _, err := routingOf(t, network); !driver.Is(err, driver.Misconfigured) || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v, want %q", network, err, says)
+		}
+	}
+}
+
+func TestTheMainAddressIsOneThatTheKubeletAnswersAt(t *testing.T) {
+	var s Settings
+	s.Network.NetworkDevices = []device{{Name: "net0"}, {Name: "net1"}, {Name: "net2"}}
+	s.Network.VRFs = []infrav1.ProxmoxVRF{{Name: "red", Table: 500, Interfaces: []string{"net2"}}}
+	const pool = "/ipam.cluster.x-k8s.io/InClusterIPPool/a"
+	for slot, wanted := range map[string]string{
+		"net0/ipv4": "[192.0.2.1 192.0.2.2]", "net1/ipv4": "[192.0.2.1 192.0.2.2]", "net0" + pool: "[192.0.2.1 192.0.2.2]",
+		"net1" + pool: "[192.0.2.2 192.0.2.1]", "net2" + pool: "[192.0.2.2]",
+	} {
+		static, lease := netip.MustParsePrefix("192.0.2.1/24"), netip.MustParseAddr("192.0.2.2")
+		if got := s.mainFirst([]netip.Addr{static.Addr(), lease}, []driver.Address{{Slot: slot, Prefix: static}}); fmt.Sprint(got) != wanted {
+			t.Errorf("%s: got %v, want %s", slot, got, wanted)
 		}
 	}
 }

@@ -84,6 +84,7 @@ func (s Settings) askedZone() (infrav1.ProxmoxZone, error) {
 
 func describe(m driver.Machine, instance driver.Instance) driver.Instance {
 	settings := typed(m).Settings
+	instance.Addresses = settings.mainFirst(instance.Addresses, m.Claim.Addresses)
 	instance.Zone = settings.failureDomainOf(instance.Host)
 	instance.Region, instance.RegionIsDefault = cmp.Or(settings.Cluster.Region, instance.Region), settings.Cluster.Region == ""
 	return instance
