@@ -150,10 +150,20 @@ func TestProxmoxALoneHostIsItsOwnRegionAndItsNodesKeepThat(t *testing.T) {
 		p.Edit(func(site *pve.Site) { site.Hosts = append(site.Hosts, others...) })
 		wantTopology(w, old, "pve1 pve1 pve1 pve1")
 		young := awaitJoined(w, cluster.NewMachine("young", onHosts("pve2")))
-		wantTopology(w, young, "simulated simulated pve2 pve2")
-
-		world.Edit(w, cluster.Infra(), pveWith(func(s *pveSettings) { s.Region = "pve1" }))
 		wantTopology(w, young, "pve1 pve1 pve2 pve2")
+
+		world.Edit(w, cluster.Infra(), pveWith(func(s *pveSettings) { s.Region = "lab" }))
+		wantTopology(w, young, "lab lab pve2 pve2")
+	})
+}
+
+func TestProxmoxANewNodeGetsTheRegionThatAUserGaveTheOthers(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		old := awaitJoined(w, cluster.NewMachine("old", onHosts("pve1")))
+		relabel(w, old, corev1.LabelTopologyRegion, "homelab")
+		wantTopology(w, old, "homelab - pve1 pve1")
+		wantTopology(w, awaitJoined(w, cluster.NewMachine("young", onHosts("pve2"))), "homelab homelab pve2 pve2")
 	})
 }
 

@@ -46,6 +46,13 @@ func (s *machineScope) labelNode(ctx context.Context, workload client.Reader, no
 	if region == "" || instance.RegionIsDefault {
 		region = cmp.Or(l.own[corev1.LabelTopologyRegion], l.own[csi.RegionLabel], region)
 	}
+	if instance.RegionIsDefault && regionOf(node, csi) == "" {
+		shared, err := s.regionOfSiblings(ctx, workload)
+		if err != nil {
+			return err
+		}
+		region = cmp.Or(shared, region)
+	}
 	if csi.Name == "" {
 		l.set(corev1.LabelTopologyRegion, region)
 		l.set(corev1.LabelTopologyZone, instance.Zone)
