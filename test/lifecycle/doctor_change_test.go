@@ -98,6 +98,7 @@ func copyOfWorld(w *world.World, more []*unstructured.Unstructured) client.Clien
 	w.Must(errors.Join(err, controlplanev1.AddToScheme(scheme), bootstrapv1.AddToScheme(scheme)))
 	builder := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(scheme))
 	builder.WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "default"}})
+	builder.WithObjects(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "data"}, Data: map[string][]byte{"value": []byte("#cloud-config\n")}})
 	for _, object := range w.Objects() {
 		builder.WithObjects(object.DeepCopyObject().(client.Object))
 	}

@@ -119,6 +119,27 @@ func TestTheDoctorNamesAJinjaVariableThatWouldBeMissing(t *testing.T) {
 	})
 }
 
+func TestTheDoctorReadsBootstrapDataInSecrets(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		d := newDraft(w, 1)
+		const version = "      version: v1.34.3\n"
+		secret := func(variable string) string {
+			return `---
+{apiVersion: v1, kind: Secret, metadata: {name: more}, stringData: {value: "## template: jinja\n#cloud-config\nruncmd: ['echo {{ ds.meta_data.` + variable + ` }}']"}}`
+		}
+		const file = "files: [{path: /a, contentFrom: {secret: {name: more, key: value}}}]"
+		for _, text := range []string{
+			withBootstrap(d.text(), "KubeadmConfigTemplate", file),
+			withBootstrap(d.text(), "OtherConfigTemplate", file),
+			strings.Replace(d.text(), version, version+"      bootstrap: {dataSecretName: more}\n", 1),
+		} {
+			wantText(w, summary(d.report(text)), "Unchecked [MachineDeployment default/md-0]", "the key value of Secret more")
+			wantText(w, summary(d.report(text+secret("rack"))), "Fault [MachineDeployment default/md-0]", "ds.meta_data.rack")
+			want(w, "findings", summary(d.report(text+secret("zone"))), "")
+		}
+	})
+}
+
 const (
 	oldTopology = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: test}, spec: {topology: {
   class: test, version: v1.34.3, controlPlane: {replicas: 3}, variables: [{name: id, value: 9000}]}}}

@@ -3,11 +3,16 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/bootstrap"
 )
@@ -17,6 +22,11 @@ type bootstrapConfig struct {
 	// kind is that of the object that holds it.
 	kind string
 	spec map[string]any
+	// given is the data of a machine that has no bootstrap provider, and included has the files that come from Secrets.
+	given    []byte
+	included []any
+	// unread names the Secrets of either sort that could not be read.
+	unread []string
 }
 
 // configOf takes a bootstrap configuration, or a template of one.
@@ -53,7 +63,7 @@ func newConfig(object *unstructured.Unstructured, spec any) bootstrapConfig {
 	if fields == nil {
 		fields = map[string]any{}
 	}
-	return bootstrapConfig{object.GetKind(), fields}
+	return bootstrapConfig{kind: object.GetKind(), spec: fields}
 }
 
 // withoutEmpty drops the empty maps and the nulls that a Go type adds or loses on its way through a webhook.
@@ -78,14 +88,65 @@ func (c bootstrapConfig) isTalos() bool { return strings.HasPrefix(c.kind, "Talo
 
 // sample stands in for the bootstrap data. It has the real data's format and its jinja, so that a driver refuses it for the same reasons.
 func (c bootstrapConfig) sample() []byte {
+	// Other providers may not use jinja, unless their configuration reads cloud-init's variables.
+	usesJinja := slices.ContainsFunc([]string{"Kubeadm", "KThrees", "RKE2"}, func(provider string) bool { return strings.HasPrefix(c.kind, provider) }) ||
+		strings.Contains(fmt.Sprint(c.spec, c.included), "ds.meta_data")
 	switch {
+	case c.given != nil:
+		return c.given
 	case c.isTalos():
 		return []byte("version: v1alpha1\nmachine: {}\n")
-	case !slices.ContainsFunc([]string{"Kubeadm", "KThrees", "RKE2"}, func(provider string) bool { return strings.HasPrefix(c.kind, provider) }):
+	case !usesJinja:
 		return bootstrap.Sketch(nil)
 	}
 	// A control plane and RKE2 keep the format further down.
 	spec := maps.Clone(c.spec)
 	spec["format"] = cmp.Or(textAt(spec, "format"), textAt(spec, "kubeadmConfigSpec", "format"), textAt(spec, "agentConfig", "format"))
+	spec["included"] = c.included
 	return bootstrap.Sketch(spec)
+}
+
+type secretKey struct{ name, key string }
+
+// readSecrets completes a group's configuration. A Secret that is missing may yet be made by a controller.
+func (s *desiredState) readSecrets(ctx context.Context, from *coreObject, g *group) error {
+	keys := contentSources(g.config.spec)
+	direct := g.config.spec == nil && g.Bootstrap.ConfigRef.Name == "" && g.Bootstrap.DataSecretName != ""
+	if direct {
+		keys = []secretKey{{g.Bootstrap.DataSecretName, "value"}}
+	}
+	for _, k := range keys {
+		s.use(from, secretKind, k.name)
+		var secret corev1.Secret
+		err := s.source.Get(ctx, client.ObjectKey{Namespace: from.Namespace, Name: k.name}, &secret)
+		switch content := secret.Data[k.key]; {
+		case client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) && !errors.Is(err, errRefused):
+			return err
+		case content == nil:
+			g.config.unread = append(g.config.unread, "the key "+k.key+" of Secret "+k.name)
+		case direct:
+			g.config.given = content
+		default:
+			g.config.included = append(g.config.included, string(content))
+		}
+	}
+	return nil
+}
+
+// contentSources finds each contentFrom in a configuration.
+func contentSources(value any) (found []secretKey) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			found = append(found, contentSources(item)...)
+		}
+	case map[string]any:
+		if name := textAt(value, "contentFrom", "secret", "name"); name != "" {
+			return []secretKey{{name, textAt(value, "contentFrom", "secret", "key")}}
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			found = append(found, contentSources(value[key])...)
+		}
+	}
+	return found
 }

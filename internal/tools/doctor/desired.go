@@ -3,124 +3,21 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
-	"github.com/nodeyard/nodeyard/internal/driver"
-	"github.com/nodeyard/nodeyard/internal/manager"
-	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
-
-// coreObject has what is needed of any of Cluster API's kinds, in the contracts v1beta1 and v1beta2.
-type coreObject struct {
-	metav1.TypeMeta
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		machineSpec
-		Replicas             *int                     `json:"replicas"`
-		ControlPlaneRef      reference                `json:"controlPlaneRef"`
-		ControlPlaneEndpoint infrav1.APIEndpoint      `json:"controlPlaneEndpoint"`
-		ClusterNetwork       clusterv1.ClusterNetwork `json:"clusterNetwork"`
-		Template             machineTemplate          `json:"template"`
-		MachineTemplate      machineTemplate          `json:"machineTemplate"`
-		// InfrastructureTemplate is that of Talos's control plane, and of k3s's first version.
-		InfrastructureTemplate reference `json:"infrastructureTemplate"`
-	} `json:"spec"`
-	raw *unstructured.Unstructured
-}
-
-type machineTemplate struct {
-	machineSpec
-	Spec machineSpec `json:"spec"`
-}
-
-type machineSpec struct {
-	ClusterName       string    `json:"clusterName"`
-	Version           string    `json:"version"`
-	FailureDomain     string    `json:"failureDomain"`
-	InfrastructureRef reference `json:"infrastructureRef"`
-	Bootstrap         struct {
-		ConfigRef      reference `json:"configRef"`
-		DataSecretName string    `json:"dataSecretName"`
-	} `json:"bootstrap"`
-}
-
-type reference struct{ APIGroup, APIVersion, Kind, Name string }
-
-func (r reference) groupKind() schema.GroupKind {
-	return schema.GroupKind{Group: cmp.Or(r.APIGroup, schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).Group), Kind: r.Kind}
-}
-
-func (o *coreObject) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
 
 // objectID names an object of the infrastructure group.
 type objectID struct{ kind, namespace, name string }
-
-// cluster is a Cluster, an infrastructure cluster of ours, or both.
-type cluster struct {
-	name, host string
-	// infra is nil if it is another provider's, and backend is then zero.
-	infra   infrav1.Cluster
-	backend managerenv.Backend
-	// lacking is the back end of the infrastructure that the Cluster names, if that does not exist.
-	lacking  string
-	domains  []string
-	networks *networks
-
-	// port is the Cluster's own, or zero.
-	port int32
-	// ranges are those from which its machines get addresses.
-	ranges []*driver.AddressRange
-	// hosted is true if its control plane's provider supplies the endpoint, and announced if kube-vip does so by ARP.
-	hosted, announced bool
-	// inPods is true if its control plane needs no machines.
-	inPods bool
-}
-
-// group is machines that are made alike.
-type group struct {
-	name string
-	// key is that of its control plane, MachineDeployment or MachineSet, and ofTopology true if a class made that.
-	key        setKey
-	ofTopology bool
-	backend    managerenv.Backend
-	machine    infrav1.Machine
-	cluster    *cluster
-	machineSpec
-	controlPlane bool
-	// wanted includes those that hold an instance already.
-	wanted, have int
-	members      []member
-	// rolls is true if its machines get replaced.
-	rolls    bool
-	strategy strategy
-	// config is what its bootstrap data is made from.
-	config bootstrapConfig
-	// leased is true if a dry run has found that its machines get no static address.
-	leased bool
-	// leaving are the members that a change deletes, and outdated those that it replaces.
-	leaving, outdated []member
-}
-
-// member is a Machine that exists.
-type member struct {
-	name, version, failureDomain string
-	infra                        infrav1.Machine
-}
 
 // desiredState is what the objects in a source ask for.
 type desiredState struct {
@@ -233,94 +130,6 @@ func (s *desiredState) each(ctx context.Context, namespace, kind string, add fun
 	return nil
 }
 
-// use notes that the cluster of an object depends on another in its namespace.
-func (s *desiredState) use(from *coreObject, kind schema.GroupKind, name string) {
-	owner, key := client.ObjectKey{Namespace: from.Namespace, Name: from.Spec.ClusterName}, setKey{kind, client.ObjectKey{Namespace: from.Namespace, Name: name}}
-	s.uses[owner], s.used[key] = append(s.uses[owner], key), true
-}
-
-// lookUp returns nil if an object of another provider's kind is missing, which it reports.
-func (s *desiredState) lookUp(ctx context.Context, from *coreObject, ref reference) (*unstructured.Unstructured, error) {
-	s.use(from, ref.groupKind(), ref.Name)
-	switch found, err := s.source.find(ctx, ref.groupKind(), client.ObjectKey{Namespace: from.Namespace, Name: ref.Name}); {
-	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
-		s.tellMissing(from.String(), ref.Kind, ref.Name)
-	case apierrors.IsForbidden(err):
-		s.Findings.Add(Unchecked, from.String(), "you may not read "+ref.Kind+" "+ref.Name+", so what depends on it is not checked", "ask for permission to read it")
-	case !errors.Is(err, errRefused):
-		return found, err
-	}
-	return nil, nil
-}
-
-// decode reports a field of the wrong type, and goes on without it.
-func (s *desiredState) decode(from *unstructured.Unstructured) *coreObject {
-	object := &coreObject{raw: from}
-	if err := recode(from, object); err != nil {
-		problem := err.Error()
-		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-			problem = strings.ReplaceAll(wrong.Field, "machineSpec.", "") + " cannot be a " + wrong.Value
-		}
-		s.Findings.Add(Fault, describe(from.GetKind(), from), problem, "correct it")
-	}
-	return object
-}
-
-// backendOf reports false for another provider's kind.
-func (s *desiredState) backendOf(kind string) (managerenv.Backend, bool) {
-	for _, b := range s.backends {
-		if kind == b.Machine.Name || kind == b.Template.Name || (b.Cluster != nil && kind == b.Cluster.Name) {
-			return b, true
-		}
-	}
-	return managerenv.Backend{}, false
-}
-
-// follow returns nil if the object is missing, which it reports, or if its kind is not ours.
-func (s *desiredState) follow(from *coreObject, ref reference) (client.Object, managerenv.Backend) {
-	b, ours := s.backendOf(ref.Kind)
-	if !ours || ref.groupKind().Group != infrav1.GroupVersion.Group {
-		s.tellForeign(from, ref, ours)
-		return nil, managerenv.Backend{}
-	}
-	s.use(from, ref.groupKind(), ref.Name)
-	s.useCredentials(from, s.all[objectID{ref.Kind, from.Namespace, ref.Name}])
-	id := objectID{ref.Kind, from.Namespace, ref.Name}
-	delete(s.ours, id)
-	if s.all[id] == nil && from.DeletionTimestamp.IsZero() && !s.source.wasRefused(ref.groupKind(), client.ObjectKey{Namespace: id.namespace, Name: id.name}) {
-		s.tellMissing(from.String(), ref.Kind, ref.Name)
-	}
-	return s.all[id], b
-}
-
-// tellForeign is for a reference of the files that leads to nothing of Nodeyard's.
-func (s *desiredState) tellForeign(from *coreObject, ref reference, kindIsOurs bool) {
-	switch {
-	case !s.files || ref.Kind == "" || from.Kind == "Machine":
-	case kindIsOurs:
-		s.Findings.Add(Fault, from.String(), fmt.Sprintf("its reference to %s %s has the API group %q", ref.Kind, ref.Name, ref.groupKind().Group), "set the group to "+infrav1.GroupVersion.Group)
-	case slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool { return strings.HasPrefix(strings.ToLower(ref.Kind), b.Name) }):
-		s.Findings.Add(Unchecked, from.String(), ref.Kind+" is no kind of an installed back end, so what depends on it is not checked", "correct the kind, or install that back end")
-	case from.Kind != clusterv1.ClusterKind:
-		s.Findings.Add(Note, from.String(), ref.Kind+" is another provider's kind, and doctor checks only Nodeyard's machines", "check these with that provider's tools")
-	}
-}
-
-func (s *desiredState) useCredentials(from *coreObject, object client.Object) {
-	var ref *infrav1.CredentialsReference
-	switch object := object.(type) {
-	case infrav1.Cluster:
-		ref = object.GetCredentialsRef()
-	case infrav1.MachineTemplate:
-		ref = object.NewMachine().GetCredentialsRef()
-	case infrav1.Machine:
-		ref = object.GetCredentialsRef()
-	}
-	if ref != nil {
-		s.use(from, secretKind, ref.Name)
-	}
-}
-
 func (s *desiredState) addCluster(ctx context.Context, object *coreObject) error {
 	infra, b := s.follow(object, object.Spec.InfrastructureRef)
 	c := &cluster{name: object.Name, host: object.Spec.ControlPlaneEndpoint.Host, port: object.Spec.ControlPlaneEndpoint.Port, backend: b}
@@ -356,10 +165,11 @@ func (s *desiredState) addCluster(ctx context.Context, object *coreObject) error
 		InfrastructureRef: cmp.Or(template.Spec.InfrastructureRef, template.InfrastructureRef, plane.Spec.InfrastructureTemplate, plane.Spec.InfrastructureRef),
 	}
 	g, err := s.addGroup(ctx, plane, spec, objectID{clusterv1.MachineControlPlaneLabel, object.Namespace, object.Name})
-	if g != nil {
-		g.config = configOfControlPlane(ctx, found)
+	if g == nil {
+		return err
 	}
-	return err
+	g.config = configOfControlPlane(ctx, found)
+	return s.readSecrets(ctx, plane, g)
 }
 
 func (s *desiredState) addSet(ctx context.Context, object *coreObject) error {
@@ -378,14 +188,14 @@ func (s *desiredState) addSet(ctx context.Context, object *coreObject) error {
 }
 
 func (s *desiredState) readConfig(ctx context.Context, object *coreObject, g *group) error {
-	if g.Bootstrap.ConfigRef.Name == "" {
-		return nil
-	}
-	found, err := s.lookUp(ctx, object, g.Bootstrap.ConfigRef)
-	if found != nil {
+	if g.Bootstrap.ConfigRef.Name != "" {
+		found, err := s.lookUp(ctx, object, g.Bootstrap.ConfigRef)
+		if found == nil {
+			return err
+		}
 		g.config = configOf(ctx, found)
 	}
-	return err
+	return s.readSecrets(ctx, object, g)
 }
 
 // addGroup returns nil if the machines are not ours, or cannot be checked.

@@ -216,6 +216,10 @@ func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, addr
 		Settings: g.backend.MachineSettings(g.machine, g.infraCluster()), Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
 		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
 		BootstrapData: func(context.Context) ([]byte, error) {
+			if unread := g.config.unread; len(unread) > 0 {
+				e.Findings.Add(Unchecked, g.name, "its bootstrap data needs "+driver.Enumerate(unread)+", which doctor cannot find or read, so that part is not checked",
+					"add the Secret's file with another -f, create the Secret, or ask for permission to read it")
+			}
 			data, err := bootstrap.Add(g.config.sample(), g.machine.GetCloudConfig())
 			if err != nil {
 				return nil, &driver.Error{Class: driver.Misconfigured, Err: err}
