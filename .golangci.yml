@@ -136,6 +136,7 @@ linters:
             - github.com/nodeyard/nodeyard/internal/driver/account$
             - github.com/nodeyard/nodeyard/internal/driver/executor$
             - github.com/nodeyard/nodeyard/internal/lifecycle$
+            - github.com/nodeyard/nodeyard/internal/lifecycle/image$
             - github.com/nodeyard/nodeyard/internal/tenantconfig$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}

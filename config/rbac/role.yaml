@@ -96,6 +96,7 @@ rules:
   - maasclusters
   - maasmachines
   - proxmoxclusters
+  - proxmoximages
   - proxmoxmachines
   verbs:
   - get
@@ -115,6 +116,7 @@ rules:
   - maasmachines/status
   - maasmachinetemplates/status
   - proxmoxclusters/status
+  - proxmoximages/status
   - proxmoxmachines/status
   - proxmoxmachinetemplates/status
   - rebootremediations/status

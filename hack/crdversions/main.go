@@ -50,7 +50,8 @@ func rewrite(path string) error {
 		allowIncomplete(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}
 	for prefix, name := range olderVersions {
-		if strings.HasPrefix(crd.Spec.Names.Kind, prefix) {
+		// No earlier provider had images.
+		if kind := crd.Spec.Names.Kind; strings.HasPrefix(kind, prefix) && !strings.HasSuffix(kind, "Image") {
 			older := crd.Spec.Versions[0]
 			older.Name, older.Storage = name, false
 			crd.Spec.Versions = append(crd.Spec.Versions, older)

@@ -93,6 +93,10 @@ type Kinds struct {
 	Cluster     infrav1.Cluster
 	ClusterList runtime.Object
 
+	// Image is nil unless the driver is an [ImageKeeper].
+	Image     infrav1.Image
+	ImageList runtime.Object
+
 	// Remediation, if set, is another name for RebootRemediation, which the back end's users know.
 	Remediation     infrav1.Remediation
 	RemediationList runtime.Object

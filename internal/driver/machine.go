@@ -18,6 +18,8 @@ type Machine struct {
 	// Settings is what [Backend.MachineSettings] returned. [WithSettings] gives it its type back.
 	Settings any
 	Claim    Claim
+	// Image is the one that the machine names, until the machine is provisioned. It is zero if there is none.
+	Image Image
 	// Hostname is for back ends on which we name the instance.
 	Hostname string
 	// Object refers to the machine, for what a back end keeps beside it in the management cluster.

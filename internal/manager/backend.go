@@ -15,8 +15,9 @@ type Backend struct {
 	driver.Backend
 	Machine  kinds.Kind[infrav1.Machine]
 	Template kinds.Kind[infrav1.MachineTemplate]
-	// Cluster and Remediation are nil if the back end has no such kind.
+	// Cluster, Image and Remediation are nil if the back end has no such kind.
 	Cluster     *kinds.Kind[infrav1.Cluster]
+	Image       *kinds.Kind[infrav1.Image]
 	Remediation *kinds.Kind[infrav1.Remediation]
 
 	// newHook is nil for a back end whose machines boot.
@@ -29,6 +30,9 @@ func NewBackend(described driver.Backend) Backend {
 	b := Backend{Backend: described, Machine: kinds.For(own.Machine, own.MachineList), Template: kinds.For(own.Template, own.TemplateList)}
 	if own.Cluster != nil {
 		b.Cluster = new(kinds.For(own.Cluster, own.ClusterList))
+	}
+	if own.Image != nil {
+		b.Image = new(kinds.For(own.Image, own.ImageList))
 	}
 	if own.Remediation != nil {
 		b.Remediation = new(kinds.For(own.Remediation, own.RemediationList))
@@ -46,7 +50,7 @@ func (b Backend) WithHook(newHook func() machine.Hook) Backend {
 func (b Backend) AddToScheme(scheme *runtime.Scheme) {
 	own := b.Kinds
 	for _, object := range []runtime.Object{
-		own.Machine, own.MachineList, own.Template, own.TemplateList, own.Cluster, own.ClusterList, own.Remediation, own.RemediationList,
+		own.Machine, own.MachineList, own.Template, own.TemplateList, own.Cluster, own.ClusterList, own.Image, own.ImageList, own.Remediation, own.RemediationList,
 	} {
 		if object != nil {
 			scheme.AddKnownTypes(infrav1.GroupVersion, object)

@@ -50,12 +50,18 @@ func dependencies(mgr ctrl.Manager, o *Options, workloads Workloads) (Dependenci
 	}
 	var missing []string
 	for _, b := range o.enabled() {
-		served, err := installed(mgr, b.Template.Name)
-		if err != nil {
-			return Dependencies{}, fmt.Errorf("setting up %s: %w", b.Name, err)
+		optional := []string{b.Template.Name}
+		if b.Image != nil {
+			optional = append(optional, b.Image.Name)
 		}
-		if !served {
-			missing = append(missing, b.Template.Name)
+		for _, kind := range optional {
+			served, err := installed(mgr, kind)
+			if err != nil {
+				return Dependencies{}, fmt.Errorf("setting up %s: %w", b.Name, err)
+			}
+			if !served {
+				missing = append(missing, kind)
+			}
 		}
 	}
 	return Dependencies{
@@ -101,6 +107,9 @@ func (b BackendControllers) register(ctx context.Context, mgr ctrl.Manager, o *O
 	if b.Templates != nil {
 		// More than may call one back end, so that a slow one holds up no other's templates.
 		results = append(results, b.Templates.SetupWithManager(mgr, workers(2*o.Accounts.Concurrency)))
+	}
+	if b.Images != nil {
+		results = append(results, b.Images.SetupWithManager(mgr, workers(2*o.Accounts.Concurrency)))
 	}
 	if b.Abandoned != nil {
 		results = append(results, b.Abandoned.SetupWithManager(mgr))

@@ -15,7 +15,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
-// Served is the kinds of machines, clusters, templates and remediations whose CRDs are Nodeyard's, in order.
+// Served is the kinds of machines, clusters, templates, images and remediations whose CRDs are Nodeyard's, in order.
 type Served []string
 
 // Discover tells our CRDs from an earlier provider's of the same name by their category. It needs no right.

@@ -20,6 +20,11 @@ func Kinds(backends []Backend) kinds.All {
 			cluster.Backend = b.Name
 			all.Clusters = append(all.Clusters, cluster)
 		}
+		if b.Image != nil {
+			image := *b.Image
+			image.Backend = b.Name
+			all.Images = append(all.Images, image)
+		}
 	}
 	return all
 }

@@ -13,6 +13,10 @@ package manager
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates;kubemarkmachinetemplates;maasmachinetemplates;proxmoxmachinetemplates,verbs=get;list;watch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocitymachinetemplates/status;kubemarkmachinetemplates/status;maasmachinetemplates/status;proxmoxmachinetemplates/status,verbs=update
 
+// Images hold claims on their copies.
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=proxmoximages,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=proxmoximages/status,verbs=update
+
 // A remediation hands a Machine back through its status, and removes its remediate-machine annotation.
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityremediations;rebootremediations,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityremediations/status;rebootremediations/status,verbs=update

@@ -15,6 +15,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
+	"github.com/nodeyard/nodeyard/internal/controller/image"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
@@ -45,7 +46,7 @@ type Dependencies struct {
 
 	// Beside are the back ends that other managers run, and whose objects this one reads.
 	Beside []Backend
-	// MissingKinds are the kinds of template whose CRDs are not installed.
+	// MissingKinds are the kinds of template and image whose CRDs are not installed.
 	MissingKinds []string
 }
 
@@ -77,6 +78,7 @@ type BackendControllers struct {
 	// Each of these is nil if the back end has no use for it.
 	Clusters  *cluster.Reconciler
 	Templates *template.Reconciler
+	Images    *image.Reconciler
 	Abandoned *abandoned.Reconciler
 }
 
@@ -115,6 +117,10 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	if !hasTemplates {
 		visible.Templates = nil
 	}
+	hasImages := b.Image != nil && !slices.Contains(d.MissingKinds, b.Image.Name)
+	if !hasImages {
+		visible.Images = nil
+	}
 	backend := b.Driver(o, d.Management(b.Name), o.Namespace)
 	c := BackendControllers{
 		Name: b.Name, Accounts: newAccounts(o, d, b.Name),
@@ -136,6 +142,9 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	}
 	if hasTemplates {
 		c.Templates = &template.Reconciler{Controller: scope.NewController(environment), Kind: b.Template}
+	}
+	if hasImages {
+		c.Images = &image.Reconciler{Controller: scope.NewController(environment), Kind: *b.Image}
 	}
 	if b.StartsWithHost {
 		c.Abandoned = &abandoned.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine, Workloads: d.Workloads}

@@ -107,6 +107,7 @@ func storedKeys() []string {
 	}
 	walk("machine spec.claim", reflect.TypeFor[infrav1.MachineClaim]())
 	walk("cluster spec.claim", reflect.TypeFor[infrav1.ClusterClaim]())
+	walk("image spec.claim", reflect.TypeFor[infrav1.ImageClaim]())
 	walk("reservation spec", reflect.TypeFor[infrav1.NodeyardReservationSpec]())
 	return sorted(lines)
 }

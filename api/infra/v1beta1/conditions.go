@@ -22,6 +22,10 @@ const (
 	// Cluster: `Ready` is true once the control-plane endpoint and the failure domains are in place. Cluster API
 	// copies it to the Cluster as `InfrastructureReady`. Until the cluster is provisioned, `Ready` can also have any
 	// reason of [`BackendAvailable`](#cluster-backendavailable).
+	//
+	// Image: `Ready` is true while the image has a complete copy, or needs none yet. Each copy has its own state in
+	// `status.copies`. Until there is a copy, `Ready` can also have any reason of
+	// [`BackendAvailable`](#image-backendavailable).
 	ReadyCondition = "Ready"
 
 	// Machine: `BackendAvailable` is false while Nodeyard cannot use the back end for this machine. A running machine
@@ -29,6 +33,8 @@ const (
 	//
 	// Cluster: `BackendAvailable` is false while Nodeyard cannot use the back end for this cluster. A provisioned
 	// cluster stays `Ready` during an outage.
+	//
+	// Image: `BackendAvailable` is false while Nodeyard cannot use the back end for this image.
 	BackendAvailableCondition = "BackendAvailable"
 )
 
@@ -72,6 +78,8 @@ const (
 	// Cluster EndpointReady=True: The endpoint exists. On MAAS, a message appears if the DNS record keeps losing hosts
 	// that use DHCP.
 	// Do: If there is a message, [replace the machines that it names](docs/backends/maas/clusters.md).
+	//
+	// Image Ready=True: At least one copy is complete. The message tells of any host that has trouble with its own.
 	ReadyReason = "Ready"
 
 	// Machine Ready=False: Cluster API has not marked the cluster's infrastructure as provisioned yet.
@@ -83,8 +91,8 @@ const (
 	// Do: Wait. If this lasts, run `clusterctl describe cluster` on the cluster.
 	WaitingForBootstrapDataReason = "WaitingForBootstrapData"
 
-	// Machine Ready=False, Cluster Ready=False: Nodeyard is waiting for the back end's first answer, or for its turn
-	// to call the back end.
+	// Machine Ready=False, Cluster Ready=False, Image Ready=False: Nodeyard is waiting for the back end's first
+	// answer, or for its turn to call the back end.
 	// Do: Wait.
 	WaitingForBackendReason = "WaitingForBackend"
 
@@ -117,6 +125,9 @@ const (
 	// user than the claim records, or they cannot see the claimed instance.
 	// Do: Restore the previous credentials, or give the new user the same permissions. See
 	// [Rotate credentials](docs/guides/rotate-credentials.md).
+	//
+	// Image Ready=False: The storage does not exist, or Proxmox is older than 8.4.
+	// Do: Follow the message.
 	MisconfiguredReason = "Misconfigured"
 
 	// Machine Ready=False: An instance has this machine's name, but the machine has no claim on it. This happens after
@@ -174,37 +185,46 @@ const (
 	//
 	// Cluster Ready=False: The cluster is being deleted. Its endpoint stays until its control-plane machines are gone.
 	// Do: Wait.
+	//
+	// Image Ready=False: The image is being deleted, and Nodeyard is removing its copies.
+	// Do: Wait.
 	DeletingReason = "Deleting"
 
 	// Machine Ready=False, Cluster Ready=False: Nodeyard cannot release what the object holds, so the object keeps its
 	// finalizer. The message names the blocker.
 	// Do: Remove the blocker, or abandon the object with the annotation `nodeyard.io/abandon=true`. See
 	// [Fix a stuck deletion](docs/guides/stuck-deletion.md).
+	//
+	// Image Ready=False: The image is being deleted, but a machine or a machine template still names it, or a copy
+	// cannot be removed. While anything names the image, it goes on working.
+	// Do: Remove the blocker that the message names. See [Delete an image](docs/backends/proxmox/images.md#delete-an-image).
 	DeletionBlockedReason = "DeletionBlocked"
 )
 
 // Reasons for BackendAvailable. All but the first also appear on Ready until provisioning is done.
 const (
-	// Machine BackendAvailable=True, Cluster BackendAvailable=True: The back end answers, and accepts the credentials.
+	// Machine BackendAvailable=True, Cluster BackendAvailable=True, Image BackendAvailable=True: The back end answers,
+	// and accepts the credentials.
 	//
 	// Cluster APIServerAvailable=True: The API server answers at the endpoint.
 	AvailableReason = "Available"
 
-	// Machine BackendAvailable=False, Cluster BackendAvailable=False: The back end does not answer, or a VM's
-	// hypervisor is offline.
+	// Machine BackendAvailable=False, Cluster BackendAvailable=False, Image BackendAvailable=False: The back end does
+	// not answer, or a VM's hypervisor is offline.
 	// Do: Check the server. If `nodeyard doctor` can reach it from your computer, check the network between the
 	// manager and the server.
 	BackendUnreachableReason = "BackendUnreachable"
 
-	// Machine BackendAvailable=False, Cluster BackendAvailable=False: The Secret is missing or malformed, the server
+	// Machine BackendAvailable=False, Cluster BackendAvailable=False, Image BackendAvailable=False:
+	// The Secret is missing or malformed, the server
 	// rejects the credentials, or the server's certificate is not trusted. This reason also appears if the namespace
 	// may not use the default credentials.
 	// Do: [Correct the Secret](docs/guides/rotate-credentials.md), or
 	// [allow the namespace](docs/install/default-credentials.md).
 	CredentialsInvalidReason = "CredentialsInvalid"
 
-	// Machine BackendAvailable=False, Cluster BackendAvailable=False: The server has asked Nodeyard to send fewer
-	// requests.
+	// Machine BackendAvailable=False, Cluster BackendAvailable=False, Image BackendAvailable=False: The server has asked
+	// Nodeyard to send fewer requests.
 	// Do: Wait. If this recurs, look for other clients that share the manager's IP address, or lengthen the manager's
 	// [poll intervals](docs/reference/flags.md).
 	RateLimitedReason = "RateLimited"

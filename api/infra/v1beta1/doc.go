@@ -32,6 +32,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&MaasMachineTemplate{}, &MaasMachineTemplateList{},
 		&ProxmoxCluster{}, &ProxmoxClusterList{},
 		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},
+		&ProxmoxImage{}, &ProxmoxImageList{},
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
 		&RebootRemediation{}, &RebootRemediationList{},

@@ -80,7 +80,7 @@ func (s *Store) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 // users are this back end's kinds that can name a Secret.
 func (s *Store) users() []kinds.Kind[client.Object] {
 	name := s.Backend.Name
-	return slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates))
+	return slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates), kinds.Of(name, s.Kinds.Images))
 }
 
 func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.ObjectKey) (protection.Use, error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
-// Kind is one kind of machine, cluster, template or remediation.
+// Kind is one kind of machine, cluster, template, image or remediation.
 type Kind[T client.Object] struct {
 	Name string
 	// Backend is the name of the back end that serves it.
@@ -68,6 +68,7 @@ type All struct {
 	Machines  []Kind[infrav1.Machine]
 	Clusters  []Kind[infrav1.Cluster]
 	Templates []Kind[infrav1.MachineTemplate]
+	Images    []Kind[infrav1.Image]
 }
 
 // Of returns one back end's kinds, for those who need no more than objects.

@@ -21,7 +21,7 @@ var troubleReasons = []string{
 	infrav1.ProvisioningFailedReason, infrav1.ClaimLostReason, infrav1.AdoptionRefusedReason, infrav1.DeletionBlockedReason,
 	infrav1.MachinePoweredOffReason, infrav1.MachineNotRunningReason, infrav1.MachineNotFoundReason, infrav1.MachineLostReason,
 	infrav1.NodeNotJoinedReason, infrav1.NodeUninitializedReason, infrav1.NodeProviderIDMismatchReason,
-	infrav1.RebootFailingReason, infrav1.EndpointFailedReason,
+	infrav1.RebootFailingReason, infrav1.EndpointFailedReason, infrav1.ImportFailedReason,
 }
 
 // Troubles returns an object's, each reason once.

@@ -61,6 +61,8 @@ type machineScope struct {
 	infraCluster infrav1.Cluster
 	// inherits is true if the infrastructure cluster is of this machine's back end.
 	inherits bool
+	// image is the one that a machine names, while the machine is being set up.
+	image driver.Image
 
 	// pinned, if set, says why the machine is not removed while its cluster lives.
 	pinned string
@@ -128,6 +130,11 @@ func (r *Reconciler) begin(ctx context.Context, key client.ObjectKey) (*machineS
 	s := &machineScope{Scope: r.Begin(machine, cluster), reconciler: r, machine: machine, owner: owner}
 	if s.infraCluster, s.inherits, err = r.InfraCluster(ctx, cluster); err != nil {
 		return nil, err
+	}
+	if !s.provisioned() && !s.Deleting() {
+		if s.image, err = r.Kinds.ImageOf(ctx, r.Client, r.Backend.Name, machine); err != nil {
+			return nil, err
+		}
 	}
 	return s, nil
 }

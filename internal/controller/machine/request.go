@@ -25,7 +25,7 @@ func (s *machineScope) requestFor(claim infrav1.MachineClaim) driver.Machine {
 		Object:  metav1.OwnerReference{APIVersion: infrav1.GroupVersion.String(), Kind: s.reconciler.Kind.Name, Name: s.machine.GetName(), UID: s.machine.GetUID()},
 		Fencing: claim.Reboot.UnderWay() && claim.Reboot.Fencing && !claim.Reboot.Asked,
 	}
-	request.Claim.Holder = kinds.Holder(s.machine)
+	request.Claim.Holder, request.Image = kinds.Holder(s.machine), s.image
 	if s.Deleting() {
 		request.Deleted = s.machine.GetDeletionTimestamp().Time
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -108,9 +109,9 @@ func (s *Scope) inFlight() *infrav1.CallInFlight {
 // blockMoveWhileInFlight lets a paused object go once its call has a task. Nobody would see that task
 // end here, and its name moves with the claim.
 func blockMoveWhileInFlight(object infrav1.Object, paused bool) {
-	claim, annotations := kinds.OwnClaim(object), object.GetAnnotations()
+	annotations := object.GetAnnotations()
 	value, blocked := annotations[clusterctlv1.BlockMoveAnnotation]
-	switch inFlight := claim != nil && claim.CallInFlight != nil && (!paused || claim.CallInFlight.Task == ""); {
+	switch inFlight := slices.ContainsFunc(callsOf(object), func(call *infrav1.CallInFlight) bool { return call != nil && (!paused || call.Task == "") }); {
 	case inFlight && !blocked:
 		if annotations == nil {
 			annotations = map[string]string{}
@@ -120,4 +121,19 @@ func blockMoveWhileInFlight(object infrav1.Object, paused bool) {
 		delete(annotations, clusterctlv1.BlockMoveAnnotation)
 	}
 	object.SetAnnotations(annotations)
+}
+
+// callsOf returns the call in flight, or nil, of the object's own claim and of each copy in it.
+func callsOf(object infrav1.Object) []*infrav1.CallInFlight {
+	claim := kinds.OwnClaim(object)
+	if claim == nil {
+		return nil
+	}
+	calls := []*infrav1.CallInFlight{claim.CallInFlight}
+	if image, is := object.(infrav1.Image); is {
+		for _, c := range image.Binding().Claim.Copies {
+			calls = append(calls, c.CallInFlight)
+		}
+	}
+	return calls
 }

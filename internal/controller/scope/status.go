@@ -107,8 +107,8 @@ func (s *Scope) writeStatus(ctx context.Context, report func()) error {
 func (s *Scope) announceTroubles(ctx context.Context) {
 	known := kinds.Troubles(s.stored)
 	for _, trouble := range kinds.Troubles(s.object) {
-		// These two are announced where they happen.
-		told := trouble.Shared == infrav1.ProvisioningFailedReason || trouble.Shared == infrav1.AdoptionRefusedReason
+		// These are announced where they happen.
+		told := trouble.Shared == infrav1.ProvisioningFailedReason || trouble.Shared == infrav1.AdoptionRefusedReason || trouble.Shared == infrav1.ImportFailedReason
 		if !told && !slices.ContainsFunc(known, func(t kinds.Trouble) bool { return t.Shared == trouble.Shared }) {
 			s.Event(ctx, corev1.EventTypeWarning, trouble.Reason, "%s", trouble.Message)
 		}

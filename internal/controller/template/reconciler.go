@@ -115,6 +115,9 @@ func (r *Reconciler) find(ctx context.Context, template infrav1.MachineTemplate,
 		return finding{estimate.NodeShape, infrav1.FromSpecReason, trouble}, nil //nolint:nilerr // The finding reports it.
 	}
 
+	if request.Image, err = r.Kinds.ImageOf(ctx, r.Client, r.Backend.Name, machine); err != nil {
+		return finding{}, err
+	}
 	ref := machine.GetCredentialsRef()
 	if ref == nil && infra != nil {
 		ref = infra.GetCredentialsRef()

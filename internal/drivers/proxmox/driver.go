@@ -24,6 +24,7 @@ var Backend = driver.Backend{
 		Machine: &infrav1.ProxmoxMachine{}, MachineList: &infrav1.ProxmoxMachineList{},
 		Template: &infrav1.ProxmoxMachineTemplate{}, TemplateList: &infrav1.ProxmoxMachineTemplateList{},
 		Cluster: &infrav1.ProxmoxCluster{}, ClusterList: &infrav1.ProxmoxClusterList{},
+		Image: &infrav1.ProxmoxImage{}, ImageList: &infrav1.ProxmoxImageList{},
 	},
 	// A request waits for one of a host's three workers, and is then forwarded for at most 30 s.
 	SettleTime:       5 * time.Minute,
@@ -59,7 +60,11 @@ type Driver struct {
 	routes  uploadRoutes
 }
 
-func typed(m driver.Machine) machine { return driver.WithSettings[Settings](m) }
+func typed(request driver.Machine) machine {
+	m := driver.WithSettings[Settings](request)
+	m.Settings.image = request.Image
+	return m
+}
 
 var (
 	_ driver.Driver              = &Driver{}

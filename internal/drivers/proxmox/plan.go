@@ -41,8 +41,8 @@ func (pl planner) plan(ctx context.Context, host string) (plan, error) {
 			return 2
 		}
 	}
-	var first error
-	for _, from := range slices.SortedStableFunc(slices.Values(pl.sources), func(a, b source) int { return rank(a) - rank(b) }) {
+	sources, first := pl.sourcesFor(host)
+	for _, from := range slices.SortedStableFunc(slices.Values(sources), func(a, b source) int { return rank(a) - rank(b) }) {
 		p, err := pl.planFrom(ctx, from, host)
 		if err == nil {
 			return p, nil

@@ -120,7 +120,7 @@ func (a *audit) err(tokenID string) error {
 // not be set up or destroyed.
 func (d *Driver) requirePrivileges(granted permissions, m machine, p plan) error {
 	s, template, a := m.Settings, p.source.config, audit{permissions: granted}
-	a.require("/vms/"+p.source.id, "VM.Clone")
+	a.requireClone(s, p.source)
 	onVM := []string{"VM.Allocate", "VM.Audit", "VM.PowerMgmt", "VM.Config.CDROM", "VM.Config.Disk", "VM.Config.Network", "VM.Config.Options"}
 	need := func(needed bool, privilege string) {
 		if needed {

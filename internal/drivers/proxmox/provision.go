@@ -14,20 +14,26 @@ import (
 
 // nextRunning serves driver.GoalRunning: clone, migrate, upload the ISO, configure, resize, start, set onboot.
 func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error) {
-	// A machine that waits for its turn need not ask Proxmox anything.
-	if m.Claim.InFlight.Name == "" && (d.slots.keepsWaiting(m.Claim.Mark) || d.mustQueue(ctx, m)) {
-		return d.awaitingTurn(m, "cloned"), nil
+	if m.Claim.InFlight.Name == "" {
+		if step, waits := d.mustWait(ctx, m); waits {
+			return step, nil
+		}
 	}
 	return d.inTurn(ctx, m, d.towardRunning)
 }
 
-// mustQueue asks for a slot before the VMID is read, since that read would be stale after the wait.
-func (d *Driver) mustQueue(ctx context.Context, m machine) bool {
-	if m.Claim.Taken {
-		return false
+// mustWait is true for a machine that lacks its template or its turn, and so need not ask Proxmox anything.
+// It asks for a slot before the VMID is read, since that read would be stale after the wait.
+func (d *Driver) mustWait(ctx context.Context, m machine) (driver.Step, bool) {
+	queued := d.slots.keepsWaiting(m.Claim.Mark)
+	if !queued && !m.Claim.Taken {
+		p, possible, _ := d.replan(ctx, m)
+		if possible && p.source.coming {
+			return d.awaitingImage(m), true
+		}
+		queued = possible && !d.slots.acquire(m.Claim.Mark, d.demandOf(p))
 	}
-	p, possible, _ := d.replan(ctx, m)
-	return possible && !d.slots.acquire(m.Claim.Mark, d.demandOf(p))
+	return d.awaitingTurn(m, "cloned"), queued
 }
 
 func (d *Driver) demandOf(p plan) demand {
@@ -100,6 +106,11 @@ func (d *Driver) towardClone(ctx context.Context, m machine, step driver.Step) (
 	p, possible, err := d.replan(ctx, m)
 	if !possible {
 		return step, err
+	}
+	if p.source.coming {
+		waiting := d.awaitingImage(m)
+		waiting.Landed = step.Landed
+		return waiting, nil
 	}
 	if !d.slots.acquire(m.Claim.Mark, d.demandOf(p)) {
 		waiting := d.awaitingTurn(m, "cloned")

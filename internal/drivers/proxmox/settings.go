@@ -14,6 +14,8 @@ import (
 type Settings struct {
 	infrav1.ProxmoxMachineSettings
 	Cluster infrav1.ProxmoxClusterSettings
+	// image is the one that ImageRef names.
+	image driver.Image
 }
 
 // settingsOf takes a cluster that may be nil.

@@ -18,6 +18,8 @@ type source struct {
 	placedVM
 	// config is that of the snapshot, if the machine names one.
 	config config
+	// coming is true for an image's copy that has yet to be made.
+	coming bool
 }
 
 type snapshotOf struct {
@@ -50,6 +52,9 @@ func readSnapshot(ctx context.Context, c *client, of snapshotOf) (config, error)
 
 // findSources returns the copies of the template that are on hosts that are up, at most one on each.
 func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]source, error) {
+	if s.ImageRef != nil {
+		return d.imageSources(ctx, s, site)
+	}
 	rows, err := matchTemplates(s, site)
 	if err != nil {
 		return nil, err
@@ -71,11 +76,11 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 		case !config["template"].bool() && s.SnapName == "":
 			err = driver.Errorf(driver.Misconfigured, "VM %s is not a template: convert it to one, name one of its snapshots in spec.snapName, or correct spec.templateID", vm.id)
 		case s.SnapName == "":
-			sources = append(sources, source{vm, config})
+			sources = append(sources, source{placedVM: vm, config: config})
 		default:
 			snapshot, readErr := d.catalog.snapshots.Get(ctx, snapshotOf{vm, s.SnapName})
 			if err = cmp.Or(err, readErr); readErr == nil {
-				sources = append(sources, source{vm, snapshot})
+				sources = append(sources, source{placedVM: vm, config: snapshot})
 			}
 		}
 	}
@@ -87,7 +92,7 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 
 func matchTemplates(s Settings, site *site) ([]resource, error) {
 	if s.TemplateID == 0 && s.TemplateName == "" && s.TemplateSelector == nil {
-		return nil, driver.Errorf(driver.Misconfigured, "the spec names no VM template: unless a ClusterClass patches one in, set templateID, templateName or templateSelector")
+		return nil, driver.Errorf(driver.Misconfigured, "the spec names no VM template: unless a ClusterClass patches one in, set templateID, templateName, templateSelector or imageRef")
 	}
 	var matches []resource
 	var known []string

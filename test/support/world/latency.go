@@ -27,6 +27,7 @@ const (
 	Machines     Controller = "machines"
 	Clusters     Controller = "clusters"
 	Templates    Controller = "templates"
+	Images       Controller = "images"
 	Secrets      Controller = "secrets"
 	Remediations Controller = "remediations"
 	Certificates Controller = "certificates"

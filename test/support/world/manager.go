@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/image"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/drivers/hivelocity"
 	"github.com/nodeyard/nodeyard/internal/drivers/kubemark"
@@ -39,8 +40,8 @@ type managerRun struct {
 	kill                                  context.CancelFunc
 	machines, clusters, secrets           queue
 	templates, remediations, certificates queue
-	// abandoned is nil for a back end that has no such controller.
-	abandoned queue
+	// These are nil for a back end that has no such controller.
+	abandoned, images queue
 }
 
 // setOptions gives the manager its defaults, and the target as its only back end.
@@ -93,6 +94,9 @@ func (w *World) Restart() {
 		m.clusters = m.newQueue(ctx, Clusters, own.Clusters, own.Clusters.OnWake)
 	}
 	m.templates = m.newQueue(ctx, Templates, own.Templates, own.Templates.OnWake)
+	if own.Images != nil {
+		m.images = m.newQueue(ctx, Images, own.Images, own.Images.OnWake)
+	}
 	if own.Abandoned != nil {
 		m.abandoned = m.newQueue(ctx, Abandoned, own.Abandoned, own.Abandoned.OnWake)
 		defer enqueueAll(w, m.abandoned, kinds.For(&infrav1.NodeyardReservation{}, &infrav1.NodeyardReservationList{}))
@@ -137,6 +141,9 @@ func (m *managerRun) enqueueClusters() {
 func (m *managerRun) enqueueOthers() {
 	enqueueAll(m.world, m.templates, m.world.target.Backend().Template)
 	enqueueAll(m.world, m.remediations, manager.RebootRemediation)
+	if kind := m.world.target.Backend().Image; kind != nil {
+		enqueueAll(m.world, m.images, *kind)
+	}
 	m.enqueueCertificates()
 }
 
@@ -187,7 +194,12 @@ func (w *World) notify(object client.Object) {
 		return
 	}
 	entry, self := w.target.Backend(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)}
+	for _, request := range image.NamedBy(w.ctx, object) {
+		m.images.Add(request)
+	}
 	switch object := object.(type) {
+	case infrav1.Image:
+		m.images.Add(self)
 	case *corev1.Secret:
 		m.enqueueSecret(self.NamespacedName)
 	case infrav1.MachineTemplate:

@@ -334,6 +334,12 @@ func (w *World) infraObjects() []infrav1.Object {
 			objects = append(objects, cluster)
 		}
 	}
+	if kind := w.target.Backend().Image; kind != nil {
+		images, _ := kind.List(w.ctx, w.Kube)
+		for _, image := range images {
+			objects = append(objects, image)
+		}
+	}
 	machines, _ := w.target.Backend().Machine.List(w.ctx, w.Kube)
 	for _, machine := range machines {
 		objects = append(objects, machine)
