@@ -353,7 +353,8 @@ spec:
               format:
                 description: |-
                   format is the format of the file. The default is `raw` if the URL's path ends in `.raw`, `vmdk` if it ends in
-                  `.vmdk`, and else `qcow2`, which is right for the `.img` files of Ubuntu and Flatcar.
+                  `.vmdk`, and else `qcow2`, which is right for the `.img` files of Ubuntu and Flatcar. Proxmox cannot check
+                  that a file is `raw`, so set that only if you are sure.
                 enum:
                 - raw
                 - qcow2
@@ -433,6 +434,9 @@ spec:
                 has(c.complete) && c.complete) || (self.checksum == oldSelf.checksum
                 && self.storage == oldSelf.storage && [self.?format] == [oldSelf.?format]
                 && [self.?pool] == [oldSelf.?pool])'
+            - message: 'Proxmox takes any file for a raw disk, and this one would
+                not boot: remove format'
+              rule: '!has(self.format) || self.format != ''raw'' || !self.url.matches(''(?i)[.](qcow2|vmdk)([?#].*)?$'')'
           status:
             description: status shows each copy, as Nodeyard last saw it.
             properties:

@@ -140,7 +140,8 @@ on its disks, so first make sure that no other management cluster owns it and th
 
 Take each NAME from the output of "nodeyard orphans":
 
-- BACKEND/ID is a VM, a host, a device or a Kubemark node.
+- BACKEND/ID is a VM, a host, a device, a Kubemark node, or the VM template of a ProxmoxImage.
+- proxmox/HOST/VOLUME is a file that a ProxmoxImage downloaded.
 - address/IP is a static address: its NodeyardReservation, and its IPAddressClaim if it has one.
 - reservation/NAME is the reservation of a Hivelocity device.
 

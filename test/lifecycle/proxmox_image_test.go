@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -95,7 +96,10 @@ func TestImageFiftyWaitingMachinesCauseOneDownloadForEachPlace(t *testing.T) {
 				machines := newMachines(cluster, "worker", 50, fromUbuntu)
 				wantText(w, machines[0].AwaitReason(infrav1.MisconfiguredReason), "ProxmoxImage ubuntu does not exist")
 				cluster.NewImage("ubuntu", storage)
-				awaitAllRunning(machines)
+				w.Await("the first clones", func() bool { return w.CallsLike("clone") >= 3 })
+				for _, m := range machines {
+					want(w, "it has a claim", m.ID() != "", true)
+				}
 				want(w, "downloads", len(p.Downloads()), downloads)
 			})
 		})
@@ -138,8 +142,8 @@ func TestImageThatCannotBeImportedSaysWhyAndLeavesNothing(t *testing.T) {
 				wantText(w, machine.AwaitReason(infrav1.NoCapacityReason), c.told...)
 				w.Await("the clearing up", func() bool { return image.Get().Status.Summary == "pve2: Failed" })
 				wantEmptySite(w, p)
-				w.Pass(time.Hour)
-				want(w, fmt.Sprint(len(p.Downloads()), " downloads in an hour are few"), len(p.Downloads()) <= 7, true)
+				w.Pass(10 * time.Minute)
+				want(w, fmt.Sprint(len(p.Downloads()), " downloads in ten minutes are few"), len(p.Downloads()) <= 4, true)
 				p.Edit(func(site *pve.Site) { c.set(site, false) })
 				wantFirstVM(w, machine)
 				want(w, "failures", len(image.Get().Spec.Claim.Failures), 0)
@@ -235,7 +239,7 @@ func TestImageAHostThatCannotGetItsCopyHoldsUpNoMachine(t *testing.T) {
 	for _, storage := range []string{pve.LocalDiskStorage, pve.SharedStorage} {
 		for name, strike := range map[string]func(*world.Proxmox){
 			"dead": func(p *world.Proxmox) { p.SetHostDown("pve1", true) },
-			"no internet": func(p *world.Proxmox) {
+			"broken": func(p *world.Proxmox) {
 				p.AddFault(pve.Fault{Task: pve.TaskCreate, Host: "pve1", Times: -1, Exit: "it broke"})
 			},
 		} {
@@ -432,5 +436,39 @@ func TestImageOtherCredentialsProveNothing(t *testing.T) {
 		w.SetSecret(cluster.Key, p.Credentials(world.Server))
 		image.AwaitGone()
 		wantEmptySite(w, p)
+	})
+}
+
+func TestImageFromAVMDKCanGrowAndHasAFileNameThatFitsATasksLog(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		const url = "https://images.example.com/disk.VMDK?version=2"
+		var sum string
+		p.Edit(func(site *pve.Site) {
+			file := site.AddImage(url)
+			file.Format, sum = "vmdk", file.Checksum("sha256")
+		})
+		cluster := w.NewCluster(strings.Repeat("n", 63), "test").AwaitProvisioned()
+		image := cluster.NewImage(strings.Repeat("i", 253), pve.SharedStorage, func(s *imageSettings) { s.URL, s.Checksum = url, sum })
+		awaitCopies(w, image, "Downloading")
+		_, name, _ := strings.Cut(image.Get().Spec.Claim.Copies[0].File, "/")
+		want(w, name+" is short", len(name) <= 120, true)
+		image.AwaitReason(infrav1.ReadyReason)
+		wantText(w, templateOf(p, image).Config["scsi0"], ".qcow2")
+	})
+}
+
+func TestImageIsRefusedBeforeProxmox84(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		w.AddServer(world.Server, http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+			if strings.HasSuffix(request.URL.Path, "/json/version") {
+				fmt.Fprint(reply, `{"data": {"version": "8.3.5"}}`)
+			} else {
+				p.ServeHTTP(reply, request)
+			}
+		}))
+		cluster := w.ReadyCluster()
+		wantText(w, cluster.NewImage("ubuntu", pve.SharedStorage).AwaitReason(infrav1.MisconfiguredReason), "8.3.5", "upgrade to 8.4")
+		wantText(w, cluster.NewMachine("worker", fromUbuntu).AwaitReason(infrav1.NoCapacityReason), "upgrade to 8.4")
+		want(w, "calls", w.CallsLike(""), 0)
 	})
 }

@@ -6,6 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const ProxmoxImageFinalizer = "proxmoximage.infrastructure.cluster.x-k8s.io"
 
 // ProxmoxImageSettings says what to download, and where to keep the VM templates.
+// +kubebuilder:validation:XValidation:rule="!has(self.format) || self.format != 'raw' || !self.url.matches('(?i)[.](qcow2|vmdk)([?#].*)?$')",message="Proxmox takes any file for a raw disk, and this one would not boot: remove format"
 type ProxmoxImageSettings struct {
 	// url is where the Proxmox hosts download the disk image. The file must not be compressed, and must not be an OVA
 	// or an ISO. You can change the URL at any time, since the checksum identifies the image.
@@ -24,7 +25,8 @@ type ProxmoxImageSettings struct {
 	Checksum string `json:"checksum"`
 
 	// format is the format of the file. The default is `raw` if the URL's path ends in `.raw`, `vmdk` if it ends in
-	// `.vmdk`, and else `qcow2`, which is right for the `.img` files of Ubuntu and Flatcar.
+	// `.vmdk`, and else `qcow2`, which is right for the `.img` files of Ubuntu and Flatcar. Proxmox cannot check
+	// that a file is `raw`, so set that only if you are sure.
 	// +optional
 	Format ProxmoxDiskFormat `json:"format,omitempty"`
 

@@ -77,8 +77,8 @@ var imageFile = regexp.MustCompile(`^[^:]+:import/(nodeyard-[0-9a-f]{24})_\d+_([
 // fileFor keeps the name short, since Proxmox makes it part of the name of the task's log file. It has the
 // VMID because two hosts may download to the same storage.
 func (i image) fileFor(storage, id string) string {
-	const mostOfName = 40
-	return fmt.Sprintf("%s:import/%s_%s_%s_%s.%s", storage, i.mark(), id, i.namespace, i.name[:min(len(i.name), mostOfName)], i.format())
+	const mostOfBoth = 68
+	return fmt.Sprintf("%s:import/%s_%s_%s_%s.%s", storage, i.mark(), id, i.namespace, i.name[:min(len(i.name), mostOfBoth-len(i.namespace))], i.format())
 }
 
 // imageHardware boots every common cloud image. Debian's panics without a serial port once its disk has grown,

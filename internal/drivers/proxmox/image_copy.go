@@ -216,7 +216,12 @@ func (d *Driver) nextImport(ctx context.Context, c imageCopy) (*driver.Call, err
 	case c.vm.notes.disks == nil:
 		return d.updateCopy(c, "prepare", url.Values{"description": {c.description([]string{imageDisk})}}), nil
 	}
-	change := url.Values{imageDisk: {c.image.Storage + ":0,import-from=" + c.File}, "boot": {"order=" + imageDisk}, "digest": {c.vm.config.text("digest")}}
+	disk := c.image.Storage + ":0,import-from=" + c.File
+	// On a file system the disk would stay a vmdk, which Proxmox cannot grow.
+	if kind := d.memory.site().storageType(c.Host, c.image.Storage); c.image.format() == "vmdk" && slices.Contains(fileStorages, kind) && kind != "btrfs" {
+		disk += ",format=qcow2"
+	}
+	change := url.Values{imageDisk: {disk}, "boot": {"order=" + imageDisk}, "digest": {c.vm.config.text("digest")}}
 	return d.startCopyTask(c, callImport, request{method: http.MethodPost, path: vmPath(c.Host, c.ID) + "/config", params: change}), nil
 }
 

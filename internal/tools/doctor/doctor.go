@@ -111,6 +111,9 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 	for _, c := range found.clusters {
 		e.checkCluster(ctx, c)
 	}
+	if err := e.checkImages(ctx, found.groups); err != nil {
+		return err
+	}
 	e.checkGroups(ctx, found.groups)
 	for _, c := range found.clusters {
 		e.checkNetworks(c)

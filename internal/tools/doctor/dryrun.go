@@ -94,7 +94,7 @@ func (e *evaluation) checkGroups(ctx context.Context, groups []*group) {
 	// What is deleted makes room for the rest.
 	servers := map[*group]*server{}
 	for _, g := range groups {
-		if s := e.serverOf(ctx, g); s != nil {
+		if s := e.serverOf(ctx, g); s != nil && e.findImage(ctx, g) {
 			s.addRunning(g)
 			servers[g] = s
 			for _, member := range g.leaving {
@@ -214,7 +214,7 @@ func (e *evaluation) checkSpare(ctx context.Context, s *server, g *group) {
 func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, address func(*driver.AddressRange) error) (driver.Machine, driver.Choice, error) {
 	m := driver.Machine{
 		Settings: g.backend.MachineSettings(g.machine, g.infraCluster()), Claim: e.newClaim(g.machine), Hostname: driver.Hostname(g.machine.GetName()),
-		ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
+		Image: g.image, ClusterName: g.cluster.name, ControlPlaneHost: g.cluster.host, ControlPlane: g.controlPlane, FailureDomain: g.FailureDomain, KubernetesVersion: g.Version,
 		BootstrapData: func(context.Context) ([]byte, error) {
 			if unread := g.config.unread; len(unread) > 0 {
 				e.Findings.Add(Unchecked, g.name, "its bootstrap data needs "+driver.Enumerate(unread)+", which doctor cannot find or read, so that part is not checked",

@@ -35,7 +35,9 @@ type group struct {
 	ofTopology bool
 	backend    managerenv.Backend
 	machine    infrav1.Machine
-	cluster    *cluster
+	// image is the one that the machine names, once it has been looked for.
+	image   driver.Image
+	cluster *cluster
 	machineSpec
 	controlPlane bool
 	// wanted includes those that hold an instance already.

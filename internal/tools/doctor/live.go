@@ -39,7 +39,7 @@ func Cluster(ctx context.Context, kube client.Client, served manager.Served, m *
 		}
 	}
 	all := manager.Kinds(backends)
-	if err := errors.Join(checkConditions(ctx, e, all.Clusters), checkConditions(ctx, e, all.Machines), e.checkAbandoned(ctx), e.checkPools(ctx)); err != nil {
+	if err := errors.Join(checkConditions(ctx, e, all.Clusters), checkConditions(ctx, e, all.Machines), checkConditions(ctx, e, all.Images), e.checkAbandoned(ctx), e.checkPools(ctx)); err != nil {
 		return nil, err
 	}
 	return e.finish(), nil
@@ -89,7 +89,7 @@ func (live) missing(what string) (diagnostics.Level, string, string) {
 func checkConditions[T infrav1.Object](ctx context.Context, e *evaluation, among []kinds.Kind[T]) error {
 	for _, kind := range among {
 		objects, err := kind.List(ctx, e.source, client.InNamespace(e.namespace))
-		if err != nil {
+		if err != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 		for _, object := range objects {

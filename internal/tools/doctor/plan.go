@@ -43,7 +43,8 @@ func (e *evaluation) compare(after *desiredState) {
 	}
 	for _, g := range e.change.before.groups {
 		switch {
-		case before[g.name] == nil:
+		// A cluster that the change leaves alone has not been read again.
+		case before[g.name] == nil, !e.change.concerned[client.ObjectKey{Namespace: g.key.Namespace, Name: g.ClusterName}]:
 		case !e.change.removed[g.key]:
 			e.noteLostGroup(g)
 		default:

@@ -59,6 +59,7 @@ func (s *desiredState) follow(from *coreObject, ref reference) (client.Object, m
 	s.use(from, ref.groupKind(), ref.Name)
 	s.useCredentials(from, s.all[objectID{ref.Kind, from.Namespace, ref.Name}])
 	id := objectID{ref.Kind, from.Namespace, ref.Name}
+	s.useImage(from, b, s.all[id])
 	delete(s.ours, id)
 	if s.all[id] == nil && from.DeletionTimestamp.IsZero() && !s.source.wasRefused(ref.groupKind(), client.ObjectKey{Namespace: id.namespace, Name: id.name}) {
 		s.tellMissing(from.String(), ref.Kind, ref.Name)

@@ -102,8 +102,9 @@ type Backend struct {
 	driver.Backend
 	Machine  kinds.Kind[infrav1.Machine]
 	Template kinds.Kind[infrav1.MachineTemplate]
-	// Cluster is nil if it has no such kind.
+	// Cluster and Image are nil if it has no such kind.
 	Cluster *kinds.Kind[infrav1.Cluster]
+	Image   *kinds.Kind[infrav1.Image]
 	Options *manager.Options
 	owner   *Manager
 }
@@ -115,7 +116,7 @@ func (m *Manager) Backend(entry manager.Backend, namespace string) (Backend, err
 		return Backend{}, err
 	}
 	management := cmp.Or(m.Management, &rest.Config{Host: "https://management-cluster.invalid", Transport: nowhere{}})
-	return Backend{entry.Driver(options, management, namespace), entry.Machine, entry.Template, entry.Cluster, options, m}, nil
+	return Backend{entry.Driver(options, management, namespace), entry.Machine, entry.Template, entry.Cluster, entry.Image, options, m}, nil
 }
 
 // Resolve looks a host name up, from this machine. Behind a proxy it finds nothing: names there are the proxy's to resolve.

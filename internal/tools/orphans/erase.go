@@ -27,7 +27,7 @@ func ParseDiskErase(text string) (infrav1.MaasDiskErase, error) {
 // Disks says what a release would do to the orphan's disks, or returns "" if the release leaves them alone.
 // It fails if the user has yet to choose.
 func (f *Finder) Disks(orphan Orphan) (string, error) {
-	if orphan.server == nil {
+	if orphan.server == nil || orphan.copy != nil {
 		return "", nil
 	}
 	switch {

@@ -1,4 +1,4 @@
-// Package orphans finds what bears one of our marks and has no machine, and releases it on request.
+// Package orphans finds what bears one of our marks and has no machine or image, and releases it on request.
 //
 // A mark does not say which management cluster wrote it. So nothing here runs by itself.
 package orphans
@@ -29,6 +29,9 @@ type Type string
 const (
 	// Instance is a VM, a host, a device or a hollow node.
 	Instance Type = "Instance"
+	// Template is a copy of an image, and File a download from which one was to be made.
+	Template Type = "Template"
+	File     Type = "File"
 	// Address is a static one, which a NodeyardReservation and perhaps an IPAddressClaim hold.
 	Address Type = "Address"
 	// Reservation keeps an instance from being picked.
@@ -55,6 +58,8 @@ type Orphan struct {
 	// server is nil for an instance that could not be read, and reservation is then its record.
 	server      *server
 	reservation *infrav1.NodeyardReservation
+	// copy is set for a Template and a File.
+	copy *driver.FoundCopy
 }
 
 // Gap is credentials with which nothing could be listed.
@@ -114,6 +119,7 @@ func (f *Finder) Find(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	for _, s := range result.servers {
+		result.addCopies(ctx, s, known, f.inScope)
 		result.addInstances(ctx, s, known, f.inScope)
 	}
 	for i := range reservations {
@@ -135,7 +141,7 @@ func (f *Finder) inScope(holder string) bool {
 // name puts instances first, and tells apart those that two servers or pools call the same.
 func (s *Result) name() {
 	slices.SortFunc(s.Orphans, func(a, b Orphan) int {
-		order := []Type{Instance, Address, Reservation}
+		order := []Type{Instance, Template, File, Address, Reservation}
 		return cmp.Or(slices.Index(order, a.Type)-slices.Index(order, b.Type), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Mark, b.Mark))
 	})
 	uses := map[string]int{}

@@ -18,6 +18,8 @@ import (
 // owners is all in the management cluster that could account for an instance or an address.
 type owners struct {
 	marks map[string]bool
+	// copies are by an image's mark, and an ID or a file.
+	copies map[[2]string]bool
 	// objects are by kind and holder.
 	objects     map[[2]string]bool
 	providerIDs []string
@@ -26,15 +28,18 @@ type owners struct {
 
 // readOwners needs all namespaces, whichever is asked about: a provider ID or an address counts anywhere.
 func (f *Finder) readOwners(ctx context.Context) (*owners, error) {
-	known := &owners{marks: map[string]bool{}, objects: map[[2]string]bool{}, addresses: map[string]bool{}}
+	known := &owners{marks: map[string]bool{}, copies: map[[2]string]bool{}, objects: map[[2]string]bool{}, addresses: map[string]bool{}}
 	var (
 		machines clusterv1.MachineList
 		clusters clusterv1.ClusterList
 	)
 	all := manager.Kinds(f.Backends)
-	for _, err := range []error{f.Kube.List(ctx, &machines), f.Kube.List(ctx, &clusters), addObjects(ctx, f.Kube, known, all.Machines), addObjects(ctx, f.Kube, known, all.Clusters)} {
+	for _, err := range []error{
+		f.Kube.List(ctx, &machines), f.Kube.List(ctx, &clusters),
+		addObjects(ctx, f.Kube, known, all.Machines), addObjects(ctx, f.Kube, known, all.Clusters), addImages(ctx, f.Kube, known, all.Images),
+	} {
 		if err != nil {
-			return nil, fmt.Errorf("finding orphans needs permission to read the machines and clusters of all namespaces: %w", err)
+			return nil, fmt.Errorf("finding orphans needs permission to read the machines, clusters and images of all namespaces: %w", err)
 		}
 	}
 	for _, machine := range machines.Items {
@@ -70,7 +75,7 @@ func addObjects[T infrav1.Object](ctx context.Context, reader client.Reader, kno
 
 // have is also true for an instance that a machine has only the provider ID of, as one under another provider does.
 func (o *owners) have(b driver.Backend, instance driver.Instance) bool {
-	return o.marks[string(instance.Mark)] || slices.ContainsFunc(o.providerIDs, func(providerID string) bool {
+	return o.marks[string(instance.Mark)] || o.copies[[2]string{string(instance.Mark), instance.ID}] || slices.ContainsFunc(o.providerIDs, func(providerID string) bool {
 		// One host's provider ID has several spellings.
 		id, err := b.InstanceID(providerID, "")
 		return providerID != "" && (strings.EqualFold(providerID, instance.ProviderID) || (err == nil && id == instance.ID))

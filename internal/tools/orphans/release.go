@@ -30,6 +30,9 @@ func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tel
 	if err != nil {
 		return err
 	}
+	if orphan.copy != nil {
+		return releaseCopy(ctx, orphan, known, tell)
+	}
 	errOwned := errors.New("a machine or a cluster has claimed it in the meantime, so it is left alone")
 	if orphan.server == nil {
 		if _, still := f.orphanOf(orphan.reservation, known); !still {
@@ -50,7 +53,7 @@ func (f *Finder) Release(ctx context.Context, result *Result, orphan Orphan, tel
 	}
 	r := release{server: at, machine: at.machineOf(instance), tell: tell}
 	r.machine.Deleted, r.machine.Claim.DefaultErase = time.Now(), string(f.DiskErase)
-	r.claim = infrav1.Claim{ID: instance.ID, Mark: orphan.Mark}
+	r.claim, r.next = infrav1.Claim{ID: instance.ID, Mark: orphan.Mark}, r.nextOfMachine
 	// Once the instance is gone, nothing would lead a second run to its bootstrap data.
 	if _, err := r.pursue(ctx, driver.GoalBootstrapRemoved, func(driver.Instance) bool { return true }); err != nil {
 		return err
@@ -79,17 +82,23 @@ type release struct {
 	machine driver.Machine
 	claim   infrav1.Claim
 	tell    func(string)
+	// next asks the driver for a step.
+	next func(context.Context, driver.Goal) (driver.Step, error)
 
 	calls int
 	// told are the states that the user has seen. A release may return to one.
 	told []string
 }
 
+func (r *release) nextOfMachine(ctx context.Context, goal driver.Goal) (driver.Step, error) {
+	r.machine.Claim.InFlight = driver.ClaimOf(r.claim).InFlight
+	return r.connection.Next(ctx, r.machine, goal)
+}
+
 // pursue makes the calls that a driver proposes, until it has none and the instance is as wanted.
 func (r *release) pursue(ctx context.Context, goal driver.Goal, reached func(driver.Instance) bool) (driver.Instance, error) {
 	for failures := 0; ; {
-		r.machine.Claim.InFlight = driver.ClaimOf(r.claim).InFlight
-		step, err := r.connection.Next(ctx, r.machine, goal)
+		step, err := r.next(ctx, goal)
 		for r.see(step); err == nil && step.Result.Kind == driver.Proposed; r.see(step) {
 			step, err = r.call(ctx, step)
 		}

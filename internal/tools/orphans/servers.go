@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,6 +34,8 @@ type server struct {
 	identity   driver.Identity
 	// marked are the instances that bore a mark when they were listed.
 	marked []driver.Instance
+	// copies are those of images.
+	copies []driver.FoundCopy
 }
 
 // source is credentials that may be a back end's. Those that something refers to must be.
@@ -84,9 +87,9 @@ func (f *Finder) sources(ctx context.Context, b manager.Backend) ([]source, erro
 		}
 	}
 	own := manager.Kinds([]manager.Backend{b})
-	for _, kind := range slices.Concat(kinds.Of(b.Name, own.Clusters), kinds.Of(b.Name, own.Machines), kinds.Of(b.Name, own.Templates)) {
+	for _, kind := range slices.Concat(kinds.Of(b.Name, own.Clusters), kinds.Of(b.Name, own.Machines), kinds.Of(b.Name, own.Templates), kinds.Of(b.Name, own.Images)) {
 		objects, err := kind.List(ctx, f.Kube, client.InNamespace(f.Namespace))
-		if err != nil {
+		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
 		for _, object := range objects {
@@ -155,6 +158,7 @@ func (s *Result) ask(ctx context.Context, at *server) {
 		s.addGap(at.Name, at.origin, fmt.Errorf("some instances could not be read, since %w", err))
 	}
 	at.marked = slices.DeleteFunc(listed, func(i driver.Instance) bool { return i.Mark == "" })
+	s.listCopies(ctx, at)
 	if s.servers = append(s.servers, at); !slices.Contains(s.Servers, at.identity.Server) {
 		s.Servers = append(s.Servers, at.identity.Server)
 	}

@@ -123,6 +123,10 @@ func (t *Takeover) discover(ctx context.Context) (site, error) {
 	}
 	var found site
 	for _, crd := range shipped {
+		// No earlier provider has images, so they are not handed over.
+		if image := t.backend.Image; image != nil && crd.Spec.Names.Kind == image.Name {
+			continue
+		}
 		k := &kind{installed: &crds.CRD{}, shipped: crd}
 		isMachine := k.name() == t.backend.Machine.Name
 		switch err := t.kube.Get(ctx, client.ObjectKeyFromObject(crd), k.installed); {
