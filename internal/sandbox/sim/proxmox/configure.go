@@ -199,5 +199,8 @@ func (s *Simulator) update(t *Task, vm *VM) error {
 	if vm.digest() != digest {
 		s.judgeUpdate(t, vm, before, u)
 	}
+	if len(u.set.keys(inFamily("hostpci"))) > 0 {
+		s.judgeDevices(t, vm)
+	}
 	return err
 }

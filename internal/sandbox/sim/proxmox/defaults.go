@@ -81,6 +81,7 @@ func NewSite(hosts int) *Site {
 	for range max(hosts, 1) {
 		site.AddHost()
 	}
+	site.addGPUs()
 	host := site.Hosts[0].Name
 	site.AddTemplate(DefaultTemplateID, host, SharedStorage, DefaultTemplateName, DefaultTemplateTags...)
 	site.AddTemplate(FlatcarTemplateID, host, SharedStorage, FlatcarTemplateName, FlatcarTemplateTags...)

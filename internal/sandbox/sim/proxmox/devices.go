@@ -2,9 +2,6 @@ package proxmox
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -98,6 +95,10 @@ func (s *Site) deviceCount(mapping, host string) int {
 
 // checkDevices is done at the start, which is when a VM takes its devices.
 func (s *Site) checkDevices(vm *VM) error {
+	var cards []*pciDevice
+	if len(vm.Config.keys(inFamily("hostpci"))) > 0 {
+		cards = s.cardsInUse(vm.Host)
+	}
 	for _, key := range vm.Config.keys(isDevice) {
 		mapping := parseDevice(key, vm.Config[key]).mapping
 		kind, name, _ := strings.Cut(mapping, "/")
@@ -106,8 +107,8 @@ func (s *Site) checkDevices(vm *VM) error {
 			return s.missingDevice(kind, name, vm.Host)
 		case isTrue(parseProperties(vm.Config[key], "host").get("pcie")) && !vm.Config.isQ35():
 			return failure("q35 machine model is not enabled")
-		case kind == mappedPCI:
-			if err := s.reservePCI(vm, key, mapping); err != nil {
+		case family(key) == "hostpci":
+			if err := s.reserve(cards, vm, key); err != nil {
 				return err
 			}
 		}
@@ -128,27 +129,6 @@ func (s *Site) missingDevice(kind, name, host string) error {
 	}
 	return failure("%s device mapping not found for '%s'", strings.ToUpper(kind), name)
 }
-
-func (s *Site) reservePCI(vm *VM, key, mapping string) error {
-	var users []int
-	for _, other := range s.sortedVMs() {
-		for _, otherKey := range other.Config.keys(isDevice) {
-			holds := other.Running || (other == vm && otherKey < key)
-			if holds && other.Host == vm.Host && parseDevice(otherKey, other.Config[otherKey]).mapping == mapping {
-				users = append(users, other.ID)
-			}
-		}
-	}
-	switch count := s.deviceCount(mapping, vm.Host); {
-	case len(users) < count:
-		return nil
-	case count == 1:
-		return failure("PCI device '%s' already in use by VMID '%d'", pciAddress(0), users[0])
-	}
-	return failure("could not find a free device for '%s'", key)
-}
-
-func pciAddress(n int) string { return fmt.Sprintf("0000:%02x:00.0", n+1) }
 
 // deviceObstacle returns why a VM's devices keep it from migrating, or "".
 func (s *Site) deviceObstacle(vm *VM, target string) string {
@@ -173,35 +153,4 @@ func (s *Site) deviceObstacle(vm *VM, target string) string {
 		return "can't live migrate running VM which uses following mapped devices: " + strings.Join(mapped, ", ")
 	}
 	return ""
-}
-
-type mappingView struct {
-	ID     string `json:"id"`
-	Type   string `json:"type"`
-	Digest string `json:"digest"`
-	// Map has a property string for each device.
-	Map []string `json:"map"`
-}
-
-// listMappings leaves out those that the token may not see, so they look like missing ones.
-func listMappings(kind string) func(*Simulator, call) (reply, error) {
-	return func(s *Simulator, c call) (reply, error) {
-		rows, digest := []mappingView{}, fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, s.site.Mappings)))
-		for _, mapping := range slices.Sorted(maps.Keys(s.site.Mappings)) {
-			name, ofKind := strings.CutPrefix(mapping, kind+"/")
-			if !ofKind || !c.may("/mapping/"+mapping, mappingPrivileges...) {
-				continue
-			}
-			row := mappingView{ID: name, Type: kind, Digest: digest, Map: []string{}}
-			for i, host := range s.site.Mappings[mapping] {
-				row.Map = append(row.Map, map[string]string{
-					mappedPCI: "id=1234:5678,node=" + host + ",path=" + pciAddress(i),
-					mappedUSB: "id=1234:5678,node=" + host,
-					mappedDir: "node=" + host + ",path=/srv/" + name,
-				}[kind])
-			}
-			rows = append(rows, row)
-		}
-		return ok(rows), nil
-	}
 }

@@ -130,11 +130,17 @@ func (s *Simulator) normaliseDrive(t *Task, vm *VM, key, value string) (string, 
 	if err := cmp.Or(r.needDrive(vm, vm.Config[key]), r.needDrive(vm, value)); err != nil {
 		return "", err
 	}
-	value = d.String()
+	if old := parseDrive(vm.Config[key]); key == "tpmstate0" && old.get("file") == d.get("file") && cmp.Or(old.get("version"), "v1.2") != cmp.Or(d.get("version"), "v1.2") {
+		return "", failure("cannot change TPM state version after creation")
+	}
+	value, isNew := d.String(), d.allocates()
 	if d.volumeID() != "" {
 		volume, err := s.provide(t, vm, d)
 		if err != nil {
 			return "", err
+		}
+		if bytes := stateBytes(key, d); isNew && bytes > 0 {
+			volume.Bytes = bytes
 		}
 		value = d.with(volume)
 		s.judgeAttaching(t, vm, volume)
@@ -143,6 +149,20 @@ func (s *Simulator) normaliseDrive(t *Task, vm *VM, key, value string) (string, 
 		vm.stageBootOrder(append(order, key))
 	}
 	return value, nil
+}
+
+// stateBytes is the size of a new disk for UEFI's variables or a TPM, whatever was asked for. It is zero for any other.
+func stateBytes(key string, d drive) int64 {
+	switch {
+	case key == "tpmstate0":
+		return 4 * mib
+	case key != "efidisk0":
+		return 0
+	case d.get("efitype") == "4m":
+		return 528 << 10
+	default:
+		return 128 << 10
+	}
 }
 
 // provide finds or makes the volume that a drive names.

@@ -91,6 +91,7 @@ func mayStop(_ *Task, vm *VM) error {
 
 func (s *Simulator) finishStart(t *Task, vm *VM) error {
 	s.applyPending(t, vm)
+	s.judgeDevices(t, vm)
 	if err := s.site.startable(vm, t); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText, "userid": userID, "tokenid": tokenName}
+	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText, "userid": userID, "tokenid": tokenName, "pciid": pciID}
 	updateRules = rules{"delete": listOf(configID), "revert": listOf(configID), "digest": upTo(40), "force": boolean, "skiplock": boolean}
 	contentType = format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type")
 	// rootOnly are refused to every token, those of root too.
@@ -54,6 +54,8 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: "cluster/mapping/dir", serve: listMappings(mappedDir)},
 
 	{method: http.MethodGet, path: "nodes/{node}/status", permit: onHost("Sys.Audit"), serve: (*Simulator).hostStatus},
+	{method: http.MethodGet, path: "nodes/{node}/capabilities/qemu/cpu", local: true, serve: (*Simulator).listCPUModels},
+	{method: http.MethodGet, path: "nodes/{node}/hardware/pci/{pciid}/mdev", permit: onPath("/", "Sys.Audit", "Sys.Modify"), serve: (*Simulator).listMediatedTypes},
 	{method: http.MethodGet, path: "nodes/{node}/network", serve: (*Simulator).listNetworks, rules: rules{"type": networkType}},
 
 	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{

@@ -26,6 +26,8 @@ type Site struct {
 	// Mappings lists the hosts that have each mapped device, under keys such as "pci/gpu", "usb/key" and
 	// "dir/data". A host has a PCI device each time it is listed. All have "hwrng" unless that is a key.
 	Mappings map[string][]string `json:",omitempty"`
+	// MediatedTypes says, for a key of Mappings, into how many shares of each type one of its devices divides.
+	MediatedTypes map[string]map[string]int `json:",omitempty"`
 	// CustomCPUs are the names of the cluster's own CPU models. The prefix "custom-" is optional.
 	CustomCPUs []string `json:",omitempty"`
 	// TagAccess limits the tags of a token without Sys.Modify on /: to AllowedTags with "list", to those
