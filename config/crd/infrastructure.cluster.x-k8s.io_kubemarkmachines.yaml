@@ -154,12 +154,27 @@ spec:
                     - name
                     - since
                     type: object
+                  cpus:
+                    description: cpus is the number of cores that the virtual machine
+                      has on that hypervisor.
+                    format: int64
+                    type: integer
                   defaultErase:
                     description: |-
                       defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
                       instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
+                  devices:
+                    description: |-
+                      devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+                      `gpu/nvidia-63` for a share of one.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   failedAttempts:
                     description: |-
                       failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
@@ -907,12 +922,27 @@ spec:
                     - name
                     - since
                     type: object
+                  cpus:
+                    description: cpus is the number of cores that the virtual machine
+                      has on that hypervisor.
+                    format: int64
+                    type: integer
                   defaultErase:
                     description: |-
                       defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
                       instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
+                  devices:
+                    description: |-
+                      devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+                      `gpu/nvidia-63` for a share of one.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   failedAttempts:
                     description: |-
                       failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no

@@ -255,8 +255,9 @@ spec:
                           placement:
                             description: |-
                               placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
-                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
-                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by how full the hosts' memory,
+                              cores and storage are. `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any
+                              host.
                             enum:
                             - Spread
                             - MostFreeMemory
@@ -646,8 +647,9 @@ spec:
                           placement:
                             description: |-
                               placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
-                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
-                              `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
+                              fewest machines of the same control plane or MachineDeployment, and breaks a tie by how full the hosts' memory,
+                              cores and storage are. `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any
+                              host.
                             enum:
                             - Spread
                             - MostFreeMemory

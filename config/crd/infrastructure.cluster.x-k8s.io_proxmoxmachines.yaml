@@ -91,6 +91,15 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              balloonMiB:
+                description: |-
+                  balloonMiB is the least memory, in MiB, that the VM keeps when its host runs short. 0 turns ballooning off,
+                  which suits a Node, because the kubelet does not notice memory that is taken away. The default comes from the VM
+                  template.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               checks:
                 description: checks controls what Nodeyard asks the running VM.
                 properties:
@@ -187,12 +196,27 @@ spec:
                     - name
                     - since
                     type: object
+                  cpus:
+                    description: cpus is the number of cores that the virtual machine
+                      has on that hypervisor.
+                    format: int64
+                    type: integer
                   defaultErase:
                     description: |-
                       defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
                       instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
+                  devices:
+                    description: |-
+                      devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+                      `gpu/nvidia-63` for a share of one.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   failedAttempts:
                     description: |-
                       failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
@@ -489,6 +513,13 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                 type: object
+              cpuType:
+                description: |-
+                  cpuType is the CPU model that the VM sees, such as `host`, `x86-64-v3` or `custom-NAME`. The VM keeps the CPU
+                  flags of the VM template. The default comes from the VM template.
+                maxLength: 128
+                pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.+-]*$
+                type: string
               credentialsRef:
                 description: |-
                   credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
@@ -514,7 +545,8 @@ spec:
                 maxLength: 4096
                 type: string
               disks:
-                description: disks sets the size of the boot disk, and adds data disks.
+                description: disks sets the size and the options of the boot disk,
+                  and adds data disks.
                 properties:
                   additionalVolumes:
                     description: additionalVolumes are new, empty data disks. They
@@ -522,6 +554,20 @@ spec:
                     items:
                       description: ProxmoxDataDisk is a disk that the template lacks.
                       properties:
+                        cache:
+                          description: 'cache is how the host caches the disk: `none`,
+                            `directsync`, `writethrough`, `writeback` or `unsafe`.'
+                          enum:
+                          - none
+                          - directsync
+                          - writethrough
+                          - writeback
+                          - unsafe
+                          type: string
+                        discard:
+                          description: discard passes the VM's TRIM commands on, so
+                            that thin storage gets the space of deleted files back.
+                          type: boolean
                         disk:
                           description: disk is the disk's device name in Proxmox,
                             such as `scsi0` or `virtio1`.
@@ -536,12 +582,21 @@ spec:
                           - qcow2
                           - vmdk
                           type: string
+                        ioThread:
+                          description: |-
+                            ioThread gives the disk an I/O thread of its own. It needs a `virtio` slot, or a `scsi` slot and a VM template
+                            with the controller `virtio-scsi-single`.
+                          type: boolean
                         sizeGb:
                           description: sizeGb is the size of the disk, in GiB.
                           format: int32
                           maximum: 2147483647
                           minimum: 1
                           type: integer
+                        ssd:
+                          description: ssd shows the disk to the VM as a solid-state
+                            drive. A `virtio` disk cannot have it.
+                          type: boolean
                         storage:
                           description: |-
                             storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
@@ -553,6 +608,14 @@ spec:
                       - disk
                       - sizeGb
                       type: object
+                      x-kubernetes-validations:
+                      - message: 'a virtio disk cannot appear as an SSD: remove ssd,
+                          or use a scsi slot'
+                        rule: '!has(self.ssd) || !self.ssd || !self.disk.startsWith(''virtio'')'
+                      - message: 'only scsi and virtio disks can have an I/O thread:
+                          remove ioThread, or use another slot'
+                        rule: '!has(self.ioThread) || !self.ioThread || self.disk.startsWith(''scsi'')
+                          || self.disk.startsWith(''virtio'')'
                     maxItems: 30
                     type: array
                     x-kubernetes-list-map-keys:
@@ -560,25 +623,64 @@ spec:
                     x-kubernetes-list-type: map
                   bootVolume:
                     description: bootVolume grows a disk that the VM inherits from
-                      the VM template. A disk cannot shrink.
+                      the VM template, and sets its options. A disk cannot shrink.
                     properties:
+                      cache:
+                        description: 'cache is how the host caches the disk: `none`,
+                          `directsync`, `writethrough`, `writeback` or `unsafe`.'
+                        enum:
+                        - none
+                        - directsync
+                        - writethrough
+                        - writeback
+                        - unsafe
+                        type: string
+                      discard:
+                        description: discard passes the VM's TRIM commands on, so
+                          that thin storage gets the space of deleted files back.
+                        type: boolean
                       disk:
                         description: disk is the disk's device name in Proxmox, such
                           as `scsi0` or `virtio1`.
                         maxLength: 8
                         pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                         type: string
+                      ioThread:
+                        description: |-
+                          ioThread gives the disk an I/O thread of its own. It needs a `virtio` slot, or a `scsi` slot and a VM template
+                          with the controller `virtio-scsi-single`.
+                        type: boolean
                       sizeGb:
                         description: sizeGb is the size of the disk, in GiB.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
+                      ssd:
+                        description: ssd shows the disk to the VM as a solid-state
+                          drive. A `virtio` disk cannot have it.
+                        type: boolean
                     required:
                     - disk
                     - sizeGb
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'a virtio disk cannot appear as an SSD: remove ssd,
+                        or use a scsi slot'
+                      rule: '!has(self.ssd) || !self.ssd || !self.disk.startsWith(''virtio'')'
+                    - message: 'only scsi and virtio disks can have an I/O thread:
+                        remove ioThread, or use another slot'
+                      rule: '!has(self.ioThread) || !self.ioThread || self.disk.startsWith(''scsi'')
+                        || self.disk.startsWith(''virtio'')'
                 type: object
+              firmware:
+                description: |-
+                  firmware is `uefi` (OVMF) or `bios` (SeaBIOS). The image must be able to boot from it. With `uefi`, the VM gets
+                  an EFI disk if the VM template has none. The default comes from the VM template.
+                enum:
+                - uefi
+                - bios
+                type: string
               format:
                 description: format is the disk format of a full clone. It applies
                   only on storage that supports several formats.
@@ -614,6 +716,14 @@ spec:
                   local storage of the host, and then any shared storage.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
+                type: string
+              machineType:
+                description: |-
+                  machineType is the chipset, `q35` or `i440fx`. PCI Express devices need `q35`. The default comes from the VM
+                  template.
+                enum:
+                - q35
+                - i440fx
                 type: string
               memoryMiB:
                 description: memoryMiB is the VM's memory in MiB. It must be a multiple
@@ -683,6 +793,11 @@ spec:
                           maxItems: 8
                           type: array
                           x-kubernetes-list-type: atomic
+                        firewall:
+                          description: |-
+                            firewall puts the NIC behind Proxmox's firewall. The VM gets its firewall rules and options from the VM template.
+                            By default the NIC keeps the template's setting, and a new NIC has none.
+                          type: boolean
                         ipPoolRef:
                           description: ipPoolRef lists pools of Cluster API IPAM providers.
                             The NIC gets one static address from each pool.
@@ -1069,6 +1184,41 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
+              numa:
+                description: numa gives the VM one NUMA node for each socket. The
+                  default comes from the VM template.
+                type: boolean
+              pciDevices:
+                description: |-
+                  pciDevices are the host's PCI devices, such as GPUs, to pass through to the VM. List a mapping twice to get two
+                  of its devices. The VM is placed only on a host where they are free. This list replaces the PCI devices of the VM
+                  template, which the VM keeps by default.
+                items:
+                  description: ProxmoxPCIDevice is one device of a PCI resource mapping.
+                  properties:
+                    mapping:
+                      description: mapping is the name of a PCI mapping, as listed
+                        under Datacenter, Resource Mappings.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
+                      type: string
+                    mdev:
+                      description: |-
+                        mdev is the type of a mediated device, such as `nvidia-63`. The VM then gets that share of a device. By default
+                        it gets the whole device.
+                      maxLength: 64
+                      pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_-]*$
+                      type: string
+                    pcie:
+                      description: pcie attaches the device as PCI Express, which
+                        needs the chipset `q35`. The default is false.
+                      type: boolean
+                  required:
+                  - mapping
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               pool:
                 description: pool is the Proxmox resource pool to put the VM in. The
                   pool must already exist.
@@ -1098,14 +1248,20 @@ spec:
                   placement:
                     description: |-
                       placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
-                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
-                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by how full the hosts' memory,
+                      cores and storage are. `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any
+                      host.
                     enum:
                     - Spread
                     - MostFreeMemory
                     - Random
                     type: string
                 type: object
+              secureBoot:
+                description: |-
+                  secureBoot turns Secure Boot on or off, and needs `firmware: uefi`. If the VM template's EFI disk does not match,
+                  the VM gets a new one. By default the VM keeps the template's EFI disk, and a new one has Secure Boot off.
+                type: boolean
               snapName:
                 description: |-
                   snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
@@ -1198,9 +1354,8 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                   configure:
-                    description: |-
-                      configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
-                      disk.
+                    description: 'configure is the timeout for each of these steps:
+                      uploading the ISO, creating a disk, and growing the boot disk.'
                     type: string
                     x-kubernetes-validations:
                     - message: a timeout must be a duration above zero, such as 90s
@@ -1238,6 +1393,11 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                 type: object
+              tpm:
+                description: |-
+                  tpm gives the VM a new TPM 2.0, in place of any that the VM template has. With false, the VM has no TPM.
+                  By default the VM gets a copy of the template's TPM, so all clones have the same keys.
+                type: boolean
               virtualMachineID:
                 description: |-
                   virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
@@ -1295,8 +1455,13 @@ spec:
                 && [self.?description] == [oldSelf.?description] && [self.?tags] ==
                 [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets] &&
                 [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] == [oldSelf.?memoryMiB]
-                && [self.?disks] == [oldSelf.?disks] && [self.?network] == [oldSelf.?network]
-                && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
+                && [self.?cpuType] == [oldSelf.?cpuType] && [self.?numa] == [oldSelf.?numa]
+                && [self.?balloonMiB] == [oldSelf.?balloonMiB] && [self.?machineType]
+                == [oldSelf.?machineType] && [self.?firmware] == [oldSelf.?firmware]
+                && [self.?secureBoot] == [oldSelf.?secureBoot] && [self.?tpm] == [oldSelf.?tpm]
+                && [self.?pciDevices] == [oldSelf.?pciDevices] && [self.?disks] ==
+                [oldSelf.?disks] && [self.?network] == [oldSelf.?network] && [self.?startAtBoot]
+                == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName, templateSelector
                 and imageRef
               rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
@@ -1307,6 +1472,10 @@ spec:
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
+            - message: 'secureBoot is a setting of UEFI: set firmware to uefi, or
+                remove secureBoot'
+              rule: '!has(self.secureBoot) || (has(self.firmware) && self.firmware
+                == ''uefi'')'
           status:
             description: status is the state of the machine, as Nodeyard last saw
               it.
@@ -1552,6 +1721,15 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              balloonMiB:
+                description: |-
+                  balloonMiB is the least memory, in MiB, that the VM keeps when its host runs short. 0 turns ballooning off,
+                  which suits a Node, because the kubelet does not notice memory that is taken away. The default comes from the VM
+                  template.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               checks:
                 description: checks controls what Nodeyard asks the running VM.
                 properties:
@@ -1648,12 +1826,27 @@ spec:
                     - name
                     - since
                     type: object
+                  cpus:
+                    description: cpus is the number of cores that the virtual machine
+                      has on that hypervisor.
+                    format: int64
+                    type: integer
                   defaultErase:
                     description: |-
                       defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
                       instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
                     maxLength: 32
                     type: string
+                  devices:
+                    description: |-
+                      devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+                      `gpu/nvidia-63` for a share of one.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   failedAttempts:
                     description: |-
                       failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
@@ -1950,6 +2143,13 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                 type: object
+              cpuType:
+                description: |-
+                  cpuType is the CPU model that the VM sees, such as `host`, `x86-64-v3` or `custom-NAME`. The VM keeps the CPU
+                  flags of the VM template. The default comes from the VM template.
+                maxLength: 128
+                pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.+-]*$
+                type: string
               credentialsRef:
                 description: |-
                   credentialsRef names a Secret with the keys `url`, `token` and `secret`. By default the machine uses the
@@ -1975,7 +2175,8 @@ spec:
                 maxLength: 4096
                 type: string
               disks:
-                description: disks sets the size of the boot disk, and adds data disks.
+                description: disks sets the size and the options of the boot disk,
+                  and adds data disks.
                 properties:
                   additionalVolumes:
                     description: additionalVolumes are new, empty data disks. They
@@ -1983,6 +2184,20 @@ spec:
                     items:
                       description: ProxmoxDataDisk is a disk that the template lacks.
                       properties:
+                        cache:
+                          description: 'cache is how the host caches the disk: `none`,
+                            `directsync`, `writethrough`, `writeback` or `unsafe`.'
+                          enum:
+                          - none
+                          - directsync
+                          - writethrough
+                          - writeback
+                          - unsafe
+                          type: string
+                        discard:
+                          description: discard passes the VM's TRIM commands on, so
+                            that thin storage gets the space of deleted files back.
+                          type: boolean
                         disk:
                           description: disk is the disk's device name in Proxmox,
                             such as `scsi0` or `virtio1`.
@@ -1997,12 +2212,21 @@ spec:
                           - qcow2
                           - vmdk
                           type: string
+                        ioThread:
+                          description: |-
+                            ioThread gives the disk an I/O thread of its own. It needs a `virtio` slot, or a `scsi` slot and a VM template
+                            with the controller `virtio-scsi-single`.
+                          type: boolean
                         sizeGb:
                           description: sizeGb is the size of the disk, in GiB.
                           format: int32
                           maximum: 2147483647
                           minimum: 1
                           type: integer
+                        ssd:
+                          description: ssd shows the disk to the VM as a solid-state
+                            drive. A `virtio` disk cannot have it.
+                          type: boolean
                         storage:
                           description: |-
                             storage is the Proxmox storage for the disk. The default is the machine's `storage`, or the storage of the VM
@@ -2014,6 +2238,14 @@ spec:
                       - disk
                       - sizeGb
                       type: object
+                      x-kubernetes-validations:
+                      - message: 'a virtio disk cannot appear as an SSD: remove ssd,
+                          or use a scsi slot'
+                        rule: '!has(self.ssd) || !self.ssd || !self.disk.startsWith(''virtio'')'
+                      - message: 'only scsi and virtio disks can have an I/O thread:
+                          remove ioThread, or use another slot'
+                        rule: '!has(self.ioThread) || !self.ioThread || self.disk.startsWith(''scsi'')
+                          || self.disk.startsWith(''virtio'')'
                     maxItems: 30
                     type: array
                     x-kubernetes-list-map-keys:
@@ -2021,25 +2253,64 @@ spec:
                     x-kubernetes-list-type: map
                   bootVolume:
                     description: bootVolume grows a disk that the VM inherits from
-                      the VM template. A disk cannot shrink.
+                      the VM template, and sets its options. A disk cannot shrink.
                     properties:
+                      cache:
+                        description: 'cache is how the host caches the disk: `none`,
+                          `directsync`, `writethrough`, `writeback` or `unsafe`.'
+                        enum:
+                        - none
+                        - directsync
+                        - writethrough
+                        - writeback
+                        - unsafe
+                        type: string
+                      discard:
+                        description: discard passes the VM's TRIM commands on, so
+                          that thin storage gets the space of deleted files back.
+                        type: boolean
                       disk:
                         description: disk is the disk's device name in Proxmox, such
                           as `scsi0` or `virtio1`.
                         maxLength: 8
                         pattern: ^(ide[0-3]|sata[0-5]|scsi([12]?[0-9]|30)|virtio([0-9]|1[0-5]))$
                         type: string
+                      ioThread:
+                        description: |-
+                          ioThread gives the disk an I/O thread of its own. It needs a `virtio` slot, or a `scsi` slot and a VM template
+                          with the controller `virtio-scsi-single`.
+                        type: boolean
                       sizeGb:
                         description: sizeGb is the size of the disk, in GiB.
                         format: int32
                         maximum: 2147483647
                         minimum: 1
                         type: integer
+                      ssd:
+                        description: ssd shows the disk to the VM as a solid-state
+                          drive. A `virtio` disk cannot have it.
+                        type: boolean
                     required:
                     - disk
                     - sizeGb
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'a virtio disk cannot appear as an SSD: remove ssd,
+                        or use a scsi slot'
+                      rule: '!has(self.ssd) || !self.ssd || !self.disk.startsWith(''virtio'')'
+                    - message: 'only scsi and virtio disks can have an I/O thread:
+                        remove ioThread, or use another slot'
+                      rule: '!has(self.ioThread) || !self.ioThread || self.disk.startsWith(''scsi'')
+                        || self.disk.startsWith(''virtio'')'
                 type: object
+              firmware:
+                description: |-
+                  firmware is `uefi` (OVMF) or `bios` (SeaBIOS). The image must be able to boot from it. With `uefi`, the VM gets
+                  an EFI disk if the VM template has none. The default comes from the VM template.
+                enum:
+                - uefi
+                - bios
+                type: string
               format:
                 description: format is the disk format of a full clone. It applies
                   only on storage that supports several formats.
@@ -2075,6 +2346,14 @@ spec:
                   local storage of the host, and then any shared storage.
                 maxLength: 128
                 pattern: ^([a-zA-Z][a-zA-Z0-9_.-]*)?$
+                type: string
+              machineType:
+                description: |-
+                  machineType is the chipset, `q35` or `i440fx`. PCI Express devices need `q35`. The default comes from the VM
+                  template.
+                enum:
+                - q35
+                - i440fx
                 type: string
               memoryMiB:
                 description: memoryMiB is the VM's memory in MiB. It must be a multiple
@@ -2144,6 +2423,11 @@ spec:
                           maxItems: 8
                           type: array
                           x-kubernetes-list-type: atomic
+                        firewall:
+                          description: |-
+                            firewall puts the NIC behind Proxmox's firewall. The VM gets its firewall rules and options from the VM template.
+                            By default the NIC keeps the template's setting, and a new NIC has none.
+                          type: boolean
                         ipPoolRef:
                           description: ipPoolRef lists pools of Cluster API IPAM providers.
                             The NIC gets one static address from each pool.
@@ -2530,6 +2814,41 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
+              numa:
+                description: numa gives the VM one NUMA node for each socket. The
+                  default comes from the VM template.
+                type: boolean
+              pciDevices:
+                description: |-
+                  pciDevices are the host's PCI devices, such as GPUs, to pass through to the VM. List a mapping twice to get two
+                  of its devices. The VM is placed only on a host where they are free. This list replaces the PCI devices of the VM
+                  template, which the VM keeps by default.
+                items:
+                  description: ProxmoxPCIDevice is one device of a PCI resource mapping.
+                  properties:
+                    mapping:
+                      description: mapping is the name of a PCI mapping, as listed
+                        under Datacenter, Resource Mappings.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
+                      type: string
+                    mdev:
+                      description: |-
+                        mdev is the type of a mediated device, such as `nvidia-63`. The VM then gets that share of a device. By default
+                        it gets the whole device.
+                      maxLength: 64
+                      pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_-]*$
+                      type: string
+                    pcie:
+                      description: pcie attaches the device as PCI Express, which
+                        needs the chipset `q35`. The default is false.
+                      type: boolean
+                  required:
+                  - mapping
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               pool:
                 description: pool is the Proxmox resource pool to put the VM in. The
                   pool must already exist.
@@ -2559,14 +2878,20 @@ spec:
                   placement:
                     description: |-
                       placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
-                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
-                      `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
+                      fewest machines of the same control plane or MachineDeployment, and breaks a tie by how full the hosts' memory,
+                      cores and storage are. `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any
+                      host.
                     enum:
                     - Spread
                     - MostFreeMemory
                     - Random
                     type: string
                 type: object
+              secureBoot:
+                description: |-
+                  secureBoot turns Secure Boot on or off, and needs `firmware: uefi`. If the VM template's EFI disk does not match,
+                  the VM gets a new one. By default the VM keeps the template's EFI disk, and a new one has Secure Boot off.
+                type: boolean
               snapName:
                 description: |-
                   snapName is the name of a snapshot to clone. If you set it, `templateID` can name an ordinary VM instead of a
@@ -2659,9 +2984,8 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                   configure:
-                    description: |-
-                      configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
-                      disk.
+                    description: 'configure is the timeout for each of these steps:
+                      uploading the ISO, creating a disk, and growing the boot disk.'
                     type: string
                     x-kubernetes-validations:
                     - message: a timeout must be a duration above zero, such as 90s
@@ -2699,6 +3023,11 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                 type: object
+              tpm:
+                description: |-
+                  tpm gives the VM a new TPM 2.0, in place of any that the VM template has. With false, the VM has no TPM.
+                  By default the VM gets a copy of the template's TPM, so all clones have the same keys.
+                type: boolean
               virtualMachineID:
                 description: |-
                   virtualMachineID requests one specific VMID, which must be 100 or more. If you leave it out, Nodeyard fills it
@@ -2756,8 +3085,13 @@ spec:
                 && [self.?description] == [oldSelf.?description] && [self.?tags] ==
                 [oldSelf.?tags] && [self.?numSockets] == [oldSelf.?numSockets] &&
                 [self.?numCores] == [oldSelf.?numCores] && [self.?memoryMiB] == [oldSelf.?memoryMiB]
-                && [self.?disks] == [oldSelf.?disks] && [self.?network] == [oldSelf.?network]
-                && [self.?startAtBoot] == [oldSelf.?startAtBoot])'
+                && [self.?cpuType] == [oldSelf.?cpuType] && [self.?numa] == [oldSelf.?numa]
+                && [self.?balloonMiB] == [oldSelf.?balloonMiB] && [self.?machineType]
+                == [oldSelf.?machineType] && [self.?firmware] == [oldSelf.?firmware]
+                && [self.?secureBoot] == [oldSelf.?secureBoot] && [self.?tpm] == [oldSelf.?tpm]
+                && [self.?pciDevices] == [oldSelf.?pciDevices] && [self.?disks] ==
+                [oldSelf.?disks] && [self.?network] == [oldSelf.?network] && [self.?startAtBoot]
+                == [oldSelf.?startAtBoot])'
             - message: give exactly one of templateID, templateName, templateSelector
                 and imageRef
               rule: '[has(self.templateID), has(self.templateName), has(self.templateSelector),
@@ -2768,6 +3102,10 @@ spec:
             - message: 'a linked clone stays on its template''s storage: remove format
                 and storage, or set full to true'
               rule: '!has(self.full) || self.full || (!has(self.format) && !has(self.storage))'
+            - message: 'secureBoot is a setting of UEFI: set firmware to uefi, or
+                remove secureBoot'
+              rule: '!has(self.secureBoot) || (has(self.firmware) && self.firmware
+                == ''uefi'')'
           status:
             description: status is the state of the machine, as Nodeyard last saw
               it.

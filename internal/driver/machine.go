@@ -83,8 +83,11 @@ type Claim struct {
 	Taken bool
 	// ProviderID is set for a machine that is provisioned, or is being adopted.
 	ProviderID string
-	// Host and DefaultErase are those of the Choice.
+	// Host, DefaultErase and Devices are those of the Choice.
 	Host, DefaultErase string
+	Devices            []string
+	// FailedHosts has the host of each earlier attempt.
+	FailedHosts []string
 	// BootstrapMedium is the last that a Step named. It is empty before that, and once it is removed.
 	BootstrapMedium string
 	// Addresses answer [Backend.AddressNeeds]. All are known before the instance is taken.
@@ -118,7 +121,10 @@ func ClaimOf(claim infrav1.Claim) Claim {
 func MachineClaimOf(claim infrav1.MachineClaim, providerID string) Claim {
 	view := ClaimOf(claim.Claim)
 	view.Taken, view.ProviderID, view.BootstrapMedium = claim.Taken, providerID, claim.BootstrapMedium
-	view.Host, view.DefaultErase = claim.Host, claim.DefaultErase
+	view.Host, view.DefaultErase, view.Devices = claim.Host, claim.DefaultErase, claim.Devices
+	for _, attempt := range claim.FailedAttempts {
+		view.FailedHosts = append(view.FailedHosts, attempt.Host)
+	}
 	return view
 }
 
@@ -142,24 +148,41 @@ type Fleet struct {
 
 // Peer is another machine's claim.
 type Peer struct {
-	ID, Host  string
-	MemoryMiB int64
+	ID, Host        string
+	MemoryMiB, CPUs int64
+	Devices         []string
+	// Releases, in a dry run, is the ID of an instance that counts as gone, although the back end shows it.
+	Releases string
 	// Provisioned is true once the instance is set up, after which anyone may move it.
 	Provisioned bool
 	// Sibling is true if it is of the same control plane or MachineDeployment, and is not leaving.
 	Sibling bool
 }
 
+// PeerOf is what others must know of a claim. It holds its share of the host until it ends, even while its instance is
+// failing or being released.
+func PeerOf(claim infrav1.MachineClaim, provisioned bool) Peer {
+	return Peer{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB, CPUs: claim.CPUs, Devices: claim.Devices, Provisioned: provisioned}
+}
+
 // Choice is the result of a pick. Only the ID is required.
 type Choice struct {
 	ID string
-	// Host is to run a virtual machine, which takes MemoryMiB of it.
-	Host      string
-	MemoryMiB int64
+	// Host is to run a virtual machine, which takes MemoryMiB and CPUs of it.
+	Host            string
+	MemoryMiB, CPUs int64
+	// Devices has the driver's name for each of the host's devices that the instance needs.
+	Devices []string
 	// DefaultErase is the driver's name for how to erase the instance if the settings do not say.
 	DefaultErase string
 	// Address is the instance's own. It is required for a machine that is ForEndpoint.
 	Address netip.Addr
 	// Subnets are those in which the back end will give the instance its addresses.
 	Subnets []netip.Prefix
+}
+
+// Record writes the choice into a claim.
+func (c Choice) Record(claim *infrav1.MachineClaim) {
+	claim.ID, claim.Host, claim.DefaultErase = c.ID, c.Host, c.DefaultErase
+	claim.MemoryMiB, claim.CPUs, claim.Devices = c.MemoryMiB, c.CPUs, c.Devices
 }

@@ -26,9 +26,11 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 		template["protection"], template["balloon"], template["memory"] = "1", "8192", "8192"
 		template["vcpus"], template["cores"], template["usb0"] = "4", "4", "mapping=dongle"
 		site.Revoke(simproxmox.AdminToken, "Sys.Modify")
-		site.Mappings = map[string][]string{"usb/dongle": {"pve1", "pve2", "pve3"}}
+		site.Mappings = map[string][]string{"usb/dongle": {"pve1", "pve2", "pve3"}, "pci/gpu": {"pve3"}}
+		site.MediatedTypes = map[string]map[string]int{"pci/gpu": {"nvidia-63": 2}}
 		site.VMs[simproxmox.DefaultTemplateID].Snapshots = map[string]simproxmox.Config{"golden": maps.Clone(template)}
 	})
+	p.CreateVM(simproxmox.VMSpec{VMID: 101, Host: "pve3"})
 	cluster := w.ReadyCluster()
 	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskClone, Hang: true})
 	p.AddFault(simproxmox.Fault{Task: simproxmox.TaskStart, Exit: "start failed: QEMU exited with code 1"})
@@ -40,6 +42,12 @@ func useAllOfProxmox(w *world.World, p *world.Proxmox) {
 	})).AwaitRunning()
 	linked := cluster.NewMachine("linked", with(func(s *infrav1.ProxmoxMachineSettings) {
 		s.AllowedNodes, s.Full, s.ISOStorage = []string{"pve3"}, new(false), simproxmox.LocalISOStorage
+		s.ProxmoxHardware = infrav1.ProxmoxHardware{
+			CPUType: "host", NUMA: new(true), BalloonMiB: new(int32(0)), MachineType: "q35", Firmware: "uefi", SecureBoot: new(true), TPM: new(true),
+			PCIDevices: []infrav1.ProxmoxPCIDevice{{Mapping: "gpu", PCIe: true, MDev: "nvidia-63"}},
+		}
+		s.Disks.BootVolume = &infrav1.ProxmoxDisk{Disk: "scsi0", SizeGB: 40, Cache: "writeback", Discard: new(true), SSD: new(true), IOThread: new(true)}
+		s.Network.NetworkDevices = []infrav1.ProxmoxNetworkDevice{{Firewall: new(true)}}
 	})).AwaitRunning()
 
 	providerID := p.RunUnmarked("100")
@@ -73,15 +81,19 @@ DELETE storage/shared/content
 DELETE tasks
 GET /access/permissions
 GET /cluster/ha/status/current
+GET /cluster/mapping/pci
 GET /cluster/mapping/usb
 GET /cluster/nextid
 GET /cluster/options
 GET /cluster/resources
 GET /cluster/status
 GET /version
+GET capabilities/qemu/cpu
+GET hardware/pci/0000:01:00.0/mdev
 GET network
 GET qemu/agent/network-get-interfaces
 GET qemu/config
+GET qemu/pending
 GET qemu/snapshot
 GET qemu/status/current
 GET storage/local-lvm/content

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
@@ -25,6 +26,22 @@ func chooseURLs(rig world.Rig, seed uint64) {
 	const backends = 4
 	if proxmox, is := rig.(*world.Proxmox); is {
 		proxmox.Via = proxmoxURLs[seed/backends%uint64(len(proxmoxURLs))]
+	}
+}
+
+// chooseHardware has every third schedule's machines ask for UEFI, a TPM in place of the template's, and a GPU. There is
+// just one for each, and an even spread would promise that of pve2 twice.
+func chooseHardware(rig world.Rig, seed uint64) {
+	p, is := rig.(*world.Proxmox)
+	if !is || seed%3 != 0 {
+		return
+	}
+	p.Site.Mappings["pci/"+simproxmox.GPUMapping] = append([]string{"pve2"}, slices.Repeat([]string{"pve3"}, len(machineNames)-1)...)
+	p.Site.AttachVolume(simproxmox.DefaultTemplateID, "tpmstate0", simproxmox.SharedStorage, simproxmox.DefaultTemplateID)
+	p.Site.Grant(simproxmox.PoolToken, slices.DeleteFunc(simproxmox.GPUACLs(), func(acl simproxmox.ACL) bool { return acl.Path == "/vms" })...)
+	p.Machine.ProxmoxHardware = infrav1.ProxmoxHardware{
+		MachineType: infrav1.ProxmoxMachineQ35, Firmware: infrav1.ProxmoxFirmwareUEFI, TPM: new(true),
+		PCIDevices: []infrav1.ProxmoxPCIDevice{{Mapping: simproxmox.GPUMapping, PCIe: true}},
 	}
 }
 

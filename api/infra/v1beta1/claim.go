@@ -138,6 +138,18 @@ type MachineClaim struct {
 	// +optional
 	MemoryMiB int64 `json:"memoryMiB,omitempty"`
 
+	// cpus is the number of cores that the virtual machine has on that hypervisor.
+	// +optional
+	CPUs int64 `json:"cpus,omitempty"`
+
+	// devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+	// `gpu/nvidia-63` for a share of one.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=256
+	Devices []string `json:"devices,omitempty"`
+
 	// defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
 	// instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
 	// +optional

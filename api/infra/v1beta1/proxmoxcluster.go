@@ -26,8 +26,9 @@ const (
 // ProxmoxSchedulerHints controls how Nodeyard chooses the Proxmox host for a new VM.
 type ProxmoxSchedulerHints struct {
 	// placement chooses among the hosts that have room for the VM. `Spread`, the default, chooses the host with the
-	// fewest machines of the same control plane or MachineDeployment, and breaks a tie by free memory.
-	// `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any host.
+	// fewest machines of the same control plane or MachineDeployment, and breaks a tie by how full the hosts' memory,
+	// cores and storage are. `MostFreeMemory` chooses the host with the most unallocated memory. `Random` chooses any
+	// host.
 	// +optional
 	Placement ProxmoxPlacement `json:"placement,omitempty"`
 

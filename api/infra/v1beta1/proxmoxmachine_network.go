@@ -109,6 +109,11 @@ type ProxmoxNetworkDevice struct {
 	// +kubebuilder:validation:Maximum=64
 	Queues int32 `json:"queues,omitempty"`
 
+	// firewall puts the NIC behind Proxmox's firewall. The VM gets its firewall rules and options from the VM template.
+	// By default the NIC keeps the template's setting, and a new NIC has none.
+	// +optional
+	Firewall *bool `json:"firewall,omitempty"`
+
 	// defaultIPv4 gives this NIC the address from the cluster's `ipv4Config`. Only one NIC can set it to true. If no
 	// NIC does, the NIC with the lowest number gets the address, unless that NIC has `defaultIPv4: false` or `dhcp4:
 	// true`.

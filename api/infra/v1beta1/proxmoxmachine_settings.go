@@ -126,7 +126,9 @@ type ProxmoxMachineSettings struct {
 	// +kubebuilder:validation:MultipleOf=8
 	MemoryMiB int32 `json:"memoryMiB,omitempty"`
 
-	// disks sets the size of the boot disk, and adds data disks.
+	ProxmoxHardware `json:",inline"`
+
+	// disks sets the size and the options of the boot disk, and adds data disks.
 	// +optional
 	Disks ProxmoxDisks `json:"disks,omitempty,omitzero"`
 
@@ -218,7 +220,7 @@ type ProxmoxDiskFormat string
 
 // ProxmoxDisks are a VM's disks.
 type ProxmoxDisks struct {
-	// bootVolume grows a disk that the VM inherits from the VM template. A disk cannot shrink.
+	// bootVolume grows a disk that the VM inherits from the VM template, and sets its options. A disk cannot shrink.
 	// +optional
 	BootVolume *ProxmoxDisk `json:"bootVolume,omitempty"`
 
@@ -230,7 +232,10 @@ type ProxmoxDisks struct {
 	AdditionalVolumes []ProxmoxDataDisk `json:"additionalVolumes,omitempty"`
 }
 
-// ProxmoxDisk is the size of the disk in one slot.
+// ProxmoxDisk is the size and the options of the disk in one slot. An option that you leave out stays as it is in the
+// VM template, and is off for a new disk.
+// +kubebuilder:validation:XValidation:rule="!has(self.ssd) || !self.ssd || !self.disk.startsWith('virtio')",message="a virtio disk cannot appear as an SSD: remove ssd, or use a scsi slot"
+// +kubebuilder:validation:XValidation:rule="!has(self.ioThread) || !self.ioThread || self.disk.startsWith('scsi') || self.disk.startsWith('virtio')",message="only scsi and virtio disks can have an I/O thread: remove ioThread, or use another slot"
 type ProxmoxDisk struct {
 	// disk is the disk's device name in Proxmox, such as `scsi0` or `virtio1`.
 	// +required
@@ -242,6 +247,23 @@ type ProxmoxDisk struct {
 	// +required
 	// +kubebuilder:validation:Minimum=1
 	SizeGB int32 `json:"sizeGb"`
+
+	// cache is how the host caches the disk: `none`, `directsync`, `writethrough`, `writeback` or `unsafe`.
+	// +optional
+	Cache ProxmoxDiskCache `json:"cache,omitempty"`
+
+	// discard passes the VM's TRIM commands on, so that thin storage gets the space of deleted files back.
+	// +optional
+	Discard *bool `json:"discard,omitempty"`
+
+	// ssd shows the disk to the VM as a solid-state drive. A `virtio` disk cannot have it.
+	// +optional
+	SSD *bool `json:"ssd,omitempty"`
+
+	// ioThread gives the disk an I/O thread of its own. It needs a `virtio` slot, or a `scsi` slot and a VM template
+	// with the controller `virtio-scsi-single`.
+	// +optional
+	IOThread *bool `json:"ioThread,omitempty"`
 }
 
 // ProxmoxDataDisk is a disk that the template lacks.
@@ -288,8 +310,7 @@ type ProxmoxTimeouts struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Clone *metav1.Duration `json:"clone,omitempty"`
 
-	// configure is the timeout for each of these steps: uploading the ISO, creating a data disk, and growing the boot
-	// disk.
+	// configure is the timeout for each of these steps: uploading the ISO, creating a disk, and growing the boot disk.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Configure *metav1.Duration `json:"configure,omitempty"`

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -38,10 +37,7 @@ func groupOf(machine infrav1.Machine) group {
 
 func holdingOf(machine infrav1.Machine, claim *infrav1.MachineClaim) holding {
 	return holding{
-		Peer: driver.Peer{
-			ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB,
-			Provisioned: machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting,
-		},
+		Peer:   driver.PeerOf(*claim, machine.Binding().ProviderID != "" && claim.Token != "" && !claim.Adopting),
 		holder: kinds.Holder(machine), server: claim.Server, group: groupOf(machine), leaving: !machine.GetDeletionTimestamp().IsZero(),
 	}
 }
@@ -81,42 +77,46 @@ const recentTime = time.Minute
 // recentPicks are this process's picks whose claims the cache may not show yet.
 type recentPicks struct {
 	mu    sync.Mutex
-	picks map[holding]time.Time
+	picks []recentPick
+}
+
+type recentPick struct {
+	holding
+	since time.Time
 }
 
 func (r *recentPicks) list() []holding {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expire()
-	return slices.Collect(maps.Keys(r.picks))
+	holdings := make([]holding, len(r.picks))
+	for i, pick := range r.picks {
+		holdings[i] = pick.holding
+	}
+	return holdings
 }
 
 // timeOf returns when a holding was picked, or zero if that was not recently.
 func (r *recentPicks) timeOf(held holding) (latest time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for h, since := range r.picks {
-		if h.ID == held.ID && h.holder == held.holder && since.After(latest) {
-			latest = since
+	for _, pick := range r.picks {
+		if pick.ID == held.ID && pick.holder == held.holder && pick.since.After(latest) {
+			latest = pick.since
 		}
 	}
 	return latest
 }
 
-// add reports false if a rival has just picked the same ID.
-func (r *recentPicks) add(picked holding, rival func(holding) bool) bool {
+// add reports false if another pick has just been made that this one conflicts with.
+func (r *recentPicks) add(picked holding, conflicts func(holding) bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expire()
-	for h := range r.picks {
-		if h.ID == picked.ID && rival(h) {
-			return false
-		}
+	if slices.ContainsFunc(r.picks, func(pick recentPick) bool { return conflicts(pick.holding) }) {
+		return false
 	}
-	if r.picks == nil {
-		r.picks = map[holding]time.Time{}
-	}
-	r.picks[picked] = time.Now()
+	r.picks = append(r.picks, recentPick{picked, time.Now()})
 	return true
 }
 
@@ -128,9 +128,9 @@ func (r *recentPicks) addLost(id string) {
 func (r *recentPicks) remove(id, holder string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.picks, func(h holding, _ time.Time) bool { return h.ID == id && h.holder == holder })
+	r.picks = slices.DeleteFunc(r.picks, func(pick recentPick) bool { return pick.ID == id && pick.holder == holder })
 }
 
 func (r *recentPicks) expire() {
-	maps.DeleteFunc(r.picks, func(_ holding, since time.Time) bool { return time.Since(since) >= recentTime })
+	r.picks = slices.DeleteFunc(r.picks, func(pick recentPick) bool { return time.Since(pick.since) >= recentTime })
 }

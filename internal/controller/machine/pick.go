@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/reservation"
@@ -38,7 +39,10 @@ func (s *machineScope) pick(ctx context.Context) error {
 		return err
 	}
 	if err := s.recordClaim(ctx, claim); err != nil {
-		s.reconciler.recent.remove(claim.ID, claim.Holder)
+		// A write that got no answer may have been stored, and nothing else would keep its devices from others.
+		if attempted := s.claimedID() == claim.ID; len(claim.Devices) == 0 || !attempted || apierrors.IsConflict(err) {
+			s.reconciler.recent.remove(claim.ID, claim.Holder)
+		}
 		return err
 	}
 	s.forgetInstance()
@@ -48,8 +52,7 @@ func (s *machineScope) pick(ctx context.Context) error {
 
 // choose completes a new claim with the driver's choice.
 func (s *machineScope) choose(ctx context.Context, backend driver.Driver, claim *infrav1.MachineClaim) error {
-	// A machine of another account on the same server may have been quicker.
-	for claim.ID == "" || !s.reconciler.recent.add(holdingOf(s.machine, claim), s.competesWith) {
+	for {
 		claim.ID = ""
 		fleet, err := s.fleet(ctx, claim.FailedAttempts)
 		if err != nil {
@@ -67,9 +70,18 @@ func (s *machineScope) choose(ctx context.Context, backend driver.Driver, claim 
 		if err != nil {
 			return err
 		}
-		claim.ID, claim.Host, claim.MemoryMiB, claim.DefaultErase = choice.ID, choice.Host, choice.MemoryMiB, choice.DefaultErase
+		choice.Record(claim)
+		// A machine of another account on the same server may have been quicker.
+		if s.reconciler.recent.add(holdingOf(s.machine, claim), func(h holding) bool { return s.competesWith(h) && overtakes(h.Peer, choice, fleet) }) {
+			return nil
+		}
 	}
-	return nil
+}
+
+// overtakes reports whether another pick has the chosen ID, or has devices of the chosen host that were not counted.
+func overtakes(other driver.Peer, choice driver.Choice, counted driver.Fleet) bool {
+	sharesDevices := other.Host == choice.Host && len(other.Devices) > 0 && len(choice.Devices) > 0
+	return other.ID == choice.ID || (sharesDevices && !counted.Held(other.ID))
 }
 
 func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt) (driver.Fleet, error) {
@@ -78,7 +90,8 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 		return driver.Fleet{}, err
 	}
 	for _, picked := range s.reconciler.recent.list() {
-		if _, stored := holdings[picked.ID]; !stored && s.competesWith(picked) {
+		// The cache may still show the ID's last holder, and the mere news that it is taken says nothing of devices.
+		if stored, held := holdings[picked.ID]; s.competesWith(picked) && (!held || (len(picked.Devices) > 0 && !stored.Provisioned)) {
 			holdings[picked.ID] = picked
 		}
 	}

@@ -35,7 +35,7 @@ func (pl planner) checkCPUs(p plan) error {
 
 func checkMemory(s Settings, from source) error {
 	const least = 16
-	c, memory := from.config, s.memoryMiB(from.config)
+	c, memory := s.applied(from.config), s.memoryMiB(from.config)
 	refuse := func(problem string, args ...any) error {
 		return driver.Errorf(driver.Misconfigured, "template %s "+problem, append([]any{from.id}, args...)...)
 	}
@@ -48,7 +48,7 @@ func checkMemory(s Settings, from source) error {
 	case memory < least:
 		return driver.Errorf(driver.Misconfigured, "spec.memoryMiB is %d, and Proxmox requires at least %d: give the size in MiB", memory, least)
 	case (hotplug || c["hugepages"] != "") && !c["numa"].bool():
-		return refuse("has memory hot-plug or huge pages, and cannot start without NUMA: run `qm set %[1]s --numa 1`")
+		return refuse("has memory hot-plug or huge pages, and cannot start without NUMA: set spec.numa to true, or remove that field and run `qm set %[1]s --numa 1`")
 	case hotplug && len(c.slots(numaSlot))+len(c.slots(folderSlot)) > 0:
 		return refuse("has memory hot-plug, and cannot start with both that and its own NUMA nodes or a virtiofs directory: remove memory from its hotplug option")
 	case hotplug && pluggable(s, c) != memory:
@@ -76,7 +76,7 @@ func pluggable(s Settings, c config) int64 {
 	return total
 }
 
-// mapping is a template's use of a name that stands for a device or a folder on each host.
+// mapping is a VM's use of a name that stands for a device or a folder on each host.
 type mapping struct{ slot, kind, name string }
 
 func (c config) mappings() []mapping {
@@ -114,15 +114,28 @@ func checkDevices(p plan) error {
 }
 
 func (pl planner) checkMappings(ctx context.Context, p plan) error {
-	for _, used := range p.source.config.mappings() {
+	for _, used := range pl.settings.applied(p.source.config).mappings() {
 		all, err := pl.catalog.mappings.Get(ctx, used.kind)
 		if err != nil {
 			return err
 		}
-		onHost := func(entry string) bool { return parseProperties(entry)["node"] == p.host }
-		if !slices.ContainsFunc(all, func(m mappingReply) bool { return m.ID == used.name && slices.ContainsFunc(m.Entries, onHost) }) {
+		user := used.slot + " of template " + p.source.id
+		if used.kind == "pci" && len(pl.settings.PCIDevices) > 0 {
+			user = "spec.pciDevices"
+		}
+		var names, hosts []string
+		for _, m := range all {
+			if names = append(names, m.ID); m.ID == used.name {
+				hosts = slices.DeleteFunc(pl.site.hostNames(), func(host string) bool { return len(m.on(host)) == 0 })
+			}
+		}
+		switch {
+		case !slices.Contains(names, used.name):
 			return driver.Errorf(driver.Misconfigured,
-				"%s of template %s uses the mapping %q, which has no entry for %s: add one under Resource Mappings, or allow a host that has one", used.slot, p.source.id, used.name, p.host)
+				"%s uses the mapping %q, which Proxmox does not show: create it under Resource Mappings, or correct the name; Proxmox shows %s", user, used.name, driver.Enumerate(names))
+		case !slices.Contains(hosts, p.host):
+			return driver.Errorf(driver.Misconfigured,
+				"%s uses the mapping %q, which has no entry for %s: add one under Resource Mappings, or allow a host that has one; the mapping has %s", user, used.name, p.host, driver.Enumerate(hosts))
 		}
 	}
 	return nil

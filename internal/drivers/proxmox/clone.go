@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
@@ -20,7 +21,7 @@ func (d *Driver) replan(ctx context.Context, m machine) (plan, bool, error) {
 		return plan{}, false, nil //nolint:nilerr // See above.
 	}
 	p, err := pl.plan(ctx, m.Claim.Host)
-	return p, err == nil, nil
+	return p, err == nil && slices.Equal(p.devices(m.Settings), m.Claim.Devices), nil
 }
 
 func (d *Driver) clone(m machine, p plan) *driver.Call {

@@ -44,9 +44,7 @@ func (c config) memoryMiB() int64 {
 	return proxmoxDefault
 }
 
-func (c config) hasAgent() bool {
-	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(c.properties("agent").main("enabled")))
-}
+func (c config) hasAgent() bool { return isOn(c.properties("agent").main("enabled")) }
 
 func (c config) isARM() bool { return c.text("arch") == "aarch64" }
 

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/httpkit"
 )
 
 // Backend describes Proxmox VE to the manager.
@@ -58,6 +59,9 @@ type Driver struct {
 	slots   storageSlots
 	watch   taskWatch
 	routes  uploadRoutes
+	pci     *pciUsers
+	// cpuModels are by host.
+	cpuModels *httpkit.CachedByKey[string, []cpuModelReply]
 }
 
 func typed(request driver.Machine) machine {
@@ -74,7 +78,10 @@ var (
 )
 
 func newDriver(c *client, environment driver.Environment) *Driver {
-	return &Driver{client: c, random: rand.New(environment.Random), catalog: newCatalog(c, environment.CacheFor)}
+	return &Driver{
+		client: c, random: rand.New(environment.Random), catalog: newCatalog(c, environment.CacheFor), pci: newPCIUsers(c, environment.CacheFor),
+		cpuModels: cachedGet[[]cpuModelReply](c, environment.CacheFor, func(host string) string { return hostPath(host) + "/capabilities/qemu/cpu" }, nil),
+	}
 }
 
 // Identify implements driver.Driver.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,10 +19,11 @@ const emptyCDROM = "none,media=cdrom"
 
 // obstacles returns the change that rids a new VM of what it inherited and would block or disturb its set-up.
 func obstacles(m machine, r reading) url.Values {
+	change, unfit := url.Values{}, m.Settings.unfitStateDisks(r.config, r.notes)
 	if r.notes.disks != nil {
-		return nil
+		remove(change, unfit...)
+		return change
 	}
-	change := url.Values{}
 	if r.config["onboot"].bool() {
 		change.Set("onboot", "0")
 	}
@@ -36,7 +38,20 @@ func obstacles(m machine, r reading) url.Values {
 			change.Set(d.slot, emptyCDROM)
 		}
 	}
+	// So does a device that the VM's own host lacks.
+	final := m.Settings.applied(r.config)
+	remove(change, slices.DeleteFunc(r.config.slots(pciSlot), func(slot string) bool { return parsePCIUse(r.config[slot]).mapping == parsePCIUse(final[slot]).mapping })...)
+	remove(change, unfit...)
 	return change
+}
+
+// remove adds keys to those that a change deletes.
+func remove(change url.Values, keys ...string) {
+	if len(keys) > 0 {
+		change.Set("delete", strings.Trim(change.Get("delete")+","+strings.Join(keys, ","), ","))
+		// Without force Proxmox drops a drive even if it cannot free the volume.
+		change.Set("force", "1")
+	}
 }
 
 // wantedChange returns what differs between a VM and its settings. Proxmox rewrites the values that
@@ -52,7 +67,7 @@ func wantedChange(m machine, r reading) url.Values {
 	setNumber("cores", cmp.Or(c["cores"].int(), 1), s.NumCores)
 	setNumber("memory", c.memoryMiB(), s.MemoryMiB)
 	// Proxmox refuses a balloon that is larger than the memory.
-	if s.MemoryMiB > 0 && c["balloon"].int() > int64(s.MemoryMiB) {
+	if s.MemoryMiB > 0 && s.BalloonMiB == nil && c["balloon"].int() > int64(s.MemoryMiB) {
 		change.Set("balloon", strconv.Itoa(int(s.MemoryMiB)))
 	}
 	// QEMU exits if more CPUs are to be plugged in than there are cores.
@@ -73,25 +88,39 @@ func wantedChange(m machine, r reading) url.Values {
 			change.Set(device.Name, wanted)
 		}
 	}
-	// The guest could read a template's own cloud-init drive in place of our ISO.
-	if unwanted := slotsOf(c.drives(drive.isCloudInit)); len(unwanted) > 0 {
-		change.Set("delete", strings.Join(unwanted, ","))
-		// Without force Proxmox drops the drive even if it cannot free the volume.
-		change.Set("force", "1")
-	}
-	disks := slices.Clone(r.notes.disks)
-	if disks == nil {
-		disks = slotsOf(c.drives(drive.isDisk))
-	}
-	for _, disk := range s.Disks.AdditionalVolumes {
-		if c[disk.Disk] == "" && !slices.Contains(disks, disk.Disk) {
-			disks = append(disks, disk.Disk)
+	options := s.options(c)
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if options[key] == "" {
+			remove(change, key)
+		} else {
+			change.Set(key, options.text(key))
 		}
 	}
-	if r.notes.disks == nil || len(disks) != len(r.notes.disks) {
-		change.Set("description", notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: disks}.describe(s.Description, r.id))
+	// The guest could read a template's own cloud-init drive in place of our ISO.
+	remove(change, slotsOf(c.drives(drive.isCloudInit))...)
+	moveISO(m, c, change)
+	if n := wantedNotes(m, r); r.notes.disks == nil || len(n.disks) != len(r.notes.disks) || n.ownTPM != r.notes.ownTPM {
+		change.Set("description", n.describe(s.Description, r.id))
 	}
 	return change
+}
+
+// wantedNotes lists each disk before it is made. They are written only once there are no obstacles.
+func wantedNotes(m machine, r reading) notes {
+	n := notes{mark: m.Claim.Mark, holder: m.Claim.Holder, disks: slices.Clone(r.notes.disks), ownTPM: r.notes.ownTPM || m.Settings.wantsOwnTPM()}
+	if n.disks == nil {
+		n.disks = slotsOf(r.config.drives(drive.isDisk))
+	}
+	planned := slices.Sorted(maps.Keys(m.Settings.stateDisks()))
+	for _, disk := range m.Settings.Disks.AdditionalVolumes {
+		planned = append(planned, disk.Disk)
+	}
+	for _, slot := range planned {
+		if r.config[slot] == "" && !slices.Contains(n.disks, slot) {
+			n.disks = append(n.disks, slot)
+		}
+	}
+	return n
 }
 
 func dataStorage(s Settings, disk infrav1.ProxmoxDataDisk, c config) string {
@@ -115,7 +144,7 @@ func wantedSize(s Settings, c config) url.Values {
 	return url.Values{"disk": {boot.Disk}, "size": {fmt.Sprintf("%dG", boot.SizeGB)}}
 }
 
-// nextTask returns the call that makes a missing data disk or grows the boot disk, or nil. Each disk
+// nextTask returns the call that makes a missing disk or grows the boot disk, or nil. Each disk
 // gets a call of its own: after one that failed half-way, Proxmox would allocate the others twice.
 func (d *Driver) nextTask(m machine, r reading) *driver.Call {
 	start := func(name, method, path string, params url.Values) *driver.Call {
@@ -126,11 +155,14 @@ func (d *Driver) nextTask(m machine, r reading) *driver.Call {
 		if r.config[disk.Disk] != "" {
 			continue
 		}
-		value := properties{"": fmt.Sprintf("%s:%d", dataStorage(m.Settings, disk, r.config), disk.SizeGB)}
+		value := tuned(properties{"": fmt.Sprintf("%s:%d", dataStorage(m.Settings, disk, r.config), disk.SizeGB)}, disk.ProxmoxDisk)
 		if disk.Format != "" {
 			value["format"] = string(disk.Format)
 		}
 		return start(callAddDisk+disk.Disk, http.MethodPost, "/config", url.Values{disk.Disk: {value.String()}})
+	}
+	if slot, value := m.Settings.missingStateDisk(r.config); slot != "" {
+		return start(callAddDisk+slot, http.MethodPost, "/config", url.Values{slot: {value.String()}})
 	}
 	if grow := wantedSize(m.Settings, r.config); grow != nil {
 		return start(callResize, http.MethodPut, "/resize", grow)

@@ -165,6 +165,7 @@ func wantedNIC(c config, d device, mark driver.Mark) nic {
 		n.options["bridge"] = d.Bridge
 		delete(n.options, "tag")
 	}
+	n.options.toggle("firewall", "1", d.Firewall)
 	for key, value := range map[string]int32{"tag": d.VLAN, "mtu": d.MTU, "queues": d.Queues} {
 		if value > 0 {
 			n.options[key] = strconv.Itoa(int(value))

@@ -16,9 +16,11 @@ type notes struct {
 	// disks are the slots whose disks are ours to destroy. They are written with the configuration,
 	// so they are nil for a VM that has not been set up.
 	disks []string
+	// ownTPM is true once the template's TPM is gone, so that any TPM is the VM's own.
+	ownTPM bool
 }
 
-var noteLine = regexp.MustCompile(`(?m)^nodeyard-(mark|holder|vmid|disks):[ \t]*(.*?)[ \t\r]*$`)
+var noteLine = regexp.MustCompile(`(?m)^nodeyard-(mark|holder|vmid|disks|tpm):[ \t]*(.*?)[ \t\r]*$`)
 
 // readNotes returns none for a copy of a marked VM, since that has another VMID.
 func readNotes(description, id string) notes {
@@ -35,6 +37,8 @@ func readNotes(description, id string) notes {
 			writtenFor = value
 		case "disks":
 			n.disks = append([]string{}, strings.Fields(value)...)
+		case "tpm":
+			n.ownTPM = value == "own"
 		}
 	}
 	if writtenFor != id {
@@ -48,6 +52,9 @@ func (n notes) describe(text, id string) string {
 	block := fmt.Sprintf("nodeyard-mark: %s\nnodeyard-holder: %s\nnodeyard-vmid: %s\n", n.mark, n.holder, id)
 	if n.disks != nil {
 		block += "nodeyard-disks: " + strings.Join(n.disks, " ") + "\n"
+	}
+	if n.ownTPM {
+		block += "nodeyard-tpm: own\n"
 	}
 	return strings.TrimSpace(strings.TrimSpace(text) + "\n\nNodeyard knows this VM by these lines. Do not change them.\n```\n" + block + "```")
 }

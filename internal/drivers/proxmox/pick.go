@@ -3,6 +3,7 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -23,20 +24,25 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 	if err != nil {
 		return driver.Choice{}, err
 	}
+	if hosts, err = pl.withMappedDevices(ctx, hosts); err != nil {
+		return driver.Choice{}, err
+	}
 	m.Claim.ID = strconv.FormatInt(m.Settings.vmIDs().Start, 10)
 	plans, err := d.plans(ctx, pl, m, hosts)
 	if err != nil {
 		return driver.Choice{}, err
 	}
+	var chosen candidate
 	candidates, err := withRoom(pl, plans, fleet.Peers)
-	if err != nil {
+	if err == nil {
+		chosen, err = d.chooseHost(ctx, pl, candidates, fleet.Peers, func(left []candidate) []candidate { return shortlist(m, pl.site, fleet, left) })
+	}
+	if driver.Is(err, driver.NoCapacity) {
 		// A rollout that deletes first makes room, and only then would learn of this.
-		if wrong := d.checkGuest(ctx, m, plans[0].host); driver.Is(wrong, driver.Misconfigured) {
+		if wrong := cmp.Or(d.checkGuest(ctx, m, plans[0].host), d.checkCPUType(ctx, m.Settings, plans[0])); driver.Is(wrong, driver.Misconfigured) {
 			return driver.Choice{}, wrong
 		}
-		return driver.Choice{}, err
 	}
-	chosen, err := d.chooseHost(ctx, pl, candidates, func(left []candidate) []candidate { return shortlist(m, pl.site, fleet, left) })
 	if err != nil {
 		return driver.Choice{}, err
 	}
@@ -44,23 +50,37 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 		return driver.Choice{}, err
 	}
 	id, err := d.pickVMID(ctx, pl, fleet)
-	return driver.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings)}, err
+	return driver.Choice{ID: id, Host: chosen.host, MemoryMiB: chosen.memoryMiB(m.Settings), CPUs: m.Settings.cpus(chosen.source.config), Devices: chosen.devices(m.Settings)}, err
 }
 
 // chooseHost asks only the best candidate what it has, and the next if that one will not do.
-func (d *Driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, shortlist func([]candidate) []candidate) (candidate, error) {
-	var first error
+func (d *Driver) chooseHost(ctx context.Context, pl planner, candidates []candidate, peers []driver.Peer, shortlist func([]candidate) []candidate) (candidate, error) {
+	failures, shortages, wanted := map[string]error{}, map[string]*shortage{}, pl.settings.pciUses(candidates[0].source.config)
 	for len(candidates) > 0 {
 		chosen := d.selector(pl.settings.placement()).choose(shortlist(candidates))
-		err := pl.checkHost(ctx, chosen.plan)
+		var lack *shortage
+		err := cmp.Or(pl.checkHost(ctx, chosen.plan), d.checkCPUType(ctx, pl.settings, chosen.plan))
 		if err == nil {
+			lack, err = d.lackOfDevices(ctx, pl, chosen.plan, peers)
+		}
+		switch {
+		case err != nil:
+			failures[chosen.host] = err
+		case lack != nil:
+			shortages[chosen.host] = lack
+		default:
 			return chosen, nil
 		}
-		// The error of the first host by name, so that the message is the same each time.
-		if chosen.host == candidates[0].host {
-			first = cmp.Or(first, err)
-		}
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.host == chosen.host })
+	}
+	// The error of the first host by name, so that the message is the same each time.
+	var first error
+	for _, host := range slices.Sorted(maps.Keys(failures)) {
+		first = cmp.Or(first, failures[host])
+	}
+	// A host that can never take the VM must not hide that the others will, once a device is free.
+	if len(shortages) > 0 && !driver.Is(first, driver.Transient) {
+		return candidate{}, shortageError(shortages, wanted)
 	}
 	return candidate{}, first
 }
@@ -143,7 +163,7 @@ func withRoom(pl planner, plans []plan, peers []driver.Peer) ([]candidate, error
 		}
 		c := candidate{plan: p, freeMiB: total*cmp.Or(percent, whole)/whole - loads[p.host].memoryMiB, siblings: loads[p.host].siblings}
 		if percent == 0 || c.freeMiB >= p.memoryMiB(pl.settings) {
-			candidates = append(candidates, c)
+			candidates = append(candidates, pl.weigh(c, loads[p.host]))
 		}
 	}
 	if len(candidates) > 0 {

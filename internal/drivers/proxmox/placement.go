@@ -16,6 +16,33 @@ type candidate struct {
 	freeMiB int64
 	// siblings counts the machines there that stand in for this one.
 	siblings int
+	// fullness adds up the shares of the host's memory, cores and storage that would be allocated. Each may exceed 1.
+	fullness float64
+	// cramped is true if the VM's disks could not grow to their full size.
+	cramped bool
+}
+
+// weigh completes a candidate with what speaks against its host, and rules none out: cores and thin storage are
+// overcommitted on purpose.
+func (pl planner) weigh(c candidate, carried load) candidate {
+	share := func(used, all int64) float64 {
+		if all == 0 {
+			return 0
+		}
+		return float64(used) / float64(all)
+	}
+	needed := map[string]int64{}
+	for i, bytes := range c.diskSizes(pl.settings) {
+		needed[c.storages[i]] += bytes
+	}
+	for storage, bytes := range needed {
+		row := pl.site.storages[c.host][storage]
+		c.fullness = max(c.fullness, share(row.UsedDisk.int()+bytes, row.MaxDisk.int()))
+	}
+	host := pl.site.hosts[c.host]
+	c.cramped = c.fullness > 1
+	c.fullness += share(carried.memoryMiB+c.memoryMiB(pl.settings), host.MaxMemory.int()/mebibyte) + share(carried.cpus+pl.settings.cpus(c.source.config), host.CPUs.int())
+	return c
 }
 
 // shortlist returns the candidates among which the selector may choose.
@@ -26,7 +53,8 @@ func shortlist(m machine, site *site, fleet driver.Fleet, candidates []candidate
 	}
 	untried := func(c candidate) bool { return failures[c.host] == 0 }
 	if !m.Spread {
-		return driver.Prefer(candidates, untried)
+		// A control plane's members must be apart, even if that is where space is short.
+		return driver.Prefer(driver.Prefer(candidates, untried), func(c candidate) bool { return m.ControlPlane || !c.cramped })
 	}
 	placeOf := func(host string) driver.Place {
 		return driver.Place{FailureDomain: m.Settings.failureDomainOf(host), Host: host}
@@ -58,7 +86,7 @@ type selector interface {
 type spread struct{}
 
 func (spread) choose(candidates []candidate) candidate {
-	return slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Or(a.siblings-b.siblings, cmp.Compare(b.freeMiB, a.freeMiB)) })
+	return slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Or(a.siblings-b.siblings, cmp.Compare(a.fullness, b.fullness)) })
 }
 
 type mostFreeMemory struct{}
@@ -84,23 +112,24 @@ func (d *Driver) selector(placement infrav1.ProxmoxPlacement) selector {
 
 // load is what one host carries.
 type load struct {
-	memoryMiB int64
-	siblings  int
+	memoryMiB, cpus int64
+	siblings        int
 }
 
-// loads counts every guest's memory, running or not, and that of machines which no list shows yet.
+// loads counts every guest's memory and cores, running or not, and that of machines which no list shows yet.
 func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load {
 	promised, pending, siblings := map[string]int64{}, map[string]int64{}, map[string]int{}
-	counted := map[string]bool{}
+	cpus, counted := map[string]int64{}, map[string]bool{}
 	for _, peer := range peers {
-		host, memory := peer.Host, peer.MemoryMiB
+		host, memory, cores := peer.Host, peer.MemoryMiB, peer.CPUs
 		// Until a VM is set up, its row shows the template's host and memory.
 		row, listed := site.guests[peer.ID]
 		if listed && peer.Provisioned {
-			host, memory = row.Node, max(memory, row.MaxMemory.int()/mebibyte)
+			host, memory, cores = row.Node, max(memory, row.MaxMemory.int()/mebibyte), max(cores, row.CPUs.int())
 		}
 		counted[peer.ID] = true
 		promised[host] += memory
+		cpus[host] += cores
 		if row.Status != "running" {
 			pending[host] += memory
 		}
@@ -111,6 +140,7 @@ func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load 
 	for id, row := range site.guests {
 		if !counted[id] && !row.Template.bool() {
 			promised[row.Node] += row.MaxMemory.int() / mebibyte
+			cpus[row.Node] += row.CPUs.int()
 		}
 	}
 	result := map[string]load{}
@@ -119,8 +149,9 @@ func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load 
 		// Guests that the token cannot see show only in what the host uses.
 		if !seeEveryGuest {
 			memory = max(memory, host.UsedMemory.int()/mebibyte+pending[name])
+			cpus[name] = max(cpus[name], int64(host.Busy.float()*host.CPUs.float()))
 		}
-		result[name] = load{memory, siblings[name]}
+		result[name] = load{memory, cpus[name], siblings[name]}
 	}
 	return result
 }

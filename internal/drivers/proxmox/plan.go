@@ -61,7 +61,7 @@ func (pl planner) isShared(from source) bool {
 func (pl planner) planFrom(ctx context.Context, from source, host string) (plan, error) {
 	s := pl.settings
 	p := plan{host: host, source: from, migrate: from.host != host && !pl.isShared(from)}
-	if err := cmp.Or(checkDisks(s, from), checkNICs(s, from), checkMemory(s, from), checkDevices(p), pl.checkCPUs(p)); err != nil {
+	if err := cmp.Or(checkDisks(s, from), checkNICs(s, from), checkMemory(s, from), checkOptions(s, from), checkDevices(p), pl.checkCPUs(p)); err != nil {
 		return p, err
 	}
 	for _, disk := range from.config.drives(drive.isDisk) {

@@ -10,7 +10,7 @@ import (
 
 // Preflight implements driver.Preflighter.
 func (d *Driver) Preflight(ctx context.Context, planned, running []driver.Machine) driver.Findings {
-	found := driver.Findings{Problems: d.siteProblems(ctx, planned), Risks: map[string]string{}}
+	found := driver.Findings{Problems: d.siteProblems(ctx, planned, running), Risks: map[string]string{}}
 	for _, m := range running {
 		if risk := d.bootRisk(ctx, typed(m)); risk != "" {
 			found.Risks[m.Claim.Holder] = risk
@@ -19,7 +19,7 @@ func (d *Driver) Preflight(ctx context.Context, planned, running []driver.Machin
 	return found
 }
 
-func (d *Driver) siteProblems(ctx context.Context, planned []driver.Machine) []error {
+func (d *Driver) siteProblems(ctx context.Context, planned, running []driver.Machine) []error {
 	var concerns []error
 	granted, err := d.catalog.permissions.Get(ctx)
 	if err == nil {
@@ -38,6 +38,9 @@ func (d *Driver) siteProblems(ctx context.Context, planned []driver.Machine) []e
 	if slices.ContainsFunc(site.hostNames(), func(host string) bool { return !site.takesVMs(host) }) {
 		concerns = append(concerns, driver.Errorf(driver.Transient,
 			"some hosts get no new VMs, since %s", site.explainUnavailable(site.hostNames())))
+	}
+	if err := d.blindSpots(granted, slices.Concat(planned, running)); err != nil {
+		concerns = append(concerns, err)
 	}
 	return append(concerns, d.lackOfSpace(ctx, planned)...)
 }

@@ -95,12 +95,12 @@ func (a *audit) requireBridge(n nic) {
 	}
 }
 
-// requireDevices asks for what Proxmox checks when it clones a template's devices.
-func (a *audit) requireDevices(template config) {
-	for _, used := range template.mappings() {
+// requireDevices asks for what Proxmox checks when it clones or attaches devices.
+func (a *audit) requireDevices(c config) {
+	for _, used := range c.mappings() {
 		a.require("/mapping/"+used.kind+"/"+used.name, "Mapping.Use")
 	}
-	if len(template.drives(func(d drive) bool { return d.volume == "cdrom" })) > 0 && !a.allow("/", "Sys.Console") {
+	if len(c.drives(func(d drive) bool { return d.volume == "cdrom" })) > 0 && !a.allow("/", "Sys.Console") {
 		a.lack("/ (for the host's own CD-ROM drive; it is better to remove that drive from the template)", "Sys.Console")
 	}
 }
@@ -130,6 +130,10 @@ func (d *Driver) requirePrivileges(granted permissions, m machine, p plan) error
 	asksAgent := !s.Checks.SkipQemuGuestAgent && s.usesDHCP(s.neededSlots(p.host))
 	need(s.NumSockets > 0 || s.NumCores > 0 || template["vcpus"].int() > s.cpus(template), "VM.Config.CPU")
 	need(s.MemoryMiB > 0, "VM.Config.Memory")
+	options := s.options(template)
+	need(options["cpu"]+options["numa"] != "", "VM.Config.CPU")
+	need(options["balloon"] != "", "VM.Config.Memory")
+	need(options["machine"] != "" || len(options.slots(pciSlot)) > 0, "VM.Config.HWType")
 	need(len(template.drives(drive.isCloudInit)) > 0, "VM.Config.Cloudinit")
 	need(p.migrate, "VM.Migrate")
 	need(asksAgent && d.catalog.since(9, 0), "VM.GuestAgent.Audit")
@@ -146,8 +150,14 @@ func (d *Driver) requirePrivileges(granted permissions, m machine, p plan) error
 	if template.properties("rng0").main("source") == "/dev/hwrng" && d.catalog.since(8, 4) {
 		a.require("/mapping/hwrng", "Mapping.Use")
 	}
-	if model, custom := strings.CutPrefix(template.properties("cpu").main("cputype"), "custom-"); custom && d.catalog.since(9, 2) {
-		a.require("/mapping/cpu/"+model, "Mapping.Use")
+	a.requireDevices(options)
+	for _, model := range []string{template.cpuModel(), options.cpuModel()} {
+		if name, custom := strings.CutPrefix(model, customCPU); custom && d.catalog.since(9, 2) {
+			a.require("/mapping/cpu/"+name, "Mapping.Use")
+		}
+	}
+	if strings.HasPrefix(options.cpuModel(), customCPU) && !d.catalog.since(9, 2) {
+		a.require("/nodes", "Sys.Audit")
 	}
 	a.require("/storage/"+p.isoStorage, isoPrivileges...)
 	for _, slot := range template.slots(nicSlot) {

@@ -61,7 +61,7 @@ func (d *Driver) towardRunning(ctx context.Context, m machine, t task) (driver.S
 		return step, nil
 	}
 	if t.state == taskFailed {
-		return step, t.setUpError()
+		return step, d.blame(m, t)
 	}
 	// A VM that vanished after its ISO was uploaded is not made again: the ISO names its UUID.
 	if r.free && m.Claim.BootstrapMedium != "" {
@@ -144,7 +144,7 @@ func (d *Driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	}
 
 	var err error
-	switch obstacles := obstacles(m, r); {
+	switch obstacles, lack := obstacles(m, r), d.requireClaimedDevices(m); {
 	case r.power == driver.PowerOn && r.notes.disks == nil:
 		err = driver.Errorf(driver.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
 	case r.power == driver.PowerOn:
@@ -154,6 +154,8 @@ func (d *Driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 		}
 	case t.state == taskSucceeded && t.upid().onlyQueues():
 		*step, err = awaitHA(t, *step)
+	case lack != nil:
+		err = lack
 	case len(obstacles) > 0:
 		step.Result = driver.Propose(d.update(m, r, "prepare", obstacles, d.towardRunning))
 	case attached.slot == "" && r.host != m.Claim.Host:

@@ -3,7 +3,12 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -16,7 +21,7 @@ func shapeOf(m driver.Machine) (driver.Shape, error) {
 	if boot := s.Disks.BootVolume; boot != nil {
 		stated.DiskBytes = int64(boot.SizeGB) * gibibyte
 	}
-	return driver.Shape{NodeShape: stated.Node(), Open: s.NumSockets == 0 || stated.CPUs == 0 || stated.MemoryMiB == 0 || stated.DiskBytes == 0}, nil
+	return driver.Shape{NodeShape: stated.Node(), Open: s.NumSockets == 0 || stated.CPUs == 0 || stated.MemoryMiB == 0 || stated.DiskBytes == 0 || len(s.PCIDevices) > 0}, nil
 }
 
 // Shape implements driver.ShapeReader.
@@ -30,7 +35,56 @@ func (d *Driver) Shape(ctx context.Context, m driver.Machine) (infrav1.NodeShape
 	for _, copied := range sources[1:] {
 		least = least.Least(s.hardwareFrom(copied.config))
 	}
-	return least.Node(), nil
+	shape := least.Node()
+	gpus, err := d.leastGPUs(ctx, s, sources)
+	for name, count := range gpus {
+		shape.Capacity[name] = *apiresource.NewQuantity(count, apiresource.DecimalSI)
+	}
+	return shape, err
+}
+
+// gpuResources has, by PCI vendor, the name under which that vendor's device plug-in offers a GPU. Intel is missing,
+// since its devices are as often NICs.
+var gpuResources = map[string]corev1.ResourceName{"10de": "nvidia.com/gpu", "1002": "amd.com/gpu"}
+
+// leastGPUs counts those that a clone of any copy of the template has.
+func (d *Driver) leastGPUs(ctx context.Context, s Settings, sources []source) (map[corev1.ResourceName]int64, error) {
+	var least map[corev1.ResourceName]int64
+	for i, from := range sources {
+		gpus := map[corev1.ResourceName]int64{}
+		for _, use := range s.pciUses(from.config) {
+			mappings, err := d.catalog.mappings.Get(ctx, "pci")
+			if err != nil {
+				return nil, err
+			}
+			if at := slices.IndexFunc(mappings, func(m mappingReply) bool { return m.ID == use.mapping }); at >= 0 {
+				gpus[mappings[at].gpuResource()]++
+			} else if len(s.PCIDevices) > 0 {
+				return nil, driver.Errorf(driver.Misconfigured,
+					"Proxmox does not show the PCI mapping %q: create it, or give the token Mapping.Use on /mapping/pci/%[1]s", use.mapping)
+			}
+		}
+		if i == 0 {
+			least = gpus
+		}
+		for name := range least {
+			least[name] = min(least[name], gpus[name])
+		}
+	}
+	maps.DeleteFunc(least, func(name corev1.ResourceName, count int64) bool { return name == "" || count == 0 })
+	return least, nil
+}
+
+// gpuResource is empty unless all of the mapping's devices are GPUs of one vendor.
+func (m mappingReply) gpuResource() (name corev1.ResourceName) {
+	for i, entry := range m.Entries {
+		vendor, _, _ := strings.Cut(strings.ToLower(parseProperties(entry)["id"]), ":")
+		if i > 0 && gpuResources[vendor] != name {
+			return ""
+		}
+		name = gpuResources[vendor]
+	}
+	return name
 }
 
 // hardwareFrom is that of a clone of the template, once it is set up.

@@ -23,10 +23,12 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (s scalar) int() int64 {
+func (s scalar) float() float64 {
 	number, _ := strconv.ParseFloat(string(s), 64)
-	return int64(number)
+	return number
 }
+
+func (s scalar) int() int64 { return int64(s.float()) }
 
 func (s scalar) bool() bool { return s.int() != 0 || s == "true" }
 
@@ -46,7 +48,9 @@ type resource struct {
 	Pool    string `json:"pool"`
 	HAState string `json:"hastate"`
 
-	CPUs       scalar `json:"maxcpu"`
+	CPUs scalar `json:"maxcpu"`
+	// Busy is the share of the CPUs that is in use, from 0 to 1.
+	Busy       scalar `json:"cpu"`
 	MaxMemory  scalar `json:"maxmem"`
 	UsedMemory scalar `json:"mem"`
 	MaxDisk    scalar `json:"maxdisk"`
@@ -92,7 +96,25 @@ type interfaceReply struct {
 type mappingReply struct {
 	ID string `json:"id"`
 	// Entries are property strings, each with a host under "node".
-	Entries []string `json:"map"`
+	Entries  []string `json:"map"`
+	Mediated scalar   `json:"mdev"`
+}
+
+// mdevReply is a type of mediated device, and how many more of it a PCI device can give.
+type mdevReply struct {
+	Type      string `json:"type"`
+	Available scalar `json:"available"`
+}
+
+type cpuModelReply struct {
+	Name string `json:"name"`
+}
+
+// pendingReply is a key of a configuration, with its value now and at the next start.
+type pendingReply struct {
+	Key     string `json:"key"`
+	Value   scalar `json:"value"`
+	Pending scalar `json:"pending"`
 }
 
 type snapshotReply struct {
@@ -161,6 +183,11 @@ func parseProperties(text string) properties {
 		}
 	}
 	return parsed
+}
+
+// isOn reads a property that is a boolean.
+func isOn(value string) bool {
+	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(value))
 }
 
 // main returns the value that may be written with its key or without.

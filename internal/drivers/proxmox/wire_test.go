@@ -124,8 +124,11 @@ func TestTheRecordedListOfProxmox9Decodes(t *testing.T) {
 func TestStoredNotesAreRead(t *testing.T) {
 	const stored = "Mine\r\nnodeyard-disks: forged\n\nNodeyard knows this VM by these lines. Do not change them.\n```\n" +
 		"nodeyard-mark: nodeyard-abc\r\nnodeyard-holder: ns/name \nnodeyard-vmid: 100\nnodeyard-disks: scsi0 scsi1\n```\nAdded later"
-	if got := fmt.Sprint(readNotes(stored, "100")); got != "{nodeyard-abc ns/name [scsi0 scsi1]}" {
+	if got := fmt.Sprint(readNotes(stored, "100")); got != "{nodeyard-abc ns/name [scsi0 scsi1] false}" {
 		t.Errorf("the notes are %s", got)
+	}
+	if got := readNotes(stored+"\nnodeyard-tpm: own", "100"); !got.ownTPM {
+		t.Errorf("with a TPM, the notes are %v", got)
 	}
 	if got := readNotes(stored, "101"); got.mark != "" || got.holder != "" {
 		t.Errorf("in a copy, the notes are %v", got)

@@ -18,6 +18,7 @@ func (t *transition) checkInvariants() {
 	}
 	one, two := t.instances[0].data, t.instances[1].data
 	t.require(one == 0 || two == 0 || one.machine() != two.machine(), "doubled: two instances could run one machine's bootstrap data")
+	t.require(!t.device || !t.needsDevice(0) || !t.needsDevice(1), "promised twice: two machines have, or are about to get, an instance that needs the one device")
 	// A deleted machine keeps its provider ID for a moment after its instance is free.
 	bound := func(o *object) bool { return o.record().Provisioned && !o.deleting }
 	a, b := t.stored(0), t.stored(1)
@@ -33,6 +34,16 @@ func (t *transition) checkMachine(m machineID) {
 	}
 	t.require(t.machines[m].powerCuts <= 1, "rebooted wrongly: one request has cut the power twice")
 	t.require(claim == nil || len(claim.FailedAttempts) <= maxAttempts, "a machine has tried too many instances")
+}
+
+// needsDevice is true while an instance bears the machine's mark, or a take can still arrive.
+func (t *transition) needsDevice(m machineID) bool {
+	for i, in := range t.instances {
+		if (in.mark != 0 && in.mark.machine() == m) || t.machines[m].late[i].kind == take {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *transition) claimed(k mark) bool {
@@ -89,6 +100,6 @@ func (t *transition) machineAtRest(m machineID) bool {
 		return r.Final
 	default:
 		available := func(i instanceID) bool { return t.instances[i].phase == free && !other.names(i) }
-		return r.Attempts == maxAttempts || !available(0) && !available(1)
+		return r.Attempts == maxAttempts || !available(0) && !available(1) || t.device && other.record().Claimed
 	}
 }

@@ -32,17 +32,27 @@ func (c *reconcile) list() {
 
 func (c *reconcile) pick() error {
 	i, found := c.choose()
-	if !found || c.elsewhere {
+	if !found || c.elsewhere || c.devicePromised() {
 		return errNoCapacity
 	}
 	c.say("claims %v", i)
-	claim := &infrav1.MachineClaim{Claim: infrav1.Claim{ID: i.String(), Mark: c.newMark(c.m).String()}}
+	claim, choice := &infrav1.MachineClaim{Claim: infrav1.Claim{Mark: c.newMark(c.m).String()}}, driver.Choice{ID: i.String()}
+	if c.device {
+		choice.Devices = []string{"gpu"}
+	}
+	choice.Record(claim)
 	if c.claim != nil {
 		claim.FailedAttempts = c.claim.FailedAttempts
 	}
 	c.claim = claim
 	c.forget()
 	return c.save()
+}
+
+// devicePromised goes by the other machine's claim, since the back end shows no device before its instance starts.
+func (c *reconcile) devicePromised() bool {
+	other := c.stored(c.m.other())
+	return other.claim != nil && len(driver.PeerOf(*other.claim, other.record().Provisioned).Devices) > 0
 }
 
 // choose prefers an instance that has not failed.

@@ -41,6 +41,7 @@ const (
 	adoption = "lifecycle/adoption"
 	claims   = "lifecycle/claim"
 	learning = "lifecycle/observation"
+	contract = "driver/machine"
 	execute  = "driver/executor/executor"
 	settle   = "driver/executor/settle"
 )
@@ -60,6 +61,8 @@ var safeguards = []safeguard{
 	{"2: the lock before a take", byBoth, replace(decide, "case o.Call.Takes, o.Goal", "case o.Goal")},
 	{"2: the search for lost claims before a pick", byEnumeration, never(setUp, "!o.NoLostClaim")},
 	{"2: the search for lost claims before a take", byEnumeration, never(decide, "o.Call.Takes && o.Goal == driver.GoalRunning")},
+	{"2: a claim records its devices", bySearch, replace(contract, "c.MemoryMiB, c.CPUs, c.Devices", "c.MemoryMiB, c.CPUs, nil")},
+	{"2: a failed instance keeps its devices until it is gone", bySearch, replace(claims, "claim.Failure, claim.Final = ", "claim.Devices, claim.Failure, claim.Final = nil, ")},
 	{"4: the mark", bySearch, replace(execute, "string(instance.Mark) == claim.Mark", "instance.Phase != driver.Free")},
 	{"4: a read comes first", byBoth, never(decide, "!o.answers(r, goal)")},
 	{"4: the read is for the present goal", byBoth, always(learning, "o.Goal == goal")},

@@ -25,6 +25,8 @@ type scenario struct {
 	uploads bool
 	// rareFailures adds outages, quarantines and the removal of a mark to the faults.
 	rareFailures bool
+	// device has both instances run on one host, whose only device each machine needs.
+	device bool
 	// adopts are the instances that the machines come with. Both run, and only host-1 has a Node in our cluster.
 	adopts []string
 
@@ -43,10 +45,12 @@ var scenarios = []scenario{
 	{name: "upload and a tenant", machineCount: 1, maxFaults: 1, uploads: true, tenant: true},
 	{name: "rare failures", machineCount: 1, maxFaults: unlimited, rareFailures: true},
 	{name: "a race for a reservation", machineCount: 2, reserves: true, blindPicks: true},
+	{name: "two machines and one device", machineCount: 2, maxFaults: 1, device: true},
 
 	{name: "rival adoptions", large: true, machineCount: 2, maxFaults: unlimited, reserves: true, adopts: []string{"host-1", "host-1"}},
 	{name: "upload among other troubles", large: true, machineCount: 1, maxFaults: unlimited, uploads: true, rareFailures: true, tenant: true},
 	{name: "two machines with reservations", large: true, machineCount: 2, maxFaults: 2, reserves: true, blindPicks: true},
+	{name: "one device among other troubles", large: true, machineCount: 2, maxFaults: 2, device: true, uploads: true},
 	{name: "two machines and a tenant", large: true, machineCount: 2, maxFaults: 1, tenant: true, blindPicks: true},
 }
 

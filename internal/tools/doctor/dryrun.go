@@ -168,7 +168,9 @@ func (e *evaluation) take(ctx context.Context, s *server, g *group, nth int) err
 		return err
 	}
 	s.planned = append(s.planned, m)
-	e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: choice.ID, Host: choice.Host, MemoryMiB: choice.MemoryMiB}, backend: s.backend.Name, server: s.identity.Server, group: g})
+	var claim infrav1.MachineClaim
+	choice.Record(&claim)
+	e.holdings = append(e.holdings, holding{Peer: driver.PeerOf(claim, false), backend: s.backend.Name, server: s.identity.Server, group: g})
 	return nil
 }
 
@@ -239,7 +241,7 @@ func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, addr
 	if err != nil {
 		return m, choice, err
 	}
-	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase = choice.ID, choice.Host, choice.DefaultErase
+	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase, m.Claim.Devices = choice.ID, choice.Host, choice.DefaultErase, choice.Devices
 	var needs []driver.AddressNeed
 	if g.backend.AddressNeeds != nil {
 		needs, err = g.backend.AddressNeeds(m)

@@ -32,7 +32,7 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 		}
 		for _, machine := range machines {
 			if claim := machine.Binding().Claim; kinds.OwnClaim(machine) != nil && claim.ID != "" {
-				peer := driver.Peer{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB, Provisioned: kinds.Provisioned(machine) != nil}
+				peer := driver.PeerOf(*claim, kinds.Provisioned(machine) != nil)
 				e.holdings = append(e.holdings, holding{Peer: peer, backend: kind.Backend, server: claim.Server})
 			}
 		}

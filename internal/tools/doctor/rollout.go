@@ -125,9 +125,10 @@ func (e *evaluation) release(s *server, m member) {
 		s.freed = append(s.freed, m.infra)
 		return
 	}
-	// The back end still shows the VM, so its memory is taken off again.
+	// The back end still shows the VM, so what it has is taken off again.
 	claim := m.infra.Binding().Claim
-	e.holdings = append(e.holdings, holding{Peer: driver.Peer{Host: claim.Host, MemoryMiB: -claim.MemoryMiB}, backend: s.backend.Name, server: claim.Server})
+	freed := driver.Peer{Host: claim.Host, MemoryMiB: -claim.MemoryMiB, CPUs: -claim.CPUs, Releases: claim.ID}
+	e.holdings = append(e.holdings, holding{Peer: freed, backend: s.backend.Name, server: claim.Server})
 }
 
 // isVirtual is true of a machine whose claim says what it takes of a host.
