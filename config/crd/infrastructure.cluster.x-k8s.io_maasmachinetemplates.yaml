@@ -120,6 +120,17 @@ spec:
                     description: spec has the same fields as the spec of a MaasMachine,
                       except `providerID` and `claim`.
                     properties:
+                      architecture:
+                        description: |-
+                          architecture is the CPU architecture that the host must have. By default a machine gets that of the other
+                          machines in its control plane or MachineDeployment, and the first machine gets the architecture with the most
+                          hosts that fit. The image must exist for it.
+                        enum:
+                        - amd64
+                        - arm64
+                        - s390x
+                        - ppc64le
+                        type: string
                       cloudConfig:
                         description: cloudConfig adds users, files and commands to
                           the bootstrap provider's cloud-config.
@@ -300,6 +311,17 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                      kernel:
+                        description: |-
+                          kernel is the Ubuntu kernel to deploy, by its name in MAAS, such as `hwe-24.04`. MAAS installs it with Ubuntu's
+                          own images. For an uploaded image, it is the kernel that the installer runs, or that a host in memory runs. By
+                          default MAAS chooses the oldest kernel that the release and the host allow.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: kernel must be one of MAAS's names for a kernel,
+                            such as ga-24.04 or hwe-24.04
+                          rule: size(self) == 0 || self.matches('^([a-z0-9.]+-)*(ga|hwe)(-[a-z0-9.]+)+$')
                       lxd:
                         description: |-
                           lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
@@ -336,6 +358,15 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                      notTags:
+                        description: notTags are MAAS tags. The host must have none
+                          of them. Each tag must exist in MAAS.
+                        items:
+                          maxLength: 256
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
                       parent:
                         description: parent is not supported, and must be empty.
                         maxLength: 256
@@ -591,6 +622,17 @@ spec:
                     description: spec has the same fields as the spec of a MaasMachine,
                       except `providerID` and `claim`.
                     properties:
+                      architecture:
+                        description: |-
+                          architecture is the CPU architecture that the host must have. By default a machine gets that of the other
+                          machines in its control plane or MachineDeployment, and the first machine gets the architecture with the most
+                          hosts that fit. The image must exist for it.
+                        enum:
+                        - amd64
+                        - arm64
+                        - s390x
+                        - ppc64le
+                        type: string
                       cloudConfig:
                         description: cloudConfig adds users, files and commands to
                           the bootstrap provider's cloud-config.
@@ -771,6 +813,17 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                      kernel:
+                        description: |-
+                          kernel is the Ubuntu kernel to deploy, by its name in MAAS, such as `hwe-24.04`. MAAS installs it with Ubuntu's
+                          own images. For an uploaded image, it is the kernel that the installer runs, or that a host in memory runs. By
+                          default MAAS chooses the oldest kernel that the release and the host allow.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: kernel must be one of MAAS's names for a kernel,
+                            such as ga-24.04 or hwe-24.04
+                          rule: size(self) == 0 || self.matches('^([a-z0-9.]+-)*(ga|hwe)(-[a-z0-9.]+)+$')
                       lxd:
                         description: |-
                           lxd is not supported, and cannot be enabled. Compose LXD virtual machines in MAAS, and select them by pool or
@@ -807,6 +860,15 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                      notTags:
+                        description: notTags are MAAS tags. The host must have none
+                          of them. Each tag must exist in MAAS.
+                        items:
+                          maxLength: 256
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
                       parent:
                         description: parent is not supported, and must be empty.
                         maxLength: 256

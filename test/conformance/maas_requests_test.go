@@ -76,10 +76,11 @@ func everyRequest(t *testing.T) []world.Request {
 		maas.Edit(func(site *simmaas.Site) { site.Minor, site.Hosts[0].Faults.Deploy = 4, "broken" })
 		w.InjectOnce("allocate", world.Fault{LoseReply: true})
 		plain := cluster.NewMachine("cp").AwaitRunning()
-		maas.Edit(func(site *simmaas.Site) { site.Minor = 7 })
+		maas.Edit(func(site *simmaas.Site) { site.Minor, site.Tags = 7, append(site.Tags, "gpu") })
 		full := cluster.NewMachine("worker", func(m infrav1.Machine) {
 			s := &m.(*infrav1.MaasMachine).Spec
 			s.FailureDomain, s.ResourcePool, s.Tags = "az1", simmaas.DefaultPool, []string{"kubernetes", "large"}
+			s.Architecture, s.Kernel, s.NotTags = infrav1.ArchitectureAmd64, "ga-24.04", []string{"gpu"}
 			s.DeployInMemory, s.DiskErase = true, infrav1.MaasDiskEraseSecureOrQuick
 		}).AwaitRunning()
 		plain.AwaitLinked().Reboot()

@@ -44,6 +44,20 @@ type MaasMachineSettings struct {
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image"`
 
+	// kernel is the Ubuntu kernel to deploy, by its name in MAAS, such as `hwe-24.04`. MAAS installs it with Ubuntu's
+	// own images. For an uploaded image, it is the kernel that the installer runs, or that a host in memory runs. By
+	// default MAAS chooses the oldest kernel that the release and the host allow.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || self.matches('^([a-z0-9.]+-)*(ga|hwe)(-[a-z0-9.]+)+$')",message="kernel must be one of MAAS's names for a kernel, such as ga-24.04 or hwe-24.04"
+	Kernel string `json:"kernel,omitempty"`
+
+	// architecture is the CPU architecture that the host must have. By default a machine gets that of the other
+	// machines in its control plane or MachineDeployment, and the first machine gets the architecture with the most
+	// hosts that fit. The image must exist for it.
+	// +optional
+	Architecture Architecture `json:"architecture,omitempty"`
+
 	// minCPU is the minimum number of CPU cores that the host must have. This field is immutable.
 	// +required
 	// +kubebuilder:validation:Minimum=0
@@ -76,6 +90,13 @@ type MaasMachineSettings struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=256
 	Tags []string `json:"tags,omitempty"`
+
+	// notTags are MAAS tags. The host must have none of them. Each tag must exist in MAAS.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=256
+	NotTags []string `json:"notTags,omitempty"`
 
 	// subnets lists CIDRs. The host must have a link on each of these subnets. Nodeyard reports only the host's
 	// addresses in them, in this order, and puts the first address into the control plane's DNS record. By default

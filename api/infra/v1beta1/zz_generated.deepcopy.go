@@ -1814,6 +1814,11 @@ func (in *MaasMachineSettings) DeepCopyInto(out *MaasMachineSettings) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.NotTags != nil {
+		in, out := &in.NotTags, &out.NotTags
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Subnets != nil {
 		in, out := &in.Subnets, &out.Subnets
 		*out = make([]string, len(*in))

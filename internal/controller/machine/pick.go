@@ -72,7 +72,10 @@ func (s *machineScope) choose(ctx context.Context, backend driver.Driver, claim 
 		}
 		choice.Record(claim)
 		// A machine of another account on the same server may have been quicker.
-		if s.reconciler.recent.add(holdingOf(s.machine, claim), func(h holding) bool { return s.competesWith(h) && overtakes(h.Peer, choice, fleet) }) {
+		quicker := func(h holding) bool {
+			return s.competesWith(h) && (overtakes(h.Peer, choice, fleet) || (s.inGroupWith(h) && !fleet.Held(h.ID)))
+		}
+		if s.reconciler.recent.add(holdingOf(s.machine, claim), quicker) {
 			return nil
 		}
 	}
@@ -105,7 +108,9 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	}
 	for _, h := range holdings {
 		h.Sibling = !h.leaving && h.group == groupOf(s.machine)
-		fleet.Peers = append(fleet.Peers, h.Peer)
+		if fleet.Peers = append(fleet.Peers, h.Peer); s.inGroupWith(h) {
+			fleet.Group = append(fleet.Group, h.Peer)
+		}
 	}
 	for _, attempt := range failed {
 		fleet.FailedHosts = append(fleet.FailedHosts, attempt.Host)

@@ -35,6 +35,11 @@ func (s *machineScope) failureDomains() (names []string) {
 	return names
 }
 
+// inGroupWith reports whether a holding belongs in [driver.Fleet.Group].
+func (s *machineScope) inGroupWith(h holding) bool {
+	return h.group == groupOf(s.machine) && (h.group.controlPlane || h.group.deployment != "")
+}
+
 // members returns [driver.Fleet.Members].
 func (s *machineScope) members(ctx context.Context, holdings map[string]holding) ([]driver.Peer, error) {
 	if s.owner == nil || !needsSpreading(s.owner) {

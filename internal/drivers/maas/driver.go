@@ -72,6 +72,8 @@ type Driver struct {
 	own map[string]host
 	// ready is by the encoded filter.
 	ready map[string]*readyList
+	// families has the CPU family of each host that was picked or listed.
+	families map[string]string
 	// failed holds the hosts whose last deployment by this process failed. They are picked last.
 	failed map[string]bool
 	// retried is when a host's failed release was last tried again.
@@ -105,7 +107,7 @@ func newDriver(c *client, environment driver.Environment) *Driver {
 		client: c, catalog: newCatalog(c, environment.CacheFor), tick: environment.CacheFor, settleTime: environment.SettleTime, managerNamespace: environment.ManagerNamespace,
 		own: map[string]host{}, ready: map[string]*readyList{}, failed: map[string]bool{}, retried: map[string]time.Time{},
 		brokenComments: map[string]string{}, madeUpEndpoints: map[string]string{}, eraseBoots: map[string]eraseBoot{},
-		erasing: map[string]erasureWatch{},
+		erasing: map[string]erasureWatch{}, families: map[string]string{},
 	}
 }
 
@@ -167,6 +169,7 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 	for _, h := range hosts {
 		d.addBrokenComment(ctx, &h)
 		d.watchErasure(&h)
+		d.noteFamilies(h)
 		instances = append(instances, h.instance())
 	}
 	if scope.All {

@@ -13,14 +13,26 @@ import (
 // image is a boot resource under its full name, which is the only one that MAAS matches exactly.
 type image struct {
 	name string
+	// kernel is empty if MAAS is to choose.
+	kernel string
 	// cpuFamilies are those for which it can be deployed.
 	cpuFamilies []string
+}
+
+func (i image) String() string {
+	if i.kernel != "" {
+		return "image " + i.name + " with kernel " + i.kernel
+	}
+	return "image " + i.name
 }
 
 // image finds the image that the settings name, and fails if MAAS could not deploy it as they ask.
 func (c *catalog) image(ctx context.Context, s infrav1.MaasMachineSettings) (image, error) {
 	name, resources, err := c.findImage(ctx, s.Image)
 	if err != nil {
+		return image{}, err
+	}
+	if resources, err = forArchitecture(name, resources, statedFamily(s)); err != nil {
 		return image{}, err
 	}
 	found, anyComplete := image{name: name}, false
@@ -44,9 +56,28 @@ func (c *catalog) image(ctx context.Context, s infrav1.MaasMachineSettings) (ima
 		return image{}, driver.Errorf(driver.Misconfigured, "MAAS has only a part of image %s: wait for its upload or import to finish, or upload it again", name)
 	case len(found.cpuFamilies) == 0:
 		return image{}, driver.Errorf(driver.Misconfigured, "image %s cannot run from memory, which spec.deployInMemory requires: use Ubuntu's own image, or upload one as tgz or txz", name)
+	case s.Kernel != "":
+		return c.withKernel(ctx, found, resources, s.Kernel)
 	default:
 		return found, nil
 	}
+}
+
+// forArchitecture returns an image's resources for a CPU family, or all if that is empty.
+func forArchitecture(name string, resources []bootResource, family string) ([]bootResource, error) {
+	var kept []bootResource
+	others := tally{}
+	for _, resource := range resources {
+		if other := cpuFamily(resource.Architecture); family == "" || other == family {
+			kept = append(kept, resource)
+		} else {
+			others[other]++
+		}
+	}
+	if len(kept) == 0 {
+		return nil, driver.Errorf(driver.Misconfigured, "MAAS has image %s only for %s: upload or import it for %s, or change spec.architecture", name, others, family)
+	}
+	return kept, nil
 }
 
 func (d bootResourceDetail) usable() (complete, bootsInMemory bool) {

@@ -267,9 +267,3 @@ func (h host) bootDiskGB() int64 {
 		return 0
 	}
 }
-
-// cpuFamily returns "amd64" for "amd64/generic".
-func cpuFamily(architecture string) string {
-	family, _, _ := strings.Cut(architecture, "/")
-	return family
-}

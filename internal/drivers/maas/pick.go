@@ -23,20 +23,33 @@ func (d *Driver) pickInZone(ctx context.Context, request driver.Machine, fleet d
 	if err := d.checkBeyondPick(ctx, m); err != nil {
 		return driver.Choice{}, err
 	}
-	candidates, err := d.readyHosts(ctx, m)
+	group, err := d.groupFamilies(ctx, m, fleet.Group)
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || fleet.Held(h.SystemID) })
-	if candidates, err = thatMeet(needs(m, image), candidates); err != nil {
+	if err := checkGroupCanRun(group, image); err != nil {
+		return driver.Choice{}, err
+	}
+	ready, err := d.readyHosts(ctx, m)
+	if err != nil {
+		return driver.Choice{}, err
+	}
+	candidates := slices.DeleteFunc(slices.Clone(ready), func(h host) bool { return h.Locked || fleet.Held(h.SystemID) })
+	if candidates, err = thatMeet(append(needs(m, image), groupNeed(group)), candidates); err != nil {
 		return driver.Choice{}, d.withErasures(err)
 	}
 	if candidates, err = d.thatCanWork(ctx, m, candidates); err != nil {
 		return driver.Choice{}, d.withErasures(err)
 	}
+	// A new group starts where it has the most room to grow.
+	if len(group) == 0 && len(tallyOf(candidates)) > 1 {
+		all, _ := d.fitting(m, image, ready)
+		group = tallyOf(all)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	chosen := slices.MinFunc(candidates, d.prefer)
+	chosen := slices.MinFunc(group.keepCommonest(candidates), d.prefer)
+	d.families[chosen.SystemID] = chosen.family()
 	return driver.Choice{ID: chosen.SystemID, DefaultErase: string(defaultErase(m, chosen)), Subnets: chosen.subnets()}, nil
 }
 
@@ -150,7 +163,20 @@ func (d *Driver) checkSettings(ctx context.Context, m machine) (image, error) {
 	if err := require(ctx, d.catalog.tags, "tag", "spec.tags", settings.Tags...); err != nil {
 		return image{}, err
 	}
+	if err := d.checkNotTags(ctx, settings); err != nil {
+		return image{}, err
+	}
 	return d.catalog.image(ctx, settings)
+}
+
+// checkNotTags is stricter than MAAS, for which a misspelt tag excludes no host.
+func (d *Driver) checkNotTags(ctx context.Context, s infrav1.MaasMachineSettings) error {
+	for _, tag := range s.NotTags {
+		if tag != "" && slices.Contains(s.Tags, tag) {
+			return driver.Errorf(driver.Misconfigured, "tag %q is in both spec.tags and spec.notTags, so no host can fit: remove it from one of them", tag)
+		}
+	}
+	return require(ctx, d.catalog.tags, "tag", "spec.notTags", s.NotTags...)
 }
 
 // checkBeyondPick finds what would stop a machine only at its deployment or its release.
@@ -195,13 +221,18 @@ func needs(m machine, image image) []need {
 		add(tag != "", "tag "+tag, func(h host) bool { return slices.Contains(h.Tags, tag) })
 	}
 	listed = false
+	add(s.Architecture != "", "the architecture "+string(s.Architecture), func(h host) bool { return h.family() == statedFamily(s) })
+	for _, tag := range s.NotTags {
+		add(tag != "", "a list of tags without "+tag+" (notTags)", func(h host) bool { return !slices.Contains(h.Tags, tag) })
+	}
 	for _, subnet := range s.Subnets {
 		add(true, "a link on "+subnet, func(h host) bool { return h.hasLinkOn(subnet) })
 	}
 	add(true, fmt.Sprintf("%d CPU cores (minCPU)", s.MinCPU), func(h host) bool { return h.CPUCount >= s.MinCPU })
 	add(true, fmt.Sprintf("%d MiB of memory (minMemory)", s.MinMemory), func(h host) bool { return h.MemoryMiB >= s.MinMemory })
 	add(true, fmt.Sprintf("a boot disk of %d GB (minDiskSize)", s.MinDiskSize), func(h host) bool { return h.bootDiskGB() >= int64(s.MinDiskSize) })
-	add(true, "the architecture of image "+image.name, func(h host) bool { return slices.Contains(image.cpuFamilies, cpuFamily(h.Architecture)) })
+	add(true, "the architecture of "+image.String(), func(h host) bool { return slices.Contains(image.cpuFamilies, h.family()) })
+	add(s.Kernel != "", "a minimum kernel that allows "+s.Kernel, func(h host) bool { return !olderKernel(s.Kernel, h.MinKernel) })
 	return all
 }
 

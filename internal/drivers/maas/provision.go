@@ -78,6 +78,9 @@ func (d *Driver) allocate(m machine) *driver.Call {
 	for _, tag := range m.Settings.Tags {
 		add(tag != "", "tags", tag)
 	}
+	for _, tag := range m.Settings.NotTags {
+		add(tag != "", "not_tags", tag)
+	}
 	return &driver.Call{Name: callAllocate, Takes: true, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, "machines/", "allocate", form)
 		if refused, ok := httpkit.RefusedWith(err, http.StatusConflict); ok {
@@ -145,6 +148,9 @@ func (d *Driver) deploy(ctx context.Context, m machine) (*driver.Call, error) {
 	if m.Settings.DeployInMemory {
 		form.Set("ephemeral_deploy", "true")
 	}
+	if image.kernel != "" {
+		form.Set("hwe_kernel", image.kernel)
+	}
 	return &driver.Call{Name: callDeploy, Do: func(ctx context.Context) (driver.Step, error) {
 		h, err := post[host](ctx, d.client, hostPath(m.Claim.ID), "deploy", form)
 		if err != nil {
@@ -182,6 +188,9 @@ func (d *Driver) deployError(ctx context.Context, m machine, err error) error {
 	}
 	if strings.Contains(refused.Text, "distro_series") || strings.Contains(refused.Text, "Deployment to memory") {
 		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy image %q: %s; fix the image, or change spec.image or spec.deployInMemory", m.Settings.Image, refused.Text)
+	}
+	if kernel := m.Settings.Kernel; kernel != "" && (strings.Contains(refused.Text, kernel+" is not available for") || strings.Contains(refused.Text, kernel+" is too old")) {
+		return driver.Errorf(driver.Misconfigured, "MAAS cannot deploy kernel %q: %s; add it to MAAS's images, or change spec.kernel", kernel, refused.Text)
 	}
 	// A 5xx can come after the deployment has begun, or from a MAAS that is down altogether.
 	if r, readErr := d.read(ctx, m.Claim); readErr != nil || r.Status != statusAllocated {

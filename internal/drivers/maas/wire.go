@@ -26,6 +26,7 @@ type host struct {
 	Pool         named         `json:"pool"`
 	Tags         []string      `json:"tag_names"`
 	Architecture string        `json:"architecture"`
+	MinKernel    string        `json:"min_hwe_kernel"`
 	CPUCount     int32         `json:"cpu_count"`
 	MemoryMiB    int32         `json:"memory"`
 	SwapSize     *int64        `json:"swap_size"`
@@ -135,6 +136,8 @@ type bootResource struct {
 	ID           int    `json:"id"`
 	Name         string `json:"name"`
 	Architecture string `json:"architecture"`
+	// BaseImage is the release that an uploaded image is built on. It is listed from 3.5.
+	BaseImage string `json:"base_image"`
 }
 
 type bootResourceDetail struct {

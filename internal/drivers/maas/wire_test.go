@@ -38,7 +38,7 @@ func TestTheVendorsHostSamplesDecode(t *testing.T) {
 func TestTheVendorsOtherSamplesDecode(t *testing.T) {
 	for got, want := range map[string]string{
 		fmt.Sprint(parseVersion(sample[versionReply](t, "version").Version)): "2.5",
-		fmt.Sprint(sample[[]bootResource](t, "boot-resources")):              "[{95 ubuntu/bionic amd64/ga-18.04} {13 alma9 amd64/generic}]",
+		fmt.Sprint(sample[[]bootResource](t, "boot-resources")):              "[{95 ubuntu/bionic amd64/ga-18.04 } {13 alma9 amd64/generic rhel/9}]",
 		fmt.Sprint(sample[[]named](t, "domains")):                            "[{maas} {sample} {ubnt}]",
 		fmt.Sprint(sample[[]named](t, "pools")):                              "[{default}]",
 		fmt.Sprint(sample[[]named](t, "tags")):                               "[{virtual}]",

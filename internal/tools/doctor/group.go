@@ -54,6 +54,17 @@ type group struct {
 	leaving, outdated []member
 }
 
+// memberIDs are those of the instances that its members hold.
+func (g *group) memberIDs() map[string]bool {
+	ids := map[string]bool{}
+	for _, m := range g.members {
+		if m.infra != nil && m.infra.GetClaim() != nil {
+			ids[m.infra.GetClaim().ID] = true
+		}
+	}
+	return ids
+}
+
 // member is a Machine that exists.
 type member struct {
 	name, version, failureDomain string

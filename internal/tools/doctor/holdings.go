@@ -55,7 +55,7 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 
 // fleet is what a pick for a group must leave alone.
 func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
-	held := map[string]bool{}
+	held, members := map[string]bool{}, g.memberIDs()
 	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }, FailureDomains: g.cluster.domains}
 	for _, h := range e.holdings {
 		ownEndpoint := g.controlPlane && g.cluster.infra != nil && h.reservedBy == client.ObjectKeyFromObject(g.cluster.infra)
@@ -63,6 +63,9 @@ func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
 			held[h.ID], h.Sibling = true, h.group == g
 			if fleet.Peers = append(fleet.Peers, h.Peer); h.Sibling && g.controlPlane {
 				fleet.Members = append(fleet.Members, h.Peer)
+			}
+			if h.Sibling = h.Sibling || members[h.ID]; h.Sibling {
+				fleet.Group = append(fleet.Group, h.Peer)
 			}
 		}
 	}

@@ -99,7 +99,7 @@ func (s *Simulator) bootResource(c call) reply {
 // lacksImageData is true if the host is being deployed with an image that it cannot download.
 func (s *Simulator) lacksImageData(h *Host) bool {
 	image, _ := s.findImage(h.OS + "/" + h.Series)
-	return image.Incomplete
+	return s.resourceFor(h, image).Incomplete
 }
 
 // seriesChoices lists the images as MAAS's form does.

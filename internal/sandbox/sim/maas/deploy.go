@@ -3,7 +3,6 @@ package maas
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -15,6 +14,10 @@ func (s *Simulator) deploy(h *Host, c call) reply {
 	if !found {
 		return invalid("distro_series", "'%s' is not a valid distro_series.  It should be one of: %s.", c.form.Get("distro_series"), s.seriesChoices())
 	}
+	image, kernel := s.resourceFor(h, image), c.form.Get("hwe_kernel")
+	if refusal, refused := s.checkKernel(h, image, kernel); refused {
+		return refusal
+	}
 	// A host without disks runs from memory, unasked.
 	inMemory := (c.flag("ephemeral_deploy") && s.site.Minor >= 5) || h.DiskGB == 0
 	if refusal, refused := s.checkDeployment(h, image, inMemory); refused {
@@ -24,6 +27,7 @@ func (s *Simulator) deploy(h *Host, c call) reply {
 		s.acquire(h, c)
 	}
 	h.OS, h.Series = image.osAndSeries()
+	h.Kernel = kernel
 	h.Status, h.Stage, h.StalledSince, h.InMemory, h.UserData, h.Fetched = Deploying, 0, time.Time{}, inMemory, c.form.Get("user_data"), false
 	s.logRequest(h, c, "User starting deployment")
 	s.log(h, "INFO", "Deploying", "")
@@ -53,10 +57,9 @@ func (s *Simulator) deploy(h *Host, c call) reply {
 
 // checkDeployment makes the checks whose failure changes nothing.
 func (s *Simulator) checkDeployment(h *Host, image Image, inMemory bool) (reply, bool) {
-	family, _, _ := strings.Cut(h.Architecture, "/")
 	os, series := image.osAndSeries()
 	switch {
-	case !strings.HasPrefix(image.Architecture, family+"/"):
+	case family(image.Architecture) != family(h.Architecture):
 		return invalid("hwe_kernel", "%s has no kernels available for %s.", image.Name, h.Architecture), true
 	case inMemory && image.DiskOnly:
 		return text(http.StatusBadRequest, "Deployment to memory not supported for %s", image.Name), true

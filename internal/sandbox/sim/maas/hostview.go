@@ -23,6 +23,7 @@ func (s *Simulator) hostView(h *Host) object {
 		"pool":      namedView("resourcepool", slices.Index(s.site.Pools, h.Pool), h.Pool),
 		"domain":    namedView("domains", 0, DefaultDomain),
 		"tag_names": append([]string{}, h.Tags...), "architecture": h.Architecture,
+		"hwe_kernel": nullIfEmpty(h.Kernel), "min_hwe_kernel": h.MinKernel,
 		"cpu_count": h.CPUs, "memory": h.MemoryMiB, "swap_size": h.SwapSize, "resource_uri": apiRoot + "machines/" + h.SystemID + "/",
 	}
 	if h.PowerType == PowerNone {
@@ -54,9 +55,9 @@ func (o object) fill(value any, keys ...string) object {
 
 func addUnusedKeys(view object, h *Host) {
 	view.fill(none, "volume_groups", "raids", "bcaches", "cache_sets", "special_filesystems", "virtualblockdevice_set")
-	view.fill(nil, "address_ttl", "pod", "virtualmachine_id", "last_sync", "next_sync", "sync_interval", "hwe_kernel",
+	view.fill(nil, "address_ttl", "pod", "virtualmachine_id", "last_sync", "next_sync", "sync_interval",
 		"current_testing_result_id", "current_installation_result_id")
-	view.fill("", "description", "status_action", "min_hwe_kernel")
+	view.fill("", "description", "status_action")
 	view.fill(false, "disable_ipv4", "enable_hw_sync")
 	for _, test := range []string{"commissioning", "testing", "cpu_test", "memory_test", "storage_test", "network_test", "interface_test", "other_test"} {
 		view[test+"_status"], view[test+"_status_name"] = 2, "Passed"

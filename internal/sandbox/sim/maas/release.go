@@ -43,7 +43,7 @@ func (s *Simulator) startRelease(h *Host) (reply, bool) {
 
 func (s *Simulator) finishRelease(h *Host) {
 	h.Status, h.Owner, h.AgentName, h.Annotations, h.Due = Ready, "", "", nil, time.Time{}
-	h.OS, h.Series, h.UserData, h.Fetched, h.InMemory, h.On, h.ErasingInRelease = "", "", "", false, false, false, false
+	h.OS, h.Series, h.Kernel, h.UserData, h.Fetched, h.InMemory, h.On, h.ErasingInRelease = "", "", "", "", false, false, false, false
 	s.dropAddresses(h)
 	s.options.Hardware.Wipe(h.SystemID)
 	s.log(h, "INFO", "Released", "")

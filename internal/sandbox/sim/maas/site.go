@@ -140,8 +140,10 @@ type Host struct {
 	SwapSize         *int64
 
 	OS, Series string
-	InMemory   bool
-	UserData   string
+	// Kernel is the one that the deployment asked for, and MinKernel the oldest that the host takes.
+	Kernel, MinKernel string `json:",omitempty"`
+	InMemory          bool
+	UserData          string
 	// Fetched is true once the deployed system has fetched its user data.
 	Fetched bool
 	// BrokenFrom is the state in which it was marked broken.
