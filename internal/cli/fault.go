@@ -61,9 +61,10 @@ func faultCommand() *cobra.Command {
 		Short: "Break something in the sandbox, to see how Nodeyard responds",
 		Long: `Break a simulated machine, host, API or OpenShift cluster, or stop Nodeyard's manager, to rehearse a failure.
 
-For other changes, call a simulator's API yourself. For example, any MAAS client can use $MAAS_ENDPOINT and
-$MAAS_API_KEY to lock or release a host, mark it broken, or add a zone, pool, tag, domain or image. The
-simulated Proxmox is reachable only through the sandbox's proxy, as the example shows.`,
+For other changes, use "nodeyard sandbox proxmox" and "nodeyard sandbox maas", or call a simulator's API
+yourself. For example, any MAAS client can use $MAAS_ENDPOINT and $MAAS_API_KEY to lock or release a host,
+mark it broken, or add a zone, pool, tag, domain or image. The simulated Proxmox is reachable only through
+the sandbox's proxy, as the example shows.`,
 		Example: `  # Take a Proxmox host down, and bring it back
   nodeyard sandbox fault host-down pve2
   nodeyard sandbox fault host-up pve2

@@ -32,7 +32,7 @@ clusterctl and nodeyard at the sandbox.`,
   nodeyard sandbox down`,
 	},
 		assetsCommand(), upCommand(), statusCommand(), kubeconfigCommand(), secondCommand(), inventoryCommand(), faultCommand(),
-		talosBootstrapCommand(), downCommand(),
+		sandboxProxmoxCommand(), sandboxMaasCommand(), talosBootstrapCommand(), downCommand(),
 		&cobra.Command{Use: sandbox.ServeCommand, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
 			return sandbox.Serve(command.Context(), command.InOrStdin())
 		}},
@@ -116,7 +116,7 @@ clusters, and updates Nodeyard's manifests in it.`,
 		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "Minimum number of hosts in the simulated "+b.Title+".")
 	}
 	command.Flags().StringArrayVar(&options.ManagerArgs, "manager-arg", nil, "Extra flag for Nodeyard's manager, such as --manager-arg=-v=2. May be repeated.")
-	command.Flags().Func("guest-image", "Boot real VMs under QEMU from this `directory`, which hack/guest-image.sh builds. Applies to clones of the simulated Proxmox template 9002.", func(image string) (err error) {
+	command.Flags().Func("guest-image", "Boot real VMs under QEMU from this `directory`, which hack/guest-image.sh builds. Applies to clones of the simulated Proxmox template 9002, and of the image at "+simulated.RealImageURL+".", func(image string) (err error) {
 		options.Emulator, err = qemu.Find(image)
 		return err
 	})
@@ -214,13 +214,14 @@ func inventoryCommand() *cobra.Command {
 		Use:   "inventory",
 		Short: "List what is in use on the simulated back ends",
 		Long: `List everything that is in use on the simulated back ends, as the simulators see it. For Proxmox, the list
-has VMs, ISOs, and disks that no VM uses. Kubemark nodes are not listed: see their Secrets instead.
+has VMs, ISOs, disks that no VM uses, and the templates and downloaded files of images. Kubemark nodes are
+not listed: see their Secrets instead.
 
 "Calls" counts the requests of all clients since the sandbox started. "Writes" counts the requests that
 asked for a change, whether or not they succeeded.
 
 A violation is listed if Nodeyard did something that it must never do. A violation is also listed while an
-instance outlives its machine, unless you abandoned that machine.`,
+instance outlives its machine or image, unless you abandoned that object.`,
 		Example: `  nodeyard sandbox inventory
   nodeyard sandbox inventory -o json`,
 	}

@@ -70,6 +70,7 @@ func (s *server) serveControl(context.Context) error {
 	handle(routes, "talos-bootstrap", s.bootstrapTalos)
 	handle(routes, "second", s.ensureSecond)
 	handle(routes, "may-stop", s.mayStop)
+	s.handleChanges(routes)
 	s.serve(routes, listener)
 	return os.Chmod(s.Folder.path("control.sock"), 0o600)
 }

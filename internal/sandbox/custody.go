@@ -13,33 +13,39 @@ import (
 	"github.com/nodeyard/nodeyard/internal/manager"
 )
 
-// watchCustody tells the witness of leaks what becomes of this cluster's machines, until it stops.
+// watchCustody tells the witness of leaks what becomes of this cluster's machines and images, until it stops.
 func (m *managementCluster) watchCustody() {
 	ctx, stop := context.WithCancel(context.Background())
 	m.onStop(stop)
-	for _, kind := range manager.Kinds(manager.Backends).Machines {
+	all := manager.Kinds(manager.Backends)
+	followAll(ctx, m, all.Machines)
+	followAll(ctx, m, all.Images)
+}
+
+func followAll[Holder infrav1.Object](ctx context.Context, m *managementCluster, all []kinds.Kind[Holder]) {
+	for _, kind := range all {
 		// A watch ends now and then, as when a takeover replaces its CRD.
-		go wait.UntilWithContext(ctx, func(ctx context.Context) { m.followMachines(ctx, kind) }, time.Second)
+		go wait.UntilWithContext(ctx, func(ctx context.Context) { follow(ctx, m, kind) }, time.Second)
 	}
 }
 
-func (m *managementCluster) followMachines(ctx context.Context, kind kinds.Kind[infrav1.Machine]) {
+func follow[Holder infrav1.Object](ctx context.Context, m *managementCluster, kind kinds.Kind[Holder]) {
 	watcher, err := m.admin.Watch(ctx, kind.NewList())
 	if err != nil {
 		return
 	}
 	defer watcher.Stop()
 	for event := range watcher.ResultChan() {
-		machine, is := event.Object.(infrav1.Machine)
+		holder, is := event.Object.(Holder)
 		if !is {
 			return
 		}
-		name, mark := kind.Name+" "+kinds.Holder(machine), ""
-		if claim := kinds.OwnClaim(machine); claim != nil {
+		name, mark := kind.Name+" "+kinds.Holder(holder), ""
+		if claim := kinds.OwnClaim(holder); claim != nil {
 			mark = claim.Mark
 		}
-		_, abandoned := machine.GetAnnotations()[infrav1.AbandonAnnotation]
-		_, moved := machine.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]
+		_, abandoned := holder.GetAnnotations()[infrav1.AbandonAnnotation]
+		_, moved := holder.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]
 		if m.sandbox.custody.Exists(name, mark); event.Type == watch.Deleted {
 			m.sandbox.custody.Ended(name, abandoned || moved)
 		}

@@ -45,6 +45,7 @@ func startMaas(o Options) (Simulator, error) {
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
+	furnishMaas(site)
 	return maasSimulator{simmaas.Start(site, o.run())}, nil
 }
 

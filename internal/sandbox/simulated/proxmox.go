@@ -11,7 +11,15 @@ import (
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 )
 
-const proxmoxVersions = "8 or 9"
+const (
+	proxmoxVersions = "8 or 9"
+	// The templates on local storage have a name and a tag of their own, so that nothing that selects 9000 finds them.
+	localTemplateID   = 9010
+	localTemplateName = "ubuntu-2404-local"
+	localTemplates    = 2
+	// RealImageURL is the image that hardware for real guests can boot.
+	RealImageURL = "https://images.example.com/real-guest.qcow2"
+)
 
 var proxmox = Backend{
 	Name: simproxmox.Name, Title: "Proxmox VE", Hosts: 3, MinHosts: 1, MaxHosts: 100, Version: "9", Versions: proxmoxVersions,
@@ -39,7 +47,8 @@ var proxmox = Backend{
 
 func proxmoxSiteVariables(hosts int) []Variable {
 	var names []string
-	for _, host := range simproxmox.NewSite(hosts).Hosts {
+	site := simproxmox.NewSite(hosts)
+	for _, host := range site.Hosts {
 		names = append(names, host.Name)
 	}
 	return []Variable{
@@ -48,6 +57,8 @@ func proxmoxSiteVariables(hosts int) []Variable {
 		{"TEMPLATE_VMID", strconv.Itoa(simproxmox.DefaultTemplateID)},
 		{"FLATCAR_TEMPLATE_VMID", strconv.Itoa(simproxmox.FlatcarTemplateID)},
 		{"TEMPLATE_TAGS", strings.Join(simproxmox.DefaultTemplateTags, ",")},
+		{"PROXMOX_IMAGE_URL", simproxmox.DefaultImageURL},
+		{"PROXMOX_IMAGE_CHECKSUM", site.Images[simproxmox.DefaultImageURL].Checksum("sha256")},
 		{"BOOT_VOLUME_DEVICE", "scsi0"},
 		{"BRIDGE", simproxmox.DefaultBridge},
 		// The rest of the subnet is the DHCP server's.
@@ -62,7 +73,7 @@ func proxmoxSiteVariables(hosts int) []Variable {
 }
 
 func startProxmox(o Options) (Simulator, error) {
-	site := simproxmox.NewSite(1)
+	site := simproxmox.NewSite(o.Hosts)
 	if site.Version = map[string]int{"8": 8, "8.4": 8, "9": 9, "9.1": 9}[o.Version]; site.Version == 0 {
 		return nil, fmt.Errorf("--version is %q: choose %s", o.Version, proxmoxVersions)
 	}
@@ -76,10 +87,42 @@ func startProxmox(o Options) (Simulator, error) {
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
+	if site.Images == nil {
+		upgradeForImages(site)
+	} else if o.Stored == nil {
+		addLocalTemplates(site)
+	}
+	if site.Mappings == nil {
+		site.Mappings = simproxmox.NewSite(len(site.Hosts)).Mappings
+	}
+	if o.RealGuests {
+		site.AddImage(RealImageURL).Real = true
+	}
 	if o.RealGuests && site.VMs[simproxmox.RealTemplateID] == nil {
 		site.AddTemplate(simproxmox.RealTemplateID, site.Hosts[0].Name, simproxmox.SharedStorage, "real-guest").Guest.Real = true
 	}
 	return proxmoxSimulator{simproxmox.Start(site, o.run())}, nil
+}
+
+// upgradeForImages gives a site that was stored before it could download images what a new one has.
+func upgradeForImages(site *simproxmox.Site) {
+	fresh := simproxmox.NewSite(1)
+	site.Images, site.Delays.Download = fresh.Images, fresh.Delays.Download
+	for _, storage := range fresh.Storages {
+		if stored := site.Storage(storage.Name); stored != nil {
+			stored.Content = appendMissing(stored.Content, storage.Content...)
+		}
+	}
+	addLocalTemplates(site)
+}
+
+// addLocalTemplates puts a copy of one template on each of the first hosts. It leaves out one whose VMID is taken.
+func addLocalTemplates(site *simproxmox.Site) {
+	for i, host := range site.Hosts[:min(localTemplates, len(site.Hosts))] {
+		if site.CheckTemplate(localTemplateID+i, host.Name, simproxmox.LocalDiskStorage, localTemplateName) == nil {
+			site.AddTemplate(localTemplateID+i, host.Name, simproxmox.LocalDiskStorage, localTemplateName, localTemplateName)
+		}
+	}
 }
 
 // grantQuorumRead updates the pool token of a site that was stored before Nodeyard read the quorum.

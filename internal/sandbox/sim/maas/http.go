@@ -142,7 +142,7 @@ func (s *Simulator) handle(r *http.Request) reply {
 
 func (s *Simulator) route(collection string, item bool) func(call) reply {
 	if item {
-		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource, "boot-resources": s.bootResource}[collection]
+		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource, "boot-resources": s.bootResource, "tags": s.tag}[collection]
 	}
 	return map[string]func(call) reply{
 		"version": s.version, "users": s.users, "events": s.events, "boot-resources": s.bootResources,

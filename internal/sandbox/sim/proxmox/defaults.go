@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -111,9 +112,37 @@ func (s *Site) AddTemplate(vmid int, host, storage, name string, tags ...string)
 	vm.Config["scsi0"] = s.newDisk(vm, s.Storage(storage), 20*gib, "").drive().String()
 	vm.Config["ide2"] = s.newCloudInitDrive(vm, s.Storage(storage)).ID + ",media=cdrom"
 	if account := s.Account(PoolToken.ID); account != nil {
-		account.ACLs = append(account.ACLs, grant(vmPath(vmid), templateRole))
+		account.ACLs = append(account.ACLs, grantRole(vmPath(vmid), templateRole))
 	}
 	return vm
+}
+
+// CheckTemplate says why AddTemplate could not take these values from a user.
+func (s *Site) CheckTemplate(vmid int, host, storage, name string, tags ...string) error {
+	var hosts, storages []string
+	for _, h := range s.Hosts {
+		hosts = append(hosts, h.Name)
+	}
+	for _, candidate := range s.Storages {
+		if candidate.takes(contentImages) {
+			storages = append(storages, candidate.Name)
+		}
+	}
+	switch list := strings.Join(tags, ","); {
+	case validVMID(strconv.Itoa(vmid)) != "":
+		return fmt.Errorf("%d is not a VMID: choose one from 100 to 999999999", vmid)
+	case s.VMs[vmid] != nil:
+		return fmt.Errorf("VMID %d is in use: choose another", vmid)
+	case !slices.Contains(hosts, host):
+		return fmt.Errorf("there is no host %q: choose from %s", host, strings.Join(hosts, ", "))
+	case !slices.Contains(storages, storage):
+		return fmt.Errorf("there is no storage %q for disks: choose from %s", storage, strings.Join(storages, ", "))
+	case dnsName(name) != "":
+		return fmt.Errorf("a VM cannot have the name %q: use only letters, digits, dashes and dots", name)
+	case tagList(list) != "":
+		return fmt.Errorf("a VM cannot have the tags %q: use only letters, digits and the characters _ + . -", list)
+	}
+	return nil
 }
 
 // AddLocalTemplate adds a copy of the default template, name and tags included, on a host's own storage.

@@ -15,8 +15,9 @@ type Image struct {
 	Format string
 	// Bytes is the size of the file, and DiskBytes that of the disk in it.
 	Bytes, DiskBytes int64
-	// Content stands in for the file's bytes in a checksum.
-	Content string
+	// Content stands in for the file's bytes in a checksum, unless Checksums has one for the algorithm.
+	Content   string
+	Checksums map[string]string `json:",omitempty"`
 	// Status is the web server's answer if it is not 200. Unreachable has the connection time out.
 	Status      int  `json:",omitempty"`
 	Unreachable bool `json:",omitempty"`
@@ -37,7 +38,7 @@ func (s *Site) AddImage(url string) *Image {
 func (i *Image) Checksum(algorithm string) string {
 	sum := checksums[algorithm]()
 	sum.Write([]byte(i.Content))
-	return hex.EncodeToString(sum.Sum(nil))
+	return cmp.Or(i.Checksums[algorithm], hex.EncodeToString(sum.Sum(nil)))
 }
 
 // AddImportFile puts someone else's copy of an image on a storage, in place of any file of that name.

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText, "userid": userID, "tokenid": tokenName, "pciid": pciID}
+	pathRules   = rules{"node": nodeName, "vmid": validVMID, "storage": storageID, "upid": anyText, "volume": anyText, "userid": userID, "tokenid": tokenName, "pciid": pciID, "roleid": roleID}
 	updateRules = rules{"delete": listOf(configID), "revert": listOf(configID), "digest": upTo(40), "force": boolean, "skiplock": boolean}
 	contentType = format(`images|iso|rootdir|vztmpl|backup|snippets|import|none`, "invalid content type")
 	// rootOnly are refused to every token, those of root too.
@@ -44,6 +44,9 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
 	{method: http.MethodPost, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).createToken, rules: newTokenRules},
 	{method: http.MethodDelete, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).deleteToken},
+	{method: http.MethodPut, path: "access/acl", permit: mayModifyACL, serve: (*Simulator).updateACL, required: []string{"path", "roles", "users"}, rules: aclRules},
+	{method: http.MethodPost, path: "access/roles", permit: onPath("/access", "Sys.Modify"), serve: (*Simulator).createRole, required: []string{"roleid"}, rules: roleRules},
+	{method: http.MethodPut, path: "access/roles/{roleid}", permit: onPath("/access", "Sys.Modify"), serve: (*Simulator).updateRole, rules: rules{"privs": anyText, "append": boolean}},
 	{method: http.MethodGet, path: "cluster/resources", serve: (*Simulator).resources, rules: rules{"type": oneOf("vm", "storage", "node", "sdn")}},
 	{method: http.MethodGet, path: "cluster/nextid", serve: (*Simulator).nextID, rules: rules{"vmid": validVMID}},
 	{method: http.MethodGet, path: "cluster/status", permit: onPath("/", "Sys.Audit"), serve: (*Simulator).clusterStatus},

@@ -23,6 +23,8 @@ type Site struct {
 	// VNets are the SDN networks, which every host has, each with its zone.
 	VNets    map[string]string
 	Accounts []*Account
+	// Roles have been made or changed through the API.
+	Roles map[string][]string `json:",omitempty"`
 	// Mappings lists the hosts that have each mapped device, under keys such as "pci/gpu", "usb/key" and
 	// "dir/data". A host has a PCI device each time it is listed. All have "hwrng" unless that is a key.
 	Mappings map[string][]string `json:",omitempty"`
@@ -200,6 +202,8 @@ func (t Token) Header() string { return "PVEAPIToken=" + t.ID + "=" + t.Secret }
 type Account struct {
 	Token Token
 	ACLs  []ACL
+	// Separate is true for a token that does not have its user's permissions.
+	Separate bool `json:",omitempty"`
 	// Expires is the last second, in Unix time, in which the token is valid. Zero means always.
 	Expires int64 `json:",omitempty"`
 }
@@ -210,6 +214,8 @@ type ACL struct {
 	Path        string
 	Privileges  []string
 	NoPropagate bool `json:",omitempty"`
+	// Role, if set, is the one that the privileges follow.
+	Role string `json:",omitempty"`
 }
 
 // Fault makes tasks go wrong. It strikes when a task has passed its checks and holds its VM's file

@@ -36,6 +36,8 @@ const (
 
 const (
 	maxHistory = 5000
+	// maxFileName limits a UPID, which is the name of its task's log.
+	maxFileName = 255
 	// exitKilled is the status of a task whose log has no last line.
 	exitKilled = "unexpected status"
 )
@@ -149,6 +151,9 @@ func (s *Simulator) fork(t *Task) (reply, error) {
 	}
 	t.PID, t.Started, t.Due = 0x1000+s.site.nextSerial(), time.Now(), time.Now()
 	t.UPID = fmt.Sprintf("UPID:%s:%08X:%08X:%08X:%s:%s:%s:", t.Host, t.PID, t.pstart(), t.Started.Unix(), t.Type, t.ID, t.User)
+	if len(t.UPID) > maxFileName {
+		return reply{}, failure("starting worker failed: unable to create file '/var/log/pve/tasks/%X/%s' - File name too long", t.Started.Unix()%16, t.UPID)
+	}
 	s.site.Tasks = append(s.site.Tasks, t)
 	return ok(t.UPID), nil
 }

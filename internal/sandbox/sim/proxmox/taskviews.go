@@ -96,6 +96,10 @@ func (s *Simulator) stopTask(c call) (reply, error) {
 
 func (s *Simulator) interrupt(t *Task) {
 	t.Fault = Fault{}
+	if t.Image != nil {
+		s.fail(t, failure("download failed: received interrupt"))
+		return
+	}
 	s.fail(t, failure("received interrupt"))
 }
 

@@ -66,7 +66,7 @@ func (s *Simulator) createToken(c call) (reply, error) {
 	token := &Account{Token: Token{ID: id, Secret: newUUID()}}
 	token.Expires, _ = strconv.ParseInt(info["expire"], 10, 64) // Without the parameter it is 0, for never.
 	// With privilege separation, which is the default, a token has no permission until it is granted one.
-	if info["privsep"] == "0" {
+	if token.Separate = info["privsep"] != "0"; !token.Separate {
 		token.ACLs = deepCopy(user).ACLs
 	}
 	s.site.Accounts = append(s.site.Accounts, token)
