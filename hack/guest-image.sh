@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the system that `make test-guest` boots: a Debian without Kubernetes, as a cloud image is. What
 # a real machine would download is on its disk: a package repository, and containerd's store of images.
+# The disk boots by itself, under a BIOS or under UEFI, with or without Secure Boot.
 #
 # Usage, as root: guest-image.sh OUT PROGRAMS, where PROGRAMS is what `nodeyard sandbox assets` prints.
 set -euo pipefail
@@ -14,7 +15,7 @@ stamp=$(sha256sum <"$0")
 fail() { echo "$*" >&2; exit 1; }
 [ "$(cat "$out/stamp" 2>/dev/null)" != "$stamp" ] || exit 0
 [ "$(id -u)" -eq 0 ] || fail "Building the guest's image needs root, for debootstrap."
-for program in debootstrap mke2fs apt-ftparchive gpg micromamba go; do
+for program in debootstrap mke2fs sfdisk mformat apt-ftparchive gpg micromamba go; do
   command -v "$program" >/dev/null || fail "Building the guest's image needs $program: see docs/develop/testing.md."
 done
 # Debian 12's containerd is too old for a later kubelet.
@@ -34,7 +35,10 @@ install_system() {
   debootstrap --variant=minbase bookworm "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"}
   printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$root/usr/sbin/policy-rc.d"
   in_root apt-get install --yes --no-install-recommends systemd-sysv udev dbus linux-image-cloud-amd64 zstd cloud-init netplan.io \
-    qemu-guest-agent openssh-server sudo curl iproute2 procps kmod locales busybox-static
+    qemu-guest-agent openssh-server sudo curl iproute2 procps kmod locales busybox-static grub-pc-bin
+  # Installing the signed loaders would call for a real disk, so they are only unpacked.
+  in_root sh -ec 'cd /tmp; apt-get download shim-signed grub-efi-amd64-signed'
+  for loader in "$root"/tmp/*.deb; do dpkg-deb --extract "$loader" "$work/efi"; done
   in_root apt-get clean
   in_root apt-get install --yes --no-install-recommends --download-only containerd containernetworking-plugins iptables
   mkdir -p "$repository/debian"
@@ -53,7 +57,7 @@ install_system() {
   in_root systemctl mask apt-daily.timer apt-daily-upgrade.timer e2scrub_reap.service
   echo image >"$root/etc/hostname"
   printf '127.0.0.1 localhost\n' >"$root/etc/hosts"
-  echo '/dev/vda / ext4 defaults 0 0' >"$root/etc/fstab"
+  echo 'LABEL=root / ext4 defaults 0 0' >"$root/etc/fstab"
   truncate -s 0 "$root/etc/machine-id"
   ln -sf ../run/systemd/resolve/stub-resolv.conf "$root/etc/resolv.conf"
 }
@@ -146,12 +150,36 @@ store_images() {
   rm -rf "${root:?}"/tmp/* "${root:?}"/run/*
 }
 
+# The disk has the BIOS's loader in its first MiB, then 63 MiB for UEFI's, and then the root. No loop device is needed.
+make_disk() {
+  local disk=$out/disk.raw esp=$out/disk.raw@@1M
+  mkdir -p "$root/boot/grub"
+  cat >"$root/boot/grub/grub.cfg" <<'GRUB'
+search --no-floppy --label --set root root
+linux /vmlinuz root=LABEL=root rw console=ttyS0 mitigations=off
+initrd /initrd.img
+boot
+GRUB
+  truncate -s 8G "$disk"
+  printf 'label: dos\nstart=1MiB, size=63MiB, type=ef\nstart=64MiB, type=83, bootable\n' | sfdisk --quiet "$disk"
+
+  in_root grub-mkimage --format i386-pc --prefix '(,msdos2)/boot/grub' --output /boot/grub/core.img biosdisk part_msdos ext2 normal search linux
+  dd if="$root/usr/lib/grub/i386-pc/boot.img" of="$disk" bs=440 count=1 conv=notrunc status=none
+  dd if="$root/boot/grub/core.img" of="$disk" bs=512 seek=1 conv=notrunc status=none
+
+  mformat -i "$esp" -T $((63 * 2048)) ::
+  mmd -i "$esp" ::/EFI ::/EFI/BOOT ::/EFI/debian
+  mcopy -i "$esp" "$work/efi/usr/lib/shim/shimx64.efi.signed" ::/EFI/BOOT/BOOTX64.EFI
+  mcopy -i "$esp" "$work/efi/usr/lib/grub/x86_64-efi-signed/grubx64.efi.signed" ::/EFI/BOOT/grubx64.efi
+  mcopy -i "$esp" "$root/boot/grub/grub.cfg" ::/EFI/debian/grub.cfg
+
+  mke2fs -q -t ext4 -L root -E offset=$((64 << 20)),nodiscard -d "$root" "$disk" $((8192 - 64))M
+}
+
 fetch_programs
 install_system
 publish_kubernetes
 store_images
-cp "$root"/boot/vmlinuz-* "$out/vmlinuz"
-cp "$root"/boot/initrd.img-* "$out/initrd.img"
-mke2fs -q -t ext4 -d "$root" "$out/root.raw" 8G
+make_disk
 rm -rf "$work"
 echo "$stamp" >"$out/stamp"

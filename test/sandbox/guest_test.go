@@ -48,20 +48,27 @@ type realCluster struct {
 	// role is the end of the name of that machine's templates.
 	role    string
 	workers int
-	machine infrav1.ProxmoxMachine
+	// imported is true if it boots from a ProxmoxImage, and uefi if it does so with Secure Boot.
+	imported, uefi bool
+	machine        infrav1.ProxmoxMachine
 }
 
 func TestRealGuestFoundsACluster(t *testing.T) { (&realCluster{role: "control-plane"}).live(t) }
 
 func TestRealGuestJoinsAsAWorker(t *testing.T) { (&realCluster{role: "md-0", workers: 1}).live(t) }
 
-func (c *realCluster) live(t *testing.T) {
+func (c *realCluster) start(t *testing.T) user {
 	t.Helper()
 	image := os.Getenv(guestImageVariable)
 	if image == "" {
 		t.Skip("this boots a real guest under QEMU: run `make test-guest`")
 	}
-	userOfNewSandbox(t, "real "+c.role, "--guest-image", image).live([]step{
+	return userOfNewSandbox(t, strings.TrimPrefix(t.Name(), "Test"), "--guest-image", image)
+}
+
+func (c *realCluster) live(t *testing.T) {
+	t.Helper()
+	c.start(t).live([]step{
 		{"kubeadm brings the Machine to Running", c.create},
 		{"the Node has its name, address and provider ID", c.wantNode},
 		{"its kubelet's serving certificate is approved", c.wantCertificate},
@@ -118,6 +125,16 @@ func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
 	switch object.GetKind() {
 	case "ProxmoxMachineTemplate":
 		set("spec.template.spec.templateID", "9002")
+		if c.imported {
+			unstructured.RemoveNestedField(object.Object, "spec", "template", "spec", "templateID")
+			unstructured.RemoveNestedField(object.Object, "spec", "template", "spec", "sourceNode")
+			set("spec.template.spec.imageRef.name", "real")
+		}
+		if c.uefi {
+			set("spec.template.spec.firmware", "uefi")
+			set("spec.template.spec.machineType", "q35")
+			set("spec.template.spec.secureBoot", "true")
+		}
 		// No real guest boots on MAAS, so this one tries the guard that a MAAS host gets.
 		guard := strconv.Quote(maas.GuardCommand("http://" + guestMAAS + ":5240/MAAS"))
 		set("spec.template.spec.cloudConfig", strings.Replace(guestAdditions, "preCommands: [", "preCommands: ["+guard+", ", 1))

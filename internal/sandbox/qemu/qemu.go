@@ -22,12 +22,8 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
 
-// The files of an image.
-const (
-	kernelFile = "vmlinuz"
-	initrdFile = "initrd.img"
-	rootFile   = "root.raw"
-)
+// diskFile is in an image's folder, and has its own boot loaders.
+const diskFile = "disk.raw"
 
 // AgentSocket is in a guest's disk folder, and leads to its QEMU guest agent.
 const AgentSocket = "agent.sock"
@@ -50,10 +46,8 @@ func Find(image string) (*Emulator, error) {
 	if e.Image, err = filepath.Abs(image); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{kernelFile, initrdFile, rootFile} {
-		if _, err := os.Stat(filepath.Join(e.Image, name)); err != nil {
-			return nil, fmt.Errorf("%s is not a guest image (%w): build one with hack/guest-image.sh", image, err)
-		}
+	if _, err := os.Stat(filepath.Join(e.Image, diskFile)); err != nil {
+		return nil, fmt.Errorf("%s is not a guest image (%w): build one with hack/guest-image.sh", image, err)
 	}
 	var qemuErr, imgErr, socatErr error
 	e.QEMU, qemuErr = exec.LookPath("qemu-system-x86_64")
@@ -78,6 +72,10 @@ func (e *Emulator) Run(ctx context.Context, g Guest) error {
 	if len(g.VM.MACs) != 1 || len(g.Addresses) == 0 || !g.VM.Subnet.Contains(g.Addresses[0]) {
 		return fmt.Errorf("a real guest needs one NIC, with a static address in %s", g.VM.Subnet)
 	}
+	board, err := motherboard(g)
+	if err != nil {
+		return err
+	}
 	drives, err := e.drives(ctx, g)
 	if err != nil {
 		return err
@@ -88,10 +86,9 @@ func (e *Emulator) Run(ctx context.Context, g Guest) error {
 		return err
 	}
 	// /dev/kvm may open and still not run a kernel, as in some nested machines, so it is never used.
-	args := slices.Concat(drives, []string{
+	args := slices.Concat(board, drives, []string{
 		"-nodefaults", "-display", "none", "-accel", "tcg,thread=multi", "-cpu", "qemu64",
 		"-smp", strconv.Itoa(g.CPUs), "-m", strconv.Itoa(g.MemoryMiB), "-smbios", "type=1,uuid=" + g.VM.UUID,
-		"-kernel", filepath.Join(e.Image, kernelFile), "-initrd", filepath.Join(e.Image, initrdFile), "-append", "root=/dev/vda rw console=ttyS0 mitigations=off",
 		"-netdev", "user,id=net,restrict=on,ipv6=off," + wiring, "-device", "virtio-net-pci,netdev=net,romfile=,mac=" + g.VM.MACs[0],
 		"-chardev", "file,id=console,append=on,path=" + escape(filepath.Join(g.LogDir, "console.log")), "-serial", "chardev:console",
 		"-device", "virtio-rng-pci", "-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=org.qemu.guest_agent.0",
@@ -111,16 +108,23 @@ func escape(text string) string { return strings.ReplaceAll(text, ",", ",,") }
 func (e *Emulator) drives(ctx context.Context, g Guest) ([]string, error) {
 	disk, iso := filepath.Join(g.DiskDir, "disk.qcow2"), filepath.Join(g.DiskDir, "cd.iso")
 	if _, err := os.Stat(disk); errors.Is(err, fs.ErrNotExist) {
-		create := exec.CommandContext(ctx, e.QEMUImg, "create", "-f", "qcow2", "-F", "raw", "-b", filepath.Join(e.Image, rootFile), disk)
+		create := exec.CommandContext(ctx, e.QEMUImg, "create", "-f", "qcow2", "-F", "raw", "-b", filepath.Join(e.Image, diskFile), disk)
 		if output, err := create.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("creating the disk: %w: %s", err, output)
 		}
 	}
-	args := []string{"-drive", "if=virtio,format=qcow2,cache=unsafe,file=" + escape(disk)}
+	args := []string{
+		"-device", "virtio-scsi-pci,id=scsi",
+		"-drive", "if=none,id=disk,format=qcow2,cache=unsafe,file=" + escape(disk), "-device", "scsi-hd,bus=scsi.0,drive=disk,bootindex=0",
+	}
 	if g.VM.CD == nil {
 		return args, os.RemoveAll(iso)
 	}
-	return append(args, "-drive", "if=ide,media=cdrom,format=raw,file="+escape(iso)), os.WriteFile(iso, g.VM.CD, 0o600)
+	drive := "ide-cd,drive=cd"
+	if g.VM.CDOnSCSI {
+		drive = "scsi-cd,bus=scsi.0,drive=cd"
+	}
+	return append(args, "-drive", "if=none,id=cd,media=cdrom,format=raw,file="+escape(iso), "-device", drive), os.WriteFile(iso, g.VM.CD, 0o600)
 }
 
 // plugIn returns the options of the guest's network. A connection reaches the guest only if it has

@@ -58,8 +58,11 @@ type VirtualMachine struct {
 	MACs []string
 	// Subnet is where its NICs lead. The first address is the gateway's.
 	Subnet netip.Prefix
-	// CD is the attached ISO, or nil.
-	CD []byte
+	// CD is the attached ISO, or nil. Its drive is on IDE unless CDOnSCSI.
+	CD       []byte
+	CDOnSCSI bool
+	// Q35 and UEFI take the place of i440fx and the BIOS. SecureBoot is true if the firmware has Microsoft's keys.
+	Q35, UEFI, SecureBoot bool
 }
 
 // Hardware is told what happens to simulated machines. Its methods must not block.

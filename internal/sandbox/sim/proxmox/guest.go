@@ -84,12 +84,19 @@ func (s *Simulator) boot(vm *VM) {
 func (s *Simulator) startHardware(vm *VM) {
 	boot := vm.Guest.Boot
 	if vm.Guest.Real {
-		boot.VM = &sim.VirtualMachine{UUID: vm.UUID(), MACs: vm.Config.macs(), Subnet: Subnet}
-		if images := s.site.attachedISOs(vm); len(images) > 0 {
-			boot.VM.CD = images[0]
-		}
+		boot.VM = s.site.virtualMachine(vm)
 	}
 	s.options.Hardware.PowerOn(boot)
+}
+
+func (s *Site) virtualMachine(vm *VM) *sim.VirtualMachine {
+	config := vm.Config
+	machine := &sim.VirtualMachine{UUID: vm.UUID(), MACs: config.macs(), Subnet: Subnet, Q35: config.isQ35(), UEFI: config["bios"] == "ovmf"}
+	machine.SecureBoot = machine.UEFI && isTrue(parseDrive(config["efidisk0"]).get("pre-enrolled-keys"))
+	if keys := s.isoDrives(vm); len(keys) > 0 {
+		machine.CD, machine.CDOnSCSI = s.isoIn(vm, keys[0]).Data, family(keys[0]) == "scsi"
+	}
+	return machine
 }
 
 // guestReads reports whether a cloud image can read a CD-ROM drive in time for cloud-init. Its kernel
@@ -104,15 +111,16 @@ func (c Config) guestReads(key string) bool {
 	return false
 }
 
-func (s *Site) attachedISOs(vm *VM) [][]byte {
-	var images [][]byte
-	for _, key := range vm.Config.keys(vm.Config.guestReads) {
-		d := parseDrive(vm.Config[key])
-		if volume := s.Volume(vm.Host, d.volumeID()); volume != nil && d.isCDROM() && !d.isCloudInit() {
-			images = append(images, volume.Data)
-		}
+// isoDrives returns the keys of the drives in which the guest finds an ISO.
+func (s *Site) isoDrives(vm *VM) []string {
+	return vm.Config.keys(func(key string) bool { return vm.Config.guestReads(key) && s.isoIn(vm, key) != nil })
+}
+
+func (s *Site) isoIn(vm *VM, key string) *Volume {
+	if d := parseDrive(vm.Config[key]); d.isCDROM() && !d.isCloudInit() {
+		return s.Volume(vm.Host, d.volumeID())
 	}
-	return images
+	return nil
 }
 
 // fallbackNetwork is what cloud-init sets up when it is told nothing.
@@ -131,8 +139,8 @@ func (s *Site) findSeed(vm *VM) (seed, bool) {
 			return seed{hostname: vm.Config["name"], network: fallbackNetwork}, true
 		}
 	}
-	for _, image := range s.attachedISOs(vm) {
-		if found, ok := readSeed(image); ok {
+	for _, key := range s.isoDrives(vm) {
+		if found, ok := readSeed(s.isoIn(vm, key).Data); ok {
 			return found, true
 		}
 	}
