@@ -170,7 +170,7 @@ type Call struct {
 	Do func(context.Context) (Step, error)
 }
 
-// A Driver may also implement any of these four interfaces.
+// A Driver may also implement any of these four interfaces, and [ImageKeeper].
 type (
 	// EndpointKeeper keeps a control-plane endpoint on the back end, such as a DNS record.
 	EndpointKeeper interface {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/test/support/world"
@@ -121,7 +122,7 @@ func TestImageThatCannotBeImportedSaysWhyAndLeavesNothing(t *testing.T) {
 		told []string
 	}{
 		"another file": {func(s *pve.Site, broken bool) { file(s).Content = choose(broken, "other", pve.DefaultImageURL) }, []string{"has the checksum sha256:", "not spec.checksum"}},
-		"compressed":   {func(s *pve.Site, broken bool) { file(s).Format = choose(broken, "xz", "qcow2") }, []string{"as a qcow2 disk", "unpack it"}},
+		"compressed":   {func(s *pve.Site, broken bool) { file(s).Format = choose(broken, "xz", "qcow2") }, []string{"as a qcow2 disk (Image is not in qcow2 format)", "unpack it"}},
 		"404":          {func(s *pve.Site, broken bool) { file(s).Status = map[bool]int{true: 404}[broken] }, []string{"ERROR 404", "check spec.url"}},
 		"no room for the file": {func(s *pve.Site, broken bool) {
 			for _, name := range []string{pve.LocalISOStorage, pve.SharedStorage} {
@@ -167,7 +168,7 @@ func TestImageWithAWrongChecksumIsDownloadedOnceAndWorksAsSoonAsThatIsCorrected(
 				corrected := time.Now()
 				image.Edit(func(s *imageSettings) { s.Checksum = strings.ToUpper(p.Site.Images[s.URL].Checksum("sha512")) })
 				image.AwaitReason(infrav1.ImportingReason)
-				want(w, "it went on at once", time.Since(corrected) < 30*time.Second, true)
+				want(w, "it went on at once", time.Since(corrected) < 2*time.Second, true)
 				wantFirstVM(w, machine)
 			})
 		})
@@ -350,7 +351,7 @@ func TestImageStaysWhileAMachineTemplateNamesItOrALinkedCloneRestsOnIt(t *testin
 
 				w.Must(w.Kube.Delete(w.T.Context(), template))
 				w.Await("the clone to be named", func() bool {
-					return strings.Contains(world.Condition(image.Get(), infrav1.ReadyCondition).Message, "linked clones")
+					return strings.Contains(world.Condition(image.Get(), infrav1.ReadyCondition).Message, "linked clones rest on")
 				})
 				w.Pass(10 * time.Minute)
 				want(w, "it has its disk", templateOf(p, image).Config["scsi0"] != "", true)
@@ -469,6 +470,31 @@ func TestImageIsRefusedBeforeProxmox84(t *testing.T) {
 		cluster := w.ReadyCluster()
 		wantText(w, cluster.NewImage("ubuntu", pve.SharedStorage).AwaitReason(infrav1.MisconfiguredReason), "8.3.5", "upgrade to 8.4")
 		wantText(w, cluster.NewMachine("worker", fromUbuntu).AwaitReason(infrav1.NoCapacityReason), "upgrade to 8.4")
+		want(w, "calls", w.CallsLike(""), 0)
+	})
+}
+
+func TestImageAClaimThatAUserWroteGetsNothingFromTheDefaultCredentials(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		w.SetDefaultCredentials(nil)
+		p.Edit(func(site *pve.Site) { site.AddImportFile("pve1", pve.LocalISOStorage, "theirs.qcow2", pve.Image{}) })
+		image := w.ReadyCluster().NewImage("ubuntu", pve.LocalDiskStorage, func(s *imageSettings) { s.CredentialsRef = nil })
+		wantText(w, image.AwaitReason(infrav1.CredentialsInvalidReason), "may not be used in the namespace")
+
+		const token = "0123456789abcdef"
+		mark := string(driver.NewMark(token, "default", "ubuntu"))
+		user, _, _ := strings.Cut(p.Token.ID, "!")
+		world.Edit(w, image.Get(), func(i *infrav1.ProxmoxImage) {
+			i.Spec.Claim = &infrav1.ImageClaim{
+				Claim: infrav1.Claim{Token: token, Mark: mark, ID: "ubuntu", Server: p.Credentials(world.Server)["url"], User: user + " " + p.Token.ID},
+				Copies: []infrav1.ImageCopy{
+					{ID: "700", Host: "pve1", File: "local:import/theirs.qcow2", Removing: true},
+					{ID: "701", Host: "pve2", File: "local:import/" + mark + "_701_default_ubuntu.qcow2", Settings: driver.ImageOf(i).Settings()},
+				},
+			}
+		})
+		awaitCopies(w, image, "pve1: Removing, pve2: Unavailable")
+		wantText(w, fmt.Sprint(image.Get().Status.Copies), "does not have this image's mark", "may not be used in the namespace")
 		want(w, "calls", w.CallsLike(""), 0)
 	})
 }

@@ -106,6 +106,9 @@ func (s *imageScope) journal(c infrav1.ImageCopy) executor.Journal {
 
 // call makes the call that the latest step proposes, and stores what became of it.
 func (t *turn) call(ctx context.Context) error {
+	if err := t.Limits.NoClaims; err != nil && t.seen.Goal == driver.GoalRunning && !t.seen.Ours {
+		return err
+	}
 	retract, journal := lifecycle.Intend(t.copy, t.step.Result.Call), t.journal(*t.copy)
 	journal.MayTake = t.seen.Goal == driver.GoalRunning
 	journal.Save = func(ctx context.Context) error {

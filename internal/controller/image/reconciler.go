@@ -110,6 +110,13 @@ func (s *imageScope) converge(ctx context.Context) error {
 	if err := s.connect(ctx); err != nil {
 		return err
 	}
+	// A corrected spec is tried at once where the old one failed, before any machine has come back there.
+	settings := s.view().Settings()
+	for _, f := range s.claim().Failures {
+		if f.Settings != settings {
+			s.users.hosts = append(s.users.hosts, f.Host)
+		}
+	}
 	s.claim().Failures = s.view().Claim.Failures
 	if err := s.tendCopies(ctx); err != nil || (s.Deleting() && !s.users.any()) {
 		return err

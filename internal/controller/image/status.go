@@ -83,7 +83,7 @@ func (s *imageScope) readiness(copies []infrav1.ImageCopyStatus, err error) (rea
 	case len(claim.Failures) > 0 && trouble != "" && !slices.ContainsFunc(claim.Copies, func(c infrav1.ImageCopy) bool { return !c.Removing }):
 		return infrav1.ImportFailedReason, trouble
 	case len(copies) > 0:
-		return infrav1.ImportingReason, trouble
+		return infrav1.ImportingReason, cmp.Or(trouble, "The first copy is being made, and status.copies shows how far it is")
 	case s.shared:
 		return infrav1.MisconfiguredReason, "no host that accepts new VMs has the image's storage active: check the hosts and that storage"
 	default:
@@ -106,7 +106,7 @@ func (s *imageScope) deletion(trouble string, err error) (reason, message string
 	case blocked:
 		return infrav1.DeletionBlockedReason, trouble + machines.AbandonRemedy
 	default:
-		return infrav1.DeletingReason, trouble
+		return infrav1.DeletingReason, cmp.Or(trouble, "The copies are being removed")
 	}
 }
 

@@ -62,6 +62,10 @@ func (c imageCopy) step(phase infrav1.ImageCopyPhase) driver.Step {
 // NextCopy implements driver.ImageKeeper.
 func (d *Driver) NextCopy(ctx context.Context, request driver.Image, claimed infrav1.ImageCopy, goal driver.Goal) (driver.Step, error) {
 	c, site := imageCopy{ImageCopy: claimed, image: typedImage(request)}, d.memory.site()
+	// Anyone who can write the image can write its claim, and the calls on a file check no mark but this one.
+	if c.File != "" && submatch(imageFile, c.File) != c.image.claim.Mark {
+		return driver.Step{}, driver.Errorf(driver.Misconfigured, "the claim names the file %q, which does not have this image's mark: restore the claim", c.File)
+	}
 	// A complete copy goes wherever someone moves it.
 	if c.Complete {
 		c.Host = cmp.Or(site.guests[c.ID].Node, c.Host)

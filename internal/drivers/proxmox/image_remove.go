@@ -20,6 +20,8 @@ func (d *Driver) towardNoCopy(ctx context.Context, c imageCopy) (driver.Step, er
 		step.Warning = d.leftBehind(ctx, c.task, c.ID)
 	}
 	switch failed := c.task.state == taskFailed; {
+	case failed && c.ours() && strings.Contains(c.task.failure, "still in use by linked clone"):
+		return step, errLinkedClones(c.vm, "which the token cannot see")
 	case failed && (c.task.Name == callDestroy && c.ours() || c.task.Name == callDeleteFile && c.stored):
 		return step, driver.Errorf(driver.Transient, "the task %q on %s failed: %s", c.task.Name, c.Host, c.task.failure)
 	case c.stored:
@@ -93,6 +95,9 @@ func (d *Driver) requireNoLinkedClone(ctx context.Context, r reading, disk drive
 		return err
 	}
 	slices.Sort(clones)
-	return driver.Errorf(driver.Misconfigured,
-		"linked clones rest on the template %s on %s (VM %s): destroy them, or move their disks to make them independent", r.id, r.host, driver.Enumerate(slices.Compact(clones)))
+	return errLinkedClones(r, "VM "+driver.Enumerate(slices.Compact(clones)))
+}
+
+func errLinkedClones(r reading, which string) error {
+	return driver.Errorf(driver.Misconfigured, "linked clones rest on the template %s on %s (%s): destroy them, or move their disks to make them independent", r.id, r.host, which)
 }

@@ -64,7 +64,7 @@ func (d *Driver) readCopyTask(ctx context.Context, c *imageCopy, noSearch bool) 
 		switch found := upid(row.UPID); {
 		case !row.running():
 		// Only ours can have that name. A task on the VMID may be anyone's, and so proves nothing of our call.
-		case found.kind() == "download" && c.File != "" && found.subject() == volumeName(c.File):
+		case c.isOwnDownload(found):
 			c.task.state, c.task.Name, c.task.Task = taskRunning, callDownload, row.UPID
 		case slices.Contains([]string{"qmcreate", "qmtemplate", "qmconfig", "qmdestroy"}, found.kind()) && found.subject() == c.ID && c.Taken:
 			c.task.state = taskRunning
@@ -76,10 +76,14 @@ func (d *Driver) readCopyTask(ctx context.Context, c *imageCopy, noSearch bool) 
 	return err
 }
 
+func (c imageCopy) isOwnDownload(task upid) bool {
+	return task.kind() == "download" && c.File != "" && task.subject() == volumeName(c.File)
+}
+
 // awaitCopyTask lets a task finish, unless it is a download that nobody wants any more.
 func (d *Driver) awaitCopyTask(ctx context.Context, c imageCopy, goal driver.Goal) (driver.Step, error) {
 	step := c.awaiting()
-	if c.task.Name != callDownload || c.task.Task == "" {
+	if !c.isOwnDownload(c.task.upid()) {
 		return step, nil
 	}
 	switch step.Task = c.task.Task; {
@@ -118,6 +122,8 @@ func progressOf(log []logLine) string {
 var (
 	wrongChecksum = regexp.MustCompile(`checksum mismatch: got '([0-9a-fA-F]+)'`)
 	outOfSpace    = regexp.MustCompile(`(?i)No space left|not enough space|insufficient free space|out of space|quota exceeded`)
+	// unopened is the part of a complaint about a file that only gives its path.
+	unopened = regexp.MustCompile(`^.*(Could not open '[^']*'|failed to verify file): `)
 	// causeLine finds the line of a log that says more than an exit code does.
 	causeLine = regexp.MustCompile(`ERROR|failed: |unable to |Cannot write|Giving up|qemu-img: |` + outOfSpace.String())
 )
@@ -153,7 +159,8 @@ func (d *Driver) copyTaskError(ctx context.Context, c imageCopy) error {
 		return err
 	case strings.Contains(t.failure, "failed to verify file"):
 		return driver.Everywhere(driver.Errorf(driver.InstanceFailed,
-			"Proxmox does not accept the file as a %s disk (%s): set spec.format or, if the file is compressed or an archive, unpack it and serve it yourself", c.image.format(), cause))
+			"Proxmox does not accept the file as a %s disk (%s): set spec.format or, if the file is compressed or an archive, unpack it and serve it yourself",
+			c.image.format(), unopened.ReplaceAllString(t.failure, "")))
 	case t.Name == callDownload:
 		return driver.Errorf(driver.InstanceFailed, "%s could not download the image (%s): check spec.url, and that the host can reach it", c.Host, cause)
 	default:

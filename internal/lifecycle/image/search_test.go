@@ -162,21 +162,21 @@ const (
 )
 
 var safeguards = map[string]overlay.Cut{
-	"1: a call is recorded first":                      {File: execute, Old: "j.Save == nil", New: "true || j.Save == nil"},
-	"1: the settle time":                               {File: "driver/executor/settle.go", Old: "CallInFlight.Since.Add(j.SettleTime)", New: "CallInFlight.Since.Time"},
-	"1: no conclusion while a call is in flight":       never(decide, "inFlight && (o.Result"),
-	"2: a lost ID is given up":                         {File: decide, Old: "case !o.Ours:", New: "case false:"},
-	"4: the mark":                                      {File: execute, Old: "string(instance.Mark) == claim.Mark", New: `instance.Mark != ""`},
-	"4: the read is for the present goal":              {File: decide, Old: "o.Goal != goal", New: `o.Goal == ""`},
-	"5: other credentials prove nothing":               {File: decide, Old: "case o.Untrusted:", New: "case false:"},
-	"5: nor do they end a call":                        {File: claims, Old: "if o.Untrusted {", New: "if false {"},
-	"5: a take is recorded with its call":              {File: claims, Old: "taken || call.Takes", New: "taken"},
-	"6: an outdated copy is discarded":                 never(decide, "r.Outdated && !r.Complete"),
-	"8: a lost template is forgotten":                  {File: decide, Old: ", r.Complete && !o.Ours:", New: ":"},
-	"8: a template is retired before it is removed":    {File: decide, Old: "case !r.Removing:", New: "case false:"},
-	"8: the look past the cache for what names it":     {File: decide, Old: "case !o.Unnamed:", New: "case false:"},
-	"10: the last look for a pause":                    never(execute, "j.Confirm != nil"),
-	"12: no conclusion while the back end is at work ": never(decide, "o.Result == driver.Working"),
+	"1: a call is recorded first":                     {File: execute, Old: "j.Save == nil", New: "true || j.Save == nil"},
+	"1: the settle time":                              {File: "driver/executor/settle.go", Old: "CallInFlight.Since.Add(j.SettleTime)", New: "CallInFlight.Since.Time"},
+	"1: no conclusion while a call is in flight":      never(decide, "inFlight && (o.Result"),
+	"2: a lost ID is given up":                        {File: decide, Old: "case !o.Ours:", New: "case false:"},
+	"4: the mark":                                     {File: execute, Old: "string(instance.Mark) == claim.Mark", New: `instance.Mark != ""`},
+	"4: the read is for the present goal":             {File: decide, Old: "o.Goal != goal", New: `o.Goal == ""`},
+	"5: other credentials prove nothing":              {File: decide, Old: "case o.Untrusted:", New: "case false:"},
+	"5: nor do they end a call":                       {File: claims, Old: "if o.Untrusted {", New: "if false {"},
+	"5: a take is recorded with its call":             {File: claims, Old: "taken || call.Takes", New: "taken"},
+	"6: an outdated copy is discarded":                never(decide, "r.Outdated && !r.Complete"),
+	"8: a lost template is forgotten":                 {File: decide, Old: ", r.Complete && !o.Ours:", New: ":"},
+	"8: a template is retired before it is removed":   {File: decide, Old: "case !r.Removing:", New: "case false:"},
+	"8: the look past the cache for what names it":    {File: decide, Old: "case !o.Unnamed:", New: "case false:"},
+	"10: the last look for a pause":                   never(execute, "j.Confirm != nil"),
+	"12: no conclusion while the back end is at work": never(decide, "o.Result == driver.Working"),
 }
 
 // Without -full this only checks that the cuts still fit the source.
