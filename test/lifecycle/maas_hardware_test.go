@@ -149,5 +149,10 @@ func TestMaasHardwareThatCannotBeHadIsNamedByTheDoctorAndTakesNoHost(t *testing.
 			wantText(w, cluster.NewMachine(fmt.Sprint("m", i), inMaasDeployment("", c.ask)).AwaitReason(infrav1.MisconfiguredReason), c.says...)
 		}
 		wantInstances(w)
+
+		// MAAS would ignore this name, and deploy its default kernel.
+		d := newDraft(w, 1)
+		inMaasDeployment("", func(s *infrav1.MaasMachineSettings) { s.Kernel = "6.8.0" })(d.machine)
+		wantText(w, d.told(doctor.Fault), "one of MAAS's names for a kernel")
 	})
 }
