@@ -213,6 +213,19 @@ func TestProxmoxADeviceThatIsAskedForLateIsCountedFirst(t *testing.T) {
 	})
 }
 
+func TestProxmoxAStoppedVMSurvivesARestoredClaimThatNamesNoDevices(t *testing.T) {
+	onProxmox(t, withGPUs("pve2"), func(w *world.World, p *world.Proxmox) {
+		machine := awaitJoined(w, w.ReadyCluster().NewMachine("worker"))
+		serial := p.VMOf(machine).Serial
+		w.StopManager()
+		p.SetPower(machine.ID(), false)
+		world.Edit(w, machine.Infra(), func(m infrav1.Machine) { m.Binding().ProviderID, m.Binding().Claim.Devices = "", nil })
+		w.Restart()
+		w.Await("the provider ID", func() bool { return machine.Infra().Binding().ProviderID != "" })
+		want(w, "the VM", p.VMOf(machine).Serial, serial)
+	})
+}
+
 func TestProxmoxAMachineWaitsForTheHostThatHasItsDevice(t *testing.T) {
 	onProxmox(t, withGPUs("pve3"), func(w *world.World, p *world.Proxmox) {
 		cluster := w.ReadyCluster()

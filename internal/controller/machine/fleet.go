@@ -131,6 +131,18 @@ func (r *recentPicks) remove(id, holder string) {
 	r.picks = slices.DeleteFunc(r.picks, func(pick recentPick) bool { return pick.ID == id && pick.holder == holder })
 }
 
+// withdraw removes only the latest such pick, since the claim of an earlier one may have been stored.
+func (r *recentPicks) withdraw(id, holder string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, pick := range slices.Backward(r.picks) {
+		if pick.ID == id && pick.holder == holder {
+			r.picks = slices.Delete(r.picks, i, i+1)
+			return
+		}
+	}
+}
+
 func (r *recentPicks) expire() {
 	r.picks = slices.DeleteFunc(r.picks, func(pick recentPick) bool { return time.Since(pick.since) >= recentTime })
 }

@@ -41,7 +41,7 @@ func (s *machineScope) pick(ctx context.Context) error {
 	if err := s.recordClaim(ctx, claim); err != nil {
 		// A write that got no answer may have been stored, and nothing else would keep its devices from others.
 		if attempted := s.claimedID() == claim.ID; len(claim.Devices) == 0 || !attempted || apierrors.IsConflict(err) {
-			s.reconciler.recent.remove(claim.ID, claim.Holder)
+			s.reconciler.recent.withdraw(claim.ID, claim.Holder)
 		}
 		return err
 	}

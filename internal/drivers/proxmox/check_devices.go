@@ -146,16 +146,21 @@ func (d *Driver) blame(m machine, t task) error {
 	}
 	d.pci.noteRefusal(m.Claim.Host, claimedUses(m.Claim.Devices))
 	if failed := m.Claim.FailedHosts; len(failed) >= hostsToTry || slices.Contains(failed, m.Claim.Host) {
-		return d.requireClaimedDevices(m)
+		return d.requireNoRefusal(m)
 	}
 	return driver.Errorf(driver.InstanceFailed, "%w, %s", t.setUpError(), unseenUser)
 }
 
 // requireClaimedDevices keeps a VM from getting devices that nobody has counted, or that it would not get.
-func (d *Driver) requireClaimedDevices(m machine) error {
-	if len(m.Settings.PCIDevices) > 0 && !slices.Equal(claimedForm(m.Settings.pciUses(nil)), m.Claim.Devices) {
+func (d *Driver) requireClaimedDevices(m machine, c config) error {
+	// A VM that has them already may be a Node whose claim was restored by hand.
+	if wanted := claimedForm(m.Settings.pciUses(c)); !slices.Equal(wanted, claimedForm(c.pciUses())) && !slices.Equal(wanted, m.Claim.Devices) {
 		return driver.Errorf(driver.InstanceFailed, "spec.pciDevices has changed since %s was chosen for the VM", m.Claim.Host)
 	}
+	return d.requireNoRefusal(m)
+}
+
+func (d *Driver) requireNoRefusal(m machine) error {
 	if use, refused := d.pci.justRefused(m.Claim.Host, claimedUses(m.Claim.Devices)); refused {
 		return driver.Errorf(driver.NoCapacity, "VM %s waits for a device of the PCI mapping %q, since %s has just refused a start for want of one, %s: free that device, and give the token VM.Audit on /vms",
 			m.Claim.ID, use.mapping, m.Claim.Host, unseenUser)

@@ -144,7 +144,7 @@ func (d *Driver) setUp(ctx context.Context, m machine, t task, r reading, step *
 	}
 
 	var err error
-	switch obstacles, lack := obstacles(m, r), d.requireClaimedDevices(m); {
+	switch obstacles, lack := obstacles(m, r), d.requireClaimedDevices(m, r.config); {
 	case r.power == driver.PowerOn && r.notes.disks == nil:
 		err = driver.Errorf(driver.InstanceFailed, "someone started VM %s before it had its bootstrap data", r.id)
 	case r.power == driver.PowerOn:
