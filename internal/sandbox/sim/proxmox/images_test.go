@@ -14,9 +14,9 @@ const (
 	importDisk      = "scsi0=shared:0,import-from=local:import/a.qcow2"
 )
 
-func downloadParams(url, name string) []string {
+func downloadParams(url string) []string {
 	checksum := (&proxmox.Image{Content: url}).Checksum("sha256")
-	return []string{"content=import", "url=" + url, "filename=" + name, "checksum-algorithm=sha256", "checksum=" + checksum}
+	return []string{"content=import", "url=" + url, "filename=a.qcow2", "checksum-algorithm=sha256", "checksum=" + checksum}
 }
 
 func createParams(vmid int, more ...string) []string {
@@ -25,7 +25,7 @@ func createParams(vmid int, more ...string) []string {
 
 func (u user) makeImageTemplate(vmid int) {
 	u.Helper()
-	u.must(downloadToLocal, downloadParams(proxmox.DefaultImageURL, "a.qcow2")...)
+	u.must(downloadToLocal, downloadParams(proxmox.DefaultImageURL)...)
 	u.must("POST nodes/pve1/qemu", createParams(vmid, importDisk)...)
 	u.must(fmt.Sprintf("POST nodes/pve1/qemu/%d/template", vmid))
 }
@@ -33,9 +33,9 @@ func (u user) makeImageTemplate(vmid int) {
 func TestAnImageBecomesATemplateThatALinkedCloneHoldsOnTo(t *testing.T) {
 	simulate(t, realistic, func(u user) {
 		u = u.as(proxmox.PoolToken)
-		contains(u, u.do(downloadToLocal, downloadParams(proxmox.DefaultImageURL, "a.qcow2")...), "403")
+		contains(u, u.do(downloadToLocal, downloadParams(proxmox.DefaultImageURL)...), "403")
 		u.Edit(func(site *proxmox.Site) { site.Grant(proxmox.PoolToken, proxmox.ImageACLs()...) })
-		upid := u.begin(downloadToLocal, downloadParams(proxmox.DefaultImageURL, "a.qcow2")...)
+		upid := u.begin(downloadToLocal, downloadParams(proxmox.DefaultImageURL)...)
 		time.Sleep(30 * time.Second)
 		log := u.do("GET "+taskPath(upid)+"/log", "limit=0").String()
 		contains(u, log, " 32768K ........ ........ ........ ........  3% 34.1M 58s", " 50% ")
@@ -74,7 +74,7 @@ func TestAFailedDownloadLeavesNoFile(t *testing.T) {
 		"No space left on device":        func(site *proxmox.Site, _ *proxmox.Image) { site.Storage("local").UsedGiB = 99 },
 	} {
 		simulate(t, func(site *proxmox.Site) { prepare(site, site.AddImage(url)) }, func(u user) {
-			contains(u, u.wait(u.begin(downloadToLocal, downloadParams(url, "a.qcow2")...)), want)
+			contains(u, u.wait(u.begin(downloadToLocal, downloadParams(url)...)), want)
 			equal(u, len(u.Inventory()), 0)
 		})
 	}
@@ -82,7 +82,7 @@ func TestAFailedDownloadLeavesNoFile(t *testing.T) {
 
 func TestWhatAnImportLeavesWhenItIsCutShort(t *testing.T) {
 	simulate(t, realistic, func(u user) {
-		u.must(downloadToLocal, downloadParams(proxmox.DefaultImageURL, "a.qcow2")...)
+		u.must(downloadToLocal, downloadParams(proxmox.DefaultImageURL)...)
 		u.Edit(func(site *proxmox.Site) { site.Storage("shared").Full = true })
 		contains(u, u.outcome(u.do("POST nodes/pve1/qemu", createParams(500, importDisk)...)), "unable to create VM 500 - cannot import from", "No space left")
 		u.Edit(func(site *proxmox.Site) { site.Storage("shared").Full = false })

@@ -11,7 +11,7 @@ func TestAnAdministratorGrantsAndRevokesThroughTheAPI(t *testing.T) {
 		const toUser = "users=nodeyard@pve"
 		pool := u.as(proxmox.PoolToken)
 		download := func() *response {
-			return pool.do(downloadToLocal, downloadParams(proxmox.DefaultImageURL, "a.qcow2")...)
+			return pool.do(downloadToLocal, downloadParams(proxmox.DefaultImageURL)...)
 		}
 		contains(u, pool.do("PUT access/acl", "path=/", "roles=Administrator", toUser), "403")
 		contains(u, u.do("POST access/roles", "roleid=Net", "privs=Sys.AccessNetwrk"), "400", "invalid privilege")
