@@ -18,27 +18,31 @@ import (
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
-// proxmox may clone one template into the pool, and change only those clones and the ISOs that it uploaded.
+// proxmox may clone one template into the pool, and import one image there. It may change only the VMs and the files
+// that it has made.
 type proxmox struct {
 	// Target gives the objects, and names the writes.
 	world.Target
 	*fence
 	pool, authorization string
-	template            string
-	// clones says of each VMID whether its VM has been seen yet.
-	clones map[string]bool
-	isos   []uploadedISO
+	template, imageURL  string
+	// mappings are the PCI mappings that the user has lent to the test.
+	mappings []string
+	// made says of each VMID whether its VM has been seen yet.
+	made  map[string]bool
+	files []storedFile
 }
 
-type uploadedISO struct{ storagePath, file string }
+// storedFile has a name such as "iso/nodeyard-00.iso".
+type storedFile struct{ storagePath, name string }
 
 var (
-	vmWrite      = regexp.MustCompile(`^/api2/json/nodes/[^/]+/qemu/(\d+)(|/clone|/config|/resize|/migrate|/status/(?:start|shutdown|stop))$`)
-	driveKey     = regexp.MustCompile(`^(ide|sata|scsi|virtio|unused|efidisk|tpmstate)\d+$`)
-	isoDrive     = regexp.MustCompile(`^(?:none|[^:,]+:iso/([^,]+)),media=cdrom$`)
-	storageWrite = regexp.MustCompile(`^/api2/json(/nodes/[^/]+/storage/[^/]+)/(?:upload|content/[^/]+:iso/([^/]+))$`)
+	vmWrite      = regexp.MustCompile(`^/api2/json/nodes/[^/]+/qemu/(\d+)(|/clone|/config|/resize|/migrate|/template|/status/(?:start|shutdown|stop))$`)
+	vmCreation   = regexp.MustCompile(`^/api2/json/nodes/[^/]+/qemu$`)
+	storageWrite = regexp.MustCompile(`^/api2/json(/nodes/[^/]+/storage/[^/]+)/(upload|download-url|content/[^/]+:([^/]+/[^/]+))$`)
 	taskWrite    = regexp.MustCompile(`^/api2/json/nodes/[^/]+/tasks/(UPID:.+)$`)
 	isoName      = regexp.MustCompile(`filename="(nodeyard-[0-9a-f]+\.iso)"`)
+	imageName    = regexp.MustCompile(`^nodeyard-[0-9a-f]{24}_[\w.-]+$`)
 )
 
 // Proxmox reads the variables of the cluster templates, and checks that the server answers.
@@ -53,7 +57,8 @@ func Proxmox(env Environment, pool string) (world.Target, error) {
 	rig := world.NewProxmox(1)
 	rig.Token = simproxmox.Token{ID: env("PROXMOX_TOKEN"), Secret: env("PROXMOX_SECRET")}
 	rig.Machine = infrav1.ProxmoxMachineSettings{TemplateID: int32(template), Pool: pool, NumCores: 1, MemoryMiB: 1024}
-	p := &proxmox{Target: rig, clones: map[string]bool{}, pool: pool, authorization: rig.Token.Header(), template: strconv.FormatInt(template, 10)}
+	p := &proxmox{Target: rig, made: map[string]bool{}, pool: pool, authorization: rig.Token.Header(), template: strconv.FormatInt(template, 10)}
+	p.imageURL, p.mappings = env("PROXMOX_IMAGE_URL"), []string{env("PROXMOX_PCI_MAPPING"), env("PROXMOX_MDEV_MAPPING")}
 	locations := strings.Fields(strings.ReplaceAll(env("PROXMOX_URL"), ",", " "))
 	if len(locations) == 0 {
 		return nil, errors.New("PROXMOX_URL has no URL: give it as in a credentials Secret")
@@ -96,8 +101,8 @@ func (*proxmox) NewCluster(secretName string) infrav1.Cluster {
 	return cluster
 }
 
-// proxmoxList reads from a host that has quorum, since any other could hide a leak.
-func proxmoxList[Item any](p *proxmox, path string) ([]Item, error) {
+// proxmoxRead reads from a host that has quorum, since any other could hide a leak.
+func proxmoxRead[Data any](p *proxmox, path string) (data Data, err error) {
 	type row struct {
 		Type    string
 		Quorate int
@@ -105,47 +110,47 @@ func proxmoxList[Item any](p *proxmox, path string) ([]Item, error) {
 	var failures []error
 	for i := range len(p.others) {
 		host := p.others[port(i)]
-		rows, err := proxmoxListAt[row](p, host, "/cluster/ha/status/current")
+		rows, err := proxmoxReadAt[[]row](p, host, "/cluster/ha/status/current")
 		if err == nil && slices.Contains(rows, row{Type: "quorum", Quorate: 1}) {
-			return proxmoxListAt[Item](p, host, path)
+			return proxmoxReadAt[Data](p, host, path)
 		}
 		failures = append(failures, cmp.Or(err, fmt.Errorf("%s has no quorum", host.Host)))
 	}
-	return nil, errors.Join(failures...)
+	return data, errors.Join(failures...)
 }
 
-func proxmoxListAt[Item any](p *proxmox, host *url.URL, path string) ([]Item, error) {
+func proxmoxReadAt[Data any](p *proxmox, host *url.URL, path string) (data Data, err error) {
 	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, host.Scheme+"://"+host.Host+"/api2/json"+path, http.NoBody)
 	if err != nil {
-		return nil, err
+		return data, err
 	}
 	request.Header.Set("Authorization", p.authorization)
-	reply, err := read[struct{ Data []Item }](p.fence, request)
+	reply, err := read[struct{ Data Data }](p.fence, request)
 	return reply.Data, err
 }
 
 type guest struct {
-	VMID int
-	Pool string
+	VMID       int
+	Pool, Node string
 }
 
 func (g guest) is(id string) bool { return strconv.Itoa(g.VMID) == id }
 
 func (p *proxmox) guests() ([]guest, error) {
-	return proxmoxList[guest](p, "/cluster/resources?type=vm")
+	return proxmoxRead[[]guest](p, "/cluster/resources?type=vm")
 }
 
-// readGuests also forgets the clones that are gone, whose VMIDs are anyone's again.
+// readGuests also forgets the VMs that are gone, whose VMIDs are anyone's again.
 func (p *proxmox) readGuests() ([]guest, error) {
 	guests, err := p.guests()
 	if err != nil {
 		return nil, err
 	}
-	for id, seen := range p.clones {
+	for id, seen := range p.made {
 		if slices.ContainsFunc(guests, func(g guest) bool { return g.is(id) }) {
-			p.clones[id] = true
+			p.made[id] = true
 		} else if seen {
-			delete(p.clones, id)
+			delete(p.made, id)
 		}
 	}
 	return guests, nil
@@ -153,16 +158,24 @@ func (p *proxmox) readGuests() ([]guest, error) {
 
 func (p *proxmox) confine(request *http.Request, body []byte) (func(), error) {
 	path := request.URL.Path
-	if vm := vmWrite.FindStringSubmatch(path); vm != nil && vm[2] == "/clone" {
-		return p.confineClone(vm[1], body)
-	} else if vm != nil {
-		return nil, p.confineChange(vm[1], body)
+	vm, storage, task := vmWrite.FindStringSubmatch(path), storageWrite.FindStringSubmatch(path), taskWrite.FindStringSubmatch(path)
+	if name := isoName.FindSubmatch(body); storage != nil && storage[2] == "upload" && name != nil {
+		return func() { p.files = append(p.files, storedFile{storage[1], "iso/" + string(name[1])}) }, nil
 	}
-	storage, name, task := storageWrite.FindStringSubmatch(path), isoName.FindSubmatch(body), taskWrite.FindStringSubmatch(path)
+	// Proxmox reads parameters from the URL too.
+	form, err := url.ParseQuery(request.URL.RawQuery + "&" + string(body))
 	switch {
-	case storage != nil && storage[2] == "" && name != nil:
-		return func() { p.isos = append(p.isos, uploadedISO{storage[1], string(name[1])}) }, nil
-	case storage != nil && p.uploaded(storage[2]):
+	case err != nil:
+		return nil, err
+	case vm != nil && vm[2] == "/clone":
+		return p.confineClone(vm[1], form)
+	case vm != nil:
+		return nil, cmp.Or(p.requireOwn(vm[1]), p.confineDevices(vm[1], form))
+	case vmCreation.MatchString(path) && !form.Has("archive"):
+		return p.confineNew(form.Get("vmid"), form)
+	case storage != nil && storage[2] == "download-url" && form.Get("url") == p.imageURL && form.Get("content") == "import" && imageName.MatchString(form.Get("filename")):
+		return func() { p.files = append(p.files, storedFile{storage[1], "import/" + form.Get("filename")}) }, nil
+	case storage != nil && p.stored(storage[3]):
 		return nil, nil
 	case task != nil && slices.ContainsFunc(p.answers, func(answer string) bool { return strings.Contains(answer, `"`+task[1]+`"`) }):
 		return nil, nil
@@ -171,43 +184,42 @@ func (p *proxmox) confine(request *http.Request, body []byte) (func(), error) {
 	}
 }
 
-func (p *proxmox) uploaded(file string) bool {
-	return slices.ContainsFunc(p.isos, func(iso uploadedISO) bool { return iso.file == file })
+func (p *proxmox) stored(name string) bool {
+	return slices.ContainsFunc(p.files, func(file storedFile) bool { return file.name == name })
 }
 
-func (p *proxmox) confineChange(id string, body []byte) error {
-	form, formErr := url.ParseQuery(string(body))
+func (p *proxmox) requireOwn(id string) error {
 	guests, err := p.readGuests()
-	if err := errors.Join(formErr, err); err != nil {
-		return err
+	if err == nil && (!p.made[id] || !slices.ContainsFunc(guests, func(g guest) bool { return g.is(id) && g.Pool == p.pool })) {
+		return fmt.Errorf("VM %s is none of this test's in the pool %s (the token needs Pool.Audit to see that)", id, p.pool)
 	}
-	if !p.clones[id] || !slices.ContainsFunc(guests, func(g guest) bool { return g.is(id) && g.Pool == p.pool }) {
-		return fmt.Errorf("VM %s is no clone of this test's in the pool %s (the token needs Pool.Audit to see that)", id, p.pool)
-	}
-	for key := range form {
-		if iso := isoDrive.FindStringSubmatch(form.Get(key)); driveKey.MatchString(key) && (iso == nil || (iso[1] != "" && !p.uploaded(iso[1]))) {
-			return fmt.Errorf("%s would be a volume that this test has not made", key)
+	return err
+}
+
+func (p *proxmox) confineClone(source string, form url.Values) (func(), error) {
+	if source != p.template {
+		if err := p.requireOwn(source); err != nil {
+			return nil, fmt.Errorf("only template %s and the image's templates may be cloned: %w", p.template, err)
 		}
 	}
-	return nil
+	return p.confineNew(form.Get("newid"), form)
 }
 
-func (p *proxmox) confineClone(source string, body []byte) (func(), error) {
-	form, formErr := url.ParseQuery(string(body))
+func (p *proxmox) confineNew(id string, form url.Values) (func(), error) {
 	guests, err := p.readGuests()
-	switch id := form.Get("newid"); {
-	case errors.Join(formErr, err) != nil:
-		return nil, errors.Join(formErr, err)
-	case source != p.template || form.Get("pool") != p.pool:
-		return nil, fmt.Errorf("only template %s may be cloned, into the pool %s", p.template, p.pool)
+	switch err := cmp.Or(err, p.confineDevices(id, form)); {
+	case err != nil:
+		return nil, err
+	case form.Get("pool") != p.pool:
+		return nil, fmt.Errorf("VMs may be made only in the pool %s", p.pool)
 	case slices.ContainsFunc(guests, func(g guest) bool { return g.is(id) }):
 		return nil, fmt.Errorf("VM %s exists", id)
 	default:
-		return func() { p.clones[id] = false }, nil
+		return func() { p.made[id] = false }, nil
 	}
 }
 
-// Held returns the clones and ISOs that exist.
+// Held returns the VMs and the files that the test has made, and that exist. A file's state is its content type.
 func (p *proxmox) Held() []sim.Instance {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -217,18 +229,19 @@ func (p *proxmox) Held() []sim.Instance {
 	}
 	var held []sim.Instance
 	for _, g := range guests {
-		if id := strconv.Itoa(g.VMID); p.clones[id] {
+		if id := strconv.Itoa(g.VMID); p.made[id] {
 			held = append(held, sim.Instance{Backend: simproxmox.Name, ID: id, State: "VM"})
 		}
 	}
-	for _, iso := range slices.Compact(slices.Clone(p.isos)) {
-		volumes, err := proxmoxList[struct{ VolID string }](p, iso.storagePath+"/content?content=iso")
+	for _, file := range slices.Compact(slices.Clone(p.files)) {
+		content, _, _ := strings.Cut(file.name, "/")
+		volumes, err := proxmoxRead[[]struct{ VolID string }](p, file.storagePath+"/content?content="+content)
 		if err != nil {
 			return unknown(err)
 		}
 		for _, volume := range volumes {
-			if strings.HasSuffix(volume.VolID, "/"+iso.file) {
-				held = append(held, sim.Instance{Backend: simproxmox.Name, ID: volume.VolID, State: "ISO"})
+			if strings.HasSuffix(volume.VolID, ":"+file.name) {
+				held = append(held, sim.Instance{Backend: simproxmox.Name, ID: volume.VolID, State: content})
 			}
 		}
 	}

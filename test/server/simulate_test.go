@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,7 +22,7 @@ import (
 )
 
 // simulate runs `nodeyard simulate`, and returns the environment of a user who has sourced what it printed.
-func simulate(t *testing.T, backend, lastVariable string) server.Environment {
+func simulate(t *testing.T, backend, lastVariable string, flags ...string) map[string]string {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
@@ -29,7 +30,7 @@ func simulate(t *testing.T, backend, lastVariable string) server.Environment {
 	go func() {
 		defer close(done)
 		defer out.Close()
-		cli.Run(ctx, []string{"simulate", backend}, out, t.Output())
+		cli.Run(ctx, append([]string{"simulate", backend}, flags...), out, t.Output())
 	}()
 	t.Cleanup(func() { stop(); printed.Close(); <-done })
 
@@ -39,9 +40,14 @@ func simulate(t *testing.T, backend, lastVariable string) server.Environment {
 		env[name] = strings.Trim(value, "'")
 	}
 	go func() { _, _ = io.Copy(io.Discard, printed) }()
-	env["PROXMOX_TOKEN"], env["PROXMOX_SECRET"] = env["PROXMOX_POOL_TOKEN"], env["PROXMOX_POOL_SECRET"]
+	return env
+}
+
+func lookUp(env map[string]string) server.Environment {
 	return func(name string) string { return env[name] }
 }
+
+var hurried = pace{settle: 2 * time.Second, poll: 200 * time.Millisecond}
 
 func open(t *testing.T, backend string, env server.Environment, pool string) world.Target {
 	t.Helper()
@@ -53,13 +59,32 @@ func open(t *testing.T, backend string, env server.Environment, pool string) wor
 }
 
 func TestTheFirstLivesAgainstNodeyardSimulate(t *testing.T) {
+	t.Parallel()
 	for _, site := range []struct{ backend, lastVariable, pool string }{
 		{"proxmox", "PROXMOX_ROOT_CA_BASE64", simproxmox.DefaultPool}, {"maas", "MAAS_API_KEY", simmaas.DefaultPool},
 	} {
 		t.Run(site.backend, func(t *testing.T) {
 			t.Parallel()
-			target := open(t, site.backend, simulate(t, site.backend, site.lastVariable), site.pool)
-			runLives(t, paced{target, pace{settle: 2 * time.Second, poll: 200 * time.Millisecond}}, lives[:3])
+			env := simulate(t, site.backend, site.lastVariable)
+			env["PROXMOX_TOKEN"], env["PROXMOX_SECRET"] = env["PROXMOX_POOL_TOKEN"], env["PROXMOX_POOL_SECRET"]
+			runLives(t, paced{open(t, site.backend, lookUp(env), site.pool), hurried}, lives[:3])
+		})
+	}
+}
+
+func TestImagesAndHardwareAgainstNodeyardSimulate(t *testing.T) {
+	t.Parallel()
+	// These lives mostly wait, so all run at once, whatever -parallel allows.
+	var all sync.WaitGroup
+	defer all.Wait()
+	for _, l := range imageLives[:4] {
+		all.Go(func() {
+			t.Run("proxmox", func(t *testing.T) {
+				env := simulate(t, "proxmox", "PROXMOX_ROOT_CA_BASE64", "--speed", "100")
+				env["PROXMOX_IMAGE_URL"], env["PROXMOX_PCI_MAPPING"] = simproxmox.DefaultImageURL, "gpu"
+				env["PROXMOX_IMAGE_CHECKSUM"] = simproxmox.NewSite(1).Images[simproxmox.DefaultImageURL].Checksum("sha256")
+				runImageLives(t, paced{open(t, "proxmox", lookUp(env), simproxmox.DefaultPool), hurried}, lookUp(env), []imageLife{l})
+			})
 		})
 	}
 }
@@ -98,12 +123,13 @@ func TestTheFenceKeepsProxmoxsOtherGuestsSafeFromAnAdminsToken(t *testing.T) {
 	site.CreateVM(simproxmox.VMSpec{VMID: 101, Name: "inside", Pool: simproxmox.DefaultPool})
 	location, writes := serve(t, site)
 	env := map[string]string{"PROXMOX_URL": location, "PROXMOX_TOKEN": simproxmox.AdminToken.ID, "PROXMOX_SECRET": simproxmox.AdminToken.Secret, "TEMPLATE_VMID": "9000"}
+	env["PROXMOX_IMAGE_URL"] = simproxmox.DefaultImageURL
 	write := func(method, path, body string) *http.Request {
 		request := httptest.NewRequestWithContext(t.Context(), method, "https://"+world.Server+"/api2/json/"+path, strings.NewReader(body))
 		request.Header.Set("Authorization", simproxmox.AdminToken.Header())
 		return request
 	}
-	wantStopped(t, open(t, "proxmox", func(name string) string { return env[name] }, simproxmox.DefaultPool), writes,
+	wantStopped(t, open(t, "proxmox", lookUp(env), simproxmox.DefaultPool), writes,
 		write(http.MethodDelete, "nodes/pve1/qemu/100", ""),
 		write(http.MethodPost, "nodes/pve1/qemu/101/status/stop", ""),
 		write(http.MethodPut, "nodes/pve1/qemu/9000/config", "cores=1"),
@@ -113,7 +139,18 @@ func TestTheFenceKeepsProxmoxsOtherGuestsSafeFromAnAdminsToken(t *testing.T) {
 		write(http.MethodPost, "nodes/pve1/storage/local/upload", `filename="ubuntu.iso"`),
 		write(http.MethodDelete, "nodes/pve1/storage/local/content/local:iso%2Fnodeyard-00.iso", ""),
 		write(http.MethodDelete, "nodes/pve1/tasks/UPID:pve1:1", ""),
-		write(http.MethodDelete, "pools/kubernetes", ""))
+		write(http.MethodDelete, "pools/kubernetes", ""),
+		write(http.MethodPost, "nodes/pve1/qemu/101/template", ""),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=102"),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=101&pool=kubernetes"),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=102&pool=kubernetes&archive=local:backup/theirs.vma"),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=102&pool=kubernetes&scsi0=local-lvm:vm-100-disk-0"),
+		write(http.MethodPost, "nodes/pve1/qemu?scsi0=local-lvm:vm-100-disk-0", "vmid=102&pool=kubernetes"),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=102&pool=kubernetes&scsi0=local-lvm:0,import-from=local:import/theirs.qcow2"),
+		write(http.MethodPost, "nodes/pve1/qemu", "vmid=102&pool=kubernetes&hostpci0=mapping=gpu"),
+		write(http.MethodPost, "nodes/pve1/storage/local/download-url", "content=import&filename=theirs.qcow2&url="+simproxmox.DefaultImageURL),
+		write(http.MethodPost, "nodes/pve1/storage/local/download-url", "content=import&filename=nodeyard-"+strings.Repeat("0", 24)+"_1.raw&url=https://other.example/a"),
+		write(http.MethodDelete, "nodes/pve1/storage/local/content/local:import%2Ftheirs.qcow2", ""))
 }
 
 func TestTheFenceKeepsMaassOtherHostsSafeFromAnAdminsKey(t *testing.T) {
@@ -125,11 +162,10 @@ func TestTheFenceKeepsMaassOtherHostsSafeFromAnAdminsKey(t *testing.T) {
 	defer site.Close()
 	location, writes := serve(t, site)
 	env := map[string]string{"MAAS_ENDPOINT": location, "MAAS_API_KEY": simmaas.AdminKey, "WORKER_MACHINE_IMAGE": simmaas.DefaultImage}
-	lookUp := func(name string) string { return env[name] }
 	post := func(path string, form url.Values) *http.Request {
 		return maasuser.Request("http://"+world.Server+"/MAAS", simmaas.AdminKey, http.MethodPost, path, form)
 	}
-	wantStopped(t, open(t, "maas", lookUp, "trial"), writes,
+	wantStopped(t, open(t, "maas", lookUp(env), "trial"), writes,
 		post("machines/?op=allocate", nil),
 		post("machines/?op=allocate", url.Values{"system_id": {outside.SystemID}}),
 		post("machines/?op=allocate", url.Values{"system_id": {inUse.SystemID}}),
@@ -138,7 +174,7 @@ func TestTheFenceKeepsMaassOtherHostsSafeFromAnAdminsKey(t *testing.T) {
 		post("machines/"+free.SystemID+"/?op=deploy", nil),
 		post("dnsresources/", nil))
 
-	if _, err := server.Maas(lookUp, "misspelt"); err == nil || !strings.Contains(err.Error(), `"misspelt"`) {
+	if _, err := server.Maas(lookUp(env), "misspelt"); err == nil || !strings.Contains(err.Error(), `"misspelt"`) {
 		t.Errorf("a pool without hosts gives %v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,22 +77,45 @@ func TestYourServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runLives(t, paced{target, pace{settle: 30 * time.Second, poll: 3 * time.Second}}, lives)
-}
-
-// runLives stops at the first failure, since that may have left a machine.
-func runLives(t *testing.T, target paced, lives []life) {
-	t.Helper()
-	for _, l := range lives {
-		if !t.Run(l.name, func(t *testing.T) { world.RunInRealTime(t, target, func(w *world.World) { l.live(w, target) }) }) {
-			t.Fatalf("this is left on the server for you to remove: %v", target.Held())
-		}
+	patient := paced{target, pace{settle: 30 * time.Second, poll: 3 * time.Second}}
+	runLives(t, patient, lives)
+	if *backendName == "proxmox" {
+		runImageLives(t, patient, os.Getenv, imageLives)
 	}
 }
 
+func runLives(t *testing.T, target paced, lives []life) {
+	t.Helper()
+	for _, l := range lives {
+		target.run(t, l.name, func(w *world.World) { l.live(w, target) })
+	}
+}
+
+// run stops the whole test at a failure, since that may have left a machine.
+func (p paced) run(t *testing.T, name string, test func(*world.World)) {
+	t.Helper()
+	passed := t.Run(name, func(t *testing.T) {
+		world.RunInRealTime(t, p, func(w *world.World) {
+			w.Options.Accounts.BusyInterval, w.Options.Accounts.RestInterval = p.poll, 2*p.poll
+			w.Restart()
+			test(w)
+		})
+	})
+	if !passed {
+		t.Fatalf("this is left on the server for you to remove: %v", p.Held())
+	}
+}
+
+// newCluster reports false if the test has failed.
+func newCluster(w *world.World) (world.Cluster, bool) {
+	cluster := w.NewCluster(metav1.NamespaceDefault, "nodeyard-test")
+	if !awaitUnlessStuck(w, func() infrav1.Object { return cluster.Infra() }, func() bool { return cluster.Infra().SharedStatus().Initialization.Provisioned != nil }) {
+		return cluster, false
+	}
+	return cluster.AwaitProvisioned(), true
+}
+
 func (l life) live(w *world.World, target paced) {
-	w.Options.Accounts.BusyInterval, w.Options.Accounts.RestInterval = target.poll, 2*target.poll
-	w.Restart()
 	tried := map[world.Write]bool{}
 	w.Inject(func(write world.Write) (fault world.Fault) {
 		if write.Backend && !tried[write] {
@@ -100,18 +124,18 @@ func (l life) live(w *world.World, target paced) {
 		return fault
 	})
 
-	cluster := w.NewCluster(metav1.NamespaceDefault, "nodeyard-test")
-	if !awaitUnlessStuck(w, func() infrav1.Object { return cluster.Infra() }, func() bool { return cluster.Infra().SharedStatus().Initialization.Provisioned != nil }) {
+	cluster, ready := newCluster(w)
+	if !ready {
 		return
 	}
-	machine := cluster.AwaitProvisioned().NewMachine("nodeyard-test")
+	machine := cluster.NewMachine("nodeyard-test")
 	await := func(holds func() bool) bool {
 		return awaitUnlessStuck(w, func() infrav1.Object { return machine.Infra() }, holds)
 	}
 	if l.cutShort {
 		await(func() bool { return w.CallsLike("") > 0 })
 	} else if await(func() bool { return machine.Infra().SharedStatus().Phase == infrav1.MachineRunning }) {
-		instances := slices.DeleteFunc(target.Held(), func(i sim.Instance) bool { return i.State == "ISO" })
+		instances := slices.DeleteFunc(target.Held(), func(i sim.Instance) bool { return i.State == "iso" })
 		if len(instances) != 1 || instances[0].ID != machine.ID() {
 			w.T.Errorf("the machine has %s, and the server holds %v for it", machine.ID(), instances)
 		}
@@ -140,12 +164,14 @@ func awaitUnlessStuck(w *world.World, get func() infrav1.Object, holds func() bo
 		ready := world.Condition(object, infrav1.ReadyCondition)
 		stuck := slices.ContainsFunc([]string{
 			infrav1.MisconfiguredReason, infrav1.CredentialsInvalidReason, infrav1.NoCapacityReason, infrav1.ProvisioningFailedReason, infrav1.DeletionBlockedReason,
+			infrav1.ImportFailedReason,
 		}, func(reason string) bool {
 			// What it said before its deletion began is of no concern.
 			return ready.Reason == object.KnownReason(reason) && (object.GetDeletionTimestamp() == nil || reason == infrav1.DeletionBlockedReason)
 		})
-		// A lost reply blocks a deletion too, until the next try.
-		if stuck = stuck && world.Condition(object, infrav1.BackendAvailableCondition).Reason != infrav1.BackendUnreachableReason; stuck {
+		// A lost reply blocks a deletion too, until the next try. An image names it only for the copy that it struck.
+		lostReply := world.Condition(object, infrav1.BackendAvailableCondition).Reason == infrav1.BackendUnreachableReason || strings.Contains(ready.Message, "the connection was lost")
+		if stuck = stuck && !lostReply; stuck {
 			w.T.Errorf("%s: %s", ready.Reason, ready.Message)
 		}
 		return stuck
