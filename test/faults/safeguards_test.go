@@ -26,7 +26,7 @@ var safeguards = map[string][]overlay.Cut{
 	"quorum on Proxmox":                            {cut("drivers/proxmox/quorum.go", " && row.Quorate.bool() {", " {")},
 	"freeing disks first on Proxmox":               {cut("drivers/proxmox/destroy.go", "if len(doomed) == 0 {", "if len(doomed) >= 0 {")},
 	"the wait for an unanswered upload to Proxmox": {cut("driver/executor/settle.go", "UnansweredUpload.Add(j.SettleTime)", "UnansweredUpload.Time")},
-	"counting promised devices on Proxmox":         {cut("drivers/proxmox/pciusers.go", "len(peer.Devices) > 0 {", "len(peer.Devices) > 0 && false {")},
+	"counting promised devices on Proxmox":         {cut("drivers/proxmox/pciusers.go", "len(peer.Devices) > 0:", "len(peer.Devices) > 0 && false:")},
 	"waiting until gone":                           {cut("lifecycle/release.go", "gone := !o.Ours || instance.Phase == driver.Quarantined", "gone := true")},
 	"hands off during a move": {
 		cut("controller/scope/scope.go", "(s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))", "false"),

@@ -169,6 +169,60 @@ func TestProxmoxSharesOfADeviceAreCounted(t *testing.T) {
 	})
 }
 
+func TestProxmoxTheShareOfAVMThatHasJustStoppedIsNotFree(t *testing.T) {
+	onProxmox(t, func(p *world.Proxmox) {
+		withGPUs("pve2")(p)
+		p.Site.MediatedTypes, p.Site.Delays.Push = map[string]map[string]int{"pci/gpu": {"all": 1}}, time.Minute
+		p.Machine.PCIDevices = []infrav1.ProxmoxPCIDevice{{Mapping: "gpu", MDev: "all"}}
+	}, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		first := awaitJoined(w, cluster.NewMachine("first"))
+		w.Pass(3 * time.Minute)
+		// Lists go on showing it as running.
+		p.Edit(func(site *pve.Site) { site.Pushed = time.Now() })
+		p.SetPower(first.ID(), false)
+		wantText(w, cluster.NewMachine("second").AwaitReason(infrav1.NoCapacityReason), "used by VM "+first.ID())
+		want(w, "clones", w.CallsLike("clone"), 1)
+	})
+}
+
+func TestProxmoxTheStoppedSourceOfASnapshotHoldsNoDevice(t *testing.T) {
+	onProxmox(t, func(p *world.Proxmox) {
+		p.Site.Mappings["pci/gpu"] = []string{"pve1"}
+		delete(editTemplate(p.Site, pve.Config{"hostpci0": "mapping=gpu"}), "template")
+		withSnapshot(p.Site, &p.Machine, nil)
+	}, func(w *world.World, _ *world.Proxmox) { wantFirstVM(w, w.ReadyCluster().NewMachine("worker")) })
+}
+
+func TestProxmoxARefusedMachineHoldsUpNoneThatWantsFewerDevices(t *testing.T) {
+	onProxmox(t, func(p *world.Proxmox) {
+		withGPUs("pve2", "pve2", "pve2", "pve2")(p)
+		withPoolToken(p)
+		p.Site.Grant(pve.PoolToken, pve.GPUACLs()[:2]...)
+	}, func(w *world.World, p *world.Proxmox) {
+		theirVM(p, 100, "pve2", func(vm *pve.VM) { vm.Config["hostpci0"], vm.Config["hostpci1"] = "mapping=gpu", "mapping=gpu" })
+		cluster := w.ReadyCluster()
+		awaitMessage(w, cluster.NewMachine("large", vmWith(func(s *vmSettings) { s.PCIDevices = slices.Repeat(oneGPU, 3) })), "waits for a device")
+		since := time.Now()
+		want(w, "attempts used", attemptsUsed(cluster.NewMachine("small").AwaitRunning()), 0)
+		want(w, "it has waited", time.Since(since) > 2*time.Minute, false)
+	})
+}
+
+func TestProxmoxPicksOfDevicesDoNotEachReadEveryVM(t *testing.T) {
+	onProxmox(t, withGPUs("pve2", "pve2"), func(w *world.World, p *world.Proxmox) {
+		for vmid := 100; vmid < 110; vmid++ {
+			theirVM(p, vmid, "pve2", func(*pve.VM) {})
+		}
+		cluster := w.ReadyCluster()
+		w.Pass(time.Minute)
+		cluster.NewMachine("first").AwaitRunning()
+		w.Pass(20 * time.Second)
+		cluster.NewMachine("second").AwaitRunning()
+		want(w, "reads of the ten VMs and the first machine's", readsOfDevices(w), 11)
+	})
+}
+
 func TestProxmoxTwoAccountsDoNotPickOneDevice(t *testing.T) {
 	for _, seed := range []uint64{1, 2, 3} {
 		t.Run("", func(t *testing.T) {

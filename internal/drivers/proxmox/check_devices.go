@@ -60,7 +60,7 @@ func (d *Driver) lackOfDevices(ctx context.Context, pl planner, p plan, peers []
 		return nil, err
 	}
 	h := newPCIHost(p.host, mappings)
-	if err := d.pci.survey(ctx, &h, pl.site, p.host, peers, wanted); err != nil {
+	if err := d.pci.survey(ctx, &h, pl, p.host, peers, wanted); err != nil {
 		return nil, err
 	}
 	if use, lacks := h.lacking(wanted); lacks {
@@ -91,7 +91,7 @@ func (h pciHost) explain(lacking pciUse) string {
 	text := fmt.Sprintf("has %d", len(h.paths[lacking.mapping]))
 	if types := h.types(lacking.mapping); slices.Contains(types, lacking.mdev) {
 		text = "has too few left"
-	} else if lacking.mdev != "" {
+	} else if lacking.mdev != "" && len(h.shares) > 0 {
 		text = fmt.Sprintf("does not offer that type now (it offers %s)", driver.Enumerate(types))
 	}
 	users, coming := h.users(lacking.mapping)
@@ -144,7 +144,7 @@ func (d *Driver) blame(m machine, t task) error {
 	if t.Name != callStart || len(m.Claim.Devices) == 0 || !deviceInUse.MatchString(t.failure) {
 		return t.setUpError()
 	}
-	d.pci.noteRefusal(m.Claim.Host, claimedUses(m.Claim.Devices))
+	d.pci.noteRefusal(m.Claim)
 	if failed := m.Claim.FailedHosts; len(failed) >= hostsToTry || slices.Contains(failed, m.Claim.Host) {
 		return d.requireNoRefusal(m)
 	}
@@ -161,9 +161,9 @@ func (d *Driver) requireClaimedDevices(m machine, c config) error {
 }
 
 func (d *Driver) requireNoRefusal(m machine) error {
-	if use, refused := d.pci.justRefused(m.Claim.Host, claimedUses(m.Claim.Devices)); refused {
+	if uses := claimedUses(m.Claim.Devices); len(uses) > 0 && d.pci.wasRefused(m.Claim.Mark) {
 		return driver.Errorf(driver.NoCapacity, "VM %s waits for a device of the PCI mapping %q, since %s has just refused a start for want of one, %s: free that device, and give the token VM.Audit on /vms",
-			m.Claim.ID, use.mapping, m.Claim.Host, unseenUser)
+			m.Claim.ID, uses[0].mapping, m.Claim.Host, unseenUser)
 	}
 	return nil
 }

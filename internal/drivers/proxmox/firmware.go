@@ -46,7 +46,8 @@ func (s Settings) unfitStateDisks(c config, n notes) []string {
 	if c[tpmSlot] != "" && s.TPM != nil && (!*s.TPM || !n.ownTPM) {
 		slots = append(slots, tpmSlot)
 	}
-	return slots
+	// One that someone has added since the notes were written is not ours to free.
+	return slices.DeleteFunc(slots, func(slot string) bool { return n.disks != nil && !slices.Contains(n.disks, slot) })
 }
 
 // missingStateDisk returns the next one to make, or no slot.

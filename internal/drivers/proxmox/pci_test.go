@@ -1,6 +1,11 @@
 package proxmox
 
-import "testing"
+import (
+	"slices"
+	"testing"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+)
 
 func TestFreeDevices(t *testing.T) {
 	paths := map[string][]string{
@@ -37,5 +42,41 @@ func TestFreeDevices(t *testing.T) {
 		if free := (pciHost{paths, shares, []pciHolder{c.holder}}).free(claimedUses([]string{c.wanted})[0]); free != c.free {
 			t.Errorf("%s: %d are free, want %d", name, free, c.free)
 		}
+	}
+}
+
+func TestACardsAudioFunctionIsNoGPU(t *testing.T) {
+	mapped := func(name, path string) mappingReply {
+		return mappingReply{ID: name, Entries: []string{"node=pve2,id=10de:0001,path=" + path}}
+	}
+	card, audio, virtual := mapped("gpu", "0000:01:00.0"), mapped("audio", "0000:01:00.1"), mapped("vgpu", "0000:41:00.4")
+	if got := gpusIn([]mappingReply{card, audio, virtual, virtual})["nvidia.com/gpu"]; got != 3 {
+		t.Errorf("%d GPUs, want 3", got)
+	}
+}
+
+func TestOnlyStateDisksInTheNotesAreFreed(t *testing.T) {
+	var s Settings
+	s.TPM, s.SecureBoot = new(false), new(true)
+	c := config{efiSlot: "local:vm-100-disk-1", tpmSlot: "local:vm-100-disk-2"}
+	if inherited, listed := s.unfitStateDisks(c, notes{}), s.unfitStateDisks(c, notes{disks: []string{efiSlot}}); len(inherited) != 2 || !slices.Equal(listed, []string{efiSlot}) {
+		t.Errorf("of a new clone %v are freed, and later %v", inherited, listed)
+	}
+}
+
+func TestClaimsThatFillAHostsVirtualFunctionsCostNoRequest(t *testing.T) {
+	h := pciHost{paths: map[string][]string{"vgpu": {"0000:41:00.4", "0000:41:00.5"}}, shares: map[string]map[string]int{}}
+	peers, wanted := []driver.Peer{{ID: "100", Host: "pve2", Devices: []string{"vgpu/a", "vgpu/a"}}}, claimedUses([]string{"vgpu/a"})
+	// Without a client or a cache, a request would panic.
+	err := new(pciUsers).survey(t.Context(), &h, planner{site: newSite(nil)}, "pve2", peers, wanted)
+	if _, lacks := h.lacking(wanted); err != nil || !lacks || h.explain(wanted[0]) != "has 2, promised to 1 new machine" {
+		t.Errorf("the host %s: %v", h.explain(wanted[0]), err)
+	}
+}
+
+func TestAVMIsReadWhereItIsIfItsOldClaimNamesNoDevices(t *testing.T) {
+	pl := planner{site: newSite([]resource{{Type: "qemu", VMID: "100", Node: "pve1"}, {Type: "qemu", VMID: "101", Node: "pve1"}})}
+	if s := newPCISurvey(&pciHost{}, pl, "pve2", []driver.Peer{{ID: "100", Host: "pve2"}, {ID: "101", Host: "pve2", CPUs: 2}}); !slices.Equal(s.arriving, []string{"100"}) || s.skipped["100"] {
+		t.Errorf("%v are read", s.arriving)
 	}
 }

@@ -51,18 +51,9 @@ var gpuResources = map[string]corev1.ResourceName{"10de": "nvidia.com/gpu", "100
 func (d *Driver) leastGPUs(ctx context.Context, s Settings, sources []source) (map[corev1.ResourceName]int64, error) {
 	var least map[corev1.ResourceName]int64
 	for i, from := range sources {
-		gpus := map[corev1.ResourceName]int64{}
-		for _, use := range s.pciUses(from.config) {
-			mappings, err := d.catalog.mappings.Get(ctx, "pci")
-			if err != nil {
-				return nil, err
-			}
-			if at := slices.IndexFunc(mappings, func(m mappingReply) bool { return m.ID == use.mapping }); at >= 0 {
-				gpus[mappings[at].gpuResource()]++
-			} else if len(s.PCIDevices) > 0 {
-				return nil, driver.Errorf(driver.Misconfigured,
-					"Proxmox does not show the PCI mapping %q: create it, or give the token Mapping.Use on /mapping/pci/%[1]s", use.mapping)
-			}
+		gpus, err := d.countGPUs(ctx, s, from.config)
+		if err != nil {
+			return nil, err
 		}
 		if i == 0 {
 			least = gpus
@@ -73,6 +64,42 @@ func (d *Driver) leastGPUs(ctx context.Context, s Settings, sources []source) (m
 	}
 	maps.DeleteFunc(least, func(name corev1.ResourceName, count int64) bool { return name == "" || count == 0 })
 	return least, nil
+}
+
+func (d *Driver) countGPUs(ctx context.Context, s Settings, template config) (map[corev1.ResourceName]int64, error) {
+	var used []mappingReply
+	for _, use := range s.pciUses(template) {
+		mappings, err := d.catalog.mappings.Get(ctx, "pci")
+		if err != nil {
+			return nil, err
+		}
+		if at := slices.IndexFunc(mappings, func(m mappingReply) bool { return m.ID == use.mapping }); at >= 0 {
+			used = append(used, mappings[at])
+		} else if len(s.PCIDevices) > 0 {
+			return nil, driver.Errorf(driver.Misconfigured,
+				"Proxmox does not show the PCI mapping %q: create it, or give the token Mapping.Use on /mapping/pci/%[1]s", use.mapping)
+		}
+	}
+	return gpusIn(used), nil
+}
+
+func gpusIn(used []mappingReply) map[corev1.ResourceName]int64 {
+	gpus := map[corev1.ResourceName]int64{}
+	for _, m := range used {
+		if !slices.ContainsFunc(used, m.accompanies) {
+			gpus[m.gpuResource()]++
+		}
+	}
+	return gpus
+}
+
+// accompanies is true for a mapping that has only further functions of the other's cards, such as their audio.
+func (m mappingReply) accompanies(other mappingReply) bool {
+	return m.ID != other.ID && !slices.ContainsFunc(m.Entries, func(entry string) bool {
+		p := parseProperties(entry)
+		card, function, _ := strings.Cut(p["path"], ".")
+		return function == "" || function[0] == '0' || !slices.Contains(other.on(p["node"]), card+".0")
+	})
 }
 
 // gpuResource is empty unless all of the mapping's devices are GPUs of one vendor.
