@@ -87,7 +87,7 @@ func TestLongTheDoctorForetellsWhatAChangeDoes(t *testing.T) {
 			replaced := []string{"Replace 1 KubeadmControlPlane", "Replace 1 MachineDeployment"}
 			if flavor == "proxmox" {
 				refused[next] = "spec.template.spec is immutable"
-				next, replaced = render("KUBE_VIP_IMAGE=sandbox.invalid/other"), replaced[:1]
+				next, replaced = render("KUBE_VIP_IMAGE=sandbox.invalid/kube-vip:next"), replaced[:1]
 			} else {
 				u.wantChanges(strings.Replace(render(""), "name: md-0", "name: md-1", 1), "Create 1 MachineDeployment", "Delete 1 MachineDeployment")
 				class := u.sh("kubectl get -n $NS clusterclass nodeyard-proxmox -o yaml")
