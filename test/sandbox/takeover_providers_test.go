@@ -99,7 +99,8 @@ status:
 	},
 }
 
-const ionos07VM = `sourceNode: pve1, templateID: 9000, full: true, format: raw, numSockets: 1, numCores: 2, memoryMiB: 4096,
+// The example, whose bootstrap data these machines have, reads the provider ID from the meta-data.
+const ionos07VM = `metadataSettings: {providerIDInjection: true}, sourceNode: pve1, templateID: 9000, full: true, format: raw, numSockets: 1, numCores: 2, memoryMiB: 4096,
   disks: {bootVolume: {disk: scsi0, sizeGb: 40}}, network: {default: {bridge: vmbr0, model: virtio}}`
 
 var ionos07 = oldProvider{
