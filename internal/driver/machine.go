@@ -138,8 +138,9 @@ type Fleet struct {
 	// would remove first. They are given only for a machine that is to be [Machine.Spread].
 	Members []Peer
 	// Group are the peers in the same control plane or MachineDeployment, also those that are leaving.
-	// A machine that is in neither has none.
-	Group []Peer
+	// Grouped is false for a machine that is in neither.
+	Group   []Peer
+	Grouped bool
 	// FailureDomains are those that the cluster offers, if it is of the same back end.
 	FailureDomains []string
 	// FailedHosts are those on which this machine has failed, once for each failure.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	simmaas "github.com/nodeyard/nodeyard/internal/sandbox/sim/maas"
@@ -68,8 +69,8 @@ func TestMaasMachinesThatPickAtOnceShareAnArchitecture(t *testing.T) {
 				wantText(w, m.AwaitReason(infrav1.NoCapacityReason), "the architecture amd64 of the other machines", "spec.architecture")
 			}
 		}
-		// Another group is free to choose, and so is a Machine that is in none.
-		wantArchitecture(w, maas, cluster.NewMachine("other", inMaasDeployment("other")), armHost)
+		// A new group is not tied to what happens to be free. A Machine that is in no group ties nothing.
+		wantText(w, cluster.NewMachine("other", inMaasDeployment("other")).AwaitReason(infrav1.NoCapacityReason), "the architecture amd64 of most hosts that fit")
 		wantArchitecture(w, maas, cluster.NewMachine("alone"), armHost)
 	})
 }
@@ -90,6 +91,27 @@ func TestAMaasGroupKeepsItsArchitectureUntilTheSpecChangesIt(t *testing.T) {
 
 		wantArchitecture(w, maas, cluster.NewMachine("alone"), amdHost)
 		wantArchitecture(w, maas, cluster.NewMachine("alone-too", inMaasDeployment("", func(s *infrav1.MaasMachineSettings) { s.Image = "arm-only" })), armHost)
+	})
+}
+
+func TestAMaasControlPlaneStartsOnAnArchitectureThatAllItsZonesHave(t *testing.T) {
+	// az1 has h00001, h00004 and h00007, and only az3 lacks arm64.
+	onMaas(t, 7, withARMHosts("h00001", "h00002", "h00004", "h00005"), func(w *world.World, maas *world.Maas) {
+		maas.EditHost("h00006", func(h *simmaas.Host) { h.Zone = "az2" })
+		cluster := w.ReadyCluster(func(c infrav1.Cluster) { c.(*infrav1.MaasCluster).Spec.FailureDomains = []string{"az1", "az2", "az3"} })
+		for _, zone := range []string{"az1", "az2", "az3"} {
+			wantArchitecture(w, maas, cluster.NewMachineWith("cp-"+zone, func(m *clusterv1.Machine) { m.Spec.FailureDomain = zone }), amdHost)
+		}
+	})
+}
+
+func TestAMaasMachineDoesNotGuessTheArchitectureOfMembersThatItCannotSee(t *testing.T) {
+	onMaas(t, 4, withARMHosts("h00001", "h00002"), func(w *world.World, _ *world.Maas) {
+		cluster := w.ReadyCluster()
+		cluster.NewMachine("first", inMaasDeployment("md", onARM)).AwaitRunning()
+		w.SetSecret(client.ObjectKey{Namespace: "default", Name: "own"}, maasSecret(maasURL, simmaas.OperatorKey))
+		second := cluster.NewMachine("second", inMaasDeployment("md"), func(m infrav1.Machine) { world.SetCredentialsRef(m, "own") })
+		wantText(w, second.AwaitReason(infrav1.MisconfiguredReason), "does not show user operator", "set spec.architecture")
 	})
 }
 

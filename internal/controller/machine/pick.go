@@ -115,7 +115,7 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	for _, attempt := range failed {
 		fleet.FailedHosts = append(fleet.FailedHosts, attempt.Host)
 	}
-	fleet.FailureDomains = s.failureDomains()
+	fleet.FailureDomains, fleet.Grouped = s.failureDomains(), groupOf(s.machine).isManaged()
 	fleet.Members, err = s.members(ctx, holdings)
 	return fleet, err
 }

@@ -37,8 +37,11 @@ func (s *machineScope) failureDomains() (names []string) {
 
 // inGroupWith reports whether a holding belongs in [driver.Fleet.Group].
 func (s *machineScope) inGroupWith(h holding) bool {
-	return h.group == groupOf(s.machine) && (h.group.controlPlane || h.group.deployment != "")
+	return h.group == groupOf(s.machine) && h.group.isManaged()
 }
+
+// isManaged is false for the Machines of a cluster that are in no control plane and no MachineDeployment.
+func (g group) isManaged() bool { return g.controlPlane || g.deployment != "" }
 
 // members returns [driver.Fleet.Members].
 func (s *machineScope) members(ctx context.Context, holdings map[string]holding) ([]driver.Peer, error) {

@@ -55,13 +55,67 @@ func (t tally) keepCommonest(hosts []host) []host {
 	return slices.DeleteFunc(hosts, func(h host) bool { return h.family() != best.family() })
 }
 
-// groupFamilies counts the hosts of a machine's group. It is empty if the spec itself settles the
-// architecture. Members that are leaving count only if none stays, as when a lone one is replaced.
-func (d *Driver) groupFamilies(ctx context.Context, m machine, group []driver.Peer) (tally, error) {
-	counts := tally{}
+// familiesFor returns the CPU families to prefer, and the need that holds a machine to its group's.
+func (d *Driver) familiesFor(ctx context.Context, m machine, image image, fleet driver.Fleet) (tally, []need, error) {
 	if m.Settings.Architecture != "" || m.Settings.SystemID != "" {
-		return counts, nil
+		return nil, nil, nil
 	}
+	members, err := d.groupFamilies(ctx, fleet.Group)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(members) > 0 {
+		return members, members.need(" of the other machines in its control plane or MachineDeployment"), checkGroupCanRun(members, image)
+	}
+	if len(image.cpuFamilies) < 2 {
+		return nil, nil, nil
+	}
+	switch first, several, err := d.firstFamily(ctx, m, image, fleet.FailureDomains); {
+	case err != nil || !several || !fleet.Grouped:
+		return first, nil, err
+	case slices.ContainsFunc(fleet.Group, func(p driver.Peer) bool { return p.Sibling }):
+		return nil, nil, driver.Errorf(driver.Misconfigured,
+			"MAAS does not show user %s the hosts of the other machines in its control plane or MachineDeployment, so their architecture is unknown: set spec.architecture", d.user().Name)
+	default:
+		return first, first.need(" of most hosts that fit"), nil
+	}
+}
+
+// firstFamily chooses for a machine without peers, and reports whether there was a choice. It goes by all
+// hosts that fit, since a group would be tied to one that only happens to be free. A control plane
+// also needs hosts in its other zones.
+func (d *Driver) firstFamily(ctx context.Context, m machine, image image, zones []string) (first tally, several bool, err error) {
+	own := zone(m)
+	if m.ControlPlane {
+		m.FailureDomain = ""
+	} else {
+		zones = nil
+	}
+	ready, err := d.readyHosts(ctx, m)
+	if err != nil {
+		return nil, false, err
+	}
+	all, _ := d.fitting(m, image, ready)
+	inZone := func(zone string) []host {
+		return slices.DeleteFunc(slices.Clone(all), func(h host) bool { return zone != "" && h.Zone.Name != zone })
+	}
+	score, here := tallyOf(all), inZone(own)
+	if len(here) == 0 {
+		return nil, false, nil
+	}
+	for _, zone := range zones {
+		// One more zone outweighs any number of hosts.
+		for family := range tallyOf(inZone(zone)) {
+			score[family] += len(all)
+		}
+	}
+	return tallyOf(score.keepCommonest(here)), len(score) > 1, nil
+}
+
+// groupFamilies counts the hosts of a machine's group. Members that are leaving count only if none
+// stays, as when a lone one is replaced.
+func (d *Driver) groupFamilies(ctx context.Context, group []driver.Peer) (tally, error) {
+	counts := tally{}
 	someStay := slices.ContainsFunc(group, func(p driver.Peer) bool { return p.Sibling })
 	var ids []string
 	for _, peer := range group {
@@ -107,7 +161,7 @@ func (d *Driver) noteFamilies(hosts ...host) {
 
 // checkGroupCanRun fails if waiting for a host would not help.
 func checkGroupCanRun(group tally, image image) error {
-	if len(group) == 0 || slices.ContainsFunc(image.cpuFamilies, func(family string) bool { return group[family] > 0 }) {
+	if slices.ContainsFunc(image.cpuFamilies, func(family string) bool { return group[family] > 0 }) {
 		return nil
 	}
 	return driver.Errorf(driver.Misconfigured,
@@ -115,11 +169,11 @@ func checkGroupCanRun(group tally, image image) error {
 		group, image, driver.Enumerate(image.cpuFamilies))
 }
 
-func groupNeed(group tally) need {
-	return need{
-		text:  fmt.Sprintf("the architecture %s of the other machines in its control plane or MachineDeployment (spec.architecture can name another)", group),
-		metBy: func(h host) bool { return len(group) == 0 || group[h.family()] > 0 },
-	}
+func (t tally) need(whose string) []need {
+	return []need{{
+		text:  fmt.Sprintf("the architecture %s%s (spec.architecture can name another)", t, whose),
+		metBy: func(h host) bool { return t[h.family()] > 0 },
+	}}
 }
 
 // fitting returns the hosts that a machine could run on, free or in Nodeyard's use, so that scaling

@@ -23,32 +23,24 @@ func (d *Driver) pickInZone(ctx context.Context, request driver.Machine, fleet d
 	if err := d.checkBeyondPick(ctx, m); err != nil {
 		return driver.Choice{}, err
 	}
-	group, err := d.groupFamilies(ctx, m, fleet.Group)
+	families, wanted, err := d.familiesFor(ctx, m, image, fleet)
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	if err := checkGroupCanRun(group, image); err != nil {
-		return driver.Choice{}, err
-	}
-	ready, err := d.readyHosts(ctx, m)
+	candidates, err := d.readyHosts(ctx, m)
 	if err != nil {
 		return driver.Choice{}, err
 	}
-	candidates := slices.DeleteFunc(slices.Clone(ready), func(h host) bool { return h.Locked || fleet.Held(h.SystemID) })
-	if candidates, err = thatMeet(append(needs(m, image), groupNeed(group)), candidates); err != nil {
+	candidates = slices.DeleteFunc(candidates, func(h host) bool { return h.Locked || fleet.Held(h.SystemID) })
+	if candidates, err = thatMeet(append(needs(m, image), wanted...), candidates); err != nil {
 		return driver.Choice{}, d.withErasures(err)
 	}
 	if candidates, err = d.thatCanWork(ctx, m, candidates); err != nil {
 		return driver.Choice{}, d.withErasures(err)
 	}
-	// A new group starts where it has the most room to grow.
-	if len(group) == 0 && len(tallyOf(candidates)) > 1 {
-		all, _ := d.fitting(m, image, ready)
-		group = tallyOf(all)
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	chosen := slices.MinFunc(group.keepCommonest(candidates), d.prefer)
+	chosen := slices.MinFunc(families.keepCommonest(candidates), d.prefer)
 	d.families[chosen.SystemID] = chosen.family()
 	return driver.Choice{ID: chosen.SystemID, DefaultErase: string(defaultErase(m, chosen)), Subnets: chosen.subnets()}, nil
 }

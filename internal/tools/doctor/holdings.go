@@ -56,7 +56,7 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 // fleet is what a pick for a group must leave alone.
 func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
 	held, members := map[string]bool{}, g.memberIDs()
-	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }, FailureDomains: g.cluster.domains}
+	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }, FailureDomains: g.cluster.domains, Grouped: g.rolls}
 	for _, h := range e.holdings {
 		ownEndpoint := g.controlPlane && g.cluster.infra != nil && h.reservedBy == client.ObjectKeyFromObject(g.cluster.infra)
 		if h.backend == s.backend.Name && !ownEndpoint && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {
