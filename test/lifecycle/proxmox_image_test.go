@@ -498,3 +498,18 @@ func TestImageAClaimThatAUserWroteGetsNothingFromTheDefaultCredentials(t *testin
 		want(w, "calls", w.CallsLike(""), 0)
 	})
 }
+
+func TestImageServesAMachineWithUEFIAndAGPU(t *testing.T) {
+	onProxmox(t, func(p *world.Proxmox) { withImageToken(p); p.Site.Grant(pve.PoolToken, pve.GPUACLs()...) }, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		cluster.NewImage("ubuntu", pve.LocalDiskStorage)
+		machine := cluster.NewMachine("worker", fromUbuntu, vmWith(func(s *vmSettings) {
+			s.MachineType, s.Firmware, s.TPM = infrav1.ProxmoxMachineQ35, infrav1.ProxmoxFirmwareUEFI, new(true)
+			s.PCIDevices = []infrav1.ProxmoxPCIDevice{{Mapping: pve.GPUMapping, PCIe: true}}
+		}))
+		wantFirstVM(w, machine)
+		vm := p.VMOf(machine)
+		wantText(w, fmt.Sprint(vm.Config), "bios:ovmf", "efidisk0:local-lvm", "tpmstate0:local-lvm", "mapping=gpu")
+		want(w, "downloads", downloadHosts(p), vm.Host)
+	})
+}
