@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
@@ -62,6 +63,12 @@ func dependencies(mgr ctrl.Manager, o *Options, workloads Workloads) (Dependenci
 			if !served {
 				missing = append(missing, kind)
 			}
+		}
+	}
+	// An upgrade may start the manager before it adds the CRD of images. One that runs beside others watches anyway.
+	if !o.BesideOthers && slices.ContainsFunc(o.enabled(), func(b Backend) bool { return b.Image != nil && slices.Contains(missing, b.Image.Name) }) {
+		if _, err := watchKinds(mgr); err != nil {
+			return Dependencies{}, err
 		}
 	}
 	return Dependencies{

@@ -43,7 +43,7 @@ func (s Served) Backends() []Backend {
 	})
 }
 
-// ErrKindsChanged ends a manager that runs beside others.
+// ErrKindsChanged ends a manager that runs beside others, or that lacks the CRD of images.
 var ErrKindsChanged = errors.New("the manager is exiting because some of Nodeyard's CRDs were installed or removed: start it again (a Deployment does this automatically)")
 
 // beside returns the back ends that are installed and that other managers run. The controllers read
@@ -52,6 +52,12 @@ func beside(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	if !o.BesideOthers {
 		return nil, nil
 	}
+	served, err := watchKinds(mgr)
+	return slices.DeleteFunc(served.Backends(), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) }), err
+}
+
+// watchKinds returns the kinds that are served now, and has the manager end when they change.
+func watchKinds(mgr ctrl.Manager) (Served, error) {
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, err
@@ -60,8 +66,7 @@ func beside(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	others := slices.DeleteFunc(served.Backends(), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) })
-	return others, mgr.Add(kindsWatch{server, served})
+	return served, mgr.Add(kindsWatch{server, served})
 }
 
 // kindsWatch ends the manager when the kinds change, since its watches are fixed at the start.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -145,6 +146,7 @@ func TestImageThatCannotBeImportedSaysWhyAndLeavesNothing(t *testing.T) {
 				wantEmptySite(w, p)
 				w.Pass(10 * time.Minute)
 				want(w, fmt.Sprint(len(p.Downloads()), " downloads in ten minutes are few"), len(p.Downloads()) <= 4, true)
+				want(w, "a full storage is not filled again", !strings.HasPrefix(name, "no room for the disk") || len(p.Downloads()) == 1, true)
 				p.Edit(func(site *pve.Site) { c.set(site, false) })
 				wantFirstVM(w, machine)
 				want(w, "failures", len(image.Get().Spec.Claim.Failures), 0)
@@ -353,7 +355,9 @@ func TestImageStaysWhileAMachineTemplateNamesItOrALinkedCloneRestsOnIt(t *testin
 				w.Await("the clone to be named", func() bool {
 					return strings.Contains(world.Condition(image.Get(), infrav1.ReadyCondition).Message, "linked clones rest on")
 				})
+				calls := w.CallsLike("POST qemu/config")
 				w.Pass(10 * time.Minute)
+				want(w, "it is tried seldom", w.CallsLike("POST qemu/config")-calls <= 4, true)
 				want(w, "it has its disk", templateOf(p, image).Config["scsi0"] != "", true)
 				p.DestroyVM(clone)
 				image.AwaitGone()
@@ -511,5 +515,68 @@ func TestImageServesAMachineWithUEFIAndAGPU(t *testing.T) {
 		vm := p.VMOf(machine)
 		wantText(w, fmt.Sprint(vm.Config), "bios:ovmf", "efidisk0:local-lvm", "tpmstate0:local-lvm", "mapping=gpu")
 		want(w, "downloads", downloadHosts(p), vm.Host)
+	})
+}
+
+// clusterctl deletes the source's Clusters and templates before its images.
+func TestImageStaysPausedWhileAMoveTakesItsClustersAway(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		image := cluster.NewImage("ubuntu", pve.SharedStorage)
+		image.AwaitReason(infrav1.ReadyReason)
+		cluster.SetPaused(true)
+		w.Pass(time.Second)
+		check := untouched(w)
+		image.Delete()
+		w.Must(w.Kube.Delete(w.T.Context(), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "test"}}))
+		w.Pass(10 * time.Minute)
+		check()
+		wantText(w, world.Condition(image.Get(), clusterv1.PausedCondition).Message, "remove the annotation nodeyard.io/paused-with-clusters")
+		world.Edit(w, image.Get(), func(i *infrav1.ProxmoxImage) { i.Annotations = nil })
+		image.AwaitGone()
+		wantEmptySite(w, p)
+	})
+}
+
+func TestImageAHostThatIsUpAndStuckHoldsUpNoMachine(t *testing.T) {
+	mute := func(w *world.World, p *world.Proxmox) {
+		w.AddServer(p.Address("pve2"), http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+			if strings.Contains(request.URL.Path, "/nodes/pve1/") {
+				reply.WriteHeader(595)
+			} else {
+				p.ServeHTTP(reply, request)
+			}
+		}))
+	}
+	for name, c := range map[string]struct {
+		at     string
+		strike func(*world.World, *world.Proxmox)
+	}{
+		"unfinished": {"pve1: Downloading", mute},
+		"complete":   {"pve1: Ready", mute},
+		"hung import": {"pve1: Downloading", func(_ *world.World, p *world.Proxmox) {
+			p.AddFault(pve.Fault{Task: pve.TaskConfig, Host: "pve1", Hang: true})
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onProxmox(t, func(p *world.Proxmox) { p.Via = []string{"pve2"} }, func(w *world.World, p *world.Proxmox) {
+				cluster := w.ReadyCluster()
+				image := cluster.NewImage("ubuntu", pve.SharedStorage, func(s *imageSettings) { s.DownloadTimeout = &metav1.Duration{Duration: 10 * time.Minute} })
+				awaitCopies(w, image, c.at)
+				c.strike(w, p)
+				cluster.NewMachine("worker", fromUbuntu, onHosts("pve2")).AwaitRunning()
+				want(w, "downloads", downloadHosts(p), "pve1 pve2")
+			})
+		})
+	}
+}
+
+func TestImageAnEditDuringACallLosesNoAnswer(t *testing.T) {
+	onProxmox(t, nil, func(w *world.World, _ *world.Proxmox) {
+		image := w.ReadyCluster().NewImage("ubuntu", pve.SharedStorage)
+		image.AwaitReason(infrav1.ReadyReason)
+		struck, deleted := w.InjectOnce("DELETE qemu", world.Fault{Before: func() { w.Annotate(image.Get(), "note", "edited") }}), time.Now()
+		image.Delete().AwaitGone()
+		want(w, "it went without the settle time", struck() && time.Since(deleted) < time.Minute, true)
 	})
 }

@@ -135,7 +135,10 @@ func (t *turn) learn(ctx context.Context, step driver.Step, err error) error {
 	}
 	t.step, t.failure = step, err
 	if !t.seen.Learn(t.copy, t.claim().Mark, lifecycle.GoalOf(t.record()), step, err, t.SameIdentity()) {
-		return err
+		// Machines wait for an unfinished copy, and go elsewhere only once it has failed.
+		if t.seen.Failed = t.seen.Goal == driver.GoalRunning && !t.copy.Complete && t.earlier[copyKey(*t.copy)].stuck(); !t.seen.Failed {
+			return err
+		}
 	}
 	if !t.seen.Ours {
 		return nil
@@ -181,7 +184,7 @@ func (t *turn) announceEnd(ctx context.Context) {
 func (t *turn) outcome(last lifecycle.Action, err error) look {
 	result := look{
 		status: infrav1.ImageCopyStatus{Host: t.copy.Host, ID: t.copy.ID, Phase: infrav1.ImageCopyPhase(t.step.Instance.State), Progress: t.step.Instance.Detail},
-		err:    err, wait: t.Accounts.Options().RestInterval,
+		err:    err, afterTask: t.step.Landed, wait: t.Accounts.Options().RestInterval,
 	}
 	switch journal := t.journal(*t.copy); {
 	case err != nil:

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"encoding/json"
 	"sync"
 	"time"
@@ -20,7 +21,12 @@ type look struct {
 	// wait is the time until the next look. It is worked out for an error.
 	wait time.Duration
 
+	// afterTask is true for an error that it took a task to find.
+	afterTask bool
+
 	until time.Time
+	// failing is since when every look has failed, or zero.
+	failing time.Time
 	// backoff is the wait after the last error. A task that starts does not end it, since that task may fail again.
 	backoff time.Duration
 	// inputs describes what the look depended on. A change is worth another at once.
@@ -49,6 +55,11 @@ func (l *looks) set(image client.ObjectKey, latest map[string]look) {
 		delete(l.byImage, image)
 	}
 }
+
+// patience is how long a copy may be out of reach before machines stop counting on it.
+const patience = 5 * time.Minute
+
+func (l look) stuck() bool { return !l.failing.IsZero() && time.Since(l.failing) >= patience }
 
 func copyKey(c infrav1.ImageCopy) string { return c.Host + "/" + c.ID }
 
@@ -79,11 +90,17 @@ func (s *imageScope) due(key, inputs string) bool {
 func (s *imageScope) note(key, inputs string, latest look) {
 	longest := s.Accounts.Options().RestInterval
 	switch latest.backoff = s.earlier[key].backoff; {
+	case isRefusal(latest.err) && latest.afterTask:
+		latest.backoff = min(max(2*latest.backoff, longest), time.Hour)
+		latest.wait = latest.backoff
 	case isRefusal(latest.err):
 		latest.wait = longest
 	case latest.err != nil:
 		latest.backoff = min(max(2*latest.backoff, time.Second), longest)
 		latest.wait = max(latest.backoff, driver.RetryAfter(latest.err))
+	}
+	if latest.err != nil {
+		latest.failing = cmp.Or(s.earlier[key].failing, time.Now())
 	}
 	latest.inputs, latest.until = inputs, time.Now().Add(latest.wait)
 	s.looked[key] = latest

@@ -76,7 +76,13 @@ func (s *imageScope) addCopies(ctx context.Context) error {
 		s.siteErr = s.Limits.NoClaims
 	}
 	if s.siteErr != nil {
-		return nil
+		return nil //nolint:nilerr // The status reports it, and the copies that exist go on.
+	}
+	// A host can be in the cluster and not answer. No machine can claim a host then, so the image asks for them.
+	for _, c := range s.claim().Copies {
+		if c.Usable() && s.looked[copyKey(c)].stuck() && s.users.any() && !slices.Contains(site.Down, c.Host) {
+			site.Down, s.users.hosts = append(site.Down, c.Host), append(s.users.hosts, c.Host)
+		}
 	}
 	if site.Shared && lifecycle.Serves(*s.claim(), site, infrav1.ImageCopy.Usable) {
 		s.claim().Failures = nil

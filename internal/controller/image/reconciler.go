@@ -62,6 +62,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	s := &imageScope{Scope: r.Begin(image, cluster), reconciler: r, image: image, looked: map[string]look{}, earlier: r.looks.get(request.NamespacedName)}
 	defer s.Release()
+	s.rememberPause()
 	if err = s.run(ctx); err == nil {
 		r.looks.set(request.NamespacedName, s.looked)
 	}
@@ -76,6 +77,21 @@ func (r *Reconciler) pausingCluster(ctx context.Context, namespace string) (*clu
 		return nil, err
 	}
 	return &clusters.Items[max(0, slices.IndexFunc(clusters.Items, func(c clusterv1.Cluster) bool { return !ptr.Deref(c.Spec.Paused, false) }))], nil
+}
+
+// pausedAnnotation is on an image from when all Clusters of its namespace are paused, until one is not.
+const pausedAnnotation = "nodeyard.io/paused-with-clusters"
+
+// rememberPause keeps an image paused while a move has taken its Clusters away, or has yet to bring them.
+func (s *imageScope) rememberPause() {
+	switch {
+	case s.Cluster != nil && ptr.Deref(s.Cluster.Spec.Paused, false):
+		s.Annotate(pausedAnnotation, "true")
+	case s.Cluster != nil:
+		s.Annotate(pausedAnnotation, "")
+	case s.image.GetAnnotations()[pausedAnnotation] != "":
+		s.PausedBecause = "The namespace's Clusters were paused and are not here, as during a move. If no move is under way, remove the annotation " + pausedAnnotation
+	}
 }
 
 func (s *imageScope) run(ctx context.Context) (err error) {

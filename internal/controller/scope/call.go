@@ -99,6 +99,45 @@ func (s *Scope) storeAnswer(ctx context.Context) error {
 	}))
 }
 
+// storeCopyAnswers is storeAnswer for the copies of an image.
+func (s *Scope) storeCopyAnswers(ctx context.Context) error {
+	copiesOf := func(object infrav1.Object) []infrav1.ImageCopy {
+		if image, is := object.(infrav1.Image); is && kinds.OwnClaim(image) != nil {
+			return image.Binding().Claim.Copies
+		}
+		return nil
+	}
+	answer := func(copies []infrav1.ImageCopy) (changed bool) {
+		for i, c := range copies {
+			recorded := func(was infrav1.ImageCopy) bool {
+				return was.ID == c.ID && c.CallInFlight != nil && c.CallInFlight.Task == "" && equality.Semantic.DeepEqual(was.CallInFlight, c.CallInFlight)
+			}
+			now := copiesOf(s.object)
+			at := slices.IndexFunc(now, func(n infrav1.ImageCopy) bool { return n.ID == c.ID })
+			if at >= 0 && slices.ContainsFunc(copiesOf(s.stored), recorded) && !recorded(now[at]) && (now[at].CallInFlight == nil || now[at].CallInFlight.Task != "") {
+				copies[i].CallInFlight, copies[i].Taken, changed = now[at].CallInFlight, now[at].Taken, true
+			}
+		}
+		return changed
+	}
+	if !answer(slices.Clone(copiesOf(s.stored))) {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		current := clone(s.stored)
+		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
+			return err
+		}
+		before := clone(current)
+		if !answer(copiesOf(current)) {
+			return nil
+		}
+		blockMoveWhileInFlight(current, false)
+		return s.Client.Patch(ctx, current, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	}))
+}
+
 func (s *Scope) inFlight() *infrav1.CallInFlight {
 	if claim := s.Claim(); claim != nil {
 		return claim.CallInFlight

@@ -38,6 +38,8 @@ type Scope struct {
 	*Controller
 	// Cluster is nil if it does not exist, which must not stop a deletion.
 	Cluster *clusterv1.Cluster
+	// PausedBecause, if set, pauses the object for a reason of its controller's own.
+	PausedBecause string
 
 	object infrav1.Object
 	// stored is the object as the API server has it.
@@ -66,7 +68,7 @@ func (s *Scope) Deleting() bool { return !s.object.GetDeletionTimestamp().IsZero
 
 // Paused reports whether the object must be left alone, deletion included.
 func (s *Scope) Paused() bool {
-	return annotations.HasPaused(s.object) || (s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))
+	return s.PausedBecause != "" || annotations.HasPaused(s.object) || (s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))
 }
 
 // Abandoned reports whether the user has asked for the deletion to end without the back end.
@@ -192,7 +194,7 @@ func (s *Scope) End(ctx context.Context, err error, report func()) (ctrl.Result,
 	} else if failure = s.Save(ctx); failure == nil {
 		failure = s.writeStatus(ctx, report)
 	}
-	if storeErr := s.storeAnswer(ctx); storeErr != nil {
+	if storeErr := errors.Join(s.storeAnswer(ctx), s.storeCopyAnswers(ctx)); storeErr != nil {
 		failure = storeErr
 	}
 	s.scheduleRetry(err)

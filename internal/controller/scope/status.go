@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (s *Scope) writeStatus(ctx context.Context, report func()) error {
 	// Older providers stored conditions without a reason, which the API server no longer accepts.
 	s.object.SetConditions(slices.DeleteFunc(s.object.GetConditions(), func(c metav1.Condition) bool { return c.Reason == "" }))
 	if s.Paused() {
-		s.SetCondition(clusterv1.PausedCondition, true, clusterv1.PausedReason, "The Cluster is paused, or this object has the annotation "+clusterv1.PausedAnnotation)
+		s.SetCondition(clusterv1.PausedCondition, true, clusterv1.PausedReason, cmp.Or(s.PausedBecause, "The Cluster is paused, or this object has the annotation "+clusterv1.PausedAnnotation))
 	} else {
 		s.SetCondition(clusterv1.PausedCondition, false, clusterv1.NotPausedReason, "")
 		report()

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"regexp"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -59,7 +60,9 @@ type Driver struct {
 	slots   storageSlots
 	watch   taskWatch
 	routes  uploadRoutes
-	pci     *pciUsers
+	// tooSmall has a lackOfRoom under each roomKey.
+	tooSmall sync.Map
+	pci      *pciUsers
 	// cpuModels are by host.
 	cpuModels *httpkit.CachedByKey[string, []cpuModelReply]
 }

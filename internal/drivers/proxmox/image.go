@@ -98,7 +98,7 @@ func (d *Driver) ImageSite(ctx context.Context, request driver.Image) (driver.Im
 		return found, err
 	}
 	for _, host := range site.hostNames() {
-		if site.offline(host) {
+		if !site.online(host) {
 			found.Down = append(found.Down, host)
 		} else if site.takesVMs(host) && d.catalog.offers(ctx, site, host, i.Storage, "images") {
 			found.Hosts = append(found.Hosts, host)
@@ -138,9 +138,27 @@ func (d *Driver) PickCopy(ctx context.Context, request driver.Image, host string
 		if pl.lacksRoom(host, name, leastBytes) {
 			return none, driver.Errorf(driver.NoCapacity, "the storage %s on %s is full: free some space, or name another storage", name, host)
 		}
+		noted, _ := d.tooSmall.Load(d.roomKey(i, host, name))
+		if was, known := noted.(lackOfRoom); known && time.Since(was.at) < lackOfRoomTime && pl.lacksRoom(host, name, was.free+leastBytes) {
+			return none, driver.Errorf(driver.NoCapacity, "the storage %s on %s has no room for the image, as the last try showed: free some space, or name another storage", name, host)
+		}
 	}
 	id, err := d.pickVMID(ctx, pl, driver.Fleet{Held: held})
 	return infrav1.ImageCopy{ID: id, Host: host, File: i.fileFor(storage, id)}, err
+}
+
+// lackOfRoom is how much was free on a storage that an image did not fit on. Another try would cost a download, and
+// fill that storage again.
+type lackOfRoom struct {
+	free int64
+	at   time.Time
+}
+
+// lackOfRoomTime allows for a storage that was full only for a moment, which no list has shown.
+const lackOfRoomTime = 3 * time.Hour
+
+func (d *Driver) roomKey(i image, host, storage string) string {
+	return i.Checksum + " " + d.storageKeys(host, []string{storage})[0]
 }
 
 // downloadStorage returns one that the token may not use only if there is no other, so that the check of the

@@ -83,7 +83,11 @@ func (c imageCopy) isOwnDownload(task upid) bool {
 // awaitCopyTask lets a task finish, unless it is a download that nobody wants any more.
 func (d *Driver) awaitCopyTask(ctx context.Context, c imageCopy, goal driver.Goal) (driver.Step, error) {
 	step := c.awaiting()
-	if !c.isOwnDownload(c.task.upid()) {
+	switch {
+	case c.isOwnDownload(c.task.upid()):
+	case goal == driver.GoalRunning && c.task.overdue():
+		return step, driver.Errorf(driver.InstanceFailed, "the task %q on %s took more than %s: see its log in Proxmox, or raise spec.downloadTimeout", c.task.Name, c.Host, c.task.timeout)
+	default:
 		return step, nil
 	}
 	switch step.Task = c.task.Task; {
@@ -153,6 +157,8 @@ func (d *Driver) copyTaskError(ctx context.Context, c imageCopy) error {
 	switch {
 	case outOfSpace.MatchString(cause):
 		err := driver.Errorf(driver.InstanceFailed, "the storage %s on %s has no room for the image (%s): free some space, or name another storage", storage, c.Host, cause)
+		free, _ := d.memory.site().freeBytes(c.Host, storage)
+		d.tooSmall.Store(d.roomKey(c.image, c.Host, storage), lackOfRoom{free, time.Now()})
 		if d.memory.site().shared(storage) {
 			return driver.Everywhere(err)
 		}

@@ -56,26 +56,30 @@ func (p place) suspect() bool { return p.failure != nil && p.failure.Everywhere 
 func (p place) waits() bool   { return p.failure != nil && p.failure.Count == 0 }
 func (p place) free() bool    { return p.copy == nil || (p.copy.Complete && p.copy.Removing) }
 
+func checkRules(t *testing.T, shared bool, a, b place) {
+	t.Helper()
+	hosts, one := wanted(shared, a, b)
+	gets, suspect := slices.Contains(hosts, "a"), a.suspect() || b.suspect()
+	for rule, holds := range map[string]bool{
+		"a host gets no second copy":                   !gets || a.free(),
+		"a dead host gets none":                        !gets || !a.down,
+		"shared storage gets one":                      !gets || !shared || (one && !b.serves()),
+		"a failure is not repeated before its time":    !gets || (!a.waits() && (!b.waits() || !b.suspect())),
+		"a bad file is tried on one host at a time":    !gets || !suspect || one,
+		"local storage gets only what is asked for":    !gets || shared || suspect || a.asked || a.failure != nil,
+		"no other host holds up one that is asked for": gets || !a.asked || a.down || !a.free() || a.waits() || suspect || (shared && b.serves()),
+	} {
+		if !holds {
+			t.Fatalf("%s%s: %v with shared %t, %+v and %+v", brokenPrefix, rule, hosts, shared, a, b)
+		}
+	}
+}
+
 func TestWantedKeepsItsRulesForAnyTwoHosts(t *testing.T) {
-	for _, shared := range []bool{false, true} {
-		for _, a := range places("a") {
-			for _, b := range places("b") {
-				hosts, one := wanted(shared, a, b)
-				gets, suspect := slices.Contains(hosts, "a"), a.suspect() || b.suspect()
-				for rule, holds := range map[string]bool{
-					"a host gets no second copy":                   !gets || a.free(),
-					"a dead host gets none":                        !gets || !a.down,
-					"shared storage gets one":                      !gets || !shared || (one && !b.serves()),
-					"a failure is not repeated before its time":    !gets || (!a.waits() && (!b.waits() || !b.suspect())),
-					"a bad file is tried on one host at a time":    !gets || !suspect || one,
-					"local storage gets only what is asked for":    !gets || shared || suspect || a.asked || a.failure != nil,
-					"no other host holds up one that is asked for": gets || !a.asked || a.down || !a.free() || a.waits() || suspect || (shared && b.serves()),
-				} {
-					if !holds {
-						t.Fatalf("%s%s: %v with shared %t, %+v and %+v", brokenPrefix, rule, hosts, shared, a, b)
-					}
-				}
-			}
+	for _, a := range places("a") {
+		for _, b := range places("b") {
+			checkRules(t, false, a, b)
+			checkRules(t, true, a, b)
 		}
 	}
 }

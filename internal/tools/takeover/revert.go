@@ -103,7 +103,7 @@ func (t *Takeover) checkRevert(ctx context.Context, found site, saved backup) (*
 	r := &Report{Backend: t.backend.Name, Switched: true, Machines: len(found.machines().objects)}
 	owners, ownersErr := t.readOwners(ctx)
 	managers, managersErr := t.running(ctx, "app.kubernetes.io/name", "nodeyard")
-	if err := errors.Join(ownersErr, managersErr, t.checkForeignMembers(ctx, r, found, owners),
+	if err := errors.Join(ownersErr, managersErr, t.checkImages(ctx, r), t.checkForeignMembers(ctx, r, found, owners),
 		t.checkReferences(ctx, r, "the old provider", saved.crds, t.restoringClasses(saved))); err != nil {
 		return nil, err
 	}
@@ -122,6 +122,21 @@ func (t *Takeover) checkRevert(ctx context.Context, found site, saved backup) (*
 	}
 	r.sort()
 	return r, err
+}
+
+// checkImages finds the objects whose finalizers only Nodeyard would remove.
+func (t *Takeover) checkImages(ctx context.Context, r *Report) error {
+	if t.backend.Image == nil {
+		return nil
+	}
+	images, err := t.backend.Image.List(ctx, t.kube)
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	for _, image := range images {
+		r.add(Blocker, t.backend.Image.Name+" "+client.ObjectKeyFromObject(image).String(), "The old provider has no such kind", "delete or abandon it while Nodeyard runs")
+	}
+	return err
 }
 
 // checkObjectsForRevert finds what the old CRD would drop or refuse.
