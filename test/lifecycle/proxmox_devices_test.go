@@ -25,8 +25,8 @@ func withGPUs(hosts ...string) func(*world.Proxmox) {
 }
 
 // theirVM is someone else's, outside the pool.
-func theirVM(p *world.Proxmox, vmid int, host string, edit func(*pve.VM)) {
-	p.CreateVM(pve.VMSpec{VMID: vmid, Host: host, Name: "theirs"})
+func theirVM(p *world.Proxmox, vmid int, edit func(*pve.VM)) {
+	p.CreateVM(pve.VMSpec{VMID: vmid, Host: "pve2", Name: "theirs"})
 	p.Edit(func(site *pve.Site) { edit(site.VMs[vmid]) })
 }
 
@@ -95,10 +95,10 @@ func TestProxmoxOtherVMsUseOfADeviceCounts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onProxmox(t, withGPUs("pve2"), func(w *world.World, p *world.Proxmox) {
 				for vmid := 100; vmid < 110; vmid++ {
-					theirVM(p, vmid, "pve2", having("0000:7f:00.0"))
+					theirVM(p, vmid, having("0000:7f:00.0"))
 					theirVM(p, vmid+100, "pve2", func(*pve.VM) {})
 				}
-				theirVM(p, 300, "pve2", edit)
+				theirVM(p, 300, edit)
 				machine := w.ReadyCluster().NewMachine("worker")
 				wantText(w, machine.AwaitReason(infrav1.NoCapacityReason), "(pve2 has 1, used by VM 300)")
 				since := len(w.Requests())
@@ -128,7 +128,7 @@ func TestProxmoxADeviceOfAHiddenVMCostsOneVMAndThenIsWaitedFor(t *testing.T) {
 		withPoolToken(p)
 		p.Site.Grant(pve.PoolToken, pve.GPUACLs()[:2]...)
 	}, func(w *world.World, p *world.Proxmox) {
-		theirVM(p, 100, "pve2", having("mapping=gpu"))
+		theirVM(p, 100, having("mapping=gpu"))
 		wantText(w, newDraft(w, 1).told(doctor.Warning), "cannot see all", "VM.Audit on /vms and Mapping.Audit on /mapping/pci")
 		machine := w.ReadyCluster().NewMachine("worker")
 		awaitMessage(w, machine, "pve2 has just refused to start a VM")
@@ -153,7 +153,7 @@ func TestProxmoxSharesOfADeviceAreCounted(t *testing.T) {
 		withGPUs("pve2", "pve2")(p)
 		p.Site.MediatedTypes = map[string]map[string]int{"pci/gpu": {"nvidia-1": 2, "nvidia-2": 1}}
 	}, func(w *world.World, p *world.Proxmox) {
-		theirVM(p, 100, "pve2", having("mapping=gpu,mdev=nvidia-1"))
+		theirVM(p, 100, having("mapping=gpu,mdev=nvidia-1"))
 		cluster := w.ReadyCluster()
 		waiting, running := awaitAllButOne(w, newMachines(cluster, "worker", 4, share("nvidia-1")))
 		want(w, "the device", p.VMOf(running[0]).Config["hostpci0"], "mapping=gpu,mdev=nvidia-1")
@@ -200,7 +200,7 @@ func TestProxmoxARefusedMachineHoldsUpNoneThatWantsFewerDevices(t *testing.T) {
 		withPoolToken(p)
 		p.Site.Grant(pve.PoolToken, pve.GPUACLs()[:2]...)
 	}, func(w *world.World, p *world.Proxmox) {
-		theirVM(p, 100, "pve2", func(vm *pve.VM) { vm.Config["hostpci0"], vm.Config["hostpci1"] = "mapping=gpu", "mapping=gpu" })
+		theirVM(p, 100, func(vm *pve.VM) { vm.Config["hostpci0"], vm.Config["hostpci1"] = "mapping=gpu", "mapping=gpu" })
 		cluster := w.ReadyCluster()
 		awaitMessage(w, cluster.NewMachine("large", vmWith(func(s *vmSettings) { s.PCIDevices = slices.Repeat(oneGPU, 3) })), "waits for a device")
 		since := time.Now()
@@ -212,7 +212,7 @@ func TestProxmoxARefusedMachineHoldsUpNoneThatWantsFewerDevices(t *testing.T) {
 func TestProxmoxPicksOfDevicesDoNotEachReadEveryVM(t *testing.T) {
 	onProxmox(t, withGPUs("pve2", "pve2"), func(w *world.World, p *world.Proxmox) {
 		for vmid := 100; vmid < 110; vmid++ {
-			theirVM(p, vmid, "pve2", func(*pve.VM) {})
+			theirVM(p, vmid, func(*pve.VM) {})
 		}
 		cluster := w.ReadyCluster()
 		w.Pass(time.Minute)
