@@ -96,7 +96,7 @@ func TestProxmoxOtherVMsUseOfADeviceCounts(t *testing.T) {
 			onProxmox(t, withGPUs("pve2"), func(w *world.World, p *world.Proxmox) {
 				for vmid := 100; vmid < 110; vmid++ {
 					theirVM(p, vmid, having("0000:7f:00.0"))
-					theirVM(p, vmid+100, "pve2", func(*pve.VM) {})
+					theirVM(p, vmid+100, func(*pve.VM) {})
 				}
 				theirVM(p, 300, edit)
 				machine := w.ReadyCluster().NewMachine("worker")

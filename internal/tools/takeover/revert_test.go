@@ -134,3 +134,13 @@ func TestOnlyClusterAPIsManagerIsRestartedAndEveryTime(t *testing.T) {
 		t.Errorf("without a Deployment it says %q", said.String())
 	}
 }
+
+// Only Nodeyard would remove its finalizer, and its VM templates.
+func TestAnImageBlocksARevert(t *testing.T) {
+	report := &Report{}
+	image := parse(t, "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: ProxmoxImage, metadata: {namespace: default, name: ubuntu}}")
+	must(t, offline(t, "proxmox", image).checkImages(t.Context(), report))
+	if report.Findings.Count(Blocker) != 1 || report.Findings[0].Objects[0] != "ProxmoxImage default/ubuntu" {
+		t.Errorf("got %+v", report.Findings)
+	}
+}
