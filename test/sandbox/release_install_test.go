@@ -20,6 +20,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 	"github.com/nodeyard/nodeyard/test/support/reference"
+	"github.com/nodeyard/nodeyard/test/support/talosproviders"
 )
 
 var (
@@ -232,6 +233,9 @@ func (o *operator) reinstall(u user) {
 
 func (o *operator) generateAll(u user) {
 	u = newUser(u.T, u.folder, "flavors")
+	// One flavor needs Talos's providers.
+	_, err := u.try(talosproviders.CRDs(), "kubectl apply -f -; kubectl wait crds --all --for condition=Established")
+	u.must(err)
 	templates, err := filepath.Glob(filepath.Join(o.next.dir, "clusterctl", "*", "*", "cluster-template*.yaml"))
 	u.must(err)
 	for _, template := range templates {
