@@ -110,6 +110,17 @@ func TestReplay(t *testing.T) {
 	}
 }
 
+func TestAHostThatDiesAtTheEndOfARebootLeavesItsMachineReady(t *testing.T) {
+	s, err := parseSchedule("proxmox-8-phrase-only 7329; 0s create 10 50s; 0s create 2 0s; write#9999 hang 10 13s; " +
+		"write#1@reboot stale-cache 28 1m41s; call#3@kinds host-dies 8 1m52s; 2m5s create 42 6m14s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result := playUntilItFails(t, s, replays, false); len(result.violations) > 0 {
+		t.Error(result.violations)
+	}
+}
+
 // replays is for what Go's scheduler still decides: whether a poll starts before the reconcile that asked for it ends.
 const replays = 20
 

@@ -126,7 +126,11 @@ func (s *machineScope) learn(ctx context.Context, step driver.Step, err error) e
 	if step.Instance.ID == "" || s.seen.Untrusted || s.heldClaim() == nil {
 		return err
 	}
-	s.Account.Note(step.Instance)
+	// A power step that is not over may know only that the instance is held. Noted, that would pass for one that has stopped.
+	unfinished := (s.goal == driver.GoalOff || s.goal == driver.GoalOn) && (err != nil || step.Result.Kind == driver.Working)
+	if !unfinished || step.Instance.Phase != driver.Held {
+		s.Account.Note(step.Instance)
+	}
 	if err != nil {
 		return err
 	}
