@@ -1,6 +1,7 @@
 package credentials
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,10 +41,14 @@ func (s *Store) Hold(ctx context.Context, key client.ObjectKey, record func() er
 
 // SetupWithManager watches Secrets, and the objects that name them.
 func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
-	toSecrets := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
-		var requests []ctrl.Request
+	toSecrets := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 		needed, named := secretNames(object)
-		for _, name := range []string{needed, named} {
+		inherited, err := s.inheritedBy(ctx, s.protector.Client, object)
+		if err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Could not find the cluster of a machine")
+		}
+		var requests []ctrl.Request
+		for _, name := range []string{needed, named, inherited} {
 			if name != "" {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
 			}
@@ -54,7 +59,7 @@ func (s *Store) SetupWithManager(mgr ctrl.Manager) error {
 	otherNames := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		wasNeeded, wasNamed := secretNames(e.ObjectOld)
 		needed, named := secretNames(e.ObjectNew)
-		return needed != wasNeeded || named != wasNamed
+		return needed != wasNeeded || named != wasNamed || unproven(e.ObjectOld) != unproven(e.ObjectNew)
 	}}
 	watches := ctrl.NewControllerManagedBy(mgr).Named(s.Backend.Name+"-credentials").Watches(protection.Metadata(), s.protector.Handler())
 	for _, kind := range s.users() {
@@ -91,8 +96,12 @@ func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.O
 			return use, err
 		}
 		for _, object := range objects {
+			inherited, err := s.inheritedBy(ctx, reader, object)
+			if err != nil {
+				return use, err
+			}
 			switch needed, named := secretNames(object); secret.Name {
-			case needed:
+			case needed, inherited:
 				return protection.Needed, nil
 			case named:
 				use = protection.Named
@@ -102,7 +111,30 @@ func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.O
 	return use, nil
 }
 
-// secretNames returns the Secret that an object's claim depends on, and the one that its spec refers to.
+func unproven(object client.Object) bool {
+	machine, is := object.(infrav1.Machine)
+	return is && kinds.Unproven(machine)
+}
+
+// inheritedBy returns the Secret that a machine needs and that only its cluster names, or "".
+func (s *Store) inheritedBy(ctx context.Context, reader client.Reader, object client.Object) (string, error) {
+	if !unproven(object) {
+		return "", nil
+	}
+	for _, kind := range kinds.Of(s.Backend.Name, s.Kinds.Clusters) {
+		clusters, err := kind.List(ctx, reader, client.InNamespace(object.GetNamespace()))
+		if err != nil {
+			return "", err
+		}
+		if i := slices.IndexFunc(clusters, func(c client.Object) bool { return kinds.Inherits(object.(infrav1.Machine), c) }); i >= 0 {
+			_, named := secretNames(clusters[i])
+			return named, nil
+		}
+	}
+	return "", nil
+}
+
+// secretNames returns the Secret that an object could not be deleted without, and the one that its spec refers to.
 func secretNames(object client.Object) (needed, named string) {
 	if template, ok := object.(infrav1.MachineTemplate); ok {
 		object = template.NewMachine()
@@ -116,6 +148,9 @@ func secretNames(object client.Object) (needed, named string) {
 	}
 	if ref := user.GetCredentialsRef(); ref != nil {
 		named = ref.Name
+	}
+	if unproven(object) {
+		needed = cmp.Or(named, needed)
 	}
 	return needed, named
 }

@@ -84,7 +84,7 @@ func (s *clusterScope) releaseAddress(ctx context.Context) error {
 	if err := errors.Join(s.releaseEndpointInstance(ctx), s.reconciler.Addresses.Release(ctx, s.Scope)); err != nil {
 		return err
 	}
-	return s.RemoveFinalizer(ctx)
+	return s.endDeletion(ctx)
 }
 
 // awaitControlPlaneGone goes by labels, because the Cluster and its Machines may have gone first.

@@ -45,6 +45,8 @@ type clusterScope struct {
 	domains *[]string
 	// waitingFor names the control-plane machines that hold up a deletion.
 	waitingFor []string
+	// dependents names the machines that hold it up because they need the cluster's credentials.
+	dependents []string
 }
 
 // domainsError is a failure that comes after the endpoint was found in order.
@@ -122,7 +124,7 @@ func (s *clusterScope) delete(ctx context.Context) error {
 				return err
 			}
 		}
-		return s.RemoveFinalizer(ctx)
+		return s.endDeletion(ctx)
 	}
 	if len(s.Claim().Addresses) > 0 || kinds.EndpointInstance(s.infra) != nil {
 		return s.releaseAddress(ctx)
@@ -136,6 +138,30 @@ func (s *clusterScope) delete(ctx context.Context) error {
 	}
 	if err := s.releaseEndpoint(ctx, members); err != nil {
 		return err
+	}
+	return s.endDeletion(ctx)
+}
+
+// endDeletion outlasts the machines that know their credentials only through this cluster. In a
+// namespace that is being deleted, nobody could create it again for them.
+func (s *clusterScope) endDeletion(ctx context.Context) error {
+	for _, kind := range s.Kinds.Machines {
+		if kind.Backend != s.Backend.Name || s.Abandoned() {
+			continue
+		}
+		machines, err := kind.List(ctx, s.Live, client.InNamespace(s.infra.GetNamespace()))
+		if err != nil {
+			return err
+		}
+		for _, machine := range machines {
+			if kinds.Unproven(machine) && kinds.Inherits(machine, s.infra) {
+				s.dependents = append(s.dependents, machine.GetName())
+			}
+		}
+	}
+	if len(s.dependents) > 0 {
+		s.RequeueWithin(s.Accounts.Options().RestInterval)
+		return nil
 	}
 	return s.RemoveFinalizer(ctx)
 }

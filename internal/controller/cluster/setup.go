@@ -40,7 +40,8 @@ func (r *Reconciler) infraOf(_ context.Context, object client.Object) []ctrl.Req
 	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Spec.InfrastructureRef.Name}}}
 }
 
-// concernedBy maps a machine to the clusters whose endpoint leads to it, or may have to.
+// concernedBy maps a machine to the clusters whose endpoint leads to it, or may have to, and to one
+// whose deletion it may hold up.
 func (r *Reconciler) concernedBy(kind string) handler.MapFunc {
 	return func(ctx context.Context, machine client.Object) []ctrl.Request {
 		clusters, err := r.Kind.List(ctx, r.Client, client.InNamespace(machine.GetNamespace()))
@@ -52,7 +53,7 @@ func (r *Reconciler) concernedBy(kind string) handler.MapFunc {
 			claim := cluster.Binding().Claim
 			listed := claim != nil && slices.Contains(claim.Members, infrav1.EndpointMember{Kind: kind, Name: machine.GetName()})
 			sameCluster := cluster.GetLabels()[clusterv1.ClusterNameLabel] == machine.GetLabels()[clusterv1.ClusterNameLabel]
-			if listed || (sameCluster && !r.isWorker(ctx, machine)) {
+			if listed || sameCluster && (!cluster.GetDeletionTimestamp().IsZero() || !r.isWorker(ctx, machine)) {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(cluster)})
 			}
 		}

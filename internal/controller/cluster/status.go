@@ -79,6 +79,9 @@ func (s *clusterScope) reportReady(err error) {
 		s.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+lifecycle.AbandonRemedy)
 	case s.Deleting() && err != nil:
 		s.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
+	case s.Deleting() && len(s.dependents) > 0:
+		s.SetCondition(condition, false, infrav1.DeletingReason,
+			"This object stays until these machines are deleted, because they need its credentials: "+strings.Join(s.dependents, ", "))
 	case s.Deleting():
 		s.SetCondition(condition, false, infrav1.DeletingReason, fmt.Sprintf(
 			"The endpoint stays until these control-plane machines are deleted, which happens when you delete their Cluster: %s", strings.Join(s.waitingFor, ", ")))

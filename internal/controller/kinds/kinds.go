@@ -98,6 +98,22 @@ func Provisioned(machine infrav1.Machine) *infrav1.MachineClaim {
 	return nil
 }
 
+// Unproven is true for a machine that may have an instance, but has no claim that names its credentials:
+// one that is yet to be adopted, or has lost its claim. It must ask the back end before it can go.
+func Unproven(machine infrav1.Machine) bool {
+	if claim := OwnClaim(machine); claim != nil && claim.ID != "" {
+		return false
+	}
+	return machine.Binding().ProviderID != "" || machine.GetAnnotations()[infrav1.LostClaimAnnotation] != ""
+}
+
+// Inherits reports whether a machine of a cluster's back end uses that cluster's credentials. It goes by
+// labels, because the Cluster and its Machines may have gone first.
+func Inherits(machine infrav1.Machine, cluster client.Object) bool {
+	name := cluster.GetLabels()[clusterv1.ClusterNameLabel]
+	return machine.GetCredentialsRef() == nil && name != "" && name == machine.GetLabels()[clusterv1.ClusterNameLabel]
+}
+
 // Unseen is true for a provisioned machine whose status shows nothing of its instance, as after a move or a
 // restore until the back end has answered. Such a status proves nothing by what it lacks.
 func Unseen(machine infrav1.Machine) bool {
