@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
@@ -65,11 +64,8 @@ func dependencies(mgr ctrl.Manager, o *Options, workloads Workloads) (Dependenci
 			}
 		}
 	}
-	// An upgrade may start the manager before it adds the CRD of images. One that runs beside others watches anyway.
-	if !o.BesideOthers && slices.ContainsFunc(o.enabled(), func(b Backend) bool { return b.Image != nil && slices.Contains(missing, b.Image.Name) }) {
-		if _, err := watchKinds(mgr); err != nil {
-			return Dependencies{}, err
-		}
+	if err := awaitImageKinds(mgr, o, missing); err != nil {
+		return Dependencies{}, err
 	}
 	return Dependencies{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Everywhere: everywhere(mgr, o),

@@ -56,6 +56,23 @@ func beside(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	return slices.DeleteFunc(served.Backends(), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) }), err
 }
 
+// awaitImageKinds is for an upgrade that starts the manager before it adds the CRD of images.
+func awaitImageKinds(mgr ctrl.Manager, o *Options, missing []string) error {
+	awaited := func(kind string) bool {
+		return slices.Contains(missing, kind) && slices.ContainsFunc(o.enabled(), func(b Backend) bool { return b.Image != nil && b.Image.Name == kind })
+	}
+	// One that runs beside others watches anyway.
+	if o.BesideOthers || !slices.ContainsFunc(missing, awaited) {
+		return nil
+	}
+	served, err := watchKinds(mgr)
+	if slices.ContainsFunc(served, awaited) {
+		// It has come just now, so the watch would see no change.
+		return ErrKindsChanged
+	}
+	return err
+}
+
 // watchKinds returns the kinds that are served now, and has the manager end when they change.
 func watchKinds(mgr ctrl.Manager) (Served, error) {
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())

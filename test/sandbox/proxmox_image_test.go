@@ -51,3 +51,23 @@ func TestLongAnImageServesMachinesMovesAndGoes(t *testing.T) {
 	}
 	u.wantCleanLog(simproxmox.PoolToken.Secret)
 }
+
+func TestLongAManagerThatStartedWithoutTheCRDOfImagesServesThemOnceItIsThere(t *testing.T) {
+	long(t)
+	t.Parallel()
+	u := userOfNewSandbox(t, "late CRD")
+	u.sh(`nodeyard sandbox fault stop-manager
+		kubectl delete crd proxmoximages.infrastructure.cluster.x-k8s.io
+		nodeyard sandbox fault start-manager`)
+	u.apply(bareCluster("early", "", "", "image: kubernetes"))
+	u.awaitCondition(&infrav1.MaasMachine{}, "early", infrav1.ReadyCondition, infrav1.ReadyReason)
+
+	u.sh(`kubectl create -f ../../config/crd/*_proxmoximages.yaml
+		kubectl wait --for condition=Established crd proxmoximages.infrastructure.cluster.x-k8s.io`)
+	u.apply(object("v1beta1", "ProxmoxImage", "ubuntu",
+		`"url":"`+simproxmox.DefaultImageURL+`","checksum":"`+strings.Repeat("0", 64)+`","storage":"local-lvm"`))
+	u.await("the manager to report on the image", func() bool {
+		image := &infrav1.ProxmoxImage{}
+		return u.get("ubuntu", image) && len(image.GetConditions()) > 0
+	})
+}
