@@ -13,7 +13,7 @@ BENCH ?= .
 # The linter runs all of go vet's checks, so the tests need not run some of them again.
 TEST := go test -count=1 -vet=off
 RACE := CGO_ENABLED=1 $(TEST) -race -timeout 20m
-GENERATED := api config docs/reference internal/pool/autoscaling internal/drivers/example/api
+GENERATED := api config templates docs/reference internal/pool/autoscaling internal/drivers/example/api
 
 VERSION ?= v0.1.0
 # No image is published, so the default leads nowhere.
@@ -104,12 +104,13 @@ lint: $(GOLANGCI_LINT) ## Run the linter on all code, with go vet's checks
 vet: ## Run only go vet, which is quicker than the linter
 	go vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the generated pages of docs/reference
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC, templates and the generated pages of docs/reference
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling paths=./internal/drivers/example/api
 	go run ./hack/crdversions config/crd/*.yaml
+	go run ./hack/templates templates
 	rm -rf docs/reference/api
 	go run ./hack/apidocs docs/reference
 	go run ./hack/clidocs docs/reference

@@ -1,0 +1,3 @@
+deletion:
+  nodeDrainTimeoutSeconds: ${NODE_DRAIN_TIMEOUT_SECONDS:=0}
+  nodeDeletionTimeoutSeconds: 120

@@ -1,0 +1,2 @@
+- swapoff --all
+- sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab

@@ -1,0 +1,6 @@
+# Each part of "${<% .variable %>:= }" between commas becomes one item of plain text.
+<% .field %>: ${<% .variable %>/${<% .variable %>:=-}/
+  - |- #} []
+    ${<% .variable %>//,/
+  - |-
+    }
