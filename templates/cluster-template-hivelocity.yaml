@@ -261,17 +261,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: 2
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-control-plane
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate
@@ -297,17 +303,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-md-0
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

@@ -62,17 +62,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 300}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 3600
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=100%}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-kubemark
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=100%}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

@@ -11,6 +11,10 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
+  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
+data:
+  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
+  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -92,6 +96,7 @@ spec:
       - >-
         sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
     files:
+      # KUBE_VIP_INTERFACE ("${KUBE_VIP_INTERFACE:= }") is another name for VIP_NETWORK_INTERFACE ("${VIP_NETWORK_INTERFACE:= }").
       - path: /etc/kubernetes/manifests/kube-vip.yaml
         owner: root:root
         permissions: "0600"
@@ -108,12 +113,12 @@ spec:
                 hostnames: [kubernetes]
             containers:
               - name: kube-vip
-                image: "${KUBE_VIP_IMAGE}"
+                image: "${KUBE_VIP_IMAGE:=ghcr.io/kube-vip/kube-vip:v0.9.2}"
                 args: [manager]
                 env:
                   - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
                   - {name: port, value: "6443"}
-                  - {name: vip_interface, value: !!str ${KUBE_VIP_INTERFACE:=""}}
+                  - {name: vip_interface, value: "${KUBE_VIP_INTERFACE:=${VIP_NETWORK_INTERFACE}}"}
                   - {name: vip_arp, value: "true"}
                   - {name: cp_enable, value: "true"}
                   - {name: cp_namespace, value: kube-system}
@@ -238,17 +243,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: 2
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-control-plane
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate
@@ -274,17 +285,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-md-0
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

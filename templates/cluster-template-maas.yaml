@@ -11,6 +11,10 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
+  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
+data:
+  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
+  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -187,17 +191,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: 2
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-control-plane
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate
@@ -223,17 +233,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 7200
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 600}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 600
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 14400}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 14400
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-md-0
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=2}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

@@ -31,6 +31,10 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
+  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
+data:
+  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
+  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
 ---
 apiVersion: v1
 kind: Secret
@@ -82,7 +86,7 @@ spec:
         value: !!str ${CONTROL_PLANE_ENDPOINT_IP:=""}
       - name: kubeVIP
         value:
-          image: "${KUBE_VIP_IMAGE}"
+          image: "${KUBE_VIP_IMAGE:=ghcr.io/kube-vip/kube-vip:v0.9.2}"
           interface: !!str ${VIP_NETWORK_INTERFACE:=""}
       - name: proxmoxCredentials
         value: ${CLUSTER_NAME}-proxmox
@@ -98,6 +102,9 @@ spec:
       - name: proxmoxMachine
         value:
           templateID: ${TEMPLATE_VMID}
+          # The next lines appear only if "${PROXMOX_POOL:= }" is not empty.
+          ${PROXMOX_POOL/${PROXMOX_POOL:=-}/pool: |-
+            }${PROXMOX_POOL:= }
           numCores: ${NUM_CORES:=0}
           memoryMiB: ${MEMORY_MIB:=0}
           bootDisk: !!str ${BOOT_VOLUME_DEVICE:=""}

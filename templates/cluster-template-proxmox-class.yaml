@@ -45,7 +45,7 @@ spec:
         value: !!str ${CONTROL_PLANE_ENDPOINT_IP:=""}
       - name: kubeVIP
         value:
-          image: "${KUBE_VIP_IMAGE}"
+          image: "${KUBE_VIP_IMAGE:=ghcr.io/kube-vip/kube-vip:v0.9.2}"
           interface: !!str ${VIP_NETWORK_INTERFACE:=""}
       - name: proxmoxCredentials
         value: ${CLUSTER_NAME}-proxmox
@@ -61,6 +61,9 @@ spec:
       - name: proxmoxMachine
         value:
           templateID: ${TEMPLATE_VMID}
+          # The next lines appear only if "${PROXMOX_POOL:= }" is not empty.
+          ${PROXMOX_POOL/${PROXMOX_POOL:=-}/pool: |-
+            }${PROXMOX_POOL:= }
           numCores: ${NUM_CORES:=0}
           memoryMiB: ${MEMORY_MIB:=0}
           bootDisk: !!str ${BOOT_VOLUME_DEVICE:=""}

@@ -148,7 +148,7 @@ spec:
                 hostnames: [kubernetes]
             containers:
               - name: kube-vip
-                image: "${KUBE_VIP_IMAGE}"
+                image: "${KUBE_VIP_IMAGE:=ghcr.io/kube-vip/kube-vip:v0.9.2}"
                 args: [manager]
                 env:
                   - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
@@ -181,6 +181,9 @@ spec:
     spec:
       sourceNode: !!str ${PROXMOX_SOURCENODE:=""}
       templateID: ${TEMPLATE_VMID}
+      # The next lines appear only if "${PROXMOX_POOL:= }" is not empty.
+      ${PROXMOX_POOL/${PROXMOX_POOL:=-}/pool: |-
+        }${PROXMOX_POOL:= }
       numSockets: ${NUM_SOCKETS:=1}
       numCores: ${NUM_CORES:=2}
       memoryMiB: ${MEMORY_MIB:=4096}
@@ -281,6 +284,9 @@ spec:
     spec:
       sourceNode: !!str ${PROXMOX_SOURCENODE:=""}
       templateID: ${TEMPLATE_VMID}
+      # The next lines appear only if "${PROXMOX_POOL:= }" is not empty.
+      ${PROXMOX_POOL/${PROXMOX_POOL:=-}/pool: |-
+        }${PROXMOX_POOL:= }
       numSockets: ${NUM_SOCKETS:=1}
       numCores: ${NUM_CORES:=2}
       memoryMiB: ${MEMORY_MIB:=4096}
@@ -308,17 +314,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 300}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 3600
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: 2
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-control-plane
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate
@@ -344,17 +356,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 300}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 3600
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=5}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-md-0
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=5}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

@@ -188,17 +188,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 300}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 3600
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: 2
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-control-plane
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 2
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate
@@ -224,17 +230,23 @@ spec:
   checks:
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
-      - {type: Ready, status: Unknown, timeoutSeconds: 300}
-      - {type: Ready, status: "False", timeoutSeconds: 1800}
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
     unhealthyMachineConditions:
-      - {type: InfrastructureReady, status: "False", timeoutSeconds: 3600}
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 3600
   remediation:
-    triggerIf:
-      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=5}
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: RebootRemediationTemplate
       name: ${CLUSTER_NAME}-md-0
+    triggerIf:
+      unhealthyLessThanOrEqualTo: ${WORKER_MAX_UNHEALTHY:=5}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: RebootRemediationTemplate

@@ -175,7 +175,7 @@ spec:
               type: integer
               minimum: 0
             bridge:
-              description: The bridge of the only NIC.
+              description: The bridge of the first NIC.
               type: string
     - name: proxmoxSSHKeys
       required: false
@@ -354,9 +354,8 @@ spec:
         - selector: *proxmoxMachines
           jsonPatches:
             - op: add
-              path: /spec/template/spec/network/networkDevices
-              valueFrom:
-                template: '[{name: net0, bridge: {{ .proxmoxMachine.bridge | quote }} }]'
+              path: /spec/template/spec/network/networkDevices/0/bridge
+              valueFrom: {variable: proxmoxMachine.bridge}
     - name: proxmoxSSHKeys
       enabledIf: "{{ if .proxmoxSSHKeys }}true{{ end }}"
       definitions:

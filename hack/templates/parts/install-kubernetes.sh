@@ -1,8 +1,16 @@
 #!/bin/sh
 # Installs containerd and one version of Kubernetes, such as v1.34.3.
+<% if .class %>
+# The packages' URL follows, and perhaps the images' registry.
+<% end %>
 set -eu
 version=$(echo "$1" | tr -d v)
-repository='${KUBERNETES_PACKAGES:=https://pkgs.k8s.io/core:/stable:}'/v$(echo "$version" | cut -d. -f1,2)/deb
+<% if .class %>
+repository=$2/v$(echo "$version" | cut -d. -f1,2)/deb
+if [ "$(kubeadm version --output short 2>/dev/null)" = "$1" ]; then exit; fi
+<% else %>
+repository='${KUBERNETES_PACKAGES:=<% kubernetesPackages %>}'/v$(echo "$version" | cut -d. -f1,2)/deb
+<% end %>
 
 printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
 modprobe --all overlay br_netfilter
@@ -24,12 +32,18 @@ patiently update --error-on=any
 patiently install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
 # Machines are replaced, never upgraded in place.
 apt-mark hold containerd kubelet kubeadm kubectl
+<% if .class %>
+# Proxmox asks the agent for an address that came by DHCP. The machine works without it.
+if [ -e /dev/virtio-ports/org.qemu.guest_agent.0 ]; then
+  DEBIAN_FRONTEND=noninteractive apt-get --yes --option DPkg::Lock::Timeout=300 install qemu-guest-agent && systemctl start qemu-guest-agent || true
+fi
+<% end %>
 
 mkdir -p /etc/containerd
 cat >/etc/containerd/config.toml <<END
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "$(kubeadm config images list --kubernetes-version "$1" | grep /pause:)"
+sandbox_image = "$(kubeadm config images list --kubernetes-version "$1"<% if .class %> $(if [ $# = 3 ]; then echo "--image-repository $3"; fi)<% end %> | grep /pause:)"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }

@@ -97,6 +97,7 @@ func (a *admission) store(ctx context.Context, object, old *unstructured.Unstruc
 	delete(object.Object, "status")
 	admitted, err := a.judge(object, name, func(refuse refusal) error {
 		checkReplicas(object, refuse)
+		checkOverrides(object, old, refuse)
 		switch crd := shippedCRD(keyOf(object).kind); {
 		case crd != nil && a.faults > mostFaults:
 			// Its faults would not be listed.

@@ -41,7 +41,7 @@ func (p Part) templates() (Folder, error) {
 	}
 	for name, text := range all {
 		if class := classReference.FindSubmatch(text); class != nil {
-			text = all["clusterclass-"+string(class[1])+".yaml"]
+			text = all[classFile(string(class[1]))]
 		}
 		if p == All || slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool {
 			return Part(b.Name) == p && bytes.Contains(text, []byte("kind: "+b.Template.Name))
@@ -53,5 +53,11 @@ func (p Part) templates() (Folder, error) {
 	if usual := own["cluster-template-"+string(p)+".yaml"]; usual != nil {
 		own["cluster-template.yaml"] = usual
 	}
-	return own, err
+	name, class, classErr := p.ownClass()
+	if name != "" {
+		own[name] = class
+		// It needs the workers that this class lacks.
+		delete(own, "cluster-template-on-proxmox-and-maas.yaml")
+	}
+	return own, errors.Join(err, classErr)
 }

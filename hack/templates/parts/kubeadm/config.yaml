@@ -49,7 +49,11 @@ files:
         key: script
   <% end %>
   <% if .kubeVIP %>
-  <% $interface := eq .backend.Name "maas" | ternary "KUBE_VIP_INTERFACE" "VIP_NETWORK_INTERFACE" %>
-  <% part "kube-vip/pod" "image" `"${KUBE_VIP_IMAGE}"` "address" `"${CONTROL_PLANE_ENDPOINT_IP}"` "interface" (print "!!str ${" $interface `:=""}`) %>
+  <% $interface := `!!str ${VIP_NETWORK_INTERFACE:=""}` %>
+  <% if eq .backend.Name "maas" %>
+  # KUBE_VIP_INTERFACE ("${KUBE_VIP_INTERFACE:= }") is another name for VIP_NETWORK_INTERFACE ("${VIP_NETWORK_INTERFACE:= }").
+  <% $interface = `"${KUBE_VIP_INTERFACE:=${VIP_NETWORK_INTERFACE}}"` %>
+  <% end %>
+  <% part "kube-vip/pod" "image" (print `"${KUBE_VIP_IMAGE:=` kubeVIPImage `}"`) "address" `"${CONTROL_PLANE_ENDPOINT_IP}"` "interface" $interface %>
   <% end %>
 <% end %>

@@ -3,6 +3,9 @@ templateID: ${TEMPLATE_VMID}
 <% if or .ubuntu .talos %>
 pool: |-
   ${PROXMOX_POOL:= }
+<% else %>
+<%/* An empty pool would differ from the templates that these flavors made before they had one, which cannot be changed. */%>
+<% part "if-set" "variable" "PROXMOX_POOL" "lines" "pool: |-\n  " %>
 <% end %>
 numSockets: ${NUM_SOCKETS:=1}
 numCores: ${NUM_CORES:=2}

@@ -2,7 +2,7 @@
   value: !!str ${CONTROL_PLANE_ENDPOINT_IP:=""}
 - name: kubeVIP
   value:
-    image: "${KUBE_VIP_IMAGE}"
+    image: "${KUBE_VIP_IMAGE:=<% kubeVIPImage %>}"
     interface: !!str ${VIP_NETWORK_INTERFACE:=""}
 - name: proxmoxCredentials
   value: ${CLUSTER_NAME}-proxmox
@@ -18,6 +18,7 @@
 - name: proxmoxMachine
   value:
     templateID: ${TEMPLATE_VMID}
+    <% part "if-set" "variable" "PROXMOX_POOL" "lines" "pool: |-\n  " %>
     numCores: ${NUM_CORES:=0}
     memoryMiB: ${MEMORY_MIB:=0}
     bootDisk: !!str ${BOOT_VOLUME_DEVICE:=""}

@@ -1,0 +1,10 @@
+{{- range .preInstallCommands }}
+- {{ toJson . }}
+{{- end }}
+{{- if ne (toString .installKubernetes) "false" }}
+- /usr/local/sbin/install-kubernetes {{ .builtin.<% .group %>.version }} {{ .kubernetesPackages | default "<% kubernetesPackages %>" | squote }} {{ .imageRepository | default "" }}
+{{- end }}
+<% part "kubeadm/swap" %>
+{{- range .preKubeadmCommands }}
+- {{ toJson . }}
+{{- end }}

@@ -1,0 +1,54 @@
+<% $config := "kubeadmConfigSpec/" %>
+<% $vip := `ne (toString .kubeVIP) "false"` %>
+<% $address := "\"{{ `{{ ds.meta_data.control_plane_host }}` }}\"" %>
+<% if eq .controlPlane.Name "maas" %>
+<% $vip = print "and (" $vip `) (regexMatch "^[0-9.]+$|:" (.endpointHost | default ""))` %>
+<% $address = "{{ toJson .endpointHost }}" %>
+<% end %>
+- name: kubeVIP
+  enabledIf: '{{ if <% $vip %> }}true{{ end }}'
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        <% $pod := text "kube-vip/pod" "address" $address "image" (print `{{ .kubeVIPImage | default "` kubeVIPImage `" | toJson }}`) "interface" `{{ .kubeVIPInterface | default "" | toJson }} ` %>
+        <% part "class/set" "field" (print $config "files/-") "template" (item $pod) %>
+        <% part "class/set" "field" (print $config "preKubeadmCommands/-") "template" (item (text "kube-vip/before")) %>
+- name: afterKubeadm
+  enabledIf: '{{ if or (<% $vip %>) (ne (toString .cni) "none") .postKubeadmCommands }}true{{ end }}'
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        - op: add
+          path: /spec/template/spec/<% $config %>postKubeadmCommands
+          valueFrom:
+            template: |
+              {{- if <% $vip %> }}
+              <% part "kube-vip/after" %>
+              {{- end }}
+              {{- if ne (toString .cni) "none" }}
+              - systemctl enable --now --no-block install-cni.service
+              {{- end }}
+              {{- range .postKubeadmCommands }}
+              - {{ toJson . }}
+              {{- end }}
+- name: kubeadm
+  enabledIf: "{{ if or .imageRepository .apiServerCertSANs .apiServerArgs .apiServerVolumes .controllerManagerArgs .schedulerArgs .etcdArgs }}true{{ end }}"
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        <% part "class/set" "field" (print $config "clusterConfiguration") "template" (text "class/kubeadm") %>
+- name: kubeProxy
+  enabledIf: '{{ if eq (toString .kubeProxy) "false" }}true{{ end }}'
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        <% part "class/set" "field" (print $config "initConfiguration/skipPhases") "value" "[addon/kube-proxy]" %>
+- name: controlPlaneRunsWorkloads
+  enabledIf: "{{ if .controlPlaneRunsWorkloads }}true{{ end }}"
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        <% range list "init" "join" %>
+        <% part "class/set" "field" (print $config . "Configuration/nodeRegistration/taints") "value" "[]" %>
+        <% end %>
+# Cluster API refuses 0 for fewer than three replicas.
+- name: controlPlaneMaxSurge
+  enabledIf: '{{ if and (eq (toString .controlPlaneMaxSurge) "0") (ge (int .builtin.controlPlane.replicas) 3) }}true{{ end }}'
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        <% part "class/set" "field" "rollout/strategy/rollingUpdate/maxSurge" "value" "0" %>

@@ -1,0 +1,1 @@
+<% part "if-set" "lines" (print "- name: " .name "\n  value: ") %>
