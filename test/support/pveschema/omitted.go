@@ -14,6 +14,7 @@ var omitted = map[string]properties{
 	"/cluster/mapping/pci":                    {},
 	"/cluster/mapping/usb":                    {},
 	"/nodes/{node}/capabilities/qemu/cpu":     {"node": anyString},
+	"/nodes/{node}/dns":                       {"node": anyString},
 	"/nodes/{node}/hardware/pci/{pciid}/mdev": {"node": anyString, "pciid": anyString},
 	"/nodes/{node}/network":                   {"node": anyString, "type": {Type: "string", Optional: true, Enum: []string{"any_bridge"}}},
 	"/nodes/{node}/qemu/{vmid}/snapshot":      {"node": anyString, "vmid": anyInteger},

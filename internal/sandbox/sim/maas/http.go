@@ -142,11 +142,11 @@ func (s *Simulator) handle(r *http.Request) reply {
 
 func (s *Simulator) route(collection string, item bool) func(call) reply {
 	if item {
-		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource, "boot-resources": s.bootResource, "tags": s.tag}[collection]
+		return map[string]func(call) reply{"machines": s.machine, "dnsresources": s.dnsResource, "boot-resources": s.bootResource, "tags": s.tag, "subnets": s.subnet}[collection]
 	}
 	return map[string]func(call) reply{
 		"version": s.version, "users": s.users, "events": s.events, "boot-resources": s.bootResources,
-		"maas": s.config, "machines": s.machines, "dnsresources": s.dnsResources,
+		"maas": s.config, "machines": s.machines, "dnsresources": s.dnsResources, "subnets": s.subnets, "ipranges": s.ipRanges,
 		"zones":         names(&s.site.Zones, "zones"),
 		"resourcepools": names(&s.site.Pools, "resourcepool"),
 		"tags":          names(&s.site.Tags, "tags"),

@@ -30,6 +30,7 @@ type bridgeView struct {
 	Delay     string   `json:"bridge_fd"`
 	// MTU is the text of the interfaces file, and is left out unless that sets it.
 	MTU string `json:"mtu,omitempty"`
+	addressView
 }
 
 type vnetView struct {
@@ -55,6 +56,7 @@ func (s *Simulator) listNetworks(c call) (reply, error) {
 			if !slices.Contains(h.Portless, bridge) {
 				row.Ports = "eno" + strconv.Itoa(i+1)
 			}
+			s.site.addAddress(&row, h)
 			rows = append(rows, row)
 		}
 	}

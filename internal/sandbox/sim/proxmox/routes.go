@@ -59,6 +59,7 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: "nodes/{node}/status", permit: onHost("Sys.Audit"), serve: (*Simulator).hostStatus},
 	{method: http.MethodGet, path: "nodes/{node}/capabilities/qemu/cpu", local: true, serve: (*Simulator).listCPUModels},
 	{method: http.MethodGet, path: "nodes/{node}/hardware/pci/{pciid}/mdev", permit: onPath("/", "Sys.Audit", "Sys.Modify"), serve: (*Simulator).listMediatedTypes},
+	{method: http.MethodGet, path: "nodes/{node}/dns", permit: onHost("Sys.Audit"), serve: (*Simulator).resolver},
 	{method: http.MethodGet, path: "nodes/{node}/network", serve: (*Simulator).listNetworks, rules: rules{"type": networkType}},
 
 	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{
