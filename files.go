@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed config templates examples metadata.yaml
 var Files embed.FS
+
+// License goes into the images.
+//
+//go:embed LICENSE
+var License []byte

@@ -23,7 +23,9 @@ import (
 
 type release struct {
 	version, registry string
-	archs             []string
+	// source is the repository's URL, which links an image to it. It may be empty.
+	source string
+	archs  []string
 	// out is the folder that is being filled, and work one for what does not go there.
 	out, work string
 }
@@ -38,6 +40,7 @@ func main() {
 	r := &release{}
 	flag.StringVar(&r.version, "version", "", "The release's version, such as v0.1.0.")
 	flag.StringVar(&r.registry, "registry", "", "Where the images will be pushed, such as registry.example/platform.")
+	flag.StringVar(&r.source, "source", "", "The URL of the repository, for the images' labels.")
 	out := flag.String("out", "dist", "The folder, which is replaced if it holds an earlier release.")
 	archs := flag.String("archs", "amd64 arm64", "The architectures, with spaces between.")
 	only := flag.String("only", "manifests manager sandbox", "What to build, with spaces between.")

@@ -2,16 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 
-	"golang.org/x/crypto/x509roots/fallback/bundle"
-
+	"github.com/nodeyard/nodeyard"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
+	"github.com/nodeyard/nodeyard/internal/tools/image"
 )
 
 // sandboxFolder is the one folder in the sandbox's archive.
@@ -23,23 +22,17 @@ Cluster API and OpenShift, each by its own authors and under the Apache License 
 `
 
 func (r *release) writeManager(ctx context.Context) error {
-	license, err := os.ReadFile("LICENSE")
-	if err != nil {
-		return fmt.Errorf("%w: run this in the root of the repository", err)
-	}
-	manager := image{name: r.image(), archive: "nodeyard.tar", program: "nodeyard-manager", binaries: map[string]string{}, files: []file{
-		{name: "LICENSE", content: license}, {name: "etc/ssl/certs/ca-certificates.crt", content: authorities()},
-	}}
+	binaries := map[string]string{}
 	for _, arch := range r.archs {
-		manager.binaries[arch] = filepath.Join(r.work, manager.program+"-"+arch)
+		binaries[arch] = filepath.Join(r.work, image.ManagerProgram+"-"+arch)
 		if err := r.compile(ctx, "nodeyard", arch, filepath.Join(r.out, "nodeyard-linux-"+arch)); err != nil {
 			return err
 		}
-		if err := r.compile(ctx, manager.program, arch, manager.binaries[arch]); err != nil {
+		if err := r.compile(ctx, image.ManagerProgram, arch, binaries[arch]); err != nil {
 			return err
 		}
 	}
-	return r.writeImage(manager)
+	return r.writeImage("nodeyard", image.Manager(r.version, binaries))
 }
 
 // compile builds one of the programs in cmd/, static and stamped with the version.
@@ -54,24 +47,12 @@ func (r *release) compile(ctx context.Context, program, arch, path string) error
 	return nil
 }
 
-// authorities are Mozilla's, and never the building machine's, which may trust a proxy of its own.
-func authorities() (text []byte) {
-	for root := range bundle.Roots() {
-		// A file cannot say that an authority is trusted only up to a date.
-		if root.Constraint == nil {
-			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
-		}
-	}
-	return text
-}
-
 func (r *release) writeSandbox(ctx context.Context) error {
 	own, err := programs.Ensure(ctx, os.Stdout)
-	license, licenseErr := os.ReadFile("LICENSE")
-	if err := errors.Join(err, licenseErr); err != nil {
+	if err != nil {
 		return err
 	}
-	kubemark := image{archive: "kubemark.tar", program: "kubemark", binaries: map[string]string{}, files: []file{{name: "LICENSE", content: license}}}
+	kubemark := image.Image{Program: "kubemark", Binaries: map[string]string{}, Files: []image.File{image.License()}}
 	for _, arch := range r.archs {
 		fmt.Println("Compiling the sandbox's programs for", arch)
 		root := filepath.Join(r.work, arch)
@@ -79,8 +60,8 @@ func (r *release) writeSandbox(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		kubemark.name, kubemark.binaries[arch] = r.registry+"/kubemark:"+set.KubernetesVersion, set.Path("kubemark")
-		if err := errors.Join(os.WriteFile(set.Path("LICENSE"), license, 0o644),
+		kubemark.Version, kubemark.Binaries[arch] = set.KubernetesVersion, set.Path("kubemark")
+		if err := errors.Join(os.WriteFile(set.Path("LICENSE"), nodeyard.License, 0o644),
 			os.WriteFile(set.Path("NOTICE"), fmt.Appendf(nil, sandboxNotice, set.KubernetesVersion, set.ClusterAPIVersion), 0o644)); err != nil {
 			return err
 		}
@@ -88,5 +69,5 @@ func (r *release) writeSandbox(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.writeImage(kubemark)
+	return r.writeImage("kubemark", kubemark)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/cli/escape"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/manager/version"
+	"github.com/nodeyard/nodeyard/internal/tools/image"
 )
 
 // Main runs the command line, and returns the exit status.
@@ -25,7 +27,12 @@ func Main() int {
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
 	klog.SetLogFilter(escape.LogFilter{})
-	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	args := os.Args[1:]
+	// `create cluster` pushes this program as the manager's image.
+	if filepath.Base(os.Args[0]) == image.ManagerProgram {
+		args = append([]string{"manager"}, args...)
+	}
+	return Run(ctx, args, os.Stdout, os.Stderr)
 }
 
 // NewRoot returns a fresh tree of all commands.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
+	"github.com/nodeyard/nodeyard/internal/sandbox/managerpods"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 	"github.com/nodeyard/nodeyard/internal/sandbox/qemu"
 	"github.com/nodeyard/nodeyard/internal/sandbox/simulated"
@@ -109,6 +110,7 @@ clusters, and updates Nodeyard's manifests in it.`,
 	}
 	options := sandbox.DefaultOptions()
 	command.Flags().BoolVar(&options.AllowNetwork, "allow-network", false, "Let the sandbox reach the real network, so that it can manage real machines.")
+	command.Flags().BoolVar(&options.RunManagers, "run-managers", false, "Serve the registry "+managerpods.Registry+", and run the Pods of Cluster API and Nodeyard in simulated clusters, so that a cluster can manage itself. The manager is the program in the pushed image, and runs as you.")
 	command.Flags().Float64Var(&options.Speed, "speed", options.Speed, "How many times faster than real hardware the simulators work.")
 	command.Flags().DurationVar(&options.SaveDelay, "save-delay", 0, "How long the simulators may wait before they save a change. By default they save every change at once. Use 5s to speed up hundreds of machines. If the sandbox crashes, unsaved changes are lost.")
 	hosts := map[string]*int{}

@@ -27,6 +27,9 @@ func handleChange[Change simulated.Change](s *server, routes *http.ServeMux) {
 	backend, kind := zero.Target()
 	handle(routes, backend+"/"+kind, func(_ context.Context, change Change) (nothing, error) {
 		i := slices.IndexFunc(s.simulators, func(running simulator) bool { return running.name == backend })
+		if i < 0 {
+			return nothing{}, errNoSimulators
+		}
 		return nothing{}, change.Apply(s.simulators[i].Simulator)
 	})
 }

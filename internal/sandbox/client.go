@@ -213,6 +213,9 @@ func (f Folder) findKubeconfig(ctx context.Context, status Status, cluster clien
 // Down stops what Up started and waits for that. The folder stays, and Up reopens it. Unless forced,
 // Down refuses while real machines are claimed.
 func (f Folder) Down(ctx context.Context, force bool) error {
+	if err := f.stopBootstrapClusters(ctx); err != nil {
+		return err
+	}
 	if !f.running() {
 		return ErrNotRunning
 	}

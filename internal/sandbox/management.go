@@ -93,7 +93,7 @@ func (s *server) openManagementCluster(ctx context.Context) error {
 
 // open starts the control plane and installs the providers. Nothing acts on their objects yet.
 func (m *managementCluster) open(ctx context.Context) error {
-	return inOrder(ctx, m.startControlPlane, m.installProviders, m.createDefaultCredentials)
+	return inOrder(ctx, m.startControlPlane, m.installProviders, m.sandbox.ifSimulating(m.createDefaultCredentials))
 }
 
 // innerKubeconfig reaches the cluster from inside the sandbox's network namespace.

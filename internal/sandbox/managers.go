@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -103,7 +102,7 @@ func (m *managementCluster) startManagers(ctx context.Context) error {
 	probes[m.manager] = health
 
 	for started, port := range probes {
-		if err := started.Await(ctx, func(ctx context.Context) error { return probe(ctx, port) }); err != nil {
+		if err := started.Await(ctx, func(ctx context.Context) error { return process.Probe(ctx, port) }); err != nil {
 			return err
 		}
 	}
@@ -142,22 +141,6 @@ func (m *managementCluster) deployed(ctx context.Context, label string) (process
 		Name: label, LogDir: m.LogDir, Env: append(m.programEnv(), "KUBECONFIG="+kubeconfig),
 		Args: append(deployment.Spec.Template.Spec.Containers[0].Args, "--health-addr="+process.Loopback(health), "--diagnostics-address=0"),
 	}, health, nil
-}
-
-func probe(ctx context.Context, port int) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+process.Loopback(port)+"/readyz", http.NoBody)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("/readyz answers %s", response.Status)
-	}
-	return nil
 }
 
 // managerProcess returns Nodeyard's manager, which may have been stopped.

@@ -119,8 +119,9 @@ func (s *server) start(ctx context.Context) error {
 		return err
 	}
 	s.onStop(func() { _ = os.Remove(s.Folder.path("pid")) })
-	return inOrder(ctx, s.startNetwork, s.openSimulatorsCA, s.startClouds, s.openRemotes, s.writeTools, s.openManagementCluster, s.reopenSecond,
-		s.refuseToSealRealClaims, s.startSimulators, s.startPods, s.runManagementClusters, s.serveControl)
+	return inOrder(ctx, s.startNetwork, s.openSimulatorsCA, s.ifSimulating(s.startClouds), s.ifSimulating(s.openRemotes),
+		s.writeTools, s.openManagementCluster, s.reopenSecond, s.refuseToSealRealClaims,
+		s.ifSimulating(s.startRegistry), s.ifSimulating(s.startSimulators), s.startPods, s.runManagementClusters, s.serveControl)
 }
 
 func (s *server) runManagementClusters(ctx context.Context) error {
@@ -172,7 +173,9 @@ func outerListener(fd uintptr) (net.Listener, error) {
 }
 
 func (s *server) startNetwork(context.Context) error {
-	s.network = network.New(s.Options.AllowNetwork)
+	if s.network = network.New(s.Options.AllowNetwork); s.Options.Upstream != "" {
+		s.network = network.Behind(s.Options.Upstream)
+	}
 	// A name in the abstract namespace needs no file, and so no short path.
 	s.gatewaySocket = "@nodeyard-" + rand.Text()
 	socket, socketErr := net.Listen("unix", s.gatewaySocket)

@@ -69,7 +69,7 @@ func (s *server) access(b simulated.Backend) simulated.Access {
 
 // simulates reports whether every URL of a claim's server leads to a simulator of this sandbox.
 func (s *server) simulates(claimed string) bool {
-	return !slices.ContainsFunc(strings.Split(claimed, " "), func(text string) bool {
+	return !s.Options.NoSimulators && !slices.ContainsFunc(strings.Split(claimed, " "), func(text string) bool {
 		location, err := url.Parse(text)
 		if err != nil {
 			return true
@@ -108,7 +108,7 @@ func (s *server) startSimulators(context.Context) error {
 func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	fleet := &guest.Fleet{
 		Programs: s.programs, Network: s.network, Ports: &s.ports, GatewaySocket: s.gatewaySocket,
-		DiskDir: s.Folder.path("guests", b.Name), LogDir: s.Folder.path("logs", b.Name), Emulator: s.Options.Emulator,
+		DiskDir: s.Folder.path("guests", b.Name), LogDir: s.Folder.path("logs", b.Name), Emulator: s.Options.Emulator, Pods: s.podRuntime(),
 	}
 	s.onStop(fleet.Close)
 

@@ -22,10 +22,13 @@ type Variable = simulated.Variable
 
 // variables are all that Nodeyard's templates, and those that other providers publish, need.
 func (s *server) variables() []Variable {
+	if s.Options.NoSimulators {
+		return []Variable{{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()}}
+	}
 	proxy := "http://" + process.Loopback(s.settings.GatewayPort)
 	variables := []Variable{
 		{Name: FolderVariable, Value: string(s.Folder)},
-		{Name: "NODEYARD_SANDBOX_PROXY", Value: proxy},
+		{Name: ProxyVariable, Value: proxy},
 		{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()},
 		{Name: "KUBERNETES_VERSION", Value: s.programs.KubernetesVersion},
 		{Name: "CONTROL_PLANE_MACHINE_COUNT", Value: "1"},

@@ -24,6 +24,12 @@ import (
 type Options struct {
 	// AllowNetwork lifts the seal.
 	AllowNetwork bool `json:"allowNetwork"`
+	// NoSimulators leaves only the management cluster, as a bootstrap cluster needs it.
+	NoSimulators bool `json:"noSimulators,omitempty"`
+	// Upstream is the host and port of another sandbox's gateway, which then stands for the real network.
+	Upstream string `json:"upstream,omitempty"`
+	// RunManagers serves a registry, and has guests run the Pods of Cluster API and Nodeyard.
+	RunManagers bool `json:"runManagers,omitempty"`
 	// Speed is how many times faster than real hardware the simulators work.
 	Speed float64 `json:"speed"`
 	// Hosts is the least number of hosts, for each simulated back end.

@@ -28,6 +28,8 @@ type Fleet struct {
 	DiskDir, LogDir string
 	// Emulator boots real systems. It may be nil.
 	Emulator *qemu.Emulator
+	// Pods may be nil.
+	Pods PodRuntime
 
 	mu       sync.Mutex
 	machines map[string]*machine

@@ -56,6 +56,9 @@ func (g *guest) startKubelet(ctx, setup context.Context) error {
 	serving.start()
 	var running sync.WaitGroup
 	running.Go(func() { node.Run(ctx) })
+	if g.fleet.Pods != nil {
+		running.Go(func() { g.runPods(ctx, client) })
+	}
 	g.onShutDown(running.Wait)
 	return nil
 }
@@ -86,6 +89,9 @@ func (g *guest) nodeConfig() (hollow.Config, error) {
 			corev1.ResourceMemory: *resource.NewQuantity(int64(g.boot.MemoryMiB)<<20, resource.BinarySI),
 			corev1.ResourcePods:   *resource.NewQuantity(maxPods, resource.DecimalSI),
 		},
+	}
+	if g.fleet.Pods != nil {
+		config.RunsElsewhere = g.fleet.Pods.Runs
 	}
 	return config, nil
 }

@@ -40,6 +40,8 @@ var errNoListener = errors.New("no listener")
 // Network is the table.
 type Network struct {
 	open bool
+	// upstream is empty unless the network is Behind another.
+	upstream string
 
 	mu        sync.Mutex
 	bindings  map[netip.AddrPort][]*binding
@@ -110,6 +112,8 @@ func (n *Network) Dial(ctx context.Context, _, destination string) (net.Conn, er
 		}
 	}
 	switch {
+	case n.upstream != "" && len(bindings) == 0:
+		return n.dialUpstream(ctx, destination)
 	case inside || len(bindings) > 0:
 		return nil, fmt.Errorf("nothing in the sandbox listens at %s", destination)
 	case !n.open:

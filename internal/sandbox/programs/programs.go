@@ -36,11 +36,15 @@ type Provider struct {
 	Label string
 	// Folder is where it is in Cluster API's module.
 	Folder string
+	// Image is the published one, without its tag.
+	Image string
 }
 
 // Providers are the three that every management cluster has.
 var Providers = []Provider{
-	{"cluster-api", "core"}, {"bootstrap-kubeadm", "bootstrap/kubeadm"}, {"control-plane-kubeadm", "controlplane/kubeadm"},
+	{"cluster-api", "core", "registry.k8s.io/cluster-api/cluster-api-controller"},
+	{"bootstrap-kubeadm", "bootstrap/kubeadm", "registry.k8s.io/cluster-api/kubeadm-bootstrap-controller"},
+	{"control-plane-kubeadm", "controlplane/kubeadm", "registry.k8s.io/cluster-api/kubeadm-control-plane-controller"},
 }
 
 // The pins are a module of their own, because Kubernetes needs replace directives, which would make

@@ -52,6 +52,8 @@ type Config struct {
 	Capacity       corev1.ResourceList
 	Addresses      []corev1.NodeAddress
 	StaticPods     []StaticPod
+	// RunsElsewhere, if set, chooses Pods whose status and deletion someone else sees to.
+	RunsElsewhere func(*corev1.Pod) bool
 }
 
 // Node is a registered hollow node.

@@ -36,7 +36,7 @@ func (n *Node) syncPod(ctx context.Context, key string) error {
 	switch {
 	case !exists && static >= 0:
 		return n.createMirror(ctx, n.config.StaticPods[static])
-	case !exists:
+	case !exists, n.config.RunsElsewhere != nil && n.config.RunsElsewhere(pod):
 		return nil
 	case pod.DeletionTimestamp != nil:
 		return n.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
