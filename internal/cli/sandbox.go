@@ -113,6 +113,7 @@ clusters, and updates Nodeyard's manifests in it.`,
 	command.Flags().BoolVar(&options.RunManagers, "run-managers", false, "Serve the registry "+managerpods.Registry+", and run the Pods of Cluster API and Nodeyard in simulated clusters, so that a cluster can manage itself. The manager is the program in the pushed image, and runs as you.")
 	command.Flags().Float64Var(&options.Speed, "speed", options.Speed, "How many times faster than real hardware the simulators work.")
 	command.Flags().DurationVar(&options.SaveDelay, "save-delay", 0, "How long the simulators may wait before they save a change. By default they save every change at once. Use 5s to speed up hundreds of machines. If the sandbox crashes, unsaved changes are lost.")
+	command.Flags().BoolVar(&options.EmptySites, "empty-sites", false, "Give a new sandbox a Proxmox VE and a MAAS that are not set up for Nodeyard yet, so that you can try \"nodeyard prepare\".")
 	hosts := map[string]*int{}
 	for _, b := range simulated.Backends {
 		hosts[b.Name] = command.Flags().Int(b.Name+"-hosts", b.Hosts, "Minimum number of hosts in the simulated "+b.Title+".")

@@ -38,6 +38,9 @@ prints the simulator's URL and credentials as shell exports, and runs until you 
 		command.Flags().IntVar(&options.Hosts, "hosts", b.Hosts, "Number of simulated hosts.")
 		command.Flags().Float64Var(&options.Speed, "speed", sandbox.DefaultOptions().Speed, "How many times faster than real hardware the simulator works.")
 		command.Flags().StringVar(&options.Version, "version", b.Version, b.Title+" version to simulate, "+b.Versions+".")
+		if b.AdminExports != nil {
+			command.Flags().BoolVar(&options.Empty, "empty", false, "Start with nothing set up for Nodeyard, and print the admin's credentials for \"nodeyard prepare\".")
+		}
 		command.RunE = func(command *cobra.Command, _ []string) error {
 			return simulate(command.Context(), b, options, *listen, command.OutOrStdout())
 		}
@@ -71,6 +74,10 @@ func simulate(ctx context.Context, b simulated.Backend, options simulated.Option
 	if err := b.CheckHosts("--hosts", options.Hosts); err != nil {
 		return err
 	}
+	var err error
+	if options.CA, err = newSimulatorCA(); err != nil {
+		return err
+	}
 	simulator, err := b.Start(options)
 	if err != nil {
 		return err
@@ -83,11 +90,11 @@ func simulate(ctx context.Context, b simulated.Backend, options simulated.Option
 	defer listener.Close()
 	access := simulated.Access{URLs: []string{"http://" + listener.Addr().String() + b.Path}}
 	if b.UsesTLS() {
-		if listener, access, err = withTLS(listener, b.TLSConfig, b.Path); err != nil {
+		if listener, access, err = withTLS(listener, options.CA, b.TLSConfig, b.Path); err != nil {
 			return err
 		}
 	}
-	sandbox.WriteExports(out, b.Exports(access))
+	sandbox.WriteExports(out, b.ExportsFor(access, options.Empty))
 	return serveUntilDone(ctx, simulator, listener)
 }
 
@@ -101,7 +108,11 @@ func simulateCloud(ctx context.Context, c simulated.Cloud, address string, out i
 		return err
 	}
 	defer listener.Close()
-	listener, access, err := withTLS(listener, c.TLSConfig, "")
+	ca, err := newSimulatorCA()
+	if err != nil {
+		return err
+	}
+	listener, access, err := withTLS(listener, ca, c.TLSConfig, "")
 	if err != nil {
 		return err
 	}
@@ -126,11 +137,12 @@ func serveUntilDone(ctx context.Context, simulator http.Handler, listener net.Li
 	return nil
 }
 
-// withTLS serves under a CA that lasts as long as the command.
-func withTLS(listener net.Listener, issue func(pki.Pair, ...string) (*tls.Config, error), path string) (net.Listener, simulated.Access, error) {
-	host, _, hostErr := net.SplitHostPort(listener.Addr().String())
-	ca, caErr := pki.NewCA("nodeyard-simulate")
-	if err := errors.Join(hostErr, caErr); err != nil {
+// newSimulatorCA returns one that lasts as long as the command.
+func newSimulatorCA() (pki.Pair, error) { return pki.NewCA("nodeyard-simulate") }
+
+func withTLS(listener net.Listener, ca pki.Pair, issue func(pki.Pair, ...string) (*tls.Config, error), path string) (net.Listener, simulated.Access, error) {
+	host, _, err := net.SplitHostPort(listener.Addr().String())
+	if err != nil {
 		return nil, simulated.Access{}, err
 	}
 	config, err := issue(ca, host, "localhost")

@@ -77,6 +77,8 @@ type settings struct {
 	Installed bool `json:"installed"`
 	// EverOpen is true once it has run with the seal lifted, and so may hold claims on real machines.
 	EverOpen bool `json:"everOpen,omitempty"`
+	// EmptySites is the option of the first start.
+	EmptySites bool `json:"emptySites,omitempty"`
 }
 
 func (f Folder) loadSettings() (settings, error) {

@@ -70,6 +70,9 @@ func (m *managementCluster) installProviders(ctx context.Context) error {
 // serve every namespace unless the user has said otherwise.
 func (m *managementCluster) createDefaultCredentials(ctx context.Context) error {
 	for _, b := range simulated.Backends {
+		if m.sandbox.settings.EmptySites && b.AdminExports != nil {
+			continue
+		}
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)}}
 		if _, err := controllerutil.CreateOrPatch(ctx, m.admin, secret, func() error {
 			if secret.ResourceVersion == "" {

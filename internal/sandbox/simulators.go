@@ -118,7 +118,7 @@ func (s *server) startSimulator(b simulated.Backend) (simulator, error) {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		running, err = b.Start(simulated.Options{
 			Stored: stored, Hosts: s.Options.Hosts[b.Name], Version: b.Version, Speed: s.Options.Speed, Hardware: fleet, SaveDelay: s.Options.SaveDelay,
-			RealGuests: s.Options.Emulator != nil,
+			RealGuests: s.Options.Emulator != nil, Empty: s.settings.EmptySites, CA: s.simulatorsCA, Names: b.ServerNames,
 			Save: func(data []byte) {
 				if err := renameio.WriteFile(file, data, 0o600); err != nil {
 					log.Printf("saving the simulated %s: %v", b.Title, err)

@@ -39,7 +39,7 @@ func (s *server) variables() []Variable {
 	// With these, `doctor` and `orphans` go through the gateway as the manager does.
 	variables = append(variables, Variable{Name: managerenv.ArgsVariable, Value: strings.Join(s.managerArgs(proxy), " ")})
 	for _, b := range simulated.Backends {
-		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
+		variables = slices.Concat(variables, b.ExportsFor(s.access(b), s.settings.EmptySites), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}
 	for _, c := range s.clouds {
 		variables = append(variables, c.exports...)

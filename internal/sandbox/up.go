@@ -34,6 +34,8 @@ type Options struct {
 	Speed float64 `json:"speed"`
 	// Hosts is the least number of hosts, for each simulated back end.
 	Hosts map[string]int `json:"hosts"`
+	// EmptySites starts a new sandbox's Proxmox and MAAS as their installers leave them.
+	EmptySites bool `json:"emptySites,omitempty"`
 	// SaveDelay is how long a change to a simulated back end may stay unsaved.
 	SaveDelay time.Duration `json:"saveDelay,omitempty"`
 	// ManagerArgs are further flags for `nodeyard manager`.
@@ -124,6 +126,9 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 	if err != nil {
 		return err
 	}
+	if isNew := stored.APIPort == 0; isNew {
+		stored.EmptySites = options.EmptySites
+	}
 	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.PlainPort); err != nil {
 		return err
 	}
@@ -157,6 +162,8 @@ func awaitRunning(ctx context.Context, folder Folder, options Options, progress 
 	if err != nil {
 		return err
 	}
+	// It only has an effect on the first start.
+	options.EmptySites, status.Options.EmptySites = false, false
 	// Someone who asks for nothing special gets the running sandbox, but never an open one by surprise.
 	if !reflect.DeepEqual(options, status.Options) && (!reflect.DeepEqual(options, DefaultOptions()) || status.Options.AllowNetwork) {
 		return fmt.Errorf("the sandbox in %s is running with other options: stop it with `nodeyard sandbox down`, and start it again", folder)

@@ -17,6 +17,9 @@ var maas = Backend{
 	Exports: func(a Access) []Variable {
 		return []Variable{{"MAAS_ENDPOINT", a.URLs[0]}, {"MAAS_API_KEY", simmaas.AdminKey}, {"MAAS_NON_ADMIN_API_KEY", simmaas.OperatorKey}}
 	},
+	AdminExports: func(a Access) []Variable {
+		return []Variable{{"MAAS_ENDPOINT", a.URLs[0]}, {"MAAS_ADMIN_API_KEY", simmaas.AdminKey}}
+	},
 	SiteVariables: maasSiteVariables,
 	Start:         startMaas,
 }
@@ -33,6 +36,9 @@ func maasSiteVariables(int) []Variable {
 
 func startMaas(o Options) (Simulator, error) {
 	site := simmaas.NewSite(0)
+	if o.Empty {
+		site = simmaas.NewEmptySite(0)
+	}
 	if _, err := fmt.Sscanf(o.Version, "3.%d", &site.Minor); err != nil || site.Minor < 2 || site.Minor > 7 {
 		return nil, fmt.Errorf("--version is %q: choose one %s", o.Version, maasVersions)
 	}
@@ -45,7 +51,9 @@ func startMaas(o Options) (Simulator, error) {
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
-	furnishMaas(site)
+	if !site.StartedEmpty {
+		furnishMaas(site)
+	}
 	return maasSimulator{simmaas.Start(site, o.run())}, nil
 }
 

@@ -41,6 +41,13 @@ var proxmox = Backend{
 			{"PROXMOX_ROOT_CA_BASE64", base64.StdEncoding.EncodeToString(a.CA)},
 		}
 	},
+	AdminExports: func(a Access) []Variable {
+		return []Variable{
+			{"PROXMOX_URL", strings.Join(a.URLs, ",")},
+			{"PROXMOX_ADMIN_PASSWORD", simproxmox.RootPassword},
+			{"PROXMOX_ROOT_CA_BASE64", base64.StdEncoding.EncodeToString(a.CA)},
+		}
+	},
 	SiteVariables: proxmoxSiteVariables,
 	Start:         startProxmox,
 }
@@ -74,6 +81,9 @@ func proxmoxSiteVariables(hosts int) []Variable {
 
 func startProxmox(o Options) (Simulator, error) {
 	site := simproxmox.NewSite(o.Hosts)
+	if o.Empty {
+		site = simproxmox.NewEmptySite(o.Hosts)
+	}
 	if site.Version = map[string]int{"8": 8, "8.4": 8, "9": 9, "9.1": 9}[o.Version]; site.Version == 0 {
 		return nil, fmt.Errorf("--version is %q: choose %s", o.Version, proxmoxVersions)
 	}
@@ -82,11 +92,33 @@ func startProxmox(o Options) (Simulator, error) {
 		if err := json.Unmarshal(o.Stored, site); err != nil {
 			return nil, err
 		}
-		grantQuorumRead(site)
 	}
 	for len(site.Hosts) < o.Hosts {
 		site.AddHost()
 	}
+	if !site.StartedEmpty {
+		furnishProxmox(site, o)
+	}
+	if o.RealGuests {
+		site.AddImage(RealImageURL).Real = true
+	}
+	var hosts []string
+	for _, host := range site.Hosts {
+		hosts = append(hosts, host.Name)
+	}
+	simulator := simproxmox.Start(site, o.run())
+	if o.CA.Cert != nil {
+		if err := certifyHosts(simulator, hosts, o.CA, o.Names); err != nil {
+			simulator.Close()
+			return nil, err
+		}
+	}
+	return proxmoxSimulator{simulator}, nil
+}
+
+// furnishProxmox adds what the sandbox's examples need, also to a site that was stored without it.
+func furnishProxmox(site *simproxmox.Site, o Options) {
+	grantQuorumRead(site)
 	if site.Images == nil {
 		upgradeForImages(site)
 	} else if o.Stored == nil {
@@ -95,13 +127,9 @@ func startProxmox(o Options) (Simulator, error) {
 	if site.Mappings == nil {
 		site.Mappings = simproxmox.NewSite(len(site.Hosts)).Mappings
 	}
-	if o.RealGuests {
-		site.AddImage(RealImageURL).Real = true
-	}
 	if o.RealGuests && site.VMs[simproxmox.RealTemplateID] == nil {
 		site.AddTemplate(simproxmox.RealTemplateID, site.Hosts[0].Name, simproxmox.SharedStorage, "real-guest").Guest.Real = true
 	}
-	return proxmoxSimulator{simproxmox.Start(site, o.run())}, nil
 }
 
 // upgradeForImages gives a site that was stored before it could download images what a new one has.

@@ -36,6 +36,8 @@ type Backend struct {
 	Credentials func(Access) map[string]string
 	// Exports returns the same for a shell.
 	Exports func(Access) []Variable
+	// AdminExports takes its place for an empty site. It is nil if the back end cannot start empty.
+	AdminExports func(Access) []Variable
 	// SiteVariables returns the others that cluster templates need, ours and other providers'.
 	SiteVariables func(hosts int) []Variable
 
@@ -56,6 +58,11 @@ type Access struct {
 type Options struct {
 	// Stored is what Save was last given, or nil for a new site.
 	Stored []byte
+	// Empty gives a new site nothing that `nodeyard prepare` would make, and no template.
+	Empty bool
+	// CA, if set, signs the certificates that the hosts report, for those of Names that are theirs.
+	CA    pki.Pair
+	Names []string
 	// Hosts is the least number of hosts.
 	Hosts int
 	// Version is that of a new site.

@@ -28,14 +28,6 @@ func (s *Simulator) config(c call) reply {
 	return ok(value)
 }
 
-func (s *Simulator) users(c call) reply {
-	if c.method != http.MethodGet || c.op != "whoami" {
-		return unrecognised(c)
-	}
-	return ok(userView{Username: c.user.Name, IsSuperuser: c.user.Admin, IsLocal: !c.user.External,
-		Email: c.user.Name + "@maas.test", ResourceURI: apiRoot + "users/" + c.user.Name + "/"})
-}
-
 // names serves a collection of things that are little more than a name.
 func names(list *[]string, item string) func(call) reply {
 	view := func(i int) object { return namedView(item, i, (*list)[i]) }

@@ -101,6 +101,9 @@ func (s *Simulator) handle(r *http.Request) reply {
 	if s.down {
 		return page(http.StatusServiceUnavailable)
 	}
+	if r.URL.Path == authenticatePath {
+		return s.keyForPassword(r)
+	}
 	path, inAPI := strings.CutPrefix(r.URL.Path, apiRoot)
 	if !inAPI {
 		return page(http.StatusNotFound)
@@ -148,7 +151,7 @@ func (s *Simulator) route(collection string, item bool) func(call) reply {
 		"version": s.version, "users": s.users, "events": s.events, "boot-resources": s.bootResources,
 		"maas": s.config, "machines": s.machines, "dnsresources": s.dnsResources, "subnets": s.subnets, "ipranges": s.ipRanges,
 		"zones":         names(&s.site.Zones, "zones"),
-		"resourcepools": names(&s.site.Pools, "resourcepool"),
+		"resourcepools": s.pools,
 		"tags":          names(&s.site.Tags, "tags"),
 		"domains":       names(&s.site.Domains, "domains"),
 	}[collection]

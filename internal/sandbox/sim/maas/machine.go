@@ -63,6 +63,8 @@ func (s *Simulator) update(h *Host, c call) reply {
 	}
 	if pool := c.form.Get("pool"); slices.Contains(s.site.Pools, pool) {
 		h.Pool = pool
+	} else if pool != "" {
+		return invalid("pool", "Select a valid choice. That choice is not one of the available choices.")
 	}
 	if c.form.Get("power_type") == string(PowerManual) {
 		h.PowerType = PowerManual

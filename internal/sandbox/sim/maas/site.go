@@ -58,6 +58,10 @@ type Site struct {
 	Events  []Event
 	// Serial numbers records, events and composed VMs.
 	Serial int
+	// PoolDescriptions are by resource pool.
+	PoolDescriptions map[string]string `json:",omitempty"`
+	// StartedEmpty is true for a site of NewEmptySite.
+	StartedEmpty bool `json:",omitempty"`
 }
 
 // EraseMode is what a host is told to run on its disks.
@@ -103,6 +107,8 @@ type User struct {
 	// External users come from an identity service, and do not see the hosts in DeniedPools.
 	External    bool
 	DeniedPools []string
+	// Email and Password are set for a user who was made through the API.
+	Email, Password string `json:",omitempty"`
 }
 
 // Image is a boot resource. A name without a slash is a custom image.

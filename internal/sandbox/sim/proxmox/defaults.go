@@ -97,6 +97,9 @@ func (s *Site) AddHost() *Host {
 		n++
 	}
 	h := &Host{Name: fmt.Sprintf("pve%d", n), CPUs: 64, MemoryMiB: 256 << 10, Bridges: []string{DefaultBridge, "vmbr1"}}
+	if s.StartedEmpty {
+		h.Bridges = h.Bridges[:1]
+	}
 	s.Hosts = append(s.Hosts, h)
 	return h
 }

@@ -84,7 +84,10 @@ func (s *Simulator) dispatch(r *http.Request, in input, entry string) (reply, er
 		return reply{}, plainRefusal(http.StatusInternalServerError, "no such file '%s'\n", r.URL.Path)
 	}
 	known := s.site.seenFrom(entry)
-	account, err := known.authenticate(r.Header.Get("Authorization"))
+	if path == ticketPath && r.Method == http.MethodPost {
+		return known.login(in)
+	}
+	account, err := known.caller(r)
 	if err != nil {
 		return reply{}, err
 	}

@@ -31,7 +31,10 @@ func (s *Site) role(name string) ([]string, bool) {
 	if privileges, changed := s.Roles[name]; changed {
 		return privileges, true
 	}
-	privileges := strings.Fields(cmp.Or(builtInRoles[name], guideRoles[name]))
+	privileges := strings.Fields(builtInRoles[name])
+	if len(privileges) == 0 && !s.StartedEmpty {
+		privileges = strings.Fields(guideRoles[name])
+	}
 	return privileges, len(privileges) > 0
 }
 

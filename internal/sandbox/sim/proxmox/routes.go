@@ -39,7 +39,7 @@ var (
 	newIn9 = []string{"with-conntrack-state", "allow-ksm"}
 )
 
-var endpoints = []endpoint{
+var endpoints = append([]endpoint{
 	{method: http.MethodGet, path: "version", serve: (*Simulator).version},
 	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
 	{method: http.MethodPost, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).createToken, rules: newTokenRules},
@@ -138,7 +138,7 @@ var endpoints = []endpoint{
 		rules: rules{"content": contentType, "vmid": validVMID},
 	},
 	{method: http.MethodDelete, path: storagePath + "/content/{volume}", serve: (*Simulator).deleteVolume, rules: rules{"delay": integer(1, 30)}},
-}
+}, setupEndpoints...)
 
 func (r rules) with(more rules) rules {
 	all := maps.Clone(r)

@@ -27,6 +27,8 @@ type Simulator struct {
 	down   bool
 	// waiting holds the requests that wait for their task.
 	waiting map[*Task]chan reply
+	// certificates has the Certificates of each host.
+	certificates sync.Map
 	witness
 }
 

@@ -20,6 +20,10 @@ type Site struct {
 	Hosts    []*Host
 	Storages []*Storage
 	Pools    []string
+	// PoolComments are by pool.
+	PoolComments map[string]string `json:",omitempty"`
+	// StartedEmpty is true for a site of NewEmptySite, which has only the roles that were made on it.
+	StartedEmpty bool `json:",omitempty"`
 	// VNets are the SDN networks, which every host has, each with its zone.
 	VNets    map[string]string
 	Accounts []*Account
@@ -135,6 +139,8 @@ type Storage struct {
 	Name string
 	// Type is dir, nfs, cifs, cephfs, btrfs, lvm, lvmthin, zfspool or rbd.
 	Type string
+	// Path is that of a directory.
+	Path string `json:",omitempty"`
 	// Content holds any of "images", "iso" and "import".
 	Content          []string
 	Shared, Disabled bool
@@ -206,6 +212,8 @@ type Account struct {
 	Separate bool `json:",omitempty"`
 	// Expires is the last second, in Unix time, in which the token is valid. Zero means always.
 	Expires int64 `json:",omitempty"`
+	// Password and Comment are those of a user's own account. With OneTimeCode, a login needs that second factor.
+	Password, OneTimeCode, Comment string `json:",omitempty"`
 }
 
 // ACL grants privileges on a path and below it, in place of those granted further up. Privileges

@@ -2,7 +2,7 @@ package proxmox
 
 import "strings"
 
-// The roles of docs/get-started/proxmox.md. A test runs that page's commands, and compares the result.
+// The roles of testdata/guide.sh, with which sites were set up by hand. A test runs it, and compares the result.
 const (
 	poolRole     = "NodeyardPool"
 	templateRole = "NodeyardTemplate"

@@ -14,17 +14,12 @@ import (
 // guideACLs runs the guide's block for the token in a shell, in which Proxmox's tools only print their arguments.
 func guideACLs(t *testing.T, version int) []proxmox.ACL {
 	t.Helper()
-	guide, err := os.ReadFile("../../../../docs/get-started/proxmox.md")
+	guide, err := os.ReadFile("testdata/guide.sh")
 	if err != nil {
 		t.Fatal(err)
 	}
-	blocks := strings.Split(string(guide), "```")
-	i := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, "pveum user token add") })
-	if i < 0 {
-		t.Fatal("the guide makes no token")
-	}
 	tools := fmt.Sprintf(`pveum() { printf '%%s|' "$@"; echo; }; pvesm() { :; }; pveversion() { echo pve-manager/%d.4.1/0; }`, version)
-	shell := exec.CommandContext(t.Context(), "sh", "-euc", tools+strings.TrimPrefix(blocks[i], "sh"))
+	shell := exec.CommandContext(t.Context(), "sh", "-euc", tools+"\n"+string(guide))
 	shell.Env = []string{"PATH=" + t.TempDir()}
 	output, err := shell.CombinedOutput()
 	if err != nil {
