@@ -52,6 +52,8 @@ type File struct {
 
 // Site is what was prepared. A file that was written by hand may leave all of it empty.
 type Site struct {
+	// ID tells one Proxmox from another. It is the fingerprint of the cluster's CA.
+	ID string
 	// Pool is the resource pool, on either back end.
 	Pool string
 	// Storage is Proxmox's storage for disks. The credentials may be allowed to use others too.
@@ -70,7 +72,7 @@ func (s *Site) annotations() map[string]*string {
 	return map[string]*string{
 		"nodeyard.io/pool": &s.Pool, "nodeyard.io/storage": &s.Storage, "nodeyard.io/iso-storage": &s.ISOStorage,
 		"nodeyard.io/import-storage": &s.ImportStorage, "nodeyard.io/bridge": &s.Bridge, "nodeyard.io/user": &s.User,
-		"nodeyard.io/dns-domain": &s.DNSDomain,
+		"nodeyard.io/dns-domain": &s.DNSDomain, "nodeyard.io/site": &s.ID,
 	}
 }
 
