@@ -58,7 +58,7 @@ is incomplete. Output is colored only on a terminal. Set $NO_COLOR to turn color
 	managerCommand := manager.Command("nodeyard manager")
 	// The manager's template wraps the flags' help.
 	root.SetUsageTemplate(managerCommand.UsageTemplate())
-	root.AddCommand(convertCommand(), demoCommand(), doctorCommand(), managerCommand, orphansCommand(), poolCommand(), prepareCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
+	root.AddCommand(convertCommand(), createCommand(), demoCommand(), doctorCommand(), managerCommand, orphansCommand(), poolCommand(), prepareCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

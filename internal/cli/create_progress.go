@@ -1,0 +1,297 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/tools/create"
+	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
+)
+
+const (
+	// Controllers report some trouble while they start, so it is shown only once it has lasted.
+	troubleShownAfter = 15 * time.Second
+	// That leaves time to follow the remedy while the command waits.
+	troubleFatalAfter = 10 * time.Minute
+)
+
+// trouble is something that needs a person.
+type trouble struct {
+	object, reason, message string
+	// mayPass is true if it can also end by itself, as an outage does.
+	mayPass bool
+}
+
+// creation is how a new cluster stands at one moment.
+type creation struct {
+	rows              []row
+	troubles          []trouble
+	initialized, done bool
+}
+
+// Follow implements create.User.
+func (u terminalUser) Follow(ctx context.Context, w create.Watch) error {
+	display, troubles := newDisplay(u.out), troubleLog{}
+	var (
+		last      creation
+		announced bool
+	)
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		now, err := readCreation(ctx, w)
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		} else if err != nil {
+			now = creation{rows: last.rows, troubles: []trouble{{"Management cluster", "Unreadable", err.Error() + ": check that it runs, and that you can reach it", true}}}
+		}
+		last = now
+		due, fatal := troubles.update(now.troubles)
+		for _, t := range due {
+			display.clear()
+			problem, remedy := diagnostics.Split(t.message, "see docs/troubleshooting.md")
+			u.showProblem(red, "Problem", t.object+": "+problem, remedy)
+		}
+		if now.initialized && !announced {
+			// The end of the wait asks again, and reports an error.
+			text, err := w.Initialized(ctx)
+			if announced = err == nil; text != "" {
+				display.clear()
+				u.Say(text)
+			}
+		}
+		display.show(now.rows)
+		return now.done, fatal
+	})
+}
+
+// troubleLog has each present trouble under its object and reason, since a message may hold a time that changes.
+type troubleLog map[[2]string]*lastingTrouble
+
+type lastingTrouble struct {
+	since time.Time
+	shown bool
+}
+
+// update returns the troubles that it is time to show, and an error if it is time to give up.
+func (log troubleLog) update(present []trouble) (due []trouble, fatal error) {
+	for key := range log {
+		if !slices.ContainsFunc(present, func(t trouble) bool { return key == [2]string{t.object, t.reason} }) {
+			delete(log, key)
+		}
+	}
+	for _, t := range present {
+		key := [2]string{t.object, t.reason}
+		log[key] = cmp.Or(log[key], &lastingTrouble{since: time.Now()})
+		lasted := time.Since(log[key].since)
+		// Many machines often have one cause.
+		if lasted >= troubleShownAfter && !log[key].shown {
+			if log[key].shown = true; !slices.ContainsFunc(due, func(other trouble) bool { return other.message == t.message }) {
+				due = append(due, t)
+			}
+		}
+		if lasted >= troubleFatalAfter && !t.mayPass && fatal == nil {
+			fatal = fmt.Errorf("%s has been held up for %.0f minutes: %s", t.object, lasted.Minutes(), t.message)
+		}
+	}
+	return due, fatal
+}
+
+func readCreation(ctx context.Context, w create.Watch) (creation, error) {
+	cluster := &clusterv1.Cluster{}
+	var machines clusterv1.MachineList
+	if err := w.Management.Get(ctx, w.Cluster, cluster); client.IgnoreNotFound(err) != nil {
+		return creation{}, err
+	} else if err != nil {
+		return creation{troubles: []trouble{{object: "Cluster " + w.Cluster.Name, message: "it has been deleted or moved: run the command again"}}}, nil
+	}
+	if err := listOf(ctx, w.Management, w.Cluster, &machines); err != nil {
+		return creation{}, err
+	}
+	instances, err := readInstances(ctx, w, machines.Items)
+	if err != nil {
+		return creation{}, err
+	}
+	c := summarizeCluster(cluster, machines.Items)
+	for _, name := range w.Images {
+		var image infrav1.ProxmoxImage
+		if err := w.Management.Get(ctx, client.ObjectKey{Namespace: w.Cluster.Namespace, Name: name}, &image); client.IgnoreNotFound(err) != nil {
+			return creation{}, err
+		}
+		c.addImage(&image)
+	}
+	// The control plane comes first, as it does in time.
+	slices.SortStableFunc(machines.Items, func(a, b clusterv1.Machine) int {
+		return cmp.Compare(a.Labels[clusterv1.MachineDeploymentNameLabel], b.Labels[clusterv1.MachineDeploymentNameLabel])
+	})
+	for i := range machines.Items {
+		machine := &machines.Items[i]
+		c.addMachine(machine, instances[machine.Spec.InfrastructureRef])
+	}
+	return c, nil
+}
+
+// readInstances lists only the kinds that are in use, since the others need not be installed.
+func readInstances(ctx context.Context, w create.Watch, machines []clusterv1.Machine) (map[clusterv1.ContractVersionedObjectReference]infrav1.MachineStatus, error) {
+	found := map[clusterv1.ContractVersionedObjectReference]infrav1.MachineStatus{}
+	for kind, list := range map[string]client.ObjectList{"ProxmoxMachine": &infrav1.ProxmoxMachineList{}, "MaasMachine": &infrav1.MaasMachineList{}} {
+		if !slices.ContainsFunc(machines, func(m clusterv1.Machine) bool { return m.Spec.InfrastructureRef.Kind == kind }) {
+			continue
+		}
+		if err := listOf(ctx, w.Management, w.Cluster, list); err != nil {
+			return nil, err
+		}
+		items, err := meta.ExtractList(list)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if machine, is := item.(infrav1.Machine); is {
+				found[clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: kind, Name: machine.GetName()}] = *machine.SharedStatus()
+			}
+		}
+	}
+	return found, nil
+}
+
+func summarizeCluster(cluster *clusterv1.Cluster, machines []clusterv1.Machine) creation {
+	rows, done := summarize(cluster, machines)
+	// The control plane is Available with its first member, and makes the others one by one.
+	wanted := int(ptr.Deref(cluster.Spec.Topology.ControlPlane.Replicas, 1))
+	for _, group := range cluster.Spec.Topology.Workers.MachineDeployments {
+		wanted += int(ptr.Deref(group.Replicas, 0))
+	}
+	c := creation{rows: rows[:1], done: done && len(machines) >= wanted, initialized: conditions.IsTrue(cluster, clusterv1.ClusterControlPlaneInitializedCondition)}
+	available := len(slices.DeleteFunc(slices.Clone(machines), func(m clusterv1.Machine) bool { return !conditions.IsTrue(&m, clusterv1.MachineAvailableCondition) }))
+	own := &c.rows[0]
+	if own.detail = fmt.Sprintf("%d of %d machines are available", available, max(wanted, len(machines))); !c.done {
+		own.state = "Provisioning"
+	}
+	if len(machines) == 0 {
+		own.detail = "Waiting for its first machine"
+	}
+	c.addCondition(own.name, conditions.Get(cluster, clusterv1.ClusterInfrastructureReadyCondition))
+	switch topology := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition); {
+	case cluster.DeletionTimestamp != nil:
+		c.done, c.troubles = false, append(c.troubles, trouble{own.name, "Deleting", "it is being deleted: wait until it is gone, and run the command again", false})
+	case ptr.Deref(cluster.Spec.Paused, false):
+		c.troubles = append(c.troubles, trouble{own.name, "Paused", "it is paused: set spec.paused to false", false})
+	case topology == nil && cluster.Spec.Topology.IsDefined():
+		c.troubles = append(c.troubles, trouble{own.name, "Ignored", "Cluster API has not acted on it yet: check that its manager runs, with the feature gate ClusterTopology", false})
+	case topology != nil && slices.Contains([]string{clusterv1.ClusterTopologyReconciledFailedReason, clusterv1.ClusterTopologyReconciledClusterClassNotReconciledReason}, topology.Reason):
+		c.troubles = append(c.troubles, trouble{own.name, topology.Reason, topology.Message, false})
+	}
+	return c
+}
+
+// troubleReasons are Nodeyard's reasons that need a person, each with whether it can also end by itself.
+var troubleReasons = map[string]bool{
+	infrav1.MisconfiguredReason: false, infrav1.CredentialsInvalidReason: false, infrav1.NoCapacityReason: false, infrav1.ImportFailedReason: false,
+	infrav1.ProvisioningFailedReason: false, infrav1.MachineDeployFailedReason: false, infrav1.EndpointFailedReason: false, infrav1.LoadBalancerFailedReason: false,
+	infrav1.ClaimLostReason: false, infrav1.DeletionBlockedReason: false, infrav1.NodeProviderIDMismatchReason: false,
+	infrav1.BackendUnreachableReason: true, infrav1.NodeNotJoinedReason: true, infrav1.WorkloadClusterUnreachableReason: true,
+	infrav1.MachineNotFoundReason: true, infrav1.MachineLostReason: true, infrav1.MachineTerminatedReason: true, infrav1.MachinePoweredOffReason: true, infrav1.MachineNotRunningReason: true,
+}
+
+// addCondition reports whether a condition, which may be nil, is a trouble.
+func (c *creation) addCondition(object string, condition *metav1.Condition) bool {
+	if condition == nil || condition.Status == metav1.ConditionTrue {
+		return false
+	}
+	mayPass, is := troubleReasons[condition.Reason]
+	if is {
+		c.troubles = append(c.troubles, trouble{object, condition.Reason, condition.Message, mayPass})
+	}
+	return is
+}
+
+func (c *creation) addImage(image *infrav1.ProxmoxImage) {
+	for _, copied := range image.Status.Copies {
+		detail := cmp.Or(firstLine(copied.Message), copied.Progress)
+		if copied.Phase == infrav1.ImageCopyReady {
+			detail = "Template " + copied.ID
+		}
+		c.rows = append(c.rows, row{name: "Image on " + copied.Host, state: string(copied.Phase), detail: detail})
+	}
+	c.addCondition("ProxmoxImage "+image.Name, conditions.Get(image, infrav1.ReadyCondition))
+}
+
+func (c *creation) addMachine(machine *clusterv1.Machine, instance infrav1.MachineStatus) {
+	state, detail := machineState(machine)
+	ready := meta.FindStatusCondition(instance.Conditions, infrav1.ReadyCondition)
+	where := cmp.Or(instance.Instance.Host, instance.Instance.Hostname, instance.Instance.ID)
+	switch object := "Machine " + machine.Name; {
+	case c.addCondition(object, ready):
+		state, detail = "Held up", firstLine(ready.Message)
+	case state == "Deleting":
+	case state == "Running":
+		detail = "on " + where
+		if len(instance.Addresses) > 0 {
+			detail = firstAddress(instance.Addresses) + " " + detail
+		}
+	case state == "Joined":
+		detail = awaitedOfNode(machine)
+		c.addSlowNode(object, machine)
+	case state == "Booted":
+		detail = "Installing Kubernetes on " + where
+		c.addCondition(object, meta.FindStatusCondition(instance.Conditions, infrav1.NodeJoinedCondition))
+	case ready == nil:
+		detail = "Waiting for Nodeyard's manager"
+		c.addSlow(machine.CreationTimestamp, time.Minute, trouble{object, "Ignored", "no manager has acted on it: run `nodeyard doctor` on the management cluster", false})
+	case ready.Reason == infrav1.WaitingForBootstrapDataReason && !util.IsControlPlaneMachine(machine) && !c.initialized:
+		detail = "Waiting for the control plane"
+	case ready.Reason == infrav1.WaitingForBootstrapDataReason:
+		detail = "Waiting for its bootstrap data"
+	case ready.Reason == infrav1.WaitingForClusterInfrastructureReason:
+		detail = "Waiting for the cluster's endpoint"
+	case state == "Provisioning" && instance.Instance.State != "" && !strings.Contains(ready.Message, " failed: "):
+		detail = where + ": " + instance.Instance.State
+		if strings.HasPrefix(instance.Instance.State, "waiting for ProxmoxImage") {
+			detail = where + ": waiting for the image"
+		}
+	}
+	c.rows = append(c.rows, row{name: machine.Name, state: state, detail: detail})
+}
+
+func firstAddress(addresses []clusterv1.MachineAddress) string {
+	i := slices.IndexFunc(addresses, func(a clusterv1.MachineAddress) bool {
+		return a.Type == clusterv1.MachineInternalIP || a.Type == clusterv1.MachineExternalIP
+	})
+	return addresses[max(i, 0)].Address
+}
+
+func awaitedOfNode(machine *clusterv1.Machine) string {
+	switch {
+	case conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition):
+		return "Waiting for its health checks"
+	case strings.Contains(strings.ToLower(conditions.GetMessage(machine, clusterv1.MachineNodeReadyCondition)), "cni"):
+		return "Waiting for the CNI plugin"
+	}
+	return "Waiting for the Node to be Ready"
+}
+
+func (c *creation) addSlowNode(object string, machine *clusterv1.Machine) {
+	if ready := conditions.Get(machine, clusterv1.MachineNodeReadyCondition); ready != nil && ready.Status != metav1.ConditionTrue {
+		message := "its Node is not Ready (" + strings.Join(strings.Fields(ready.Message), " ") + "): check that a CNI plugin is installed, and that its Pods run"
+		c.addSlow(ready.LastTransitionTime, 5*time.Minute, trouble{object, "NodeNotReady", message, true})
+	}
+}
+
+// addSlow is for a state that is trouble only if it lasts.
+func (c *creation) addSlow(since metav1.Time, usual time.Duration, t trouble) {
+	if time.Since(since.Time) > usual {
+		c.troubles = append(c.troubles, t)
+	}
+}

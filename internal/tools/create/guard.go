@@ -1,0 +1,115 @@
+package create
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
+)
+
+// The guards keep a second cluster off the name and the addresses of a first. They go by the files, and they
+// ask the back ends, so they also hold when the record is lost or is on another computer.
+
+func (r *run) checkNameOnSites(ctx context.Context, sites []*site, groups []string) error {
+	found, err := anyMachineOf(ctx, sites, r.Name, groups)
+	if found != "" {
+		return fmt.Errorf("%s: choose another name. If that cluster is gone and these are left over, release them with `nodeyard orphans`", found)
+	}
+	return err
+}
+
+// guard makes the checks that doctor cannot, and returns the sites.
+func (r *run) guard(ctx context.Context, b *blueprint) ([]*site, error) {
+	sites, err := r.openSites(ctx, b.credentials())
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkNameOnSites(ctx, sites, b.groups()); err != nil {
+		return nil, err
+	}
+	spans := spansOf(b.addresses())
+	for _, s := range sites {
+		if s.Backend != credentials.Proxmox {
+			continue
+		}
+		survey, err := discoverProxmox(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, addresses := range spans {
+			if err := hostOwners(survey).checkFree(addresses); err != nil {
+				return nil, fmt.Errorf("%s: %w", b.manifest.Name, err)
+			}
+		}
+	}
+	if err := r.checkOtherRecords(ctx, sites, spans); err != nil {
+		return nil, err
+	}
+	if address, service := r.probe(ctx, spans); address.IsValid() {
+		return nil, fmt.Errorf("%s is in use, since %s answers there: give the cluster addresses that nothing else has", address, service)
+	}
+	return sites, ctx.Err()
+}
+
+// checkOtherRecords finds a cluster that this user has given the same addresses. Its machines may not exist yet.
+func (r *run) checkOtherRecords(ctx context.Context, sites []*site, spans []span) error {
+	paths, err := filepath.Glob(r.records.path("*"))
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		other, err := r.records.load(name)
+		if err != nil {
+			return err
+		}
+		theirs := spansOf(other.Addresses)
+		i := slices.IndexFunc(theirs, func(s span) bool { return slices.ContainsFunc(spans, s.overlaps) })
+		shared := slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return !other.isOn(s) })
+		if name == r.Name || other.Phase == drafted || i < 0 || len(shared) == 0 {
+			continue
+		}
+		found, err := anyMachineOf(ctx, shared, name, nil)
+		if err != nil {
+			return err
+		}
+		// One that was once up, and has no machine now, has been deleted.
+		if found != "" || other.Phase != available {
+			return fmt.Errorf("the cluster %s has %s: choose other addresses. If that cluster is gone, delete its record %s", name, theirs[i], path)
+		}
+	}
+	return nil
+}
+
+func (r record) isOn(s *site) bool {
+	return slices.ContainsFunc(r.Servers, func(server string) bool { return driver.SameServer(server, s.server) })
+}
+
+// remains says what the back ends still have of a cluster that was applied, or returns "" if they have nothing.
+func (r *run) remains(ctx context.Context) (string, error) {
+	var (
+		files  []credentials.File
+		groups []string
+	)
+	if b, err := r.readBlueprint(); err == nil {
+		files, groups = b.credentials(), b.groups()
+	}
+	if len(files) == 0 {
+		var err error
+		if files, err = r.record.Said.credentialsFiles(r.record.Said.On.backends()); err != nil {
+			return "", err
+		}
+	}
+	sites, err := r.openSites(ctx, files)
+	if err != nil {
+		return "", err
+	}
+	if len(sites) == 0 || len(sites) != len(r.record.Servers) || slices.ContainsFunc(sites, func(s *site) bool { return !r.record.isOn(s) }) {
+		return "", fmt.Errorf("there are no credentials with which to look for the machines of %s: restore %s or, if they are gone, delete %s", r.Name, shown(r.path(secretFile)), r.records.path(r.Name))
+	}
+	return anyMachineOf(ctx, sites, r.Name, groups)
+}
