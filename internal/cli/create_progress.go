@@ -27,6 +27,8 @@ const (
 	troubleShownAfter = 15 * time.Second
 	// That leaves time to follow the remedy while the command waits.
 	troubleFatalAfter = 10 * time.Minute
+	// MAAS takes about half as long to deploy a host, which is the longest step.
+	standstillAfter = 20 * time.Minute
 )
 
 // trouble is something that needs a person.
@@ -38,8 +40,10 @@ type trouble struct {
 
 // creation is how a new cluster stands at one moment.
 type creation struct {
-	rows              []row
-	troubles          []trouble
+	rows     []row
+	troubles []trouble
+	// awaited is Cluster API's own word on what is missing.
+	awaited           string
 	initialized, done bool
 }
 
@@ -49,6 +53,7 @@ func (u terminalUser) Follow(ctx context.Context, w create.Watch) error {
 	var (
 		last      creation
 		announced bool
+		changed   = time.Now()
 	)
 	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		now, err := readCreation(ctx, w)
@@ -56,6 +61,11 @@ func (u terminalUser) Follow(ctx context.Context, w create.Watch) error {
 			return false, ctx.Err()
 		} else if err != nil {
 			now = creation{rows: last.rows, troubles: []trouble{{"Management cluster", "Unreadable", err.Error() + ": check that it runs, and that you can reach it", true}}}
+		}
+		if !slices.Equal(now.rows, last.rows) {
+			changed = time.Now()
+		} else if time.Since(changed) > standstillAfter && len(now.troubles) == 0 {
+			now.troubles = []trouble{{"Cluster " + w.Cluster.Name, "Standstill", "nothing has changed for a long time (" + now.awaited + "): run `nodeyard doctor` on the management cluster", true}}
 		}
 		last = now
 		due, fatal := troubles.update(now.troubles)
@@ -182,6 +192,7 @@ func summarizeCluster(cluster *clusterv1.Cluster, machines []clusterv1.Machine) 
 	if len(machines) == 0 {
 		own.detail = "Waiting for its first machine"
 	}
+	c.awaited = strings.Join(strings.Fields(conditions.GetMessage(cluster, clusterv1.ClusterAvailableCondition)), " ")
 	c.addCondition(own.name, conditions.Get(cluster, clusterv1.ClusterInfrastructureReadyCondition))
 	switch topology := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition); {
 	case cluster.DeletionTimestamp != nil:
@@ -192,6 +203,8 @@ func summarizeCluster(cluster *clusterv1.Cluster, machines []clusterv1.Machine) 
 		c.troubles = append(c.troubles, trouble{own.name, "Ignored", "Cluster API has not acted on it yet: check that its manager runs, with the feature gate ClusterTopology", false})
 	case topology != nil && slices.Contains([]string{clusterv1.ClusterTopologyReconciledFailedReason, clusterv1.ClusterTopologyReconciledClusterClassNotReconciledReason}, topology.Reason):
 		c.troubles = append(c.troubles, trouble{own.name, topology.Reason, topology.Message, false})
+	case len(machines) == 0 && len(c.troubles) == 0:
+		c.addSlow(cluster.CreationTimestamp, 2*time.Minute, trouble{own.name, "NoMachine", "it has no machine yet (" + c.awaited + "): run `nodeyard doctor` on the management cluster", true})
 	}
 	return c
 }

@@ -67,7 +67,7 @@ func (r *run) beginInOwn(ctx context.Context, b *blueprint) error {
 	if !r.record.OwnClass {
 		r.User.Say(fmt.Sprintf("The namespace %s has the class %s already. It stays as it is, since other clusters may use it.", r.record.Namespace, b.cluster.Spec.Topology.ClassRef.Name))
 	}
-	sites, err := r.guard(ctx, b)
+	sites, err := r.guard(ctx, b, m)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (r *run) beginInOwn(ctx context.Context, b *blueprint) error {
 	if r.Registry.Name != "" {
 		r.User.Say("The management cluster runs Nodeyard, so --registry is not used. For a cluster that manages itself, pass --bootstrap too.")
 	}
-	if err := r.confirm(ctx, fmt.Sprintf("Create %s in %s?", r.key(), own)); err != nil {
+	if err := r.confirm(ctx, fmt.Sprintf("Create the cluster %s in %s?", r.key(), own.Context)); err != nil {
 		return err
 	}
 	return r.commit(ctx, m, b, sites)
@@ -91,7 +91,7 @@ func (r *run) beginInBootstrap(ctx context.Context, b *blueprint) error {
 		return fmt.Errorf("%s belongs to a cluster named %s that manages itself: choose another name or, if that cluster is gone for good, delete the directory", r.bootstrapDir(), r.Name)
 	}
 	r.User.Step("Checking the manifest")
-	sites, err := r.guard(ctx, b)
+	sites, err := r.guard(ctx, b, nil)
 	if err != nil {
 		return err
 	}
@@ -118,10 +118,6 @@ func (r *run) beginInBootstrap(ctx context.Context, b *blueprint) error {
 	}
 	if err := r.checkRoom(ctx, m, b); err != nil {
 		return fmt.Errorf("%w. That is the bootstrap cluster, whose kubeconfig is %s", err, r.bootstrap.BootstrapKubeconfig())
-	}
-	// That may have taken minutes.
-	if err := r.checkNameOnSites(ctx, sites, b.groups()); err != nil {
-		return err
 	}
 	return r.commit(ctx, m, b, sites)
 }
@@ -188,6 +184,13 @@ func (r *run) confirm(ctx context.Context, question string) error {
 
 // commit binds the cluster to its management cluster and its addresses, and then creates it.
 func (r *run) commit(ctx context.Context, m management, b *blueprint, sites []*site) error {
+	// The question and the bootstrap cluster may have taken a long time.
+	if now, err := r.readBlueprint(); err != nil || now.checksum() != b.checksum() {
+		return fmt.Errorf("the files in %s have changed since they were checked, so nothing was applied: run the command again", shown(r.record.Dir))
+	}
+	if err := r.checkNameOnSites(ctx, sites, b.groups()); err != nil {
+		return err
+	}
 	if err := r.reserve(ctx, b, sites); err != nil {
 		return err
 	}

@@ -32,7 +32,10 @@ func (r *run) chooseDir() error {
 	default:
 		dir = earlier
 	}
-	r.record.Dir = dir
+	// The earlier answers say nothing about somebody else's manifest.
+	if r.record.Dir = dir; r.record.Phase == drafted && !sameFile(earlier, dir) && !r.mayWrite(clusterFile, nil) {
+		r.record.Said, r.record.Planned = Answers{}, Answers{}
+	}
 	return nil
 }
 

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
 )
@@ -22,9 +26,28 @@ func (r *run) checkNameOnSites(ctx context.Context, sites []*site, groups []stri
 	return err
 }
 
+// sitesOf opens the back ends that the Cluster names. A Secret that the files lack is read from m, which may be nil.
+func (r *run) sitesOf(ctx context.Context, b *blueprint, m client.Reader) ([]*site, error) {
+	files := b.credentials()
+	for _, backend := range Mixed.backends() {
+		name := b.secretNames()[backend]
+		if name == "" || m == nil || slices.ContainsFunc(files, func(f credentials.File) bool { return f.Backend == backend }) {
+			continue
+		}
+		// Doctor reports one that is missing.
+		var secret corev1.Secret
+		if err := m.Get(ctx, client.ObjectKey{Namespace: r.record.Namespace, Name: name}, &secret); err == nil {
+			files = append(files, credentials.File{Backend: backend, Data: dataOf(&secret)})
+		} else if !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	return r.openSites(ctx, files)
+}
+
 // guard makes the checks that doctor cannot, and returns the sites.
-func (r *run) guard(ctx context.Context, b *blueprint) ([]*site, error) {
-	sites, err := r.openSites(ctx, b.credentials())
+func (r *run) guard(ctx context.Context, b *blueprint, m client.Reader) ([]*site, error) {
+	sites, err := r.sitesOf(ctx, b, m)
 	if err != nil {
 		return nil, err
 	}

@@ -115,9 +115,9 @@ func (r *run) applyAgain(ctx context.Context, m management, cluster *clusterv1.C
 	r.User.Step("Checking the manifest")
 	var sites []*site
 	if cluster == nil {
-		sites, err = r.guard(ctx, b)
+		sites, err = r.guard(ctx, b, m)
 	} else {
-		sites, err = r.openSites(ctx, b.credentials())
+		sites, err = r.sitesOf(ctx, b, m)
 	}
 	if err != nil {
 		return nil, err

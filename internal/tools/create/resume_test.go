@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,6 +113,11 @@ func TestWhatIsAppliedIsWhatTheFileSays(t *testing.T) {
 	r.edit(clusterPath, "[198.18.64.21-", "[198.18.64.3-")
 	r.refuses(usual, "holds 198.18.64.3, which belongs to the host pve2")
 	r.edit(clusterPath, "[198.18.64.3-", "[198.18.64.21-")
+	r.before = func(string) error {
+		r.write(clusterPath, r.read(clusterPath)+"# Edited at the question.\n")
+		return nil
+	}
+	r.refuses(usual, "have changed since they were checked")
 	r.stopAt("wait")
 	r.refuses(usual, "stopped at wait")
 	workers := func() int32 {
@@ -166,6 +172,9 @@ func TestNoFileOfTheUsersIsOverwritten(t *testing.T) {
 	r.write("mine/.gitignore", "*.bak")
 	r.must(r.run(dryRun(usual.Answers)))
 	r.has(r.read("mine/.gitignore"), "*.bak\n/secret.yaml\n/kubeconfig\n")
+
+	r.write("theirs/"+clusterFile, r.read(clusterPath)+"# Somebody else's.\n")
+	r.refuses(Options{Answers: usual.Answers, Dir: "theirs"}, "--addresses would overwrite it")
 
 	// On another computer, the manifest from Git is enough.
 	other := newRig(t, credentials.Proxmox)
@@ -224,6 +233,13 @@ func TestASecondClusterNeverGetsTheNameOrTheAddressesOfTheFirst(t *testing.T) {
 	r.must(os.Remove("mine/kubeconfig"))
 	r.refuses(Options{}, "has machines of a cluster named mine (mine-bcdfg-hjklm)")
 	r.refuses(Options{Answers: usual.Answers, Dir: "elsewhere"}, "has machines of a cluster named mine")
+	// Also if only the management cluster has the credentials.
+	kept, err := credentials.Load(credentials.Proxmox, "")
+	secret := kept.Secret("kept")
+	secret.Namespace = "default"
+	r.must(errors.Join(err, r.useCluster("first").Create(t.Context(), secret), os.Remove("mine/secret.yaml")))
+	r.write(clusterPath, strings.ReplaceAll(r.read(clusterPath), "mine-proxmox", "kept"))
+	r.refuses(Options{}, "has machines of a cluster named mine")
 	r.maas.Edit(func(site *simmaas.Site) {
 		h := site.Hosts[0]
 		h.Status, h.Owner, h.Annotations = simmaas.Deployed, "operator", map[string]string{"nodeyard-holder": "team/metal-md-0-bcdfg-hjklm-npqrs"}
