@@ -70,7 +70,7 @@ test-guest: build ## Boot real guests under QEMU; the first run builds their ima
 
 test-server: ## Test a driver against your own server, within one pool: see docs/develop/testing.md
 	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/develop/testing.md says))
-	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
+	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)' -credentials '$(if $(CREDENTIALS),$(shell realpath -m -- $(CREDENTIALS)))'
 
 test-model: ## Check the lifecycle's rules in every state of a small world, and that each safeguard would be missed
 	$(TEST) -timeout 60m -v ./internal/lifecycle/model ./internal/lifecycle/image -full

@@ -21,8 +21,9 @@ import (
 
 // These are flags so that no shell can opt in by what it happens to export.
 var (
-	backendName = flag.String("backend", "", "The kind of your server: proxmox or maas.")
-	pool        = flag.String("pool", "", "The pool in which the tests may make and destroy machines.")
+	backendName     = flag.String("backend", "", "The kind of your server: proxmox or maas.")
+	pool            = flag.String("pool", "", "The pool in which the tests may make and destroy machines.")
+	credentialsFile = flag.String("credentials", "", "A file that `nodeyard prepare` has written, in place of the variables for credentials.")
 )
 
 var targets = map[string]func(server.Environment, string) (world.Target, error){"proxmox": server.Proxmox, "maas": server.Maas}
@@ -73,14 +74,21 @@ func TestYourServer(t *testing.T) {
 	if open == nil || *pool == "" {
 		t.Fatal("give proxmox or maas as the back end, and name a pool")
 	}
-	target, err := open(os.Getenv, *pool)
+	env := server.Environment(os.Getenv)
+	if *credentialsFile != "" {
+		var err error
+		if env, err = env.WithCredentials(*backendName, *credentialsFile); err != nil {
+			t.Fatal(err)
+		}
+	}
+	target, err := open(env, *pool)
 	if err != nil {
 		t.Fatal(err)
 	}
 	patient := paced{target, pace{settle: 30 * time.Second, poll: 3 * time.Second}}
 	runLives(t, patient, lives)
 	if *backendName == "proxmox" {
-		runImageLives(t, patient, os.Getenv, imageLives)
+		runImageLives(t, patient, env, imageLives)
 	}
 }
 

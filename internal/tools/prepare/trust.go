@@ -61,7 +61,9 @@ func (c certificates) rootIn(roots *x509.CertPool, name string) (*x509.Certifica
 // anchor returns what the manager must trust to accept a chain that is known to be the server's own: one of the
 // known CAs, else one of the system's, else the end of the chain.
 func (c certificates) anchor(known certificates, name string) (root *x509.Certificate, err error) {
-	for _, roots := range []*x509.CertPool{known.pool(), nil, c[len(c)-1:].pool(), c[:1].pool()} {
+	// A server's own certificate may be among the known ones, and would not outlast a renewal.
+	cas := slices.DeleteFunc(slices.Clone(known), func(one *x509.Certificate) bool { return !one.IsCA })
+	for _, roots := range []*x509.CertPool{cas.pool(), nil, known.pool(), c[len(c)-1:].pool(), c[:1].pool()} {
 		if root, err = c.rootIn(roots, name); err == nil {
 			break
 		}
