@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"regexp"
 	"strings"
 
@@ -32,7 +33,7 @@ type MAASOptions struct {
 var maasAPIPath = regexp.MustCompile(`(?i)(/+MAAS(/+r(/.*)?)?)?(/+api/2\.0)?/*$`)
 
 func parseMAASURL(text string) (string, error) {
-	location, err := parseURL(text, "http", "5240", maasAPIPath)
+	location, err := parseURL(text, "5443", maasAPIPath)
 	return location + "/MAAS", err
 }
 
@@ -89,18 +90,42 @@ func (p *maasPlanner) connect(ctx context.Context) error {
 		return p.file.keepErr("holds the credentials for %s (if this MAAS has only moved, change %s there)", old, credentials.MAASEndpoint)
 	}
 	config, err := p.secure(ctx, location)
-	if err != nil {
+	if errors.Is(err, errUnreachable) && o.URL != "" && !strings.Contains(o.URL, "://") {
+		return fmt.Errorf("%w; for a MAAS without TLS, give http://%s/MAAS", err, net.JoinHostPort(hostOf(location), "5240"))
+	} else if err != nil {
 		return err
 	}
-	key, err := o.adminSecret(ctx, "API key of a MAAS admin", MAASAdminVariable)
-	if err != nil {
+	p.api = maasAPI{server{url: location, client: o.client(config), explain: explainMAAS}}
+	if err := p.greet(ctx); err != nil {
 		return err
 	}
-	p.api, p.admin, err = maasAPI{server{url: location, client: o.client(config), explain: explainMAAS}}.logIn(ctx, key, "the admin's key")
+	if p.adminKey, err = o.adminSecret(ctx, "API key of a MAAS admin", MAASAdminVariable); err != nil {
+		return err
+	}
+	p.api, p.admin, err = p.api.logIn(ctx, p.adminKey, "the admin's key")
 	if err == nil && !p.admin.Admin {
 		return fmt.Errorf("the key is that of %s, who is not an admin: give the one that `sudo maas apikey --username ADMIN` prints", p.admin.Username)
 	}
 	return err
+}
+
+// greet needs no key. So none is sent to a server that is not MAAS, or in the clear to one that redirects to TLS.
+func (p *maasPlanner) greet(ctx context.Context) error {
+	var release struct {
+		Version      string
+		Capabilities []string
+	}
+	if err := p.api.get(ctx, "version/", &release); err != nil {
+		return err
+	}
+	if len(release.Capabilities) == 0 {
+		return fmt.Errorf("%s does not answer as MAAS does: check the URL", p.api.url)
+	}
+	p.options.sayf("Found MAAS %s.", release.Version)
+	if !strings.HasPrefix(p.api.url, "https://") {
+		p.options.sayf("Warning: It has no TLS, so anyone on the network can read the keys. Before production use, turn TLS on with `sudo maas config-tls enable`.")
+	}
+	return nil
 }
 
 func (p *maasPlanner) secure(ctx context.Context, location string) (*tls.Config, error) {
@@ -109,7 +134,6 @@ func (p *maasPlanner) secure(ctx context.Context, location string) (*tls.Config,
 		if o.CAFile != "" || o.Fingerprint != "" {
 			return nil, errors.New("an http:// URL has no certificate to check: give MAAS's https:// URL, usually with port 5443")
 		}
-		o.sayf("Warning: %s has no TLS, so anyone on the network can read the keys. Before production use, turn TLS on with `sudo maas config-tls enable`.", location)
 		return nil, nil
 	}
 	const lookUp = "To compare it, run `openssl x509 -noout -sha256 -fingerprint -in FILE` on the certificate that MAAS was given."

@@ -27,6 +27,7 @@ type maasPlanner struct {
 	options    MAASOptions
 	api        maasAPI
 	admin      maasUser
+	adminKey   string
 	file       *store
 	user, pool string
 
@@ -44,11 +45,8 @@ func (p *maasPlanner) readSite(ctx context.Context) error {
 		Name    string
 		Default bool `json:"is_default"`
 	}
-	var (
-		domains []domain
-		release struct{ Version string }
-	)
-	for path, into := range map[string]any{"version/": &release, "users/": &p.users, "resourcepools/": &p.pools, "domains/": &domains, "machines/": &p.hosts} {
+	var domains []domain
+	for path, into := range map[string]any{"users/": &p.users, "resourcepools/": &p.pools, "domains/": &domains, "machines/": &p.hosts} {
 		if err := p.api.get(ctx, path, into); err != nil {
 			return err
 		}
@@ -57,7 +55,6 @@ func (p *maasPlanner) readSite(ctx context.Context) error {
 		p.domain = d.Name
 	}
 	slices.SortFunc(p.hosts, func(a, b maasHost) int { return strings.Compare(a.Hostname, b.Hostname) })
-	p.options.sayf("Found MAAS %s. Hosts: %d.", release.Version, len(p.hosts))
 	return nil
 }
 
@@ -116,7 +113,10 @@ func (p *maasPlanner) keyOfExistingUser(ctx context.Context) (string, error) {
 	if err == nil && owner.Username == p.admin.Username && p.options.User == p.user {
 		err = fmt.Errorf("%s is the admin, whose key is never stored: name a new user with --user", p.user)
 	}
-	return strings.TrimSpace(key), err
+	if key = strings.TrimSpace(key); err == nil && key == strings.TrimSpace(p.adminKey) {
+		err = fmt.Errorf("that is the admin's key, which is never stored: name a new user with --user, or give a second key from `%s --generate`", p.keyCommand())
+	}
+	return key, err
 }
 
 func (p *maasPlanner) keyCommand() string {
@@ -147,9 +147,8 @@ func (p *maasPlanner) planPool(context.Context) error {
 	}
 	members := p.hostsWhere(p.inPool)
 	chosen := pool.Description == comment || p.options.Pool != "" || p.file.found.Site.Pool != ""
-	// A site that was set up by hand has both of the usual names.
-	byHand := p.account != nil && p.user == DefaultMAASUser
-	if len(members) > 0 && !chosen && !byHand {
+	inUse := slices.ContainsFunc(members, func(h maasHost) bool { return h.Owner == p.user })
+	if len(members) > 0 && !chosen && !inUse {
 		return fmt.Errorf("the resource pool %s exists and has hosts, such as %s, whose disks Nodeyard may overwrite: name another pool with --pool, or this one to use it", p.pool, members[0].Hostname)
 	}
 	return nil
@@ -219,9 +218,10 @@ func (p *maasPlanner) planHosts(ctx context.Context) error {
 			},
 		})
 	}
-	if len(hosts) > 0 {
+	members := len(p.hostsWhere(p.inPool))
+	if len(hosts) > 0 || (members > 0 && p.file.found.Site.Pool != p.pool) {
 		p.warnf("Nodeyard may deploy each host in the pool %s. That overwrites its system, and a release can erase all of its disks.", p.pool)
-	} else if len(p.hostsWhere(p.inPool)) == 0 {
+	} else if members == 0 {
 		p.warnf("The pool %s has no host yet. Move some there with --host, with --all-ready-hosts, or in MAAS.", p.pool)
 	}
 	return err

@@ -43,7 +43,7 @@ func allReadyHosts(o *prepare.MAASOptions) { o.AllReadyHosts = true }
 
 func (r region) prepare(flags ...maasFlag) func() error {
 	return func() error {
-		o := prepare.MAASOptions{Options: r.options("maas.test")}
+		o := prepare.MAASOptions{Options: r.options("http://maas.test:5240")}
 		for _, flag := range flags {
 			flag(&o)
 		}
@@ -140,7 +140,12 @@ func TestAMAASThatWasSetUpByHandKeepsItsUser(t *testing.T) {
 	r.refuses("is that of admin", r.prepare())
 	r.refuses("never stored", r.prepare(func(o *prepare.MAASOptions) { o.User = "admin" }))
 	r.env["MAAS_API_KEY"] = simmaas.OperatorKey
-	r.must(r.prepare()())
+	r.refuses("or this one to use it", r.prepare())
+	r.env[prepare.MAASAdminVariable] = simmaas.OperatorKey
+	r.refuses("never stored", r.prepare())
+	r.env[prepare.MAASAdminVariable] = simmaas.AdminKey
+	r.must(r.prepare(func(o *prepare.MAASOptions) { o.Pool = "kubernetes" })())
+	r.wantSaid("That overwrites its system")
 	r.wantSaid("As an admin, nodeyard can")
 	if file := r.load(); len(r.writes) > 0 || file.Data["MAAS_API_KEY"] != simmaas.OperatorKey || file.Site.DNSDomain != "maas" {
 		t.Errorf("after %v the file is\n%s", r.writes, r.content())
@@ -151,7 +156,7 @@ func TestAMAASThatWasSetUpByHandKeepsItsUser(t *testing.T) {
 func TestTheFileOfAnotherMAASStays(t *testing.T) {
 	r := newRegion(t)
 	r.must(r.prepare()())
-	r.refuses("holds the credentials for http://maas.test:5240/MAAS", r.prepare(func(o *prepare.MAASOptions) { o.URL = "other.test" }))
+	r.refuses("holds the credentials for http://maas.test:5240/MAAS", r.prepare(func(o *prepare.MAASOptions) { o.URL = "http://other.test:5240" }))
 	r.refuses("holds a key of nodeyard", r.prepare(func(o *prepare.MAASOptions) { o.User = "other" }))
 	reinstalled := newRegion(t)
 	reinstalled.file = r.file
@@ -193,11 +198,27 @@ func TestMAASNeedsAnAdminAndLocalUsers(t *testing.T) {
 	r.refuses("identity service", r.prepare())
 }
 
+func TestNoKeyGoesOutInTheClearUnasked(t *testing.T) {
+	r := newRegion(t)
+	r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		http.Redirect(w, request, "https://tls.test:5443"+request.URL.RequestURI(), http.StatusMovedPermanently)
+	}), nil, "tls.test:5240")
+	r.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") }), nil, "other.test:5240")
+	for location, want := range map[string]string{
+		"maas.test": "give http://maas.test:5240/MAAS", "maas.test:5240": "give http://maas.test:5240/MAAS",
+		"http://tls.test:5240": "redirects to https://tls.test:5443/MAAS: run", "http://other.test:5240": "does not answer as MAAS does",
+	} {
+		if r.refuses(want, r.prepare(func(o *prepare.MAASOptions) { o.URL = location })); r.signed > 0 {
+			t.Errorf("%s got the key", location)
+		}
+	}
+}
+
 func TestMAASWithTLS(t *testing.T) {
 	r, ca := newRegion(t), must(pki.NewCA("company"))
 	own := must(ca.Issue(pki.Identity{Name: "maas", Hosts: []string{"maas.test"}}))
 	r.serve(r.Simulator, &own, "maas.test:5443", "alias.test:5443")
-	secure := func(o *prepare.MAASOptions) { o.URL = "https://maas.test:5443" }
+	secure := func(o *prepare.MAASOptions) { o.URL = "maas.test" }
 	pinned := func(o *prepare.MAASOptions) { o.Fingerprint = fingerprintOf(own) }
 	for want, run := range map[string]func() error{
 		"--yes trusts no certificate": r.prepare(secure), "has no certificate to check": r.prepare(pinned),

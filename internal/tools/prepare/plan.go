@@ -99,7 +99,7 @@ func (o Options) carryOut(ctx context.Context, p *plan, file *store) error {
 	} else if !agreed {
 		return ErrDeclined
 	}
-	unlock, err := file.lock()
+	unlock, err := file.lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -113,8 +113,10 @@ func (o Options) carryOut(ctx context.Context, p *plan, file *store) error {
 	return nil
 }
 
+// print has the commands stop at the first that fails, also when they are pasted. Otherwise a pool or a role that is
+// somebody else's would be granted all the same.
 func (o Options) print(lines []string) error {
-	_, err := fmt.Fprintln(o.Out, strings.Join(lines, "\n"))
+	_, err := fmt.Fprintf(o.Out, "(\nset -e\n%s\n)\n", strings.Join(lines, "\n"))
 	return err
 }
 

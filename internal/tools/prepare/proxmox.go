@@ -68,6 +68,9 @@ func Proxmox(ctx context.Context, o ProxmoxOptions) error {
 		return err
 	}
 	if !keepsToken {
+		if err := p.requireNoAdmin(); err != nil {
+			return err
+		}
 		p.planToken(newTokenName(), file)
 	}
 	if o.Print {
@@ -88,11 +91,14 @@ func Proxmox(ctx context.Context, o ProxmoxOptions) error {
 // connect trusts the server, logs in, and reads the site.
 func (p *proxmoxPlanner) connect(ctx context.Context, file *store) (t trust, err error) {
 	o := p.options
-	urls := append(splitList(o.URL), storedURLs(file)...)
+	urls := splitList(o.URL)
+	if len(urls) == 0 {
+		urls = o.answeringFirst(ctx, storedURLs(file))
+	}
 	if len(urls) == 0 {
 		return t, errors.New("URL is missing: give that of one host, as in `nodeyard prepare proxmox https://pve1.example:8006`")
 	}
-	location, err := parseURL(urls[0], "https", proxmoxPort, proxmoxAPIPath)
+	location, err := parseURL(urls[0], proxmoxPort, proxmoxAPIPath)
 	if err != nil {
 		return t, err
 	}
@@ -174,6 +180,8 @@ func (o ProxmoxOptions) printForDefaultSite() error {
 	}
 	if len(layout.bridges) == 0 {
 		layout.bridges = []string{localZone + "vmbr0"}
+	} else {
+		o.sayf("Warning: These commands take --bridge for a plain bridge. For a VNet, give the URL too.")
 	}
 	commands := map[int][]string{}
 	for _, major := range []int{8, 9} {

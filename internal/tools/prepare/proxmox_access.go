@@ -67,7 +67,7 @@ func (a *access) meets(user proxmoxUser, n need) bool {
 
 // roleFor returns the first of Role, Role2 and so on that can carry a need without giving anybody more than was
 // meant: the user no privilege beyond the need, and nobody else a new one.
-func (a *access) roleFor(user string, n need, all []need) string {
+func (a *access) roleFor(user string, n need) string {
 	for i := 1; ; i++ {
 		name := n.role
 		if i > 1 {
@@ -78,9 +78,7 @@ func (a *access) roleFor(user string, n need, all []need) string {
 			return name
 		}
 		granted := slices.ContainsFunc(a.grants, func(g grant) bool { return g.Role == name && g.isTo(user) && g.Path == n.path })
-		spreads := slices.ContainsFunc(a.grants, func(g grant) bool {
-			return g.Role == name && (!g.isTo(user) || !slices.ContainsFunc(all, func(other need) bool { return other.role == n.role && other.path == g.Path }))
-		})
+		spreads := slices.ContainsFunc(a.grants, func(g grant) bool { return g.Role == name && !g.isTo(user) })
 		if (granted || len(without(has, n.privileges)) == 0) && (!spreads || len(without(n.privileges, has)) == 0) {
 			return name
 		}

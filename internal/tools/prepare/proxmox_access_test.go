@@ -23,7 +23,7 @@ func TestGrantsToGroupsAndNoAccess(t *testing.T) {
 		p := &proxmoxPlanner{proxmoxLayout: proxmoxLayout{user: user.UserID}, site: &proxmoxSite{access: access{
 			roles: map[string][]string{"Auditor": {"Sys.Audit", "VM.Audit"}, "Logs": {"Sys.Syslog"}}, grants: []grant{c.has},
 		}}}
-		err := p.planNeed(user, wanted, []need{wanted})
+		err := p.planNeed(user, wanted)
 		got := p.commands()
 		if err != nil {
 			got = append(got, "error")

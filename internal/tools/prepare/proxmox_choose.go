@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,17 +115,13 @@ func (p *proxmoxPlanner) choose(ctx context.Context, c choice) ([]string, error)
 func (p *proxmoxPlanner) chooseLayout(ctx context.Context, file *store) (err error) {
 	if p.storages, err = p.choose(ctx, choice{
 		noun: "storage for disks", flag: "--storage", question: "Storage for the machines' disks", named: p.options.Storages, stored: file.found.Site.Storage,
-		offers: p.site.storageOffers(), granted: func(name string) bool { return p.site.holds(p.user, "/storage/"+name, "Datastore.AllocateSpace") },
+		offers: p.site.storageOffers(), granted: p.hasStorage,
 	}); err != nil {
 		return err
 	}
 	bridges, err := p.choose(ctx, choice{
 		noun: "bridge", flag: "--bridge", question: "Bridge for the machines", named: p.options.Bridges, stored: file.found.Site.Bridge,
-		offers: p.site.bridgeOffers(), granted: func(name string) bool {
-			return slices.ContainsFunc(p.site.grants, func(g grant) bool {
-				return g.isTo(p.user) && strings.HasPrefix(g.Path, "/sdn/zones/") && path.Base(g.Path) == name
-			})
-		},
+		offers: p.site.bridgeOffers(), granted: p.hasBridge,
 	})
 	if err != nil {
 		return err
@@ -186,6 +183,9 @@ func (p *proxmoxPlanner) checkMappings(ctx context.Context) error {
 	if unknown := without(p.mappings, names); len(unknown) > 0 {
 		return fmt.Errorf("there is no PCI mapping %s: add it under Datacenter, Resource Mappings; Proxmox has %s", unknown[0], driver.Enumerate(names))
 	}
+	if slices.ContainsFunc(p.mappings, func(name string) bool { return !p.site.holds(p.user, "/mapping/pci/"+name, "Mapping.Use") }) {
+		p.warnf("The token cannot see whether a VM outside the pool has one of these devices. If others use them too, also grant it VM.Audit on /vms and Mapping.Audit on /mapping/pci.")
+	}
 	return nil
 }
 
@@ -204,15 +204,54 @@ func (p *proxmoxPlanner) checkTemplates(ctx context.Context) error {
 	}
 	for _, id := range p.templates {
 		// The list may not show the flag yet.
-		var config struct{ Template number }
+		var config map[string]any
 		if vm := find(guests, func(g guest) bool { return g.Type == "qemu" && strconv.Itoa(g.VMID) == id }); vm != nil {
 			if err := p.api.get(ctx, "/nodes/"+url.PathEscape(vm.Node)+"/qemu/"+id+"/config", &config); err != nil {
 				return err
 			}
 		}
-		if config.Template == 0 {
+		if fmt.Sprint(config["template"]) != "1" {
 			return fmt.Errorf("there is no VM template %s: correct --template, or run `qm template %[1]s` on its host", id)
 		}
+		p.warnOfTemplate(id, config)
 	}
 	return nil
+}
+
+var (
+	nicKey    = regexp.MustCompile(`^net\d+$`)
+	nicBridge = regexp.MustCompile(`(?:^|,)bridge=([^,]+)`)
+	driveKey  = regexp.MustCompile(`^(ide|sata|scsi|virtio|efidisk|tpmstate)\d+$`)
+	// diskStorage does not match an ISO.
+	diskStorage = regexp.MustCompile(`^([\w.-]+):(\d+/)?(base|vm)-`)
+)
+
+// warnOfTemplate names the bridges and storages that a clone inherits, and that the token may not use.
+func (p *proxmoxPlanner) warnOfTemplate(id string, config map[string]any) {
+	lacking := map[string]bool{}
+	for key, value := range config {
+		text, _ := value.(string)
+		if bridge := nicBridge.FindStringSubmatch(text); nicKey.MatchString(key) && bridge != nil {
+			if !p.hasBridge(bridge[1]) && !slices.ContainsFunc(p.bridges, func(at string) bool { return path.Base(at) == bridge[1] }) {
+				lacking[bridge[1]+" to --bridge"] = true
+			}
+		} else if storage := diskStorage.FindStringSubmatch(text); driveKey.MatchString(key) && storage != nil {
+			if !p.hasStorage(storage[1]) && !slices.Contains(p.storages, storage[1]) {
+				lacking[storage[1]+" to --storage"] = true
+			}
+		}
+	}
+	if len(lacking) > 0 {
+		p.warnf("Template %s has a NIC or a disk where the token may put none, so cloning it can fail. To allow that, add %s.", id, strings.Join(slices.Sorted(maps.Keys(lacking)), ", and "))
+	}
+}
+
+func (p *proxmoxPlanner) hasStorage(name string) bool {
+	return p.site.holds(p.user, "/storage/"+name, "Datastore.AllocateSpace")
+}
+
+func (p *proxmoxPlanner) hasBridge(name string) bool {
+	return slices.ContainsFunc(p.site.grants, func(g grant) bool {
+		return g.isTo(p.user) && strings.HasPrefix(g.Path, "/sdn/zones/") && path.Base(g.Path) == name
+	})
 }

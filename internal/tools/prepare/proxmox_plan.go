@@ -20,33 +20,73 @@ type proxmoxLayout struct {
 	storages, bridges, mappings, templates []string
 }
 
-// needs is the one list of what Nodeyard's token may do. The roles have the names that sites have been given by hand.
-func (l proxmoxLayout) needs(major int) []need {
-	var all []need
-	add := func(role, privileges, prefix string, names ...string) {
-		for _, name := range names {
-			all = append(all, need{role: role, path: prefix + name, privileges: strings.Fields(privileges), onlyHere: prefix+name == "/"})
-		}
-	}
+// The roles have the names that sites have been given by hand.
+const (
+	poolRole           = "NodeyardPool"
+	agentRole          = "NodeyardAgent"
+	imageTemplatesRole = "NodeyardImageTemplates"
+	imageFilesRole     = "NodeyardImageFiles"
+	imageDownloadsRole = "NodeyardImageDownloads"
+	disksRole          = "NodeyardDisks"
+	isosRole           = "NodeyardISOs"
+	bridgeRole         = "NodeyardBridge"
+	hostsRole          = "NodeyardHosts"
+	templateRole       = "NodeyardTemplate"
+	devicesRole        = "NodeyardDevices"
+)
+
+// privilegesOf is the one list of what Nodeyard's token may do. It returns nothing for another's role.
+func privilegesOf(role string, major int) []string {
 	const files = "Datastore.Allocate Datastore.AllocateTemplate Datastore.Audit"
 	agent := "VM.GuestAgent.Audit"
 	if major < 9 {
 		agent = "VM.Monitor"
 	}
-	add("NodeyardPool", `Pool.Audit VM.Allocate VM.Audit VM.PowerMgmt VM.Migrate VM.Config.CDROM VM.Config.Cloudinit VM.Config.CPU
-		VM.Config.Disk VM.Config.Memory VM.Config.Network VM.Config.Options`, "/pool/", l.pool)
-	add("NodeyardAgent", agent, "/pool/", l.pool)
-	add("NodeyardImageTemplates", "VM.Clone VM.Config.HWType", "/pool/", l.pool)
-	add("NodeyardDisks", "Datastore.AllocateSpace Datastore.Audit", "/storage/", l.storages...)
-	add("NodeyardISOs", files, "/storage/", l.isoStorage)
-	add("NodeyardBridge", "SDN.Use", "", l.bridges...)
-	add("NodeyardHosts", "Sys.Audit", "", "/nodes", "/")
-	if l.importStorage != "" {
-		add("NodeyardImageFiles", files, "/storage/", l.importStorage)
-		add("NodeyardImageDownloads", "Sys.AccessNetwork", "", "/nodes")
+	return strings.Fields(map[string]string{
+		poolRole: `Pool.Audit VM.Allocate VM.Audit VM.PowerMgmt VM.Migrate VM.Config.CDROM VM.Config.Cloudinit VM.Config.CPU
+			VM.Config.Disk VM.Config.Memory VM.Config.Network VM.Config.Options`,
+		agentRole:          agent,
+		imageTemplatesRole: "VM.Clone VM.Config.HWType",
+		imageFilesRole:     files,
+		imageDownloadsRole: "Sys.AccessNetwork",
+		disksRole:          "Datastore.AllocateSpace Datastore.Audit",
+		isosRole:           files,
+		bridgeRole:         "SDN.Use",
+		hostsRole:          "Sys.Audit",
+		templateRole:       "VM.Audit VM.Clone",
+		devicesRole:        "Mapping.Use",
+	}[role])
+}
+
+// needs returns the layout's, and those of earlier runs, so that each of their paths gets what is new too.
+func (p *proxmoxPlanner) needs() []need {
+	var all []need
+	add := func(role, prefix string, names ...string) {
+		for _, name := range names {
+			all = append(all, need{role: role, path: prefix + name, privileges: privilegesOf(role, p.site.major), onlyHere: prefix+name == "/"})
+		}
 	}
-	add("NodeyardTemplate", "VM.Audit VM.Clone", "/vms/", l.templates...)
-	add("NodeyardDevices", "Mapping.Use", "/mapping/pci/", l.mappings...)
+	add(poolRole, "/pool/", p.pool)
+	add(agentRole, "/pool/", p.pool)
+	add(imageTemplatesRole, "/pool/", p.pool)
+	add(disksRole, "/storage/", p.storages...)
+	add(isosRole, "/storage/", p.isoStorage)
+	add(bridgeRole, "", p.bridges...)
+	add(hostsRole, "", "/nodes", "/")
+	if p.importStorage != "" {
+		add(imageFilesRole, "/storage/", p.importStorage)
+		add(imageDownloadsRole, "", "/nodes")
+	}
+	add(templateRole, "/vms/", p.templates...)
+	add(devicesRole, "/mapping/pci/", p.mappings...)
+	for _, g := range p.site.grants {
+		role := strings.TrimRight(g.Role, "0123456789")
+		listed := slices.ContainsFunc(all, func(n need) bool { return n.role == role && n.path == g.Path })
+		closed := slices.ContainsFunc(p.site.grants, func(other grant) bool { return other.isTo(p.user) && other.Path == g.Path && other.Role == noAccess })
+		if privileges := privilegesOf(role, p.site.major); g.isTo(p.user) && len(privileges) > 0 && !listed && !closed {
+			all = append(all, need{role: role, path: g.Path, privileges: privileges, onlyHere: g.Propagate == 0})
+		}
+	}
 	return all
 }
 
@@ -59,6 +99,8 @@ type proxmoxPlanner struct {
 	proxmoxLayout
 	// userIsOurs is true if the credentials file has a token of the user.
 	userIsOurs bool
+	// answering is one of the file's URLs that this machine can reach.
+	answering string
 }
 
 // change adds a step whose command and call have the same parameters: pairs of a name and a value. The command has
@@ -94,9 +136,8 @@ func (p *proxmoxPlanner) planSite() error {
 	if err != nil {
 		return err
 	}
-	needs := p.needs(p.site.major)
-	for _, n := range needs {
-		if err := p.planNeed(user, n, needs); err != nil {
+	for _, n := range p.needs() {
+		if err := p.planNeed(user, n); err != nil {
 			return err
 		}
 	}
@@ -165,7 +206,7 @@ func (p *proxmoxPlanner) planUser() (proxmoxUser, error) {
 	return *user, nil
 }
 
-func (p *proxmoxPlanner) planNeed(user proxmoxUser, n need, all []need) error {
+func (p *proxmoxPlanner) planNeed(user proxmoxUser, n need) error {
 	before := p.site.inEffect(user, n.path)
 	if closed := find(before, func(g grant) bool { return g.Role == noAccess }); closed != nil {
 		if closed.Path == n.path {
@@ -189,7 +230,7 @@ func (p *proxmoxPlanner) planNeed(user proxmoxUser, n need, all []need) error {
 			p.grant(n.path, kept, propagate, ", which "+p.user+" has inherited so far")
 		}
 	}
-	role := p.site.roleFor(p.user, n, all)
+	role := p.site.roleFor(p.user, n)
 	has, exists := p.site.roles[role]
 	if lacking := without(n.privileges, has); !exists {
 		p.change("Role "+role+": "+strings.Join(lacking, " "), "pveum role add", 1, http.MethodPost, "/access/roles", "roleid", role, "privs", strings.Join(lacking, " "))

@@ -31,7 +31,7 @@ type proxmoxHost struct {
 	silent   error
 	storages []storageStatus
 	bridges  []bridge
-	// chain is what the host serves, and ca is the cluster's own.
+	// chain has only the certificate that the host serves, and ca is the cluster's own.
 	chain, ca certificates
 }
 
@@ -121,7 +121,7 @@ func (api proxmoxAPI) readSite(ctx context.Context) (*proxmoxSite, error) {
 	}
 	s.hosts = slices.DeleteFunc(s.hosts, func(h proxmoxHost) bool { return h.Type != "node" })
 	slices.SortFunc(s.hosts, func(a, b proxmoxHost) int { return cmp.Or(int(b.Local-a.Local), strings.Compare(a.Name, b.Name)) })
-	s.eachHost(func(h *proxmoxHost) { h.silent = api.readHost(ctx, h) })
+	s.eachHost(func(_ int, h *proxmoxHost) { h.silent = api.readHost(ctx, h) })
 	if len(s.hosts) == 0 {
 		return nil, fmt.Errorf("%s lists no host", api.url)
 	}
@@ -129,7 +129,7 @@ func (api proxmoxAPI) readSite(ctx context.Context) (*proxmoxSite, error) {
 }
 
 // eachHost does a few at a time, so that hosts which do not answer cost little.
-func (s *proxmoxSite) eachHost(do func(*proxmoxHost)) {
+func (s *proxmoxSite) eachHost(do func(int, *proxmoxHost)) {
 	const atOnce = 8
 	var all sync.WaitGroup
 	places := make(chan struct{}, atOnce)
@@ -137,7 +137,7 @@ func (s *proxmoxSite) eachHost(do func(*proxmoxHost)) {
 		places <- struct{}{}
 		all.Go(func() {
 			defer func() { <-places }()
-			do(&s.hosts[i])
+			do(i, &s.hosts[i])
 		})
 	}
 	all.Wait()

@@ -1,8 +1,11 @@
 package prepare_test
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
+	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -63,7 +66,7 @@ func TestThePrintedCommandsDoTheSame(t *testing.T) {
 		// With a URL, they are only what is missing.
 		p.asRoot("pveum role modify NodeyardDisks --privs Datastore.Audit")
 		p.must(p.prepare(func(o *prepare.ProxmoxOptions) { o.Print = true })())
-		if strings.Count(p.printed.String(), "\n") != 2 || len(p.writes) > 0 || p.content() != "" {
+		if strings.Count(p.printed.String(), "pveum") != 2 || len(p.writes) > 0 || p.content() != "" {
 			p.Errorf("it wrote %v, and printed\n%s", p.writes, &p.printed)
 		}
 		p.wantPermissions(p.asRoot(p.printed.String()))
@@ -86,11 +89,11 @@ func TestASiteThatWasSetUpByHandKeepsItsToken(t *testing.T) {
 		p.changesNothing(p.prepare())
 
 		// Its own Secret, in any spelling, is completed and keeps its token.
-		p.must(os.WriteFile(p.file, fmt.Appendf(nil, "\ufeffapiVersion: v1\r\nkind: Secret\r\nstringData:\r\n  PROXMOX_URL: https://PVE2.test:8006/api2/json\r\n  token: %s\r\n  secret: %s\r\n", old.ID, old.Secret), 0o600))
+		p.must(os.WriteFile(p.file, fmt.Appendf(nil, "\ufeffapiVersion: v1\r\nkind: Secret\r\nmetadata: {name: site-a, namespace: team, labels: {a: b}}\r\nstringData:\r\n  PROXMOX_URL: https://PVE2.test:8006/api2/json\r\n  token: %s\r\n  secret: %s\r\n", old.ID, old.Secret), 0o600))
 		p.must(p.prepare()())
 		p.wantURLs("https://pve2.test:8006,https://192.0.2.11:8006,https://192.0.2.13:8006")
-		if p.token() != old || len(p.writes) > 0 {
-			p.Errorf("the token is %s after %v", p.token().ID, p.writes)
+		if p.token() != old || len(p.writes) > 0 || !strings.Contains(p.content(), "  labels:\n    a: b\n  name: site-a\n  namespace: team\n") {
+			p.Errorf("after %v the file is\n%s", p.writes, p.content())
 		}
 	})
 }
@@ -122,6 +125,16 @@ func TestALaterRunOnlyAdds(t *testing.T) {
 		p.Errorf("the file is\n%s", p.content())
 	}
 	p.changesNothing(p.prepare())
+
+	t.Log("an older Nodeyard's roles, on paths that this run is not told of, and a first URL that is dead")
+	before := p.permissions(token)
+	p.asRoot("pveum role modify NodeyardDisks --privs Datastore.Audit; pveum role modify NodeyardTemplate --privs VM.Audit")
+	delete(p.listeners, "192.0.2.11:8006")
+	p.SetHostDown("pve2", false)
+	p.must(p.prepare(func(o *prepare.ProxmoxOptions) { o.URL = "" })())
+	if after := p.permissions(token); after != before || len(p.writes) != 2 {
+		t.Errorf("after %v the token has\n%s", p.writes, after)
+	}
 }
 
 func TestProxmoxGoesOnAfterEachLostRequestAndReply(t *testing.T) {
@@ -374,6 +387,13 @@ func TestBadChoicesAreCaughtFirst(t *testing.T) {
 	} {
 		p.refuses(want, p.prepare(flag))
 	}
+	p.asRoot("pveum user add alice@pve; pveum acl modify / --users alice@pve --roles Administrator")
+	p.refuses("would be an admin's", p.prepare(func(o *prepare.ProxmoxOptions) { o.User = "alice@pve" }))
+	p.Edit(func(site *simproxmox.Site) {
+		site.AddTemplate(9000, "pve1", "local-lvm", "own").Config["net1"] = "virtio=BC:24:11:00:00:01,bridge=vmbr7"
+	})
+	p.refuses("nothing was changed", p.prepare(func(o *prepare.ProxmoxOptions) { o.Templates, o.Prompter = []string{"9000"}, p.typing("n") }))
+	p.wantSaid("To allow that, add vmbr7 to --bridge.")
 	p.Edit(func(site *simproxmox.Site) { site.NoQuorum = true })
 	p.refuses("has no quorum", p.prepare())
 }
@@ -392,11 +412,48 @@ func TestTheStorageThatIsOfferedFirstIsLocalAndOnEveryHost(t *testing.T) {
 	}
 }
 
+// issueThroughIntermediate returns a certificate with its chain, as ACME does.
+func issueThroughIntermediate(root pki.Pair, name string) *pki.Pair {
+	issuer, middle := must(root.TLS()), must(pki.NewCA("intermediate"))
+	template := must(middle.TLS()).Leaf
+	signed := must(x509.CreateCertificate(rand.Reader, template, issuer.Leaf, template.PublicKey, issuer.PrivateKey))
+	middle.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
+	leaf := must(middle.Issue(pki.Identity{Name: name, Hosts: []string{name}}))
+	leaf.Cert = append(leaf.Cert, middle.Cert...)
+	return &leaf
+}
+
+// publicCA is the only one that the tests' system knows.
+var publicCA = must(pki.NewCA("public"))
+
+func TestMain(m *testing.M) {
+	dir := must(os.MkdirTemp("", "cas"))
+	file := filepath.Join(dir, "ca.pem")
+	if err := errors.Join(os.WriteFile(file, publicCA.Cert, 0o600), os.Setenv("SSL_CERT_FILE", file), os.Setenv("SSL_CERT_DIR", dir)); err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	_ = os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+func TestAURLThatCountedOnTheSystemsCAsStaysTrusted(t *testing.T) {
+	p := newPVE(t, 9)
+	old := p.asRoot("pveum user add nodeyard@pve; pveum user token add nodeyard@pve old --privsep 0")
+	p.serve(p.Simulator, issueThroughIntermediate(publicCA, "proxy.test"), "proxy.test:443")
+	p.file = p.fileWith(fmt.Sprintf("{apiVersion: v1, kind: Secret, stringData: {url: 'https://proxy.test', token: '%s', secret: %s}}", old.ID, old.Secret))
+	p.must(p.prepare(func(o *prepare.ProxmoxOptions) { o.URL, o.CAFile = "", "" })())
+	p.wantURLs("https://proxy.test," + allURLs)
+	if got := p.load().Data["root_ca"]; got != string(p.ca.Cert)+string(publicCA.Cert) {
+		t.Errorf("the CAs are\n%s", got)
+	}
+}
+
 func TestEachHostGetsAURLThatItsCertificateIsValidFor(t *testing.T) {
 	p := newPVE(t, 9)
 	company := must(pki.NewCA("company"))
 	p.caFile = p.fileWith(string(p.ca.Cert) + string(company.Cert))
-	p.install("pve2", new(must(company.Issue(pki.Identity{Name: "all", Hosts: []string{"*.company.test"}}))), "192.0.2.12", "pve2.company.test")
+	p.install("pve2", issueThroughIntermediate(company, "*.company.test"), "192.0.2.12", "pve2.company.test")
 	// Its address has changed since its certificate was made.
 	p.own["pve3"] = must(p.ca.Issue(pki.Identity{Name: "pve3", Hosts: []string{"localhost", "192.0.2.99", "pve3", "pve3.test"}}))
 	p.install("pve3", nil, "192.0.2.13", "pve3.test")

@@ -3,6 +3,7 @@ package prepare
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -66,6 +67,17 @@ func (p *proxmoxPlanner) keepsToken(ctx context.Context, file *store) (bool, err
 	return true, err
 }
 
+// requireNoAdmin keeps a token that could grant itself anything out of the file.
+func (p *proxmoxPlanner) requireNoAdmin() error {
+	user := p.site.user(p.user)
+	for _, privilege := range []string{"Permissions.Modify", "Sys.Modify"} {
+		if user != nil && p.site.meets(*user, need{path: "/", privileges: []string{privilege}, onlyHere: true}) {
+			return fmt.Errorf("%s has %s on /, so its token would be an admin's: name a new user with --user", p.user, privilege)
+		}
+	}
+	return nil
+}
+
 // newTokenName is one that no other run has, so a token that is in use is never touched.
 func newTokenName() string { return "capi-" + strings.ToLower(rand.Text()[:6]) }
 
@@ -105,11 +117,16 @@ func (p *proxmoxPlanner) planToken(name string, file *store) {
 	}})
 }
 
-// verify asks with the file's token, so that a grant which did not take shows now and not at the first machine.
+// verify asks with nothing but the file, so that a fault in it shows now and not at the first machine.
 func (p *proxmoxPlanner) verify(ctx context.Context, file *store) error {
 	id := file.next.Value(credentials.ProxmoxToken)
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if cas := parseCertificates(file.next.Value(credentials.ProxmoxCA)); len(cas) > 0 {
+		config.RootCAs = cas.pool()
+	}
 	api := p.api.withToken(id, file.next.Value(credentials.ProxmoxSecret))
-	for _, n := range p.needs(p.site.major) {
+	api.url, api.client = p.answering, p.options.client(config)
+	for _, n := range p.needs() {
 		held, err := api.privileges(ctx, n.path)
 		if err != nil {
 			return fmt.Errorf("trying the token %s: %w", id, err)

@@ -62,7 +62,9 @@ func (s server) send(ctx context.Context, method, path string, form url.Values, 
 	switch response.StatusCode / 100 {
 	case 2:
 	case 3:
-		return fmt.Errorf("%s redirects to %s: run the command with that address", s.url, httpkit.Redact(response.Header.Get("Location"), s.secrets...))
+		target, _, _ := strings.Cut(response.Header.Get("Location"), "?")
+		path, _, _ = strings.Cut(path, "?")
+		return fmt.Errorf("%s redirects to %s: run the command with that URL", s.url, httpkit.Redact(strings.TrimSuffix(target, path), s.secrets...))
 	default:
 		var text string
 		if !strings.Contains(response.Header.Get("Content-Type"), "html") {

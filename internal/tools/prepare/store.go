@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
 )
@@ -48,8 +50,8 @@ func openStore(backend credentials.Backend, path string) (*store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w\nIt is left as it is. To write another file, pass --credentials FILE", err)
 	}
-	s.exists, s.private, s.next.Site = true, info.Mode().Perm()&0o077 == 0, s.found.Site
-	maps.Copy(s.next.Data, s.found.Data)
+	s.exists, s.private, s.next = true, info.Mode().Perm()&0o077 == 0, s.found
+	s.next.Data = maps.Clone(s.found.Data)
 	return s, nil
 }
 
@@ -74,7 +76,7 @@ func (s *store) keepErr(format string, args ...any) error {
 
 // lock comes before the first change. It shows that the file can be written, and that no other run has written it
 // since it was read.
-func (s *store) lock() (unlock func(), err error) {
+func (s *store) lock(ctx context.Context) (unlock func(), err error) {
 	dir := filepath.Dir(s.path)
 	if err = os.MkdirAll(dir, 0o700); err == nil {
 		var trial *os.File
@@ -85,16 +87,14 @@ func (s *store) lock() (unlock func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s (%w): name another file with --credentials", s.path, err)
 	}
-	// The file itself gets replaced, so the lock is on its directory.
-	opened, err := os.Open(dir)
-	if err != nil {
+	// The file itself gets replaced, so the lock is on its directory. Without locks, the comparison is all there is.
+	held := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if _, err := held.TryLockContext(ctx, time.Second/10); err != nil && ctx.Err() != nil {
 		return nil, err
 	}
-	// A file system without locks gives another error, and is left to the comparison.
-	busy := errors.Is(syscall.Flock(int(opened.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-	if now, _ := os.ReadFile(s.path); busy || !bytes.Equal(now, s.content) {
-		opened.Close()
-		return nil, fmt.Errorf("another command is writing or has just written credentials in %s: run this one again", dir)
+	if now, _ := os.ReadFile(s.path); !bytes.Equal(now, s.content) {
+		held.Close()
+		return nil, fmt.Errorf("%s has changed since this command started: run it again", s.path)
 	}
-	return func() { opened.Close() }, nil
+	return func() { held.Close() }, nil
 }

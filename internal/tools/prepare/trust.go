@@ -63,7 +63,7 @@ func (c certificates) rootIn(roots *x509.CertPool, name string) (*x509.Certifica
 func (c certificates) anchor(known certificates, name string) (root *x509.Certificate, err error) {
 	// A server's own certificate may be among the known ones, and would not outlast a renewal.
 	cas := slices.DeleteFunc(slices.Clone(known), func(one *x509.Certificate) bool { return !one.IsCA })
-	for _, roots := range []*x509.CertPool{cas.pool(), nil, known.pool(), c[len(c)-1:].pool(), c[:1].pool()} {
+	for _, roots := range []*x509.CertPool{cas.pool(), nil, known.pool(), c[len(c)-1:].pool(), c[1:].pool(), c[:1].pool()} {
 		if root, err = c.rootIn(roots, name); err == nil {
 			break
 		}
@@ -96,11 +96,15 @@ func isPublic(root *x509.Certificate) bool {
 	return false
 }
 
+func allPublic(roots certificates) bool {
+	return !slices.ContainsFunc(roots, func(root *x509.Certificate) bool { return !isPublic(root) })
+}
+
 // addCAs has the file trust these too. Since a CA in the file takes the place of the public ones, it gets either
 // all of them or none.
 func addCAs(p *plan, file *store, key string, anchors certificates) {
 	text := file.found.Value(key)
-	if text == "" && !slices.ContainsFunc(anchors, func(c *x509.Certificate) bool { return !isPublic(c) }) {
+	if text == "" && allPublic(anchors) {
 		return
 	}
 	for _, anchor := range anchors {
@@ -116,6 +120,8 @@ func addCAs(p *plan, file *store, key string, anchors certificates) {
 	file.set(key, text+"\n")
 }
 
+var errUnreachable = errors.New("cannot reach")
+
 // presented returns the chain that a server shows. The request has no credentials, so it need not be trusted.
 func (o Options) presented(ctx context.Context, location string) (certificates, error) {
 	client := o.client(&tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true})
@@ -126,7 +132,7 @@ func (o Options) presented(ctx context.Context, location string) (certificates, 
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s (%s): check the URL and its port", location, httpkit.Cause(err))
+		return nil, fmt.Errorf("%w %s (%s): check the URL and its port", errUnreachable, location, httpkit.Cause(err))
 	}
 	defer response.Body.Close()
 	if response.TLS == nil || len(response.TLS.PeerCertificates) == 0 {
@@ -222,8 +228,8 @@ func hostOf(location string) string {
 	return parsed.Hostname()
 }
 
-// parseURL completes a bare host. It does not quote its input, which may hold a password.
-func parseURL(text, scheme, port string, apiPath *regexp.Regexp) (string, error) {
+// parseURL completes a bare host, always with TLS. It does not quote its input, which may hold a password.
+func parseURL(text, port string, apiPath *regexp.Regexp) (string, error) {
 	// A URL from a browser's address bar has a fragment.
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "#")
 	if _, err := netip.ParseAddr(text); err == nil {
@@ -234,11 +240,11 @@ func parseURL(text, scheme, port string, apiPath *regexp.Regexp) (string, error)
 		if _, _, err := net.SplitHostPort(host); err != nil {
 			host += ":" + port
 		}
-		text = scheme + "://" + host + "/" + path
+		text = "https://" + host + "/" + path
 	}
 	location, err := httpkit.ServerURL(text, apiPath)
 	if err != nil {
-		return "", fmt.Errorf("the URL %w: give one such as %s://host.example:%s", err, scheme, port)
+		return "", fmt.Errorf("the URL %w: give one such as https://host.example:%s", err, port)
 	}
 	return location, nil
 }

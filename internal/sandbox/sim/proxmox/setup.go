@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"cmp"
+	"encoding/pem"
 	"maps"
 	"net/http"
 	"slices"
@@ -159,14 +160,14 @@ func (s *Simulator) SetCertificates(host string, certificates Certificates) {
 	s.certificates.Store(host, certificates)
 }
 
-// listCertificates leaves out what can be read from the certificates themselves.
+// listCertificates has only the first certificate of each file, as in Proxmox. It leaves out what can be read from them.
 func (s *Simulator) listCertificates(c call) (reply, error) {
 	stored, _ := s.certificates.Load(c.host)
 	has, _ := stored.(Certificates)
 	rows := []map[string]string{}
-	for i, pem := range [][]byte{has.CA, has.Own, has.Custom} {
-		if pem != nil {
-			rows = append(rows, map[string]string{"filename": []string{"pve-root-ca.pem", "pve-ssl.pem", "pveproxy-ssl.pem"}[i], "pem": string(pem)})
+	for i, file := range [][]byte{has.CA, has.Own, has.Custom} {
+		if leaf, _ := pem.Decode(file); leaf != nil {
+			rows = append(rows, map[string]string{"filename": []string{"pve-root-ca.pem", "pve-ssl.pem", "pveproxy-ssl.pem"}[i], "pem": string(pem.EncodeToMemory(leaf))})
 		}
 	}
 	return ok(rows), nil

@@ -65,9 +65,6 @@ func (s *Simulator) createUser(c call) (reply, error) {
 	if err := s.site.needQuorum(c.entry); err != nil {
 		return reply{}, err
 	}
-	if realm := realmOf(id); realm != "pve" && realm != "pam" {
-		return reply{}, failure("create user failed: domain '%s' does not exist", realm)
-	}
 	if slices.ContainsFunc(s.site.Accounts, func(a *Account) bool { return userOf(a.Token.ID) == id }) {
 		return reply{}, failure("create user failed: user '%s' already exists", id)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
@@ -48,6 +49,8 @@ type File struct {
 	// Data is the content of the Secret.
 	Data map[string]string
 	Site Site
+	// loaded has the name, the namespace and the labels that Save keeps.
+	loaded *corev1.Secret
 }
 
 // Site is what was prepared. A file that was written by hand may leave all of it empty.
@@ -99,7 +102,7 @@ func Load(backend Backend, path string) (File, error) {
 	} else if err != nil {
 		return File{}, err
 	}
-	file := File{Backend: backend, Data: map[string]string{}}
+	file := File{Backend: backend, Data: map[string]string{}, loaded: secret}
 	for key, value := range secret.Data {
 		file.Data[key] = string(value)
 	}
@@ -156,7 +159,16 @@ func (f File) Value(key string) string {
 
 // Save replaces the file in one step, with one that only the user can read.
 func (f File) Save(path string) error {
-	content, err := yaml.Marshal(f.Secret(string(f.Backend) + "-credentials"))
+	secret := f.Secret(string(f.Backend) + "-credentials")
+	if f.loaded != nil {
+		kept := f.loaded.DeepCopy()
+		for key := range f.Site.annotations() {
+			delete(kept.Annotations, key)
+		}
+		kept.Name, kept.Annotations = cmp.Or(kept.Name, secret.Name), labels.Merge(kept.Annotations, secret.Annotations)
+		kept.Data, kept.StringData, secret = nil, secret.StringData, kept
+	}
+	content, err := yaml.Marshal(secret)
 	if err != nil {
 		return err
 	}
