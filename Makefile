@@ -23,7 +23,7 @@ ONLY ?= manifests manager sandbox
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build assets demo demo-picture release test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build assets demo demo-picture release publish lint-workflows test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,7 +42,11 @@ demo-picture: build ## Record the demo, and redraw the README's picture
 	go run ./hack/demopicture -nodeyard bin/nodeyard -out docs/demo.svg
 
 release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install/release.md
-	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
+	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)' $(if $(PUSH),-push)
+
+# The tag's name never passes through make or a shell. Without a REGISTRY, the images go to the owner's on GitHub.
+publish: ## Build the tag in GITHUB_REF_NAME, push its images, and release it on GitHub: see docs/install/publish.md
+	go run ./hack/release -publish -registry '$(filter-out nodeyard.invalid,$(REGISTRY))' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
 
 # The sandbox's tests mostly wait, so the others run beside them.
 test: ## Run all tests but the long scenarios: test-sandbox and test-packages
@@ -100,6 +104,9 @@ test-quick: ## Run the tests that need no sandbox
 
 lint: $(GOLANGCI_LINT) ## Run the linter on all code, with go vet's checks
 	$(GOLANGCI_LINT) run
+
+lint-workflows: ## Check .github/workflows with the actionlint on PATH, which .ci/run installs
+	actionlint .github/workflows/*.yaml
 
 vet: ## Run only go vet, which is quicker than the linter
 	go vet ./...

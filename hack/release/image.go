@@ -22,6 +22,7 @@ func (r *release) writeImage(repository string, i image.Image) error {
 	if err != nil {
 		return err
 	}
+	r.images = append(r.images, builtImage{name, index})
 	dir := filepath.Join(r.work, "image-"+i.Program)
 	folder, err := layout.Write(dir, empty.Index)
 	if err == nil {

@@ -1,4 +1,5 @@
-// Command release writes all that a release consists of into a folder. It publishes nothing.
+// Command release writes all that a release consists of into a folder. If asked, it also
+// pushes the images, and makes a release on GitHub.
 package main
 
 import (
@@ -28,6 +29,11 @@ type release struct {
 	archs  []string
 	// out is the folder that is being filled, and work one for what does not go there.
 	out, work string
+
+	push bool
+	// repository is OWNER/NAME on GitHub, or empty if nothing is published there.
+	repository string
+	images     []builtImage
 }
 
 // steps are what -only chooses from.
@@ -40,7 +46,8 @@ func main() {
 	r := &release{}
 	flag.StringVar(&r.version, "version", "", "The release's version, such as v0.1.0.")
 	flag.StringVar(&r.registry, "registry", "", "Where the images will be pushed, such as registry.example/platform.")
-	flag.StringVar(&r.source, "source", "", "The URL of the repository, for the images' labels.")
+	flag.BoolVar(&r.push, "push", false, "Also push the images.")
+	publish := flag.Bool("publish", false, "Also push the images, and make a release of the tag $GITHUB_REF_NAME in $GITHUB_REPOSITORY.")
 	out := flag.String("out", "dist", "The folder, which is replaced if it holds an earlier release.")
 	archs := flag.String("archs", "amd64 arm64", "The architectures, with spaces between.")
 	only := flag.String("only", "manifests manager sandbox", "What to build, with spaces between.")
@@ -48,7 +55,13 @@ func main() {
 	r.archs = strings.Fields(*archs)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := r.run(ctx, filepath.Clean(*out), strings.Fields(*only))
+	var err error
+	if *publish {
+		r.push, err = true, r.aimAtGitHub(os.Getenv)
+	}
+	if err == nil {
+		err = r.run(ctx, filepath.Clean(*out), strings.Fields(*only))
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(1)
@@ -58,6 +71,9 @@ func main() {
 // run fills a new folder first, so that a failure leaves the last release whole.
 func (r *release) run(ctx context.Context, out string, only []string) (err error) {
 	if err := errors.Join(r.validate(only), requireReplaceable(out), os.MkdirAll(filepath.Dir(out), 0o755)); err != nil {
+		return err
+	}
+	if err := r.checkDestinations(ctx, only); err != nil {
 		return err
 	}
 	if r.work, err = os.MkdirTemp(filepath.Dir(out), ".release-"); err != nil {
@@ -81,8 +97,31 @@ func (r *release) run(ctx context.Context, out string, only []string) (err error
 	if err := errors.Join(os.RemoveAll(out), os.Rename(r.out, out)); err != nil {
 		return err
 	}
-	fmt.Printf("Wrote %s to %s. Its manifests name the image %s, and nothing has been pushed.\n", r.version, out, r.image())
-	return nil
+	fmt.Printf("Wrote %s to %s. Its manifests name the image %s.\n", r.version, out, r.image())
+	if !r.push {
+		fmt.Println("Nothing has been pushed.")
+		return nil
+	}
+	if err := r.pushImages(ctx); err != nil || r.repository == "" {
+		return err
+	}
+	return r.publish(ctx, out)
+}
+
+func (r *release) checkDestinations(ctx context.Context, only []string) error {
+	switch {
+	case !r.push:
+		return nil
+	case !slices.Contains(only, "manager"):
+		return errors.New("there would be no image of the manager to push: add manager to ONLY")
+	case strings.HasSuffix(r.registry, "nodeyard.invalid"):
+		return errors.New("set REGISTRY to where the images go, such as registry.example/platform")
+	case r.repository != "":
+		if err := r.requireUnpublished(ctx); err != nil {
+			return err
+		}
+	}
+	return r.checkPush()
 }
 
 func (r *release) image() string { return r.registry + "/nodeyard:" + r.version }
