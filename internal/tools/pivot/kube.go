@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -44,12 +46,17 @@ func clientOf(kubeconfig string) (client.Client, error) {
 	return newClient(config)
 }
 
-func newClient(config *rest.Config) (client.Client, error) {
+var newScheme = sync.OnceValues(func() (*runtime.Scheme, error) {
 	scheme, err := managerenv.NewScheme()
 	if err != nil {
 		return nil, err
 	}
-	if err := apiextensionsv1.AddToScheme(scheme); err != nil {
+	return scheme, apiextensionsv1.AddToScheme(scheme)
+})
+
+func newClient(config *rest.Config) (client.Client, error) {
+	scheme, err := newScheme()
+	if err != nil {
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
@@ -87,6 +94,8 @@ func (p *Pivot) findCluster(ctx context.Context, in client.Reader) (*clusterv1.C
 
 // refusal is a problem that waiting does not solve.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 

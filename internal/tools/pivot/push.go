@@ -29,6 +29,8 @@ type pushedImage struct {
 	// Reference names the digest.
 	Reference     string   `json:"reference"`
 	Architectures []string `json:"architectures"`
+	// Source stands for the repository and the programs.
+	Source string `json:"source,omitempty"`
 	// PullSecret is a Docker config.json, or empty.
 	PullSecret []byte `json:"pullSecret,omitempty"`
 }
@@ -43,27 +45,63 @@ func (p *Pivot) Push(ctx context.Context, registry Registry) error {
 	if err := p.downloadCertManager(ctx); err != nil {
 		return errors.Join(ctx.Err(), fmt.Errorf("cannot download cert-manager, which Cluster API needs: %w. You can also save that file as %s", err, p.certManagerFile()))
 	}
-	index, err := p.buildImage(ctx, checked.programs)
-	if err != nil {
-		return err
-	}
-	digest, err := index.Digest()
-	if err != nil {
-		return err
-	}
-	// A tag of its own replaces no image of the user's, and keeps the registry from collecting this one.
-	tag := checked.repository.Tag(notInTag.ReplaceAllString(version.Get().Version, "_") + "-" + digest.Hex[:12])
-	p.say("Pushing %s", tag)
 	through := []remote.Option{remote.WithContext(ctx), remote.WithTransport(registryTransport{ctx, p.Site.transport()})}
-	if err := remote.WriteIndex(tag, index, append(through, remote.WithAuthFromKeychain(authn.DefaultKeychain))...); err != nil {
-		return errors.Join(ctx.Err(), pushError(checked.repository, err))
+	asUser := append(slices.Clone(through), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	pushed := &pushedImage{Architectures: slices.Sorted(maps.Keys(checked.programs)), Source: checked.source()}
+	reference, found := p.earlierPush(pushed.Source, asUser)
+	if !found {
+		if reference, err = p.pushImage(ctx, checked, asUser); err != nil {
+			return errors.Join(ctx.Err(), err)
+		}
 	}
-	reference := checked.repository.Digest(digest.String())
-	pushed := &pushedImage{Reference: reference.String(), Architectures: slices.Sorted(maps.Keys(checked.programs))}
+	pushed.Reference = reference.String()
 	if pushed.PullSecret, err = checkPull(reference, checked.pullAuth, through); err != nil {
 		return errors.Join(ctx.Err(), err)
 	}
 	return p.record(func(j *journal) { j.Image = pushed })
+}
+
+// source changes whenever the image might. It is empty if that is not known without building.
+func (c plan) source() string {
+	source := c.repository.String()
+	for _, arch := range slices.Sorted(maps.Keys(c.programs)) {
+		file, err := os.Stat(c.programs[arch].path)
+		if err != nil {
+			return ""
+		}
+		source += fmt.Sprint(" ", arch, " ", file.Size(), " ", file.ModTime().UnixNano())
+	}
+	return source
+}
+
+// earlierPush spares a second run the packing of an image that the registry still has.
+func (p *Pivot) earlierPush(source string, options []remote.Option) (name.Digest, bool) {
+	if earlier := p.journal.Image; earlier == nil || source == "" || earlier.Source != source {
+		return name.Digest{}, false
+	}
+	reference, err := name.NewDigest(p.journal.Image.Reference)
+	if err == nil {
+		_, err = remote.Head(reference, options...)
+	}
+	return reference, err == nil
+}
+
+func (p *Pivot) pushImage(ctx context.Context, checked plan, options []remote.Option) (name.Digest, error) {
+	index, err := p.buildImage(ctx, checked.programs)
+	if err != nil {
+		return name.Digest{}, err
+	}
+	digest, err := index.Digest()
+	if err != nil {
+		return name.Digest{}, err
+	}
+	// A tag of its own replaces no image of the user's, and keeps the registry from collecting this one.
+	tag := checked.repository.Tag(notInTag.ReplaceAllString(version.Get().Version, "_") + "-" + digest.Hex[:12])
+	p.say("Uploading %s", tag)
+	if err := remote.WriteIndex(tag, index, options...); err != nil {
+		return name.Digest{}, pushError(checked.repository, err)
+	}
+	return checked.repository.Digest(digest.String()), nil
 }
 
 var notInTag = regexp.MustCompile(`[^\w.-]`)
