@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/utils/ptr"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox/kube"
@@ -105,12 +107,12 @@ func (p *pod) start(ctx context.Context) error {
 	kubeconfig := filepath.Join(p.dir(), "kubeconfig")
 	p.cleanups = append(p.cleanups, func() { _ = os.RemoveAll(p.dir()) }) // What stays goes with the guest's disk.
 	if err := errors.Join(os.MkdirAll(p.dir(), 0o700), os.MkdirAll(p.node.LogDir, 0o700),
-		kube.WriteKubeconfig(kubeconfig, p.spec.Name, access), p.Ports.Assign(&p.health)); err != nil {
+		p.writeKubeconfig(kubeconfig, access), p.Ports.Assign(&p.health)); err != nil {
 		return err
 	}
 	spec := process.Spec{
 		Name: p.spec.Name, Path: path, Dir: p.dir(), LogDir: p.node.LogDir, Grace: time.Duration(ptr.Deref(p.spec.Spec.TerminationGracePeriodSeconds, 0)) * time.Second,
-		Args: slices.Concat(container.Args, patientElection, []string{"--health-addr=" + process.Loopback(p.health), "--diagnostics-address=0"}),
+		Args: slices.Concat(container.Args, []string{"--health-addr=" + process.Loopback(p.health), "--diagnostics-address=0"}),
 		Env:  slices.Concat(p.env(container), process.SpareCPU(), []string{"HOME=" + p.dir(), "KUBECONFIG=" + kubeconfig, "HTTPS_PROXY=" + p.Proxy, "HTTP_PROXY=" + p.Proxy}),
 	}
 	if isNodeyard(container) {
@@ -143,6 +145,14 @@ func (p *pod) access(ctx context.Context) (*rest.Config, error) {
 	}, nil
 }
 
+// writeKubeconfig puts the CA into a file, as it is in a container. A manager that finds itself in
+// its own workload cluster looks for it nowhere else.
+func (p *pod) writeKubeconfig(path string, access *rest.Config) error {
+	config, ca := kube.Kubeconfig(p.spec.Name, access), filepath.Join(p.dir(), caKey)
+	config.Clusters[p.spec.Name] = &clientcmdapi.Cluster{Server: access.Host, CertificateAuthority: ca}
+	return errors.Join(os.WriteFile(ca, p.node.CA, 0o600), clientcmd.WriteToFile(config, path))
+}
+
 func (p *pod) env(container corev1.Container) (env []string) {
 	fields := map[string]string{"metadata.namespace": p.spec.Namespace, "metadata.name": p.spec.Name, "metadata.uid": string(p.spec.UID)}
 	for _, variable := range container.Env {
@@ -155,7 +165,7 @@ func (p *pod) env(container corev1.Container) (env []string) {
 }
 
 func (p *pod) prepareNodeyard(spec *process.Spec, access *rest.Config) error {
-	spec.Args, spec.Env = append(spec.Args, p.NodeyardArgs...), append(spec.Env, p.NodeyardEnv...)
+	spec.Args, spec.Env = slices.Concat(spec.Args, patientElection, p.NodeyardArgs), append(spec.Env, p.NodeyardEnv...)
 	stop, err := p.Observe(access)
 	if err == nil {
 		p.cleanups = append(p.cleanups, stop)
@@ -193,7 +203,8 @@ func (p *pod) prepareWebhooks(ctx context.Context, spec *process.Spec) error {
 			p.cleanups = append(p.cleanups, p.Network.Bind(netip.AddrPortFrom(address, uint16(served.Port)), process.Loopback(port)))
 		}
 	}
-	spec.Args = append(spec.Args, "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+p.dir())
+	// Outside a container, they cannot tell in which namespace their Lease is.
+	spec.Args = append(spec.Args, "--leader-elect=false", "--webhook-port="+strconv.Itoa(port), "--webhook-cert-dir="+p.dir())
 	return nil
 }
 

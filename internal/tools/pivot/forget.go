@@ -1,9 +1,9 @@
 package pivot
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +30,10 @@ func (p *Pivot) forget(ctx context.Context, from, keeper client.Client) error {
 			return err
 		}
 	}
-	// One may be refused until another has gone, as a ClusterClass is until its Cluster has.
+	// A ClusterClass cannot be deleted until its Cluster has gone.
+	if others := slices.DeleteFunc(slices.Clone(twins), func(o metav1.PartialObjectMetadata) bool { return o.Kind == clusterv1.ClusterClassKind }); len(others) > 0 {
+		twins = others
+	}
 	for _, object := range twins {
 		failure := from.Delete(ctx, object.DeepCopy())
 		if failure == nil {
@@ -38,7 +41,7 @@ func (p *Pivot) forget(ctx context.Context, from, keeper client.Client) error {
 		}
 		err = errors.Join(err, client.IgnoreNotFound(failure))
 	}
-	return errors.Join(err, fmt.Errorf("removing %d objects that both clusters have", len(twins)))
+	return cmp.Or(err, errors.New("removing what both clusters have"))
 }
 
 // twins returns the objects in from that a move takes along, and that keeper has too.
@@ -73,6 +76,9 @@ func (p *Pivot) twins(ctx context.Context, from, keeper client.Client) ([]metav1
 
 // movedKinds are those in which clusterctl looks for objects to move.
 func (p *Pivot) movedKinds(ctx context.Context) ([]schema.GroupVersionKind, error) {
+	if p.kinds != nil {
+		return p.kinds, nil
+	}
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	if err := p.source.List(ctx, &crds, client.HasLabels{clusterctlv1.ClusterctlLabel, clusterv1.ProviderNameLabel}); err != nil {
 		return nil, err
@@ -85,6 +91,7 @@ func (p *Pivot) movedKinds(ctx context.Context) ([]schema.GroupVersionKind, erro
 			}
 		}
 	}
+	p.kinds = kinds
 	return kinds, nil
 }
 

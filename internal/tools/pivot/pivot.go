@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,6 +42,8 @@ type Pivot struct {
 	programs programs.Set
 	// source is the bootstrap cluster, and target the new one. Finish connects them.
 	source, target client.Client
+	// kinds is nil until movedKinds has read them.
+	kinds []schema.GroupVersionKind
 }
 
 // Open makes the directory if need be, and locks it.
