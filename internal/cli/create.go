@@ -68,10 +68,7 @@ applies what the files say, so you can edit them after --dry-run.`,
 		if o.Site, err = pivot.SiteFromEnvironment(); err != nil {
 			return err
 		}
-		// The simulated hosts can download nothing else.
-		if o.Site.Proxy != "" {
-			o.Image = create.Image{URL: simproxmox.DefaultImageURL, Checksum: "sha256:" + simproxmox.NewSite(1).Images[simproxmox.DefaultImageURL].Checksum("sha256")}
-		}
+		o.SimulatedImage = create.Image{URL: simproxmox.DefaultImageURL, Checksum: "sha256:" + simproxmox.NewSite(1).Images[simproxmox.DefaultImageURL].Checksum("sha256")}
 		o.Name, o.Kubeconfig, o.Context = args[0], kube.kubeconfig, kube.context
 		o.Manager = managerenv.Manager{Args: managerArgs(), Environment: func(string) string { return "" }}
 		o.User = terminalUser{prompt.New(command.InOrStdin(), command.ErrOrStderr(), *yes), command.OutOrStdout()}

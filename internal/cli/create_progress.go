@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -122,10 +123,10 @@ func (log troubleLog) update(present []trouble) (due []trouble, fatal error) {
 func readCreation(ctx context.Context, w create.Watch) (creation, error) {
 	cluster := &clusterv1.Cluster{}
 	var machines clusterv1.MachineList
-	if err := w.Management.Get(ctx, w.Cluster, cluster); client.IgnoreNotFound(err) != nil {
-		return creation{}, err
-	} else if err != nil {
+	if err := w.Management.Get(ctx, w.Cluster, cluster); apierrors.IsNotFound(err) {
 		return creation{troubles: []trouble{{object: "Cluster " + w.Cluster.Name, message: "it has been deleted or moved: run the command again"}}}, nil
+	} else if err != nil {
+		return creation{}, err
 	}
 	if err := listOf(ctx, w.Management, w.Cluster, &machines); err != nil {
 		return creation{}, err

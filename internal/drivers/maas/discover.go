@@ -47,8 +47,8 @@ type AddressSpan struct{ First, Last netip.Addr }
 type AddressUse struct {
 	// Host is empty unless a machine, a device or a controller has the address.
 	Host string
-	// Reserved is true if a user has set the address aside. Known is false if MAAS has no entry for it.
-	Reserved, Known bool
+	// Reserved is true if a user has set the address aside.
+	Reserved bool
 }
 
 type subnetReply struct {
@@ -102,11 +102,12 @@ func (d *Driver) Discover(ctx context.Context, pool string) (Survey, error) {
 			survey.Hosts = append(survey.Hosts, SurveyedHost{h.Hostname, h.Pool.Name, h.family(), int(h.CPUCount), int(h.MemoryMiB), h.subnets()})
 		}
 	}
-	survey.Subnets, err = d.surveySubnets(ctx)
+	survey.Subnets, err = d.Subnets(ctx)
 	return survey, err
 }
 
-func (d *Driver) surveySubnets(ctx context.Context) ([]SurveyedSubnet, error) {
+// Subnets returns all that MAAS knows.
+func (d *Driver) Subnets(ctx context.Context) ([]SurveyedSubnet, error) {
 	listed, err := get[[]subnetReply](ctx, d.client, "subnets/", nil)
 	if err != nil {
 		return nil, err
@@ -137,15 +138,16 @@ func (d *Driver) surveySubnets(ctx context.Context) ([]SurveyedSubnet, error) {
 	return subnets, nil
 }
 
-// UseOf says who has an address of a subnet.
-func (d *Driver) UseOf(ctx context.Context, subnet SurveyedSubnet, address netip.Addr) (AddressUse, error) {
+// Uses has an entry for each address of a subnet that MAAS has given out.
+func (d *Driver) Uses(ctx context.Context, subnet SurveyedSubnet) (map[netip.Addr]AddressUse, error) {
 	entries, err := send[[]addressReply](ctx, d.client, request{method: http.MethodGet, path: "subnets/" + strconv.Itoa(subnet.ID) + "/", op: "ip_addresses"})
+	uses := map[netip.Addr]AddressUse{}
 	for _, entry := range entries {
-		if entry.IP == address.String() {
-			return AddressUse{Host: entry.Node.Hostname, Reserved: entry.Type == addressReserved, Known: true}, nil
+		if address, err := netip.ParseAddr(entry.IP); err == nil {
+			uses[address] = AddressUse{Host: entry.Node.Hostname, Reserved: entry.Type == addressReserved}
 		}
 	}
-	return AddressUse{}, err
+	return uses, err
 }
 
 // MachineNames returns the names of the machines that hold this user's hosts. Identify must have succeeded.

@@ -22,7 +22,7 @@ type Survey struct {
 // SurveyedHost is a host that takes new VMs.
 type SurveyedHost struct {
 	Name string
-	// Storages are the active ones that take disks.
+	// Storages are the enabled ones that take disks.
 	Storages map[string]SurveyedStorage
 	// Bridges are the bridges and VNets that the token may use.
 	Bridges []string
@@ -33,9 +33,9 @@ type SurveyedHost struct {
 
 // SurveyedStorage is a storage as one host has it.
 type SurveyedStorage struct {
-	Type      string
-	Shared    bool
-	FreeBytes int64
+	Type           string
+	Shared, Active bool
+	FreeBytes      int64
 }
 
 // SurveyedNetwork is where an interface leads. It has a gateway only if the host's default route uses it.
@@ -45,11 +45,12 @@ type SurveyedNetwork struct {
 }
 
 type hostStorage struct {
-	Name   string `json:"storage"`
-	Type   string `json:"type"`
-	Active scalar `json:"active"`
-	Shared scalar `json:"shared"`
-	Free   scalar `json:"avail"`
+	Name    string `json:"storage"`
+	Type    string `json:"type"`
+	Enabled scalar `json:"enabled"`
+	Active  scalar `json:"active"`
+	Shared  scalar `json:"shared"`
+	Free    scalar `json:"avail"`
 }
 
 type addressedInterface struct {
@@ -114,8 +115,8 @@ func (d *Driver) surveyHost(ctx context.Context, name string, addresses map[neti
 		return host, err
 	}
 	for _, s := range storages {
-		if s.Active.bool() {
-			host.Storages[s.Name] = SurveyedStorage{s.Type, s.Shared.bool(), s.Free.int()}
+		if s.Enabled.bool() {
+			host.Storages[s.Name] = SurveyedStorage{s.Type, s.Shared.bool(), s.Active.bool(), s.Free.int()}
 		}
 	}
 	// Only the first list has VNets, and only the second has VLANs.
@@ -146,6 +147,7 @@ func (d *Driver) surveyHost(ctx context.Context, name string, addresses map[neti
 }
 
 // MachineNames returns the names of the VMs that the token sees. Nodeyard names each VM after its machine.
+// A name is empty while the VM's host reports nothing of it.
 func (d *Driver) MachineNames(ctx context.Context) ([]string, error) {
 	instances, err := d.List(ctx, driver.Scope{All: true})
 	var names []string

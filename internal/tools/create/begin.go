@@ -35,7 +35,7 @@ func (r *run) begin(ctx context.Context) error {
 		return err
 	}
 	if own == nil {
-		if err := r.checkRegistry(ctx, b.cluster.Spec.Topology.Version); err != nil {
+		if err := r.checkRegistry(ctx, b, nil); err != nil {
 			return err
 		}
 	}
@@ -105,6 +105,7 @@ func (r *run) beginInBootstrap(ctx context.Context, b *blueprint) error {
 		r.User.Say("A bootstrap cluster on this computer will create the machines. Without --registry, it stays their only record.")
 	} else {
 		r.User.Say("A bootstrap cluster on this computer will create the machines. Then the cluster will manage itself, with an image in " + r.Registry.Name + ".")
+		r.sayRisks(b)
 	}
 	if err := r.confirm(ctx, "Create the cluster "+r.Name+"?"); err != nil {
 		return err

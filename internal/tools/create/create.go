@@ -41,8 +41,9 @@ type Options struct {
 	// Registry has no name if the cluster is not to manage itself.
 	Registry pivot.Registry
 
-	// Image, if set, takes the place of Ubuntu's newest.
-	Image   Image
+	// SimulatedImage is the one that the hosts of a sandbox's Proxmox can download.
+	SimulatedImage Image
+
 	Manager managerenv.Manager
 	Site    pivot.Site
 	User    User
@@ -68,6 +69,7 @@ type outside struct {
 	examineFiles  func(context.Context, []manifest.File, *managerenv.Manager, string) (*doctor.Report, error)
 	stageOf       func(dir string) (pivot.Stage, error)
 	open          func(pivot.Options) (bootstrapCluster, error)
+	lookupNS      func(ctx context.Context, domain string) ([]*net.NS, error)
 	dial          dialer
 }
 
@@ -77,6 +79,8 @@ type run struct {
 	outside outside
 	records records
 	record  record
+	// parsed is by path.
+	parsed map[string]document
 	// bootstrap is nil until it is needed.
 	bootstrap bootstrapCluster
 }
@@ -85,7 +89,7 @@ type run struct {
 func Run(ctx context.Context, o Options) error {
 	return runWith(ctx, o, outside{
 		runsNodeyard: pivot.RunsNodeyard, connect: connect, checkRegistry: pivot.CheckRegistry, stageOf: pivot.StageOf,
-		examineFiles: doctor.Files, dial: (&net.Dialer{}).DialContext,
+		examineFiles: doctor.Files, lookupNS: net.DefaultResolver.LookupNS, dial: (&net.Dialer{}).DialContext,
 		open: func(o pivot.Options) (bootstrapCluster, error) { return pivot.Open(o) },
 	})
 }
@@ -112,7 +116,7 @@ func runWith(ctx context.Context, o Options, outside outside) error {
 	if err != nil {
 		return err
 	}
-	r := &run{Options: o, outside: outside, records: records(root)}
+	r := &run{Options: o, outside: outside, records: records(root), parsed: map[string]document{}}
 	lock, err := r.records.lock(o.Name)
 	if err != nil {
 		return err
@@ -167,22 +171,26 @@ func (r *run) closeBootstrap() {
 	}
 }
 
-// probe does nothing behind a proxy, since the machines' addresses then mean something else here.
+// isProxied is true if names and addresses mean something else here than on the site.
+func (r *run) isProxied() bool {
+	options, err := r.Manager.Options(manager.Backends[0])
+	return err != nil || cmp.Or(options.BackendProxy, r.Site.Proxy) != ""
+}
+
 func (r *run) probe(ctx context.Context, spans []span) (netip.Addr, string) {
-	if options, err := r.Manager.Options(manager.Backends[0]); err != nil || cmp.Or(options.BackendProxy, r.Site.Proxy) != "" {
+	if r.isProxied() {
 		return netip.Addr{}, ""
 	}
 	return findServer(ctx, r.outside.dial, spans, 2*time.Second)
 }
 
-// checkRegistry also makes sure that the cluster could run its own managers.
-func (r *run) checkRegistry(ctx context.Context, kubernetes string) error {
-	if r.Registry.Name == "" {
+// checkDomain fails if this computer's resolver does not know one of MAAS's domains.
+func (r *run) checkDomain(ctx context.Context, domain string) error {
+	if r.isProxied() {
 		return nil
 	}
-	if version, err := parseVersion(kubernetes); err == nil && version.Minor() < oldestManagingMinor {
-		return fmt.Errorf("a cluster of Kubernetes %s cannot run Cluster API, and so cannot manage itself: choose v1.%d or later, or leave out --registry", kubernetes, oldestManagingMinor)
+	if _, err := r.outside.lookupNS(ctx, domain+"."); err != nil {
+		return fmt.Errorf("this computer cannot look up MAAS's domain %s, so it could not reach the API server: have its resolver forward that domain to MAAS, or pass --endpoint with an address", domain)
 	}
-	r.Registry.Architectures = r.record.Architectures
-	return r.outside.checkRegistry(ctx, r.Site, r.Registry)
+	return nil
 }

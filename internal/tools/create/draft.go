@@ -3,8 +3,9 @@ package create
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,16 +23,19 @@ func (r *run) chooseDir() error {
 		return err
 	}
 	hasManifest := func(dir string) bool { return exists(filepath.Join(dir, clusterFile)) }
+	// The same relative path means the same directory, wherever the command is run again.
+	named := r.Dir != "" && r.Dir != r.record.DirFlag
 	switch {
 	case earlier == "" || sameFile(earlier, dir):
-	case r.Dir != "" && r.record.Phase != drafted && !hasManifest(dir):
+	case named && r.record.Phase != drafted && !hasManifest(dir):
 		return fmt.Errorf("the cluster %s exists already, with its files in %s: leave out --dir, or choose another name for another cluster", r.Name, earlier)
-	case r.Dir != "" || (!hasManifest(earlier) && (r.record.Phase == drafted || hasManifest(dir))):
+	case named || (!hasManifest(earlier) && (r.record.Phase == drafted || hasManifest(dir))):
 	case r.record.Phase == drafted && hasManifest(dir):
-		return fmt.Errorf("both %s and %s have a manifest for %s: choose one with --dir", earlier, dir, r.Name)
+		return fmt.Errorf("both %s and %s have a manifest for %s: choose one by giving --dir its full path", earlier, dir, r.Name)
 	default:
 		dir = earlier
 	}
+	r.record.DirFlag = cmp.Or(r.Dir, r.record.DirFlag)
 	// The earlier answers say nothing about somebody else's manifest.
 	if r.record.Dir = dir; r.record.Phase == drafted && !sameFile(earlier, dir) && !r.mayWrite(clusterFile, nil) {
 		r.record.Said, r.record.Planned = Answers{}, Answers{}
@@ -94,7 +98,7 @@ func (r *run) plan(ctx context.Context, said Answers) (err error) {
 	if transport == nil {
 		transport = manager.Transports(options.BackendProxy)
 	}
-	p := &planner{plan: plan{Answers: said, Name: r.Name}, said: said, user: r.User, web: transport(nil), image: r.Image}
+	p := &planner{plan: plan{Answers: said, Name: r.Name}, said: said, user: r.User, web: transport(nil), checkDomain: r.checkDomain, simulatedImage: r.SimulatedImage}
 	if err := p.complete(ctx, sites); err != nil {
 		return err
 	}
@@ -121,13 +125,7 @@ func (r *run) writePlan(p *planner, files []credentials.File) error {
 	if err := r.write(map[string][]byte{clusterFile: cluster, classFile: class, secretFile: secrets}); err != nil {
 		return err
 	}
-	r.record.Said, r.record.Planned, r.record.Architectures = p.said, p.Answers, nil
-	if p.Proxmox != nil {
-		r.record.Architectures = []string{"amd64"}
-	}
-	if p.MAAS != nil {
-		r.record.Architectures = slices.Compact(append(r.record.Architectures, p.MAAS.Architecture))
-	}
+	r.record.Said, r.record.Planned = p.said, p.Answers
 	return r.save()
 }
 
@@ -155,19 +153,29 @@ func (r *run) restoreFiles() error {
 			return err
 		}
 	}
-	if !exists(r.path(secretFile)) && len(b.credentials()) == 0 {
-		// A Secret of another name is one that the user keeps in the management cluster.
-		names := b.secretNames()
-		maps.DeleteFunc(names, func(backend credentials.Backend, name string) bool { return name != r.Name+"-"+string(backend) })
-		prepared, err := r.Answers.over(r.record.Said).credentialsFiles(slices.Sorted(maps.Keys(names)))
-		if err == nil && len(prepared) > 0 {
-			files[secretFile], err = renderSecrets(r.Name, b.cluster.Namespace, prepared)
-		}
-		if err != nil {
-			return err
-		}
+	if files[secretFile], err = r.currentSecrets(b); err != nil {
+		return err
 	}
 	return r.write(files)
+}
+
+// currentSecrets has the credentials as they are now, since `nodeyard prepare` may have been run again. It returns nil
+// to leave the file as it is.
+func (r *run) currentSecrets(b *blueprint) ([]byte, error) {
+	present, named := exists(r.path(secretFile)), r.Answers.ProxmoxCredentials != "" || r.Answers.MAASCredentials != ""
+	if !named && (!r.mayWrite(secretFile, nil) || (!present && len(b.credentials()) > 0)) {
+		return nil, nil
+	}
+	// A Secret of another name is one that the user keeps in the management cluster.
+	backends := slices.DeleteFunc(Mixed.backends(), func(backend credentials.Backend) bool { return b.secretNames()[backend] != r.Name+"-"+string(backend) })
+	prepared, err := r.Answers.over(r.record.Said).credentialsFiles(backends)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && present && !named:
+		return nil, nil
+	case err != nil || len(prepared) == 0:
+		return nil, err
+	}
+	return renderSecrets(r.Name, b.cluster.Namespace, prepared)
 }
 
 // fitClass takes the workers of a back end that the management cluster lacks out of the class's file.

@@ -126,15 +126,22 @@ type document struct {
 	objects []*unstructured.Unstructured
 }
 
-func readDocument(path string) (document, error) {
+// readDocument parses a file again only if it has changed.
+func (r *run) readDocument(path string) (document, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return document{}, err
 	}
 	defer opened.Close()
 	var d document
-	if d.File, err = manifest.Usual.Read(shown(path), opened); err == nil {
-		d.objects, err = d.Objects()
+	if d.File, err = manifest.Usual.Read(shown(path), opened); err != nil {
+		return d, err
+	}
+	if known, has := r.parsed[path]; has && bytes.Equal(known.Content, d.Content) {
+		return known, nil
+	}
+	if d.objects, err = d.Objects(); err == nil {
+		r.parsed[path] = d
 	}
 	return d, err
 }
@@ -148,11 +155,11 @@ type blueprint struct {
 func (r *run) readBlueprint() (*blueprint, error) {
 	b := &blueprint{}
 	var err error
-	if b.manifest, err = readDocument(r.path(clusterFile)); err != nil {
+	if b.manifest, err = r.readDocument(r.path(clusterFile)); err != nil {
 		return nil, err
 	}
 	for name, into := range map[string]*document{classFile: &b.class, secretFile: &b.secrets} {
-		if *into, err = readDocument(r.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if *into, err = r.readDocument(r.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}

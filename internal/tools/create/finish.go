@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -85,8 +86,8 @@ func (r *run) writeKubeconfig(ctx context.Context, m management) (err error) {
 
 func (r *run) quoted(name string) string { return sandbox.ShellQuote(shown(r.path(name))) }
 
-// kubectl is the command for the management cluster that holds the objects, when that is not the cluster itself.
-func (r *run) kubectl() string {
+// deletion is the command that deletes a cluster which does not manage itself.
+func (r *run) deletion() string {
 	command := "kubectl"
 	if own := r.record.Management; own != nil {
 		command += " --context " + sandbox.ShellQuote(own.Context)
@@ -99,7 +100,10 @@ func (r *run) kubectl() string {
 	if r.record.Namespace != metav1.NamespaceDefault {
 		command += " -n " + r.record.Namespace
 	}
-	return command
+	if !exists(r.path(clusterFile)) {
+		return command + " delete cluster " + r.Name
+	}
+	return command + " delete -f " + r.quoted(clusterFile)
 }
 
 func (r *run) say(paragraphs ...string) { r.User.Say("\n" + strings.Join(paragraphs, "\n\n")) }
@@ -114,20 +118,20 @@ func (r *run) sayDrafted() {
 
 // flagsToKeep are those that the record does not stand in for.
 func (r *run) flagsToKeep() string {
-	var flags string
+	var flags strings.Builder
 	for _, flag := range [][2]string{{"kubeconfig", r.Kubeconfig}, {"context", r.Context}, {"registry", r.Registry.Name}, {"pull-credentials", r.Registry.PullCredentials}} {
 		if flag[1] != "" {
-			flags += " --" + flag[0] + " " + sandbox.ShellQuote(flag[1])
+			fmt.Fprintf(&flags, " --%s %s", flag[0], sandbox.ShellQuote(flag[1]))
 		}
 	}
 	if r.Bootstrap {
-		flags += " --bootstrap"
+		flags.WriteString(" --bootstrap")
 	}
-	return flags
+	return flags.String()
 }
 
 func (r *run) sayManaged() {
-	r.say(r.ready(), fmt.Sprintf("Its management cluster is %s. To delete the cluster and its machines:\n  %s delete -f %s", r.record.Management.Context, r.kubectl(), r.quoted(clusterFile)))
+	r.say(r.ready(), fmt.Sprintf("Its management cluster is %s. To delete the cluster and its machines:\n  %s", r.record.Management.Context, r.deletion()))
 }
 
 func (r *run) onlyRecord() string {
@@ -137,18 +141,23 @@ func (r *run) onlyRecord() string {
 // deleteTrial uses the bootstrap cluster's own kubectl, since the user may have none.
 func (r *run) deleteTrial() string {
 	dir := r.bootstrap.BootstrapDir()
-	return fmt.Sprintf("To delete the cluster and its machines instead:\n  B=%s\n  %s delete -f %s\n  nodeyard sandbox down --dir \"$B\"",
-		sandbox.ShellQuote(dir), `"$B"/bin/`+r.kubectl(), r.quoted(clusterFile))
+	return fmt.Sprintf("To delete the cluster and its machines instead:\n  B=%s\n  %s\n  nodeyard sandbox down --dir \"$B\"",
+		sandbox.ShellQuote(dir), `"$B"/bin/`+r.deletion())
 }
 
 func (r *run) sayBootstrapped() {
 	r.say(r.ready(), r.onlyRecord(),
-		fmt.Sprintf("Nothing heals the cluster while this computer is off. To make it manage itself, name a registry that you can push to and it can pull from:\n  nodeyard create cluster %s --registry HOST/PATH", r.Name),
+		fmt.Sprintf("Nothing heals the cluster while that is stopped: after a reboot, this command starts it again. To make it manage itself, name a registry that you can push to and it can pull from:\n  nodeyard create cluster %s --registry HOST/PATH", r.Name),
 		r.deleteTrial())
 }
 
 func (r *run) saySelfManaged() {
-	r.say(r.ready(), "It manages itself, and so holds the only record of its machines: back it up. To delete it, see \"Delete the cluster\" in docs/guides/self-managed.md.")
+	var renewal string
+	if ends := expiry(r.path(kubeconfigFile)); !ends.IsZero() {
+		renewal = fmt.Sprintf("\n\nThe kubeconfig expires on %s. The cluster renews its own copy, so fetch that twice a year:\n  clusterctl get kubeconfig %s -n %s --kubeconfig %s",
+			ends.Format(time.DateOnly), r.Name, r.record.Namespace, r.quoted(kubeconfigFile))
+	}
+	r.say(r.ready()+renewal, "It manages itself, and so holds the only record of its machines: back it up. To delete it, see \"Delete the cluster\" in docs/guides/self-managed.md.")
 }
 
 // sayWhatIsLeft follows an error or an interruption.
@@ -160,7 +169,7 @@ func (r *run) sayWhatIsLeft() {
 	const again = "The same command goes on from here."
 	switch {
 	case stage == pivot.Moving:
-		r.say("The move has not finished, so delete nothing, and keep " + r.bootstrapDir() + ". " + again)
+		r.say("The move has not finished, and nothing may be managing the machines until it has. " + again + " Until then, keep this directory:\n  " + r.bootstrapDir())
 	case stage == pivot.InBootstrap && r.record.Phase == drafted:
 		r.say("No machine has been made. " + again + " To stop the bootstrap cluster instead:\n  nodeyard sandbox down --dir " + sandbox.ShellQuote(r.bootstrap.BootstrapDir()))
 	case stage == pivot.InBootstrap:

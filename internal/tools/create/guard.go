@@ -1,7 +1,9 @@
 package create
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/drivers/maas"
 	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
 )
 
@@ -22,6 +25,9 @@ func (r *run) checkNameOnSites(ctx context.Context, sites []*site, groups []stri
 	found, err := anyMachineOf(ctx, sites, r.Name, groups)
 	if found != "" {
 		return fmt.Errorf("%s: choose another name. If that cluster is gone and these are left over, release them with `nodeyard orphans`", found)
+	} else if errors.Is(err, errUnnamed) && r.record.Phase == drafted {
+		// Nothing says that the name was ever used, and one dead host must not stop every new cluster.
+		return nil
 	}
 	return err
 }
@@ -56,17 +62,8 @@ func (r *run) guard(ctx context.Context, b *blueprint, m client.Reader) ([]*site
 	}
 	spans := spansOf(b.addresses())
 	for _, s := range sites {
-		if s.Backend != credentials.Proxmox {
-			continue
-		}
-		survey, err := discoverProxmox(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		for _, addresses := range spans {
-			if err := hostOwners(survey).checkFree(addresses); err != nil {
-				return nil, fmt.Errorf("%s: %w", b.manifest.Name, err)
-			}
+		if err := checkAddressesOn(ctx, s, spans); err != nil {
+			return nil, fmt.Errorf("checking the addresses in %s: %w", b.manifest.Name, err)
 		}
 	}
 	if err := r.checkOtherRecords(ctx, sites, spans); err != nil {
@@ -76,6 +73,21 @@ func (r *run) guard(ctx context.Context, b *blueprint, m client.Reader) ([]*site
 		return nil, fmt.Errorf("%s is in use, since %s answers there: give the cluster addresses that nothing else has", address, service)
 	}
 	return sites, ctx.Err()
+}
+
+func checkAddressesOn(ctx context.Context, s *site, spans []span) error {
+	if opened, is := s.driver.(*maas.Driver); is {
+		subnets, err := opened.Subnets(ctx)
+		if err != nil {
+			return err
+		}
+		return checkOnMAAS(ctx, opened, subnets, spans)
+	}
+	survey, err := discoverProxmox(ctx, s)
+	for _, addresses := range spans {
+		err = cmp.Or(err, hostOwners(survey).checkFree(addresses))
+	}
+	return err
 }
 
 // checkOtherRecords finds a cluster that this user has given the same addresses. Its machines may not exist yet.
@@ -97,11 +109,11 @@ func (r *run) checkOtherRecords(ctx context.Context, sites []*site, spans []span
 			continue
 		}
 		found, err := anyMachineOf(ctx, shared, name, nil)
-		if err != nil {
+		if err != nil && !errors.Is(err, errUnnamed) {
 			return err
 		}
 		// One that was once up, and has no machine now, has been deleted.
-		if found != "" || other.Phase != available {
+		if found != "" || err != nil || other.Phase != available {
 			return fmt.Errorf("the cluster %s has %s: choose other addresses. If that cluster is gone, delete its record %s", name, theirs[i], path)
 		}
 	}

@@ -151,9 +151,16 @@ func (r *run) chooseManagement(ctx context.Context) (*address, error) {
 	} else if a == nil {
 		return nil, nil
 	}
+	// It is removed when its own cluster moves, and all of its namespace moves along.
+	if slices.ContainsFunc(a.Kubeconfigs, r.records.holds) {
+		if r.namesCluster() {
+			return nil, fmt.Errorf("%s is the bootstrap cluster of one cluster, and must manage no other: leave out --kubeconfig and --context", a)
+		}
+		return nil, nil
+	}
 	switch runs, err := r.outside.runsNodeyard(ctx, a.config); {
 	case err != nil:
-		return nil, fmt.Errorf("cannot tell whether your current cluster %s runs Nodeyard (%w): try again, %s", a, err, instead)
+		return nil, fmt.Errorf("%w. That is your current cluster, %s: try again, %s", err, a.Context, instead)
 	case !runs && r.namesCluster():
 		return nil, fmt.Errorf("the cluster %s does not run Nodeyard: check --kubeconfig and --context, or leave them out to use a bootstrap cluster", a)
 	case !runs:

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -34,8 +33,10 @@ type planner struct {
 	said Answers
 	user User
 	web  http.RoundTripper
-	// image, if set, takes the place of Ubuntu's.
-	image Image
+	// checkDomain fails for a domain that the user could not look names up in.
+	checkDomain func(ctx context.Context, domain string) error
+	// simulatedImage takes the place of Ubuntu's on a sandbox's site.
+	simulatedImage Image
 
 	// networks are those of the site, which the cluster's own must not hide.
 	networks []netip.Prefix
@@ -125,11 +126,9 @@ func (p *planner) complete(ctx context.Context, sites []*site) error {
 		if err := planOn(ctx, s); err != nil {
 			return err
 		}
-		for server := range strings.FieldsSeq(s.server) {
-			if parsed, err := url.Parse(server); err == nil {
-				address, _ := netip.ParseAddr(parsed.Hostname())
-				p.mustReach(address)
-			}
+		for _, name := range hostnames(s.server) {
+			address, _ := netip.ParseAddr(name)
+			p.mustReach(address)
 		}
 	}
 	if err := p.planOwnNetworks(); err != nil {

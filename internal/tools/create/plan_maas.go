@@ -13,9 +13,11 @@ import (
 	"github.com/nodeyard/nodeyard/internal/drivers/maas"
 )
 
+const usualArchitecture = "amd64"
+
 // maasPlan is what the answers do not say.
 type maasPlan struct {
-	// Architecture is that of the hosts. Pinned is true if the pool has others too.
+	// Architecture is that of the hosts. Pinned is true unless the whole pool has the usual one.
 	Architecture string
 	Pinned       bool
 	// Subnet is that of the endpoint, if hosts could have their address in another.
@@ -46,6 +48,8 @@ func (p *planner) planMAAS(ctx context.Context, s *site) error {
 		if hosts, err = p.settleEndpoint(ctx, opened, survey, hosts, s.Site.DNSDomain); err != nil {
 			return err
 		}
+	} else if err := checkOnMAAS(ctx, opened, survey.Subnets, spansOf([]string{p.Proxmox.Range, p.Endpoint})); err != nil {
+		return err
 	}
 	if err := p.countHosts(len(hosts)); err != nil {
 		return err
@@ -98,7 +102,7 @@ func (p *planner) chooseFreeHosts(ctx context.Context, survey maas.Survey) ([]ma
 	for _, host := range hosts {
 		counts[host.Architecture]++
 	}
-	p.MAAS.Pinned = len(counts) > 1
+	p.MAAS.Pinned = counts[usualArchitecture] < len(hosts)
 	p.MAAS.Architecture = slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return cmp.Compare(counts[a], counts[b]) })
 	return hostsWhere(hosts, func(h maas.SurveyedHost) bool { return h.Architecture == p.MAAS.Architecture }), nil
 }
@@ -112,8 +116,7 @@ func (p *planner) settleEndpoint(ctx context.Context, opened *maas.Driver, surve
 	if p.Endpoint == EndpointInDNS || (p.Endpoint == "" && domain != "") {
 		p.Endpoint, p.MAAS.DNSDomain = EndpointInDNS, cmp.Or(domain, "maas")
 		p.fact("Endpoint", "a record in MAAS's domain %s", p.MAAS.DNSDomain)
-		p.note("This computer must be able to look up names in MAAS's domain %s. If it cannot, pass --endpoint with an address.", p.MAAS.DNSDomain)
-		return hosts, nil
+		return hosts, p.checkDomain(ctx, p.MAAS.DNSDomain)
 	}
 	on := func(subnet maas.SurveyedSubnet) []maas.SurveyedHost {
 		return hostsWhere(hosts, func(h maas.SurveyedHost) bool { return slices.Contains(h.Subnets, subnet.Prefix) })
@@ -132,8 +135,7 @@ func (p *planner) settleEndpoint(ctx context.Context, opened *maas.Driver, surve
 				return fmt.Errorf("%s is in no subnet of the free hosts: choose another address. %s", address, describeReserved(subnets))
 			}
 			chosen = subnets[i]
-			use, err := opened.UseOf(ctx, chosen, address)
-			return cmp.Or(err, checkEndpoint(address, chosen, use))
+			return checkOnMAAS(ctx, opened, subnets, []span{{address, address}})
 		},
 	})
 	if err != nil {
@@ -162,8 +164,26 @@ func describeReserved(subnets []maas.SurveyedSubnet) string {
 	return "MAAS has reserved " + driver.Enumerate(reserved) + "."
 }
 
-// checkEndpoint refuses an address that MAAS has given to a host, or may give to one.
-func checkEndpoint(address netip.Addr, subnet maas.SurveyedSubnet, use maas.AddressUse) error {
+// checkOnMAAS refuses addresses that MAAS has given to a host, or may give to one.
+func checkOnMAAS(ctx context.Context, opened *maas.Driver, subnets []maas.SurveyedSubnet, spans []span) error {
+	for _, s := range spans {
+		i := slices.IndexFunc(subnets, func(subnet maas.SurveyedSubnet) bool { return subnet.Prefix.Contains(s.first) })
+		if i < 0 {
+			continue
+		}
+		uses, err := opened.Uses(ctx, subnets[i])
+		for address := s.first; err == nil && s.has(address) && subnets[i].Prefix.Contains(address); address = address.Next() {
+			err = checkUnassignable(address, s, subnets[i], uses[address])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkUnassignable is for one address of a span.
+func checkUnassignable(address netip.Addr, of span, subnet maas.SurveyedSubnet, use maas.AddressUse) error {
 	within := func(ranges []maas.AddressSpan) bool {
 		return slices.ContainsFunc(ranges, func(r maas.AddressSpan) bool { return span{r.First, r.Last}.has(address) })
 	}
@@ -180,7 +200,7 @@ func checkEndpoint(address netip.Addr, subnet maas.SurveyedSubnet, use maas.Addr
 	case within(subnet.Dynamic):
 		return fmt.Errorf("%s is in the range that MAAS's DHCP gives out: choose an address outside it", address)
 	case subnet.Managed && !within(subnet.Reserved):
-		return fmt.Errorf("MAAS may give %s to a host: choose a reserved address, or reserve this one with `maas PROFILE ipranges create type=reserved start_ip=%[1]s end_ip=%[1]s`", address)
+		return fmt.Errorf("MAAS may give %s to a host: choose from a reserved range, or make one with `maas PROFILE ipranges create type=reserved start_ip=%s end_ip=%s`", address, of.first, of.last)
 	case !subnet.Managed && within(subnet.Reserved):
 		return fmt.Errorf("MAAS may give %s to a host, since it takes an unmanaged subnet's addresses from the reserved ranges: choose an address outside them", address)
 	}

@@ -47,6 +47,13 @@ func (p *planner) planProxmox(ctx context.Context, s *site) error {
 	if err != nil {
 		return err
 	}
+	subnet, err := p.settleSubnet(ctx, hosts)
+	if err != nil {
+		return err
+	}
+	if hosts = p.keepInSubnet(hosts, subnet); len(p.Hosts) > 0 || len(hosts) < len(survey.Hosts) {
+		p.Proxmox.OnlyHosts = hostNames(hosts)
+	}
 	if err := p.countMembers(survey, hosts); err != nil {
 		return err
 	}
@@ -56,10 +63,10 @@ func (p *planner) planProxmox(ctx context.Context, s *site) error {
 		p.fact("Workers", "%s", describeWorkers(*p.Workers, "VM"))
 	}
 	p.fact("Each VM", "%s", size)
-	if err := p.planNetwork(ctx, survey, hosts); err != nil {
+	if err := p.planNetwork(ctx, survey, hosts, subnet); err != nil {
 		return err
 	}
-	return p.planImage(ctx)
+	return p.planImage(ctx, s)
 }
 
 func describeWorkers(workers int, noun string) string {
@@ -101,12 +108,16 @@ func (p *planner) chooseHosts(ctx context.Context, survey proxmox.Survey, prepar
 	}
 	storages := storageOptions(hosts)
 	if len(storages) == 0 {
-		return nil, errors.New("the token may use no active storage for disks: run `nodeyard prepare proxmox` again, with --storage")
+		return nil, errors.New("the token may use no storage for disks: run `nodeyard prepare proxmox` again, with --storage")
 	}
 	if err := p.settle(ctx, func(a *Answers) *string { return &a.Storage }, Question{Text: "Storage for the VMs' disks", Flag: "--storage", Options: storages}); err != nil {
 		return nil, err
 	}
 	hosts = p.keep(hosts, "storage "+p.Storage, func(h proxmox.SurveyedHost) bool { return h.Storages[p.Storage].Type != "" })
+	// A passing outage must not decide where the cluster can run.
+	if i := slices.IndexFunc(hosts, func(h proxmox.SurveyedHost) bool { return !h.Storages[p.Storage].Active }); i >= 0 {
+		return nil, fmt.Errorf("the storage %s is not active on %s: bring it back, or leave that host out with --hosts", p.Storage, hosts[i].Name)
+	}
 
 	p.Bridge = cmp.Or(p.Bridge, p.bridgeOfAddresses(hosts), preparedBridge)
 	bridges := bridgeOptions(hosts)
@@ -116,11 +127,16 @@ func (p *planner) chooseHosts(ctx context.Context, survey proxmox.Survey, prepar
 	if err := p.settle(ctx, func(a *Answers) *string { return &a.Bridge }, Question{Text: "Bridge for the VMs", Flag: "--bridge", Options: bridges}); err != nil {
 		return nil, err
 	}
-	hosts = p.keep(hosts, "bridge "+p.Bridge, func(h proxmox.SurveyedHost) bool { return slices.Contains(h.Bridges, p.Bridge) })
-	if len(p.Hosts) > 0 || len(hosts) < len(survey.Hosts) {
-		p.Proxmox.OnlyHosts = hostNames(hosts)
+	return p.keep(hosts, "bridge "+p.Bridge, func(h proxmox.SurveyedHost) bool { return slices.Contains(h.Bridges, p.Bridge) }), nil
+}
+
+// keepInSubnet is for routed sites, where a bridge of one name leads to another network on each host.
+func (p *planner) keepInSubnet(hosts []proxmox.SurveyedHost, subnet netip.Prefix) []proxmox.SurveyedHost {
+	own := func(h proxmox.SurveyedHost) netip.Prefix { return h.Networks[p.interfaceOn(p.Bridge)].Subnet }
+	if !slices.ContainsFunc(hosts, func(h proxmox.SurveyedHost) bool { return own(h).Overlaps(subnet) }) {
+		return hosts
 	}
-	return hosts, nil
+	return p.keep(hosts, "subnet "+subnet.String(), func(h proxmox.SurveyedHost) bool { return !own(h).IsValid() || own(h).Overlaps(subnet) })
 }
 
 func (p *planner) keep(hosts []proxmox.SurveyedHost, what string, has func(proxmox.SurveyedHost) bool) []proxmox.SurveyedHost {
@@ -205,11 +221,7 @@ func (p *planner) countMembers(survey proxmox.Survey, hosts []proxmox.SurveyedHo
 	return nil
 }
 
-func (p *planner) planNetwork(ctx context.Context, survey proxmox.Survey, hosts []proxmox.SurveyedHost) error {
-	subnet, err := p.settleSubnet(ctx, hosts)
-	if err != nil {
-		return err
-	}
+func (p *planner) planNetwork(ctx context.Context, survey proxmox.Survey, hosts []proxmox.SurveyedHost, subnet netip.Prefix) error {
 	gateway, _ := parseAddress(p.Gateway) // settleSubnet has read it.
 	servers, err := p.settleNameServers(ctx, hosts, gateway)
 	if err != nil {
@@ -254,8 +266,17 @@ func hostOwners(survey proxmox.Survey) owners {
 // settleSubnet also settles the gateway. The hosts know both only if they are in the VMs' network themselves.
 func (p *planner) settleSubnet(ctx context.Context, hosts []proxmox.SurveyedHost) (netip.Prefix, error) {
 	var known proxmox.SurveyedNetwork
+	addresses, _ := parseSpan(p.Addresses) // No subnet has the zero value.
+	rank := func(n proxmox.SurveyedNetwork) (rank int) {
+		for i, holds := range []bool{n.Subnet.IsValid(), n.Gateway.IsValid(), n.Subnet.Contains(addresses.first)} {
+			if holds {
+				rank += 1 << i
+			}
+		}
+		return rank
+	}
 	for _, host := range hosts {
-		if network, has := host.Networks[p.interfaceOn(p.Bridge)]; has && !known.Gateway.IsValid() {
+		if network := host.Networks[p.interfaceOn(p.Bridge)]; rank(network) > rank(known) {
 			known = network
 		}
 	}
@@ -382,12 +403,12 @@ func (p *planner) settleAddresses(ctx context.Context, subnet netip.Prefix, take
 	return nil
 }
 
-func (p *planner) planImage(ctx context.Context) (err error) {
+func (p *planner) planImage(ctx context.Context, s *site) (err error) {
 	image := Image{p.ImageURL, p.ImageChecksum}
 	switch {
 	case image.URL != "":
-	case p.ImageMirror == "" && p.image.URL != "":
-		image = p.image
+	case p.ImageMirror == "" && strings.HasSuffix(hostnames(s.server)[0], ".sandbox.invalid"):
+		image = p.simulatedImage
 	default:
 		if image, err = newestUbuntu(ctx, p.web, cmp.Or(p.ImageMirror, UbuntuMirror)); err != nil {
 			return err

@@ -64,51 +64,52 @@ func TestBadAnswersAreRefusedBeforeAnythingIsMade(t *testing.T) {
 	with := func(a Answers) Answers { return a.over(on(addresses)) }
 	metal := func(endpoint string) Answers { return Answers{On: OnMAAS, Endpoint: endpoint} }
 	for says, a := range map[string]Answers{
-		"pass --on":                              {},
-		"pass --addresses":                       {On: OnProxmox},
-		"pass --endpoint":                        {On: OnMAAS},
-		"choose from proxmox, maas, mixed":       {On: "pve"},
-		"give all three numbers":                 with(Answers{Version: "1.34"}),
-		"choose from v1.31 to v1.37":             with(Answers{Version: "v1.43.3"}),
-		"as in 198.18.64.20-198.18.64.40":        on("198.18.64.40-198.18.64.20"),
-		"give the first and the last":            on("198.18.64.0/24"),
-		"need 7 addresses and it has 6":          on("198.18.64.20-25"),
-		"need 4 addresses and it has 3":          {On: Mixed, Addresses: "198.18.64.20-22", Endpoint: "198.18.64.19"},
-		"not inside the subnet 198.18.64.0/20":   on("198.18.79.250-198.18.80.10"),
-		"the broadcast address":                  on("198.18.79.240-255"),
-		"which belongs to the gateway":           on("198.18.64.1-40"),
-		"198.18.64.4, which belongs to the host": on("198.18.64.4-40"),
-		"belongs to a name server":               with(Answers{NameServers: []string{"198.18.64.30"}}),
-		"--endpoint: 198.18.64.3 belongs":        with(Answers{Endpoint: "198.18.64.3"}),
-		"--gateway: 10.0.0.1 is not inside":      with(Answers{Gateway: "10.0.0.1"}),
-		"--name-servers":                         with(Answers{NameServers: []string{"127.0.0.53"}}),
-		"--pod-network 198.18.0.0/16 overlaps":   with(Answers{PodNetwork: "198.18.0.0/16"}),
-		"overlaps 192.0.2.11/32":                 with(Answers{ServiceNetwork: "192.0.2.0/24"}),
-		"overlaps 198.18.16.0/20":                with(Answers{On: Mixed, PodNetwork: "198.18.16.0/21"}),
-		"overlaps --service-network":             with(Answers{PodNetwork: "10.0.0.0/8", ServiceNetwork: "10.96.0.0/12"}),
-		"does not suit 6 Nodes":                  with(Answers{PodNetwork: "10.244.0.0/22"}),
-		"from /12 to /27":                        with(Answers{ServiceNetwork: "172.0.0.0/8"}),
-		"needs an odd number":                    with(Answers{Members: new(2)}),
-		"--memory is 4096: give a number of GiB": with(Answers{MemoryGiB: new(4096)}),
-		"choose from local-lvm, shared":          with(Answers{Storage: "local"}),
-		"choose from vmbr0, vmbr1":               with(Answers{Bridge: "vmbr9"}),
-		"choose from pve1, pve2, pve3":           with(Answers{Hosts: []string{"pve1", "pve9"}}),
-		"pass --subnet":                          with(Answers{VLAN: new(20)}),
-		"pass --gateway":                         {Addresses: "203.0.113.10-20", Bridge: "vmbr1", Subnet: "203.0.113.0/24"},
-		"go together":                            with(Answers{ImageURL: "https://images.test/a.img"}),
-		"would end up in the manifest":           with(Answers{ImageMirror: "https://me:secret@mirror.test"}),
-		"status 404): pass --image-mirror":       with(Answers{ImageMirror: "https://mirror.test"}),
-		"or give the URL of a manifest":          with(Answers{CNI: "cilium"}),
-		"--addresses is for Proxmox":             with(Answers{On: OnMAAS}),
-		"--maas-pool is for MAAS":                with(Answers{On: OnProxmox, MAASPool: "default"}),
-		"MAAS may give 198.18.9.9 to a host":     metal("198.18.9.9"),
-		"198.18.0.1 belongs to the gateway":      metal("198.18.0.1"),
-		"198.18.0.77 belongs to metal-06":        metal("198.18.0.77"),
-		"in no subnet of the free hosts":         metal("198.18.64.20"),
-		"needs 7 hosts of MAAS":                  Answers{Workers: new(4)}.over(metal("198.18.0.10")),
-		"no free host of the pool default has":   Answers{Cores: new(64)}.over(metal("198.18.0.10")),
-		`--maas-pool: there is no "other"`:       {MAASPool: "other"},
-		"`nodeyard prepare proxmox` writes it":   {ProxmoxCredentials: filepath.Join(r.home, "absent")},
+		"pass --on":                               {},
+		"pass --addresses":                        {On: OnProxmox},
+		"pass --endpoint":                         {On: OnMAAS},
+		"choose from proxmox, maas, mixed":        {On: "pve"},
+		"give all three numbers":                  with(Answers{Version: "1.34"}),
+		"choose from v1.31 to v1.37":              with(Answers{Version: "v1.43.3"}),
+		"as in 198.18.64.20-198.18.64.40":         on("198.18.64.40-198.18.64.20"),
+		"give the first and the last":             on("198.18.64.0/24"),
+		"need 7 addresses and it has 6":           on("198.18.64.20-25"),
+		"need 4 addresses and it has 3":           {On: Mixed, Addresses: "198.18.64.20-22", Endpoint: "198.18.64.19"},
+		"not inside the subnet 198.18.64.0/20":    on("198.18.79.250-198.18.80.10"),
+		"the broadcast address":                   on("198.18.79.240-255"),
+		"which belongs to the gateway":            on("198.18.64.1-40"),
+		"198.18.64.4, which belongs to the host":  on("198.18.64.4-40"),
+		"belongs to a name server":                with(Answers{NameServers: []string{"198.18.64.30"}}),
+		"--endpoint: 198.18.64.3 belongs":         with(Answers{Endpoint: "198.18.64.3"}),
+		"--gateway: 10.0.0.1 is not inside":       with(Answers{Gateway: "10.0.0.1"}),
+		"--name-servers":                          with(Answers{NameServers: []string{"127.0.0.53"}}),
+		"--pod-network 198.18.0.0/16 overlaps":    with(Answers{PodNetwork: "198.18.0.0/16"}),
+		"overlaps 192.0.2.11/32":                  with(Answers{ServiceNetwork: "192.0.2.0/24"}),
+		"overlaps 198.18.16.0/20":                 with(Answers{On: Mixed, PodNetwork: "198.18.16.0/21"}),
+		"overlaps --service-network":              with(Answers{PodNetwork: "10.0.0.0/8", ServiceNetwork: "10.96.0.0/12"}),
+		"does not suit 6 Nodes":                   with(Answers{PodNetwork: "10.244.0.0/22"}),
+		"from /12 to /27":                         with(Answers{ServiceNetwork: "172.0.0.0/8"}),
+		"needs an odd number":                     with(Answers{Members: new(2)}),
+		"--memory is 4096: give a number of GiB":  with(Answers{MemoryGiB: new(4096)}),
+		"choose from local-lvm, shared":           with(Answers{Storage: "local"}),
+		"choose from vmbr0, vmbr1":                with(Answers{Bridge: "vmbr9"}),
+		"choose from pve1, pve2, pve3":            with(Answers{Hosts: []string{"pve1", "pve9"}}),
+		"pass --subnet":                           with(Answers{VLAN: new(20)}),
+		"pass --gateway":                          {Addresses: "203.0.113.10-20", Bridge: "vmbr1", Subnet: "203.0.113.0/24"},
+		"go together":                             with(Answers{ImageURL: "https://images.test/a.img"}),
+		"would end up in the manifest":            with(Answers{ImageMirror: "https://me:secret@mirror.test"}),
+		"status 404): pass --image-mirror":        with(Answers{ImageMirror: "https://mirror.test"}),
+		"or give the URL of a manifest":           with(Answers{CNI: "cilium"}),
+		"--addresses is for Proxmox":              with(Answers{On: OnMAAS}),
+		"--maas-pool is for MAAS":                 with(Answers{On: OnProxmox, MAASPool: "default"}),
+		"MAAS may give 198.18.9.9 to a host":      metal("198.18.9.9"),
+		"198.18.0.1 belongs to the gateway":       metal("198.18.0.1"),
+		"198.18.0.77 belongs to metal-06":         metal("198.18.0.77"),
+		"in no subnet of the free hosts":          metal("198.18.64.20"),
+		"start_ip=198.18.7.250 end_ip=198.18.8.9": {On: Mixed, Addresses: "198.18.7.249-198.18.8.9", Subnet: "198.18.0.0/20", Gateway: "198.18.0.1"},
+		"needs 7 hosts of MAAS":                   Answers{Workers: new(4)}.over(metal("198.18.0.10")),
+		"no free host of the pool default has":    Answers{Cores: new(64)}.over(metal("198.18.0.10")),
+		`--maas-pool: there is no "other"`:        {MAASPool: "other"},
+		"`nodeyard prepare proxmox` writes it":    {ProxmoxCredentials: filepath.Join(r.home, "absent")},
 	} {
 		r.refuses(Options{Answers: a}, says)
 	}
@@ -145,6 +146,8 @@ func TestTheControlPlaneFollowsTheHostsThatThereAre(t *testing.T) {
 	r.proxmox.SetHostDown("pve3", true)
 	r.refuses(dryRun(Answers{Addresses: addresses}), "but pve3 is offline")
 	r.proxmox.SetHostDown("pve3", false)
+	r.proxmox.Edit(func(site *simproxmox.Site) { site.Storage("local-lvm").Offline = []string{"pve3"} })
+	r.refuses(dryRun(Answers{Addresses: addresses}), "local-lvm is not active on pve3")
 	r.proxmox.Edit(func(site *simproxmox.Site) { site.Storage("local-lvm").Hosts = []string{"pve1", "pve2"} })
 	r.must(r.run(dryRun(Answers{Addresses: addresses})))
 	r.has(r.output.String(), "will not use pve3, where the storage local-lvm is missing", "The control plane has one machine", "only 2 hosts")
@@ -196,7 +199,7 @@ func TestAnEndpointMustBeOneThatMAASGivesToNoHost(t *testing.T) {
 	}{{"15", true, false, ""}, {"50", true, false, "may give"}, {"50", true, true, ""}, {"150", true, false, "DHCP"}, {"15", false, false, "unmanaged"}, {"50", false, false, ""}} {
 		subnet := maas.SurveyedSubnet{Prefix: netip.MustParsePrefix("192.0.2.0/24"), Managed: c.managed,
 			Reserved: []maas.AddressSpan{{First: at("10"), Last: at("20")}}, Dynamic: []maas.AddressSpan{{First: at("100"), Last: at("200")}}}
-		if err := checkEndpoint(at(c.last), subnet, maas.AddressUse{Reserved: c.ownsIt}); (err == nil) != (c.says == "") || (err != nil && !strings.Contains(err.Error(), c.says)) {
+		if err := checkUnassignable(at(c.last), span{at(c.last), at(c.last)}, subnet, maas.AddressUse{Reserved: c.ownsIt}); (err == nil) != (c.says == "") || (err != nil && !strings.Contains(err.Error(), c.says)) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -231,4 +234,38 @@ func TestValuesStayTextInTheManifest(t *testing.T) {
 			t.Errorf("%q is written as %s", value, got)
 		}
 	}
+}
+
+func TestOnARoutedSiteOnlyTheHostsInTheAddressesSubnetAreUsed(t *testing.T) {
+	var hosts []proxmox.SurveyedHost
+	for i, text := range []string{"10.1.0.0/24", "10.2.0.0/24", "10.2.0.0/24"} {
+		subnet := netip.MustParsePrefix(text)
+		hosts = append(hosts, proxmox.SurveyedHost{Name: string(rune('a' + i)), Networks: map[string]proxmox.SurveyedNetwork{"vmbr0": {Subnet: subnet, Gateway: subnet.Addr().Next()}}})
+	}
+	p := &planner{plan: plan{Answers: Answers{Bridge: "vmbr0", Addresses: "10.2.0.10-30"}}}
+	subnet, err := p.settleSubnet(t.Context(), hosts)
+	if kept := hostNames(p.keepInSubnet(hosts, subnet)); err != nil || p.Gateway != "10.2.0.1" || !slices.Equal(kept, []string{"b", "c"}) {
+		t.Errorf("got the gateway %s and the hosts %q, %v", p.Gateway, kept, err)
+	}
+}
+
+func TestAMAASClusterMustBeAbleToBeReachedAndToReachMAAS(t *testing.T) {
+	r := newRig(t)
+	r.prepare(credentials.MAAS, credentials.Site{Pool: "default", DNSDomain: "lab"})
+	r.maas.Edit(func(site *simmaas.Site) {
+		for _, host := range site.Hosts {
+			host.Architecture = "arm64/generic"
+		}
+	})
+	command := Options{DryRun: true, Registry: registry}
+	r.stopAt("look up the domain")
+	r.refuses(command, "cannot look up MAAS's domain lab")
+	r.before = nil
+	r.must(r.run(command))
+	if r.has(r.read(clusterPath), "maasDNSDomain, value: lab", "!endpointHost"); !slices.Equal(r.architectures, []string{"arm64"}) {
+		t.Errorf("the image is for %q", r.architectures)
+	}
+	// The Secret follows the credentials until it is applied.
+	r.edit("config/nodeyard/maas.yaml", "maas.test", "maas.localhost")
+	r.refuses(command, "reach MAAS as maas.localhost")
 }

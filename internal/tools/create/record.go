@@ -35,15 +35,14 @@ const (
 // the working directory nor the kubeconfig can hide it. Each change is written before the step that it announces.
 type record struct {
 	Phase phase `json:"phase,omitempty"`
-	// Dir has the manifest.
-	Dir string `json:"dir,omitempty"`
+	// Dir has the manifest, and DirFlag is how the user named it.
+	Dir     string `json:"dir,omitempty"`
+	DirFlag string `json:"dirFlag,omitempty"`
 	// Written has a checksum of each file that the command has written. Any other is the user's.
 	Written []string `json:"written,omitempty"`
 	// Said is what the user gave, and Planned is that with all that was discovered.
 	Said    Answers `json:"said,omitzero"`
 	Planned Answers `json:"planned,omitzero"`
-	// Architectures are those of the machines.
-	Architectures []string `json:"architectures,omitempty"`
 
 	// The rest is set from the phase applying on.
 	Namespace string `json:"namespace,omitempty"`
@@ -62,6 +61,12 @@ type record struct {
 type records string
 
 func (r records) path(name string) string { return filepath.Join(string(r), name+".json") }
+
+// holds is true for a file of one of the bootstrap clusters.
+func (r records) holds(path string) bool {
+	relative, err := filepath.Rel(string(r), path)
+	return err == nil && filepath.IsLocal(relative)
+}
 
 // load returns the zero record if there is none.
 func (r records) load(name string) (record, error) {

@@ -49,7 +49,7 @@ func (r *run) resume(ctx context.Context) error {
 		return err
 	}
 	if r.record.Management == nil && r.Registry.Name != "" {
-		if err := r.pushLate(ctx, cluster); err != nil {
+		if err := r.pushLate(ctx, m); err != nil {
 			return err
 		}
 	}
@@ -149,19 +149,6 @@ func (r *run) confirmLosses(ctx context.Context, report *doctor.Report) error {
 	return r.confirm(ctx, "Apply the edited files?")
 }
 
-// pushLate is for a second run, which may be the first with --registry.
-func (r *run) pushLate(ctx context.Context, cluster *clusterv1.Cluster) error {
-	var version string
-	if cluster != nil {
-		version = cluster.Spec.Topology.Version
-	}
-	if err := r.checkRegistry(ctx, version); err != nil {
-		return err
-	}
-	r.User.Step("Pushing the manager's image")
-	return r.bootstrap.Push(ctx, r.Registry)
-}
-
 // resumeMove applies nothing, since either cluster may hold the objects.
 func (r *run) resumeMove(ctx context.Context) error {
 	if r.bootstrap.Stage() == pivot.Moving {
@@ -205,7 +192,7 @@ func (r *run) beginAgain(ctx context.Context, why string) error {
 			return err
 		}
 	}
-	r.record = record{Dir: r.record.Dir, Written: r.record.Written, Said: r.record.Said, Planned: r.record.Planned, Architectures: r.record.Architectures}
+	r.record = record{Dir: r.record.Dir, DirFlag: r.record.DirFlag, Written: r.record.Written, Said: r.record.Said, Planned: r.record.Planned}
 	if err := r.save(); err != nil {
 		return err
 	}

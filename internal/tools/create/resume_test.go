@@ -46,10 +46,15 @@ func TestTheSameCommandGoesOnFromEveryStepInAnotherShell(t *testing.T) {
 			}
 			return r
 		}
-		command := Options{Answers: usual.Answers, Registry: registry}
+		command := Options{Answers: usual.Answers, Registry: registry, Dir: map[bool]string{true: "mine"}[own]}
 		whole := start()
 		whole.must(whole.run(command))
-		for _, step := range whole.steps {
+		steps := slices.Clone(whole.steps)
+		whole.must(whole.run(command))
+		if again := whole.steps[len(steps):]; !slices.Equal(again, []string{map[bool]string{true: "wait", false: "ask the cluster"}[own]}) {
+			t.Errorf("a run after the end took the steps %q", again)
+		}
+		for _, step := range steps {
 			r := start()
 			r.stopAt(step)
 			if r.run(command) == nil {
@@ -61,7 +66,6 @@ func TestTheSameCommandGoesOnFromEveryStepInAnotherShell(t *testing.T) {
 			}
 			r.before = nil
 			t.Chdir(t.TempDir())
-			r.must(r.run(command))
 			r.must(r.run(command))
 			r.wantClusters(1)
 			if r.has(r.read("mine/kubeconfig"), map[bool]string{true: "from first", false: "from the pivot"}[own]); exists("mine") {
@@ -76,7 +80,7 @@ func TestAManagementClusterThatMayBeMeantIsNeverPassedOver(t *testing.T) {
 	r := newRig(t, credentials.Proxmox)
 	first := r.useCluster("first")
 	delete(r.clusters, "https://first.test")
-	r.refuses(usual, "cannot tell whether your current cluster first (https://first.test) runs Nodeyard")
+	r.refuses(usual, "connection refused. That is your current cluster, first: try again, or pass --bootstrap")
 	r.clusters["https://first.test"] = nil
 	r.refuses(Options{Answers: usual.Answers, Context: "first"}, "does not run Nodeyard")
 	r.refuses(Options{Answers: usual.Answers, Kubeconfig: "absent"}, "the kubeconfig absent does not exist")
@@ -265,10 +269,18 @@ func TestAClusterIsCreatedAgainOnlyOnceItsMachinesAreGone(t *testing.T) {
 	r = newRig(t, credentials.Proxmox)
 	r.must(r.run(usual))
 	r.has(r.output.String(), "The only record")
+	r.write("state/nodeyard/clusters/default/mine/bootstrap.kubeconfig", "{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: https://a.test}}]}")
+	r.refuses(Options{Name: "other", Kubeconfig: "state/nodeyard/clusters/default/mine/bootstrap.kubeconfig"}, "must manage no other")
 	r.must(r.run(Options{Registry: registry}))
 	r.has(r.output.String(), "It manages itself", "!The only record")
 	r.stopAt("ask the cluster")
 	r.refuses(usual, "stopped at ask the cluster")
+	// Proxmox shows no name for the VMs of a host that is down.
+	r.proxmox.MigrateVM(r.vmid, "pve3")
+	r.proxmox.SetHostDown("pve3", true)
+	r.refuses(usual, "stopped at ask the cluster")
+	r.refuses(Options{Name: "other", Answers: Answers{Addresses: addresses, Members: new(1)}}, "the cluster mine has")
+	r.proxmox.SetHostDown("pve3", false)
 	r.destroyVMs()
 	r.must(os.RemoveAll("mine"))
 	r.must(r.run(Options{Answers: Answers{Addresses: "198.18.64.50-70"}, Registry: registry}))

@@ -63,6 +63,8 @@ type rig struct {
 	before func(step string) error
 	steps  []string
 	vmid   int
+	// architectures are those for which the registry was last checked.
+	architectures []string
 
 	// answers are typed one after the other. Once they are used up, there is no terminal.
 	answers []string
@@ -121,7 +123,7 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch content, has := r.web[request.URL.String()]; {
 	case strings.HasPrefix(request.URL.Host, "pve"):
 		r.proxmox.ServeHTTP(reply, request)
-	case request.URL.Host == "maas.test":
+	case request.URL.Host == "maas.test" || request.URL.Host == "maas.localhost":
 		r.maas.ServeHTTP(reply, request)
 	case has:
 		fmt.Fprint(reply, content)
@@ -149,7 +151,7 @@ func (r *rig) run(o Options) error {
 		},
 		connect: r.connect, examineFiles: r.examine,
 		checkRegistry: func(_ context.Context, _ pivot.Site, registry pivot.Registry) error {
-			if registry.Name != "registry.test/mine" {
+			if r.architectures = registry.Architectures; registry.Name != "registry.test/mine" {
 				return errors.New("no such registry")
 			}
 			return nil
@@ -160,6 +162,7 @@ func (r *rig) run(o Options) error {
 			r.stages[o.Dir] = b.Stage()
 			return b, os.MkdirAll(o.Dir, 0o700)
 		},
+		lookupNS: func(context.Context, string) ([]*net.NS, error) { return nil, r.step("look up the domain") },
 		dial: func(_ context.Context, _, address string) (net.Conn, error) {
 			r.Errorf("dialled the simulated address %s", address)
 			return nil, errors.New("refused")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,12 +69,13 @@ func (s *site) String() string {
 }
 
 // machinesOf returns the machines on the back end that bear a cluster's name. groups are its MachineDeployments.
-func (s *site) machinesOf(ctx context.Context, cluster string, groups []string) ([]string, error) {
+// The last result counts the machines whose names cannot be read now.
+func (s *site) machinesOf(ctx context.Context, cluster string, groups []string) (found []string, unnamed int, err error) {
 	lister, lists := s.driver.(interface {
 		MachineNames(context.Context) ([]string, error)
 	})
 	if !lists {
-		return nil, errors.New(product(s.Backend) + " cannot list its machines")
+		return nil, 0, errors.New(product(s.Backend) + " cannot list its machines")
 	}
 	names, err := lister.MachineNames(ctx)
 	// Kubernetes makes up the ends of names from these characters.
@@ -83,18 +85,40 @@ func (s *site) machinesOf(ctx context.Context, cluster string, groups []string) 
 		middles = append(middles, regexp.QuoteMeta("-"+group))
 	}
 	form := regexp.MustCompile("^" + regexp.QuoteMeta(cluster) + "(" + strings.Join(middles, "|") + ")?" + random)
-	return slices.DeleteFunc(names, func(name string) bool { return !form.MatchString(name) }), err
+	for _, name := range names {
+		if name == "" {
+			unnamed++
+		} else if form.MatchString(name) {
+			found = append(found, name)
+		}
+	}
+	return found, unnamed, err
 }
 
+// errUnnamed keeps a cluster on a host that is down from being taken for one that has been deleted.
+var errUnnamed = errors.New("shows no name for some VMs, as while their host is down, so they may be that cluster's: bring the host back, and try again")
+
 // anyMachineOf describes a cluster's machines on the first site that has any, or returns "".
-func anyMachineOf(ctx context.Context, sites []*site, cluster string, groups []string) (string, error) {
+func anyMachineOf(ctx context.Context, sites []*site, cluster string, groups []string) (_ string, doubt error) {
 	for _, s := range sites {
-		switch names, err := s.machinesOf(ctx, cluster, groups); {
+		switch names, unnamed, err := s.machinesOf(ctx, cluster, groups); {
 		case err != nil:
 			return "", err
 		case len(names) > 0:
 			return fmt.Sprintf("%s has machines of a cluster named %s (%s)", s, cluster, driver.Enumerate(names)), nil
+		case unnamed > 0:
+			doubt = fmt.Errorf("%s %w", s, errUnnamed)
 		}
 	}
-	return "", nil
+	return "", doubt
+}
+
+// hostnames are those in a value of site.server, or in the URLs of credentials.
+func hostnames(urls string) (names []string) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(urls, ",", " ")) {
+		if parsed, err := url.Parse(text); err == nil {
+			names = append(names, parsed.Hostname())
+		}
+	}
+	return names
 }
