@@ -63,7 +63,10 @@ func (m *managementCluster) installProviders(ctx context.Context) error {
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
 	}
-	return m.noteInstalled()
+	if err := m.noteInstalled(); err != nil {
+		return err
+	}
+	return m.awaitCRDs(ctx)
 }
 
 // createDefaultCredentials runs at every start, since the folder may be older than a back end. They
