@@ -117,7 +117,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC, templates and
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling paths=./internal/drivers/example/api
 	go run ./hack/crdversions config/crd/*.yaml
-	go run ./hack/templates templates
+	go run ./hack/templates templates docs/reference/class-variables.md
 	rm -rf docs/reference/api
 	go run ./hack/apidocs docs/reference
 	go run ./hack/clidocs docs/reference

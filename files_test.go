@@ -48,8 +48,16 @@ func checkClass(t *testing.T, file, name string) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(objects[0].Object, &class, true); err != nil || class.Name != name {
 		t.Fatalf("clusterctl would not find the class %q in this file: %v", class.Name, err)
 	}
+	policy, err := nodeyard.Files.ReadFile("config/policy/class-overrides.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, variable := range class.Spec.Variables {
-		wantDescribed(t, variable.Name, variable.Schema.OpenAPIV3Schema)
+		schema := variable.Schema.OpenAPIV3Schema
+		wantDescribed(t, variable.Name, schema)
+		if listed := bytes.Contains(policy, []byte("'"+variable.Name+"'")); strings.HasPrefix(name, "nodeyard-on-") && listed != (schema.XMetadata.Labels["nodeyard.io/scope"] == "cluster") {
+			t.Errorf("whether the policy refuses an override of %s: got %t", variable.Name, listed)
+		}
 	}
 }
 

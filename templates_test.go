@@ -206,3 +206,56 @@ func TestBothClassesInstallKubernetesAlikeOnHivelocity(t *testing.T) {
 		t.Errorf("the scripts differ:\n%s\n%s", own, mixed)
 	}
 }
+
+// A flavor that does not name a variable ignores it in silence.
+func TestFlavorsShareTheirVariables(t *testing.T) {
+	shared := map[string][]string{
+		"PROXMOX_URL":    {"PROXMOX_POOL", "PROXMOX_ROOT_CA_BASE64", "PROXMOX_INSECURE", "ALLOWED_NODES", "BRIDGE", "NUM_CORES", "MEMORY_MIB", "BOOT_VOLUME_SIZE"},
+		"MAAS_ENDPOINT":  {"MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY", "WORKER_MACHINE_RESOURCEPOOL", "WORKER_MACHINE_TAG", "WORKER_DISK_ERASE"},
+		"KUBE_VIP_IMAGE": {"VIP_NETWORK_INTERFACE", "CONTROL_PLANE_ENDPOINT_IP"},
+		// The earlier classes leave these to the class.
+		"WORKER_MAX_SURGE": {"WORKER_MAX_UNAVAILABLE", "WORKER_MAX_UNHEALTHY", "NODE_DRAIN_TIMEOUT_SECONDS"},
+	}
+	for name, text := range readAll(t, "templates/cluster-template*.yaml") {
+		defaults, err := yamlprocessor.NewSimpleProcessor().GetVariableMap([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		given := map[string]string{}
+		for sign, variables := range shared {
+			if _, has := defaults[sign]; has {
+				for _, variable := range variables {
+					given[variable] = "of-" + variable
+				}
+			}
+		}
+		result := fmt.Sprint(leaves(generate(t, text, given)))
+		for variable, value := range given {
+			if !strings.Contains(result, value) {
+				t.Errorf("%s ignores %s", name, variable)
+			}
+		}
+		if image, has := defaults["KUBE_VIP_IMAGE"]; has && image == nil {
+			t.Errorf("%s requires KUBE_VIP_IMAGE", name)
+		}
+	}
+}
+
+// A machine template cannot be changed, so a cluster's manifest must come out as it did before the flavor had a pool.
+func TestAnUnsetPoolAddsNoField(t *testing.T) {
+	for name, text := range readAll(t, "templates/cluster-template-proxmox*.yaml") {
+		had := strings.Contains(name, "ubuntu") || strings.Contains(name, "talos")
+		if has := strings.Contains(fmt.Sprint(leaves(generate(t, text, nil))), ".pool:"); has != had {
+			t.Errorf("whether %s has an empty pool: got %t", name, has)
+		}
+	}
+}
+
+func TestKubeVIPsInterfaceHasTwoNamesOnMaas(t *testing.T) {
+	text := readAll(t, "templates/cluster-template-maas-kube-vip.yaml")["templates/cluster-template-maas-kube-vip.yaml"]
+	for variable, want := range map[string]string{"KUBE_VIP_INTERFACE": "bond0", "VIP_NETWORK_INTERFACE": "bond0", "NEITHER": ""} {
+		if !strings.Contains(fmt.Sprint(leaves(generate(t, text, map[string]string{variable: "bond0"}))), fmt.Sprintf("{name: vip_interface, value: %q}", want)) {
+			t.Errorf("with %s, the interface is not %q", variable, want)
+		}
+	}
+}

@@ -1,5 +1,5 @@
 # Clusters on devices that you already rent from Hivelocity. The flavor hivelocity-class makes one.
-# docs/reference/class-variables.md describes the variables, and docs/guides/health-checks.md the timeouts.
+# docs/reference/other-classes.md describes the variables, and docs/guides/health-checks.md the timeouts.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: ClusterClass
 metadata:

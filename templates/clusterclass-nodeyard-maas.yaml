@@ -1,5 +1,5 @@
 # Clusters on MAAS. The flavor maas-class makes one.
-# docs/reference/class-variables.md describes the variables, and docs/guides/health-checks.md the timeouts.
+# docs/reference/other-classes.md describes the variables, and docs/guides/health-checks.md the timeouts.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: ClusterClass
 metadata:

@@ -1,6 +1,6 @@
 # Clusters with a control plane on Proxmox VE, whose endpoint kube-vip holds, and workers on any of the
 # four back ends. The flavor mixed-class makes one.
-# docs/reference/class-variables.md describes the variables, and docs/guides/health-checks.md the timeouts.
+# docs/reference/other-classes.md describes the variables, and docs/guides/health-checks.md the timeouts.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: ClusterClass
 metadata:

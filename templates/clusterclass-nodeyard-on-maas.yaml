@@ -134,6 +134,9 @@ spec:
         openAPIV3Schema:
           description: The IP address or DNS name of the API server. You cannot change it later.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: kubeVIP
       required: false
       schema:
@@ -141,18 +144,27 @@ spec:
           description: Whether kube-vip holds the endpoint. On MAAS it does so only if endpointHost
             is an IP address. Turn it off if you have a load balancer.
           type: boolean
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: kubeVIPImage
       required: false
       schema:
         openAPIV3Schema:
           description: The image of kube-vip.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: kubeVIPInterface
       required: false
       schema:
         openAPIV3Schema:
           description: The network interface that gets the endpoint's address.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: cni
       required: false
       schema:
@@ -161,6 +173,9 @@ spec:
             of a manifest.
           pattern: ^(flannel|none|https?://[A-Za-z0-9._~:/?&=%+@,\[\]-]+)$
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: cniChecksum
       required: false
       schema:
@@ -169,6 +184,9 @@ spec:
             is not applied.
           pattern: ^(sha256:)?[0-9a-fA-F]{64}$
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: kubeProxy
       required: false
       schema:
@@ -176,6 +194,9 @@ spec:
           description: Whether a new cluster gets kube-proxy. Turn it off for a CNI plugin that
             replaces it.
           type: boolean
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: controlPlaneRunsWorkloads
       required: false
       schema:
@@ -183,6 +204,9 @@ spec:
           description: Whether the members go without their taint, so that ordinary Pods run
             on them.
           type: boolean
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: controlPlaneMaxSurge
       required: false
       schema:
@@ -193,6 +217,9 @@ spec:
           - 0
           - 1
           type: integer
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: imageRepository
       required: false
       schema:
@@ -200,6 +227,9 @@ spec:
           description: A mirror of the registry that has Kubernetes's own images.
           pattern: ^[A-Za-z0-9._:/-]+$
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: apiServerCertSANs
       required: false
       schema:
@@ -208,6 +238,9 @@ spec:
           items:
             type: string
           type: array
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: apiServerArgs
       required: false
       schema:
@@ -216,6 +249,9 @@ spec:
             type: string
           description: Flags of the API server, by name and without dashes.
           type: object
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: apiServerVolumes
       required: false
       schema:
@@ -239,6 +275,9 @@ spec:
             - mountPath
             type: object
           type: array
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: controllerManagerArgs
       required: false
       schema:
@@ -247,6 +286,9 @@ spec:
             type: string
           description: Flags of the controller manager.
           type: object
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: schedulerArgs
       required: false
       schema:
@@ -255,6 +297,9 @@ spec:
             type: string
           description: Flags of the scheduler.
           type: object
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: etcdArgs
       required: false
       schema:
@@ -263,6 +308,9 @@ spec:
             type: string
           description: Flags of etcd.
           type: object
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: sshKeys
       required: false
       schema:
@@ -886,6 +934,9 @@ spec:
         openAPIV3Schema:
           description: The domain of the endpoint's DNS record. You cannot change it later.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: maasZones
       required: false
       schema:
@@ -894,6 +945,9 @@ spec:
           items:
             type: string
           type: array
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
   # All that may change is in patches, because the templates of a class that is in use cannot be edited.
   patches:
     - name: commands
@@ -918,12 +972,12 @@ spec:
                       version=$(echo "$1" | tr -d v)
                       repository=$2/v$(echo "$version" | cut -d. -f1,2)/deb
                       if [ "$(kubeadm version --output short 2>/dev/null)" = "$1" ]; then exit; fi
-                  
+
                       printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
                       modprobe --all overlay br_netfilter
                       printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
                       sysctl --load /etc/sysctl.d/90-kubernetes.conf
-                  
+
                       mkdir -p /etc/apt/keyrings
                       curl --fail --silent --show-error --location --retry 10 --retry-all-errors --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
                       echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
@@ -943,7 +997,7 @@ spec:
                       if [ -e /dev/virtio-ports/org.qemu.guest_agent.0 ]; then
                         DEBIAN_FRONTEND=noninteractive apt-get --yes --option DPkg::Lock::Timeout=300 install qemu-guest-agent && systemctl start qemu-guest-agent || true
                       fi
-                  
+
                       mkdir -p /etc/containerd
                       cat >/etc/containerd/config.toml <<END
                       version = 2
@@ -993,12 +1047,12 @@ spec:
                       version=$(echo "$1" | tr -d v)
                       repository=$2/v$(echo "$version" | cut -d. -f1,2)/deb
                       if [ "$(kubeadm version --output short 2>/dev/null)" = "$1" ]; then exit; fi
-                  
+
                       printf 'overlay\nbr_netfilter\n' >/etc/modules-load.d/kubernetes.conf
                       modprobe --all overlay br_netfilter
                       printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.bridge.bridge-nf-call-ip6tables >/etc/sysctl.d/90-kubernetes.conf
                       sysctl --load /etc/sysctl.d/90-kubernetes.conf
-                  
+
                       mkdir -p /etc/apt/keyrings
                       curl --fail --silent --show-error --location --retry 10 --retry-all-errors --output /etc/apt/keyrings/kubernetes.asc "$repository/Release.key"
                       echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository/ /" >/etc/apt/sources.list.d/kubernetes.list
@@ -1018,7 +1072,7 @@ spec:
                       if [ -e /dev/virtio-ports/org.qemu.guest_agent.0 ]; then
                         DEBIAN_FRONTEND=noninteractive apt-get --yes --option DPkg::Lock::Timeout=300 install qemu-guest-agent && systemctl start qemu-guest-agent || true
                       fi
-                  
+
                       mkdir -p /etc/containerd
                       cat >/etc/containerd/config.toml <<END
                       version = 2
@@ -1242,6 +1296,22 @@ spec:
                   >-
                     if [ -f /run/kubeadm/kubeadm.yaml ]; then
                     sed -i 's|path: /etc/kubernetes/admin.conf|path: /etc/kubernetes/super-admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml; fi
+    # By itself, kube-vip takes the interface of the default route, which need not be on the endpoint's subnet.
+    - name: kubeVIPInterface
+      enabledIf: '{{ if and (and (ne (toString .kubeVIP) "false") (regexMatch "^[0-9.]+$|:" (.endpointHost | default ""))) (not .kubeVIPInterface) }}true{{ end }}'
+      definitions:
+        - selector:
+            apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+            kind: KubeadmControlPlaneTemplate
+            matchResources: {controlPlane: true}
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/preKubeadmCommands/-
+              valueFrom:
+                template: |
+                  >-
+                    nic=$(ip -oneline route get {{ toJson .endpointHost }} | sed -n 's/.* dev \([^ ]*\).*/\1/p');
+                    sed -i "/name: vip_interface/s/\"\"/\"$nic\"/" /etc/kubernetes/manifests/kube-vip.yaml
     - name: afterKubeadm
       enabledIf: '{{ if or (and (ne (toString .kubeVIP) "false") (regexMatch "^[0-9.]+$|:" (.endpointHost | default ""))) (ne (toString .cni) "none") .postKubeadmCommands }}true{{ end }}'
       definitions:

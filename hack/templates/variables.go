@@ -56,6 +56,10 @@ func (v variable) OpenAPI() (string, error) {
 	}
 	maps.Copy(result, v.Schema)
 	result["description"] = strings.ReplaceAll(v.Description, "`", "")
+	if v.Shared {
+		// doctor reads this.
+		result["x-metadata"] = schema{"labels": schema{"nodeyard.io/scope": "cluster"}}
+	}
 	text, err := yaml.Marshal(result)
 	return strings.TrimSpace(string(text)), err
 }

@@ -4,7 +4,7 @@
 #   default  for the manual. The schemas have none, which Cluster API would write into every Cluster.
 #   machine  where the value goes in a machine template, and `cluster` in the infrastructure cluster. parts/class has the other patches.
 #   only     the variant that has the variable, if not both.
-#   shared   true if a group cannot override it.
+#   shared   true if a group cannot override it. config/policy/class-overrides.yaml lists these too.
 - title: The endpoint and the network
   variables:
     - name: endpointHost
@@ -25,7 +25,7 @@
     - name: kubeVIPInterface
       type: string
       shared: true
-      default: That of the default route
+      default: The one that leads to the endpoint
       description: The network interface that gets the endpoint's address.
     - name: cni
       type: string

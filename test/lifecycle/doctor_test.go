@@ -32,6 +32,8 @@ type draft struct {
 	// resolve stands for the command's name server, and more are further documents.
 	resolve func(context.Context, string) ([]netip.Addr, error)
 	more    []string
+	// singlePoints keeps the warnings about one URL and one template, which are true of nearly every rig for Proxmox.
+	singlePoints bool
 }
 
 func newDraft(w *world.World, replicas ...int) *draft {
@@ -86,7 +88,13 @@ func (d *draft) examineText(text string) (*doctor.Report, error) {
 	if d.resolve != nil {
 		stand.Resolve = d.resolve
 	}
-	return doctor.Files(d.world.T.Context(), []manifest.File{{Name: "draft.yaml", Content: []byte(text)}}, stand, "default")
+	report, err := doctor.Files(d.world.T.Context(), []manifest.File{{Name: "draft.yaml", Content: []byte(text)}}, stand, "default")
+	if err == nil && !d.singlePoints {
+		report.Findings = slices.DeleteFunc(report.Findings, func(f diagnostics.Finding) bool {
+			return f.Level == doctor.Warning && strings.Contains(f.Problem, "so no machine can be replaced while")
+		})
+	}
+	return report, err
 }
 
 // told returns the findings of one level, and checks that all have a remedy of their own.

@@ -112,7 +112,7 @@ func (o *operator) installMaas(u user) {
 	if after := u.sh(theirs); after != before || (os.Getenv(reference.Variable) != "" && len(strings.Fields(before)) != 4) {
 		u.Errorf("IONOS's CRDs had the versions %q, and have %q", before, after)
 	}
-	if policies := u.sh("kubectl get validatingadmissionpolicies -o jsonpath={..resources}"); policies != `["maasclustertemplates","maasmachinetemplates"]` {
+	if policies := u.sh("kubectl get validatingadmissionpolicies -o jsonpath={..resources}"); policies != `["clusters"] ["maasclustertemplates","maasmachinetemplates"]` {
 		u.Errorf("the policies are for %s", policies)
 	}
 	u.forgetDiscovery()
@@ -242,7 +242,7 @@ func (o *operator) generateAll(u user) {
 		provider := strings.TrimPrefix(filepath.Base(filepath.Dir(filepath.Dir(template))), "infrastructure-")
 		flavor := strings.TrimPrefix(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(template), "cluster-template"), ".yaml"), "-")
 		endpoint := behindBalancer
-		if strings.Contains(provider+"-"+flavor, "maas-kube-vip") {
+		if strings.Contains(provider+"-"+flavor, "maas-kube-vip") || flavor == "on-maas" {
 			// The sandbox's own value is in the subnet of its Proxmox.
 			endpoint = "CONTROL_PLANE_ENDPOINT_IP=198.18.0.10"
 		}

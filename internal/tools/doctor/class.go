@@ -76,6 +76,9 @@ func (a *admission) generate(ctx context.Context, object, old *unstructured.Unst
 	if problems := new(coreadmission.Cluster).DefaultAndValidateVariables(ctx, cluster, before, class); len(problems) > 0 {
 		return nil, problems.ToAggregate()
 	}
+	if err := checkScopes(cluster.Spec.Topology, class); err != nil {
+		return nil, err
+	}
 	s := scope.New(cluster)
 	s.Current.ControlPlane = &scope.ControlPlaneState{}
 	if s.Blueprint, err = a.blueprint(ctx, cluster, class, name); err != nil {

@@ -121,6 +121,8 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 	}
 	for _, g := range found.groups {
 		e.checkTalos(g)
+		e.checkKubeVIP(g)
+		e.checkSpread(g)
 	}
 	if err := e.checkEndpoints(ctx, found.clusters); err != nil {
 		return err

@@ -1,13 +1,15 @@
 package doctor
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // In the earlier classes, one variable holds all settings of a machine, and an override replaces all of them.
-// config/policy/overrides.yaml has the same rule for the API server.
+// config/policy/class-overrides.yaml has the same rule for the API server.
 var (
 	earlierClasses = []string{"nodeyard-proxmox", "nodeyard-maas", "nodeyard-mixed"}
 	// placingFields decide where a machine runs, or what is erased.
@@ -68,4 +70,19 @@ func isChosen(value any) bool {
 	text, _ := value.(string)
 	list, _ := value.([]any)
 	return len(list) > 0 || !slices.Contains(classDefaults, text)
+}
+
+// checkScopes refuses an override of a variable that its class labels as being about the whole cluster.
+func checkScopes(topology clusterv1.Topology, class *clusterv1.ClusterClass) error {
+	overrides := slices.Clone(topology.ControlPlane.Variables.Overrides)
+	for _, workers := range topology.Workers.MachineDeployments {
+		overrides = append(overrides, workers.Variables.Overrides...)
+	}
+	for _, variable := range class.Spec.Variables {
+		overridden := slices.ContainsFunc(overrides, func(o clusterv1.ClusterVariable) bool { return o.Name == variable.Name })
+		if overridden && variable.Schema.OpenAPIV3Schema.XMetadata.Labels["nodeyard.io/scope"] == "cluster" {
+			return fmt.Errorf("%s is about the whole cluster, so no group can override it", variable.Name)
+		}
+	}
+	return nil
 }

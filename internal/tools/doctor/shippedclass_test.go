@@ -353,6 +353,7 @@ func TestTheClassRefusesWhatCannotWork(t *testing.T) {
 		{topology{class: install.ClassOnProxmox, variables: "proxmoxImage: {name: a, templateID: 9000}"}, "at most 1"},
 		{topology{class: install.ClassOnProxmox, variables: anImage, pods: "none"}, "needs the Cluster's spec.clusterNetwork.pods"},
 		{topology{class: install.ClassOnProxmox, variables: anImage, pods: "10.244.0.0/16 2001:db8::/56"}, "IPv4 alone"},
+		{topology{class: install.ClassOnProxmox, variables: anImage, overrides: "b: {proxmoxIPv4: {addresses: [192.0.2.9], prefix: 24}}"}, "proxmoxIPv4 is about the whole cluster"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + "kubeProxy: false"}, "needs kube-proxy"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + "cni: calico"}, "flannel|none"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + `cni: "https://a.test/'b"`}, "flannel|none"},

@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,9 @@ import (
 
 // wholeName is that of the whole installation's Deployment, account, main role and its binding.
 const wholeName = "nodeyard-manager"
+
+// overridesPolicy is about Clusters of the classes for Proxmox and MAAS.
+const overridesPolicy = "nodeyard-class-overrides"
 
 // managerName takes its place in a part.
 func (p Part) managerName() string { return p.Provider() + "-manager" }
@@ -36,6 +40,9 @@ func (p Part) needs(object Object) bool {
 	case "CustomResourceDefinition":
 		return ownerOf(object.GetName()) == p
 	case "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding":
+		if object.GetName() == overridesPolicy {
+			return p == WorkersOnProxmox || p == WorkersOnMAAS
+		}
 		return p != Shared && p != Pools
 	case "ClusterRole", "ClusterRoleBinding":
 		return p != Shared && object.GetName() == wholeName
@@ -45,14 +52,16 @@ func (p Part) needs(object Object) bool {
 }
 
 func (p Part) adapt(object Object, rules []rbacv1.PolicyRule) error {
-	policyName := p.Provider() + "-immutable-templates"
+	policyName := p.Provider() + strings.TrimPrefix(object.GetName(), All.Provider())
 	switch object.GetKind() {
 	case "Namespace", "CustomResourceDefinition":
 		return nil
 	case "ValidatingAdmissionPolicy":
 		return edit(object, func(policy *admissionv1.ValidatingAdmissionPolicy) {
-			rule := &policy.Spec.MatchConstraints.ResourceRules[0]
-			policy.Name, rule.Resources = policyName, slices.DeleteFunc(rule.Resources, func(resource string) bool { return ownerOf(resource) != p })
+			if rule := &policy.Spec.MatchConstraints.ResourceRules[0]; policy.Name != overridesPolicy {
+				rule.Resources = slices.DeleteFunc(rule.Resources, func(resource string) bool { return ownerOf(resource) != p })
+			}
+			policy.Name = policyName
 		})
 	case "ValidatingAdmissionPolicyBinding":
 		return edit(object, func(binding *admissionv1.ValidatingAdmissionPolicyBinding) {

@@ -12,6 +12,18 @@
         <% $pod := text "kube-vip/pod" "address" $address "image" (print `{{ .kubeVIPImage | default "` kubeVIPImage `" | toJson }}`) "interface" `{{ .kubeVIPInterface | default "" | toJson }} ` %>
         <% part "class/set" "field" (print $config "files/-") "template" (item $pod) %>
         <% part "class/set" "field" (print $config "preKubeadmCommands/-") "template" (item (text "kube-vip/before")) %>
+# By itself, kube-vip takes the interface of the default route, which need not be on the endpoint's subnet.
+- name: kubeVIPInterface
+  enabledIf: '{{ if and (<% $vip %>) (not .kubeVIPInterface) }}true{{ end }}'
+  definitions:
+    <% part "class/selector" "of" "members" %>
+        - op: add
+          path: /spec/template/spec/<% $config %>preKubeadmCommands/-
+          valueFrom:
+            template: |
+              >-
+                nic=$(ip -oneline route get <% $address | trimAll `"` %> | sed -n 's/.* dev \([^ ]*\).*/\1/p');
+                sed -i "/name: vip_interface/s/\"\"/\"$nic\"/" /etc/kubernetes/manifests/kube-vip.yaml
 - name: afterKubeadm
   enabledIf: '{{ if or (<% $vip %>) (ne (toString .cni) "none") .postKubeadmCommands }}true{{ end }}'
   definitions:
