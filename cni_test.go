@@ -31,6 +31,9 @@ const cniManifest = `network: 10.244.0.0/16
 command: [/opt/bin/flanneld]
 env:
   - name: POD_NAME
+tolerations:
+  - operator: Exists
+    effect: NoSchedule
 `
 
 type cniCluster struct {
@@ -88,7 +91,8 @@ func TestTheCNIIsInstalledOnceWhateverFailsFirst(t *testing.T) {
 	if err := os.Remove(filepath.Join(c.dir, "refuse")); err != nil {
 		t.Fatal(err)
 	}
-	if manifest := c.want("at last", true, true); !strings.Contains(manifest, "network: 172.20.0.0/14\n") || !strings.Contains(manifest, "\n  - {name: FLANNELD_IFACE") {
+	if manifest := c.want("at last", true, true); !strings.Contains(manifest, "network: 172.20.0.0/14\n") || !strings.Contains(manifest, "\n  - {name: FLANNELD_IFACE") ||
+		!strings.HasSuffix(manifest, "- operator: Exists\n") {
 		t.Errorf("the manifest is not fitted to the cluster:\n%s", manifest)
 	}
 

@@ -1,6 +1,7 @@
 package nodeyard_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -212,7 +213,7 @@ func TestFlavorsShareTheirVariables(t *testing.T) {
 	shared := map[string][]string{
 		"PROXMOX_URL":    {"PROXMOX_POOL", "PROXMOX_ROOT_CA_BASE64", "PROXMOX_INSECURE", "ALLOWED_NODES", "BRIDGE", "NUM_CORES", "MEMORY_MIB", "BOOT_VOLUME_SIZE"},
 		"MAAS_ENDPOINT":  {"MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY", "WORKER_MACHINE_RESOURCEPOOL", "WORKER_MACHINE_TAG", "WORKER_DISK_ERASE"},
-		"KUBE_VIP_IMAGE": {"VIP_NETWORK_INTERFACE", "CONTROL_PLANE_ENDPOINT_IP"},
+		"KUBE_VIP_IMAGE": {"CONTROL_PLANE_ENDPOINT_IP"},
 		// The earlier classes leave these to the class.
 		"WORKER_MAX_SURGE": {"WORKER_MAX_UNAVAILABLE", "WORKER_MAX_UNHEALTHY", "NODE_DRAIN_TIMEOUT_SECONDS"},
 	}
@@ -241,21 +242,41 @@ func TestFlavorsShareTheirVariables(t *testing.T) {
 	}
 }
 
-// A machine template cannot be changed, so a cluster's manifest must come out as it did before the flavor had a pool.
-func TestAnUnsetPoolAddsNoField(t *testing.T) {
-	for name, text := range readAll(t, "templates/cluster-template-proxmox*.yaml") {
-		had := strings.Contains(name, "ubuntu") || strings.Contains(name, "talos")
-		if has := strings.Contains(fmt.Sprint(leaves(generate(t, text, nil))), ".pool:"); has != had {
-			t.Errorf("whether %s has an empty pool: got %t", name, has)
+// A cluster whose manifest is generated again must keep its machines, and even a changed comment in a file replaces them.
+// If you mean to change a flavor, say in CHANGELOG.md what that replaces, and then update its sum.
+func TestAFlavorGivesTheObjectsThatItGaveBefore(t *testing.T) {
+	// Those that some of these flavors ignored at first.
+	later := []string{"PROXMOX_POOL", "MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY"}
+	for flavor, want := range map[string]string{
+		"hivelocity":       "1bae43539e57",
+		"hivelocity-class": "535e398fb68c",
+		"kubemark":         "6a5fefb4ecb9",
+		"maas":             "f50ba01f977e",
+		"maas-class":       "870a9dd2da25",
+		"maas-kube-vip":    "4e20b908e8db",
+		"maas-ubuntu":      "4ff7929e4011",
+		"mixed-class":      "b37d5e6f9b56",
+		"proxmox":          "41d80f9578f7",
+		"proxmox-class":    "40c2972e2347",
+		"proxmox-dhcp":     "8cb945f346d2",
+		"proxmox-flatcar":  "f4c762cbbc93",
+		"proxmox-maas":     "f24715029ae2",
+		"proxmox-talos":    "d7f0c5478405",
+		"proxmox-ubuntu":   "9887b0bcc2e5",
+	} {
+		name := "templates/cluster-template-" + flavor + ".yaml"
+		text := readAll(t, name)[name]
+		variables, err := yamlprocessor.NewSimpleProcessor().GetVariables([]byte(text))
+		if err != nil {
+			t.Fatal(err)
 		}
-	}
-}
-
-func TestKubeVIPsInterfaceHasTwoNamesOnMaas(t *testing.T) {
-	text := readAll(t, "templates/cluster-template-maas-kube-vip.yaml")["templates/cluster-template-maas-kube-vip.yaml"]
-	for variable, want := range map[string]string{"KUBE_VIP_INTERFACE": "bond0", "VIP_NETWORK_INTERFACE": "bond0", "NEITHER": ""} {
-		if !strings.Contains(fmt.Sprint(leaves(generate(t, text, map[string]string{variable: "bond0"}))), fmt.Sprintf("{name: vip_interface, value: %q}", want)) {
-			t.Errorf("with %s, the interface is not %q", variable, want)
+		all := map[string]string{}
+		for _, variable := range slices.DeleteFunc(variables, func(v string) bool { return slices.Contains(later, v) }) {
+			all[variable] = "of-" + variable
+		}
+		sum := sha256.Sum256(fmt.Append(nil, generate(t, text, map[string]string{"KUBE_VIP_IMAGE": "kube-vip"}), generate(t, text, all)))
+		if got := fmt.Sprintf("%x", sum[:6]); got != want {
+			t.Errorf("%q: %q,", flavor, got)
 		}
 	}
 }

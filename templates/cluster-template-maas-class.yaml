@@ -12,10 +12,12 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
-  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
-data:
-  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
-  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
+  # The next lines appear only if "${MAAS_INSECURE_SKIP_VERIFY:= }" is not empty.
+  ${MAAS_INSECURE_SKIP_VERIFY/${MAAS_INSECURE_SKIP_VERIFY:=-}/MAAS_INSECURE_SKIP_VERIFY: |-
+    }${MAAS_INSECURE_SKIP_VERIFY:= }
+# The next lines appear only if "${MAAS_CA_CERT_BASE64:= }" is not empty.
+${MAAS_CA_CERT_BASE64/${MAAS_CA_CERT_BASE64:=-}/data:
+  MAAS_CA_CERT: }${MAAS_CA_CERT_BASE64:= }
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster

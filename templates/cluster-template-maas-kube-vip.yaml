@@ -11,10 +11,12 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
-  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
-data:
-  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
-  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
+  # The next lines appear only if "${MAAS_INSECURE_SKIP_VERIFY:= }" is not empty.
+  ${MAAS_INSECURE_SKIP_VERIFY/${MAAS_INSECURE_SKIP_VERIFY:=-}/MAAS_INSECURE_SKIP_VERIFY: |-
+    }${MAAS_INSECURE_SKIP_VERIFY:= }
+# The next lines appear only if "${MAAS_CA_CERT_BASE64:= }" is not empty.
+${MAAS_CA_CERT_BASE64/${MAAS_CA_CERT_BASE64:=-}/data:
+  MAAS_CA_CERT: }${MAAS_CA_CERT_BASE64:= }
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -96,7 +98,6 @@ spec:
       - >-
         sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
     files:
-      # KUBE_VIP_INTERFACE ("${KUBE_VIP_INTERFACE:= }") is another name for VIP_NETWORK_INTERFACE ("${VIP_NETWORK_INTERFACE:= }").
       - path: /etc/kubernetes/manifests/kube-vip.yaml
         owner: root:root
         permissions: "0600"
@@ -118,7 +119,7 @@ spec:
                 env:
                   - {name: address, value: "${CONTROL_PLANE_ENDPOINT_IP}"}
                   - {name: port, value: "6443"}
-                  - {name: vip_interface, value: "${KUBE_VIP_INTERFACE:=${VIP_NETWORK_INTERFACE}}"}
+                  - {name: vip_interface, value: !!str ${KUBE_VIP_INTERFACE:=""}}
                   - {name: vip_arp, value: "true"}
                   - {name: cp_enable, value: "true"}
                   - {name: cp_namespace, value: kube-system}

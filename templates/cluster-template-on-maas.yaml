@@ -12,10 +12,12 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
-  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
-data:
-  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
-  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
+  # The next lines appear only if "${MAAS_INSECURE_SKIP_VERIFY:= }" is not empty.
+  ${MAAS_INSECURE_SKIP_VERIFY/${MAAS_INSECURE_SKIP_VERIFY:=-}/MAAS_INSECURE_SKIP_VERIFY: |-
+    }${MAAS_INSECURE_SKIP_VERIFY:= }
+# The next lines appear only if "${MAAS_CA_CERT_BASE64:= }" is not empty.
+${MAAS_CA_CERT_BASE64/${MAAS_CA_CERT_BASE64:=-}/data:
+  MAAS_CA_CERT: }${MAAS_CA_CERT_BASE64:= }
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -41,23 +43,25 @@ spec:
           - name: maasDiskErase
             # MAAS erases every disk of a host that is released, data disks too.
             value: ${CONTROL_PLANE_DISK_ERASE:=Secure}
+          - name: maasMinCPU
+            value: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
+          - name: maasMinMemoryMiB
+            value: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
+          - name: maasTags
+            # Each part of "${CONTROL_PLANE_MACHINE_TAG:= }" between commas becomes one item of plain text.
+            value: ${CONTROL_PLANE_MACHINE_TAG/${CONTROL_PLANE_MACHINE_TAG:=-}/
+              - |- #} []
+                ${CONTROL_PLANE_MACHINE_TAG//,/
+              - |-
+                }
           # The next lines appear only if "${CONTROL_PLANE_MACHINE_RESOURCEPOOL:= }" is not empty.
           ${CONTROL_PLANE_MACHINE_RESOURCEPOOL/${CONTROL_PLANE_MACHINE_RESOURCEPOOL:=-}/- name: maasPool
             value: |-
               }${CONTROL_PLANE_MACHINE_RESOURCEPOOL:= }
-          # The next lines appear only if "${CONTROL_PLANE_MACHINE_TAG:= }" is not empty. Each part between commas becomes one item of plain text.
-          ${CONTROL_PLANE_MACHINE_TAG/${CONTROL_PLANE_MACHINE_TAG:=-}/- name: maasTags
-            value:
-              - |-
-                }${CONTROL_PLANE_MACHINE_TAG//,/
-              - |-
-                }
-          # The next lines appear only if "${CONTROL_PLANE_MACHINE_MINCPU:= }" is not empty.
-          ${CONTROL_PLANE_MACHINE_MINCPU/${CONTROL_PLANE_MACHINE_MINCPU:=-}/- name: maasMinCPU
-            value: }${CONTROL_PLANE_MACHINE_MINCPU:= }
-          # The next lines appear only if "${CONTROL_PLANE_MACHINE_MINMEMORY:= }" is not empty.
-          ${CONTROL_PLANE_MACHINE_MINMEMORY/${CONTROL_PLANE_MACHINE_MINMEMORY:=-}/- name: maasMinMemoryMiB
-            value: }${CONTROL_PLANE_MACHINE_MINMEMORY:= }
+          # The next lines appear only if "${CONTROL_PLANE_MACHINE_IMAGE:= }" is not empty.
+          ${CONTROL_PLANE_MACHINE_IMAGE/${CONTROL_PLANE_MACHINE_IMAGE:=-}/- name: maasImage
+            value: |-
+              }${CONTROL_PLANE_MACHINE_IMAGE:= }
     workers:
       machineDeployments:
         - name: md-0
@@ -94,35 +98,33 @@ spec:
                 name: nodeyard-on-maas-maas
               triggerIf:
                 unhealthyLessThanOrEqualTo: }${WORKER_MAX_UNHEALTHY:= }
-          variables:
-            overrides:
-              - name: maasDiskErase
-                # Auto erases a host with one disk, and spares one with more. Secure erases data disks too.
-                value: ${WORKER_DISK_ERASE:=Auto}
-              # The next lines appear only if "${WORKER_MACHINE_RESOURCEPOOL:= }" is not empty.
-              ${WORKER_MACHINE_RESOURCEPOOL/${WORKER_MACHINE_RESOURCEPOOL:=-}/- name: maasPool
-                value: |-
-                  }${WORKER_MACHINE_RESOURCEPOOL:= }
-              # The next lines appear only if "${WORKER_MACHINE_TAG:= }" is not empty. Each part between commas becomes one item of plain text.
-              ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/- name: maasTags
-                value:
-                  - |-
-                    }${WORKER_MACHINE_TAG//,/
-                  - |-
-                    }
-              # The next lines appear only if "${WORKER_MACHINE_MINCPU:= }" is not empty.
-              ${WORKER_MACHINE_MINCPU/${WORKER_MACHINE_MINCPU:=-}/- name: maasMinCPU
-                value: }${WORKER_MACHINE_MINCPU:= }
-              # The next lines appear only if "${WORKER_MACHINE_MINMEMORY:= }" is not empty.
-              ${WORKER_MACHINE_MINMEMORY/${WORKER_MACHINE_MINMEMORY:=-}/- name: maasMinMemoryMiB
-                value: }${WORKER_MACHINE_MINMEMORY:= }
     variables:
       - name: maasCredentials
         value: ${CLUSTER_NAME}-maas
-      # The next lines appear only if "${UBUNTU_IMAGE:= }" is not empty.
-      ${UBUNTU_IMAGE/${UBUNTU_IMAGE:=-}/- name: maasImage
+      # Without WORKER_MACHINE_IMAGE, this is "${UBUNTU_IMAGE:=ubuntu/noble}".
+      - name: maasImage
         value: |-
-          }${UBUNTU_IMAGE:= }
+          ${WORKER_MACHINE_IMAGE:=${UBUNTU_IMAGE:=ubuntu/noble}}
+      - name: maasDiskErase
+        # Auto erases a worker with one disk, and spares one with more. Secure erases data disks too.
+        value: ${WORKER_DISK_ERASE:=Auto}
+      # The next lines appear only if "${WORKER_MACHINE_RESOURCEPOOL:= }" is not empty.
+      ${WORKER_MACHINE_RESOURCEPOOL/${WORKER_MACHINE_RESOURCEPOOL:=-}/- name: maasPool
+        value: |-
+          }${WORKER_MACHINE_RESOURCEPOOL:= }
+      # The next lines appear only if "${WORKER_MACHINE_TAG:= }" is not empty. Each part between commas becomes one item of plain text.
+      ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/- name: maasTags
+        value:
+          - |-
+            }${WORKER_MACHINE_TAG//,/
+          - |-
+            }
+      # The next lines appear only if "${WORKER_MACHINE_MINCPU:= }" is not empty.
+      ${WORKER_MACHINE_MINCPU/${WORKER_MACHINE_MINCPU:=-}/- name: maasMinCPU
+        value: }${WORKER_MACHINE_MINCPU:= }
+      # The next lines appear only if "${WORKER_MACHINE_MINMEMORY:= }" is not empty.
+      ${WORKER_MACHINE_MINMEMORY/${WORKER_MACHINE_MINMEMORY:=-}/- name: maasMinMemoryMiB
+        value: }${WORKER_MACHINE_MINMEMORY:= }
       # The next lines appear only if "${MAAS_DNS_DOMAIN:= }" is not empty.
       ${MAAS_DNS_DOMAIN/${MAAS_DNS_DOMAIN:=-}/- name: maasDNSDomain
         value: |-
@@ -134,6 +136,10 @@ spec:
             }${MAAS_ZONES//,/
           - |-
             }
+      # The next lines appear only if "${CONTROL_PLANE_ENDPOINT_HOST:= }" is not empty.
+      ${CONTROL_PLANE_ENDPOINT_HOST/${CONTROL_PLANE_ENDPOINT_HOST:=-}/- name: endpointHost
+        value: |-
+          }${CONTROL_PLANE_ENDPOINT_HOST:= }
       # The next lines appear only if "${CONTROL_PLANE_ENDPOINT_IP:= }" is not empty.
       ${CONTROL_PLANE_ENDPOINT_IP/${CONTROL_PLANE_ENDPOINT_IP:=-}/- name: endpointHost
         value: |-
@@ -142,10 +148,10 @@ spec:
       ${KUBE_VIP_IMAGE/${KUBE_VIP_IMAGE:=-}/- name: kubeVIPImage
         value: |-
           }${KUBE_VIP_IMAGE:= }
-      # The next lines appear only if "${VIP_NETWORK_INTERFACE:= }" is not empty.
-      ${VIP_NETWORK_INTERFACE/${VIP_NETWORK_INTERFACE:=-}/- name: kubeVIPInterface
+      # The next lines appear only if "${KUBE_VIP_INTERFACE:= }" is not empty.
+      ${KUBE_VIP_INTERFACE/${KUBE_VIP_INTERFACE:=-}/- name: kubeVIPInterface
         value: |-
-          }${VIP_NETWORK_INTERFACE:= }
+          }${KUBE_VIP_INTERFACE:= }
       # The next lines appear only if "${CNI:= }" is not empty.
       ${CNI/${CNI:=-}/- name: cni
         value: |-

@@ -42,10 +42,12 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
-  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
-data:
-  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
-  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
+  # The next lines appear only if "${MAAS_INSECURE_SKIP_VERIFY:= }" is not empty.
+  ${MAAS_INSECURE_SKIP_VERIFY/${MAAS_INSECURE_SKIP_VERIFY:=-}/MAAS_INSECURE_SKIP_VERIFY: |-
+    }${MAAS_INSECURE_SKIP_VERIFY:= }
+# The next lines appear only if "${MAAS_CA_CERT_BASE64:= }" is not empty.
+${MAAS_CA_CERT_BASE64/${MAAS_CA_CERT_BASE64:=-}/data:
+  MAAS_CA_CERT: }${MAAS_CA_CERT_BASE64:= }
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -102,28 +104,6 @@ spec:
                 name: nodeyard-on-proxmox-maas
               triggerIf:
                 unhealthyLessThanOrEqualTo: }${WORKER_MAX_UNHEALTHY:= }
-          variables:
-            overrides:
-              - name: maasDiskErase
-                # Auto erases a host with one disk, and spares one with more. Secure erases data disks too.
-                value: ${WORKER_DISK_ERASE:=Auto}
-              # The next lines appear only if "${WORKER_MACHINE_RESOURCEPOOL:= }" is not empty.
-              ${WORKER_MACHINE_RESOURCEPOOL/${WORKER_MACHINE_RESOURCEPOOL:=-}/- name: maasPool
-                value: |-
-                  }${WORKER_MACHINE_RESOURCEPOOL:= }
-              # The next lines appear only if "${WORKER_MACHINE_TAG:= }" is not empty. Each part between commas becomes one item of plain text.
-              ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/- name: maasTags
-                value:
-                  - |-
-                    }${WORKER_MACHINE_TAG//,/
-                  - |-
-                    }
-              # The next lines appear only if "${WORKER_MACHINE_MINCPU:= }" is not empty.
-              ${WORKER_MACHINE_MINCPU/${WORKER_MACHINE_MINCPU:=-}/- name: maasMinCPU
-                value: }${WORKER_MACHINE_MINCPU:= }
-              # The next lines appear only if "${WORKER_MACHINE_MINMEMORY:= }" is not empty.
-              ${WORKER_MACHINE_MINMEMORY/${WORKER_MACHINE_MINMEMORY:=-}/- name: maasMinMemoryMiB
-                value: }${WORKER_MACHINE_MINMEMORY:= }
     variables:
       - name: proxmoxCredentials
         value: ${CLUSTER_NAME}-proxmox
@@ -166,10 +146,30 @@ spec:
           }${BRIDGE:= }
       - name: maasCredentials
         value: ${CLUSTER_NAME}-maas
-      # The next lines appear only if "${UBUNTU_IMAGE:= }" is not empty.
-      ${UBUNTU_IMAGE/${UBUNTU_IMAGE:=-}/- name: maasImage
+      # Without WORKER_MACHINE_IMAGE, this is "${UBUNTU_IMAGE:=ubuntu/noble}".
+      - name: maasImage
         value: |-
-          }${UBUNTU_IMAGE:= }
+          ${WORKER_MACHINE_IMAGE:=${UBUNTU_IMAGE:=ubuntu/noble}}
+      - name: maasDiskErase
+        # Auto erases a worker with one disk, and spares one with more. Secure erases data disks too.
+        value: ${WORKER_DISK_ERASE:=Auto}
+      # The next lines appear only if "${WORKER_MACHINE_RESOURCEPOOL:= }" is not empty.
+      ${WORKER_MACHINE_RESOURCEPOOL/${WORKER_MACHINE_RESOURCEPOOL:=-}/- name: maasPool
+        value: |-
+          }${WORKER_MACHINE_RESOURCEPOOL:= }
+      # The next lines appear only if "${WORKER_MACHINE_TAG:= }" is not empty. Each part between commas becomes one item of plain text.
+      ${WORKER_MACHINE_TAG/${WORKER_MACHINE_TAG:=-}/- name: maasTags
+        value:
+          - |-
+            }${WORKER_MACHINE_TAG//,/
+          - |-
+            }
+      # The next lines appear only if "${WORKER_MACHINE_MINCPU:= }" is not empty.
+      ${WORKER_MACHINE_MINCPU/${WORKER_MACHINE_MINCPU:=-}/- name: maasMinCPU
+        value: }${WORKER_MACHINE_MINCPU:= }
+      # The next lines appear only if "${WORKER_MACHINE_MINMEMORY:= }" is not empty.
+      ${WORKER_MACHINE_MINMEMORY/${WORKER_MACHINE_MINMEMORY:=-}/- name: maasMinMemoryMiB
+        value: }${WORKER_MACHINE_MINMEMORY:= }
       # The next lines appear only if "${CONTROL_PLANE_ENDPOINT_IP:= }" is not empty.
       ${CONTROL_PLANE_ENDPOINT_IP/${CONTROL_PLANE_ENDPOINT_IP:=-}/- name: endpointHost
         value: |-

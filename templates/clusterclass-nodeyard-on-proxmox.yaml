@@ -141,8 +141,8 @@ spec:
       required: false
       schema:
         openAPIV3Schema:
-          description: Whether kube-vip holds the endpoint. On MAAS it does so only if endpointHost
-            is an IP address. Turn it off if you have a load balancer.
+          description: Whether kube-vip holds the endpoint. Turn it off if a load balancer has
+            that address.
           type: boolean
           x-metadata:
             labels:
@@ -353,8 +353,14 @@ spec:
         openAPIV3Schema:
           additionalProperties:
             type: string
-          description: Labels that the kubelet gives its Node.
+          description: Labels that the kubelet gives its Node. A label under node-role.kubernetes.io
+            belongs in the group's metadata.labels instead.
+          maxProperties: 64
           type: object
+          x-kubernetes-validations:
+          - message: 'a kubelet does not start with most labels under kubernetes.io and k8s.io:
+              put a node-role label into the group''s metadata.labels'
+            rule: self.all(key, !key.matches('^([^/]*[.])?(kubernetes|k8s)[.]io/') || key.matches('^(([^/]*[.])?(kubelet|node)[.]kubernetes[.]io/|topology[.]kubernetes[.]io/(region|zone)$)'))
     - name: taints
       required: false
       schema:
@@ -459,6 +465,9 @@ spec:
           description: The name of a Secret in the Cluster's namespace, with url, token and
             secret.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: proxmoxImage
       required: true
       schema:
@@ -491,7 +500,18 @@ spec:
       required: false
       schema:
         openAPIV3Schema:
-          description: The hosts that may run the VMs.
+          description: The hosts that may run the cluster's VMs.
+          items:
+            type: string
+          type: array
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
+    - name: proxmoxGroupHosts
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: The hosts for one group, in place of proxmoxHosts.
           items:
             type: string
           type: array
@@ -904,6 +924,9 @@ spec:
           items:
             type: string
           type: array
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: proxmoxPCIDevices
       required: false
       schema:
@@ -982,6 +1005,9 @@ spec:
           description: The name of a Secret in the Cluster's namespace, with MAAS_ENDPOINT and
             MAAS_API_KEY.
           type: string
+          x-metadata:
+            labels:
+              nodeyard.io/scope: cluster
     - name: maasImage
       required: false
       schema:
@@ -1113,7 +1139,7 @@ spec:
                         return 1
                       }
                       patiently update --error-on=any
-                      patiently install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+                      patiently install --no-install-recommends --allow-change-held-packages containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
                       # Machines are replaced, never upgraded in place.
                       apt-mark hold containerd kubelet kubeadm kubectl
                       # Proxmox asks the agent for an address that came by DHCP. The machine works without it.
@@ -1143,7 +1169,7 @@ spec:
                   - {{ toJson . }}
                   {{- end }}
                   {{- if ne (toString .installKubernetes) "false" }}
-                  - /usr/local/sbin/install-kubernetes {{ .builtin.controlPlane.version }} {{ .kubernetesPackages | default "https://pkgs.k8s.io/core:/stable:" | squote }} {{ .imageRepository | default "" }}
+                  - /usr/local/sbin/install-kubernetes {{ .builtin.controlPlane.version }} {{ .kubernetesPackages | default "https://pkgs.k8s.io/core:/stable:" | squote }} {{ with .imageRepository }}{{ . }} {{ end }}|| exit 1
                   {{- end }}
                   - swapoff --all
                   - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
@@ -1188,7 +1214,7 @@ spec:
                         return 1
                       }
                       patiently update --error-on=any
-                      patiently install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+                      patiently install --no-install-recommends --allow-change-held-packages containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
                       # Machines are replaced, never upgraded in place.
                       apt-mark hold containerd kubelet kubeadm kubectl
                       # Proxmox asks the agent for an address that came by DHCP. The machine works without it.
@@ -1218,7 +1244,7 @@ spec:
                   - {{ toJson . }}
                   {{- end }}
                   {{- if ne (toString .installKubernetes) "false" }}
-                  - /usr/local/sbin/install-kubernetes {{ .builtin.machineDeployment.version }} {{ .kubernetesPackages | default "https://pkgs.k8s.io/core:/stable:" | squote }} {{ .imageRepository | default "" }}
+                  - /usr/local/sbin/install-kubernetes {{ .builtin.machineDeployment.version }} {{ .kubernetesPackages | default "https://pkgs.k8s.io/core:/stable:" | squote }} {{ with .imageRepository }}{{ . }} {{ end }}|| exit 1
                   {{- end }}
                   - swapoff --all
                   - sed -i '/[[:space:]]swap[[:space:]]/d' /etc/fstab
@@ -1374,7 +1400,7 @@ spec:
                 template: |
                   users: [{name: ops, sudo: "ALL=(ALL) NOPASSWD:ALL", sshAuthorizedKeys: {{ toJson .sshKeys }} }]
     - name: kubeVIP
-      enabledIf: '{{ if ne (toString .kubeVIP) "false" }}true{{ end }}'
+      enabledIf: '{{ if hasKey . "kubeVIP" | ternary .kubeVIP (regexMatch "^[0-9.]*$|:" (.endpointHost | default "")) }}true{{ end }}'
       definitions:
         - selector:
             apiVersion: controlplane.cluster.x-k8s.io/v1beta2
@@ -1433,7 +1459,7 @@ spec:
                     sed -i 's|path: /etc/kubernetes/admin.conf|path: /etc/kubernetes/super-admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml; fi
     # By itself, kube-vip takes the interface of the default route, which need not be on the endpoint's subnet.
     - name: kubeVIPInterface
-      enabledIf: '{{ if and (ne (toString .kubeVIP) "false") (not .kubeVIPInterface) }}true{{ end }}'
+      enabledIf: '{{ if and (hasKey . "kubeVIP" | ternary .kubeVIP (regexMatch "^[0-9.]*$|:" (.endpointHost | default ""))) (not .kubeVIPInterface) }}true{{ end }}'
       definitions:
         - selector:
             apiVersion: controlplane.cluster.x-k8s.io/v1beta2
@@ -1448,7 +1474,7 @@ spec:
                     nic=$(ip -oneline route get {{ `{{ ds.meta_data.control_plane_host }}` }} | sed -n 's/.* dev \([^ ]*\).*/\1/p');
                     sed -i "/name: vip_interface/s/\"\"/\"$nic\"/" /etc/kubernetes/manifests/kube-vip.yaml
     - name: afterKubeadm
-      enabledIf: '{{ if or (ne (toString .kubeVIP) "false") (ne (toString .cni) "none") .postKubeadmCommands }}true{{ end }}'
+      enabledIf: '{{ if or (hasKey . "kubeVIP" | ternary .kubeVIP (regexMatch "^[0-9.]*$|:" (.endpointHost | default ""))) (ne (toString .cni) "none") .postKubeadmCommands }}true{{ end }}'
       definitions:
         - selector:
             apiVersion: controlplane.cluster.x-k8s.io/v1beta2
@@ -1459,15 +1485,15 @@ spec:
               path: /spec/template/spec/kubeadmConfigSpec/postKubeadmCommands
               valueFrom:
                 template: |
-                  {{- if ne (toString .kubeVIP) "false" }}
-                  - >-
-                    sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
-                  {{- end }}
                   {{- if ne (toString .cni) "none" }}
                   - systemctl enable --now --no-block install-cni.service
                   {{- end }}
                   {{- range .postKubeadmCommands }}
                   - {{ toJson . }}
+                  {{- end }}
+                  {{- if hasKey . "kubeVIP" | ternary .kubeVIP (regexMatch "^[0-9.]*$|:" (.endpointHost | default "")) }}
+                  - >-
+                    sed -i 's|path: /etc/kubernetes/super-admin.conf|path: /etc/kubernetes/admin.conf|' /etc/kubernetes/manifests/kube-vip.yaml
                   {{- end }}
     - name: kubeadm
       enabledIf: "{{ if or .imageRepository .apiServerCertSANs .apiServerArgs .apiServerVolumes .controllerManagerArgs .schedulerArgs .etcdArgs }}true{{ end }}"
@@ -1589,6 +1615,8 @@ spec:
                     if grep -q /opt/bin/flanneld "$manifest" && ! grep -qi -e --iface -e FLANNELD_IFACE "$manifest"; then
                       sed -i 's|^\( *\)- name: POD_NAME$|\1- {name: FLANNELD_IFACE, valueFrom: {fieldRef: {fieldPath: status.hostIP} } }\n&|' "$manifest"
                     fi
+                    # It must also run on a Node with a NoExecute taint.
+                    if grep -q /opt/bin/flanneld "$manifest"; then sed -i '/- operator: Exists$/ { n; /effect: NoSchedule$/d; }' "$manifest"; fi
                     if [ -z "$state" ]; then system create configmap nodeyard-cni --from-literal state=installing; fi
                     kubectl --request-timeout 1m apply --server-side --force-conflicts --filename "$manifest"
                     system patch configmap nodeyard-cni --patch '{"data": {"state": "installed"} }'
@@ -1695,16 +1723,6 @@ spec:
               valueFrom:
                 template: |
                   name: {{ toJson .proxmoxCredentials }}
-        - selector:
-            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-            kind: ProxmoxMachineTemplate
-            matchResources: {controlPlane: true, machineDeploymentClass: {names: [proxmox]}}
-          jsonPatches:
-            - op: add
-              path: /spec/template/spec/credentialsRef
-              valueFrom:
-                template: |
-                  name: {{ toJson .proxmoxCredentials }}
     - name: proxmoxPool
       enabledIf: '{{ if .proxmoxPool }}true{{ end }}'
       definitions:
@@ -1727,6 +1745,9 @@ spec:
             - op: add
               path: /spec/template/spec/allowedNodes
               valueFrom: {variable: proxmoxHosts}
+    - name: proxmoxGroupHosts
+      enabledIf: '{{ if .proxmoxGroupHosts }}true{{ end }}'
+      definitions:
         - selector:
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: ProxmoxMachineTemplate
@@ -1734,7 +1755,7 @@ spec:
           jsonPatches:
             - op: add
               path: /spec/template/spec/allowedNodes
-              valueFrom: {variable: proxmoxHosts}
+              valueFrom: {variable: proxmoxGroupHosts}
     - name: proxmoxCores
       enabledIf: '{{ if .proxmoxCores }}true{{ end }}'
       definitions:
@@ -1970,14 +1991,6 @@ spec:
           jsonPatches:
             - op: add
               path: /spec/template/spec/dnsServers
-              valueFrom: {variable: proxmoxDNSServers}
-        - selector:
-            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-            kind: ProxmoxMachineTemplate
-            matchResources: {controlPlane: true, machineDeploymentClass: {names: [proxmox]}}
-          jsonPatches:
-            - op: add
-              path: /spec/template/spec/network/networkDevices/0/dnsServers
               valueFrom: {variable: proxmoxDNSServers}
     - name: proxmoxPCIDevices
       enabledIf: '{{ if .proxmoxPCIDevices }}true{{ end }}'

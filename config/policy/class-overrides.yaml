@@ -45,7 +45,8 @@ spec:
         !object.spec.topology.classRef.name.startsWith('nodeyard-on-') ? [] :
         ['endpointHost', 'kubeVIP', 'kubeVIPImage', 'kubeVIPInterface', 'cni', 'cniChecksum', 'kubeProxy', 'controlPlaneRunsWorkloads',
         'controlPlaneMaxSurge', 'imageRepository', 'apiServerCertSANs', 'apiServerArgs', 'apiServerVolumes', 'controllerManagerArgs',
-        'schedulerArgs', 'etcdArgs', 'proxmoxIPv4', 'proxmoxIPv6', 'proxmoxZones', 'maasDNSDomain', 'maasZones'].filter(name,
+        'schedulerArgs', 'etcdArgs', 'proxmoxIPv4', 'proxmoxIPv6', 'proxmoxZones', 'maasDNSDomain', 'maasZones',
+        'proxmoxCredentials', 'maasCredentials', 'proxmoxHosts', 'proxmoxDNSServers'].filter(name,
         (object.spec.topology.?workers.?machineDeployments.orValue([]) + [object.spec.topology.?controlPlane.orValue({})]).exists(group,
         group.?variables.?overrides.orValue([]).exists(own, own.name == name)))
   validations:

@@ -2,7 +2,8 @@
 #
 #   type     string, integer, boolean, strings or map. `like` takes the schema of a field of our CRDs instead, and `schema` adds to either.
 #   default  for the manual. The schemas have none, which Cluster API would write into every Cluster.
-#   machine  where the value goes in a machine template, and `cluster` in the infrastructure cluster. parts/class has the other patches.
+#   cluster  where the value goes in the infrastructure cluster, if that is of its back end. A change there replaces no machine.
+#   machine  where it goes in a machine template otherwise. parts/class has the other patches.
 #   only     the variant that has the variable, if not both.
 #   shared   true if a group cannot override it. config/policy/class-overrides.yaml lists these too.
 - title: The endpoint and the network
@@ -15,8 +16,8 @@
     - name: kubeVIP
       type: boolean
       shared: true
-      default: "`true`"
-      description: Whether kube-vip holds the endpoint. On MAAS it does so only if `endpointHost` is an IP address. Turn it off if you have a load balancer.
+      default: "`true` if the endpoint is an IP address"
+      description: Whether kube-vip holds the endpoint. Turn it off if a load balancer has that address.
     - name: kubeVIPImage
       type: string
       shared: true
@@ -95,7 +96,16 @@
           - {rule: "!('node-labels' in self)", message: put the labels into the variable nodeLabels}
           - {rule: "!('provider-id' in self)", message: Nodeyard sets the provider ID}
       description: Flags of the kubelet.
-    - {name: nodeLabels, type: map, description: Labels that the kubelet gives its Node.}
+    - name: nodeLabels
+      type: map
+      schema:
+        maxProperties: 64
+        x-kubernetes-validations:
+          - rule: >-
+              self.all(key, !key.matches('^([^/]*[.])?(kubernetes|k8s)[.]io/') ||
+              key.matches('^(([^/]*[.])?(kubelet|node)[.]kubernetes[.]io/|topology[.]kubernetes[.]io/(region|zone)$)'))
+            message: "a kubelet does not start with most labels under kubernetes.io and k8s.io: put a node-role label into the group's metadata.labels"
+      description: Labels that the kubelet gives its Node. A label under `node-role.kubernetes.io` belongs in the group's `metadata.labels` instead.
     - name: taints
       schema:
         type: array
@@ -134,6 +144,7 @@
       type: string
       machine: credentialsRef
       cluster: credentialsRef
+      shared: true
       template: "name: {{ toJson .proxmoxCredentials }}"
       default: The manager's
       description: The name of a Secret in the Cluster's namespace, with `url`, `token` and `secret`.
@@ -149,7 +160,8 @@
       default: Required for VMs
       description: What to clone. It has one of `name` (of a ProxmoxImage), `templateID` and `templateName`.
     - {name: proxmoxPool, type: string, machine: pool, description: The resource pool that the VMs join.}
-    - {name: proxmoxHosts, type: strings, machine: allowedNodes, cluster: allowedNodes, default: All hosts, description: The hosts that may run the VMs.}
+    - {name: proxmoxHosts, type: strings, machine: allowedNodes, cluster: allowedNodes, shared: true, default: All hosts, description: The hosts that may run the cluster's VMs.}
+    - {name: proxmoxGroupHosts, type: strings, machine: allowedNodes, description: "The hosts for one group, in place of `proxmoxHosts`."}
     - {name: proxmoxCores, type: integer, schema: {minimum: 1}, machine: numCores, default: "2", description: The number of cores in each socket.}
     - {name: proxmoxSockets, type: integer, schema: {minimum: 1}, machine: numSockets, default: "1", description: The number of CPU sockets.}
     - {name: proxmoxMemoryMiB, type: integer, schema: {minimum: 8}, machine: memoryMiB, default: "4096", description: "The memory, in MiB."}
@@ -192,7 +204,7 @@
       machine: network/networkDevices/0/ipPoolRef
       description: Pools of an IPAM provider, each with `kind` and `name`. The first NIC gets its addresses from them, and none from `proxmoxIPv4`.
     - {name: proxmoxDHCP, type: boolean, machine: network/networkDevices/0/dhcp4, description: "With `true`, the first NIC uses DHCP in place of `proxmoxIPv4`."}
-    - {name: proxmoxDNSServers, type: strings, machine: network/networkDevices/0/dnsServers, cluster: dnsServers, description: The addresses of the VMs' name servers.}
+    - {name: proxmoxDNSServers, type: strings, machine: network/networkDevices/0/dnsServers, cluster: dnsServers, shared: true, description: The addresses of the VMs' name servers.}
     - name: proxmoxPCIDevices
       like: proxmoxmachines.pciDevices
       machine: pciDevices
@@ -209,6 +221,7 @@
       type: string
       machine: credentialsRef
       cluster: credentialsRef
+      shared: true
       template: "name: {{ toJson .maasCredentials }}"
       default: The manager's
       description: The name of a Secret in the Cluster's namespace, with `MAAS_ENDPOINT` and `MAAS_API_KEY`.

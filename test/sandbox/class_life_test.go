@@ -80,7 +80,7 @@ func TestLongTheClassesLife(t *testing.T) {
 	}
 	u.live([]step{
 		{"it comes up from an image on Proxmox, and stock Ubuntu on MAAS", func(u user) {
-			manifest := u.applyFlavor("on-proxmox-and-maas", "mine", "unset CONTROL_PLANE_ENDPOINT_IP KUBE_VIP_IMAGE; PROXMOX_POOL=kubernetes VM_SSH_KEYS='ssh-ed25519 AAAA me: one' "+
+			manifest := u.applyFlavor("on-proxmox-and-maas", "mine", "unset CONTROL_PLANE_ENDPOINT_IP KUBE_VIP_IMAGE WORKER_MACHINE_IMAGE; PROXMOX_POOL=kubernetes VM_SSH_KEYS='ssh-ed25519 AAAA me: one' "+
 				"POD_CIDR=172.20.0.0/14 KUBERNETES_VERSION="+from+" CNI="+mirror.URL)
 			u.awaitNodes("mine", map[string]int{"proxmox": 1, "maas": 1})
 			u.wantFitToLast(manifest)

@@ -24,6 +24,8 @@ if [ "$state" != foreign ]; then
   if grep -q /opt/bin/flanneld "$manifest" && ! grep -qi -e --iface -e FLANNELD_IFACE "$manifest"; then
     sed -i 's|^\( *\)- name: POD_NAME$|\1- {name: FLANNELD_IFACE, valueFrom: {fieldRef: {fieldPath: status.hostIP} } }\n&|' "$manifest"
   fi
+  # It must also run on a Node with a NoExecute taint.
+  if grep -q /opt/bin/flanneld "$manifest"; then sed -i '/- operator: Exists$/ { n; /effect: NoSchedule$/d; }' "$manifest"; fi
   if [ -z "$state" ]; then system create configmap nodeyard-cni --from-literal state=installing; fi
   kubectl --request-timeout 1m apply --server-side --force-conflicts --filename "$manifest"
   system patch configmap nodeyard-cni --patch '{"data": {"state": "installed"} }'

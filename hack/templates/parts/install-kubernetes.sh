@@ -29,7 +29,7 @@ patiently() {
   return 1
 }
 patiently update --error-on=any
-patiently install --no-install-recommends containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
+patiently install --no-install-recommends<% if .class %> --allow-change-held-packages<% end %> containerd "kubelet=$version-*" "kubeadm=$version-*" "kubectl=$version-*"
 # Machines are replaced, never upgraded in place.
 apt-mark hold containerd kubelet kubeadm kubectl
 <% if .class %>

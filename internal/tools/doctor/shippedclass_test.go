@@ -208,17 +208,16 @@ var everyVariable = []struct{ value, spec, want string }{
 	{"installKubernetes: true", "members a c", "install-kubernetes v1.34.3"},
 	{"kubernetesPackages: file:///srv", "members a c", "v1.34.3 'file:///srv' mirror.test/k8s"},
 	{"kubeletArgs: {max-pods: '200'}", "members a c", `{"name":"max-pods","value":"200"}`},
-	{"nodeLabels: {a: b, c: d}", "members a c", `{"name":"node-labels","value":"a=b,c=d"}`},
+	{"nodeLabels: {a: b, node.kubernetes.io/c: d}", "members a c", `{"name":"node-labels","value":"a=b,node.kubernetes.io/c=d"}`},
 	{"taints: [{key: gpu, effect: NoSchedule}]", "a c", `"taints":[{"key":"gpu"`},
 	{"ntpServers: [ntp.test]", "members a c", `"servers":["ntp.test"]`},
 	{`files: [{path: /etc/motd, content: "a: b\n"}]`, "members a c", `{"path":"/etc/motd","content":"a: b\n"}`},
 	{`preInstallCommands: ["echo 'a: b' >&2"]`, "members a c", `["echo 'a: b' >&2","/usr/local/sbin/install-kubernetes`},
 	{"preKubeadmCommands: [before]", "members a c", `/etc/fstab","before"`},
-	{"postKubeadmCommands: [after]", "members a c", `"after"]`},
-	{"proxmoxCredentials: '1'", "a-machines", `"credentialsRef":{"name":"1"}`},
+	{"postKubeadmCommands: [after]", "members a c", `"after"`},
 	{"proxmoxImage: {name: ubuntu}", "a-machines", `"imageRef":{"name":"ubuntu"}`},
 	{"proxmoxPool: kubernetes", "a-machines", `"pool":"kubernetes"`},
-	{"proxmoxHosts: [pve1]", "a-machines", `"allowedNodes":["pve1"]`},
+	{"proxmoxGroupHosts: [pve1]", "a-machines", `"allowedNodes":["pve1"]`},
 	{"proxmoxCores: 3", "a-machines", `"numCores":3`},
 	{"proxmoxSockets: 2", "a-machines", `"numSockets":2`},
 	{"proxmoxMemoryMiB: 2097152", "a-machines", `"memoryMiB":2097152`},
@@ -235,14 +234,12 @@ var everyVariable = []struct{ value, spec, want string }{
 	{"proxmoxFirewall: false", "a-machines", `"firewall":false`},
 	{"proxmoxIPPools: [{kind: InClusterIPPool, name: p}]", "a-machines", `"defaultIPv4":false`},
 	{"proxmoxDHCP: false", "a-machines", `"dhcp4":false`},
-	{"proxmoxDNSServers: [192.0.2.1]", "a-machines", `"dnsServers":["192.0.2.1"]`},
 	{"proxmoxPCIDevices: [{mapping: gpu}]", "a-machines", `"pciDevices":[{"mapping":"gpu"}]`},
 	{"proxmoxCPUType: host", "a-machines", `"cpuType":"host"`},
 	{"proxmoxMachineType: q35", "a-machines", `"machineType":"q35"`},
 	{"proxmoxFirmware: uefi", "a-machines", `"firmware":"uefi"`},
 	{"proxmoxTags: [k8s]", "a-machines", `"tags":["k8s"]`},
 	{"proxmoxVMIDRange: {start: 2000000, end: 3000000}", "a-machines", `"start":2000000`},
-	{"maasCredentials: maas", "c-machines", `"credentialsRef":{"name":"maas"}`},
 	{"maasImage: custom/own", "c-machines", `"image":"custom/own"`},
 	{"maasKernel: hwe-24.04", "c-machines", `"kernel":"hwe-24.04"`},
 	{"maasPool: metal", "c-machines", `"resourcePool":"metal"`},
@@ -260,17 +257,25 @@ func TestEveryVariableOfTheClassArrives(t *testing.T) {
 	t.Parallel()
 	for class, own := range map[string][]struct{ value, spec, want string }{
 		install.ClassOnProxmox: {
+			{"proxmoxCredentials: '1'", "cluster", `"credentialsRef":{"name":"1"}`},
+			{"proxmoxDNSServers: [192.0.2.1]", "cluster", `"dnsServers":["192.0.2.1"]`},
+			{"proxmoxHosts: [pve1, pve2]", "cluster", `"allowedNodes":["pve1","pve2"]`},
+			{"maasCredentials: maas", "c-machines", `"credentialsRef":{"name":"maas"}`},
 			{"proxmoxIPv4: {addresses: [192.0.2.11], prefix: 24}", "cluster", `"ipv4Config":{"addresses":["192.0.2.11"]`},
 			{"proxmoxIPv6: {addresses: ['2001:db8::2'], prefix: 64}", "cluster", `"ipv6Config":{"addresses":["2001:db8::2"]`},
 			{"proxmoxZones: [{zone: rack, nodes: [pve1]}]", "cluster", `"zone":"rack"`},
 			{"proxmoxZone: rack", "members-machines a-machines", `"zone":"rack"`},
 		},
 		install.ClassOnMAAS: {
+			{"proxmoxCredentials: '1'", "a-machines", `"credentialsRef":{"name":"1"}`},
+			{"proxmoxDNSServers: [192.0.2.1]", "a-machines", `"dnsServers":["192.0.2.1"]`},
+			{"proxmoxHosts: [pve1, pve2]", "b-machines", `"allowedNodes":["pve1","pve2"]`},
+			{"maasCredentials: maas", "cluster", `"credentialsRef":{"name":"maas"}`},
 			{"maasDNSDomain: k8s", "cluster", `"dnsDomain":"k8s"`},
 			{"maasZones: [az1]", "cluster", `"failureDomains":["az1"]`},
 		},
 	} {
-		all, c := slices.Concat(everyVariable, own), topology{class: class}
+		all, c := slices.Concat(everyVariable, own), topology{class: class, overrides: "b: {proxmoxGroupHosts: []}"}
 		for _, v := range all {
 			c.variables += v.value + "\n"
 		}
@@ -310,6 +315,10 @@ func TestAnOverrideChangesOneValueOfOneGroup(t *testing.T) {
 			t.Errorf("%s changes %s:\n%s%s", o.overrides, got, before[o.changed], after[o.changed])
 		}
 	}
+	site := topology{class: c.class, variables: c.variables + "\nproxmoxHosts: [pve4]\nproxmoxDNSServers: [192.0.2.1]\nproxmoxCredentials: renamed"}
+	if got := before.differences(site.expand(t)); got != "cluster" {
+		t.Errorf("another host, name server and Secret change %s", got)
+	}
 	c.overrides = "{a: {proxmoxImage: {templateID: 9000}, installKubernetes: false}, b: {proxmoxImage: {templateName: own}}}"
 	own := c.expand(t)
 	own.want(t, "a-machines", `"templateID":9000`, "!imageRef", `"pool":"kubernetes"`)
@@ -317,12 +326,12 @@ func TestAnOverrideChangesOneValueOfOneGroup(t *testing.T) {
 	own.want(t, "b-machines", `"templateName":"own"`, "!imageRef")
 }
 
-func TestOneEditOfTheVersionReachesEveryInstall(t *testing.T) {
+func TestEveryMachineInstallsTheClustersVersionOrStops(t *testing.T) {
 	t.Parallel()
 	for _, class := range []string{install.ClassOnProxmox, install.ClassOnMAAS} {
 		result := topology{class: class, variables: anImage, version: "v1.35.1"}.expand(t)
 		for _, spec := range []string{"members", "a", "c"} {
-			result.want(t, spec, `"/usr/local/sbin/install-kubernetes v1.35.1 'https://`)
+			result.want(t, spec, `"/usr/local/sbin/install-kubernetes v1.35.1 'https://`, `' || exit 1"`)
 		}
 	}
 }
@@ -337,7 +346,9 @@ func TestKubeVIPAndTheCNIAreOnUnlessTurnedOff(t *testing.T) {
 		{topology{class: install.ClassOnProxmox, variables: anImage, pods: "172.20.0.0/14"}, []string{pinned, "ds.meta_data.control_plane_host", "kube-flannel.yml", "POD_NETWORK='172.20.0.0/14'"}},
 		{topology{class: install.ClassOnProxmox, variables: anImage + "kubeVIP: false\ncni: none", pods: "none"}, []string{"!" + vip, "!install-cni", "!postKubeadmCommands"}},
 		{topology{class: install.ClassOnMAAS, variables: anImage + "endpointHost: 192.0.2.10"}, []string{pinned, `value: \"192.0.2.10\"`, "!ds.meta_data"}},
-		{topology{class: install.ClassOnMAAS, variables: anImage + "endpointHost: api.test"}, []string{"!" + vip, "install-cni"}},
+		{topology{class: install.ClassOnProxmox, variables: anImage + "endpointHost: api.test"}, []string{"!" + vip}},
+		{topology{class: install.ClassOnProxmox, variables: anImage + "endpointHost: api.test\nkubeVIP: true"}, []string{vip}},
+		{topology{class: install.ClassOnMAAS, variables: anImage + "kubeVIP: true"}, []string{"!" + vip, "install-cni"}},
 	} {
 		c.expand(t).want(t, "members", c.want...)
 	}
@@ -358,6 +369,7 @@ func TestTheClassRefusesWhatCannotWork(t *testing.T) {
 		{topology{class: install.ClassOnProxmox, variables: anImage + "cni: calico"}, "flannel|none"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + `cni: "https://a.test/'b"`}, "flannel|none"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + "kubeletArgs: {node-labels: a=b}"}, "nodeLabels"},
+		{topology{class: install.ClassOnProxmox, variables: anImage + "nodeLabels: {node-role.kubernetes.io/worker: ''}"}, "metadata.labels"},
 		{topology{class: install.ClassOnProxmox, variables: anImage + "proxmoxDataDisks: [{disk: scsi1, sizeGb: 1, size: 2}]"}, "size"},
 	} {
 		if _, findings := c.try(t); !strings.Contains(findings, c.want) {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nodeyard/nodeyard"
 	"github.com/nodeyard/nodeyard/internal/manager"
@@ -56,8 +58,10 @@ func (p Part) templates() (Folder, error) {
 	name, class, classErr := p.ownClass()
 	if name != "" {
 		own[name] = class
-		// It needs the workers that this class lacks.
-		delete(own, "cluster-template-on-proxmox-and-maas.yaml")
+		// The other variant, and its flavors, need the other back end. So does the mixed flavor.
+		maps.DeleteFunc(own, func(file string, _ []byte) bool {
+			return strings.Contains(file, "-on-") && !strings.HasSuffix(file, "-on-"+string(p)+".yaml")
+		})
 	}
 	return own, errors.Join(err, classErr)
 }

@@ -133,6 +133,14 @@ func TestAProviderHasTheFlavorsThatUseItsMachines(t *testing.T) {
 	if got := strings.Join(slices.Sorted(maps.Keys(own)), " "); got != want {
 		t.Errorf("Hivelocity's has %s", got)
 	}
+	for p, foreign := range map[Part]string{"proxmox": "kind: Maas", "maas": "kind: Proxmox"} {
+		own, err := p.Repository(image)
+		must(t, err)
+		maps.DeleteFunc(own, func(name string, _ []byte) bool { return !strings.Contains(name, "-on-") })
+		if class := own[classFile("nodeyard-on-"+string(p))]; len(own) != 2 || class == nil || bytes.Contains(class, []byte(foreign)) {
+			t.Errorf("%s has %v, and wants its own flavor, and its class without %q", p, slices.Sorted(maps.Keys(own)), foreign)
+		}
+	}
 }
 
 func TestNoBaseHasAVariableOrLetsItsCRDsBePruned(t *testing.T) {

@@ -1,8 +1,8 @@
 <% $config := "kubeadmConfigSpec/" %>
-<% $vip := `ne (toString .kubeVIP) "false"` %>
+<% $vip := `hasKey . "kubeVIP" | ternary .kubeVIP (regexMatch "^[0-9.]*$|:" (.endpointHost | default ""))` %>
 <% $address := "\"{{ `{{ ds.meta_data.control_plane_host }}` }}\"" %>
 <% if eq .controlPlane.Name "maas" %>
-<% $vip = print "and (" $vip `) (regexMatch "^[0-9.]+$|:" (.endpointHost | default ""))` %>
+<% $vip = print "and .endpointHost (" $vip ")" %>
 <% $address = "{{ toJson .endpointHost }}" %>
 <% end %>
 - name: kubeVIP
@@ -32,14 +32,15 @@
           path: /spec/template/spec/<% $config %>postKubeadmCommands
           valueFrom:
             template: |
-              {{- if <% $vip %> }}
-              <% part "kube-vip/after" %>
-              {{- end }}
               {{- if ne (toString .cni) "none" }}
               - systemctl enable --now --no-block install-cni.service
               {{- end }}
               {{- range .postKubeadmCommands }}
               - {{ toJson . }}
+              {{- end }}
+              <%/* Last, because it restarts kube-vip, and the commands above may need the endpoint. */%>
+              {{- if <% $vip %> }}
+              <% part "kube-vip/after" %>
               {{- end }}
 - name: kubeadm
   enabledIf: "{{ if or .imageRepository .apiServerCertSANs .apiServerArgs .apiServerVolumes .controllerManagerArgs .schedulerArgs .etcdArgs }}true{{ end }}"

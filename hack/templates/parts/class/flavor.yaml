@@ -33,7 +33,19 @@ spec:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
       <% part "if-set" "variable" "NODE_DRAIN_TIMEOUT_SECONDS" "lines" $drain %>
       <% if not $proxmox %>
-      <% part "class/maas-hosts" "role" "CONTROL_PLANE" %>
+      variables:
+        overrides:
+          - name: maasDiskErase
+            # MAAS erases every disk of a host that is released, data disks too.
+            value: ${CONTROL_PLANE_DISK_ERASE:=Secure}
+          - name: maasMinCPU
+            value: ${CONTROL_PLANE_MACHINE_MINCPU:=2}
+          - name: maasMinMemoryMiB
+            value: ${CONTROL_PLANE_MACHINE_MINMEMORY:=4096}
+          - name: maasTags
+            <% part "list" "field" "value" "variable" "CONTROL_PLANE_MACHINE_TAG" %>
+          <% part "class/text" "name" "maasPool" "variable" "CONTROL_PLANE_MACHINE_RESOURCEPOOL" %>
+          <% part "class/text" "name" "maasImage" "variable" "CONTROL_PLANE_MACHINE_IMAGE" %>
       <% end %>
     workers:
       machineDeployments:
@@ -49,9 +61,6 @@ spec:
           <% part "if-set" "variable" "NODE_DRAIN_TIMEOUT_SECONDS" "lines" $drain %>
           <% $checks := text "checks" "backend" .workers "name" (print $class "-" .workers.Name) "maxUnhealthy" "" | trimSuffix "\n" %>
           <% part "if-set" "variable" "WORKER_MAX_UNHEALTHY" "lines" (print "healthCheck:\n" (indent 2 $checks)) %>
-          <% if $maas %>
-          <% part "class/maas-hosts" "role" "WORKER" %>
-          <% end %>
     variables:
       <% if $proxmox %>
       - name: proxmoxCredentials
@@ -78,15 +87,26 @@ spec:
       <% if $maas %>
       - name: maasCredentials
         value: ${CLUSTER_NAME}-maas
-      <% part "class/text" "name" "maasImage" "variable" "UBUNTU_IMAGE" %>
+      # Without WORKER_MACHINE_IMAGE, this is "${UBUNTU_IMAGE:=ubuntu/noble}".
+      - name: maasImage
+        value: |-
+          ${WORKER_MACHINE_IMAGE:=${UBUNTU_IMAGE:=ubuntu/noble}}
+      - name: maasDiskErase
+        # Auto erases a worker with one disk, and spares one with more. Secure erases data disks too.
+        value: ${WORKER_DISK_ERASE:=Auto}
+      <% part "class/text" "name" "maasPool" "variable" "WORKER_MACHINE_RESOURCEPOOL" %>
+      <% part "class/list" "name" "maasTags" "variable" "WORKER_MACHINE_TAG" %>
+      <% part "class/value" "name" "maasMinCPU" "variable" "WORKER_MACHINE_MINCPU" %>
+      <% part "class/value" "name" "maasMinMemoryMiB" "variable" "WORKER_MACHINE_MINMEMORY" %>
       <% end %>
       <% if not $proxmox %>
       <% part "class/text" "name" "maasDNSDomain" "variable" "MAAS_DNS_DOMAIN" %>
       <% part "class/list" "name" "maasZones" "variable" "MAAS_ZONES" %>
+      <% part "class/text" "name" "endpointHost" "variable" "CONTROL_PLANE_ENDPOINT_HOST" %>
       <% end %>
       <% part "class/text" "name" "endpointHost" "variable" "CONTROL_PLANE_ENDPOINT_IP" %>
       <% part "class/text" "name" "kubeVIPImage" "variable" "KUBE_VIP_IMAGE" %>
-      <% part "class/text" "name" "kubeVIPInterface" "variable" "VIP_NETWORK_INTERFACE" %>
+      <% part "class/text" "name" "kubeVIPInterface" "variable" ($proxmox | ternary "VIP_NETWORK_INTERFACE" "KUBE_VIP_INTERFACE") %>
       <% part "class/text" "name" "cni" "variable" "CNI" %>
       <% part "class/text" "name" "cniChecksum" "variable" "CNI_CHECKSUM" %>
       <% part "class/text" "name" "kubernetesPackages" "variable" "KUBERNETES_PACKAGES" %>

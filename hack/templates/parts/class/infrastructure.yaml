@@ -33,8 +33,7 @@
     <% if and .Cluster (eq $backend.Name $.controlPlane.Name) %>
     <% part "class/selector" "of" "cluster" %>
         <% part "class/set" "field" .Cluster "variable" .Name "template" .Template %>
-    <% end %>
-    <% if .Machine %>
+    <% else %>
     <% part "class/selector" "of" "machines" "backend" $backend %>
         <% part "class/set" "field" .Machine "variable" .Name "template" .Template %>
         <% if eq .Name "proxmoxIPPools" %>

@@ -49,11 +49,8 @@ files:
         key: script
   <% end %>
   <% if .kubeVIP %>
-  <% $interface := `!!str ${VIP_NETWORK_INTERFACE:=""}` %>
-  <% if eq .backend.Name "maas" %>
-  # KUBE_VIP_INTERFACE ("${KUBE_VIP_INTERFACE:= }") is another name for VIP_NETWORK_INTERFACE ("${VIP_NETWORK_INTERFACE:= }").
-  <% $interface = `"${KUBE_VIP_INTERFACE:=${VIP_NETWORK_INTERFACE}}"` %>
-  <% end %>
+  <%/* The Pod is text to Cluster API, so even a change of quotes replaces the control plane. */%>
+  <% $interface := print "!!str ${" (eq .backend.Name "maas" | ternary "KUBE_VIP_INTERFACE" "VIP_NETWORK_INTERFACE") `:=""}` %>
   <% part "kube-vip/pod" "image" (print `"${KUBE_VIP_IMAGE:=` kubeVIPImage `}"`) "address" `"${CONTROL_PLANE_ENDPOINT_IP}"` "interface" $interface %>
   <% end %>
 <% end %>

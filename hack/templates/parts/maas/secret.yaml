@@ -8,7 +8,6 @@ stringData:
   MAAS_ENDPOINT: "${MAAS_ENDPOINT}"
   MAAS_API_KEY: |-
     ${MAAS_API_KEY}
-  MAAS_INSECURE_SKIP_VERIFY: "${MAAS_INSECURE_SKIP_VERIFY:=false}"
-data:
-  # The CA certificate of an https:// endpoint, in base64, unless the certificate is a public one.
-  MAAS_CA_CERT: ${MAAS_CA_CERT_BASE64:=""}
+  <% part "if-set" "variable" "MAAS_INSECURE_SKIP_VERIFY" "lines" "MAAS_INSECURE_SKIP_VERIFY: |-\n  " %>
+<%/* An empty key would overwrite a CA that someone has added to the Secret. */%>
+<% part "if-set" "variable" "MAAS_CA_CERT_BASE64" "lines" "data:\n  MAAS_CA_CERT: " %>
