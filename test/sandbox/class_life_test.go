@@ -61,9 +61,9 @@ func TestTheAPIServerRefusesAnOverrideThatLosesThePool(t *testing.T) {
 	u.sh(`kubectl patch -n $NS cluster earlier --type merge -p '{"spec":{"paused":false}}'; kubectl delete namespace $NS --wait=false`)
 }
 
-// TestLongTheClassesLife counts the instances on the back ends, so it has the sandbox to itself.
 func TestLongTheClassesLife(t *testing.T) {
 	long(t)
+	t.Parallel()
 	u := userOfShared(t, "class")
 	from, to := u.upgradeVersions()
 	var downloads atomic.Int32
