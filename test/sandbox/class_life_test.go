@@ -20,7 +20,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 )
 
-// earlierCluster has no class in its namespace, so nothing is made of it.
+// Nothing is made of earlierCluster: it is tried in dry runs, or paused.
 const earlierCluster = `
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
@@ -30,6 +30,8 @@ spec:
     classRef: {name: CLASS}
     version: v1.34.3
     variables:
+      - {name: kubeVIP, value: {image: kube-vip}}
+      - {name: proxmoxCredentials, value: none}
       - {name: proxmoxMachine, value: {templateID: 9000, pool: kubernetes, bridge: vmbr0}}
       - {name: maasMachine, value: {image: own, resourcePool: "", tags: [nvme]}}
     workers:
@@ -55,10 +57,19 @@ func TestTheAPIServerRefusesAnOverrideThatLosesThePool(t *testing.T) {
 	// A cluster that already runs so can be moved and edited, but may lose no more.
 	const moved = "  paused: true\n  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: ProxmoxCluster, name: earlier}\n"
 	u.must(apply("nodeyard-mixed", lossy, moved, ""))
-	u.sh("kubectl label -n $NS cluster earlier edited=yes")
+	u.sh("kubectl apply -n $NS -f ../../templates/clusterclass-nodeyard-mixed.yaml")
+	u.await("Cluster API to know the class, and an edit to pass", func() bool {
+		_, err := u.try("", "kubectl label -n $NS cluster earlier edited=yes")
+		if err != nil && strings.Contains(err.Error(), "would lose") {
+			u.Fatal(err)
+		}
+		return err == nil
+	})
 	_, err := u.try("", `kubectl patch -n $NS cluster earlier --type merge -p '{"spec":{"topology":{"controlPlane":{"variables":{"overrides":[{"name":"maasMachine","value":{"image":"own"}}]}}}}}'`)
 	u.wantRefusal("another image", err, "so the control plane would lose maasMachine.tags: repeat")
-	u.sh(`kubectl patch -n $NS cluster earlier --type merge -p '{"spec":{"paused":false}}'; kubectl delete namespace $NS --wait=false`)
+	// A paused Cluster would never go, and one that is not being deleted would get machines. It may have no finalizer yet.
+	u.sh(`kubectl delete -n $NS cluster earlier --wait=false; kubectl patch -n $NS cluster earlier --type merge -p '{"spec":{"paused":false}}' || true`)
+	u.sh("kubectl delete namespace $NS --wait=false")
 }
 
 func TestLongTheClassesLife(t *testing.T) {
