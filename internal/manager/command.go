@@ -33,6 +33,7 @@ which has the same flags as "nodeyard manager".`
 // `nodeyard-manager` in the image.
 func Command(path string) *cobra.Command {
 	var options Options
+	var servers []string
 	command := &cobra.Command{
 		Use:   path[strings.LastIndex(path, " ")+1:],
 		Short: "Run Nodeyard's controllers against a management cluster",
@@ -40,10 +41,17 @@ func Command(path string) *cobra.Command {
 		Example: "  # Run all back ends against the cluster in your kubeconfig\n  " + path + "\n\n" +
 			"  # Run only pools, which need no Cluster API\n  " + path + " --backends=" + PoolsName,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return Run(command.Context(), &options) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			if len(servers) > 0 {
+				return checkReach(command.Context(), options.BackendProxy, servers, reachPatience)
+			}
+			return Run(command.Context(), &options)
+		},
 	}
 	command.SetUsageTemplate(strings.ReplaceAll(command.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 120 "))
 	options.AddFlags(command.Flags())
+	command.Flags().StringArrayVar(&servers, ReachFlag, nil, "Only check that a server answers.")
+	command.Flags().Lookup(ReachFlag).Hidden = true
 	return command
 }
 

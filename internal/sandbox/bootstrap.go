@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 const (
@@ -27,6 +29,19 @@ func BootstrapOptions(site string, managerArgs []string) Options {
 	return options
 }
 
+// proxyEnv lets a bootstrap cluster reach a real site the way that the commands before it did.
+func (o Options) proxyEnv() (env []string) {
+	if !o.AllowNetwork || !o.NoSimulators || o.Upstream != "" {
+		return nil
+	}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value != "" && slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}, strings.ToUpper(name)) {
+			env = append(env, variable)
+		}
+	}
+	return env
+}
+
 // ifSimulating leaves a step out of a bootstrap cluster's start.
 func (s *server) ifSimulating(step func(context.Context) error) func(context.Context) error {
 	if s.Options.NoSimulators {
@@ -40,10 +55,14 @@ func (s *server) ifSimulating(step func(context.Context) error) func(context.Con
 func (f Folder) Clusters() string { return f.path("clusters") }
 
 // stopBootstrapClusters stops those for which this sandbox is the site.
-func (f Folder) stopBootstrapClusters(ctx context.Context) error {
+func (f Folder) stopBootstrapClusters(ctx context.Context, force bool) error {
 	found, err := fs.Glob(os.DirFS(f.Clusters()), "*/*/"+BootstrapFolder)
+	// Only through a site that has been open can they have claimed real machines.
+	if stored, err := f.loadSettings(); err == nil && !stored.EverOpen {
+		force = true
+	}
 	for _, name := range found {
-		if downErr := Folder(filepath.Join(f.Clusters(), name)).Down(ctx, true); !errors.Is(downErr, ErrNotRunning) {
+		if downErr := Folder(filepath.Join(f.Clusters(), name)).Down(ctx, force); !errors.Is(downErr, ErrNotRunning) {
 			err = errors.Join(err, downErr)
 		}
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -213,11 +214,8 @@ func (f Folder) findKubeconfig(ctx context.Context, status Status, cluster clien
 // Down stops what Up started and waits for that. The folder stays, and Up reopens it. Unless forced,
 // Down refuses while real machines are claimed.
 func (f Folder) Down(ctx context.Context, force bool) error {
-	if err := f.stopBootstrapClusters(ctx); err != nil {
-		return err
-	}
 	if !f.running() {
-		return ErrNotRunning
+		return cmp.Or(f.stopBootstrapClusters(ctx, force), ErrNotRunning)
 	}
 	if !force {
 		_, err := call[nothing](ctx, f, "may-stop", nothing{})
@@ -227,6 +225,9 @@ func (f Folder) Down(ctx context.Context, force bool) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := f.stopBootstrapClusters(ctx, force); err != nil {
+		return err
 	}
 	// Another `up` may take the folder the moment that it is free, so wait for this very process.
 	pid := f.pid()

@@ -77,6 +77,9 @@ type settings struct {
 	Installed bool `json:"installed"`
 	// EverOpen is true once it has run with the seal lifted, and so may hold claims on real machines.
 	EverOpen bool `json:"everOpen,omitempty"`
+	// NoSimulators and Upstream are those of the first start, so that a bootstrap cluster stays one.
+	NoSimulators bool   `json:"noSimulators,omitempty"`
+	Upstream     string `json:"upstream,omitempty"`
 	// EmptySites is the option of the first start.
 	EmptySites bool `json:"emptySites,omitempty"`
 }

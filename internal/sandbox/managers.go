@@ -29,6 +29,9 @@ import (
 // managerArgs fit the manager's times to simulators that work in seconds. An open sandbox may reach
 // real back ends, and keeps the defaults.
 func (s *server) managerArgs(proxy string) []string {
+	if len(s.ProxyEnv) > 0 {
+		return nil
+	}
 	args := []string{"--backend-proxy=" + proxy}
 	if s.Options.AllowNetwork {
 		return args
@@ -53,6 +56,9 @@ const managerGrace = 35 * time.Second
 
 // programEnv sends whatever a program asks of the network to the gateway.
 func (m *managementCluster) programEnv() []string {
+	if own := m.sandbox.ProxyEnv; len(own) > 0 {
+		return append([]string{"HOME=" + m.Dir}, own...)
+	}
 	return []string{"HOME=" + m.Dir, "HTTPS_PROXY=" + m.sandbox.proxy, "HTTP_PROXY=" + m.sandbox.proxy}
 }
 

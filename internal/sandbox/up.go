@@ -77,6 +77,8 @@ type launch struct {
 	Options  Options
 	Programs string
 	Kubemark programs.Kubemark
+	// ProxyEnv is the user's proxy variables, which only the managers of a real site's bootstrap cluster follow.
+	ProxyEnv []string
 	// Isolated is true if the process has a network namespace of its own.
 	Isolated bool
 }
@@ -127,8 +129,9 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 		return err
 	}
 	if isNew := stored.APIPort == 0; isNew {
-		stored.EmptySites = options.EmptySites
+		stored.EmptySites, stored.NoSimulators, stored.Upstream = options.EmptySites, options.NoSimulators, options.Upstream
 	}
+	options.NoSimulators, options.Upstream = stored.NoSimulators, stored.Upstream
 	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.PlainPort); err != nil {
 		return err
 	}
@@ -142,7 +145,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 		return err
 	}
 	defer reports.Close()
-	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir, Kubemark: set.Kubemark()}, stored, lock, reportsEnd)
+	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir, Kubemark: set.Kubemark(), ProxyEnv: options.proxyEnv()}, stored, lock, reportsEnd)
 	reportsEnd.Close()
 	if err != nil {
 		return err

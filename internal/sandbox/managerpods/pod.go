@@ -1,6 +1,7 @@
 package managerpods
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,6 +43,8 @@ type pod struct {
 	// program is nil for cert-manager's stand-in, and until the Pod has started.
 	program *process.Process
 	health  int
+	// result is set once a Pod that is never restarted has run.
+	result *status
 }
 
 // waiting is why a Pod has not started, in the kubelet's words.
@@ -62,7 +66,9 @@ func (p *pod) live(powered, wanted context.Context) {
 				p.stop()
 			}
 		}
-		now.ready = started && p.isReady(ctx)
+		if now.ready = started && p.isReady(ctx); p.result != nil {
+			now = *p.result
+		}
 		// The control plane marks the Pods of a Node unready that has been silent for a while.
 		const recheck = 30 * time.Second
 		if (shown == nil || *shown != now || time.Since(shownAt) > recheck) && p.report(ctx, now) == nil {
@@ -120,11 +126,24 @@ func (p *pod) start(ctx context.Context) error {
 	} else {
 		err = p.prepareWebhooks(ctx, &spec)
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case p.spec.Spec.RestartPolicy == corev1.RestartPolicyNever:
+		p.result = runOnce(ctx, spec)
+	default:
 		p.program = process.Start(spec)
 		p.cleanups = append(p.cleanups, p.program.Stop)
 	}
 	return err
+}
+
+func runOnce(ctx context.Context, spec process.Spec) *status {
+	command := exec.CommandContext(ctx, spec.Path, spec.Args...)
+	command.Dir, command.Env = spec.Dir, spec.Env
+	if output, err := command.CombinedOutput(); err != nil {
+		return &status{ended: corev1.PodFailed, message: cmp.Or(string(output), err.Error())}
+	}
+	return &status{ended: corev1.PodSucceeded}
 }
 
 // access is that of the Pod's service account, from inside the sandbox's process.

@@ -14,6 +14,8 @@ import (
 type status struct {
 	reason, message string
 	ready           bool
+	// ended is empty until a Pod that is never restarted has run.
+	ended corev1.PodPhase
 }
 
 func statusOf(startErr error) status {
@@ -49,7 +51,13 @@ func (s status) writeTo(pod *corev1.PodStatus, container corev1.Container) {
 	if pod.Phase = corev1.PodRunning; s.reason != "" {
 		pod.Phase, state = corev1.PodPending, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: s.reason, Message: s.message}}
 	}
-	pod.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, Ready: s.ready, Started: new(s.reason == ""), State: state}}
+	if s.ended != "" {
+		pod.Phase, state = s.ended, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Message: s.message}}
+		if s.ended == corev1.PodFailed {
+			state.Terminated.ExitCode = 1
+		}
+	}
+	pod.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, Ready: s.ready, Started: new(state.Running != nil), State: state}}
 
 	ready := corev1.ConditionFalse
 	if s.ready {

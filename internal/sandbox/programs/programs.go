@@ -122,6 +122,29 @@ func Ensure(ctx context.Context, progress io.Writer) (Set, error) {
 	return set, ctx.Err()
 }
 
+// Check fails if Ensure could neither find the programs nor build them.
+func Check() error {
+	if os.Getenv(OverrideVariable) != "" {
+		_, err := ensurePrograms(context.Background(), io.Discard)
+		return err
+	}
+	dir, err := cacheDir()
+	if err != nil {
+		return err
+	}
+	if _, err := Open(dir); err == nil {
+		return nil
+	}
+	return requireGo()
+}
+
+func requireGo() error {
+	if _, err := exec.LookPath("go"); err != nil {
+		return errors.New("the sandbox's programs must be compiled, and `go` is not on PATH: install Go, or set " + OverrideVariable + " to a directory of prebuilt programs")
+	}
+	return nil
+}
+
 func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 	if dir := os.Getenv(OverrideVariable); dir != "" {
 		set, err := Open(dir)
@@ -137,8 +160,8 @@ func ensurePrograms(ctx context.Context, progress io.Writer) (Set, error) {
 	if set, err := Open(dir); err == nil {
 		return set, nil
 	}
-	if _, err := exec.LookPath("go"); err != nil {
-		return Set{}, errors.New("the sandbox's programs must be compiled, and `go` is not on PATH: install Go, or set " + OverrideVariable + " to a directory of prebuilt programs")
+	if err := requireGo(); err != nil {
+		return Set{}, err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Set{}, err

@@ -41,12 +41,12 @@ func License() File { return File{Name: "LICENSE", Content: nodeyard.License} }
 // Manager describes the image of Nodeyard's manager.
 func Manager(version string, binaries map[string]string) Image {
 	return Image{Program: ManagerProgram, Version: version, Binaries: binaries, Files: []File{
-		License(), {Name: "etc/ssl/certs/ca-certificates.crt", Content: authorities()},
+		License(), {Name: "etc/ssl/certs/ca-certificates.crt", Content: Authorities()},
 	}}
 }
 
-// authorities are Mozilla's, and never the building machine's, which may trust a proxy of its own.
-func authorities() (text []byte) {
+// Authorities are Mozilla's, and never the building machine's, which may trust a proxy of its own.
+func Authorities() (text []byte) {
 	for root := range bundle.Roots() {
 		// A file cannot say that an authority is trusted only up to a date.
 		if root.Constraint == nil {

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
 
@@ -70,8 +72,8 @@ func (p *Pivot) refuseIfMovedByHand(ctx context.Context, config *rest.Config) er
 		return fmt.Errorf("the cluster %s is running, but its objects are no longer in the bootstrap cluster: manage it from where you moved them. "+
 			"To create another cluster, choose another name", p.Cluster.Name)
 	}
-	// The cluster has been deleted.
-	return os.Remove(p.path(kubeconfigFile))
+	// The cluster has been deleted, or cannot be reached just now.
+	return os.Rename(p.path(kubeconfigFile), p.path(kubeconfigFile+time.Now().UTC().Format(".20060102T150405")))
 }
 
 // answers returns nil if the cluster of the stored kubeconfig is running.
@@ -88,13 +90,18 @@ func (p *Pivot) Kubeconfig(ctx context.Context) ([]byte, error) {
 	if p.Stage() == Moving || p.Stage() == SelfManaged {
 		return os.ReadFile(p.path(kubeconfigFile))
 	}
-	source, err := clientOf(p.BootstrapKubeconfig())
+	return p.storeKubeconfig(ctx, p.BootstrapKubeconfig())
+}
+
+// storeKubeconfig reads the cluster's from the management cluster of another.
+func (p *Pivot) storeKubeconfig(ctx context.Context, management string) ([]byte, error) {
+	holder, err := clientOf(management)
 	if err != nil {
 		return nil, err
 	}
-	data, err := kubeconfig.FromSecret(ctx, source, p.Cluster)
+	data, err := kubeconfig.FromSecret(ctx, holder, p.Cluster)
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig of %s from the bootstrap cluster: %w", p.Cluster.Name, err)
+		return nil, fmt.Errorf("reading the kubeconfig of %s: %w", p.Cluster.Name, err)
 	}
 	if data, err = p.Site.Reach(data); err != nil {
 		return nil, err
@@ -108,7 +115,11 @@ func (p *Pivot) removeBootstrap(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("checking that the bootstrap cluster holds nothing: %w", err)
 	}
-	if len(left) > 0 {
+	abandoned, err := p.copyAbandoned(ctx)
+	if err != nil {
+		return fmt.Errorf("copying the records of abandoned instances: %w", err)
+	}
+	if left = append(left, abandoned...); len(left) > 0 {
 		p.say("The bootstrap cluster keeps running, because it holds the only record of %s. Its kubeconfig is %s", describe(left), p.BootstrapKubeconfig())
 		return p.record(func(j *journal) { j.Stage = SelfManaged })
 	}
@@ -131,10 +142,15 @@ func (p *Pivot) confirmSelfManaged(ctx context.Context) error {
 	if err := os.RemoveAll(p.path(discardedFolder)); err != nil {
 		return err
 	}
-	if err := p.answers(ctx); err != nil {
+	if err := p.answers(ctx); apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("the cluster %s is running and manages itself, but the kubeconfig %s has expired: copy a current one there, "+
+			"such as /etc/kubernetes/admin.conf of a control-plane machine", p.Cluster.Name, p.path(kubeconfigFile))
+	} else if err != nil {
 		return fmt.Errorf("the cluster %s was created earlier and manages itself, but does not answer now (%w). "+
 			"If that cluster is gone for good, delete %s to use its name again", p.Cluster.Name, err, p.Dir)
 	}
+	// Cluster API renews the certificate. If the objects have moved on, the stored one is all there is.
+	_, _ = p.storeKubeconfig(ctx, p.path(kubeconfigFile))
 	return nil
 }
 

@@ -127,7 +127,8 @@ func (p *Pivot) clusterctl(ctx context.Context, verb string, args ...string) err
 	defer log.Close()
 	command := exec.CommandContext(ctx, p.programs.Path(programs.Clusterctl), append([]string{verb, "--config", p.clusterctlConfig(), "-v=1"}, args...)...)
 	// With its own XDG_CONFIG_HOME, it finds none of the user's overrides.
-	command.Env = append(os.Environ(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "CLUSTER_TOPOLOGY=true", "XDG_CONFIG_HOME="+p.path(repositoryFolder), "HOME="+p.path(repositoryFolder))
+	command.Env = append(os.Environ(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "CLUSTER_TOPOLOGY=true", "EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION=true",
+		"XDG_CONFIG_HOME="+p.path(repositoryFolder), "HOME="+p.path(repositoryFolder))
 	command.Stdout, command.Stderr = log, log
 	// It dies with this process, and holds the lock until it has. The signal comes when the starting thread ends.
 	command.SysProcAttr, command.ExtraFiles = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}, []*os.File{p.lock}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/programs"
 )
 
@@ -51,7 +53,10 @@ func (p *Pivot) install(ctx context.Context) error {
 	if err := p.await(ctx, stepTimeout, "the manager's Deployment", p.fitManager); err != nil {
 		return err
 	}
-	return p.await(ctx, stepTimeout, "the managers to run", p.managersRun)
+	if err := p.await(ctx, stepTimeout, "the managers to run", p.managersRun); err != nil {
+		return err
+	}
+	return p.checkReach(ctx)
 }
 
 // prepareInit mends the two things that an interrupted `clusterctl init` leaves behind and cannot get past.
@@ -113,7 +118,7 @@ func (p *Pivot) imageFits(node corev1.Node) bool {
 }
 
 // fitManager gives the Deployment what clusterctl cannot: the latest image if that has changed
-// since the installation, the means to pull it, and nodes that can run it.
+// since the installation, the means to pull it, nodes that can run it, and the user's flags.
 func (p *Pivot) fitManager(ctx context.Context) error {
 	image := p.journal.Image
 	var pullSecrets []corev1.LocalObjectReference
@@ -138,11 +143,25 @@ func (p *Pivot) fitManager(ctx context.Context) error {
 	patch := client.StrategicMergeFrom(deployment.DeepCopy())
 	pod := &deployment.Spec.Template.Spec
 	pod.Containers[0].Image, pod.ImagePullSecrets = image.Reference, pullSecrets
+	if len(p.ManagerArgs) > 0 {
+		pod.Containers[0].Args = managerArgs(p.ManagerArgs)
+	}
 	// With two architectures, every node fits.
 	if slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return !p.imageFits(node) }) {
 		pod.NodeSelector = map[string]string{corev1.LabelArchStable: image.Architectures[0]}
 	}
 	return p.target.Patch(ctx, deployment, patch)
+}
+
+// managerArgs are the Deployment's own and the user's, but for a proxy that only the workstation has.
+func managerArgs(given []string) []string {
+	args := append([]string{"--leader-elect"}, given...)
+	if options, err := manager.ParseOptions(given); err == nil {
+		if proxy, err := url.Parse(options.BackendProxy); err == nil && isLocal(proxy.Hostname()) {
+			args = append(args, "--backend-proxy=")
+		}
+	}
+	return args
 }
 
 // managersRun returns nil once every manager has started, Cluster API's webhooks answer, and Nodeyard's manager leads.
@@ -204,15 +223,22 @@ func (p *Pivot) whyUnavailable(ctx context.Context, deployment *appsv1.Deploymen
 	var pods corev1.PodList
 	_ = p.target.List(ctx, &pods, client.InNamespace(deployment.Namespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels)) // It only adds detail.
 	for _, pod := range pods.Items {
-		for _, container := range pod.Status.ContainerStatuses {
-			if waiting := container.State.Waiting; waiting != nil {
-				return strings.TrimSuffix(": "+waiting.Reason+": "+waiting.Message, ": ")
-			}
+		if why := whyWaiting(&pod); why != "" {
+			return why
 		}
-		for _, condition := range pod.Status.Conditions {
-			if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-				return ": " + condition.Message
-			}
+	}
+	return ""
+}
+
+func whyWaiting(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		if waiting := container.State.Waiting; waiting != nil {
+			return strings.TrimSuffix(": "+waiting.Reason+": "+waiting.Message, ": ")
+		}
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return ": " + condition.Message
 		}
 	}
 	return ""

@@ -194,3 +194,31 @@ func TestNothingIsAppliedOnceTheObjectsMove(t *testing.T) {
 	_, err = StageOf(p.Dir)
 	wantError(t, err, "restore it")
 }
+
+func TestTheRecordOfAnAbandonedVMOutlivesTheBootstrapCluster(t *testing.T) {
+	reservation := func(name, holder string, abandoned *infrav1.AbandonedInstance) client.Object {
+		return &infrav1.NodeyardReservation{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: infrav1.NodeyardReservationSpec{Holder: holder, Mark: holder, Abandoned: abandoned}}
+	}
+	record := &infrav1.AbandonedInstance{Host: "pve2"}
+	r := newRig(t, []client.Object{
+		reservation("vm", "default/dead", record), reservation("its-address", "default/dead", nil), reservation("in-use", "default/a", nil), reservation("foreign", "team/dead", record),
+	}, moved(), "")
+	check(t, os.Mkdir(r.BootstrapDir(), 0o700))
+	check(t, r.removeBootstrap(t.Context()))
+	var copied infrav1.NodeyardReservationList
+	check(t, r.target.List(t.Context(), &copied))
+	if len(copied.Items) != 2 || copied.Items[1].Spec.Abandoned == nil {
+		t.Errorf("the new cluster has %+v", copied.Items)
+	}
+	if _, err := os.Stat(r.BootstrapDir()); err != nil || r.Stage() != SelfManaged {
+		t.Error("the bootstrap cluster must stay for the other namespace's record")
+	}
+}
+
+func TestTheManagerKeepsItsFlagsButNotTheWorkstationsProxy(t *testing.T) {
+	for proxy, last := range map[string]string{"http://proxy.example:3128": "--proxmox-settle-time=9m", "socks5://localhost:1080": "--backend-proxy="} {
+		if args := managerArgs([]string{"--backend-proxy", proxy, "--proxmox-settle-time=9m"}); args[len(args)-1] != last || args[0] != "--leader-elect" {
+			t.Errorf("with %s, the manager gets %q", proxy, args)
+		}
+	}
+}

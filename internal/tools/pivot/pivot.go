@@ -27,7 +27,7 @@ type Options struct {
 	Dir     string
 	Cluster client.ObjectKey
 	Site    Site
-	// ManagerArgs are flags for the bootstrap cluster's manager.
+	// ManagerArgs are flags for the managers of both clusters.
 	ManagerArgs []string
 	// Progress gets a sentence for each step, and whenever a wait has a new reason. It may be nil.
 	Progress func(line string)
@@ -147,6 +147,9 @@ func (p *Pivot) connect(ctx context.Context) error {
 	p.target, err = clientOf(p.path(kubeconfigFile))
 	return err
 }
+
+// CheckWorkstation fails if this machine could not start a bootstrap cluster. It builds nothing.
+func CheckWorkstation() error { return programs.Check() }
 
 // RunsNodeyard reports whether Nodeyard is installed in a cluster. config is nil if there is none.
 // Whether its manager works is for doctor to say.

@@ -42,6 +42,10 @@ func (p *Pivot) Push(ctx context.Context, registry Registry) error {
 	if err != nil {
 		return err
 	}
+	if checked.privateCA {
+		p.say("Warning: the certificate of %s is not from a public CA. Unless the machines' image trusts it, they cannot pull the manager: "+
+			"interrupt this command, and add the CA to the Cluster as docs/guides/self-managed.md shows", checked.repository.RegistryStr())
+	}
 	if err := p.downloadCertManager(ctx); err != nil {
 		return errors.Join(ctx.Err(), fmt.Errorf("cannot download cert-manager, which Cluster API needs: %w. You can also save that file as %s", err, p.certManagerFile()))
 	}

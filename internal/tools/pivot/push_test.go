@@ -152,6 +152,9 @@ func TestABadRegistryIsFoundBeforeAnythingIsPushed(t *testing.T) {
 	check(t, CheckRegistry(t.Context(), site.Site, Registry{Name: "https://" + good + "/"}))
 	t.Setenv("DOCKER_CONFIG", filepath.Dir(login(t, "reader", registryHost)))
 	wantError(t, CheckRegistry(t.Context(), site.Site, Registry{Name: good}), "docker login "+registryHost)
+	if registry, err := name.NewRegistry(registryHost); err != nil || !hasPrivateCA(t.Context(), registry, site.transport()) {
+		t.Errorf("the test's own CA passes for a public one: %v", err)
+	}
 	if site.uploads.Load() != 0 {
 		t.Error("a check uploaded something")
 	}

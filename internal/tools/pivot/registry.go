@@ -3,6 +3,8 @@ package pivot
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +19,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/nodeyard/nodeyard/internal/tools/image"
 )
 
 // Registry says where the manager's image goes.
@@ -34,7 +38,8 @@ type plan struct {
 	repository name.Repository
 	programs   map[string]program
 	// pullAuth is nil if nodes pull anonymously.
-	pullAuth *authn.AuthConfig
+	pullAuth  *authn.AuthConfig
+	privateCA bool
 }
 
 // CheckRegistry finds what would make a push fail, and stores nothing.
@@ -72,7 +77,26 @@ func (r Registry) check(ctx context.Context, site Site) (plan, error) {
 	if err := remote.CheckPushPermission(repository.Tag("latest"), authn.DefaultKeychain, registryTransport{limited, site.transport()}); err != nil {
 		return plan{}, errors.Join(ctx.Err(), pushError(repository, err))
 	}
+	if site.Proxy == "" {
+		checked.privateCA = hasPrivateCA(limited, repository.Registry, site.transport())
+	}
 	return checked, nil
+}
+
+// hasPrivateCA reports whether a registry's certificate is one that a stock node would not trust.
+func hasPrivateCA(ctx context.Context, registry name.Registry, through *http.Transport) bool {
+	through.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+	through.TLSClientConfig.RootCAs.AppendCertsFromPEM(image.Authorities())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+registry.RegistryStr()+"/v2/", http.NoBody)
+	if err != nil {
+		return false
+	}
+	response, err := through.RoundTrip(request)
+	if err == nil {
+		response.Body.Close()
+	}
+	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
+	return unknown
 }
 
 func (r Registry) repository() (name.Repository, error) {
@@ -88,11 +112,16 @@ func (r Registry) repository() (name.Repository, error) {
 	if withoutPort, _, err := net.SplitHostPort(host); err == nil {
 		host = withoutPort
 	}
-	address, _ := netip.ParseAddr(strings.Trim(host, "[]")) // A name is no address.
-	if address.IsLoopback() || address.IsUnspecified() || strings.HasSuffix("."+strings.ToLower(host), ".localhost") {
+	if isLocal(host) {
 		return repository, fmt.Errorf("--registry is %q, which on a node means the node itself: give a name or an address that the nodes can reach", r.Name)
 	}
 	return repository, nil
+}
+
+// isLocal reports whether a host means whichever machine asks.
+func isLocal(host string) bool {
+	address, _ := netip.ParseAddr(strings.Trim(host, "[]")) // A name is no address.
+	return address.IsLoopback() || address.IsUnspecified() || strings.HasSuffix("."+strings.ToLower(host), ".localhost")
 }
 
 var errPlainHTTP = errors.New("nodes pull only over HTTPS: use a registry whose certificate they trust")
