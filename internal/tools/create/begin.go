@@ -23,7 +23,10 @@ func (r *run) begin(ctx context.Context) error {
 	var own *address
 	if !r.DryRun {
 		var err error
-		if own, err = r.chooseManagement(ctx); err != nil {
+		if own, err = r.chooseManagement(ctx); err == nil && own == nil {
+			err = pivot.CheckWorkstation()
+		}
+		if err != nil {
 			return err
 		}
 	}
