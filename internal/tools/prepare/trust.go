@@ -81,7 +81,7 @@ func parseFingerprint(text string) (string, error) {
 	text = text[strings.LastIndex(text, "=")+1:]
 	sum, err := hex.DecodeString(strings.NewReplacer("sha256:", "", ":", "", " ", "", "\n", "", "\r", "").Replace(strings.ToLower(text)))
 	if err != nil || len(sum) != sha256.Size {
-		return "", errors.New("--fingerprint is not a SHA-256 fingerprint: give all 32 bytes, as in 3F:A1:...")
+		return "", errors.New("--fingerprint is not a SHA-256 fingerprint: give all 32 bytes in hex, with or without colons")
 	}
 	return strings.ReplaceAll(fmt.Sprintf("% X", sum), " ", ":"), nil
 }
