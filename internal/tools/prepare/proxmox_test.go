@@ -464,6 +464,10 @@ func TestEachHostGetsAURLThatItsCertificateIsValidFor(t *testing.T) {
 	}
 	p.changesNothing(p.prepare())
 
+	p.install("pve3", new(must(company.Issue(pki.Identity{Name: "wrong", Hosts: []string{"localhost"}}))), "pve3.test")
+	p.changesNothing(p.prepare())
+	p.wantSaid("The file's URL for pve3 may not work")
+
 	t.Log("behind a proxy, with hosts that this machine cannot reach")
 	p = newPVE(t, 9)
 	clear(p.listeners)

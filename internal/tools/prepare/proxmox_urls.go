@@ -148,6 +148,8 @@ func (p *proxmoxPlanner) planURLs(ctx context.Context, t trust, file *store) err
 			}
 		case isNew && (i > 0 || !standsIn):
 			p.warnf("%s gets no URL, because %s. Run this command again when that is fixed.", hosts[i].Name, r.err)
+		case !isNew && hosts[i].silent == nil:
+			p.warnf("The file's URL for %s may not work, because %s.", hosts[i].Name, r.err)
 		}
 	}
 	answering := find(usable, func(r route) bool { return r.served != nil })
