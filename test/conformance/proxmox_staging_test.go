@@ -34,7 +34,7 @@ func pveStartReplay(t *testing.T, version int, session, all []pveLine) *pveRepla
 	clear(site.VMs)
 	clear(site.Volumes)
 	for _, h := range site.Hosts {
-		h.CPUs, h.Bridges = 2, []string{simproxmox.DefaultBridge}
+		h.CPUs, h.Bridges, h.BridgeWithoutAddress = 2, []string{simproxmox.DefaultBridge}, true
 	}
 	for name, content := range map[string]string{"local": "iso", "nodeyard-iso": "iso", "local-lvm": "images", "shared": "images iso", "tiny": "images iso", "imp": "import"} {
 		site.Storages = append(site.Storages, &simproxmox.Storage{Name: name, Type: "dir", Content: strings.Fields(content), Shared: name == "shared", SizeGiB: 100})

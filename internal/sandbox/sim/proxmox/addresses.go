@@ -20,7 +20,7 @@ type addressView struct {
 // addAddress puts a host's own address and its default route on the default bridge, as the installer does.
 func (s *Site) addAddress(row *bridgeView, h *Host) {
 	i := slices.Index(s.Hosts, h)
-	if row.Iface != DefaultBridge || i >= addressedHosts {
+	if row.Iface != DefaultBridge || h.BridgeWithoutAddress || i >= addressedHosts {
 		return
 	}
 	address := Gateway.Next()

@@ -117,6 +117,8 @@ type Host struct {
 	WithoutCorosync bool `json:",omitempty"`
 	// Portless are the bridges that lead nowhere, and so cannot carry a VLAN.
 	Portless []string `json:",omitempty"`
+	// BridgeWithoutAddress is for a host whose own address is not on the default bridge.
+	BridgeWithoutAddress bool `json:",omitempty"`
 	// BridgeMTU has the MTU of each bridge for which it is not 1500.
 	BridgeMTU map[string]int `json:",omitempty"`
 	// Maintenance is the HA manager's mode. Proxmox still accepts clones and starts on the host.
