@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/sandbox"
 )
 
@@ -104,7 +105,7 @@ func TestLongTheClassesLife(t *testing.T) {
 			before, workers := u.claimedInstances(), client.MatchingLabels{clusterv1.ClusterTopologyMachineDeploymentNameLabel: "vms"}
 			old := u.proxmoxMachines(workers)[0].Name
 			edit(u, "add", "workers/machineDeployments/1/variables", `{"overrides":[{"name":"proxmoxMemoryMiB","value":6144}]}`)
-			u.await(old+" to go", func() bool { return u.claimedInstances()[old] == "" })
+			u.await(old+" to go", func() bool { return !u.get(old, &infrav1.ProxmoxMachine{}) })
 			u.awaitNodes("mine", machines)
 			after, vm := u.claimedInstances(), u.proxmoxMachines(workers)[0]
 			delete(before, old)
