@@ -1,9 +1,7 @@
 package sandbox_test
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -31,48 +29,33 @@ func commandsIn(t *testing.T, page, text string) string {
 	return found[0]
 }
 
-// The reader's shell has only what the guide exports. Their own server is the open sandbox's simulator.
+// The reader's site is a sandbox's empty one. Without a registry, the guide ends in a trial that its last block deletes.
 func TestLongTheGuideToAFirstClusterWorksAsWritten(t *testing.T) {
 	long(t)
-	for backend, ownValues := range map[string]string{
-		"proxmox": "PROXMOX_URL PROXMOX_ROOT_CA_BASE64 PROXMOX_SECRET=PROXMOX_POOL_SECRET CONTROL_PLANE_ENDPOINT_IP NODE_IP_RANGES IP_PREFIX GATEWAY DNS_SERVERS",
-		"maas":    "MAAS_ENDPOINT MAAS_API_KEY CONTROL_PLANE_MACHINE_RESOURCEPOOL WORKER_MACHINE_RESOURCEPOOL",
+	const small = " --control-plane-machines 1 --workers 0 --yes"
+	for backend, own := range map[string][]string{
+		"proxmox": {"https://pve1.example:8006", `https://pve1.sandbox.invalid:8006 --ca-file "$NODEYARD_SANDBOX/simulators/ca.crt" --yes`, " --addresses 198.18.64.10-198.18.64.30"},
+		"maas":    {"http://maas.example:5240/MAAS", `"$MAAS_ENDPOINT" --all-ready-hosts --yes`, " --endpoint 198.18.0.10"},
 	} {
 		t.Run(backend, func(t *testing.T) {
-			u, home := userOfNewSandbox(t, backend+"-ubuntu", "--allow-network"), t.TempDir()
-			u.must(errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o700), os.Symlink(binary, filepath.Join(home, "bin", "nodeyard")),
-				os.Symlink(string(u.folder), filepath.Join(home, "bootstrap")), os.WriteFile(filepath.Join(home, "pve-root-ca.pem"), nil, 0o600)))
-			block := func(text string) string { return commandsIn(t, "get-started/"+backend+".md", text) }
-			moveBlock := func(text string) string { return commandsIn(t, "guides/self-managed.md", text) }
-
-			script := []string{block("export POD_CIDR")}
-			if backend == "proxmox" {
-				script = append(script, block("export PROXMOX_TOKEN"))
+			u := userOfNewSandbox(t, backend+"-guide", "--empty-sites")
+			bootstrap := filepath.Join(u.folder.Clusters(), "default", "mine", sandbox.BootstrapFolder)
+			t.Cleanup(func() { stopSandbox(t, sandbox.Folder(bootstrap)) })
+			run := inHome(u, t.TempDir())
+			block := func(text, example, instead string) string {
+				commands := commandsIn(t, "get-started/"+backend+".md", text)
+				if !strings.Contains(commands, example) {
+					t.Fatalf("%q lacks %q", commands, example)
+				}
+				return "unset KUBECONFIG\n" + strings.Replace(commands, example, instead, 1)
 			}
-			for own := range strings.FieldsSeq(ownValues) {
-				name, source, _ := strings.Cut(own+"="+own, "=")
-				source, _, _ = strings.Cut(source, "=")
-				// It is not exported unless the guide has done that.
-				script = append(script, name+"="+sandbox.ShellQuote(u.sh(`printf %%s "$%s"`, source)))
-			}
-			// The simulators' names exist only behind the gateway.
-			script = append(script, "export NODEYARD_MANAGER_ARGS="+sandbox.ShellQuote(u.sh(`printf %%s "$NODEYARD_MANAGER_ARGS"`)),
-				block("--allow-network"), block("nodeyard doctor"), block("kubectl apply -f mine.yaml"),
-				// Simulated Nodes need no CNI, and cannot run a management cluster.
-				block("kubectl wait machines"), "nodeyard sandbox second --dir bootstrap > mine.kubeconfig",
-				moveBlock("clusterctl move"), moveBlock("sandbox down"))
-
-			shell := exec.CommandContext(t.Context(), "sh", "-ec", strings.Join(script, "\n"))
-			shell.Dir, shell.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "NODEYARD_ASSETS=" + u.sh("nodeyard sandbox assets")}
-			output, err := shell.CombinedOutput()
-			if err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
-			if count := strings.Count(string(output), "cluster.cluster.x-k8s.io/mine condition met"); count != 3 {
-				t.Errorf("want the cluster initialized, Available, and Available after the move:\n%s", output)
-			}
-			if !strings.Contains(string(output), "Point a shell at it with:\n  export KUBECONFIG=") {
-				t.Errorf("an open sandbox must not suggest its env file, which would replace the reader's credentials:\n%s", output)
+			const registry = " --registry registry.example/platform"
+			run(block("nodeyard prepare", own[0], own[1]))
+			u.wantText(run(block(registry, registry, own[2]+small)), "The only record of its machines", bootstrap)
+			u.wantText(run(block("get nodes", "", "")), " Ready ")
+			run(block("sandbox down", "~/.local/state/nodeyard/clusters", sandbox.ShellQuote(u.folder.Clusters())))
+			if left := u.inventory().Instances; len(left) > 0 {
+				t.Errorf("%+v are left", left)
 			}
 		})
 	}
