@@ -264,19 +264,34 @@ func (c *creation) addMachine(machine *clusterv1.Machine, instance infrav1.Machi
 	case ready == nil:
 		detail = "Waiting for Nodeyard's manager"
 		c.addSlow(machine.CreationTimestamp, time.Minute, trouble{object, "Ignored", "no manager has acted on it: run `nodeyard doctor` on the management cluster", false})
-	case ready.Reason == infrav1.WaitingForBootstrapDataReason && !util.IsControlPlaneMachine(machine) && !c.initialized:
-		detail = "Waiting for the control plane"
-	case ready.Reason == infrav1.WaitingForBootstrapDataReason:
-		detail = "Waiting for its bootstrap data"
-	case ready.Reason == infrav1.WaitingForClusterInfrastructureReason:
-		detail = "Waiting for the cluster's endpoint"
-	case state == "Provisioning" && instance.Instance.State != "" && !strings.Contains(ready.Message, " failed: "):
-		detail = where + ": " + instance.Instance.State
-		if strings.HasPrefix(instance.Instance.State, "waiting for ProxmoxImage") {
-			detail = where + ": waiting for the image"
+	default:
+		// The Machine's copy of the condition lags behind.
+		state, detail = "Pending", awaitedOfInstance(instance, ready, util.IsControlPlaneMachine(machine) || c.initialized)
+		if instance.Phase != infrav1.MachinePending {
+			state = "Provisioning"
 		}
 	}
 	c.rows = append(c.rows, row{name: machine.Name, state: state, detail: detail})
+}
+
+// awaitedOfInstance is shorter than the condition's message, where that says no more.
+func awaitedOfInstance(instance infrav1.MachineStatus, ready *metav1.Condition, mayJoin bool) string {
+	state := instance.Instance.State
+	switch {
+	case ready.Reason == infrav1.WaitingForBootstrapDataReason && !mayJoin:
+		return "Waiting for the control plane"
+	case ready.Reason == infrav1.WaitingForBootstrapDataReason:
+		return "Waiting for its bootstrap data"
+	case ready.Reason == infrav1.WaitingForClusterInfrastructureReason:
+		return "Waiting for the cluster's endpoint"
+	case state == "" || strings.HasPrefix(ready.Reason, "WaitingFor") || strings.Contains(ready.Message, " failed: "):
+		return firstLine(ready.Message)
+	case strings.HasPrefix(state, "waiting for ProxmoxImage"):
+		return "Waiting for the image"
+	case instance.Instance.Host == "" && instance.Instance.Hostname == "":
+		return "VM " + instance.Instance.ID + ": " + state
+	}
+	return cmp.Or(instance.Instance.Host, instance.Instance.Hostname) + ": " + state
 }
 
 func firstAddress(addresses []clusterv1.MachineAddress) string {

@@ -137,7 +137,7 @@ func runWith(ctx context.Context, o Options, outside outside) error {
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	if err != nil {
+	if _, changed := errors.AsType[changedError](err); err != nil && !changed {
 		r.sayWhatIsLeft()
 	}
 	return err

@@ -36,7 +36,7 @@ func (r *run) path(name string) string { return filepath.Join(r.record.Dir, name
 
 // shown is a path as the user would type it.
 func shown(path string) string {
-	if here, err := os.Getwd(); err == nil {
+	if here, err := os.Getwd(); err == nil && here != "/" {
 		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 			return relative
 		}

@@ -147,7 +147,7 @@ func (r *run) deleteTrial() string {
 
 func (r *run) sayBootstrapped() {
 	r.say(r.ready(), r.onlyRecord(),
-		fmt.Sprintf("Nothing heals the cluster while that is stopped: after a reboot, this command starts it again. To make it manage itself, name a registry that you can push to and it can pull from:\n  nodeyard create cluster %s --registry HOST/PATH", r.Name),
+		fmt.Sprintf("Nothing heals the cluster while the bootstrap cluster is stopped. After a reboot, run this command again to start it.\n\nTo make the cluster manage itself, name a registry that you can push to and it can pull from:\n  nodeyard create cluster %s --registry HOST/PATH", r.Name),
 		r.deleteTrial())
 }
 

@@ -135,7 +135,7 @@ func (p *planner) complete(ctx context.Context, sites []*site) error {
 		return err
 	}
 	p.facts = slices.Insert(p.facts, 0, Fact{"Kubernetes", p.Release()})
-	p.fact("CNI", "%s, with Pods in %s and Services in %s", p.CNI, p.PodNetwork, p.ServiceNetwork)
+	p.fact("CNI", "%s; Pods in %s, Services in %s", p.CNI, p.PodNetwork, p.ServiceNetwork)
 	if keys := p.Keys(); len(keys) > 0 {
 		p.fact("SSH", "%s, for the user ops", count(len(keys), "key"))
 	} else {

@@ -79,6 +79,16 @@ func (r *run) reopen(ctx context.Context) (management, error) {
 
 // refuseChanges keeps a flag from being ignored, and from changing a cluster that exists.
 func (r *run) refuseChanges() error {
+	if err := r.changes(); err != nil {
+		return changedError{err}
+	}
+	return nil
+}
+
+// changedError is one after which the same command would not go on.
+type changedError struct{ error }
+
+func (r *run) changes() error {
 	given := r.Answers
 	if given.Namespace == r.record.Namespace {
 		given.Namespace = ""

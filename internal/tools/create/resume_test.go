@@ -136,6 +136,7 @@ func TestWhatIsAppliedIsWhatTheFileSays(t *testing.T) {
 	// A correction is applied, and keeps what the manager has written.
 	r.before = nil
 	r.refuses(Options{Answers: Answers{Addresses: "198.18.64.50-70"}}, "was created with another value of --addresses")
+	r.has(r.output.String(), "!The same command goes on")
 	image := &infrav1.ProxmoxImage{ObjectMeta: named("mine-image")}
 	r.must(kube.Patch(t.Context(), image, client.RawPatch("application/merge-patch+json", []byte(`{"spec":{"claim":{"id":"kept"}}}`))))
 	r.edit(clusterPath, "  downloadStorage: local\n", "")
