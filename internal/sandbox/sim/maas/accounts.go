@@ -54,7 +54,7 @@ func (s *Simulator) createUser(c call) reply {
 	}
 	admin := c.form.Get("is_superuser")
 	if admin != "0" && admin != "1" {
-		return text(http.StatusBadRequest, "Not a valid Boolean value (0 or 1): '%s'", admin)
+		return text(http.StatusInternalServerError, "Not a valid Boolean value (0 or 1): '%s'", admin)
 	}
 	user := User{
 		Name: c.form.Get("username"), Email: c.form.Get("email"), Password: c.form.Get("password"), Admin: admin == "1", External: c.user.External,
