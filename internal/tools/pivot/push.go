@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -67,15 +68,15 @@ func (p *Pivot) Push(ctx context.Context, registry Registry) error {
 
 // source changes whenever the image might. It is empty if that is not known without building.
 func (c plan) source() string {
-	source := c.repository.String()
+	source := []string{c.repository.String()}
 	for _, arch := range slices.Sorted(maps.Keys(c.programs)) {
 		file, err := os.Stat(c.programs[arch].path)
 		if err != nil {
 			return ""
 		}
-		source += fmt.Sprint(" ", arch, " ", file.Size(), " ", file.ModTime().UnixNano())
+		source = append(source, arch, fmt.Sprint(file.Size(), file.ModTime().UnixNano()))
 	}
-	return source
+	return strings.Join(source, " ")
 }
 
 // earlierPush spares a second run the packing of an image that the registry still has.
