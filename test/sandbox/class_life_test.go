@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -129,9 +128,8 @@ func (u user) wantUpgradedTo(version string) {
 	var machines clusterv1.MachineList
 	u.must(u.kube.List(u.Context(), &machines, client.InNamespace(u.namespace)))
 	for _, machine := range machines.Items {
-		config := &bootstrapv1.KubeadmConfig{}
-		u.get(machine.Spec.Bootstrap.ConfigRef.Name, config)
-		u.wantText(strings.Join(config.Spec.PreKubeadmCommands, "\n"), "install-kubernetes "+version+" ")
+		commands := u.sh("kubectl get -n $NS kubeadmconfig %s -o jsonpath={.spec.preKubeadmCommands}", machine.Spec.Bootstrap.ConfigRef.Name)
+		u.wantText(commands, "install-kubernetes "+version+" ")
 	}
 }
 
