@@ -13,7 +13,7 @@ BENCH ?= .
 # The linter runs all of go vet's checks, so the tests need not run some of them again.
 TEST := go test -count=1 -vet=off
 RACE := CGO_ENABLED=1 $(TEST) -race -timeout 20m
-GENERATED := api config docs/reference internal/pool/autoscaling internal/drivers/example/api
+GENERATED := api config templates docs/reference internal/pool/autoscaling internal/drivers/example/api
 
 VERSION ?= v0.1.0
 # No image is published, so the default leads nowhere.
@@ -23,7 +23,7 @@ ONLY ?= manifests manager sandbox
 DIST ?= dist
 
 .DEFAULT_GOAL := help
-.PHONY: help build assets demo demo-picture release test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
+.PHONY: help build assets demo demo-picture release publish lint-workflows test test-sandbox test-packages test-e2e test-release test-guest test-server test-model test-faults test-race test-quick bench fuzz lint vet generate check-generated
 
 help: ## Show these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,7 +42,11 @@ demo-picture: build ## Record the demo, and redraw the README's picture
 	go run ./hack/demopicture -nodeyard bin/nodeyard -out docs/demo.svg
 
 release: ## Write manifests, binaries, images and the sandbox's programs to DIST: see docs/install/release.md
-	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
+	go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)' $(if $(PUSH),-push)
+
+# The tag's name never passes through make or a shell. Without a REGISTRY, the images go to the owner's on GitHub.
+publish: ## Build the tag in GITHUB_REF_NAME, push its images, and release it on GitHub: see docs/install/publish.md
+	go run ./hack/release -publish -registry '$(filter-out nodeyard.invalid,$(REGISTRY))' -archs '$(ARCHS)' -only '$(ONLY)' -out '$(DIST)'
 
 # The sandbox's tests mostly wait, so the others run beside them.
 test: ## Run all tests but the long scenarios: test-sandbox and test-packages
@@ -70,7 +74,7 @@ test-guest: build ## Boot real guests under QEMU; the first run builds their ima
 
 test-server: ## Test a driver against your own server, within one pool: see docs/develop/testing.md
 	$(if $(and $(BACKEND),$(POOL)),,$(error This makes and destroys real machines. Give BACKEND and POOL, as docs/develop/testing.md says))
-	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)'
+	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)' -credentials '$(if $(CREDENTIALS),$(shell realpath -m -- $(CREDENTIALS)))'
 
 test-model: ## Check the lifecycle's rules in every state of a small world, and that each safeguard would be missed
 	$(TEST) -timeout 60m -v ./internal/lifecycle/model ./internal/lifecycle/image -full
@@ -101,15 +105,19 @@ test-quick: ## Run the tests that need no sandbox
 lint: $(GOLANGCI_LINT) ## Run the linter on all code, with go vet's checks
 	$(GOLANGCI_LINT) run
 
+lint-workflows: ## Check .github/workflows with the actionlint on PATH, which .ci/run installs
+	actionlint .github/workflows/*.yaml
+
 vet: ## Run only go vet, which is quicker than the linter
 	go vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC and the generated pages of docs/reference
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC, templates and the generated pages of docs/reference
 	rm -f config/crd/*.yaml
 	$(CONTROLLER_GEN) object crd rbac:roleName=nodeyard-manager paths=./api/... paths=./internal/manager/... \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) object paths=./internal/pool/autoscaling paths=./internal/drivers/example/api
 	go run ./hack/crdversions config/crd/*.yaml
+	go run ./hack/templates templates docs/reference/class-variables.md
 	rm -rf docs/reference/api
 	go run ./hack/apidocs docs/reference
 	go run ./hack/clidocs docs/reference

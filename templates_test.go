@@ -1,6 +1,7 @@
 package nodeyard_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -204,5 +205,78 @@ func TestBothClassesInstallKubernetesAlikeOnHivelocity(t *testing.T) {
 	own, mixed := script.FindString(classes["templates/clusterclass-nodeyard-hivelocity.yaml"]), script.FindString(classes["templates/clusterclass-nodeyard-mixed.yaml"])
 	if own == "" || own != mixed {
 		t.Errorf("the scripts differ:\n%s\n%s", own, mixed)
+	}
+}
+
+// A flavor that does not name a variable ignores it in silence.
+func TestFlavorsShareTheirVariables(t *testing.T) {
+	shared := map[string][]string{
+		"PROXMOX_URL":    {"PROXMOX_POOL", "PROXMOX_ROOT_CA_BASE64", "PROXMOX_INSECURE", "ALLOWED_NODES", "BRIDGE", "NUM_CORES", "MEMORY_MIB", "BOOT_VOLUME_SIZE"},
+		"MAAS_ENDPOINT":  {"MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY", "WORKER_MACHINE_RESOURCEPOOL", "WORKER_MACHINE_TAG", "WORKER_DISK_ERASE"},
+		"KUBE_VIP_IMAGE": {"CONTROL_PLANE_ENDPOINT_IP"},
+		// The earlier classes leave these to the class.
+		"WORKER_MAX_SURGE": {"WORKER_MAX_UNAVAILABLE", "WORKER_MAX_UNHEALTHY", "NODE_DRAIN_TIMEOUT_SECONDS"},
+	}
+	for name, text := range readAll(t, "templates/cluster-template*.yaml") {
+		defaults, err := yamlprocessor.NewSimpleProcessor().GetVariableMap([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		given := map[string]string{}
+		for sign, variables := range shared {
+			if _, has := defaults[sign]; has {
+				for _, variable := range variables {
+					given[variable] = "of-" + variable
+				}
+			}
+		}
+		result := fmt.Sprint(leaves(generate(t, text, given)))
+		for variable, value := range given {
+			if !strings.Contains(result, value) {
+				t.Errorf("%s ignores %s", name, variable)
+			}
+		}
+		if image, has := defaults["KUBE_VIP_IMAGE"]; has && image == nil {
+			t.Errorf("%s requires KUBE_VIP_IMAGE", name)
+		}
+	}
+}
+
+// A cluster whose manifest is generated again must keep its machines, and even a changed comment in a file replaces them.
+// If you mean to change a flavor, say in CHANGELOG.md what that replaces, and then update its sum.
+func TestAFlavorGivesTheObjectsThatItGaveBefore(t *testing.T) {
+	// Those that some of these flavors ignored at first.
+	later := []string{"PROXMOX_POOL", "MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY"}
+	for flavor, want := range map[string]string{
+		"hivelocity":       "1bae43539e57",
+		"hivelocity-class": "535e398fb68c",
+		"kubemark":         "6a5fefb4ecb9",
+		"maas":             "f50ba01f977e",
+		"maas-class":       "870a9dd2da25",
+		"maas-kube-vip":    "4e20b908e8db",
+		"maas-ubuntu":      "4ff7929e4011",
+		"mixed-class":      "b37d5e6f9b56",
+		"proxmox":          "41d80f9578f7",
+		"proxmox-class":    "40c2972e2347",
+		"proxmox-dhcp":     "8cb945f346d2",
+		"proxmox-flatcar":  "f4c762cbbc93",
+		"proxmox-maas":     "f24715029ae2",
+		"proxmox-talos":    "d7f0c5478405",
+		"proxmox-ubuntu":   "9887b0bcc2e5",
+	} {
+		name := "templates/cluster-template-" + flavor + ".yaml"
+		text := readAll(t, name)[name]
+		variables, err := yamlprocessor.NewSimpleProcessor().GetVariables([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		all := map[string]string{}
+		for _, variable := range slices.DeleteFunc(variables, func(v string) bool { return slices.Contains(later, v) }) {
+			all[variable] = "of-" + variable
+		}
+		sum := sha256.Sum256(fmt.Append(nil, generate(t, text, map[string]string{"KUBE_VIP_IMAGE": "kube-vip"}), generate(t, text, all)))
+		if got := fmt.Sprintf("%x", sum[:6]); got != want {
+			t.Errorf("%q: %q,", flavor, got)
+		}
 	}
 }

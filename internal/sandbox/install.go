@@ -63,13 +63,19 @@ func (m *managementCluster) installProviders(ctx context.Context) error {
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("clusterctl init: %w\n%s", err, output)
 	}
-	return m.noteInstalled()
+	if err := m.noteInstalled(); err != nil {
+		return err
+	}
+	return m.awaitCRDs(ctx)
 }
 
 // createDefaultCredentials runs at every start, since the folder may be older than a back end. They
 // serve every namespace unless the user has said otherwise.
 func (m *managementCluster) createDefaultCredentials(ctx context.Context) error {
 	for _, b := range simulated.Backends {
+		if m.sandbox.settings.EmptySites && b.AdminExports != nil {
+			continue
+		}
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: credentials.DefaultSecretName(b.Name)}}
 		if _, err := controllerutil.CreateOrPatch(ctx, m.admin, secret, func() error {
 			if secret.ResourceVersion == "" {

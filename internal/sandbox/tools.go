@@ -22,10 +22,13 @@ type Variable = simulated.Variable
 
 // variables are all that Nodeyard's templates, and those that other providers publish, need.
 func (s *server) variables() []Variable {
+	if s.Options.NoSimulators {
+		return []Variable{{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()}}
+	}
 	proxy := "http://" + process.Loopback(s.settings.GatewayPort)
 	variables := []Variable{
 		{Name: FolderVariable, Value: string(s.Folder)},
-		{Name: "NODEYARD_SANDBOX_PROXY", Value: proxy},
+		{Name: ProxyVariable, Value: proxy},
 		{Name: "KUBECONFIG", Value: s.Folder.Kubeconfig()},
 		{Name: "KUBERNETES_VERSION", Value: s.programs.KubernetesVersion},
 		{Name: "CONTROL_PLANE_MACHINE_COUNT", Value: "1"},
@@ -36,7 +39,7 @@ func (s *server) variables() []Variable {
 	// With these, `doctor` and `orphans` go through the gateway as the manager does.
 	variables = append(variables, Variable{Name: managerenv.ArgsVariable, Value: strings.Join(s.managerArgs(proxy), " ")})
 	for _, b := range simulated.Backends {
-		variables = slices.Concat(variables, b.Exports(s.access(b)), b.SiteVariables(s.Options.Hosts[b.Name]))
+		variables = slices.Concat(variables, b.ExportsFor(s.access(b), s.settings.EmptySites), b.SiteVariables(s.Options.Hosts[b.Name]))
 	}
 	for _, c := range s.clouds {
 		variables = append(variables, c.exports...)

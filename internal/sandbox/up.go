@@ -24,10 +24,18 @@ import (
 type Options struct {
 	// AllowNetwork lifts the seal.
 	AllowNetwork bool `json:"allowNetwork"`
+	// NoSimulators leaves only the management cluster, as a bootstrap cluster needs it.
+	NoSimulators bool `json:"noSimulators,omitempty"`
+	// Upstream is the host and port of another sandbox's gateway, which then stands for the real network.
+	Upstream string `json:"upstream,omitempty"`
+	// RunManagers serves a registry, and has guests run the Pods of Cluster API and Nodeyard.
+	RunManagers bool `json:"runManagers,omitempty"`
 	// Speed is how many times faster than real hardware the simulators work.
 	Speed float64 `json:"speed"`
 	// Hosts is the least number of hosts, for each simulated back end.
 	Hosts map[string]int `json:"hosts"`
+	// EmptySites starts a new sandbox's Proxmox and MAAS as their installers leave them.
+	EmptySites bool `json:"emptySites,omitempty"`
 	// SaveDelay is how long a change to a simulated back end may stay unsaved.
 	SaveDelay time.Duration `json:"saveDelay,omitempty"`
 	// ManagerArgs are further flags for `nodeyard manager`.
@@ -69,6 +77,8 @@ type launch struct {
 	Options  Options
 	Programs string
 	Kubemark programs.Kubemark
+	// ProxyEnv is the user's proxy variables, which only the managers of a real site's bootstrap cluster follow.
+	ProxyEnv []string
 	// Isolated is true if the process has a network namespace of its own.
 	Isolated bool
 }
@@ -118,6 +128,10 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 	if err != nil {
 		return err
 	}
+	if isNew := stored.APIPort == 0; isNew {
+		stored.EmptySites, stored.NoSimulators, stored.Upstream = options.EmptySites, options.NoSimulators, options.Upstream
+	}
+	options.NoSimulators, options.Upstream = stored.NoSimulators, stored.Upstream
 	if err := new(process.Ports).Assign(&stored.APIPort, &stored.GatewayPort, &stored.PlainPort); err != nil {
 		return err
 	}
@@ -131,7 +145,7 @@ func Up(ctx context.Context, folder Folder, options Options, progress io.Writer)
 		return err
 	}
 	defer reports.Close()
-	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir, Kubemark: set.Kubemark()}, stored, lock, reportsEnd)
+	command, err := spawn(launch{Folder: folder, Options: options, Programs: set.Dir, Kubemark: set.Kubemark(), ProxyEnv: options.proxyEnv()}, stored, lock, reportsEnd)
 	reportsEnd.Close()
 	if err != nil {
 		return err
@@ -151,6 +165,8 @@ func awaitRunning(ctx context.Context, folder Folder, options Options, progress 
 	if err != nil {
 		return err
 	}
+	// It only has an effect on the first start.
+	options.EmptySites, status.Options.EmptySites = false, false
 	// Someone who asks for nothing special gets the running sandbox, but never an open one by surprise.
 	if !reflect.DeepEqual(options, status.Options) && (!reflect.DeepEqual(options, DefaultOptions()) || status.Options.AllowNetwork) {
 		return fmt.Errorf("the sandbox in %s is running with other options: stop it with `nodeyard sandbox down`, and start it again", folder)

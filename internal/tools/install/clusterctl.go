@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nodeyard/nodeyard"
 	"github.com/nodeyard/nodeyard/internal/manager"
@@ -41,7 +43,7 @@ func (p Part) templates() (Folder, error) {
 	}
 	for name, text := range all {
 		if class := classReference.FindSubmatch(text); class != nil {
-			text = all["clusterclass-"+string(class[1])+".yaml"]
+			text = all[classFile(string(class[1]))]
 		}
 		if p == All || slices.ContainsFunc(manager.Backends, func(b manager.Backend) bool {
 			return Part(b.Name) == p && bytes.Contains(text, []byte("kind: "+b.Template.Name))
@@ -53,5 +55,13 @@ func (p Part) templates() (Folder, error) {
 	if usual := own["cluster-template-"+string(p)+".yaml"]; usual != nil {
 		own["cluster-template.yaml"] = usual
 	}
-	return own, err
+	name, class, classErr := p.ownClass()
+	if name != "" {
+		own[name] = class
+		// The other variant, and its flavors, need the other back end. So does the mixed flavor.
+		maps.DeleteFunc(own, func(file string, _ []byte) bool {
+			return strings.Contains(file, "-on-") && !strings.HasSuffix(file, "-on-"+string(p)+".yaml")
+		})
+	}
+	return own, errors.Join(err, classErr)
 }

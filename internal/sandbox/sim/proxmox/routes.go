@@ -39,7 +39,7 @@ var (
 	newIn9 = []string{"with-conntrack-state", "allow-ksm"}
 )
 
-var endpoints = []endpoint{
+var endpoints = append([]endpoint{
 	{method: http.MethodGet, path: "version", serve: (*Simulator).version},
 	{method: http.MethodGet, path: "access/permissions", serve: (*Simulator).permissions, rules: rules{"path": anyText, "userid": anyText}},
 	{method: http.MethodPost, path: userTokenPath, permit: mayModifyUsers, serve: (*Simulator).createToken, rules: newTokenRules},
@@ -59,6 +59,7 @@ var endpoints = []endpoint{
 	{method: http.MethodGet, path: "nodes/{node}/status", permit: onHost("Sys.Audit"), serve: (*Simulator).hostStatus},
 	{method: http.MethodGet, path: "nodes/{node}/capabilities/qemu/cpu", local: true, serve: (*Simulator).listCPUModels},
 	{method: http.MethodGet, path: "nodes/{node}/hardware/pci/{pciid}/mdev", permit: onPath("/", "Sys.Audit", "Sys.Modify"), serve: (*Simulator).listMediatedTypes},
+	{method: http.MethodGet, path: "nodes/{node}/dns", permit: onHost("Sys.Audit"), serve: (*Simulator).resolver},
 	{method: http.MethodGet, path: "nodes/{node}/network", serve: (*Simulator).listNetworks, rules: rules{"type": networkType}},
 
 	{method: http.MethodGet, path: tasksPath, serve: (*Simulator).listTasks, rules: rules{
@@ -137,7 +138,7 @@ var endpoints = []endpoint{
 		rules: rules{"content": contentType, "vmid": validVMID},
 	},
 	{method: http.MethodDelete, path: storagePath + "/content/{volume}", serve: (*Simulator).deleteVolume, rules: rules{"delay": integer(1, 30)}},
-}
+}, setupEndpoints...)
 
 func (r rules) with(more rules) rules {
 	all := maps.Clone(r)
