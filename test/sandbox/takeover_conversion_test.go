@@ -308,7 +308,7 @@ kind: ProxmoxMachineTemplate
 metadata: {name: early}
 spec: {template: {spec: {sourceNode: pve1, templateID: 9000}}}
 `)
-	u.sh(`for crd in $(kubectl get crds -o name | grep /proxmox); do
+	u.sh(`for crd in $(kubectl get crds -o name | grep -E '/proxmox(cluster|machine)'); do
   kubectl patch $crd --type json -p '[{"op":"replace","path":"/spec/versions/0/storage","value":false},{"op":"replace","path":"/spec/versions/1/storage","value":true}]'; done`)
 	u.wantFindings(u.check(ionos), "Blocker", "nodeyard takeover prepare proxmox")
 	u.Log(u.sh("nodeyard takeover prepare proxmox"))
