@@ -17,7 +17,8 @@ import (
 const (
 	prepareProxmox = `https://pve1.sandbox.invalid:8006 --ca-file "$NODEYARD_SANDBOX/simulators/ca.crt"`
 	prepareMAAS    = `"$MAAS_ENDPOINT" --host metal-01,metal-02,metal-03`
-	createMine     = "nodeyard create cluster mine --yes --registry registry.sandbox.invalid/mine --control-plane-machines 1 "
+	createMine     = "nodeyard create cluster mine --yes --registry registry.sandbox.invalid/mine "
+	oneMember      = "--control-plane-machines 1 "
 	vmAddresses    = "--addresses 198.18.64.20-198.18.64.29"
 )
 
@@ -25,9 +26,13 @@ func TestLongAnEmptyProxmoxBecomesASelfManagedCluster(t *testing.T) {
 	long(t)
 	n := newNewcomer(t, "empty proxmox")
 	n.prepare("proxmox", prepareProxmox)
-	n.createDespiteInterruptions(createMine+"--workers 1 "+vmAddresses, 2, mishaps{inDeleteHalf: n.crashBootstrap})
+	n.createDespiteInterruptions(createMine+"--workers 1 "+vmAddresses, 4, mishaps{inDeleteHalf: n.crashBootstrap})
 	n.scaleWorkers(2)
-	n.wantSelfManaged(3)
+	n.wantSelfManaged(5)
+	hosts := strings.Fields(n.kubectl("get machines -l cluster.x-k8s.io/control-plane -o jsonpath={.items[*].spec.failureDomain}"))
+	if slices.Sort(hosts); !slices.Equal(hosts, []string{"pve1", "pve2", "pve3"}) {
+		t.Errorf("the members are on %v", hosts)
+	}
 
 	// The sandbox's own management cluster stands in for the guide's temporary one.
 	n.sh("cd %s\n%s%s", sandbox.ShellQuote(n.home), commandsIn(t, "guides/self-managed.md", "--to-directory"), commandsIn(t, "guides/self-managed.md", "kubectl delete cluster"))
@@ -40,7 +45,7 @@ func TestLongAnEmptyMAASBecomesASelfManagedCluster(t *testing.T) {
 	long(t)
 	n := newNewcomer(t, "empty maas")
 	n.prepare("maas", prepareMAAS)
-	const line = createMine + "--workers 1 --endpoint 198.18.0.10"
+	const line = createMine + oneMember + "--workers 1 --endpoint 198.18.0.10"
 	n.createDespiteInterruptions(line, 2, mishaps{beforeMove: func() {
 		n.sh("nodeyard sandbox fault api-down maas")
 		_, ended := n.start(line)
@@ -62,7 +67,7 @@ func TestLongAnEmptyMixedSiteBecomesASelfManagedCluster(t *testing.T) {
 	n := newNewcomer(t, "empty mixed")
 	n.prepare("proxmox", prepareProxmox)
 	n.prepare("maas", prepareMAAS)
-	n.createDespiteInterruptions(createMine+"--on mixed --workers 1 "+vmAddresses, 2, mishaps{})
+	n.createDespiteInterruptions(createMine+oneMember+"--on mixed --workers 1 "+vmAddresses, 2, mishaps{})
 
 	// The only worker has the managers that run on no control-plane machine, and they must outlive it.
 	before := n.kubectl("get maasmachines -o jsonpath={..claim.mark}")
