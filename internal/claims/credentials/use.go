@@ -118,7 +118,8 @@ func unproven(object client.Object) bool {
 
 // inheritedBy returns the Secret that a machine needs and that only its cluster names, or "".
 func (s *Store) inheritedBy(ctx context.Context, reader client.Reader, object client.Object) (string, error) {
-	if !unproven(object) {
+	machine, is := object.(infrav1.Machine)
+	if !is || !kinds.Unproven(machine) {
 		return "", nil
 	}
 	for _, kind := range kinds.Of(s.Backend.Name, s.Kinds.Clusters) {
@@ -126,7 +127,7 @@ func (s *Store) inheritedBy(ctx context.Context, reader client.Reader, object cl
 		if err != nil {
 			return "", err
 		}
-		if i := slices.IndexFunc(clusters, func(c client.Object) bool { return kinds.Inherits(object.(infrav1.Machine), c) }); i >= 0 {
+		if i := slices.IndexFunc(clusters, func(c client.Object) bool { return kinds.Inherits(machine, c) }); i >= 0 {
 			_, named := secretNames(clusters[i])
 			return named, nil
 		}
