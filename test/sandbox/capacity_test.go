@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -54,8 +55,12 @@ func (c *classCluster) emptyGroupsTellTheirSize(u user) {
 		{"kubemark", `{"numCores":64,"memoryCapacity":"1Ti"}`, infrav1.FromSpecReason, "64 cores, 1048576 MiB, linux/amd64"},
 	}
 	for _, g := range groups {
+		// An override must repeat the Cluster's pool and the like.
+		shared := u.sh(`kubectl get -n $NS cluster %s -o jsonpath='{.spec.topology.variables[?(@.name=="%sMachine")].value}'`, c.name, g.class)
+		settings, err := jsonpatch.MergePatch([]byte(shared), []byte(g.settings))
+		u.must(err)
 		u.sh(`kubectl patch -n $NS cluster %s --type json -p '[{"op":"add","path":"/spec/topology/workers/machineDeployments/-","value":
-			{"name":"empty-%s","class":%[2]q,"replicas":0,"variables":{"overrides":[{"name":"%[2]sMachine","value":%s}]}}}]'`, c.name, g.class, g.settings)
+			{"name":"empty-%s","class":%[2]q,"replicas":0,"variables":{"overrides":[{"name":"%[2]sMachine","value":%s}]}}}]'`, c.name, g.class, settings)
 	}
 	for _, g := range groups {
 		if got := u.awaitCapacity(u.groupTemplate("empty-"+g.class), g.reason); got != g.want {
