@@ -118,7 +118,13 @@ func TestLongTheClassesLife(t *testing.T) {
 			u.wantUpgradedTo(to)
 			u.awaitNodes("mine", machines)
 		}},
-		{"deletion leaves nothing", func(u user) { u.deleteAndWantNothingLeft("mine"); u.deleteAll(); u.wantCleanLog() }},
+		{"deletion leaves nothing", func(u user) {
+			// The image is no part of the Cluster. It stays until no machine uses it.
+			u.sh("kubectl delete -n $NS proxmoximage mine-ubuntu --wait=false")
+			u.deleteAndWantNothingLeft("mine")
+			u.deleteAll()
+			u.wantCleanLog()
+		}},
 	})
 }
 

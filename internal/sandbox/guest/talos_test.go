@@ -96,7 +96,7 @@ func TestWhatAGuestMakesOfATalosConfiguration(t *testing.T) {
 
 func describeTalos(t *testing.T, data []byte) string {
 	t.Helper()
-	g := &guest{boot: talosBoot("one", data, "198.18.64.10", "198.18.65.10")}
+	g := &guest{fleet: &Fleet{}, boot: talosBoot("one", data, "198.18.64.10", "198.18.65.10")}
 	config, err := readTalosConfig(data)
 	if err == nil {
 		g.cluster = config.clusterConfiguration()
