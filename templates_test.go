@@ -211,11 +211,10 @@ func TestBothClassesInstallKubernetesAlikeOnHivelocity(t *testing.T) {
 // A flavor that does not name a variable ignores it in silence.
 func TestFlavorsShareTheirVariables(t *testing.T) {
 	shared := map[string][]string{
-		"PROXMOX_URL":    {"PROXMOX_POOL", "PROXMOX_ROOT_CA_BASE64", "PROXMOX_INSECURE", "ALLOWED_NODES", "BRIDGE", "NUM_CORES", "MEMORY_MIB", "BOOT_VOLUME_SIZE"},
-		"MAAS_ENDPOINT":  {"MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY", "WORKER_MACHINE_RESOURCEPOOL", "WORKER_MACHINE_TAG", "WORKER_DISK_ERASE"},
-		"KUBE_VIP_IMAGE": {"CONTROL_PLANE_ENDPOINT_IP"},
-		// The earlier classes leave these to the class.
-		"WORKER_MAX_SURGE": {"WORKER_MAX_UNAVAILABLE", "WORKER_MAX_UNHEALTHY", "NODE_DRAIN_TIMEOUT_SECONDS"},
+		"PROXMOX_URL":          {"PROXMOX_POOL", "PROXMOX_ROOT_CA_BASE64", "PROXMOX_INSECURE", "ALLOWED_NODES", "BRIDGE", "NUM_SOCKETS", "NUM_CORES", "MEMORY_MIB", "BOOT_VOLUME_SIZE"},
+		"MAAS_ENDPOINT":        {"MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY", "WORKER_MACHINE_RESOURCEPOOL", "WORKER_MACHINE_TAG", "WORKER_DISK_ERASE"},
+		"KUBE_VIP_IMAGE":       {"CONTROL_PLANE_ENDPOINT_IP"},
+		"WORKER_MACHINE_COUNT": {"WORKER_MAX_SURGE", "WORKER_MAX_UNAVAILABLE", "WORKER_MAX_UNHEALTHY", "NODE_DRAIN_TIMEOUT_SECONDS"},
 	}
 	for name, text := range readAll(t, "templates/cluster-template*.yaml") {
 		defaults, err := yamlprocessor.NewSimpleProcessor().GetVariableMap([]byte(text))
@@ -249,15 +248,15 @@ func TestAFlavorGivesTheObjectsThatItGaveBefore(t *testing.T) {
 	later := []string{"PROXMOX_POOL", "MAAS_CA_CERT_BASE64", "MAAS_INSECURE_SKIP_VERIFY"}
 	for flavor, want := range map[string]string{
 		"hivelocity":       "1bae43539e57",
-		"hivelocity-class": "535e398fb68c",
+		"hivelocity-class": "1f4cff81c028",
 		"kubemark":         "6a5fefb4ecb9",
 		"maas":             "f50ba01f977e",
-		"maas-class":       "870a9dd2da25",
+		"maas-class":       "151f7577d60b",
 		"maas-kube-vip":    "4e20b908e8db",
 		"maas-ubuntu":      "4ff7929e4011",
-		"mixed-class":      "b37d5e6f9b56",
+		"mixed-class":      "c6f5811b8f8e",
 		"proxmox":          "41d80f9578f7",
-		"proxmox-class":    "40c2972e2347",
+		"proxmox-class":    "940551faac2f",
 		"proxmox-dhcp":     "8cb945f346d2",
 		"proxmox-flatcar":  "f4c762cbbc93",
 		"proxmox-maas":     "f24715029ae2",

@@ -34,6 +34,9 @@ spec:
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      # The next lines appear only if "${NODE_DRAIN_TIMEOUT_SECONDS:= }" is not empty.
+      ${NODE_DRAIN_TIMEOUT_SECONDS/${NODE_DRAIN_TIMEOUT_SECONDS:=-}/deletion:
+        nodeDrainTimeoutSeconds: }${NODE_DRAIN_TIMEOUT_SECONDS:= }
       variables:
         overrides:
           - name: hivelocityMachine
@@ -49,6 +52,37 @@ spec:
           class: hivelocity
           replicas: ${WORKER_MACHINE_COUNT}
           failureDomain: "${HIVELOCITY_REGION}"
+          rollout:
+            strategy:
+              type: RollingUpdate
+              rollingUpdate:
+                maxSurge: ${WORKER_MAX_SURGE:=0}
+                maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=1}
+          # The next lines appear only if "${NODE_DRAIN_TIMEOUT_SECONDS:= }" is not empty.
+          ${NODE_DRAIN_TIMEOUT_SECONDS/${NODE_DRAIN_TIMEOUT_SECONDS:=-}/deletion:
+            nodeDrainTimeoutSeconds: }${NODE_DRAIN_TIMEOUT_SECONDS:= }
+          # The next lines appear only if "${WORKER_MAX_UNHEALTHY:= }" is not empty.
+          ${WORKER_MAX_UNHEALTHY/${WORKER_MAX_UNHEALTHY:=-}/healthCheck:
+            checks:
+              nodeStartupTimeoutSeconds: 7200
+              unhealthyNodeConditions:
+                - type: Ready
+                  status: Unknown
+                  timeoutSeconds: 600
+                - type: Ready
+                  status: "False"
+                  timeoutSeconds: 1800
+              unhealthyMachineConditions:
+                - type: InfrastructureReady
+                  status: "False"
+                  timeoutSeconds: 14400
+            remediation:
+              templateRef:
+                apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+                kind: RebootRemediationTemplate
+                name: nodeyard-hivelocity-worker
+              triggerIf:
+                unhealthyLessThanOrEqualTo: }${WORKER_MAX_UNHEALTHY:= }
     variables:
       - name: endpointHost
         value: "${CONTROL_PLANE_ENDPOINT_HOST}"

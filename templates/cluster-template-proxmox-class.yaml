@@ -35,11 +35,45 @@ spec:
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      # The next lines appear only if "${NODE_DRAIN_TIMEOUT_SECONDS:= }" is not empty.
+      ${NODE_DRAIN_TIMEOUT_SECONDS/${NODE_DRAIN_TIMEOUT_SECONDS:=-}/deletion:
+        nodeDrainTimeoutSeconds: }${NODE_DRAIN_TIMEOUT_SECONDS:= }
     workers:
       machineDeployments:
         - name: md-0
           class: proxmox
           replicas: ${WORKER_MACHINE_COUNT}
+          rollout:
+            strategy:
+              type: RollingUpdate
+              rollingUpdate:
+                maxSurge: ${WORKER_MAX_SURGE:=1}
+                maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=0}
+          # The next lines appear only if "${NODE_DRAIN_TIMEOUT_SECONDS:= }" is not empty.
+          ${NODE_DRAIN_TIMEOUT_SECONDS/${NODE_DRAIN_TIMEOUT_SECONDS:=-}/deletion:
+            nodeDrainTimeoutSeconds: }${NODE_DRAIN_TIMEOUT_SECONDS:= }
+          # The next lines appear only if "${WORKER_MAX_UNHEALTHY:= }" is not empty.
+          ${WORKER_MAX_UNHEALTHY/${WORKER_MAX_UNHEALTHY:=-}/healthCheck:
+            checks:
+              nodeStartupTimeoutSeconds: 1800
+              unhealthyNodeConditions:
+                - type: Ready
+                  status: Unknown
+                  timeoutSeconds: 300
+                - type: Ready
+                  status: "False"
+                  timeoutSeconds: 1800
+              unhealthyMachineConditions:
+                - type: InfrastructureReady
+                  status: "False"
+                  timeoutSeconds: 3600
+            remediation:
+              templateRef:
+                apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+                kind: RebootRemediationTemplate
+                name: nodeyard-proxmox-worker
+              triggerIf:
+                unhealthyLessThanOrEqualTo: }${WORKER_MAX_UNHEALTHY:= }
     variables:
       - name: endpointHost
         value: !!str ${CONTROL_PLANE_ENDPOINT_IP:=""}
@@ -64,6 +98,8 @@ spec:
           # The next lines appear only if "${PROXMOX_POOL:= }" is not empty.
           ${PROXMOX_POOL/${PROXMOX_POOL:=-}/pool: |-
             }${PROXMOX_POOL:= }
+          # The next lines appear only if "${NUM_SOCKETS:= }" is not empty.
+          ${NUM_SOCKETS/${NUM_SOCKETS:=-}/numSockets: }${NUM_SOCKETS:= }
           numCores: ${NUM_CORES:=0}
           memoryMiB: ${MEMORY_MIB:=0}
           bootDisk: !!str ${BOOT_VOLUME_DEVICE:=""}

@@ -264,8 +264,12 @@ spec:
             pool:
               description: The resource pool that the VMs join.
               type: string
+            numSockets:
+              description: The number of CPU sockets.
+              type: integer
+              minimum: 0
             numCores:
-              description: The number of cores.
+              description: The number of cores in each socket.
               type: integer
               minimum: 0
             memoryMiB:
@@ -534,6 +538,14 @@ spec:
             - op: add
               path: /spec/template/spec/pool
               valueFrom: {variable: proxmoxMachine.pool}
+    - name: proxmoxMachine.numSockets
+      enabledIf: "{{ if .proxmoxMachine.numSockets }}true{{ end }}"
+      definitions:
+        - selector: *proxmoxMachines
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/numSockets
+              valueFrom: {variable: proxmoxMachine.numSockets}
     - name: proxmoxMachine.numCores
       enabledIf: "{{ if .proxmoxMachine.numCores }}true{{ end }}"
       definitions:

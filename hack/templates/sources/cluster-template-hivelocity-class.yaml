@@ -12,6 +12,7 @@
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      <% part "class/drain" %>
       variables:
         overrides:
           - name: hivelocityMachine
@@ -23,6 +24,7 @@
           class: hivelocity
           replicas: ${WORKER_MACHINE_COUNT}
           failureDomain: "${HIVELOCITY_REGION}"
+          <% part "class/group" "backend" hivelocity "name" "nodeyard-hivelocity-worker" %>
     variables:
       - name: endpointHost
         value: "${CONTROL_PLANE_ENDPOINT_HOST}"

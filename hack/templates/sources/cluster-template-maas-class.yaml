@@ -10,6 +10,7 @@
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      <% part "class/drain" %>
       variables:
         overrides:
           - name: maasMachine
@@ -20,6 +21,7 @@
         - name: md-0
           class: maas
           replicas: ${WORKER_MACHINE_COUNT}
+          <% part "class/group" "backend" maas "name" "nodeyard-maas-worker" %>
     variables:
       - name: endpointHost
         value: !!str ${CONTROL_PLANE_ENDPOINT_HOST:=""}

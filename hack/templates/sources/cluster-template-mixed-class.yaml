@@ -16,21 +16,26 @@
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      <% part "class/drain" %>
     workers:
       machineDeployments:
         - name: proxmox
           class: proxmox
           replicas: ${WORKER_MACHINE_COUNT}
+          <% part "class/group" "backend" proxmox "name" "nodeyard-mixed-proxmox" %>
         - name: maas
           class: maas
           replicas: ${WORKER_MACHINE_COUNT}
+          <% part "class/group" "backend" maas "name" "nodeyard-mixed-maas" %>
         - name: hivelocity
           class: hivelocity
           replicas: ${WORKER_MACHINE_COUNT}
           failureDomain: "${HIVELOCITY_REGION}"
+          <% part "class/group" "backend" hivelocity "name" "nodeyard-mixed-hivelocity" %>
         - name: kubemark
           class: kubemark
           replicas: ${WORKER_MACHINE_COUNT}
+          <% part "class/group" "backend" kubemark "name" "nodeyard-mixed-kubemark" %>
     variables:
       <% part "proxmox/variables" %>
       - name: maasCredentials

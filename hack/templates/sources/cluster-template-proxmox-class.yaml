@@ -10,10 +10,12 @@
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+      <% part "class/drain" %>
     workers:
       machineDeployments:
         - name: md-0
           class: proxmox
           replicas: ${WORKER_MACHINE_COUNT}
+          <% part "class/group" "backend" proxmox "name" "nodeyard-proxmox-worker" %>
     variables:
       <% part "proxmox/variables" %>

@@ -1,6 +1,5 @@
 <%/* A Cluster of the class. It takes the back ends controlPlane and workers. */%>
 <% $class := print "nodeyard-on-" .controlPlane.Name %>
-<% $drain := "deletion:\n  nodeDrainTimeoutSeconds: " %>
 <% $proxmox := eq .controlPlane.Name "proxmox" %>
 <% $maas := eq .workers.Name "maas" %>
 # Cluster API must be installed with CLUSTER_TOPOLOGY=true. docs/reference/class-variables.md lists what else the Cluster can set.
@@ -31,7 +30,7 @@ spec:
     version: ${KUBERNETES_VERSION}
     controlPlane:
       replicas: ${CONTROL_PLANE_MACHINE_COUNT}
-      <% part "if-set" "variable" "NODE_DRAIN_TIMEOUT_SECONDS" "lines" $drain %>
+      <% part "class/drain" %>
       <% if not $proxmox %>
       variables:
         overrides:
@@ -52,15 +51,7 @@ spec:
         - name: md-0
           class: <% .workers.Name %>
           replicas: ${WORKER_MACHINE_COUNT}
-          rollout:
-            strategy:
-              type: RollingUpdate
-              rollingUpdate:
-                maxSurge: ${WORKER_MAX_SURGE:=<% .workers.MaxSurge %>}
-                maxUnavailable: ${WORKER_MAX_UNAVAILABLE:=<% .workers.MaxUnavailable %>}
-          <% part "if-set" "variable" "NODE_DRAIN_TIMEOUT_SECONDS" "lines" $drain %>
-          <% $checks := text "checks" "backend" .workers "name" (print $class "-" .workers.Name) "maxUnhealthy" "" | trimSuffix "\n" %>
-          <% part "if-set" "variable" "WORKER_MAX_UNHEALTHY" "lines" (print "healthCheck:\n" (indent 2 $checks)) %>
+          <% part "class/group" "backend" .workers "name" (print $class "-" .workers.Name) %>
     variables:
       <% if $proxmox %>
       - name: proxmoxCredentials

@@ -19,6 +19,7 @@
   value:
     templateID: ${TEMPLATE_VMID}
     <% part "if-set" "variable" "PROXMOX_POOL" "lines" "pool: |-\n  " %>
+    <% part "if-set" "variable" "NUM_SOCKETS" "lines" "numSockets: " %>
     numCores: ${NUM_CORES:=0}
     memoryMiB: ${MEMORY_MIB:=0}
     bootDisk: !!str ${BOOT_VOLUME_DEVICE:=""}
