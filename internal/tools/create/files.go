@@ -22,6 +22,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/tools/manifest"
 	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 // The files in a cluster's directory.
@@ -87,7 +88,7 @@ func (r *run) write(files map[string][]byte) error {
 		if name == secretFile || name == kubeconfigFile {
 			mode = 0o600
 		}
-		if err := writeDurably(r.path(name), files[name], mode); err != nil {
+		if err := statefile.Write(r.path(name), files[name], mode); err != nil {
 			return err
 		}
 	}

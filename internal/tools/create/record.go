@@ -4,17 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 // phase says how far a cluster has come. Where its objects are during a move is in the pivot's journal.
@@ -70,14 +68,7 @@ func (r records) holds(path string) bool {
 
 // load returns the zero record if there is none.
 func (r records) load(name string) (record, error) {
-	var stored record
-	data, err := os.ReadFile(r.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return stored, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &stored)
-	}
+	stored, err := statefile.Load[record](r.path(name))
 	if err == nil && !slices.Contains([]phase{drafted, applying, applied, available}, stored.Phase) {
 		err = fmt.Errorf("this nodeyard does not know the phase %q", stored.Phase)
 	}
@@ -87,27 +78,7 @@ func (r records) load(name string) (record, error) {
 	return stored, nil
 }
 
-func (r records) save(name string, stored record) error {
-	data, err := json.MarshalIndent(stored, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writeDurably(r.path(name), append(data, '\n'), 0o600)
-}
-
-// writeDurably replaces a file in one step, which outlasts a power cut.
-func writeDurably(path string, data []byte, mode fs.FileMode) error {
-	if err := renameio.WriteFile(path, data, mode, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode)); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	_ = dir.Sync() // Some file systems cannot.
-	return nil
-}
+func (r records) save(name string, stored record) error { return statefile.Save(r.path(name), stored) }
 
 // lock keeps a second command off a cluster. The kernel frees it when the process ends, however it ends.
 func (r records) lock(name string) (*flock.Flock, error) {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
 
 	"github.com/nodeyard/nodeyard/internal/sandbox"
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 const (
@@ -106,7 +107,7 @@ func (p *Pivot) storeKubeconfig(ctx context.Context, management string) ([]byte,
 	if data, err = p.Site.Reach(data); err != nil {
 		return nil, err
 	}
-	return data, writeDurably(p.path(kubeconfigFile), data)
+	return data, statefile.Write(p.path(kubeconfigFile), data, 0o600)
 }
 
 // removeBootstrap stops and deletes the bootstrap cluster, unless someone has given it other machines.

@@ -1,15 +1,11 @@
 package pivot
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 // Stage says which cluster holds the objects.
@@ -47,14 +43,7 @@ func StageOf(dir string) (Stage, error) {
 
 func readJournal(dir string) (journal, error) {
 	path := filepath.Join(dir, journalFile)
-	var stored journal
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return stored, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &stored)
-	}
+	stored, err := statefile.Load[journal](path)
 	if err == nil && !slices.Contains([]Stage{NotStarted, InBootstrap, Moving, SelfManaged}, stored.Stage) {
 		err = fmt.Errorf("this nodeyard does not know the stage %q", stored.Stage)
 	}
@@ -67,24 +56,9 @@ func readJournal(dir string) (journal, error) {
 func (p *Pivot) record(change func(*journal)) error {
 	next := p.journal
 	change(&next)
-	data, err := json.MarshalIndent(next, "", "  ")
-	if err == nil {
-		err = writeDurably(p.path(journalFile), append(data, '\n'))
-	}
+	err := statefile.Save(p.path(journalFile), next)
 	if err == nil {
 		p.journal = next
 	}
 	return err
-}
-
-// writeDurably replaces a private file so that the change outlasts a power cut.
-func writeDurably(path string, data []byte) error {
-	if err := renameio.WriteFile(path, data, 0o600); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -13,6 +13,8 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 // `clusterctl move` pauses the source, copies every object, deletes the originals, and resumes the
@@ -72,7 +74,7 @@ func (p *Pivot) beginMove(ctx context.Context) error {
 		return err
 	}
 	// The log of an earlier move must not speak for this one.
-	if err := writeDurably(p.logOf("move"), nil); err != nil {
+	if err := statefile.Write(p.logOf("move"), nil, 0o600); err != nil {
 		return err
 	}
 	return p.record(func(j *journal) { j.Stage, j.Claims, j.Arrived = Moving, claims, false })

@@ -23,6 +23,7 @@ import (
 
 	"github.com/nodeyard/nodeyard/internal/manager/version"
 	"github.com/nodeyard/nodeyard/internal/tools/image"
+	"github.com/nodeyard/nodeyard/internal/tools/statefile"
 )
 
 // pushedImage is an image that nodes can pull.
@@ -191,5 +192,5 @@ func (p *Pivot) downloadCertManager(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", request.URL, err)
 	}
-	return writeDurably(p.certManagerFile(), manifest)
+	return statefile.Write(p.certManagerFile(), manifest, 0o600)
 }

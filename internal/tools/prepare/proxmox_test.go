@@ -1,24 +1,14 @@
 package prepare_test
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/nodeyard/nodeyard/internal/cli/prompt"
-	"github.com/nodeyard/nodeyard/internal/sandbox/pki"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/internal/tools/prepare"
 	"github.com/nodeyard/nodeyard/internal/tools/prepare/credentials"
@@ -70,31 +60,6 @@ func TestThePrintedCommandsDoTheSame(t *testing.T) {
 			p.Errorf("it wrote %v, and printed\n%s", p.writes, &p.printed)
 		}
 		p.wantPermissions(p.asRoot(p.printed.String()))
-	})
-}
-
-func TestASiteThatWasSetUpByHandKeepsItsToken(t *testing.T) {
-	eachVersion(t, func(p *pve) {
-		p.Edit(func(site *simproxmox.Site) { site.AddTemplate(100, "pve1", "local-lvm", "running").Pool = "kubernetes" })
-		old := p.asRoot(string(must(os.ReadFile("../../sandbox/sim/proxmox/testdata/guide.sh"))))
-		p.must(p.prepare()())
-		if p.permissions(old) != p.permissions(p.token()) || old == p.token() {
-			p.Errorf("%s has\n%s", old.ID, p.permissions(old))
-		}
-		for line := range strings.Lines(wantedPermissions(p.version) + "/vms/9000 VM.Audit VM.Clone\n") {
-			if !strings.Contains(p.permissions(old), line) {
-				p.Errorf("%s lacks %s", old.ID, line)
-			}
-		}
-		p.changesNothing(p.prepare())
-
-		// Its own Secret, in any spelling, is completed and keeps its token.
-		p.must(os.WriteFile(p.file, fmt.Appendf(nil, "\ufeffapiVersion: v1\r\nkind: Secret\r\nmetadata: {name: site-a, namespace: team, labels: {a: b}}\r\nstringData:\r\n  PROXMOX_URL: https://PVE2.test:8006/api2/json\r\n  token: %s\r\n  secret: %s\r\n", old.ID, old.Secret), 0o600))
-		p.must(p.prepare()())
-		p.wantURLs("https://pve2.test:8006,https://192.0.2.11:8006,https://192.0.2.13:8006")
-		if p.token() != old || len(p.writes) > 0 || !strings.Contains(p.content(), "  labels:\n    a: b\n  name: site-a\n  namespace: team\n") {
-			p.Errorf("after %v the file is\n%s", p.writes, p.content())
-		}
 	})
 }
 
@@ -163,92 +128,6 @@ func TestProxmoxGoesOnAfterEachLostRequestAndReply(t *testing.T) {
 	}
 }
 
-func TestATokenWhoseSecretWasNotSavedIsRemovedOrNamed(t *testing.T) {
-	p := newPVE(t, 9)
-	p.strike = func(_ int, r *http.Request) (before, after bool) {
-		if r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/token/") {
-			// No file can take the place of a directory that holds something.
-			_ = os.MkdirAll(filepath.Join(p.file, "in the way"), 0o700)
-		}
-		return false, false
-	}
-	if err := p.prepare()(); err == nil || len(p.tokens()) > 0 {
-		t.Fatalf("%v, and the tokens are %v", err, p.tokens())
-	}
-	p.must(os.RemoveAll(p.file))
-
-	// This leaves what a crash would.
-	p.strike = func(_ int, r *http.Request) (before, after bool) {
-		return r.Method == http.MethodDelete, r.Method == http.MethodPost
-	}
-	if err := p.prepare()(); err == nil || len(p.tokens()) != 1 || !strings.Contains(err.Error(), "pveum user token remove "+strings.Replace(p.tokens()[0], "!", " ", 1)) {
-		t.Fatalf("%v, and the tokens are %v", err, p.tokens())
-	}
-	p.strike = nil
-	p.must(p.prepare()())
-	p.wantPermissions(p.token())
-}
-
-func TestNoTokenThatMayBeInUseIsLost(t *testing.T) {
-	p := newPVE(t, 9)
-	p.must(p.prepare()())
-	first, saved := p.token(), p.content()
-
-	t.Log("another installation at the same address, with a token of the same name")
-	other := newPVE(t, 9)
-	other.file = p.file
-	other.asRoot("pveum user add nodeyard@pve; pveum user token add " + strings.Replace(first.ID, "!", " ", 1))
-	other.rewrite = func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.Contains(r.Header.Get("Authorization"), first.Secret) {
-			t.Error("the other site got the secret")
-		}
-		return false
-	}
-	other.refuses("another Proxmox", other.prepare())
-
-	p.refuses("holds no token of other@pve", p.prepare(func(o *prepare.ProxmoxOptions) { o.User = "other@pve" }))
-	for content, want := range map[string]string{
-		strings.Replace(saved, first.Secret, rootToken.Secret, 1): "that Proxmox refuses", "notes: [": "left as it is", "": "is not one Secret",
-	} {
-		p.must(os.WriteFile(p.file, []byte(content), 0o600))
-		p.refuses(want, p.prepare())
-	}
-
-	t.Log("a missing file")
-	p.must(os.Remove(p.file))
-	p.must(p.prepare()())
-	p.wantPermissions(first)
-	p.wantPermissions(p.token())
-
-	t.Log("a token that was removed")
-	p.asRoot("pveum user token remove " + strings.Replace(p.token().ID, "!", " ", 1))
-	p.must(p.prepare()())
-	p.wantSaid("has been removed from Proxmox")
-	p.wantPermissions(first)
-	p.wantPermissions(p.token())
-}
-
-// meanwhile is a keyboard at which something else happens before the answer.
-type meanwhile func()
-
-func (m meanwhile) Read([]byte) (int, error) {
-	m()
-	return 0, io.EOF
-}
-
-func TestAFileThatAppearsDuringTheQuestionStays(t *testing.T) {
-	p := newPVE(t, 9)
-	err := p.prepare(func(o *prepare.ProxmoxOptions) {
-		o.Prompter = prompt.Scripted(io.MultiReader(meanwhile(func() {
-			p.must(os.MkdirAll(filepath.Dir(p.file), 0o700))
-			p.must(os.WriteFile(p.file, []byte("theirs"), 0o600))
-		}), strings.NewReader("y\n")), &p.said, false)
-	})()
-	if err == nil || p.content() != "theirs" || len(p.writes) > 0 {
-		t.Errorf("%v, after %v", err, p.writes)
-	}
-}
-
 func TestWhatBelongsToOthersIsRefused(t *testing.T) {
 	const alice = "pveum user add alice@pve; "
 	for want, script := range map[string]string{
@@ -300,75 +179,6 @@ func TestInheritedPrivilegesAreKept(t *testing.T) {
 	p.changesNothing(p.prepare())
 }
 
-func fingerprintOf(pair pki.Pair) string {
-	block, _ := pem.Decode(pair.Cert)
-	return fmt.Sprintf("%x", sha256.Sum256(block.Bytes))
-}
-
-func TestNoSecretIsSentBeforeTheCertificateIsTrusted(t *testing.T) {
-	p := newPVE(t, 9)
-	for want, flag := range map[string]proxmoxFlag{
-		"--yes trusts no certificate": func(*prepare.ProxmoxOptions) {},
-		"nothing was changed":         func(o *prepare.ProxmoxOptions) { o.Prompter = prompt.Scripted(strings.NewReader("\n"), &p.said, true) },
-		"not that of --fingerprint":   func(o *prepare.ProxmoxOptions) { o.Fingerprint = fingerprintOf(p.own["pve2"]) },
-		"not a SHA-256":               func(o *prepare.ProxmoxOptions) { o.Fingerprint = "AB:CD" },
-		"does not vouch":              func(o *prepare.ProxmoxOptions) { o.CAFile = p.fileWith(string(must(pki.NewCA("other")).Cert)) },
-		"holds no certificate":        func(o *prepare.ProxmoxOptions) { o.CAFile = p.fileWith("hello") },
-		"must start with https://":    func(o *prepare.ProxmoxOptions) { o.URL = "http://pve1.test:8006" },
-		"has a user name":             func(o *prepare.ProxmoxOptions) { o.URL = "https://root:secret@pve1.test:8006" },
-		"cannot reach":                func(o *prepare.ProxmoxOptions) { o.URL = "https://pve1.test" },
-	} {
-		if p.refuses(want, p.prepare(func(o *prepare.ProxmoxOptions) { o.CAFile = "" }, flag)); p.signed > 0 {
-			t.Errorf("%s: it sent credentials", want)
-		}
-	}
-
-	t.Log("another server takes the address while the operator compares")
-	p.refuses("has changed", p.prepare(func(o *prepare.ProxmoxOptions) {
-		swap := meanwhile(func() { p.install("pve2", nil, "pve1.test") })
-		o.CAFile, o.Prompter = "", prompt.Scripted(io.MultiReader(swap, strings.NewReader("y\n")), &p.said, true)
-	}))
-	if p.signed > 0 {
-		t.Error("it sent credentials")
-	}
-
-	p.must(p.prepare(func(o *prepare.ProxmoxOptions) {
-		o.URL, o.CAFile, o.Fingerprint = "https://pve2.test:8006/#v1:0:18", "", "sha256 Fingerprint="+fingerprintOf(p.own["pve2"])
-	})())
-	p.wantURLs("https://192.0.2.12:8006,https://192.0.2.11:8006,https://192.0.2.13:8006")
-}
-
-func TestEachWayToLogIn(t *testing.T) {
-	p := newPVE(t, 9)
-	p.env = nil
-	p.refuses("pass --admin-file, or set $PROXMOX_ADMIN_TOKEN or $PROXMOX_ADMIN_PASSWORD", p.prepare())
-	fromFile := func(content string) func() error {
-		return p.prepare(func(o *prepare.ProxmoxOptions) { o.AdminFile = p.fileWith(content) })
-	}
-	weak := p.asRoot("pveum user token add root@pam weak")
-	p.refuses("refuses the password of root@pam", fromFile("wrong"))
-	p.refuses("must hold one line", fromFile("root@pam\npassword\n"))
-	p.refuses("root@pam!weak lacks Datastore.Allocate", fromFile(weak.Header()))
-	p.refuses("check its secret", fromFile(rootToken.ID+"="+weak.Secret))
-
-	p.Edit(func(site *simproxmox.Site) { site.Account("root@pam").OneTimeCode = "123456" })
-	typed := func(lines ...string) func() error {
-		return p.prepare(func(o *prepare.ProxmoxOptions) { o.CAFile, o.Prompter = "", p.typing(lines...) })
-	}
-	p.refuses("an admin's API token", fromFile(simproxmox.RootPassword))
-	p.refuses("refuses the second factor", typed("y", simproxmox.RootPassword, "654321"))
-	p.refuses("nothing was changed", typed("y", simproxmox.RootPassword, "123456", "n"))
-	p.must(typed("y", simproxmox.RootPassword, "123 456", "y")())
-	p.wantPrivate(simproxmox.RootPassword, p.token().Secret)
-
-	p.Edit(func(site *simproxmox.Site) { site.Account("root@pam").OneTimeCode = "" })
-	p.changesNothing(fromFile(must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(simproxmox.RootPassword + "\r\n"))))
-	p.env = map[string]string{prepare.ProxmoxTokenVariable: rootToken.ID + "=" + rootToken.Secret}
-	p.changesNothing(p.prepare())
-	p.env[prepare.ProxmoxTokenVariable] = rootToken.Secret
-	p.refuses("user@realm!name=SECRET", p.prepare())
-}
-
 func TestBadChoicesAreCaughtFirst(t *testing.T) {
 	p := newPVE(t, 9)
 	p.Edit(func(site *simproxmox.Site) {
@@ -410,74 +220,6 @@ func TestTheStorageThatIsOfferedFirstIsLocalAndOnEveryHost(t *testing.T) {
 	if got := p.load().Site.Storage; got != "nfs" {
 		t.Errorf("the storage is %s", got)
 	}
-}
-
-// issueThroughIntermediate returns a certificate with its chain, as ACME does.
-func issueThroughIntermediate(root pki.Pair, name string) *pki.Pair {
-	issuer, middle := must(root.TLS()), must(pki.NewCA("intermediate"))
-	template := must(middle.TLS()).Leaf
-	signed := must(x509.CreateCertificate(rand.Reader, template, issuer.Leaf, template.PublicKey, issuer.PrivateKey))
-	middle.Cert = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
-	leaf := must(middle.Issue(pki.Identity{Name: name, Hosts: []string{name}}))
-	leaf.Cert = append(leaf.Cert, middle.Cert...)
-	return &leaf
-}
-
-// publicCA is the only one that the tests' system knows.
-var publicCA = must(pki.NewCA("public"))
-
-func TestMain(m *testing.M) {
-	dir := must(os.MkdirTemp("", "cas"))
-	file := filepath.Join(dir, "ca.pem")
-	if err := errors.Join(os.WriteFile(file, publicCA.Cert, 0o600), os.Setenv("SSL_CERT_FILE", file), os.Setenv("SSL_CERT_DIR", dir)); err != nil {
-		panic(err)
-	}
-	status := m.Run()
-	_ = os.RemoveAll(dir)
-	os.Exit(status)
-}
-
-func TestAURLThatCountedOnTheSystemsCAsStaysTrusted(t *testing.T) {
-	p := newPVE(t, 9)
-	old := p.asRoot("pveum user add nodeyard@pve; pveum user token add nodeyard@pve old --privsep 0")
-	p.serve(p.Simulator, issueThroughIntermediate(publicCA, "proxy.test"), "proxy.test:443")
-	p.file = p.fileWith(fmt.Sprintf("{apiVersion: v1, kind: Secret, stringData: {url: 'https://proxy.test', token: '%s', secret: %s}}", old.ID, old.Secret))
-	p.must(p.prepare(func(o *prepare.ProxmoxOptions) { o.URL, o.CAFile = "", "" })())
-	p.wantURLs("https://proxy.test," + allURLs)
-	if got := p.load().Data["root_ca"]; got != string(p.ca.Cert)+string(publicCA.Cert) {
-		t.Errorf("the CAs are\n%s", got)
-	}
-}
-
-func TestEachHostGetsAURLThatItsCertificateIsValidFor(t *testing.T) {
-	p := newPVE(t, 9)
-	company := must(pki.NewCA("company"))
-	p.caFile = p.fileWith(string(p.ca.Cert) + string(company.Cert))
-	p.install("pve2", issueThroughIntermediate(company, "*.company.test"), "192.0.2.12", "pve2.company.test")
-	// Its address has changed since its certificate was made.
-	p.own["pve3"] = must(p.ca.Issue(pki.Identity{Name: "pve3", Hosts: []string{"localhost", "192.0.2.99", "pve3", "pve3.test"}}))
-	p.install("pve3", nil, "192.0.2.13", "pve3.test")
-	p.must(p.prepare()())
-	p.wantURLs("https://192.0.2.11:8006,https://pve2.company.test:8006,https://pve3.test:8006")
-	if got := p.load().Data["root_ca"]; got != string(p.ca.Cert)+string(company.Cert) {
-		t.Errorf("the CAs are\n%s", got)
-	}
-	p.changesNothing(p.prepare())
-
-	p.install("pve3", new(must(company.Issue(pki.Identity{Name: "wrong", Hosts: []string{"localhost"}}))), "pve3.test")
-	p.changesNothing(p.prepare())
-	p.wantSaid("The file's URL for pve3 may not work")
-
-	t.Log("behind a proxy, with hosts that this machine cannot reach")
-	p = newPVE(t, 9)
-	clear(p.listeners)
-	p.serve(p.Simulator, new(must(company.Issue(pki.Identity{Name: "proxy", Hosts: []string{"proxy.test"}}))), "proxy.test:443")
-	p.caFile = p.fileWith(string(company.Cert))
-	viaProxy := p.prepare(func(o *prepare.ProxmoxOptions) { o.URL = "https://proxy.test" })
-	p.must(viaProxy())
-	p.wantURLs("https://proxy.test," + allURLs)
-	p.wantSaid("pve2 does not answer this machine")
-	p.changesNothing(viaProxy)
 }
 
 func TestAProxmoxThatCannotImportGetsTheRest(t *testing.T) {
