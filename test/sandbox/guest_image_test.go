@@ -24,21 +24,26 @@ func (c *realCluster) liveOnImage(t *testing.T) {
 		{"kubeadm brings the Machine to Running", c.create},
 		{"the Node has its name, address and provider ID", c.wantNode},
 		{"it has booted from the firmware that it asked for", c.wantFirmware},
-		{"deletion leaves nothing", func(u user) {
-			u.sh("kubectl delete proxmoximage real --wait=false")
-			u.deleteAndWantNothingLeft("real")
-			u.await("the image to go", func() bool { return !u.get("real", &infrav1.ProxmoxImage{}) })
-			if left := u.inventory(); len(left.Instances)+len(left.Violations) > 0 {
-				u.Errorf("left are %+v", left)
-			}
-		}},
+		{"deletion leaves nothing", func(u user) { deleteWithImage(u, "real") }},
 	})
+}
+
+func deleteWithImage(u user, image string) {
+	u.sh("kubectl delete proxmoximage %s --wait=false", image)
+	u.deleteAndWantNothingLeft("real")
+	u.await("the image to go", func() bool { return !u.get(image, &infrav1.ProxmoxImage{}) })
+	if left := u.inventory(); len(left.Instances)+len(left.Violations) > 0 {
+		u.Errorf("left are %+v", left)
+	}
+}
+
+func realImageChecksum() string {
+	return new(simproxmox.Site).AddImage(simulated.RealImageURL).Checksum("sha256")
 }
 
 func applyRealImage(u user) {
 	u.grant(simproxmox.ImageACLs())
-	checksum := new(simproxmox.Site).AddImage(simulated.RealImageURL).Checksum("sha256")
-	u.apply(proxmoxImage("real", simulated.RealImageURL, checksum, simproxmox.SharedStorage, "real-proxmox"))
+	u.apply(proxmoxImage("real", simulated.RealImageURL, realImageChecksum(), simproxmox.SharedStorage, "real-proxmox"))
 }
 
 func (c *realCluster) wantFirmware(u user) {

@@ -92,6 +92,12 @@ func (c *realCluster) create(u user) {
 			c.makeReal(u, &object)
 		}
 	}
+	c.boot(u, objects, func(machine infrav1.ProxmoxMachine) bool { return machine.Spec.CloudConfig != nil })
+	u.awaitNodes("real", map[string]int{"proxmox": 1 + c.workers})
+}
+
+// boot creates the objects, and waits until the real machine runs.
+func (c *realCluster) boot(u user, objects []unstructured.Unstructured, isReal func(infrav1.ProxmoxMachine) bool) {
 	manifest, err := capiyaml.FromUnstructured(objects)
 	u.must(err)
 	patientVIP := strings.NewReplacer(`leaseduration, value: "15"`, `leaseduration, value: "120"`, `renewdeadline, value: "10"`, `renewdeadline, value: "100"`)
@@ -100,7 +106,7 @@ func (c *realCluster) create(u user) {
 
 	u.awaitWithin(guestPatience, "the real machine's Node", func() bool {
 		for _, c.machine = range u.proxmoxMachines() {
-			if c.machine.Spec.CloudConfig != nil && c.machine.Spec.ProviderID != "" {
+			if isReal(c.machine) && c.machine.Spec.ProviderID != "" {
 				if console := u.console(c.machine); strings.Contains(console, "Failed to run module") || strings.Contains(console, "FAILED:") {
 					u.Fatalf("the guest has failed:\n%s", console[max(0, len(console)-8000):])
 				}
@@ -110,15 +116,24 @@ func (c *realCluster) create(u user) {
 		}
 		return false
 	})
-	u.awaitNodes("real", map[string]int{"proxmox": 1 + c.workers})
+}
+
+func setField(u user, object *unstructured.Unstructured, path, value string) {
+	var decoded any
+	u.must(yaml.Unmarshal([]byte(value), &decoded))
+	u.must(unstructured.SetNestedField(object.Object, decoded, strings.Split(path, ".")...))
+}
+
+// slowKubeadm fits a KubeadmConfigSpec to the image, which has neither add-on, and to an emulated CPU.
+func slowKubeadm(u user, object *unstructured.Unstructured, spec string) {
+	setField(u, object, spec+".initConfiguration.skipPhases", "[addon/coredns, addon/kube-proxy]")
+	for _, step := range []string{"init", "join"} {
+		setField(u, object, spec+"."+step+"Configuration.timeouts", "{controlPlaneComponentHealthCheckSeconds: 900, kubernetesAPICallSeconds: 300}")
+	}
 }
 
 func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
-	set := func(path, value string) {
-		var decoded any
-		u.must(yaml.Unmarshal([]byte(value), &decoded))
-		u.must(unstructured.SetNestedField(object.Object, decoded, strings.Split(path, ".")...))
-	}
+	set := func(path, value string) { setField(u, object, path, value) }
 	// The first two are as in IONOS's templates.
 	const kubeletArgs = `[{name: provider-id, value: "proxmox://'{{ ds.meta_data.instance_id }}'"},
   {name: node-labels, value: "node.kubernetes.io/proxmox-node={{ ds.meta_data.proxmox_node }}"}, {name: rotate-server-certificates, value: "true"}]`
@@ -142,11 +157,8 @@ func (c *realCluster) makeReal(u user, object *unstructured.Unstructured) {
 		set("spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs", kubeletArgs)
 	case "KubeadmControlPlane":
 		set("spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs", kubeletArgs)
-		// The image has neither add-on, and an emulated CPU is too slow to win elections.
-		set("spec.kubeadmConfigSpec.initConfiguration.skipPhases", "[addon/coredns, addon/kube-proxy]")
-		for _, step := range []string{"init", "join"} {
-			set("spec.kubeadmConfigSpec."+step+"Configuration.timeouts", "{controlPlaneComponentHealthCheckSeconds: 900, kubernetesAPICallSeconds: 300}")
-		}
+		slowKubeadm(u, object, "spec.kubeadmConfigSpec")
+		// An emulated CPU is too slow to win elections.
 		for _, component := range []string{"controllerManager", "scheduler"} {
 			set("spec.kubeadmConfigSpec.clusterConfiguration."+component+".extraArgs", `[{name: leader-elect, value: "false"}]`)
 		}
