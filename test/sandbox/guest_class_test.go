@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/cluster-api/util"
 	capiyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/yaml"
 
@@ -86,18 +85,21 @@ func (c *realCluster) createFromClass(u user) {
 }
 
 func (c *realCluster) wantCNI(u user) {
-	u.awaitWithin(guestPatience, "the plugin to make the Node Ready", func() bool {
-		node := c.node(u)
-		return util.IsNodeReady(&node)
-	})
+	kubectl := u.workload("real") + " --namespace kube-system"
+	// The endpoint is away while kube-vip restarts with the lesser key.
+	awaitField := func(what, object, path, want string) {
+		u.awaitWithin(guestPatience, what, func() bool {
+			got, err := u.try("", fmt.Sprintf("%s get %s -o jsonpath='%s'", kubectl, object, path))
+			return err == nil && got == want
+		})
+	}
+	awaitField("kube-vip to have admin.conf", "pod kube-vip-"+c.machine.Name, "{.spec.volumes[0].hostPath.path} {.status.phase}", "/etc/kubernetes/admin.conf Running")
+	awaitField("the installation to be recorded", "configmap nodeyard-cni", "{.data.state}", "installed")
+	awaitField("the plugin to make the Node Ready", "node "+c.machine.Name, `{.status.conditions[?(@.type=="Ready")].status}`, "True")
 	u.awaitNodes("real", map[string]int{"proxmox": 1})
 	u.wantText(u.inGuest(c.machine, "cat /etc/cni/net.d/10-bridge.conflist"), guestPodNetwork)
 
 	// A plugin that its owner has removed stays away when a member boots again.
-	kubectl := u.workload("real") + " --namespace kube-system"
-	u.await("the installation to be recorded", func() bool {
-		return u.sh("%s get configmap nodeyard-cni -o jsonpath='{.data.state}'", kubectl) == "installed"
-	})
 	u.sh("%s delete daemonset bridge --cascade=orphan", kubectl)
 	u.wantText(u.inGuest(c.machine, "systemctl start --wait install-cni; systemctl is-enabled install-cni"), "enabled")
 	if again := u.sh("%s get daemonset bridge --ignore-not-found -o name", kubectl); again != "" {
@@ -111,9 +113,7 @@ func (c *realCluster) wantClassVariables(u user) {
 	u.wantText(u.inGuest(c.machine, `cloud-init status --wait; pgrep -ax kubelet; cat /home/ops/.ssh/authorized_keys
 		apt-mark showhold | xargs; ip -brief address`),
 		"status: done", "--provider-id="+c.machine.Spec.ProviderID, guestSSHKey, "containerd kubeadm kubectl kubelet", guestEndpoint+"/32")
-	// Once kubeadm has ended, kube-vip must not keep the key that no role can limit.
-	pod := u.inGuest(c.machine, "cat /etc/kubernetes/manifests/kube-vip.yaml")
-	if strings.Contains(pod, "super-admin.conf") || strings.Contains(pod, `vip_interface, value: ""`) {
-		u.Errorf("want kube-vip with admin.conf and an interface, got:\n%s", pod)
+	if pod := u.inGuest(c.machine, "cat /etc/kubernetes/manifests/kube-vip.yaml"); strings.Contains(pod, `vip_interface, value: ""`) {
+		u.Errorf("kube-vip has not been given the interface of its subnet:\n%s", pod)
 	}
 }
