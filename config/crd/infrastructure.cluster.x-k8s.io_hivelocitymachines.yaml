@@ -36,6 +36,9 @@ spec:
     - jsonPath: .status.instance.id
       name: Instance
       type: string
+    - jsonPath: .status.instance.id
+      name: Host
+      type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address
       type: string
@@ -812,6 +815,9 @@ spec:
       type: string
     - jsonPath: .status.instance.id
       name: Instance
+      type: string
+    - jsonPath: .status.instance.id
+      name: Host
       type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address

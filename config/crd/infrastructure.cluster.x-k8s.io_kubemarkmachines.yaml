@@ -34,6 +34,9 @@ spec:
     - jsonPath: .status.instance.id
       name: Instance
       type: string
+    - jsonPath: .status.instance.host
+      name: Host
+      type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address
       type: string
@@ -801,6 +804,9 @@ spec:
       type: string
     - jsonPath: .status.instance.id
       name: Instance
+      type: string
+    - jsonPath: .status.instance.host
+      name: Host
       type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address

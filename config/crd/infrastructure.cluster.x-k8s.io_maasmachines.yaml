@@ -34,6 +34,9 @@ spec:
     - jsonPath: .status.instance.id
       name: Instance
       type: string
+    - jsonPath: .status.instance.hostname
+      name: Host
+      type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address
       type: string
@@ -879,6 +882,9 @@ spec:
       type: string
     - jsonPath: .status.instance.id
       name: Instance
+      type: string
+    - jsonPath: .status.instance.hostname
+      name: Host
       type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address

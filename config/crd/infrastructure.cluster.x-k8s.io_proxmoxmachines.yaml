@@ -37,6 +37,9 @@ spec:
     - jsonPath: .status.instance.id
       name: Instance
       type: string
+    - jsonPath: .status.instance.host
+      name: Host
+      type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address
       type: string
@@ -1666,6 +1669,9 @@ spec:
       type: string
     - jsonPath: .status.instance.id
       name: Instance
+      type: string
+    - jsonPath: .status.instance.host
+      name: Host
       type: string
     - jsonPath: .status.addresses[?(@.type=="InternalIP")].address
       name: Address

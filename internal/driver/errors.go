@@ -37,7 +37,9 @@ type Error struct {
 	RetryAfter time.Duration
 	// Throttled is true if the back end turned the request away as one too many.
 	Throttled bool
-	Err       error
+	// HostOffline is true if the back end answers, and says that the instance's host does not.
+	HostOffline bool
+	Err         error
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -59,6 +61,12 @@ func ClassOf(err error) Class {
 
 // Is reports whether err is an error of the class.
 func Is(err error, class Class) bool { return err != nil && ClassOf(err) == class }
+
+// IsHostOffline reports whether err says that an instance's host is offline.
+func IsHostOffline(err error) bool {
+	classified, ok := errors.AsType[*Error](err)
+	return ok && classified.HostOffline
+}
 
 // RetryAfter returns the least wait that the back end asked for, or zero.
 func RetryAfter(err error) time.Duration {

@@ -82,6 +82,15 @@ const (
 	// Image Ready=True: At least one copy is complete. The message tells of any host that has trouble with its own.
 	ReadyReason = "Ready"
 
+	// Machine Ready=True: The back end says that the VM's hypervisor is offline. The host may only be cut off, so the
+	// machine stays `Ready`. If the VM is really down, its Node shows that, and a MachineHealthCheck acts on it.
+	// Do: Bring the host back. If it is lost, see [Recover from a dead hypervisor](docs/guides/dead-hypervisor.md).
+	HostOfflineReason = "HostOffline"
+
+	// Machine Ready=True: The instance was running when Nodeyard last saw it, and the back end cannot be used now.
+	// Do: Follow the message, which is that of [`BackendAvailable`](#machine-backendavailable).
+	BackendUnavailableReason = "BackendUnavailable"
+
 	// Machine Ready=False: Cluster API has not marked the cluster's infrastructure as provisioned yet.
 	// Do: Wait. If this lasts, run `clusterctl describe cluster` on the cluster.
 	WaitingForClusterInfrastructureReason = "WaitingForClusterInfrastructure"

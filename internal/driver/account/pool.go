@@ -6,7 +6,10 @@ package account
 import (
 	"context"
 	"crypto/tls"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,6 +112,13 @@ func (p *Pool) Headroom() (own, servers float64) {
 		own = min(own, max(account.limiter.Tokens(), 0)/float64(p.options.Burst))
 	}
 	return own, p.environment.Quotas.Headroom()
+}
+
+// Accounts returns those that are in use, in a stable order.
+func (p *Pool) Accounts() []*Account {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.SortedFunc(maps.Values(p.accounts), func(a, b *Account) int { return strings.Compare(a.fingerprint, b.fingerprint) })
 }
 
 // Close stops all polling and waits for it.

@@ -32,7 +32,7 @@ func (c *Cached[T]) Get(ctx context.Context) (T, error) {
 	case <-ctx.Done():
 		return none, driver.Errorf(driver.Transient, "the request was not sent: %w", ctx.Err())
 	}
-	if time.Since(c.readAt) >= c.keepFor {
+	if time.Since(c.readAt) >= max(c.keepFor, allowedAge(ctx)) {
 		value, err := c.read(ctx)
 		if err != nil {
 			return none, err

@@ -85,6 +85,7 @@ type Driver struct {
 	// madeUpEndpoints is by the cluster's name. It serves `doctor`, whose clusters never get theirs.
 	madeUpEndpoints map[string]string
 
+	free             freeHosts
 	managerNamespace string
 }
 

@@ -3,6 +3,7 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -140,7 +141,8 @@ func (d *Driver) search(ctx context.Context, claim driver.Claim) (reading, error
 	case !site.offline(r.host):
 		return readOn(ctx, view.client, r.host, claim)
 	case claim.Taken || claim.ProviderID != "":
-		err = driver.Errorf(driver.Transient, "VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)
+		err = &driver.Error{Class: driver.Transient, HostOffline: true,
+			Err: fmt.Errorf("VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)}
 	}
 	return r, err
 }
