@@ -266,8 +266,9 @@ spec:
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that Nodeyard chose for a
-                      virtual machine. The VM may have migrated since.
+                    description: |-
+                      host is the hypervisor that Nodeyard chose for a virtual machine. Once the machine is provisioned, it follows the
+                      VM when that migrates.
                     maxLength: 253
                     type: string
                   id:
@@ -286,6 +287,81 @@ spec:
                       needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
+                  move:
+                    description: move records the last move to another host that was
+                      requested.
+                    properties:
+                      failures:
+                        description: failures lists the latest moves that failed,
+                          oldest first. A move that succeeds clears the list.
+                        items:
+                          description: FailedMove is one move that did not bring the
+                            VM to its target.
+                          properties:
+                            message:
+                              description: message is the back end's explanation of
+                                the failure.
+                              maxLength: 1024
+                              type: string
+                            time:
+                              description: time is when the move ended.
+                              format: date-time
+                              pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                              type: string
+                            to:
+                              description: to is the host that the VM was to move
+                                to.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - time
+                          - to
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      from:
+                        description: from is the host that the VM is to leave. The
+                          request is dropped if the VM is on any other.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      message:
+                        description: message says why the move failed or was dropped.
+                        maxLength: 1024
+                        type: string
+                      reason:
+                        description: reason says why the move was requested.
+                        maxLength: 1024
+                        type: string
+                      since:
+                        description: since is the time when the current stage began.
+                          A request that has not started after 10 minutes is dropped.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      stage:
+                        description: |-
+                          stage is the step that the move has reached. `Done` means that the VM is on the target, `Failed` that it could
+                          not be migrated, and `Dropped` that the request was withdrawn or has become outdated.
+                        enum:
+                        - Requested
+                        - Migrating
+                        - Done
+                        - Failed
+                        - Dropped
+                        type: string
+                      to:
+                        description: to is the host that the VM is to move to.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - from
+                    - since
+                    - stage
+                    - to
+                    type: object
                   reboot:
                     description: reboot records the last reboot that a remediation
                       requested.
@@ -1372,8 +1448,9 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                   migrate:
-                    description: migrate is the timeout for migrating the clone from
-                      the VM template's host to the chosen host.
+                    description: |-
+                      migrate is the timeout for migrating the clone from the VM template's host to the chosen host. Moving a
+                      provisioned machine to another host may take 4 hours, or this long if that is longer.
                     type: string
                     x-kubernetes-validations:
                     - message: a timeout must be a duration above zero, such as 90s
@@ -1899,8 +1976,9 @@ spec:
                     maxLength: 317
                     type: string
                   host:
-                    description: host is the hypervisor that Nodeyard chose for a
-                      virtual machine. The VM may have migrated since.
+                    description: |-
+                      host is the hypervisor that Nodeyard chose for a virtual machine. Once the machine is provisioned, it follows the
+                      VM when that migrates.
                     maxLength: 253
                     type: string
                   id:
@@ -1919,6 +1997,81 @@ spec:
                       needs on that hypervisor, in MiB.
                     format: int64
                     type: integer
+                  move:
+                    description: move records the last move to another host that was
+                      requested.
+                    properties:
+                      failures:
+                        description: failures lists the latest moves that failed,
+                          oldest first. A move that succeeds clears the list.
+                        items:
+                          description: FailedMove is one move that did not bring the
+                            VM to its target.
+                          properties:
+                            message:
+                              description: message is the back end's explanation of
+                                the failure.
+                              maxLength: 1024
+                              type: string
+                            time:
+                              description: time is when the move ended.
+                              format: date-time
+                              pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                              type: string
+                            to:
+                              description: to is the host that the VM was to move
+                                to.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - time
+                          - to
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      from:
+                        description: from is the host that the VM is to leave. The
+                          request is dropped if the VM is on any other.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      message:
+                        description: message says why the move failed or was dropped.
+                        maxLength: 1024
+                        type: string
+                      reason:
+                        description: reason says why the move was requested.
+                        maxLength: 1024
+                        type: string
+                      since:
+                        description: since is the time when the current stage began.
+                          A request that has not started after 10 minutes is dropped.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      stage:
+                        description: |-
+                          stage is the step that the move has reached. `Done` means that the VM is on the target, `Failed` that it could
+                          not be migrated, and `Dropped` that the request was withdrawn or has become outdated.
+                        enum:
+                        - Requested
+                        - Migrating
+                        - Done
+                        - Failed
+                        - Dropped
+                        type: string
+                      to:
+                        description: to is the host that the VM is to move to.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - from
+                    - since
+                    - stage
+                    - to
+                    type: object
                   reboot:
                     description: reboot records the last reboot that a remediation
                       requested.
@@ -3005,8 +3158,9 @@ spec:
                         or 1h
                       rule: duration(self) > duration('0s')
                   migrate:
-                    description: migrate is the timeout for migrating the clone from
-                      the VM template's host to the chosen host.
+                    description: |-
+                      migrate is the timeout for migrating the clone from the VM template's host to the chosen host. Moving a
+                      provisioned machine to another host may take 4 hours, or this long if that is longer.
                     type: string
                     x-kubernetes-validations:
                     - message: a timeout must be a duration above zero, such as 90s

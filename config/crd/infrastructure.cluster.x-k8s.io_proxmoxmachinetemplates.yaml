@@ -1160,8 +1160,9 @@ spec:
                                 as 90s or 1h
                               rule: duration(self) > duration('0s')
                           migrate:
-                            description: migrate is the timeout for migrating the
-                              clone from the VM template's host to the chosen host.
+                            description: |-
+                              migrate is the timeout for migrating the clone from the VM template's host to the chosen host. Moving a
+                              provisioned machine to another host may take 4 hours, or this long if that is longer.
                             type: string
                             x-kubernetes-validations:
                             - message: a timeout must be a duration above zero, such
@@ -2493,8 +2494,9 @@ spec:
                                 as 90s or 1h
                               rule: duration(self) > duration('0s')
                           migrate:
-                            description: migrate is the timeout for migrating the
-                              clone from the VM template's host to the chosen host.
+                            description: |-
+                              migrate is the timeout for migrating the clone from the VM template's host to the chosen host. Moving a
+                              provisioned machine to another host may take 4 hours, or this long if that is longer.
                             type: string
                             x-kubernetes-validations:
                             - message: a timeout must be a duration above zero, such

@@ -74,6 +74,8 @@ type Backend struct {
 	// StartsWithHost is true if a host that comes back starts its instances. The core then asks for
 	// GoalDisabled on those that were abandoned.
 	StartsWithHost bool
+	// Migrates is true if instances move between hosts, whoever moves them. A claim's host then follows its instance.
+	Migrates bool
 	// SetsProviderID is true if a Node registers with its provider ID, and so is never matched by its name.
 	SetsProviderID bool
 	// ErasesDisks is true if a release erases the disks as [Claim.DefaultErase] says.

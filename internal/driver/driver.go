@@ -80,6 +80,10 @@ const (
 	// GoalDisabled is an abandoned instance that is off, and that its host does not start. See
 	// [Backend.StartsWithHost]. It is asked often, so the driver calls nobody while the host is known to be down.
 	GoalDisabled Goal = "Disabled"
+	// GoalMoved is an instance that has left the host [Move.From]. Only a [Migrator] serves it. The result is
+	// Refused if it cannot migrate or its migration has failed, and Steady once no migration is left to start or
+	// to wait for. A step that waits may leave the instance out. Every other shows it as Read does.
+	GoalMoved Goal = "Moved"
 )
 
 // Step is what a fresh read showed, and what to do about it.
@@ -121,7 +125,7 @@ const (
 	Working
 	// Proposed: the core is to make the call.
 	Proposed
-	// Refused: the driver will not adopt the instance, for the reason given.
+	// Refused: the driver will not adopt the instance, or cannot move it, for the reason given.
 	Refused
 )
 
@@ -136,7 +140,7 @@ func Propose(call *Call) Result {
 // Wait asks the core to come back after at most so long.
 func Wait(wait time.Duration) Result { return Result{Kind: Working, Wait: wait} }
 
-// Refuse declines GoalMarked. The reason has the form "cause; remedy".
+// Refuse declines GoalMarked or GoalMoved. The reason has the form "cause; remedy".
 func Refuse(reason string) Result { return Result{Kind: Refused, Reason: reason} }
 
 // Observe is the step that only reads.
@@ -164,13 +168,15 @@ type Call struct {
 	// Uploads is true for a call that only stores the bootstrap medium. It is recorded, and may be made
 	// again while an earlier try is unanswered: only the medium's removal must wait for that try.
 	Uploads bool
+	// Moves is true for the call that starts a migration toward GoalMoved. The core makes it once for each request.
+	Moves bool
 	// Do makes the call, and returns the next step, which saves a read. The zero step beside an error of
 	// a known outcome means that the call had no effect. A read that fails after the call has succeeded
 	// must go through [Settled], or the call would count as unanswered.
 	Do func(context.Context) (Step, error)
 }
 
-// A Driver may also implement any of these four interfaces, and [ImageKeeper].
+// A Driver may also implement any of these four interfaces, [ImageKeeper] and [Migrator].
 type (
 	// EndpointKeeper keeps a control-plane endpoint on the back end, such as a DNS record.
 	EndpointKeeper interface {

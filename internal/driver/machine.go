@@ -83,9 +83,11 @@ type Claim struct {
 	Taken bool
 	// ProviderID is set for a machine that is provisioned, or is being adopted.
 	ProviderID string
-	// Host, DefaultErase and Devices are those of the Choice.
+	// Host, DefaultErase and Devices are those of the Choice. Host follows a provisioned instance that migrates.
 	Host, DefaultErase string
 	Devices            []string
+	// Move is zero unless one is under way.
+	Move Move
 	// FailedHosts has the host of each earlier attempt.
 	FailedHosts []string
 	// BootstrapMedium is the last that a Step named. It is empty before that, and once it is removed.
@@ -122,6 +124,11 @@ func MachineClaimOf(claim infrav1.MachineClaim, providerID string) Claim {
 	view := ClaimOf(claim.Claim)
 	view.Taken, view.ProviderID, view.BootstrapMedium = claim.Taken, providerID, claim.BootstrapMedium
 	view.Host, view.DefaultErase, view.Devices = claim.Host, claim.DefaultErase, claim.Devices
+	if move := claim.Move; move.UnderWay() {
+		if view.Move = (Move{From: move.From, To: move.To}); move.Stage == infrav1.MoveMigrating {
+			view.Move.Started = move.Since.Time
+		}
+	}
 	for _, attempt := range claim.FailedAttempts {
 		view.FailedHosts = append(view.FailedHosts, attempt.Host)
 	}
@@ -155,6 +162,8 @@ type Peer struct {
 	ID, Host        string
 	MemoryMiB, CPUs int64
 	Devices         []string
+	// MovingTo, if set, is the target of a move that is under way. The peer is load on both hosts then.
+	MovingTo string
 	// Releases, in a dry run, is the ID of an instance that counts as gone, although the back end shows it.
 	Releases string
 	// Provisioned is true once the instance is set up, after which anyone may move it.
@@ -166,7 +175,10 @@ type Peer struct {
 // PeerOf is what others must know of a claim. It holds its share of the host until it ends, even while its instance is
 // failing or being released.
 func PeerOf(claim infrav1.MachineClaim, provisioned bool) Peer {
-	return Peer{ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB, CPUs: claim.CPUs, Devices: claim.Devices, Provisioned: provisioned}
+	return Peer{
+		ID: claim.ID, Host: claim.Host, MemoryMiB: claim.MemoryMiB, CPUs: claim.CPUs, Devices: claim.Devices,
+		MovingTo: claim.Move.Target(), Provisioned: provisioned,
+	}
 }
 
 // Choice is the result of a pick. Only the ID is required.

@@ -129,7 +129,8 @@ type MachineClaim struct {
 	// +optional
 	Taken bool `json:"taken,omitempty"`
 
-	// host is the hypervisor that Nodeyard chose for a virtual machine. The VM may have migrated since.
+	// host is the hypervisor that Nodeyard chose for a virtual machine. Once the machine is provisioned, it follows the
+	// VM when that migrates.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Host string `json:"host,omitempty"`
@@ -186,6 +187,10 @@ type MachineClaim struct {
 	// reboot records the last reboot that a remediation requested.
 	// +optional
 	Reboot *Reboot `json:"reboot,omitempty"`
+
+	// move records the last move to another host that was requested.
+	// +optional
+	Move *Move `json:"move,omitempty"`
 }
 
 // FailedAttempt is one instance on which a machine could not be provisioned.

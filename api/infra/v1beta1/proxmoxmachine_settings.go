@@ -315,7 +315,8 @@ type ProxmoxTimeouts struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Configure *metav1.Duration `json:"configure,omitempty"`
 
-	// migrate is the timeout for migrating the clone from the VM template's host to the chosen host.
+	// migrate is the timeout for migrating the clone from the VM template's host to the chosen host. Moving a
+	// provisioned machine to another host may take 4 hours, or this long if that is longer.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	Migrate *metav1.Duration `json:"migrate,omitempty"`
