@@ -62,8 +62,16 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedeployments
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machines
   verbs:
+  - delete
   - get
   - list
   - patch
@@ -92,6 +100,7 @@ rules:
   resources:
   - hivelocityclusters
   - hivelocitymachines
+  - hostmaintenances
   - kubemarkmachines
   - maasclusters
   - maasmachines
@@ -110,6 +119,7 @@ rules:
   - hivelocitymachines/status
   - hivelocitymachinetemplates/status
   - hivelocityremediations/status
+  - hostmaintenances/status
   - kubemarkmachines/status
   - kubemarkmachinetemplates/status
   - maasclusters/status

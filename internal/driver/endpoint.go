@@ -10,6 +10,8 @@ type Cluster struct {
 	// Host is the endpoint's host, if the user or an earlier reconcile has set one.
 	Host  string
 	Claim Claim
+	// ClosedHosts are no failure domains.
+	ClosedHosts
 	// Borrowed is true if the claimed endpoint existed before the cluster.
 	Borrowed bool
 	// Addresses says where an endpoint is to lead, given where it leads now: to each address, with

@@ -26,6 +26,8 @@ type Machine struct {
 	Object metav1.OwnerReference
 	// Deleted is when the machine's deletion was asked for, or zero.
 	Deleted time.Time
+	// ClosedHosts are set only for a [ShapeReader].
+	ClosedHosts
 	// Fencing is true while others wait for a hung machine's power to go, so that no time may be spent
 	// on a clean shutdown.
 	Fencing bool
@@ -139,11 +141,17 @@ func MachineClaimOf(claim infrav1.MachineClaim, providerID string) Claim {
 type Fleet struct {
 	// Held reports whether an ID must not be picked.
 	Held func(id string) bool
+	// ClosedHosts must get no new instance. An instance that is itself a closed host is also Held.
+	ClosedHosts
 	// Peers are the other claims on this server, also those whose instances do not exist yet.
 	Peers []Peer
 	// Members are the peers in the same control plane that are not leaving, starting with the one that it
-	// would remove first. They are given only for a machine that is to be [Machine.Spread].
+	// would remove first. They are given for a machine that is to be [Machine.Spread]. For one that is
+	// Balanced, they are only those that are known to outlast a rollout.
 	Members []Peer
+	// Balanced is true if the control plane's provider chose the failure domain to keep its members apart. It knows
+	// nothing of hosts, so a driver may choose another domain where that keeps them further apart.
+	Balanced bool
 	// Group are the peers in the same control plane or MachineDeployment, also those that are leaving.
 	// Grouped is false for a machine that is in neither.
 	Group   []Peer

@@ -6,7 +6,8 @@ package manager
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hivelocityclusters/status;hivelocitymachines/status;kubemarkmachines/status;maasclusters/status;maasmachines/status;proxmoxclusters/status;proxmoxmachines/status,verbs=update
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines,verbs=get;list;watch
 
-// A cluster without an endpoint finds the device for one through its control plane's template.
+// A cluster without an endpoint finds the device for one through its control plane's template, and an evacuation
+// reads the control plane's size.
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=*,verbs=get
 
 // Templates tell autoscalers of their Nodes.
@@ -24,6 +25,12 @@ package manager
 
 // It rests while its health check does.
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=get;list;watch
+
+// An evacuation has Cluster API replace the Machines that cannot migrate.
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hostmaintenances,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hostmaintenances/status,verbs=update
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=delete
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments;machinesets,verbs=get
 
 // Devices and static addresses are held by reservations or by IPAM providers.
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nodeyardreservations,verbs=get;list;watch;create;patch;delete

@@ -37,6 +37,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
 		&RebootRemediation{}, &RebootRemediationList{},
 		&RebootRemediationTemplate{}, &RebootRemediationTemplateList{},
+		&HostMaintenance{}, &HostMaintenanceList{},
 		&NodeyardReservation{}, &NodeyardReservationList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -69,6 +69,8 @@ type All struct {
 	Clusters  []Kind[infrav1.Cluster]
 	Templates []Kind[infrav1.MachineTemplate]
 	Images    []Kind[infrav1.Image]
+	// NoMaintenances is true if HostMaintenances cannot be read, as before their CRD is installed.
+	NoMaintenances bool
 }
 
 // Of returns one back end's kinds, for those who need no more than objects.
