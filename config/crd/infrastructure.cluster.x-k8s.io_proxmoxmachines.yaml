@@ -1348,8 +1348,8 @@ spec:
                 maxLength: 40
                 type: string
               sourceNode:
-                description: sourceNode limits the search for the VM template to one
-                  host. By default Nodeyard searches all hosts.
+                description: sourceNode limits the search for `templateName` or `templateSelector`
+                  to one host, for as long as that host is up.
                 maxLength: 63
                 type: string
               startAtBoot:
@@ -3058,8 +3058,8 @@ spec:
                 maxLength: 40
                 type: string
               sourceNode:
-                description: sourceNode limits the search for the VM template to one
-                  host. By default Nodeyard searches all hosts.
+                description: sourceNode limits the search for `templateName` or `templateSelector`
+                  to one host, for as long as that host is up.
                 maxLength: 63
                 type: string
               startAtBoot:

@@ -1058,8 +1058,9 @@ spec:
                         maxLength: 40
                         type: string
                       sourceNode:
-                        description: sourceNode limits the search for the VM template
-                          to one host. By default Nodeyard searches all hosts.
+                        description: sourceNode limits the search for `templateName`
+                          or `templateSelector` to one host, for as long as that host
+                          is up.
                         maxLength: 63
                         type: string
                       startAtBoot:
@@ -2392,8 +2393,9 @@ spec:
                         maxLength: 40
                         type: string
                       sourceNode:
-                        description: sourceNode limits the search for the VM template
-                          to one host. By default Nodeyard searches all hosts.
+                        description: sourceNode limits the search for `templateName`
+                          or `templateSelector` to one host, for as long as that host
+                          is up.
                         maxLength: 63
                         type: string
                       startAtBoot:

@@ -29,6 +29,9 @@ const (
 	NotOurs
 )
 
+// ErrNoTemplate is in the error of a pick that fails because the VM template is out of reach.
+var ErrNoTemplate = errors.New("no VM can be cloned")
+
 // Error is a driver's error. Its text is shown to users, so it names the cause and the remedy,
 // holds no secret, and stays the same while the cause does.
 type Error struct {

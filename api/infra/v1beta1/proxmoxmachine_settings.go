@@ -30,7 +30,7 @@ type ProxmoxMachineSettings struct {
 	// +optional
 	ImageRef *ImageReference `json:"imageRef,omitempty"`
 
-	// sourceNode limits the search for the VM template to one host. By default Nodeyard searches all hosts.
+	// sourceNode limits the search for `templateName` or `templateSelector` to one host, for as long as that host is up.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	SourceNode string `json:"sourceNode,omitempty"`

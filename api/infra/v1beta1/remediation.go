@@ -132,6 +132,11 @@ const (
 	// Do: Wait.
 	WaitingForControlPlaneReason = "WaitingForControlPlane"
 
+	// Remediation Remediating=True: The machine's host is offline, or has only just come back, so Nodeyard tries no
+	// reboot. The phase is `Pending`.
+	// Do: Bring the host back, or [declare it dead](docs/guides/dead-hypervisor.md).
+	WaitingForHostReason = "WaitingForHost"
+
 	// Remediation Remediating=True: Nodeyard is switching the machine's power. The message says what it is waiting
 	// for. The phase is `Running`.
 	// Do: Wait.
