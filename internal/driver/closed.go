@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -11,6 +12,14 @@ type ClosedHosts []string
 
 // Closed reports whether a host is among them.
 func (c ClosedHosts) Closed(host string) bool { return slices.Contains(c, host) }
+
+// Explain adds to a lack of capacity that hosts are closed.
+func (c ClosedHosts) Explain(err error) error {
+	if len(c) == 0 || !Is(err, NoCapacity) {
+		return err
+	}
+	return fmt.Errorf("%w, or restore a host that is closed for maintenance (%s)", err, Enumerate(c))
+}
 
 // TargetPicker is a driver whose instances can migrate, and that chooses where to as its Pick would.
 type TargetPicker interface {

@@ -32,6 +32,12 @@ func crowding(place Place, members []Place) []int {
 	return []int{domainStaying, hostStaying, domainNow, hostNow, -domainFirst, -hostFirst}
 }
 
+// Crowding is what speaks against a place among members that all stay, the weightiest first.
+func (p Place) Crowding(members []Place) []int {
+	domain, host := p.sharedWith(members)
+	return []int{domain, host}
+}
+
 // sharedWith counts the others that are in the same failure domain, and those on the same host.
 func (p Place) sharedWith(others []Place) (domain, host int) {
 	for _, other := range others {

@@ -50,8 +50,8 @@ type HostMaintenanceSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="backend is immutable: create another HostMaintenance"
 	Backend string `json:"backend"`
 
-	// host is the name of a Proxmox node, the host name or system ID of a MAAS host, or the ID or host name of a
-	// Hivelocity device. It is immutable.
+	// host is the name of a Proxmox node, the host name or system ID of a MAAS host, or the ID of a Hivelocity
+	// device. It is immutable.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253

@@ -84,10 +84,14 @@ func (s *clusterScope) pickEndpointInstance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	closed, err := s.ClosedHosts(ctx)
+	if err != nil {
+		return err
+	}
 	request := driver.Machine{Settings: s.Backend.MachineSettings(s.template, s.infra), ClusterName: s.request().Name, ControlPlane: true, ForEndpoint: true}
-	choice, err := s.Account.Driver().Pick(ctx, request, driver.Fleet{Held: func(id string) bool { return held[id] }})
+	choice, err := s.Account.Driver().Pick(ctx, request, driver.Fleet{ClosedHosts: closed, Held: func(id string) bool { return held[id] || closed.Closed(id) }})
 	if driver.Is(err, driver.Misconfigured) || driver.Is(err, driver.NoCapacity) {
-		return fmt.Errorf("choosing the instance for the endpoint from %sTemplate %s, which can be replaced but not edited: %w", s.machineKind().Name, s.template.GetName(), err)
+		return fmt.Errorf("choosing the instance for the endpoint from %sTemplate %s, which can be replaced but not edited: %w", s.machineKind().Name, s.template.GetName(), closed.Explain(err))
 	} else if err != nil {
 		return err
 	}

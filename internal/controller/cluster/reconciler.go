@@ -43,6 +43,7 @@ type clusterScope struct {
 	// The rest is what the reconcile found. A nil pointer means that it did not get that far.
 	synced  *syncedEndpoint
 	domains *[]string
+	spread  *spreadVerdict
 	// waitingFor names the control-plane machines that hold up a deletion.
 	waitingFor []string
 	// dependents names the machines that hold it up because they need the cluster's credentials.
@@ -103,14 +104,18 @@ func (s *clusterScope) provision(ctx context.Context) error {
 	if err := s.reconcileEndpoint(ctx, members); err != nil {
 		return err
 	}
+	request := s.request()
+	if request.ClosedHosts, err = s.ClosedHosts(ctx); err != nil {
+		return err
+	}
 	var domains []string
 	if lister, ok := s.Account.Driver().(driver.FailureDomainLister); ok {
-		if domains, err = lister.FailureDomains(ctx, s.request()); err != nil {
+		if domains, err = lister.FailureDomains(ctx, request); err != nil {
 			return &domainsError{err}
 		}
 	}
 	s.domains = &domains
-	return nil
+	return s.judgeSpread(ctx, request.ClosedHosts)
 }
 
 // delete keeps the endpoint going while control-plane machines remain, since they need it to leave.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
@@ -26,10 +27,10 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Optio
 	for _, kind := range r.Kinds.Machines {
 		watches = watches.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.concernedBy(kind.Name)), builder.WithPredicates(
 			scope.Changed(func(before, after infrav1.Machine) bool {
-				return !reflect.DeepEqual(memberOf(kind.Name, before), memberOf(kind.Name, after))
+				return !reflect.DeepEqual(memberOf(kind.Name, before), memberOf(kind.Name, after)) || kinds.HostOf(before) != kinds.HostOf(after)
 			})))
 	}
-	return watches.Complete(r)
+	return r.WatchMaintenances(watches, scope.All(r.Client, r.Kind)).Complete(r)
 }
 
 func (r *Reconciler) infraOf(_ context.Context, object client.Object) []ctrl.Request {

@@ -36,6 +36,7 @@ func (s *clusterScope) report(ctx context.Context, err error) {
 	} else {
 		conditions.Delete(s.infra, infrav1.EndpointHighlyAvailableCondition)
 	}
+	s.reportSpread()
 	s.reportReady(err)
 	if !s.Deleting() {
 		s.reportAPIServer(ctx)

@@ -87,6 +87,11 @@ func (s *imageScope) addCopies(ctx context.Context) error {
 	if site.Shared && lifecycle.Serves(*s.claim(), site, infrav1.ImageCopy.Usable) {
 		s.claim().Failures = nil
 	}
+	closed, err := s.ClosedHosts(ctx)
+	if err != nil {
+		return err
+	}
+	site.Hosts = slices.DeleteFunc(slices.Clone(site.Hosts), closed.Closed)
 	hosts, one := lifecycle.Wanted(*s.claim(), site, lifecycle.Demand{Hosts: s.users.hosts, Due: isDue})
 	for _, host := range hosts {
 		if added, err := s.addCopy(ctx, host); err != nil || (added && one) {

@@ -30,7 +30,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Optio
 				return image != wasImage || host != wasHost
 			})))
 	}
-	return watches.Complete(r)
+	return r.WatchMaintenances(watches, scope.All(r.Client, r.Kind)).Complete(r)
 }
 
 // NamedBy returns the image that a machine or a machine template names, if any.

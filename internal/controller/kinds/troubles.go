@@ -21,13 +21,13 @@ var troubleReasons = []string{
 	infrav1.ProvisioningFailedReason, infrav1.ClaimLostReason, infrav1.AdoptionRefusedReason, infrav1.DeletionBlockedReason,
 	infrav1.MachinePoweredOffReason, infrav1.MachineNotRunningReason, infrav1.MachineNotFoundReason, infrav1.MachineLostReason,
 	infrav1.NodeNotJoinedReason, infrav1.NodeUninitializedReason, infrav1.NodeProviderIDMismatchReason,
-	infrav1.RebootFailingReason, infrav1.EndpointFailedReason, infrav1.ImportFailedReason,
+	infrav1.RebootFailingReason, infrav1.EndpointFailedReason, infrav1.ImportFailedReason, infrav1.MembersShareHostReason,
 }
 
 // Troubles returns an object's, each reason once.
 func Troubles(object infrav1.Object) []Trouble {
 	var troubles []Trouble
-	for _, conditionType := range []string{infrav1.ReadyCondition, infrav1.BackendAvailableCondition, infrav1.NodeJoinedCondition, infrav1.RebootingCondition} {
+	for _, conditionType := range []string{infrav1.ReadyCondition, infrav1.BackendAvailableCondition, infrav1.NodeJoinedCondition, infrav1.RebootingCondition, infrav1.ControlPlaneSpreadCondition} {
 		condition := conditions.Get(object, conditionType)
 		if condition == nil || condition.Status != metav1.ConditionFalse || slices.ContainsFunc(troubles, func(t Trouble) bool { return t.Reason == condition.Reason }) {
 			continue

@@ -35,6 +35,9 @@ func (s *machineScope) lock(ctx context.Context) error {
 	if err := s.Limits.NoClaims; err != nil && !s.adopting() {
 		return err
 	}
+	if err := s.requireOpenHost(ctx); err != nil {
+		return err
+	}
 	if s.Backend.ReservesInstances {
 		if err := s.RequireCurrent(ctx); err != nil {
 			return err

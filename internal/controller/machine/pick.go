@@ -68,7 +68,7 @@ func (s *machineScope) choose(ctx context.Context, backend driver.Driver, claim 
 			choice, err = backend.Pick(ctx, s.requestFor(*claim), fleet)
 		}
 		if err != nil {
-			return err
+			return fleet.Explain(err)
 		}
 		choice.Record(claim)
 		// A machine of another account on the same server may have been quicker.
@@ -102,7 +102,11 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	if err != nil {
 		return driver.Fleet{}, err
 	}
-	fleet := driver.Fleet{Held: func(id string) bool { return holdings[id].holder != "" || reserved[id] }}
+	closed, err := s.ClosedHosts(ctx)
+	if err != nil {
+		return driver.Fleet{}, err
+	}
+	fleet := driver.Fleet{ClosedHosts: closed, Held: func(id string) bool { return holdings[id].holder != "" || reserved[id] || closed.Closed(id) }}
 	if endpoint := s.endpointInstance(); endpoint != nil && (holdings[endpoint.ID].holder == "" || holdings[endpoint.ID].leaving) {
 		fleet.Endpoint = endpoint.ID
 	}
@@ -116,6 +120,7 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 		fleet.FailedHosts = append(fleet.FailedHosts, attempt.Host)
 	}
 	fleet.FailureDomains, fleet.Grouped = s.failureDomains(), groupOf(s.machine).isManaged()
+	fleet.Balanced = s.owner != nil && isBalanced(s.owner)
 	fleet.Members, err = s.members(ctx, holdings)
 	return fleet, err
 }

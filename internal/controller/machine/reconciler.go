@@ -157,7 +157,7 @@ func (s *machineScope) run(ctx context.Context) error {
 			return err
 		}
 	}
-	err := s.converge(ctx)
+	err := s.leaveClosedHost(ctx, s.converge(ctx))
 	if !s.provisioned() || s.Deleting() || s.Paused() || s.pinned != "" {
 		return err
 	}
@@ -166,7 +166,7 @@ func (s *machineScope) run(ctx context.Context) error {
 		s.reconcileNode(ctx)
 	}
 	s.noteRebootFailing(err)
-	return cmp.Or(s.endDrainOfDeadNode(ctx), err)
+	return cmp.Or(s.endDrainOfDeadNode(ctx), s.correctFailureDomain(ctx), err)
 }
 
 // prepare does what needs neither the back end nor a decision.

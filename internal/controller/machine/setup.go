@@ -56,7 +56,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, clu
 	if r.Backend.StaticAddresses() {
 		watches = watches.Owns(&ipamv1.IPAddressClaim{})
 	}
-	built, err := watches.Build(r)
+	built, err := r.WatchMaintenances(watches, r.unprovisioned).Build(r)
 	r.Workloads = &watchedWorkloads{reconciler: r, clusters: clusters, controller: built}
 	return err
 }

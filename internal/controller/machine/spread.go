@@ -3,11 +3,13 @@ package machine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -22,6 +24,31 @@ var spreadingKinds = []string{"KubeadmControlPlane", "KThreesControlPlane", "RKE
 func needsSpreading(owner *clusterv1.Machine) bool {
 	controller := metav1.GetControllerOf(owner)
 	return util.IsControlPlaneMachine(owner) && controller != nil && !slices.Contains(spreadingKinds, controller.Kind)
+}
+
+// isBalanced is true for a member of a control plane that balances its Machines.
+func isBalanced(owner *clusterv1.Machine) bool {
+	controller := metav1.GetControllerOf(owner)
+	return util.IsControlPlaneMachine(owner) && controller != nil && slices.Contains(spreadingKinds, controller.Kind)
+}
+
+// correctFailureDomain tells a balancing control plane where a member is. After a migration it would otherwise send the
+// next member to a host that has one, and remove the wrong one when it shrinks.
+func (s *machineScope) correctFailureDomain(ctx context.Context) error {
+	if !s.Backend.Migrates || !s.seen.Ours || !isBalanced(s.owner) || !s.owner.DeletionTimestamp.IsZero() || s.Backend.Describe == nil {
+		return nil
+	}
+	actual := s.Backend.Describe(s.request(), s.seen.Instance).Zone
+	if actual == s.owner.Spec.FailureDomain || !slices.Contains(s.failureDomains(), actual) {
+		return nil
+	}
+	corrected := s.owner.DeepCopy()
+	corrected.Spec.FailureDomain = actual
+	if err := s.Client.Patch(ctx, corrected, client.MergeFrom(s.owner)); err != nil {
+		return fmt.Errorf("writing the failure domain of Machine %s: %w", corrected.Name, err)
+	}
+	s.owner = corrected
+	return nil
 }
 
 // failureDomains returns [driver.Fleet.FailureDomains].
@@ -45,7 +72,7 @@ func (g group) isManaged() bool { return g.controlPlane || g.deployment != "" }
 
 // members returns [driver.Fleet.Members].
 func (s *machineScope) members(ctx context.Context, holdings map[string]holding) ([]driver.Peer, error) {
-	if s.owner == nil || !needsSpreading(s.owner) {
+	if s.owner == nil || (!needsSpreading(s.owner) && !isBalanced(s.owner)) {
 		return nil, nil
 	}
 	var machines clusterv1.MachineList
@@ -55,6 +82,11 @@ func (s *machineScope) members(ctx context.Context, holdings map[string]holding)
 	staying := slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool {
 		return !util.IsControlPlaneMachine(&m) || !m.DeletionTimestamp.IsZero() || !s.reconciler.Kind.Is(m.Spec.InfrastructureRef)
 	})
+	if isBalanced(s.owner) {
+		staying = slices.DeleteFunc(staying, func(m clusterv1.Machine) bool {
+			return !conditions.IsTrue(&m, clusterv1.MachineUpToDateCondition) || metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+		})
+	}
 	slices.SortFunc(staying, byRemoval)
 	byHolder := map[string]holding{}
 	for _, h := range holdings {

@@ -144,6 +144,10 @@ func (r *Reconciler) ask(ctx context.Context, s *scope.Scope, ref *infrav1.Crede
 		return infrav1.NodeShape{}, err
 	}
 	defer s.Release()
+	var err error
+	if request.ClosedHosts, err = s.ClosedHosts(ctx); err != nil {
+		return infrav1.NodeShape{}, err
+	}
 	return reader.Shape(ctx, request)
 }
 

@@ -10,14 +10,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
 )
 
 // SetupWithManager starts the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
-	return ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
+	watches := ctrl.NewControllerManagedBy(mgr).For(r.Kind.New()).WithOptions(options).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.usedBy), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(r.Source()).
-		Complete(r)
+		WatchesRawSource(r.Source())
+	return r.WatchMaintenances(watches, scope.All(r.Client, r.Kind)).Complete(r)
 }
 
 func (r *Reconciler) usedBy(ctx context.Context, cluster client.Object) []ctrl.Request {

@@ -12,7 +12,7 @@ import (
 const maxFailureDomains = 100
 
 // FailureDomains implements driver.FailureDomainLister: the zones that have hosts or, if none has,
-// the hosts. One without an allowed host that takes VMs is left out, so that no machine is sent there.
+// the hosts. One without an allowed host that is open to VMs is left out, so that no machine is sent there.
 func (d *Driver) FailureDomains(_ context.Context, c driver.Cluster) ([]string, error) {
 	settings, site := clusterSettings(c), d.memory.site()
 	known := slices.DeleteFunc(site.hostNames(), func(host string) bool {
@@ -22,12 +22,13 @@ func (d *Driver) FailureDomains(_ context.Context, c driver.Cluster) ([]string, 
 	if len(known) == 0 {
 		return nil, driver.Errorf(driver.Misconfigured, "spec.allowedNodes names none of Proxmox's hosts, which are %s: correct it", driver.Enumerate(site.hostNames()))
 	}
+	isOpen := func(host string) bool { return site.takesVMs(host) && !c.Closed(host) }
 	var zones []string
 	zoned, zonesKnown := false, false
 	for _, zone := range settings.Zones {
 		hosts := slices.DeleteFunc(slices.Clone(zone.Nodes), func(host string) bool { return !slices.Contains(known, host) })
 		zoned, zonesKnown = zoned || len(zone.Nodes) > 0, zonesKnown || len(hosts) > 0
-		if slices.ContainsFunc(hosts, site.takesVMs) {
+		if slices.ContainsFunc(hosts, isOpen) {
 			zones = append(zones, zone.Zone)
 		}
 	}
@@ -37,7 +38,7 @@ func (d *Driver) FailureDomains(_ context.Context, c driver.Cluster) ([]string, 
 	case zoned:
 		return slices.Sorted(slices.Values(zones)), nil
 	}
-	hosts := slices.DeleteFunc(known, func(host string) bool { return !site.takesVMs(host) })
+	hosts := slices.DeleteFunc(known, func(host string) bool { return !isOpen(host) })
 	return hosts[:min(len(hosts), maxFailureDomains)], nil
 }
 

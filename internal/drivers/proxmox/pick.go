@@ -20,7 +20,7 @@ func (d *Driver) Pick(ctx context.Context, request driver.Machine, fleet driver.
 	if err := cmp.Or(d.requireQuorumPrivilege(pl.granted), pl.checkTags(ctx)); err != nil {
 		return driver.Choice{}, err
 	}
-	hosts, err := allowedHosts(m, pl.site)
+	hosts, err := openHosts(m, pl.site, fleet)
 	if err != nil {
 		return driver.Choice{}, err
 	}
@@ -96,39 +96,65 @@ func (d *Driver) newPlanner(ctx context.Context, s Settings) (planner, error) {
 }
 
 // allowedHosts returns the hosts that the machine may have, and that take VMs now.
-func allowedHosts(m machine, site *site) ([]string, error) {
-	s := m.Settings
-	zone, err := s.askedZone()
+func allowedHosts(m machine, site *site) ([]string, error) { return openHosts(m, site, driver.Fleet{}) }
+
+// openHosts is allowedHosts for one who knows of other machines, and of maintenance.
+func openHosts(m machine, site *site, fleet driver.Fleet) ([]string, error) {
+	hosts, narrowed, err := permittedHosts(m, site)
 	if err != nil {
 		return nil, err
 	}
-	within := func(hosts, allowed []string) []string {
-		return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(allowed) > 0 && !slices.Contains(allowed, host) })
+	isOpen := func(host string) bool { return site.takesVMs(host) && !fleet.Closed(host) }
+	// Where there are zones, a host outside them is in no failure domain.
+	anyDomain := hosts
+	if !narrowed {
+		anyDomain = driver.Prefer(hosts, func(host string) bool { return m.Settings.zoneOf(host).Zone != "" })
 	}
-	hosts := within(within(site.hostNames(), s.allowedHosts()), zone.Nodes)
-	if len(hosts) == 0 {
-		return nil, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone exclude all of Proxmox's hosts, which are %s: correct those fields", driver.Enumerate(site.hostNames()))
+	domain := append([]string{m.FailureDomain}, m.Settings.zoneNamed(m.FailureDomain).Nodes...)
+	switch inDomain := within(hosts, domain); {
+	case m.Spread:
+		hosts = anyDomain
+	case m.FailureDomain == "":
+	// Nothing but its deletion would give the Machine another domain.
+	case slices.ContainsFunc(domain, fleet.Closed) && !slices.ContainsFunc(inDomain, isOpen):
+		hosts = anyDomain
+	case len(inDomain) > 0:
+		hosts = withBetterHosts(m, site, fleet, inDomain, anyDomain)
+	case !narrowed:
+		return nil, driver.Errorf(driver.Misconfigured,
+			"the Machine's failure domain %q contains none of the allowed hosts, which are %s: correct the failure domain or allowedNodes", m.FailureDomain, driver.Enumerate(hosts))
 	}
-	// A control plane spreads over all of the cluster's domains, and cannot know that its machines allow fewer.
-	narrowed := m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0)
-	switch {
-	case m.Spread && !narrowed:
-		// Where there are zones, a host outside them is in no failure domain.
-		hosts = driver.Prefer(hosts, func(host string) bool { return s.zoneOf(host).Zone != "" })
-	case !m.Spread && m.FailureDomain != "":
-		inDomain := within(hosts, append([]string{m.FailureDomain}, s.zoneNamed(m.FailureDomain).Nodes...))
-		if len(inDomain) > 0 {
-			hosts = inDomain
-		} else if !narrowed {
-			return nil, driver.Errorf(driver.Misconfigured,
-				"the Machine's failure domain %q contains none of the allowed hosts, which are %s: correct the failure domain or allowedNodes", m.FailureDomain, driver.Enumerate(hosts))
-		}
+	if !slices.ContainsFunc(hosts, isOpen) {
+		return nil, noOpenHost(site, fleet.ClosedHosts, hosts)
 	}
-	open := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !site.takesVMs(host) })
-	if len(open) == 0 {
-		return nil, driver.Errorf(driver.NoCapacity, "none of the allowed hosts accepts new VMs, because %s, or allow other hosts", site.explainUnavailable(hosts))
+	return driver.Prefer(hosts, isOpen), nil
+}
+
+// permittedHosts goes by the settings alone. narrowed is true for a member of a control plane that spreads over all of
+// the cluster's domains, and cannot know that its machines allow fewer.
+func permittedHosts(m machine, site *site) (hosts []string, narrowed bool, err error) {
+	s := m.Settings
+	zone, err := s.askedZone()
+	if err != nil {
+		return nil, false, err
 	}
-	return open, nil
+	if hosts = within(within(site.hostNames(), s.allowedHosts()), zone.Nodes); len(hosts) == 0 {
+		return nil, false, driver.Errorf(driver.Misconfigured, "allowedNodes and network.zone exclude all of Proxmox's hosts, which are %s: correct those fields", driver.Enumerate(site.hostNames()))
+	}
+	return hosts, m.ControlPlane && (len(s.AllowedNodes) > 0 || len(zone.Nodes) > 0), nil
+}
+
+// within takes an empty list to allow all.
+func within(hosts, allowed []string) []string {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(allowed) > 0 && !slices.Contains(allowed, host) })
+}
+
+func noOpenHost(site *site, closed driver.ClosedHosts, hosts []string) error {
+	others := slices.DeleteFunc(slices.Clone(hosts), closed.Closed)
+	if len(others) == 0 {
+		return driver.Errorf(driver.NoCapacity, "every allowed host is closed for maintenance (%s): allow other hosts", driver.Enumerate(hosts))
+	}
+	return driver.Errorf(driver.NoCapacity, "none of the allowed hosts accepts new VMs, because %s, or allow other hosts", site.explainUnavailable(others))
 }
 
 // plans returns a plan for each host that has one or, if none has, why the first has not.

@@ -52,29 +52,64 @@ func shortlist(m machine, site *site, fleet driver.Fleet, candidates []candidate
 		failures[host]++
 	}
 	untried := func(c candidate) bool { return failures[c.host] == 0 }
-	if !m.Spread {
-		// A control plane's members must be apart, even if that is where space is short.
-		return driver.Prefer(driver.Prefer(candidates, untried), func(c candidate) bool { return m.ControlPlane || !c.cramped })
+	if !m.ControlPlane {
+		return driver.Prefer(driver.Prefer(candidates, untried), func(c candidate) bool { return !c.cramped })
 	}
-	placeOf := func(host string) driver.Place {
-		return driver.Place{FailureDomain: m.Settings.failureDomainOf(host), Host: host}
-	}
-	members := make([]driver.Place, len(fleet.Members))
-	for i, member := range fleet.Members {
-		members[i] = placeOf(hostOf(site, member))
-	}
-	// One failure may be chance, and is no reason to put two members on one host for good.
+	// A control plane's members must be apart, even if that is where space is short. One failure may be chance, and is
+	// no reason to put two members on one host for good.
 	candidates = driver.Prefer(candidates, func(c candidate) bool { return failures[c.host] <= 1 })
-	candidates = driver.BestSpread(candidates, func(c candidate) driver.Place { return placeOf(c.host) }, members)
-	return driver.Prefer(driver.Prefer(candidates, untried), func(c candidate) bool { return placeOf(c.host).FailureDomain == m.FailureDomain })
+	members := placesOf(m, site, fleet.Members)
+	asked := func(c candidate) bool { return m.Settings.failureDomainOf(c.host) == m.FailureDomain }
+	if m.Spread {
+		candidates = driver.BestSpread(candidates, func(c candidate) driver.Place { return m.Settings.placeOf(c.host) }, members)
+		return driver.Prefer(driver.Prefer(candidates, untried), asked)
+	}
+	candidates = least(candidates, func(c candidate) []int { return m.Settings.placeOf(c.host).Crowding(members) })
+	return driver.Prefer(least(driver.Prefer(candidates, asked), func(c candidate) []int { return []int{c.siblings} }), untried)
+}
+
+// least returns all candidates whose cost is the lowest.
+func least(candidates []candidate, cost func(candidate) []int) []candidate {
+	lowest := cost(slices.MinFunc(candidates, func(a, b candidate) int { return slices.Compare(cost(a), cost(b)) }))
+	return driver.Prefer(candidates, func(c candidate) bool { return slices.Equal(cost(c), lowest) })
+}
+
+// withBetterHosts adds to those of a balanced machine's failure domain the others that keep the members further apart.
+// During maintenance room is short, so one that is as good will do too.
+func withBetterHosts(m machine, site *site, fleet driver.Fleet, inDomain, all []string) []string {
+	if !fleet.Balanced {
+		return inDomain
+	}
+	members := placesOf(m, site, fleet.Members)
+	compare := func(a, b string) int {
+		return slices.Compare(m.Settings.placeOf(a).Crowding(members), m.Settings.placeOf(b).Crowding(members))
+	}
+	best := slices.MinFunc(driver.Prefer(inDomain, func(host string) bool { return site.takesVMs(host) && !fleet.Closed(host) }), compare)
+	better := slices.DeleteFunc(slices.Clone(all), func(host string) bool {
+		order := compare(host, best)
+		return order > 0 || (order == 0 && len(fleet.ClosedHosts) == 0)
+	})
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(inDomain, better))))
+}
+
+func (s Settings) placeOf(host string) driver.Place {
+	return driver.Place{FailureDomain: s.failureDomainOf(host), Host: host}
+}
+
+func placesOf(m machine, site *site, peers []driver.Peer) []driver.Place {
+	places := make([]driver.Place, len(peers))
+	for i, peer := range peers {
+		places[i] = m.Settings.placeOf(hostOf(site, peer))
+	}
+	return places
 }
 
 // hostOf returns where a peer's VM is, or will be. Until a VM is set up, its row shows the template's host.
 func hostOf(site *site, peer driver.Peer) string {
-	if row, listed := site.guests[peer.ID]; listed && (peer.Provisioned || peer.Host == "") {
+	if row, listed := site.guests[peer.ID]; listed && peer.MovingTo == "" && (peer.Provisioned || peer.Host == "") {
 		return row.Node
 	}
-	return peer.Host
+	return cmp.Or(peer.MovingTo, peer.Host)
 }
 
 // selector chooses a host.
@@ -133,8 +168,11 @@ func loads(site *site, peers []driver.Peer, seeEveryGuest bool) map[string]load 
 		if row.Status != "running" {
 			pending[host] += memory
 		}
+		if to := peer.MovingTo; to != "" && to != host {
+			promised[to], pending[to], cpus[to] = promised[to]+memory, pending[to]+memory, cpus[to]+cores
+		}
 		if peer.Sibling {
-			siblings[host]++
+			siblings[cmp.Or(peer.MovingTo, host)]++
 		}
 	}
 	for id, row := range site.guests {
