@@ -46,6 +46,9 @@ func (b Backend) WithHook(newHook func() machine.Hook) Backend {
 	return b
 }
 
+// HasHosts is false for a back end whose machines only join others' clusters, and are on no hardware of their own.
+func (b Backend) HasHosts() bool { return b.Cluster != nil }
+
 // AddToScheme registers the back end's kinds, which may be in any Go package.
 func (b Backend) AddToScheme(scheme *runtime.Scheme) {
 	own := b.Kinds

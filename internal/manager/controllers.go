@@ -50,11 +50,7 @@ func dependencies(mgr ctrl.Manager, o *Options, workloads Workloads) (Dependenci
 	}
 	var missing []string
 	for _, b := range o.enabled() {
-		optional := []string{b.Template.Name}
-		if b.Image != nil {
-			optional = append(optional, b.Image.Name)
-		}
-		for _, kind := range optional {
+		for _, kind := range append(b.laterKinds(), b.Template.Name) {
 			served, err := installed(mgr, kind)
 			if err != nil {
 				return Dependencies{}, fmt.Errorf("setting up %s: %w", b.Name, err)
@@ -64,7 +60,7 @@ func dependencies(mgr ctrl.Manager, o *Options, workloads Workloads) (Dependenci
 			}
 		}
 	}
-	if err := awaitImageKinds(mgr, o, missing); err != nil {
+	if err := awaitLaterKinds(mgr, o, missing); err != nil {
 		return Dependencies{}, err
 	}
 	return Dependencies{
@@ -116,6 +112,9 @@ func (b BackendControllers) register(ctx context.Context, mgr ctrl.Manager, o *O
 	}
 	if b.Abandoned != nil {
 		results = append(results, b.Abandoned.SetupWithManager(mgr))
+	}
+	if b.Hosts != nil {
+		results = append(results, b.Hosts.SetupWithManager(mgr))
 	}
 	if b.Clusters != nil {
 		results = append(results, b.Clusters.SetupWithManager(mgr, workers(own.clusterConcurrency)))

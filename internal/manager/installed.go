@@ -15,7 +15,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 )
 
-// Served is the kinds of machines, clusters, templates, images and remediations whose CRDs are Nodeyard's, in order.
+// Served is the kinds of machines, clusters, templates, images, remediations and maintenance whose CRDs are Nodeyard's, in order.
 type Served []string
 
 // Discover tells our CRDs from an earlier provider's of the same name by their category. It needs no right.
@@ -28,7 +28,8 @@ func Discover(server discovery.ServerResourcesInterface) (Served, error) {
 	}
 	var served Served
 	for _, resource := range resources.APIResources {
-		if slices.Contains(resource.Categories, "nodeyard") {
+		// This one is in no category, since a tenant's `kubectl get nodeyard` would fail on a cluster-wide kind.
+		if slices.Contains(resource.Categories, "nodeyard") || resource.Name == "hostmaintenances" {
 			served = append(served, resource.Kind)
 		}
 	}
@@ -43,7 +44,7 @@ func (s Served) Backends() []Backend {
 	})
 }
 
-// ErrKindsChanged ends a manager that runs beside others, or that lacks the CRD of images.
+// ErrKindsChanged ends a manager that runs beside others, or that lacks a CRD that an upgrade adds.
 var ErrKindsChanged = errors.New("the manager is exiting because some of Nodeyard's CRDs were installed or removed: start it again (a Deployment does this automatically)")
 
 // beside returns the back ends that are installed and that other managers run. The controllers read
@@ -56,10 +57,21 @@ func beside(mgr ctrl.Manager, o *Options) ([]Backend, error) {
 	return slices.DeleteFunc(served.Backends(), func(b Backend) bool { return slices.Contains(o.Backends, b.Name) }), err
 }
 
-// awaitImageKinds is for an upgrade that starts the manager before it adds the CRD of images.
-func awaitImageKinds(mgr ctrl.Manager, o *Options, missing []string) error {
+// laterKinds are those that earlier releases did not have.
+func (b Backend) laterKinds() (names []string) {
+	if b.Image != nil {
+		names = append(names, b.Image.Name)
+	}
+	if b.HasHosts() {
+		names = append(names, infrav1.HostMaintenanceKind)
+	}
+	return names
+}
+
+// awaitLaterKinds is for an upgrade that starts the manager before it adds a CRD.
+func awaitLaterKinds(mgr ctrl.Manager, o *Options, missing []string) error {
 	awaited := func(kind string) bool {
-		return slices.Contains(missing, kind) && slices.ContainsFunc(o.enabled(), func(b Backend) bool { return b.Image != nil && b.Image.Name == kind })
+		return slices.Contains(missing, kind) && slices.ContainsFunc(o.enabled(), func(b Backend) bool { return slices.Contains(b.laterKinds(), kind) })
 	}
 	// One that runs beside others watches anyway.
 	if o.BesideOthers || !slices.ContainsFunc(missing, awaited) {

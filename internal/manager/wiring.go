@@ -10,11 +10,13 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/claims/credentials"
 	"github.com/nodeyard/nodeyard/internal/controller/abandoned"
 	"github.com/nodeyard/nodeyard/internal/controller/cluster"
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
+	"github.com/nodeyard/nodeyard/internal/controller/host"
 	"github.com/nodeyard/nodeyard/internal/controller/image"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
@@ -46,7 +48,7 @@ type Dependencies struct {
 
 	// Beside are the back ends that other managers run, and whose objects this one reads.
 	Beside []Backend
-	// MissingKinds are the kinds of template and image whose CRDs are not installed.
+	// MissingKinds are the kinds that machines can do without, and whose CRDs are not installed.
 	MissingKinds []string
 }
 
@@ -80,6 +82,7 @@ type BackendControllers struct {
 	Templates *template.Reconciler
 	Images    *image.Reconciler
 	Abandoned *abandoned.Reconciler
+	Hosts     *host.Reconciler
 }
 
 // NewControllers builds the reconcilers of the back ends that the options enable. The manager registers
@@ -121,6 +124,7 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	if !hasImages {
 		visible.Images = nil
 	}
+	visible.NoMaintenances = !b.HasHosts() || slices.Contains(d.MissingKinds, infrav1.HostMaintenanceKind)
 	backend := b.Driver(o, d.Management(b.Name), o.Namespace)
 	c := BackendControllers{
 		Name: b.Name, Accounts: newAccounts(o, d, b.Name),
@@ -145,6 +149,9 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	}
 	if hasImages {
 		c.Images = &image.Reconciler{Controller: scope.NewController(environment), Kind: *b.Image}
+	}
+	if !visible.NoMaintenances {
+		c.Hosts = host.NewReconciler(environment, b.Machine, d.Workloads)
 	}
 	if b.StartsWithHost {
 		c.Abandoned = &abandoned.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine, Workloads: d.Workloads}

@@ -162,7 +162,7 @@ type HostMaintenanceStatus struct {
 	// +listType=atomic
 	Machines []HostMachine `json:"machines,omitempty"`
 
-	// otherGuests names the running guests of the host that are no machines of this management cluster. Nodeyard leaves
+	// otherGuests names the guests of the host that are no machines of this management cluster. Nodeyard leaves
 	// them alone.
 	// +optional
 	// +listType=atomic
@@ -285,7 +285,12 @@ const (
 	// Do: Move or stop what `status.otherGuests` names.
 	HostOtherGuestsReason = "OtherGuests"
 
-	// Host SafeToPowerOff=False: The back end is still working on the host, such as erasing its disks.
+	// Host SafeToPowerOff=False: Other hosts are offline, and without this one the Proxmox cluster would lose its quorum.
+	// Nodeyard does not see a QDevice's vote.
+	// Do: Bring the other hosts back first.
+	HostNeededForQuorumReason = "NeededForQuorum"
+
+	// Host SafeToPowerOff=False: The back end is still erasing the server, or someone else uses it.
 	HostBusyReason = "HostBusy"
 
 	// Host SafeToPowerOff=False: The credentials cannot see other people's guests.

@@ -12,24 +12,21 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
-
-// spreadingKinds are the control planes that balance their Machines over the failure domains. They also
-// remove Machines by the domain in the spec, so an instance that is elsewhere would mislead them.
-var spreadingKinds = []string{"KubeadmControlPlane", "KThreesControlPlane", "RKE2ControlPlane"}
 
 // needsSpreading reports whether a Machine's failure domain may be a control-plane provider's blind pick,
 // as Talos's is. A Machine without a controller was written by a person, who means it.
 func needsSpreading(owner *clusterv1.Machine) bool {
 	controller := metav1.GetControllerOf(owner)
-	return util.IsControlPlaneMachine(owner) && controller != nil && !slices.Contains(spreadingKinds, controller.Kind)
+	return util.IsControlPlaneMachine(owner) && controller != nil && !kinds.Balances(controller.Kind)
 }
 
 // isBalanced is true for a member of a control plane that balances its Machines.
 func isBalanced(owner *clusterv1.Machine) bool {
 	controller := metav1.GetControllerOf(owner)
-	return util.IsControlPlaneMachine(owner) && controller != nil && slices.Contains(spreadingKinds, controller.Kind)
+	return util.IsControlPlaneMachine(owner) && controller != nil && kinds.Balances(controller.Kind)
 }
 
 // correctFailureDomain tells a balancing control plane where a member is. After a migration it would otherwise send the

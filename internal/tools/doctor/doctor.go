@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/tools/diagnostics"
 	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
@@ -71,11 +72,12 @@ type evaluation struct {
 
 	backends []managerenv.Backend
 	// servers are by the fingerprint of their credentials, and in the order of their first use.
-	servers     map[string]*server
-	serverOrder []*server
-	holdings    []holding
-	addresses   *address.DryRun
-	dryRuns     int
+	servers      map[string]*server
+	serverOrder  []*server
+	holdings     []holding
+	maintenances kinds.Maintenances
+	addresses    *address.DryRun
+	dryRuns      int
 }
 
 func newEvaluation(from source, m *managerenv.Manager, namespace string) *evaluation {

@@ -33,7 +33,7 @@ func (e *evaluation) checkCluster(ctx context.Context, c *cluster) {
 	if s == nil {
 		return
 	}
-	request := driver.Cluster{Name: c.name, Settings: c.backend.SettingsOfCluster(c.infra), Host: c.host, Claim: e.newClaim(c.infra)}
+	request := driver.Cluster{Name: c.name, Settings: c.backend.SettingsOfCluster(c.infra), Host: c.host, Claim: e.newClaim(c.infra), ClosedHosts: e.closed(s)}
 	var err error
 	if lister, able := s.connection.(driver.FailureDomainLister); able {
 		c.domains, err = lister.FailureDomains(ctx, request)
@@ -239,7 +239,7 @@ func (e *evaluation) try(ctx context.Context, s *server, g *group, nth int, addr
 	}
 	choice, err := s.connection.Pick(ctx, m, e.fleet(s, g))
 	if err != nil {
-		return m, choice, err
+		return m, choice, e.closed(s).Explain(err)
 	}
 	m.Claim.ID, m.Claim.Host, m.Claim.DefaultErase, m.Claim.Devices = choice.ID, choice.Host, choice.DefaultErase, choice.Devices
 	var needs []driver.AddressNeed

@@ -48,7 +48,10 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 			}
 		}
 	}
-	var err error
+	err := e.readMaintenances(ctx)
+	if err != nil {
+		return err
+	}
 	e.addresses, err = address.NewDryRun(ctx, reader, all)
 	return err
 }
@@ -56,7 +59,8 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 // fleet is what a pick for a group must leave alone.
 func (e *evaluation) fleet(s *server, g *group) driver.Fleet {
 	held, members := map[string]bool{}, g.memberIDs()
-	fleet := driver.Fleet{Held: func(id string) bool { return held[id] }, FailureDomains: g.cluster.domains, Grouped: g.rolls}
+	closed := e.closed(s)
+	fleet := driver.Fleet{ClosedHosts: closed, Held: func(id string) bool { return held[id] || closed.Closed(id) }, FailureDomains: g.cluster.domains, Grouped: g.rolls}
 	for _, h := range e.holdings {
 		ownEndpoint := g.controlPlane && g.cluster.infra != nil && h.reservedBy == client.ObjectKeyFromObject(g.cluster.infra)
 		if h.backend == s.backend.Name && !ownEndpoint && (!s.backend.LocalIDs || driver.SameServer(h.server, s.identity.Server)) {

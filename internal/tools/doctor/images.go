@@ -99,6 +99,7 @@ func (e *evaluation) checkImage(ctx context.Context, b managerenv.Backend, objec
 		return
 	}
 	var able, unable []string
+	site.Hosts = slices.DeleteFunc(site.Hosts, e.closed(s).Closed)
 	for _, host := range site.Hosts {
 		if _, refusal := keeper.PickCopy(ctx, image, host, func(string) bool { return false }); refusal != nil {
 			unable, err = append(unable, host), cmp.Or(err, refusal)

@@ -106,6 +106,11 @@ func (e *evaluation) tellCondition(object, reason, message string) {
 	if !slices.ContainsFunc(e.Findings, func(f diagnostics.Finding) bool { return f.Level == Fault && f.Problem == problem }) {
 		problem = reason + ": " + problem
 	}
+	// Such a cluster works, until that host fails.
+	if reason == infrav1.MembersShareHostReason {
+		e.Findings.Add(Warning, object, problem, remedy)
+		return
+	}
 	e.Findings.Add(Fault, object, problem, remedy)
 }
 

@@ -63,8 +63,8 @@ func (p Part) uses(group, resource string) bool {
 	switch b := manager.Backends[i]; {
 	case group == "ipam.cluster.x-k8s.io":
 		return b.StaticAddresses()
-	case group == "controlplane.cluster.x-k8s.io":
-		return b.ReservesInstances
+	case group == "controlplane.cluster.x-k8s.io", resource == "machinedeployments", resource == "machinesets", strings.HasPrefix(resource, "hostmaintenances"):
+		return b.HasHosts()
 	case resource == "nodeyardreservations":
 		return b.StaticAddresses() || b.ReservesInstances
 	default:

@@ -80,7 +80,7 @@ func (w *World) startAPIServers() {
 // hasStatus leaves out what only the tests write, so that they need one request for it.
 func hasStatus(object client.Object) bool {
 	switch object.(type) {
-	case infrav1.Object, infrav1.MachineTemplate, infrav1.Remediation, *clusterv1.Machine, *corev1.Node:
+	case infrav1.Object, infrav1.MachineTemplate, infrav1.Remediation, *infrav1.HostMaintenance, *clusterv1.Machine, *corev1.Node:
 		return true
 	default:
 		return false

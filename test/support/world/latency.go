@@ -32,6 +32,7 @@ const (
 	Remediations Controller = "remediations"
 	Certificates Controller = "certificates"
 	Abandoned    Controller = "abandoned"
+	Hosts        Controller = "hosts"
 )
 
 type actorKey struct{}

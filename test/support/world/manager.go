@@ -41,7 +41,9 @@ type managerRun struct {
 	machines, clusters, secrets           queue
 	templates, remediations, certificates queue
 	// These are nil for a back end that has no such controller.
-	abandoned, images queue
+	abandoned, images, hosts queue
+	// concernedBy stands in for the host controller's watches.
+	concernedBy func(context.Context, client.Object) []ctrl.Request
 }
 
 // setOptions gives the manager its defaults, and the target as its only back end.
@@ -101,6 +103,10 @@ func (w *World) Restart() {
 		m.abandoned = m.newQueue(ctx, Abandoned, own.Abandoned, own.Abandoned.OnWake)
 		defer enqueueAll(w, m.abandoned, kinds.For(&infrav1.NodeyardReservation{}, &infrav1.NodeyardReservationList{}))
 	}
+	if own.Hosts != nil {
+		m.hosts, m.concernedBy = m.newQueue(ctx, Hosts, own.Hosts, own.Hosts.OnWake), own.Hosts.ConcernedBy
+		defer m.enqueueHosts()
+	}
 	m.secrets = m.newQueue(ctx, Secrets, own.Credentials, unwoken)
 	m.remediations = m.newQueue(ctx, Remediations, controllers.Remediations.For(manager.RebootRemediation), unwoken)
 	m.certificates = m.newQueue(ctx, Certificates, controllers.Certificates, unwoken)
@@ -145,6 +151,20 @@ func (m *managerRun) enqueueOthers() {
 		enqueueAll(m.world, m.images, *kind)
 	}
 	m.enqueueCertificates()
+}
+
+func (m *managerRun) wakeHosts(object client.Object) {
+	if m.hosts != nil {
+		for _, request := range m.concernedBy(m.world.ctx, object) {
+			m.hosts.Add(request)
+		}
+	}
+}
+
+func (m *managerRun) enqueueHosts() {
+	for _, object := range m.world.api.cached.All() {
+		m.wakeHosts(object)
+	}
 }
 
 func (m *managerRun) enqueueCertificates() {
@@ -197,6 +217,7 @@ func (w *World) notify(object client.Object) {
 	for _, request := range image.NamedBy(w.ctx, object) {
 		m.images.Add(request)
 	}
+	m.wakeHosts(object)
 	switch object := object.(type) {
 	case infrav1.Image:
 		m.images.Add(self)

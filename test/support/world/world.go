@@ -24,6 +24,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/manager"
 	"github.com/nodeyard/nodeyard/internal/sandbox/sim"
 )
@@ -327,6 +328,10 @@ func (w *World) Describe() string {
 	remediations, _ := manager.RebootRemediation.List(w.ctx, w.Kube)
 	for _, r := range remediations {
 		fmt.Fprintf(&text, "remediation %s: %+v\n", r.GetName(), r.GetConditions())
+	}
+	maintenances, _ := kinds.All{}.Maintenances(w.ctx, w.Kube)
+	for _, m := range maintenances {
+		fmt.Fprintf(&text, "maintenance %s: %+v\n", m.Name, m.Status)
 	}
 	return text.String() + strings.Join(w.Events(), "\n")
 }

@@ -1,0 +1,135 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/lifecycle"
+)
+
+// writeStatus has report derive the whole status, stores it if it changed, and announces what is new.
+func (s *hostScope) writeStatus(ctx context.Context, report func()) error {
+	m, before := s.maintenance, s.maintenance.DeepCopy()
+	m.Status = infrav1.HostMaintenanceStatus{Conditions: m.Status.Conditions, ObservedGeneration: m.Generation}
+	if report(); equality.Semantic.DeepEqual(before.Status, m.Status) {
+		return nil
+	}
+	if err := s.Client.Status().Update(ctx, m); err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	if conditions.IsTrue(m, infrav1.CordonedCondition) && !conditions.IsTrue(before, infrav1.CordonedCondition) {
+		s.event(ctx, corev1.EventTypeNormal, infrav1.HostCordonedReason, "%s", conditions.GetMessage(m, infrav1.CordonedCondition))
+	}
+	quiet := []string{conditions.GetReason(before, infrav1.SafeToPowerOffCondition), infrav1.HostInUseReason, infrav1.HostEvacuatingReason, infrav1.HostRestoringReason}
+	switch safe := conditions.Get(m, infrav1.SafeToPowerOffCondition); {
+	case slices.Contains(quiet, safe.Reason):
+	case safe.Status == metav1.ConditionTrue, safe.Reason == infrav1.HostWaitingReason, safe.Reason == infrav1.HostBusyReason:
+		s.event(ctx, corev1.EventTypeNormal, safe.Reason, "%s", safe.Message)
+	default:
+		s.event(ctx, corev1.EventTypeWarning, safe.Reason, "%s", safe.Message)
+	}
+	return nil
+}
+
+func (s *hostScope) set(ok bool, reason, message string, conditionTypes ...string) {
+	for _, conditionType := range conditionTypes {
+		conditions.Set(s.maintenance, metav1.Condition{
+			Type: conditionType, Status: conditions.BoolToStatus(ok), Reason: reason, Message: lifecycle.Truncate(message, scope.MaxMessageBytes),
+		})
+	}
+}
+
+func (s *hostScope) setCordoned() {
+	spec := s.maintenance.Spec
+	s.set(true, infrav1.HostCordonedReason, fmt.Sprintf("%s on %s gets no new machines", spec.Host, spec.Server), infrav1.CordonedCondition)
+}
+
+func (s *hostScope) reportUnlocated(why *Unlocated) {
+	// What has been found once stays closed, whatever becomes of the credentials.
+	if m := s.maintenance; m.Spec.Server != "" && m.Spec.HostID != "" && m.DeletionTimestamp.IsZero() {
+		s.setCordoned()
+	} else {
+		s.set(false, why.Reason, why.Message, infrav1.CordonedCondition)
+	}
+	s.set(false, why.Reason, why.Message, infrav1.EvacuatedCondition, infrav1.SafeToPowerOffCondition)
+}
+
+func (s *hostScope) report(ctx context.Context, plan *Plan) {
+	status := &s.maintenance.Status
+	for _, step := range plan.Steps {
+		status.Machines = append(status.Machines, step.HostMachine)
+	}
+	reason, message := plan.Verdict()
+	if plan.Restoring {
+		s.set(false, infrav1.HostRestoringReason, restored(s.site.Host.Name)+", and machines are coming back. "+message,
+			infrav1.CordonedCondition, infrav1.EvacuatedCondition, infrav1.SafeToPowerOffCondition)
+		return
+	}
+	s.setCordoned()
+	status.Remaining = new(int32(len(plan.Steps)))
+	if s.site.Host.Hypervisor {
+		for _, guest := range plan.Others {
+			status.OtherGuests = append(status.OtherGuests, nameOf(guest))
+		}
+	}
+	if reason != infrav1.HostEmptyReason {
+		s.set(false, reason, message, infrav1.EvacuatedCondition, infrav1.SafeToPowerOffCondition)
+		return
+	}
+	s.set(true, reason, "No machine is left on "+s.site.Host.Name, infrav1.EvacuatedCondition)
+	var all []driver.Host
+	if lister, able := s.site.Driver.(driver.HostLister); able && s.site.Host.Hypervisor {
+		all, _ = lister.Hosts(ctx, driver.HostQuery{}) // It answers from the list that has just been read.
+	}
+	reason, message = powerVerdict(s.site.Host, plan.Others, all)
+	s.set(reason == infrav1.HostEmptyReason, reason, message, infrav1.SafeToPowerOffCondition)
+}
+
+func nameOf(guest driver.Guest) string {
+	return fmt.Sprintf("%s (%s)", guest.ID, driver.OneLine(guest.Name))
+}
+
+// powerVerdict is for a host that has none of our machines. all are the hypervisors of its site.
+func powerVerdict(host driver.Host, others []driver.Guest, all []driver.Host) (reason, message string) {
+	var running, templates, down []string
+	for _, guest := range others {
+		if guest.Power != driver.PowerOff {
+			running = append(running, nameOf(guest))
+		}
+	}
+	for _, guest := range host.Guests {
+		if guest.Template {
+			templates = append(templates, nameOf(guest))
+		}
+	}
+	for _, other := range all {
+		if other.Liveness == driver.HostDown {
+			down = append(down, other.Name)
+		}
+	}
+	switch {
+	case host.Liveness == driver.HostDown:
+		return infrav1.HostEmptyReason, host.Name + " has no machine, and is down"
+	case len(running) > 0 && !host.Hypervisor:
+		return infrav1.HostBusyReason, fmt.Sprintf("%s is no machine of this management cluster, but is still in use, in the state %q: wait for its release, or ask its user", host.Name, host.State)
+	case len(running) > 0:
+		return infrav1.HostOtherGuestsReason, fmt.Sprintf("%s still runs %s, which Nodeyard leaves alone: migrate or stop those yourself", host.Name, driver.Enumerate(running))
+	case len(down) > 0 && 2*(len(all)-len(down)-1) <= len(all):
+		return infrav1.HostNeededForQuorumReason, fmt.Sprintf("Without %s, the site would lose its quorum, unless it has a further vote: bring back %s first", host.Name, driver.Enumerate(down))
+	case host.HidesGuests:
+		return infrav1.HostGuestsHiddenReason, fmt.Sprintf("No machine is left on %s, but the credentials cannot see other people's guests: look for those yourself before you switch it off", host.Name)
+	case len(templates) > 0:
+		return infrav1.HostEmptyReason, fmt.Sprintf("You may switch %s off. Until it is back, nothing can be cloned from its VM templates: %s", host.Name, driver.Enumerate(templates))
+	default:
+		return infrav1.HostEmptyReason, fmt.Sprintf("You may switch %s off", host.Name)
+	}
+}
