@@ -80,8 +80,10 @@ func TestProxmoxEachPlacementWithOneHostMuchEmptier(t *testing.T) {
 				// Workers do not stand in for control-plane machines.
 				hostsOf(p, newMachines(cluster, "worker", 2, onHosts("pve1")))
 				w.SetCacheLag(5 * time.Second)
-				if hosts := hostsOf(p, newMachines(cluster, "cp", 3)); !check(hosts) {
-					w.T.Errorf("the control plane is on %s", hosts)
+				want(w, "the control plane's hosts", hostsOf(p, newMachines(cluster, "cp", 3)), "pve1 pve2 pve3")
+				inDeployment := func(m infrav1.Machine) { m.GetLabels()[clusterv1.MachineDeploymentNameLabel] = "md" }
+				if hosts := hostsOf(p, newMachines(cluster, "md", 3, inDeployment)); !check(hosts) {
+					w.T.Errorf("the MachineDeployment is on %s", hosts)
 				}
 			})
 		})

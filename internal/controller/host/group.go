@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,8 @@ type group struct {
 	method       method
 	// label is the one without which a MachineSet does not count the Machine.
 	label string
+	// template is what the successor is made from. It is zero if the owner names none in a known place.
+	template clusterv1.ContractVersionedObjectReference
 	// self is the Machine, and others are those that stand in for it, by name.
 	self   *clusterv1.Machine
 	others []*clusterv1.Machine
@@ -140,6 +143,12 @@ func (g *group) readControlPlane(ctx context.Context, live client.Reader, ref *m
 	}
 	replicas, _, _ := unstructured.NestedInt64(controlPlane.Object, "spec", "replicas")
 	g.replicas, g.paused = int(replicas), annotations.HasPaused(controlPlane)
+	// The contracts v1beta2 and v1beta1, and Talos's own place.
+	for _, path := range []string{"spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef", "spec.infrastructureTemplate"} {
+		if named, _, _ := unstructured.NestedStringMap(controlPlane.Object, strings.Split(path, ".")...); g.template.Name == "" {
+			g.template = clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: named["kind"], Name: named["name"]}
+		}
+	}
 	cloned := infra.GetAnnotations()
 	if ref.Kind == "KubeadmControlPlane" && cloned[clusterv1.TemplateClonedFromNameAnnotation] != "" && cloned[clusterv1.TemplateClonedFromGroupKindAnnotation] != "" {
 		g.method = outdate
@@ -155,6 +164,7 @@ func (g *group) readMachineSet(ctx context.Context, live client.Reader) error {
 		return err
 	}
 	g.replicas, g.paused = int(ptr.Deref(set.Spec.Replicas, 0)), annotations.HasPaused(set)
+	g.template = set.Spec.Template.Spec.InfrastructureRef
 	selector := set.Spec.Selector.MatchLabels
 	// The other labels tell health checks and people where the Machine belongs.
 	for _, label := range append([]string{clusterv1.MachineDeploymentUniqueLabel, clusterv1.MachineSetNameLabel}, slices.Sorted(maps.Keys(selector))...) {
@@ -170,6 +180,7 @@ func (g *group) readMachineSet(ctx context.Context, live client.Reader) error {
 	deployment := &clusterv1.MachineDeployment{}
 	err := live.Get(ctx, client.ObjectKey{Namespace: g.self.Namespace, Name: g.name}, deployment)
 	g.replicas, g.paused = int(ptr.Deref(deployment.Spec.Replicas, 0)), g.paused || annotations.HasPaused(deployment) || ptr.Deref(deployment.Spec.Paused, false)
+	g.template = deployment.Spec.Template.Spec.InfrastructureRef
 	return err
 }
 

@@ -7,8 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
@@ -112,17 +114,22 @@ func (p *paper) migrateTo(ctx context.Context, step *Step, hosts []string) error
 	return nil
 }
 
-// placeSuccessor picks as the machine controller would for a new machine with the same settings.
+// placeSuccessor picks as the machine controller would for the successor.
 func (p *paper) placeSuccessor(ctx context.Context, step *Step) error {
 	choice, err := p.answers.choice(step.Infra, func() (driver.Choice, error) {
 		backend, err := connectAs[driver.Driver](ctx, p.survey, step.Infra)
 		if err != nil {
 			return driver.Choice{}, err
 		}
+		successor, err := p.successorOf(ctx, *step)
+		if err != nil {
+			return driver.Choice{}, err
+		}
 		request, fleet := p.request(*step), p.fleet(step.Infra)
+		request.Settings = p.Backend.MachineSettings(successor, p.clusters[clusterOf(step.Infra)].infra)
 		request.Claim = driver.Claim{Holder: kinds.Holder(step.Infra), Mark: kinds.Mark(step.Infra, "successor")}
 		request.BootstrapData = func(context.Context) ([]byte, error) { return []byte("#cloud-config\n"), nil }
-		if request.Image, err = p.Kinds.ImageOf(ctx, p.Reader, p.Backend.Name, step.Infra); err != nil {
+		if request.Image, err = p.Kinds.ImageOf(ctx, p.Reader, p.Backend.Name, successor); err != nil {
 			return driver.Choice{}, err
 		}
 		if g := step.facts.group; g.controlPlane {
@@ -135,6 +142,26 @@ func (p *paper) placeSuccessor(ctx context.Context, step *Step) error {
 		step.Target, p.successors[step.Infra] = cmp.Or(choice.Host, choice.ID), choice
 	}
 	return err
+}
+
+// successorOf returns a machine such as the owner would make. The old one's own spec names its instance.
+func (p *paper) successorOf(ctx context.Context, step Step) (infrav1.Machine, error) {
+	ref := step.facts.group.template
+	kind, known := kinds.Find(p.Kinds.Templates, ref)
+	if !known || kind.Backend != p.Backend.Name {
+		successor, _ := step.Infra.DeepCopyObject().(infrav1.Machine)
+		successor.Bind("", "")
+		return successor, nil
+	}
+	template := kind.New()
+	if err := p.Reader.Get(ctx, client.ObjectKey{Namespace: step.Namespace, Name: ref.Name}, template); apierrors.IsNotFound(err) {
+		return nil, driver.Errorf(driver.Misconfigured, "%s would make its successor from %s %s, which does not exist: create it", step.facts.group, ref.Kind, ref.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	successor := template.NewMachine()
+	successor.SetNamespace(step.Namespace)
+	return successor, nil
 }
 
 // nextDomain is the one that a control plane would ask for: that with the fewest of the other members.

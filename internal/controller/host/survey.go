@@ -360,8 +360,10 @@ func connectAs[T any](ctx context.Context, s *survey, machine infrav1.Machine) (
 	if err != nil {
 		return able, err
 	}
-	if server := connection.Identity.Server; !driver.SameServer(server, machine.GetClaim().Server) {
-		return able, driver.Errorf(driver.Misconfigured, "its credentials now point to %s, and not to %s: restore the earlier credentials", server, machine.GetClaim().Server)
+	// Others could take the instance for gone (rule 5). The machine controller rebinds a claim whose mark they can see.
+	if now, claim := connection.Identity, machine.GetClaim(); !now.Same(driver.Identity{Server: claim.Server, User: claim.User}) {
+		return able, driver.Errorf(driver.Misconfigured,
+			"it was claimed on %s as %s, and its credentials now point to %s as %s: restore the earlier credentials", claim.Server, claim.User, now.Server, now.User)
 	}
 	able, is := connection.Driver.(T)
 	if !is {

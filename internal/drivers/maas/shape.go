@@ -35,6 +35,8 @@ func (d *Driver) Shape(ctx context.Context, request driver.Machine) (infrav1.Nod
 	if len(matching) == 0 {
 		return infrav1.NodeShape{}, driver.Errorf(driver.NoCapacity, "no host that meets the other requirements has %s: add such a host, or ask for less", lacking)
 	}
+	// If all are closed, a scale-up waits for one of them.
+	matching = driver.Prefer(matching, func(h host) bool { return !request.Closed(h.SystemID) })
 	// The first machine of a group chooses its architecture in the same way.
 	matching = tallyOf(matching).keepCommonest(matching)
 
