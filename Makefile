@@ -77,7 +77,7 @@ test-server: ## Test a driver against your own server, within one pool: see docs
 	$(TEST) -timeout 0 -run '^TestYourServer$$' -v ./test/server -backend '$(BACKEND)' -pool '$(POOL)' -credentials '$(if $(CREDENTIALS),$(shell realpath -m -- $(CREDENTIALS)))'
 
 test-model: ## Check the lifecycle's rules in every state of a small world, and that each safeguard would be missed
-	$(TEST) -timeout 60m -v ./internal/lifecycle/model ./internal/lifecycle/image -full
+	$(TEST) -timeout 60m -v ./internal/lifecycle/model ./internal/lifecycle/image ./internal/lifecycle/reuse -full
 
 test-faults: ## Play 10,000 random schedules of faults, and check that each safeguard would be missed
 	$(TEST) -timeout 120m -v ./test/faults -schedules 10000 -sabotage

@@ -128,6 +128,12 @@ spec:
               description: The name of an SSH key in the account.
               type: string
               minLength: 1
+    - name: hivelocityHostReuse
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: Whether a group's new machines take over its old ones' devices and Node names.
+          type: boolean
     - name: hivelocityInstallScript
       required: false
       schema:
@@ -214,6 +220,20 @@ spec:
               path: /spec/template/spec/sshKey
               valueFrom:
                 template: 'name: {{ .hivelocityMachine.sshKey | quote }}'
+    - name: hivelocityHostReuse
+      enabledIf: "{{ if .hivelocityHostReuse }}true{{ end }}"
+      definitions:
+        - selector:
+            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+            kind: HivelocityMachineTemplate
+            matchResources:
+              controlPlane: true
+              machineDeploymentClass:
+                names: [hivelocity]
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/hostReuse
+              value: true
     - name: hivelocityInstallScript
       enabledIf: "{{ if .hivelocityInstallScript }}true{{ end }}"
       definitions:

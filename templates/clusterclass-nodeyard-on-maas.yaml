@@ -954,6 +954,13 @@ spec:
           - SecureOrQuick
           - Full
           type: string
+    - name: maasHostReuse
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: Whether a group's new machines take over its old ones' hosts, with their
+            data disks. The group's rollouts need a maxSurge of 0.
+          type: boolean
     - name: maasDNSDomain
       required: false
       schema:
@@ -2026,6 +2033,17 @@ spec:
             - op: add
               path: /spec/template/spec/diskErase
               valueFrom: {variable: maasDiskErase}
+    - name: maasHostReuse
+      enabledIf: '{{ if hasKey . "maasHostReuse" }}true{{ end }}'
+      definitions:
+        - selector:
+            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+            kind: MaasMachineTemplate
+            matchResources: {controlPlane: true, machineDeploymentClass: {names: [maas]}}
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/hostReuse
+              valueFrom: {variable: maasHostReuse}
     - name: maasDNSDomain
       enabledIf: '{{ if .maasDNSDomain }}true{{ end }}'
       definitions:

@@ -1097,6 +1097,13 @@ spec:
           - SecureOrQuick
           - Full
           type: string
+    - name: maasHostReuse
+      required: false
+      schema:
+        openAPIV3Schema:
+          description: Whether a group's new machines take over its old ones' hosts, with their
+            data disks. The group's rollouts need a maxSurge of 0.
+          type: boolean
   # All that may change is in patches, because the templates of a class that is in use cannot be edited.
   patches:
     - name: commands
@@ -2192,6 +2199,17 @@ spec:
             - op: add
               path: /spec/template/spec/diskErase
               valueFrom: {variable: maasDiskErase}
+    - name: maasHostReuse
+      enabledIf: '{{ if hasKey . "maasHostReuse" }}true{{ end }}'
+      definitions:
+        - selector:
+            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+            kind: MaasMachineTemplate
+            matchResources: {machineDeploymentClass: {names: [maas]}}
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/hostReuse
+              valueFrom: {variable: maasHostReuse}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: ProxmoxClusterTemplate

@@ -235,6 +235,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
@@ -620,6 +638,12 @@ spec:
                     maxProperties: 32
                     type: object
                 type: object
+              hostReuse:
+                description: |-
+                  hostReuse keeps the device for the next machine of the same control plane or MachineDeployment, which gets it
+                  under the same Node name after a single reload. Hivelocity does not document whether a reload spares the other
+                  disks. Rollouts need `maxSurge: 0`. The default is false.
+                type: boolean
               imageName:
                 description: |-
                   imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
@@ -1091,6 +1115,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
@@ -1476,6 +1518,12 @@ spec:
                     maxProperties: 32
                     type: object
                 type: object
+              hostReuse:
+                description: |-
+                  hostReuse keeps the device for the next machine of the same control plane or MachineDeployment, which gets it
+                  under the same Node name after a single reload. Hivelocity does not document whether a reload spares the other
+                  disks. Rollouts need `maxSurge: 0`. The default is false.
+                type: boolean
               imageName:
                 description: |-
                   imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system

@@ -319,6 +319,12 @@ spec:
                             maxProperties: 32
                             type: object
                         type: object
+                      hostReuse:
+                        description: |-
+                          hostReuse keeps the device for the next machine of the same control plane or MachineDeployment, which gets it
+                          under the same Node name after a single reload. Hivelocity does not document whether a reload spares the other
+                          disks. Rollouts need `maxSurge: 0`. The default is false.
+                        type: boolean
                       imageName:
                         description: |-
                           imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system
@@ -775,6 +781,12 @@ spec:
                             maxProperties: 32
                             type: object
                         type: object
+                      hostReuse:
+                        description: |-
+                          hostReuse keeps the device for the next machine of the same control plane or MachineDeployment, which gets it
+                          under the same Node name after a single reload. Hivelocity does not document whether a reload spares the other
+                          disks. Rollouts need `maxSurge: 0`. The default is false.
+                        type: boolean
                       imageName:
                         description: |-
                           imageName is the exact name of the operating system to install, such as `Ubuntu 24.04`. The operating system

@@ -245,6 +245,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
@@ -592,7 +610,7 @@ spec:
                   requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
                   `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
                   `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
-                  disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                  disks or `hostReuse`, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
                   until the host is released.
                 enum:
                 - Auto
@@ -608,6 +626,12 @@ spec:
                   be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
+              hostReuse:
+                description: |-
+                  hostReuse keeps the host for the next machine of the same control plane or MachineDeployment, which gets it
+                  under the same Node name and with its data disks untouched. MAAS must not list those disks, and rollouts need
+                  `maxSurge: 0`. `diskErase` applies only once the group lets the host go. The default is false.
+                type: boolean
               image:
                 description: |-
                   image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
@@ -1170,6 +1194,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
@@ -1517,7 +1559,7 @@ spec:
                   requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
                   `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
                   `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
-                  disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                  disks or `hostReuse`, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
                   until the host is released.
                 enum:
                 - Auto
@@ -1533,6 +1575,12 @@ spec:
                   be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                 maxLength: 256
                 type: string
+              hostReuse:
+                description: |-
+                  hostReuse keeps the host for the next machine of the same control plane or MachineDeployment, which gets it
+                  under the same Node name and with its data disks untouched. MAAS must not list those disks, and rollouts need
+                  `maxSurge: 0`. `diskErase` applies only once the group lets the host go. The default is false.
+                type: boolean
               image:
                 description: |-
                   image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without

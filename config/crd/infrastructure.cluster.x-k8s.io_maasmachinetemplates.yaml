@@ -287,7 +287,7 @@ spec:
                           requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
                           `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
                           `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
-                          disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                          disks or `hostReuse`, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
                           until the host is released.
                         enum:
                         - Auto
@@ -303,6 +303,12 @@ spec:
                           be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
+                      hostReuse:
+                        description: |-
+                          hostReuse keeps the host for the next machine of the same control plane or MachineDeployment, which gets it
+                          under the same Node name and with its data disks untouched. MAAS must not list those disks, and rollouts need
+                          `maxSurge: 0`. `diskErase` applies only once the group lets the host go. The default is false.
+                        type: boolean
                       image:
                         description: |-
                           image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without
@@ -789,7 +795,7 @@ spec:
                           requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
                           `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
                           `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
-                          disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+                          disks or `hostReuse`, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
                           until the host is released.
                         enum:
                         - Auto
@@ -805,6 +811,12 @@ spec:
                           be equal. Nodeyard never writes this field. The host's actual zone is in `status.failureDomain`.
                         maxLength: 256
                         type: string
+                      hostReuse:
+                        description: |-
+                          hostReuse keeps the host for the next machine of the same control plane or MachineDeployment, which gets it
+                          under the same Node name and with its data disks untouched. MAAS must not list those disks, and rollouts need
+                          `maxSurge: 0`. `diskErase` applies only once the group lets the host go. The default is false.
+                        type: boolean
                       image:
                         description: |-
                           image is the MAAS image to deploy, as `OS/NAME`, such as `ubuntu/noble` or `custom/k8s-1.34`. A name without

@@ -276,6 +276,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
@@ -1986,6 +2004,24 @@ spec:
                       or endpoint. It is empty between two provisioning attempts.
                     maxLength: 512
                     type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
                   mark:
                     description: |-
                       mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the

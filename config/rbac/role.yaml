@@ -120,6 +120,7 @@ rules:
   - hivelocitymachinetemplates/status
   - hivelocityremediations/status
   - hostmaintenances/status
+  - kepthosts/status
   - kubemarkmachines/status
   - kubemarkmachinetemplates/status
   - maasclusters/status
@@ -157,6 +158,7 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - kepthosts
   - nodeyardreservations
   verbs:
   - create

@@ -22,7 +22,7 @@ import (
 //	Machine phase: MEANING                    It is a value of status.phase.
 //
 // A paragraph can have several tags, with commas between them. Links start at the root of the repository.
-var tagged = regexp.MustCompile(`^((?:(?:Machine|Cluster|Template|Image|Host|Remediation|Pool)(?: \w+(?:=True|=False)?)?(?:, )?)+): (.+)$`)
+var tagged = regexp.MustCompile(`^((?:(?:Machine|Cluster|Template|Image|Host|KeptHost|Remediation|Pool)(?: \w+(?:=True|=False)?)?(?:, )?)+): (.+)$`)
 
 // group is a set of kinds that report the same conditions.
 type group struct {

@@ -240,5 +240,10 @@
       machine: diskErase
       default: "`Auto`"
       description: How MAAS erases a host that is released. `Auto` erases all disks of a member, and the disk of a worker that has only one.
+    - name: maasHostReuse
+      type: boolean
+      machine: hostReuse
+      default: "`false`"
+      description: Whether a group's new machines take over its old ones' hosts, with their data disks. The group's rollouts need a `maxSurge` of 0.
     - {name: maasDNSDomain, type: string, cluster: dnsDomain, only: maas, shared: true, default: "`maas`", description: The domain of the endpoint's DNS record. You cannot change it later.}
     - {name: maasZones, type: strings, cluster: failureDomains, only: maas, shared: true, description: The zones over which the members are spread.}

@@ -145,9 +145,10 @@ HOST is a host name such as metal-01, or a system ID such as h00001.`,
 	command.Flags().StringSliceVar(&change.Tags, "tag", nil, "Tag to add. May be repeated.")
 	command.Flags().StringSliceVar(&change.RemoveTags, "remove-tag", nil, "Tag to remove. May be repeated.")
 	command.Flags().StringVar(&change.Architecture, "architecture", "", "New CPU architecture: amd64 or arm64.")
+	command.Flags().BoolVar(&change.UnlistDataDisks, "unlist-data-disks", false, "Remove all but the boot disk from MAAS's records, as hostReuse needs.")
 	return changing(command, func(args []string) (simulated.Change, string, error) {
-		if len(change.Tags)+len(change.RemoveTags) == 0 && change.Architecture == "" {
-			return nil, "", errors.New("there is nothing to change: pass --tag, --remove-tag or --architecture")
+		if len(change.Tags)+len(change.RemoveTags) == 0 && change.Architecture == "" && !change.UnlistDataDisks {
+			return nil, "", errors.New("there is nothing to change: pass --tag, --remove-tag, --architecture or --unlist-data-disks")
 		}
 		change.Hosts = args
 		return change, "Changed " + strings.Join(args, ", ") + ".", nil

@@ -160,6 +160,8 @@ type Call struct {
 	// Takes is true for a call that puts the mark on an instance. The back end must refuse it if someone
 	// else has taken the instance, unless it sets [Backend.ReservesInstances].
 	Takes bool
+	// Inherits is true for a take of an instance that bears [Claim.Inherited]. The core checks that mark, and holds the lock.
+	Inherits bool
 	// Auxiliary is true for a call on something that the claim names and that cannot bear a mark: the
 	// bootstrap medium, a task or a DNS record.
 	Auxiliary bool
@@ -176,7 +178,7 @@ type Call struct {
 	Do func(context.Context) (Step, error)
 }
 
-// A Driver may also implement any of these four interfaces, [ImageKeeper] and [Migrator].
+// A Driver may also implement any of these four interfaces, [ImageKeeper], [Keeper] and [Migrator].
 type (
 	// EndpointKeeper keeps a control-plane endpoint on the back end, such as a DNS record.
 	EndpointKeeper interface {

@@ -31,6 +31,8 @@ type Machine struct {
 	// Fencing is true while others wait for a hung machine's power to go, so that no time may be spent
 	// on a clean shutdown.
 	Fencing bool
+	// Keep is true if the instance is to outlast the claim. See [Keeper].
+	Keep bool
 	// ForEndpoint is true if a cluster picks the instance, so that its address becomes the endpoint.
 	// Only Settings, ClusterName and ControlPlane are set then. See [Backend.FixedAddresses].
 	ForEndpoint bool
@@ -90,6 +92,8 @@ type Claim struct {
 	Devices            []string
 	// Move is zero unless one is under way.
 	Move Move
+	// Inherited is the mark under which the instance was kept for this machine, or empty.
+	Inherited Mark
 	// FailedHosts has the host of each earlier attempt.
 	FailedHosts []string
 	// BootstrapMedium is the last that a Step named. It is empty before that, and once it is removed.

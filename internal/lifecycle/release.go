@@ -6,7 +6,9 @@ import "github.com/nodeyard/nodeyard/internal/driver"
 // or one whose set-up an outage has interrupted.
 func concludeRelease(r Record, o Observation) Action {
 	instance := o.Instance
-	gone := !o.Ours || instance.Phase == driver.Quarantined
+	// A kept instance goes to a KeptHost as the claim ends.
+	kept := instance.Phase == driver.Kept
+	gone := !o.Ours || instance.Phase == driver.Quarantined || kept
 	switch {
 	case o.Guard == Blocked:
 		return wait(Detaching)
@@ -14,7 +16,7 @@ func concludeRelease(r Record, o Observation) Action {
 		return onceSettled(r, endDeletion(r, o))
 	case !gone:
 		return wait(BackendWorking)
-	case !r.Failed && (o.Ours || instance.MayStart):
+	case !r.Failed && (o.Ours && !kept || instance.MayStart):
 		return fail(reasonOf(instance))
 	case !r.Failed:
 		return giveUp(r)

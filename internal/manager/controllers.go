@@ -116,6 +116,9 @@ func (b BackendControllers) register(ctx context.Context, mgr ctrl.Manager, o *O
 	if b.Hosts != nil {
 		results = append(results, b.Hosts.SetupWithManager(mgr))
 	}
+	if b.KeptHosts != nil {
+		results = append(results, b.KeptHosts.SetupWithManager(mgr, workers(o.Accounts.Concurrency)))
+	}
 	if b.Clusters != nil {
 		results = append(results, b.Clusters.SetupWithManager(mgr, workers(own.clusterConcurrency)))
 	}

@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 )
 
 // Served is the kinds of machines, clusters, templates, images, remediations and maintenance whose CRDs are Nodeyard's, in order.
@@ -64,6 +65,9 @@ func (b Backend) laterKinds() (names []string) {
 	}
 	if b.HasHosts() {
 		names = append(names, infrav1.HostMaintenanceKind)
+	}
+	if _, reuses := b.Machine.New().(infrav1.HostReuser); reuses {
+		names = append(names, kinds.KeptHost.Name)
 	}
 	return names
 }

@@ -32,6 +32,10 @@ package manager
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=delete
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments;machinesets,verbs=get
 
+// A host that waits for its group's next machine is held by a KeptHost.
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=kepthosts,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=kepthosts/status,verbs=update
+
 // Devices and static addresses are held by reservations or by IPAM providers.
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nodeyardreservations,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddressclaims,verbs=get;list;watch;create;patch;delete

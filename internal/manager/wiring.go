@@ -18,6 +18,7 @@ import (
 	"github.com/nodeyard/nodeyard/internal/controller/csr"
 	"github.com/nodeyard/nodeyard/internal/controller/host"
 	"github.com/nodeyard/nodeyard/internal/controller/image"
+	"github.com/nodeyard/nodeyard/internal/controller/kepthost"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/machine"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
@@ -83,6 +84,7 @@ type BackendControllers struct {
 	Images    *image.Reconciler
 	Abandoned *abandoned.Reconciler
 	Hosts     *host.Reconciler
+	KeptHosts *kepthost.Reconciler
 }
 
 // NewControllers builds the reconcilers of the back ends that the options enable. The manager registers
@@ -125,6 +127,7 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 		visible.Images = nil
 	}
 	visible.NoMaintenances = !b.HasHosts() || slices.Contains(d.MissingKinds, infrav1.HostMaintenanceKind)
+	visible.NoKeptHosts = slices.Contains(d.MissingKinds, kinds.KeptHost.Name)
 	backend := b.Driver(o, d.Management(b.Name), o.Namespace)
 	c := BackendControllers{
 		Name: b.Name, Accounts: newAccounts(o, d, b.Name),
@@ -152,6 +155,9 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	}
 	if !visible.NoMaintenances {
 		c.Hosts = host.NewReconciler(environment, b.Machine, d.Workloads)
+	}
+	if _, reuses := visible.Reusing(b.Name); reuses {
+		c.KeptHosts = &kepthost.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine}
 	}
 	if b.StartsWithHost {
 		c.Abandoned = &abandoned.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine, Workloads: d.Workloads}

@@ -20,6 +20,7 @@ func (m *managementCluster) watchCustody() {
 	all := manager.Kinds(manager.Backends)
 	followAll(ctx, m, all.Machines)
 	followAll(ctx, m, all.Images)
+	followAll(ctx, m, []kinds.Kind[*infrav1.KeptHost]{kinds.KeptHost})
 }
 
 func followAll[Holder infrav1.Object](ctx context.Context, m *managementCluster, all []kinds.Kind[Holder]) {
@@ -46,7 +47,11 @@ func follow[Holder infrav1.Object](ctx context.Context, m *managementCluster, ki
 		}
 		_, abandoned := holder.GetAnnotations()[infrav1.AbandonAnnotation]
 		_, moved := holder.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]
-		if m.sandbox.custody.Exists(name, mark); event.Type == watch.Deleted {
+		note := m.sandbox.custody.Exists
+		if kind.Name == kinds.KeptHost.Name {
+			note = m.sandbox.custody.Keeps
+		}
+		if note(name, mark); event.Type == watch.Deleted {
 			m.sandbox.custody.Ended(name, abandoned || moved)
 		}
 	}

@@ -68,7 +68,7 @@ func TestFinalizersLabelsAnnotationsAndTagsKeepTheirNames(t *testing.T) {
 // An API server drops what a schema lacks, whatever the Go type has.
 func TestEveryCRDKeepsEveryKey(t *testing.T) {
 	byHolder := map[string][]*crds.CRD{}
-	for _, holder := range []string{"machine", "cluster", "image", "reservation"} {
+	for _, holder := range []string{"machine", "cluster", "image", "kepthost", "reservation"} {
 		all, err := crds.Shipped("infrastructure.*" + holder + "s")
 		must(t, err)
 		byHolder[holder] = all

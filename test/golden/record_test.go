@@ -93,6 +93,8 @@ func storedKeys() []string {
 			walk(path+"[]", of.Elem())
 		case of.Name() == "Time":
 			lines = append(lines, path+" time")
+		case of.Name() == "Duration":
+			lines = append(lines, path+" duration")
 		case of.Kind() == reflect.Struct:
 			for field := range of.Fields() {
 				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key == "" {
@@ -108,6 +110,9 @@ func storedKeys() []string {
 	walk("machine spec.claim", reflect.TypeFor[infrav1.MachineClaim]())
 	walk("cluster spec.claim", reflect.TypeFor[infrav1.ClusterClaim]())
 	walk("image spec.claim", reflect.TypeFor[infrav1.ImageClaim]())
+	walk("kepthost spec", reflect.TypeFor[infrav1.KeptHostSpec]())
+	// That is a machine's claim.
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "kepthost spec.claim.") })
 	walk("reservation spec", reflect.TypeFor[infrav1.NodeyardReservationSpec]())
 	return sorted(lines)
 }

@@ -157,6 +157,10 @@ type MachineClaim struct {
 	// +kubebuilder:validation:MaxLength=32
 	DefaultErase string `json:"defaultErase,omitempty"`
 
+	// inherited is set if the instance was kept for this machine, through `hostReuse`.
+	// +optional
+	Inherited *Inheritance `json:"inherited,omitempty"`
+
 	// bootstrapMedium says where the back end stores the bootstrap data. It is cleared once the data has been removed.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512

@@ -26,6 +26,9 @@ const (
 	// Image: `Ready` is true while the image has a complete copy, or needs none yet. Each copy has its own state in
 	// `status.copies`. Until there is a copy, `Ready` can also have any reason of
 	// [`BackendAvailable`](#image-backendavailable).
+	//
+	// KeptHost: `Ready` is true while the host is kept. If its release cannot go on, the reason is `DeletionBlocked`, as
+	// for a [machine](#machine-ready).
 	ReadyCondition = "Ready"
 
 	// Machine: `BackendAvailable` is false while Nodeyard cannot use the back end for this machine. A running machine

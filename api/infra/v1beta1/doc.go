@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&HivelocityMachineTemplate{}, &HivelocityMachineTemplateList{},
 		&HivelocityRemediation{}, &HivelocityRemediationList{},
 		&HivelocityRemediationTemplate{}, &HivelocityRemediationTemplateList{},
+		&KeptHost{}, &KeptHostList{},
 		&KubemarkMachine{}, &KubemarkMachineList{},
 		&KubemarkMachineTemplate{}, &KubemarkMachineTemplateList{},
 		&MaasCluster{}, &MaasClusterList{},

@@ -81,6 +81,12 @@ type HivelocityMachineSettings struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="a timeout must be a duration above zero, such as 90s or 1h"
 	ReloadTimeout *metav1.Duration `json:"reloadTimeout,omitempty"`
 
+	// hostReuse keeps the device for the next machine of the same control plane or MachineDeployment, which gets it
+	// under the same Node name after a single reload. Hivelocity does not document whether a reload spares the other
+	// disks. Rollouts need `maxSurge: 0`. The default is false.
+	// +optional
+	HostReuse bool `json:"hostReuse,omitempty"`
+
 	// cloudConfig adds users, files and commands to the bootstrap provider's cloud-config.
 	// +optional
 	CloudConfig *CloudConfig `json:"cloudConfig,omitempty"`

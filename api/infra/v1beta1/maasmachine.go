@@ -124,10 +124,16 @@ type MaasMachineSettings struct {
 	// requests no erasure. `Quick` wipes only the start and end of each disk, and `Full` overwrites each disk.
 	// `Secure` and `SecureOrQuick` use the drive's secure erase, and fall back to `Full` and `Quick` respectively.
 	// `Auto`, the default, means `None` for an adopted host, a host that runs from memory, and a worker with several
-	// disks, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
+	// disks or `hostReuse`, and `Secure` for any other host. `claim.defaultErase` shows what `Auto` chose. You can change this field
 	// until the host is released.
 	// +optional
 	DiskErase MaasDiskErase `json:"diskErase,omitempty"`
+
+	// hostReuse keeps the host for the next machine of the same control plane or MachineDeployment, which gets it
+	// under the same Node name and with its data disks untouched. MAAS must not list those disks, and rollouts need
+	// `maxSurge: 0`. `diskErase` applies only once the group lets the host go. The default is false.
+	// +optional
+	HostReuse bool `json:"hostReuse,omitempty"`
 
 	// cloudConfig adds users, files and commands to the bootstrap provider's cloud-config.
 	// +optional

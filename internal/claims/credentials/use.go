@@ -85,7 +85,12 @@ func (s *Store) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 // users are this back end's kinds that can name a Secret.
 func (s *Store) users() []kinds.Kind[client.Object] {
 	name := s.Backend.Name
-	return slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates), kinds.Of(name, s.Kinds.Images))
+	users := slices.Concat(kinds.Of(name, s.Kinds.Clusters), kinds.Of(name, s.Kinds.Machines), kinds.Of(name, s.Kinds.Templates), kinds.Of(name, s.Kinds.Images))
+	// A KeptHost is made before its machine goes, so it must be read after the machines.
+	if _, reuses := s.Kinds.Reusing(name); reuses {
+		users = append(users, kinds.Of("", []kinds.Kind[*infrav1.KeptHost]{kinds.KeptHost})...)
+	}
+	return users
 }
 
 func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.ObjectKey) (protection.Use, error) {
@@ -95,7 +100,7 @@ func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.O
 		if err != nil {
 			return use, err
 		}
-		for _, object := range objects {
+		for _, object := range slices.DeleteFunc(objects, s.keptElsewhere) {
 			inherited, err := s.inheritedBy(ctx, reader, object)
 			if err != nil {
 				return use, err
@@ -109,6 +114,16 @@ func (s *Store) useOf(ctx context.Context, reader client.Reader, secret client.O
 		}
 	}
 	return use, nil
+}
+
+// keptElsewhere is true for another back end's KeptHost.
+func (s *Store) keptElsewhere(object client.Object) bool {
+	host, is := object.(*infrav1.KeptHost)
+	if !is {
+		return false
+	}
+	kind, _ := s.Kinds.Reusing(s.Backend.Name)
+	return host.Spec.MachineKind != kind.Name
 }
 
 func unproven(object client.Object) bool {

@@ -71,6 +71,8 @@ type All struct {
 	Images    []Kind[infrav1.Image]
 	// NoMaintenances is true if HostMaintenances cannot be read, as before their CRD is installed.
 	NoMaintenances bool
+	// NoKeptHosts is the same for KeptHosts.
+	NoKeptHosts bool
 }
 
 // Of returns one back end's kinds, for those who need no more than objects.
@@ -128,7 +130,7 @@ func Holder(object client.Object) string { return client.ObjectKeyFromObject(obj
 
 // Mark is computed from the object's present name, never from the one in its claim.
 func Mark(object client.Object, token string) driver.Mark {
-	return driver.NewMark(token, object.GetNamespace(), object.GetName())
+	return driver.NewMark(token, object.GetNamespace(), claimant(object))
 }
 
 // OwnClaim returns the object's claim, unless it came along in a copy of another object.

@@ -22,6 +22,7 @@ var troubleReasons = []string{
 	infrav1.MachinePoweredOffReason, infrav1.MachineNotRunningReason, infrav1.MachineNotFoundReason, infrav1.MachineLostReason,
 	infrav1.NodeNotJoinedReason, infrav1.NodeUninitializedReason, infrav1.NodeProviderIDMismatchReason,
 	infrav1.RebootFailingReason, infrav1.EndpointFailedReason, infrav1.ImportFailedReason, infrav1.MembersShareHostReason,
+	infrav1.SurgeBlockedReason, infrav1.KeptHostUnavailableReason,
 }
 
 // Troubles returns an object's, each reason once.

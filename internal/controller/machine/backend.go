@@ -102,6 +102,7 @@ func (s *machineScope) call(ctx context.Context) error {
 	}
 	retract, journal := lifecycle.Intend(s.claim(), s.step), s.Journal()
 	journal.MayTake = s.goal == driver.GoalRunning || s.goal == driver.GoalMarked
+	journal.Inherited = s.request().Claim.Inherited
 	step, err := executor.Execute(ctx, journal, s.step)
 	if err != nil {
 		retract(step)

@@ -49,6 +49,9 @@ func (s *machineScope) lock(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.lockKept(ctx); err != nil {
+		return err
+	}
 	return s.reconciler.Addresses.Reserve(ctx, s.Scope)
 }
 

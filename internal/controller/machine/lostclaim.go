@@ -89,6 +89,9 @@ func (s *machineScope) requireNotHeld(ctx context.Context, id string, taken bool
 	}
 	s.Account.Note(instance)
 	if instance.Holder == claim.Holder && (instance.Phase != driver.Quarantined || instance.MayStart) {
+		if kept, err := s.isKept(ctx, instance); kept || err != nil {
+			return instance, err
+		}
 		s.Annotate(infrav1.LostClaimAnnotation, id+" "+s.Server())
 		// Only a change in the inventory can help, as when capacity is lacking.
 		return instance, &driver.Error{Class: driver.NoCapacity, Err: &lostClaimError{id: id}}

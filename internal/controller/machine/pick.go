@@ -35,7 +35,7 @@ func (s *machineScope) pick(ctx context.Context) error {
 	if _, err := s.readBootstrapData(ctx); err != nil {
 		return err
 	}
-	if err := s.Account.PickAlone(ctx, func() error { return s.choose(ctx, backend, &claim) }); err != nil {
+	if err := s.Account.PickAlone(ctx, func() error { return s.chooseForGroup(ctx, backend, &claim) }); err != nil {
 		return err
 	}
 	if err := s.recordClaim(ctx, claim); err != nil {
@@ -102,11 +102,17 @@ func (s *machineScope) fleet(ctx context.Context, failed []infrav1.FailedAttempt
 	if err != nil {
 		return driver.Fleet{}, err
 	}
+	kept, err := s.keptIDs(ctx)
+	if err != nil {
+		return driver.Fleet{}, err
+	}
 	closed, err := s.ClosedHosts(ctx)
 	if err != nil {
 		return driver.Fleet{}, err
 	}
-	fleet := driver.Fleet{ClosedHosts: closed, Held: func(id string) bool { return holdings[id].holder != "" || reserved[id] || closed.Closed(id) }}
+	fleet := driver.Fleet{ClosedHosts: closed, Held: func(id string) bool {
+		return holdings[id].holder != "" || reserved[id] || kept[id] || closed.Closed(id)
+	}}
 	if endpoint := s.endpointInstance(); endpoint != nil && (holdings[endpoint.ID].holder == "" || holdings[endpoint.ID].leaving) {
 		fleet.Endpoint = endpoint.ID
 	}

@@ -7,6 +7,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
@@ -29,6 +30,9 @@ func (s *machineScope) fail(ctx context.Context, reason string) error {
 }
 
 func (s *machineScope) giveUp(ctx context.Context) error {
+	if _, err := s.handOver(ctx); err != nil {
+		return err
+	}
 	if err := s.unlock(ctx); err != nil {
 		return err
 	}
@@ -38,7 +42,7 @@ func (s *machineScope) giveUp(ctx context.Context) error {
 		return err
 	}
 	s.reconciler.recent.remove(id, kinds.Holder(s.machine))
-	if s.seen.Ours {
+	if s.seen.Ours && s.seen.Instance.Phase != driver.Kept {
 		s.announceQuarantine(ctx)
 	}
 	s.forgetInstance()

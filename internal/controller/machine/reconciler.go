@@ -17,6 +17,7 @@ import (
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
+	"github.com/nodeyard/nodeyard/internal/claims/kept"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/machine/cloudcontroller"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
@@ -66,6 +67,8 @@ type machineScope struct {
 
 	// pinned, if set, says why the machine is not removed while its cluster lives.
 	pinned string
+	// keptFor is set if the machine is being deleted, and leaves its host to that group.
+	keptFor *kept.Group
 
 	// seen is what this reconcile has learnt, and last its latest action.
 	seen lifecycle.Observation
@@ -182,6 +185,9 @@ func (s *machineScope) prepare(ctx context.Context) (err error) {
 		if err := s.AddFinalizer(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.decideToKeep(ctx); err != nil {
+		return err
 	}
 	if s.adopting() {
 		s.checkProviderID()

@@ -15,6 +15,10 @@ import (
 
 func (s *machineScope) removeFinalizer(ctx context.Context) error {
 	id := s.claimedID()
+	kept, err := s.handOver(ctx)
+	if err != nil {
+		return err
+	}
 	if err := s.unlock(ctx); err != nil {
 		return err
 	}
@@ -25,6 +29,7 @@ func (s *machineScope) removeFinalizer(ctx context.Context) error {
 	switch {
 	case s.seen.Instance.Phase == driver.Quarantined:
 		s.announceQuarantine(ctx)
+	case kept:
 	case s.seen.Ours:
 		s.Event(ctx, corev1.EventTypeNormal, "ReleaseContinues",
 			"%s, and the back end frees it when that ends. If that fails, `nodeyard doctor` reports it", lifecycle.Describe(s.seen.Instance))

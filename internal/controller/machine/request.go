@@ -36,6 +36,7 @@ func (s *machineScope) requestFor(claim infrav1.MachineClaim) driver.Machine {
 	if s.Cluster != nil {
 		request.ClusterName, request.ControlPlaneHost = s.Cluster.Name, s.Cluster.Spec.ControlPlaneEndpoint.Host
 	}
+	s.inherit(&request, &claim)
 	return request
 }
 

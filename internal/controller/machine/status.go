@@ -72,7 +72,7 @@ func (s *machineScope) trouble(err error) lifecycle.Trouble {
 	if err == nil {
 		return lifecycle.Trouble{}
 	}
-	return lifecycle.Trouble{Reason: s.Reason(err), Message: err.Error(), LostClaim: isLostClaim(err)}
+	return lifecycle.Trouble{Reason: s.reasonOf(err), Message: err.Error(), LostClaim: isLostClaim(err)}
 }
 
 // previous is the status as it was, in the shared reasons where the lifecycle asks for one.

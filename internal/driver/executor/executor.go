@@ -23,6 +23,8 @@ type Journal struct {
 	SettleTime time.Duration
 	// MayTake allows a call that puts the mark on an instance.
 	MayTake bool
+	// Inherited is the mark of the kept instance that the claim may take over.
+	Inherited driver.Mark
 
 	// Save stores the claim, and fails if anyone else has changed it. It is nil for a claim in memory.
 	Save func(context.Context) error
@@ -45,6 +47,9 @@ func Execute(ctx context.Context, j Journal, step driver.Step) (driver.Step, err
 	call := step.Result.Call
 	if call.Takes && !j.MayTake || !call.Takes && !call.Auxiliary && !Owns(j.Claim, step.Instance) {
 		return driver.Step{}, fmt.Errorf("the driver proposed %q on %s, which does not have the claim's mark", call.Name, step.Instance.ID)
+	}
+	if call.Inherits && (j.Inherited == "" || step.Instance.Mark != j.Inherited || step.Instance.ID != j.Claim.ID) {
+		return driver.Step{}, fmt.Errorf("the driver proposed %q on %s, which does not have the mark that the claim inherits", call.Name, step.Instance.ID)
 	}
 	if err := j.record(ctx, call); err != nil {
 		return driver.Step{}, err

@@ -20,8 +20,13 @@ func (d *Driver) nextRunning(ctx context.Context, m machine) (driver.Step, error
 func (d *Driver) towardRunning(ctx context.Context, l look) (driver.Step, error) {
 	m := l.machine
 	if !l.ours() {
-		if step, err := d.unmarked(ctx, l); err != nil || step.Instance.MayStart || !d.canTake(wishOf(m), m.Claim.ID, l.device) {
+		switch step, err := d.unmarked(ctx, l); {
+		case err != nil, step.Instance.MayStart:
 			return step, err
+		case m.Claim.Inherited != "":
+			return d.towardInherited(l), nil
+		case !d.canTake(wishOf(m), m.Claim.ID, l.device):
+			return step, nil
 		}
 		return d.retag(l, callMark, l.Tags.marked(m.Claim).with(machineTag, hostname(m))), nil
 	}

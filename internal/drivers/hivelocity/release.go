@@ -38,6 +38,8 @@ func (d *Driver) towardFree(ctx context.Context, l look) (driver.Step, error) {
 		return d.awaitReload(l, r.since), nil
 	case r.state == stuck:
 		return d.retag(l, callQuarantine, l.Tags.quarantined(stuckReloading, r.since)), nil
+	case l.machine.Keep && r.call != callWipe:
+		return d.towardKept(l), nil
 	case untouched, r.call == callWipe && r.state == done:
 		return d.retag(l, callUnmark, l.Tags.unmarked()), nil
 	case r.call == callWipe:

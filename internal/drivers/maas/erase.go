@@ -28,6 +28,9 @@ func (f eraseFlags) weakerThan(wanted eraseFlags) bool {
 	return f.quick && (!wanted.quick || (wanted.secure && !f.secure))
 }
 
+// forcedErasing is the setting with which a site erases every host that is released.
+const forcedErasing = "enable_disk_erasing_on_release"
+
 // erasePolicy is the site's.
 type erasePolicy struct {
 	forced bool
@@ -41,7 +44,7 @@ func readErasePolicy(ctx context.Context, c *client) (policy erasePolicy, err er
 		}
 		return value
 	}
-	if policy.forced = setting("enable_disk_erasing_on_release"); policy.forced {
+	if policy.forced = setting(forcedErasing); policy.forced {
 		policy.secure, policy.quick = setting("disk_erase_with_secure_erase"), setting("disk_erase_with_quick_erase")
 	}
 	// A user who may not read the settings can only ask for a mode.

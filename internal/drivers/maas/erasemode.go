@@ -20,9 +20,10 @@ func statedErase(m machine) infrav1.MaasDiskErase {
 }
 
 // defaultErase is recorded in the claim. MAAS can only erase all of a host's disks, so a worker with
-// further disks, which may hold volumes, is spared. A control-plane host has the cluster's keys.
+// further disks, which may hold volumes, is spared. With hostReuse it has such disks, which MAAS does not list.
+// A control-plane host has the cluster's keys.
 func defaultErase(m machine, h host) infrav1.MaasDiskErase {
-	if m.Settings.DeployInMemory || (!m.ControlPlane && len(h.Disks) > 1) {
+	if m.Settings.DeployInMemory || (!m.ControlPlane && (len(h.Disks) > 1 || reusesHost(m))) {
 		return infrav1.MaasDiskEraseNone
 	}
 	return infrav1.MaasDiskEraseSecure

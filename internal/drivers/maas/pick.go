@@ -23,6 +23,12 @@ func (d *Driver) pickInZone(ctx context.Context, request driver.Machine, fleet d
 	if err := d.checkBeyondPick(ctx, m); err != nil {
 		return driver.Choice{}, err
 	}
+	// Better now than at the first upgrade, when there is data to lose.
+	if reusesHost(m) {
+		if err := d.requirePlainRelease(ctx, driver.Misconfigured); err != nil {
+			return driver.Choice{}, err
+		}
+	}
 	families, wanted, err := d.familiesFor(ctx, m, image, fleet)
 	if err != nil {
 		return driver.Choice{}, err
@@ -78,12 +84,15 @@ func (d *Driver) thatCanWork(ctx context.Context, m machine, hosts []host) (usab
 		}
 	}
 	var passedOver []string
+	remedy := "add a host, or fix one of those"
 	for _, h := range hosts {
 		defect := h.defect(m.Settings)
 		switch {
 		case defect != "":
 		case h.bmcFails():
 			defect = bmcSilent
+		case reusesHost(m) && h.wouldWipe(m.Settings) != "":
+			defect, remedy = h.wouldWipe(m.Settings), "for hostReuse, "+h.hideRemedy()
 		case fixedAddress && leases(h):
 			defect = "its address comes from DHCP, and MAAS would drop it from the control plane's DNS record"
 		default:
@@ -93,7 +102,7 @@ func (d *Driver) thatCanWork(ctx context.Context, m machine, hosts []host) (usab
 		passedOver = append(passedOver, fmt.Sprintf("%s (%s)", h.Hostname, defect))
 	}
 	if len(usable) == 0 {
-		return nil, driver.Errorf(driver.NoCapacity, "every free host that fits was skipped, namely %s: add a host, or fix one of those", driver.Enumerate(passedOver))
+		return nil, driver.Errorf(driver.NoCapacity, "every free host that fits was skipped, namely %s: %s", driver.Enumerate(passedOver), remedy)
 	}
 	return usable, nil
 }

@@ -30,6 +30,8 @@ func (d *Driver) towardDeployed(ctx context.Context, m machine, r reading) (driv
 	step := r.step(m.Claim)
 	var err error
 	switch {
+	case m.Claim.Inherited != "" && !r.bears(m.Claim.Mark):
+		return d.towardInherited(ctx, m, r)
 	case r.Status == statusReady && !r.Locked && r.hasBMC() && !r.bmcFails():
 		step.Result = driver.Propose(d.allocate(m))
 	case !r.bears(m.Claim.Mark):
@@ -41,6 +43,8 @@ func (d *Driver) towardDeployed(ctx context.Context, m machine, r reading) (driv
 		step.Result = driver.Propose(d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardDeployed(ctx, m, r) }))
 	case r.Status == statusAllocated && r.bmcFails():
 		step.Instance.Phase, step.Instance.Detail = driver.Failed, bmcSilent
+	case r.Status == statusAllocated && reusesHost(m) && r.wouldWipe(m.Settings) != "":
+		err = driver.Errorf(driver.Misconfigured, "%s is not deployed, because %s: %s", r.host, r.wouldWipe(m.Settings), r.hideRemedy())
 	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
 		step.Result = driver.Propose(d.disableSwap(m))
 	case r.Status == statusAllocated:

@@ -64,9 +64,9 @@ func deadBMCError(h host, cause string) error {
 }
 
 // Preflight implements driver.Preflighter. Above all it tells of the hosts that no machine shows any more.
-func (d *Driver) Preflight(ctx context.Context, planned, _ []driver.Machine) driver.Findings {
+func (d *Driver) Preflight(ctx context.Context, planned, running []driver.Machine) driver.Findings {
 	problems := []error{d.quarantinedHosts(), d.failedErasures(), d.weakenedDefault(ctx, planned)}
-	return driver.Findings{Problems: slices.DeleteFunc(problems, func(err error) bool { return err == nil })}
+	return driver.Findings{Problems: slices.DeleteFunc(problems, func(err error) bool { return err == nil }), Risks: d.reuseRisks(ctx, running)}
 }
 
 func (d *Driver) quarantinedHosts() error {

@@ -40,12 +40,14 @@ func (d *Driver) towardReleased(ctx context.Context, m machine, r reading) (driv
 		if m.Claim.ProviderID == "" && !step.Instance.CannotStart && r.bmcFails() {
 			step.Instance.Detail = bmcSilent + ". Switch it off by hand, and then delete it in MAAS"
 		}
-	case r.Locked:
+	case r.Locked && !m.Keep:
 		err = lockedError(r.host)
 	case r.phase() == driver.OutOfService && !r.releaseFailed():
 		err = driver.Errorf(driver.Misconfigured, "%s is in state %q, in which MAAS cannot release it: wait for that operation to end, or abort it in MAAS", r.host, r.StatusName)
-	case r.unannotated && r.Owner == d.user().Name:
+	case r.unannotated && r.Owner == d.user().Name && !r.Locked:
 		step.Result = driver.Propose(d.annotate(m, func(ctx context.Context, r reading) (driver.Step, error) { return d.towardReleased(ctx, m, r) }))
+	case m.Keep:
+		return d.towardKept(ctx, m, r)
 	default:
 		return d.proposeRelease(ctx, m, r)
 	}

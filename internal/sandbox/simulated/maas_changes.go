@@ -31,6 +31,8 @@ type MaasHostChange struct {
 	// Tags that MAAS does not have are created.
 	Tags, RemoveTags []string
 	Architecture     string
+	// UnlistDataDisks removes all but the boot disk from MAAS's records.
+	UnlistDataDisks bool
 }
 
 var maasTagName = regexp.MustCompile(`^[\w-]{1,256}$`)
@@ -54,6 +56,7 @@ func (c MaasHostChange) Apply(simulator Simulator) (err error) {
 			for _, tag := range slices.Concat(c.Tags, c.RemoveTags) {
 				h.SetTag(tag, slices.Contains(c.Tags, tag))
 			}
+			h.DisksUnlisted = h.DisksUnlisted || c.UnlistDataDisks
 			if c.Architecture != "" {
 				h.Architecture = c.Architecture + "/generic"
 			}
@@ -80,6 +83,8 @@ func (c MaasHostChange) check(site *simmaas.Site) error {
 		switch h := site.Host(name); {
 		case h == nil:
 			return fmt.Errorf("the simulated MAAS has no host %q: give a host name such as metal-01, or a system ID such as h00001", name)
+		case c.UnlistDataDisks && h.Status != simmaas.Ready && !h.DisksUnlisted:
+			return fmt.Errorf("%s is %s, and MAAS removes disks only from a Ready host: choose a host that `nodeyard sandbox inventory` does not list", name, h.Status)
 		case c.Architecture != "" && h.Status != simmaas.Ready && h.Architecture != c.Architecture+"/generic":
 			return fmt.Errorf("%s is %s, so its architecture cannot change: choose a host that `nodeyard sandbox inventory` does not list", name, h.Status)
 		}

@@ -125,6 +125,7 @@ func (e *evaluation) examine(ctx context.Context, backends []manager.Backend) er
 		e.checkTalos(g)
 		e.checkKubeVIP(g)
 		e.checkSpread(g)
+		e.checkReuse(g)
 	}
 	if err := e.checkEndpoints(ctx, found.clusters); err != nil {
 		return err

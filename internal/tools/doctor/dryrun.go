@@ -82,7 +82,7 @@ func (s *server) addRunning(g *group) {
 		machine := member.infra
 		if claim := kinds.Provisioned(machine); claim != nil {
 			s.running = append(s.running, driver.Machine{
-				Settings: g.backend.MachineSettings(machine, g.infraCluster()), Claim: driver.MachineClaimOf(*claim, machine.Binding().ProviderID),
+				Settings: g.backend.MachineSettings(machine, g.infraCluster()), Claim: driver.MachineClaimOf(*claim, machine.Binding().ProviderID), Keep: g.reuses(),
 			})
 			s.names[claim.Holder] = describe(g.backend.Machine.Name, machine)
 		}
@@ -111,6 +111,8 @@ func (e *evaluation) checkGroups(ctx context.Context, groups []*group) {
 	for _, g := range groups {
 		switch s := servers[g]; {
 		case s == nil:
+		case g.reuses():
+			e.checkTakeovers(ctx, s, g)
 		case len(g.outdated) > 0:
 			e.checkRollout(ctx, s, g)
 		default:
@@ -141,7 +143,7 @@ func (g *group) infraCluster() infrav1.Cluster {
 
 // fill reports whether the group would get all its machines.
 func (e *evaluation) fill(ctx context.Context, s *server, g *group) bool {
-	lacking := g.wanted - g.have
+	lacking := g.wanted - g.have - e.keptFor(g)
 	if lacking > mostDryRuns {
 		e.Findings.Add(Fault, g.name, fmt.Sprintf("%d machines are more than a Kubernetes cluster can have", g.wanted), "correct replicas")
 		return false

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/claims/address"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -20,6 +21,8 @@ type holding struct {
 	// reservedBy is the cluster that keeps the instance for its control plane.
 	reservedBy client.ObjectKey
 	group      *group
+	// kept is set for a host that waits for its group's next machine.
+	kept *infrav1.KeptHost
 }
 
 // readHoldings looks into all namespaces, since they share the back ends.
@@ -47,6 +50,9 @@ func (e *evaluation) readHoldings(ctx context.Context, all kinds.All) error {
 				e.holdings = append(e.holdings, holding{Peer: driver.Peer{ID: reserved.ID}, backend: kind.Backend, server: reserved.Server, reservedBy: client.ObjectKeyFromObject(cluster)})
 			}
 		}
+	}
+	if err := e.readKept(ctx, all); err != nil {
+		return err
 	}
 	err := e.readMaintenances(ctx)
 	if err != nil {

@@ -154,7 +154,7 @@ func alike(a, b infrav1.Machine) bool {
 		}
 		spec, _ := content["spec"].(map[string]any)
 		// What is installed, and what the manager writes.
-		for _, field := range []string{"image", "imageName", "cloudConfig", "claim", "providerID", "systemID", "virtualMachineID"} {
+		for _, field := range []string{"image", "imageName", "cloudConfig", "hostReuse", "claim", "providerID", "systemID", "virtualMachineID"} {
 			delete(spec, field)
 		}
 		return spec

@@ -62,7 +62,7 @@ func TestEachObjectHasOneOwnerAndEachCRDHasOne(t *testing.T) {
 			shared = append(shared, strings.Split(object.GetName(), ".")[0])
 		}
 	}
-	if got := strings.Join(shared, " "); got != "nodeyardreservations rebootremediations rebootremediationtemplates" {
+	if got := strings.Join(shared, " "); got != "hostmaintenances kepthosts nodeyardreservations rebootremediations rebootremediationtemplates" {
 		t.Errorf("the shared CRDs are %s", got)
 	}
 }
@@ -97,8 +97,9 @@ func TestAPartHasOnlyTheRightsThatItUses(t *testing.T) {
 		"patch infrastructure.cluster.x-k8s.io proxmoxmachines":       "all proxmox",
 		"list infrastructure.cluster.x-k8s.io maasclusters":           "all maas proxmox hivelocity kubemark",
 		"delete infrastructure.cluster.x-k8s.io nodeyardreservations": "all proxmox hivelocity",
+		"create infrastructure.cluster.x-k8s.io kepthosts":            "all maas hivelocity",
 		"create ipam.cluster.x-k8s.io ipaddressclaims":                "all proxmox",
-		"get controlplane.cluster.x-k8s.io kubeadmcontrolplanes":      "all hivelocity",
+		"get controlplane.cluster.x-k8s.io kubeadmcontrolplanes":      "all maas proxmox hivelocity",
 		"create  pods":                                        "all kubemark",
 		"list cluster.x-k8s.io machines":                      "all maas proxmox hivelocity kubemark",
 		"patch nodeyard.io remotemachinepools":                "all pools",

@@ -60,11 +60,14 @@ func (p Part) uses(group, resource string) bool {
 	if i < 0 {
 		return false
 	}
+	_, reuses := manager.Backends[i].Machine.New().(infrav1.HostReuser)
 	switch b := manager.Backends[i]; {
 	case group == "ipam.cluster.x-k8s.io":
 		return b.StaticAddresses()
 	case group == "controlplane.cluster.x-k8s.io", resource == "machinedeployments", resource == "machinesets", strings.HasPrefix(resource, "hostmaintenances"):
 		return b.HasHosts()
+	case strings.HasPrefix(resource, "kepthosts"):
+		return reuses
 	case resource == "nodeyardreservations":
 		return b.StaticAddresses() || b.ReservesInstances
 	default:

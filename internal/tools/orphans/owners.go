@@ -37,6 +37,7 @@ func (f *Finder) readOwners(ctx context.Context) (*owners, error) {
 	for _, err := range []error{
 		f.Kube.List(ctx, &machines), f.Kube.List(ctx, &clusters),
 		addObjects(ctx, f.Kube, known, all.Machines), addObjects(ctx, f.Kube, known, all.Clusters), addImages(ctx, f.Kube, known, all.Images),
+		addKept(ctx, f.Kube, known, all, f.Backends),
 	} {
 		if err != nil {
 			return nil, fmt.Errorf("finding orphans needs permission to read the machines, clusters and images of all namespaces: %w", err)
@@ -68,6 +69,20 @@ func addObjects[T infrav1.Object](ctx context.Context, reader client.Reader, kno
 			if machine, is := infrav1.Object(object).(infrav1.Machine); is {
 				known.providerIDs = append(known.providerIDs, machine.Binding().ProviderID)
 			}
+		}
+	}
+	return nil
+}
+
+// addKept must follow the machines, since a KeptHost is made before its machine goes.
+func addKept(ctx context.Context, reader client.Reader, known *owners, all kinds.All, backends []manager.Backend) error {
+	for _, b := range backends {
+		hosts, err := all.KeptHosts(ctx, reader, b.Name)
+		if err != nil {
+			return err
+		}
+		for _, host := range hosts {
+			known.marks[host.Spec.Claim.Mark] = true
 		}
 	}
 	return nil

@@ -61,6 +61,8 @@ func (w *World) startAPIServers() {
 	a.store = &memapi.Store{Scheme: scheme, HasStatus: hasStatus, Admit: a.admit, Changed: func(c memapi.Change) {
 		if machine, is := c.Object.(infrav1.Machine); is {
 			w.noteClaim(machine)
+		} else if host, is := c.Object.(*infrav1.KeptHost); is {
+			w.noteKept(host)
 		}
 		a.queue(c)
 		w.Nudge()

@@ -200,6 +200,8 @@ func (m *managerRun) writeObject(ctx context.Context, verb string, object client
 		err := write()
 		if machine, is := object.(infrav1.Machine); is && err == nil {
 			m.world.judgeEnd(machine)
+		} else if host, is := object.(*infrav1.KeptHost); is && err == nil {
+			m.world.judgeKeptEnd(host)
 		}
 		return err
 	})

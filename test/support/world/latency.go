@@ -33,6 +33,7 @@ const (
 	Certificates Controller = "certificates"
 	Abandoned    Controller = "abandoned"
 	Hosts        Controller = "hosts"
+	KeptHosts    Controller = "kept hosts"
 )
 
 type actorKey struct{}

@@ -41,7 +41,7 @@ type managerRun struct {
 	machines, clusters, secrets           queue
 	templates, remediations, certificates queue
 	// These are nil for a back end that has no such controller.
-	abandoned, images, hosts queue
+	abandoned, images, hosts, keptHosts queue
 	// concernedBy stands in for the host controller's watches.
 	concernedBy func(context.Context, client.Object) []ctrl.Request
 }
@@ -106,6 +106,10 @@ func (w *World) Restart() {
 	if own.Hosts != nil {
 		m.hosts, m.concernedBy = m.newQueue(ctx, Hosts, own.Hosts, own.Hosts.OnWake), own.Hosts.ConcernedBy
 		defer m.enqueueHosts()
+	}
+	if own.KeptHosts != nil {
+		m.keptHosts = m.newQueue(ctx, KeptHosts, own.KeptHosts, own.KeptHosts.OnWake)
+		defer enqueueAll(w, m.keptHosts, kinds.KeptHost)
 	}
 	m.secrets = m.newQueue(ctx, Secrets, own.Credentials, unwoken)
 	m.remediations = m.newQueue(ctx, Remediations, controllers.Remediations.For(manager.RebootRemediation), unwoken)
@@ -218,7 +222,9 @@ func (w *World) notify(object client.Object) {
 		m.images.Add(request)
 	}
 	m.wakeHosts(object)
+	m.notifyKept(object)
 	switch object := object.(type) {
+	case *infrav1.KeptHost:
 	case infrav1.Image:
 		m.images.Add(self)
 	case *corev1.Secret:

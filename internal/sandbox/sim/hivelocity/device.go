@@ -22,6 +22,8 @@ type Device struct {
 	Status Status
 	Faults Faults
 	Events []Event
+	// Data stands for what is on the data disks. It is never the same again once they have been wiped.
+	Data string `json:",omitempty"`
 
 	// Reload and PowerChange are nil unless one is under way.
 	Reload      *Reload

@@ -70,6 +70,9 @@ func (s *Simulator) startReload(c call, d *Device, installation Installation) {
 func (s *Simulator) wipe(d *Device) {
 	s.options.Hardware.Wipe(d.id())
 	d.Tenancy.Disk = Disk{}
+	if s.site.Quirks.ReloadWipesAllDisks {
+		d.Data = ""
+	}
 }
 
 func (s *Simulator) endStage(d *Device) {

@@ -37,6 +37,8 @@ type Quirks struct {
 	HangsEarly bool
 	// ReloadChangesAddress gives a device another primary IP when its reload ends.
 	ReloadChangesAddress bool
+	// ReloadWipesAllDisks has a reload wipe the data disks too.
+	ReloadWipesAllDisks bool
 	// OmittedFieldsCleared has a PUT clear the tags, script and key that it leaves out.
 	OmittedFieldsCleared bool
 	// ReloadDuringReloadAccepted has a second reload replace a running one.

@@ -1,6 +1,7 @@
 package hivelocity
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -156,5 +157,5 @@ func (s *Simulator) judgeBoot(d *Device) {
 			s.violate("booted both %d and %d for %s, and had not wiped the first", other.ID, d.ID, disk.Holder)
 		}
 	}
-	disk.Booted = true
+	disk.Booted, d.Data = true, cmp.Or(d.Data, "written under "+d.mark())
 }

@@ -1,6 +1,10 @@
 package hivelocity
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // judgeTags comes before Nodeyard replaces a device's tags.
 func (s *Simulator) judgeTags(d *Device, tags []string) {
@@ -9,7 +13,7 @@ func (s *Simulator) judgeTags(d *Device, tags []string) {
 	mayGo := mayChange
 	switch newMark := tagValue(added, markKey); {
 	case newMark != "":
-		s.judgeMarking(d, newMark, len(removed) == 0 && len(withoutKeys(added, markKey, holderKey)) == 0)
+		s.judgeMarking(d, newMark, len(removed) == 0 && len(withoutKeys(added, markKey, holderKey)) == 0, tags)
 	case d.mark() == "" && len(added)+len(removed) > 0:
 		s.violate("changed the tags of %d, which has no mark", d.ID)
 	case d.mark() != "" && tagValue(tags, markKey) == "":
@@ -32,8 +36,9 @@ func (s *Simulator) judgeTags(d *Device, tags []string) {
 	}
 }
 
-func (s *Simulator) judgeMarking(d *Device, mark string, addsOnlyOurs bool) {
+func (s *Simulator) judgeMarking(d *Device, mark string, addsOnlyOurs bool, tags []string) {
 	switch taken := tagValue(d.Tags, machineNameKey) != ""; {
+	case d.keptAs(tagValue(tags, machineNameKey)):
 	case d.mark() != "":
 		s.violate("marked %d, which has another mark", d.ID)
 	case quarantined(d.Tags):
@@ -45,6 +50,12 @@ func (s *Simulator) judgeMarking(d *Device, mark string, addsOnlyOurs bool) {
 	case !slices.Contains(d.Tags, optInTag):
 		s.violate("marked %d, which is not opted in", d.ID)
 	}
+}
+
+// keptAs is true for a marked device that is off, and that another machine may take over under the name that it has.
+func (d *Device) keptAs(name string) bool {
+	own, _, _ := strings.Cut(d.Hostname, ".")
+	return d.mark() != "" && d.Power == Off && d.Reload == nil && !quarantined(d.Tags) && name == cmp.Or(tagValue(d.Tags, machineNameKey), own)
 }
 
 func (s *Simulator) judgeUnmarking(d *Device, tags []string) {

@@ -48,6 +48,9 @@ func (s *Simulator) deploy(h *Host, c call) reply {
 		h.On = true
 		s.options.Hardware.Wipe(h.SystemID)
 	}
+	if !inMemory && h.listsDataDisks() {
+		h.Data = ""
+	}
 	s.startStage(h)
 	if s.site.Quirks.AddressesInDeployReply {
 		shown.NICs = h.NICs

@@ -84,7 +84,7 @@ const nullUUID = "00000000-0000-0000-0000-000000000000"
 
 func addStorage(view object, h *Host) {
 	disks, count := none, disksOfAHost
-	if h.OneDisk {
+	if !h.listsDataDisks() {
 		count = 1
 	}
 	view["boot_disk"], view["storage"] = nil, float64(count*h.DiskGB)*1000
@@ -104,6 +104,9 @@ func diskView(h *Host, i int) object {
 		"id": i, "name": name, "type": "physical", "system_id": h.SystemID, "path": "/dev/disk/by-dname/" + name, "resource_uri": uri,
 		"size": size, "available_size": size, "used_size": 0, "block_size": 4096, "numa_node": 0, "used_for": "Unused", "tags": []string{"ssd"}, "partitions": none,
 	}.fill("Simulated", "model", "serial", "firmware_version").fill(nil, "uuid", "id_path", "filesystem", "storage_pool", "partition_table_type")
+	if i > 0 && h.DisksTagged {
+		disk["tags"] = []string{"ssd", WipeTag}
+	}
 	if i > 0 {
 		return disk
 	}

@@ -75,6 +75,7 @@ func (s *Simulator) advanceDeployment(h *Host) {
 	default:
 		h.Status, h.Fetched = Deployed, true
 		s.log(h, "INFO", "Deployed", "")
+		s.useDataDisks(h)
 		s.power(h, true)
 	}
 }

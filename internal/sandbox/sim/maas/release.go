@@ -136,6 +136,8 @@ func (s *Simulator) bootToErase(h *Host) {
 		s.options.Hardware.PowerOff(h.SystemID)
 		return
 	}
+	// An erasure takes every disk that the host finds, listed or not.
+	h.Data = ""
 	h.Erased, h.Fetched, h.Due = h.Erasing, false, time.Now().Add(s.scaled(s.eraseBootTime()))
 	s.options.Hardware.Wipe(h.SystemID)
 }

@@ -128,7 +128,11 @@ type Host struct {
 	// DiskGB is zero for a host without disks.
 	CPUs, MemoryMiB, DiskGB int
 	// OneDisk is true for a host that has only its boot disk.
-	OneDisk   bool `json:",omitempty"`
+	OneDisk bool `json:",omitempty"`
+	// DisksUnlisted is true if an admin has removed the other disks from MAAS's records, and DisksTagged if they have WipeTag.
+	DisksUnlisted, DisksTagged bool `json:",omitempty"`
+	// Data stands for what is on the other disks. It is never the same again once they have been wiped.
+	Data      string `json:",omitempty"`
 	PowerType PowerType
 	// NICs have one link each. The first is the boot interface.
 	NICs []NIC

@@ -112,6 +112,10 @@ func (w *witness) violate(c call, format string, args ...any) {
 // judgeChange comes before a change to a host.
 func (s *Simulator) judgeChange(h *Host, c call) {
 	claimant, holder := strings.CutPrefix(c.form.Get("comment"), "Nodeyard: ")
+	if takeover := takeoverComment.FindStringSubmatch(c.form.Get("comment")); takeover != nil && c.op == "release" && h.Status != Ready {
+		s.judgeTakeover(h, c, takeover[1])
+		holder = false
+	}
 	switch op := cmp.Or(c.op, c.method); {
 	case op == "set_workload_annotations" && c.form.Has(markKey):
 		// That is how a host is adopted, but one mark must never replace another.

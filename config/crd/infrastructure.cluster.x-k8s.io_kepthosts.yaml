@@ -1,0 +1,594 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: kepthosts.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    - nodeyard
+    kind: KeptHost
+    listKind: KeptHostList
+    plural: kepthosts
+    singular: kepthost
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .spec.machineDeployment
+      name: Deployment
+      type: string
+    - jsonPath: .spec.hostname
+      name: Hostname
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          KeptHost is a host that waits, powered off, for the next machine of its control plane or MachineDeployment.
+          Nodeyard creates it when a machine with `hostReuse` is deleted, and removes it once the next machine runs. If you
+          delete it, Nodeyard releases the host, and erases it as the spec says.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says which host is kept, and for whom. Nodeyard writes
+              it.
+            properties:
+              claim:
+                description: claim is that of the last machine, whose mark the host
+                  still has. Do not edit or remove it.
+                properties:
+                  addresses:
+                    description: addresses are the static IP addresses that belong
+                      to the claim.
+                    items:
+                      description: ClaimedAddress is one static address in a claim.
+                      properties:
+                        address:
+                          description: |-
+                            address is the IP address with its prefix length, such as `192.0.2.10/24`. For an address from an IPAM provider,
+                            it is empty until the provider answers.
+                          maxLength: 49
+                          type: string
+                        gateway:
+                          description: gateway is the default gateway that came with
+                            the address.
+                          maxLength: 45
+                          type: string
+                        ipAddressClaim:
+                          description: ipAddressClaim is the name of the IPAddressClaim
+                            that requests the address from the pool.
+                          maxLength: 253
+                          type: string
+                        pool:
+                          description: |-
+                            pool is the IPAM pool that the address comes from, as `GROUP/KIND/NAME`. It is empty if Nodeyard assigned the
+                            address from a range.
+                          maxLength: 571
+                          type: string
+                        slot:
+                          description: slot says what the address is used for, such
+                            as one NIC of a VM.
+                          maxLength: 640
+                          type: string
+                      required:
+                      - slot
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  adopting:
+                    description: adopting is true while the machine adopts an existing
+                      instance, until Nodeyard sees its mark on that instance.
+                    type: boolean
+                  bootstrapMedium:
+                    description: bootstrapMedium says where the back end stores the
+                      bootstrap data. It is cleared once the data has been removed.
+                    maxLength: 512
+                    type: string
+                  callInFlight:
+                    description: callInFlight records a call to the back end that
+                      may have been sent, and whose outcome is not known yet.
+                    properties:
+                      name:
+                        description: name is the name of the call, such as `clone`
+                          or `deploy`.
+                        maxLength: 64
+                        type: string
+                      since:
+                        description: since is the time when Nodeyard recorded the
+                          call. The settle time starts then.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      task:
+                        description: |-
+                          task is the back end's ID for the task that the call started. If it is set, Nodeyard waits for the task to end
+                          instead of waiting for the settle time.
+                        maxLength: 512
+                        type: string
+                    required:
+                    - name
+                    - since
+                    type: object
+                  cpus:
+                    description: cpus is the number of cores that the virtual machine
+                      has on that hypervisor.
+                    format: int64
+                    type: integer
+                  defaultErase:
+                    description: |-
+                      defaultErase is the disk erasure mode that Nodeyard chose together with the instance. It applies when the
+                      instance is released, unless the spec sets a mode. If it is empty, Nodeyard requests no erasure.
+                    maxLength: 32
+                    type: string
+                  devices:
+                    description: |-
+                      devices has an entry for each device of that hypervisor that the virtual machine is promised, such as `gpu`, or
+                      `gpu/nvidia-63` for a share of one.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  failedAttempts:
+                    description: |-
+                      failedAttempts lists the instances that failed and were released. Nodeyard chooses one of them again only if no
+                      other instance fits.
+                    items:
+                      description: FailedAttempt is one instance on which a machine
+                        could not be provisioned.
+                      properties:
+                        host:
+                          description: host is the hypervisor on which the instance
+                            failed. Later attempts prefer other hypervisors.
+                          maxLength: 253
+                          type: string
+                        id:
+                          description: id is the ID of the instance that failed.
+                          maxLength: 512
+                          type: string
+                        reason:
+                          description: reason is the back end's explanation of the
+                            failure.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - id
+                      - reason
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  failure:
+                    description: |-
+                      failure is the back end's explanation of why the instance failed. While it is set, Nodeyard is releasing the
+                      instance in order to try another one.
+                    maxLength: 1024
+                    type: string
+                  final:
+                    description: |-
+                      final is true if the failed instance became unreachable after it had received the bootstrap data. That instance
+                      may have joined the cluster since, so Nodeyard tries no other.
+                    type: boolean
+                  holder:
+                    description: holder is the namespace and name of the object that
+                      the claim belongs to.
+                    maxLength: 317
+                    type: string
+                  host:
+                    description: |-
+                      host is the hypervisor that Nodeyard chose for a virtual machine. Once the machine is provisioned, it follows the
+                      VM when that migrates.
+                    maxLength: 253
+                    type: string
+                  id:
+                    description: id is the back end's ID for the claimed instance
+                      or endpoint. It is empty between two provisioning attempts.
+                    maxLength: 512
+                    type: string
+                  inherited:
+                    description: inherited is set if the instance was kept for this
+                      machine, through `hostReuse`.
+                    properties:
+                      hostname:
+                        description: hostname is the name that the host, and so its
+                          Node, had before.
+                        maxLength: 253
+                        type: string
+                      mark:
+                        description: mark is the one that the host had while it was
+                          kept.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - hostname
+                    - mark
+                    type: object
+                  mark:
+                    description: |-
+                      mark is the value that Nodeyard writes on the back end to show who owns an instance. It is derived from the
+                      token and the object's name, so a claim is not valid in a copy of the object that has another name.
+                    maxLength: 64
+                    type: string
+                  memoryMiB:
+                    description: memoryMiB is the memory that the virtual machine
+                      needs on that hypervisor, in MiB.
+                    format: int64
+                    type: integer
+                  move:
+                    description: move records the last move to another host that was
+                      requested.
+                    properties:
+                      failures:
+                        description: failures lists the latest moves that failed,
+                          oldest first. A move that succeeds clears the list.
+                        items:
+                          description: FailedMove is one move that did not bring the
+                            VM to its target.
+                          properties:
+                            message:
+                              description: message is the back end's explanation of
+                                the failure.
+                              maxLength: 1024
+                              type: string
+                            time:
+                              description: time is when the move ended.
+                              format: date-time
+                              pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                              type: string
+                            to:
+                              description: to is the host that the VM was to move
+                                to.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - time
+                          - to
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      from:
+                        description: from is the host that the VM is to leave. The
+                          request is dropped if the VM is on any other.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      message:
+                        description: message says why the move failed or was dropped.
+                        maxLength: 1024
+                        type: string
+                      reason:
+                        description: reason says why the move was requested.
+                        maxLength: 1024
+                        type: string
+                      since:
+                        description: since is the time when the current stage began.
+                          A request that has not started after 10 minutes is dropped.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      stage:
+                        description: |-
+                          stage is the step that the move has reached. `Done` means that the VM is on the target, `Failed` that it could
+                          not be migrated, and `Dropped` that the request was withdrawn or has become outdated.
+                        enum:
+                        - Requested
+                        - Migrating
+                        - Done
+                        - Failed
+                        - Dropped
+                        type: string
+                      to:
+                        description: to is the host that the VM is to move to.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - from
+                    - since
+                    - stage
+                    - to
+                    type: object
+                  reboot:
+                    description: reboot records the last reboot that a remediation
+                      requested.
+                    properties:
+                      asked:
+                        description: |-
+                          asked is true if the reboot was requested with the Machine's `cluster.x-k8s.io/remediate-machine` annotation.
+                          Such a reboot starts no cooldown.
+                        type: boolean
+                      attempts:
+                        description: attempts is the number of reboots since the machine
+                          was last healthy.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                      failingSince:
+                        description: |-
+                          failingSince is the time when switching the instance's power first failed in the current stage. An outage of the
+                          whole back end does not count as a failure.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      failure:
+                        description: failure explains why Nodeyard gave up switching
+                          the power.
+                        maxLength: 1024
+                        type: string
+                      fencing:
+                        description: fencing is true if the reboot includes the stage
+                          `Fenced`.
+                        type: boolean
+                      poweredOff:
+                        description: poweredOff is the time when a reboot last confirmed
+                          that the power was off. The cooldown starts then.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      since:
+                        description: since is the time when the current stage began.
+                        format: date-time
+                        pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                        type: string
+                      stage:
+                        description: stage is the step that the reboot has reached.
+                        enum:
+                        - Requested
+                        - PoweringOff
+                        - Fenced
+                        - PoweringOn
+                        - Done
+                        type: string
+                      timeoutSeconds:
+                        description: timeoutSeconds is the remediation's timeout,
+                          in seconds.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                    required:
+                    - since
+                    - stage
+                    type: object
+                  secretKey:
+                    description: |-
+                      secretKey is the entry of that Secret that holds the API key. It is set only if the reference to the Secret
+                      names an entry.
+                    maxLength: 253
+                    type: string
+                  secretName:
+                    description: |-
+                      secretName is the Secret whose credentials last worked for this claim. It is empty if the claim uses the
+                      manager's default credentials.
+                    maxLength: 253
+                    type: string
+                  server:
+                    description: server identifies the back-end server that the claim
+                      applies to.
+                    maxLength: 2048
+                    type: string
+                  taken:
+                    description: |-
+                      taken is true from Nodeyard's first attempt to acquire the instance, until the back end shows that the instance
+                      does not belong to this machine. While it is true, Nodeyard assumes that the machine may own the instance even
+                      if the instance is not visible.
+                    type: boolean
+                  token:
+                    description: token is a random value, from which the mark is derived.
+                    maxLength: 64
+                    minLength: 16
+                    type: string
+                  unansweredUpload:
+                    description: |-
+                      unansweredUpload is the time of the last upload of bootstrap data that got no answer and was sent again. That
+                      upload could still arrive, so Nodeyard waits for the settle time before it considers the data removed.
+                    format: date-time
+                    pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  user:
+                    description: user is the back-end user whose credentials created
+                      the claim.
+                    maxLength: 256
+                    type: string
+                required:
+                - holder
+                - mark
+                - server
+                - token
+                type: object
+              clusterName:
+                description: clusterName is the name of the Cluster.
+                maxLength: 63
+                type: string
+              credentialsRef:
+                description: credentialsRef is the last machine's. By default the
+                  cluster's credentials are used, or else those in the claim.
+                properties:
+                  name:
+                    description: name is the name of the Secret.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: namespace can be left out. If you set it, it must
+                      be the namespace of the object that refers to the Secret.
+                    maxLength: 63
+                    type: string
+                required:
+                - name
+                type: object
+              diskErase:
+                description: diskErase is the last MaasMachine's. You can change it
+                  until the host is released.
+                enum:
+                - Auto
+                - None
+                - Quick
+                - Secure
+                - SecureOrQuick
+                - Full
+                type: string
+              failureDomain:
+                description: failureDomain is the failure domain that the host was
+                  last seen in.
+                maxLength: 256
+                type: string
+              hostname:
+                description: hostname is the name that the host and its Node had,
+                  and get again.
+                maxLength: 253
+                type: string
+              imageName:
+                description: imageName is the last HivelocityMachine's.
+                maxLength: 256
+                type: string
+              machineDeployment:
+                description: |-
+                  machineDeployment is the name of the MachineDeployment that the host belongs to. It is empty if the host belongs
+                  to the control plane.
+                maxLength: 253
+                type: string
+              machineKind:
+                description: machineKind is the kind of the machines that run on the
+                  host.
+                maxLength: 63
+                type: string
+              providerID:
+                description: providerID is the provider ID that the host's Node had.
+                maxLength: 512
+                type: string
+              reloadTimeout:
+                description: reloadTimeout is the last HivelocityMachine's.
+                type: string
+                x-kubernetes-validations:
+                - message: a timeout must be a duration above zero, such as 90s or
+                    1h
+                  rule: duration(self) > duration('0s')
+              surplusSince:
+                description: surplusSince is the time since which the group has had
+                  no need of the host.
+                format: date-time
+                pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
+              takenBy:
+                description: takenBy is the mark of the last claim that was allowed
+                  to take the host over.
+                maxLength: 64
+                type: string
+            required:
+            - claim
+            - clusterName
+            - hostname
+            - machineKind
+            - providerID
+            type: object
+          status:
+            description: status says what the host is waiting for.
+            properties:
+              conditions:
+                description: conditions are `Ready`, `BackendAvailable` and `Paused`.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      pattern: ^[-0-9]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
