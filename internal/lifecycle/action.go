@@ -8,11 +8,12 @@ import (
 // Action is one thing for the controller to do.
 type Action struct {
 	Verb Verb
-	// Reason belongs to Wait, Goal to Read and UseList, and Stage to EnterRebootStage.
-	Reason Reason
-	Goal   driver.Goal
-	Stage  infrav1.RebootStage
-	// Detail says why an instance has failed, or why it is not adopted.
+	// Reason belongs to Wait, Goal to Read and UseList, Stage to EnterRebootStage, and Outcome to EndMove.
+	Reason  Reason
+	Goal    driver.Goal
+	Stage   infrav1.RebootStage
+	Outcome infrav1.MoveStage
+	// Detail says why an instance has failed, or why it is not adopted or moved.
 	Detail string
 }
 
@@ -66,6 +67,10 @@ const (
 	// EnterRebootStage records the next stage. CountPowerOff first records that the power was seen off.
 	EnterRebootStage Verb = "EnterRebootStage"
 	CountPowerOff    Verb = "CountPowerOff"
+	// FollowHost records the host that the instance has migrated to.
+	FollowHost Verb = "FollowHost"
+	// EndMove records how a move has ended.
+	EndMove Verb = "EndMove"
 	// ForgetBootstrapMedium records that the bootstrap data is gone from the back end.
 	ForgetBootstrapMedium Verb = "ForgetBootstrapMedium"
 )

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -40,9 +41,18 @@ func noteProof(claim *infrav1.MachineClaim, step driver.Step, ours bool) {
 func Intend(claim *infrav1.MachineClaim, proposal driver.Step) (retract func(after driver.Step)) {
 	taken, medium := claim.Taken, claim.BootstrapMedium
 	claim.Taken, claim.BootstrapMedium = taken || proposal.Result.Call.Takes, cmp.Or(proposal.BootstrapMedium, medium)
+	var move infrav1.Move
+	moves := proposal.Result.Call.Moves && claim.Move.UnderWay()
+	if moves {
+		move = *claim.Move
+		claim.Move.Stage, claim.Move.Since = infrav1.MoveMigrating, stamp(time.Now())
+	}
 	return func(after driver.Step) {
 		if !after.Landed && after.Instance.ID == "" && claim.CallInFlight == nil {
 			claim.Taken, claim.BootstrapMedium = taken, medium
+			if moves {
+				*claim.Move = move
+			}
 		}
 	}
 }

@@ -31,6 +31,8 @@ func Decide(r Record, o Observation) Action {
 		return wait(blocker(r, o))
 	case r.Reboot.lapsed(): // 11: no outage may leave a reboot lying in wait.
 		return endRebootStage(r)
+	case lapsedMove(r) != "": // 6: nor a request to move.
+		return dropMove(lapsedMove(r))
 	case goal == driver.GoalMarked && refusal(r, o) != "": // 7
 		return refuseAdoption(r, o)
 	case !r.Claimed && goal != driver.GoalMarked: // 1, 2: claim first.
@@ -43,6 +45,8 @@ func Decide(r Record, o Observation) Action {
 		return read(r, o, goal)
 	case o.Untrusted: // 5: other credentials prove nothing.
 		return wait(Untrusted)
+	case migrated(r, o): // 2: the claim says which host the machine is a load on.
+		return followHost(o)
 	case goal == driver.GoalObserved && r.Provisioned: // 6: a provisioned machine is only reported on.
 		return decideProvisioned(r, o)
 	case o.Result == Working: // 12
@@ -151,6 +155,8 @@ func conclude(r Record, o Observation, goal driver.Goal) Action {
 		return concludeRelease(r, o)
 	case driver.GoalOff, driver.GoalOn:
 		return onceSettled(r, concludePower(r, o))
+	case driver.GoalMoved:
+		return onceSettled(r, concludeMove(r, o))
 	case driver.GoalBootstrapRemoved:
 		return onceSettled(r, do(ForgetBootstrapMedium))
 	default:

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
 // The host controller asks for a move by writing the stage Requested into the claim. The stage Migrating is stored
@@ -21,6 +22,82 @@ const (
 	// keptMoveFailures is the room for them in a claim.
 	keptMoveFailures = 8
 )
+
+// Move is the move that is under way. It is zero if there is none, or if the machine is being deleted.
+type Move struct {
+	Stage    infrav1.MoveStage
+	From, To string
+	// Expired is true once a request has waited for too long, and Frozen once the Machine is being deleted.
+	Expired, Frozen bool
+}
+
+// MoveOf returns what a provisioned machine's claim says.
+func MoveOf(move *infrav1.Move, now time.Time) Move {
+	if !move.UnderWay() {
+		return Move{}
+	}
+	return Move{Stage: move.Stage, From: move.From, To: move.To, Expired: now.Sub(move.Since.Time) >= MoveRequestTime}
+}
+
+// UnderWay reports whether there is a move.
+func (m Move) UnderWay() bool { return m.Stage != "" }
+
+// lapsedMove says why a request no longer holds, or is empty.
+func lapsedMove(r Record) string {
+	switch {
+	case !r.inService(), r.Move.Stage != infrav1.MoveRequested:
+		return ""
+	case r.Move.Expired:
+		return "it could not start in time"
+	case r.Move.Frozen:
+		return "the Machine is being deleted"
+	case r.Reboot.UnderWay():
+		return "the machine is being rebooted"
+	default:
+		return ""
+	}
+}
+
+// mayMigrate is rule 6's one exception.
+func mayMigrate(r Record, o Observation) bool {
+	return r.Move.Stage == infrav1.MoveRequested && o.Instance.Host == r.Move.From
+}
+
+// concludeMove follows a fresh read after which no migration is to be started or waited for.
+func concludeMove(r Record, o Observation) Action {
+	switch {
+	case o.Instance.Host == r.Move.To:
+		return Action{Verb: EndMove, Outcome: infrav1.MoveDone}
+	case o.Instance.Host != r.Move.From:
+		return dropMove("the instance is on another host by now")
+	case o.Result == Refused:
+		return Action{Verb: EndMove, Outcome: infrav1.MoveFailed, Detail: o.Detail}
+	default:
+		return dropMove("the back end did not start it")
+	}
+}
+
+func dropMove(why string) Action {
+	return Action{Verb: EndMove, Outcome: infrav1.MoveDropped, Detail: why}
+}
+
+// migrated is true if a provisioned machine's instance is shown on another host than the claim has.
+func migrated(r Record, o Observation) bool {
+	return r.inService() && r.Migrates && o.Ours && o.Instance.Host != "" && o.Instance.Host != r.Host
+}
+
+// followHost does not go by a list, which may be from before the last migration.
+func followHost(o Observation) Action {
+	if o.Source != Fresh {
+		return toward(Read, driver.GoalObserved)
+	}
+	return do(FollowHost)
+}
+
+// HostFollowed carries out FollowHost. The Node's labels are to follow too.
+func HostFollowed(claim *infrav1.MachineClaim, o *Observation) {
+	claim.Host, o.NodeSynced = o.Instance.Host, false
+}
 
 // RequestMove asks for a provisioned machine to be moved. It reports false, and changes nothing, while a move or a
 // reboot is under way. The claim must be stored with an optimistic lock.

@@ -104,7 +104,7 @@ func (o Observation) answers(r Record, goal driver.Goal) bool {
 
 // proposes reports whether the driver has proposed a call that is still wanted.
 func (o Observation) proposes(r Record) bool {
-	return o.Result == Proposed && o.Guard != Blocked && (o.Goal != driver.GoalOff || r.Reboot.Wanted)
+	return o.Result == Proposed && o.Guard != Blocked && (o.Goal != driver.GoalOff || r.Reboot.Wanted) && (o.Goal != driver.GoalMoved || mayMigrate(r, o))
 }
 
 // Lost reports whether a provisioned machine's instance is no longer its own.
@@ -138,6 +138,10 @@ func (o *Observation) Learn(claim *infrav1.MachineClaim, goal driver.Goal, step 
 	case driver.GoalBootstrapRemoved:
 	case driver.GoalOff, driver.GoalOn:
 		o.learnPower(claim, step.Instance, ours)
+	case driver.GoalMoved:
+		if o.Result != Working {
+			o.Instance, o.Ours = step.Instance, ours
+		}
 	default:
 		o.Instance, o.Ours = step.Instance, ours
 	}
@@ -169,7 +173,7 @@ func (o *Observation) LearnError(claim *infrav1.MachineClaim, goal driver.Goal, 
 	case step.Instance.ID != "":
 		// Whatever the step proposes or leaves open, the error has ended that.
 		step.BootstrapMedium = ""
-		if step.Result.Kind == driver.Proposed || goal == driver.GoalOff || goal == driver.GoalOn {
+		if step.Result.Kind == driver.Proposed || goal == driver.GoalOff || goal == driver.GoalOn || goal == driver.GoalMoved {
 			step.Result = driver.Wait(0)
 		}
 		o.Learn(claim, goal, step, sameIdentity)

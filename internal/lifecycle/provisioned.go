@@ -10,6 +10,9 @@ func goalOfProvisioned(r Record, o Observation) driver.Goal {
 	switch {
 	case !o.NodeSynced, o.Lost():
 		return driver.GoalObserved
+	// A migration that has started cannot be overtaken.
+	case r.Move.Stage == infrav1.MoveMigrating:
+		return driver.GoalMoved
 	case r.Reboot.UnderWay():
 		return goalOfReboot(r)
 	case o.Goal == driver.GoalMaintained && o.Result == Proposed:
@@ -20,6 +23,8 @@ func goalOfProvisioned(r Record, o Observation) driver.Goal {
 	// Only the Node shows that the data has been read.
 	case r.HasBootstrapMedium && o.NodeJoined:
 		return driver.GoalBootstrapRemoved
+	case r.Move.UnderWay():
+		return driver.GoalMoved
 	default:
 		return driver.GoalObserved
 	}
@@ -31,6 +36,8 @@ func decideProvisioned(r Record, o Observation) Action {
 	switch {
 	case !o.NodeSynced:
 		return do(SyncNode)
+	case o.Lost() && r.Move.UnderWay():
+		return dropMove("the instance no longer belongs to the machine")
 	case o.Lost(), r.Reboot.Frozen:
 		return wait(AtRest)
 	case poweredOnWhileFenced && o.Source == FromList:

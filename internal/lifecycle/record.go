@@ -21,6 +21,8 @@ type Record struct {
 	AwaitsBootstrapData bool
 	// KeptRunning is true if nothing but Nodeyard keeps the instance running.
 	KeptRunning bool
+	// Migrates is true if the back end's instances move between hosts.
+	Migrates bool
 	// MaxAttempts is how many instances the machine may try.
 	MaxAttempts int
 
@@ -44,8 +46,13 @@ type Record struct {
 	Adopting bool
 	// Provisioned is true once the machine is bound to its instance for good.
 	Provisioned bool
-	Reboot      Reboot
+	// Host is where the instance was last known to be.
+	Host   string
+	Reboot Reboot
+	Move   Move
 }
+
+func (r Record) inService() bool { return !r.Adopting && !r.Deleting && r.Provisioned }
 
 // RecordOf returns what a machine's provider ID and its own claim say. The claim may be nil.
 func RecordOf(claim *infrav1.MachineClaim, providerID string) Record {
@@ -55,7 +62,7 @@ func RecordOf(claim *infrav1.MachineClaim, providerID string) Record {
 	r := Record{
 		Claimed: claim.ID != "", Taken: claim.Taken,
 		InFlight: claim.CallInFlight != nil, UploadInFlight: claim.UnansweredUpload != nil, HasBootstrapMedium: claim.BootstrapMedium != "",
-		Failed: claim.Failure != "", Final: claim.Final, Attempts: len(claim.FailedAttempts),
+		Failed: claim.Failure != "", Final: claim.Final, Attempts: len(claim.FailedAttempts), Host: claim.Host,
 	}
 	r.Provisioned = providerID != "" && r.Claimed && !claim.Adopting
 	r.Adopting = providerID != "" && !r.Provisioned

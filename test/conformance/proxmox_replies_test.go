@@ -122,7 +122,7 @@ var pveKnownDeviations = map[string][]string{
 	"GET /nodes/pve/qemu/N/config":         {".cpulimit: string for number", ".meta: undeclared"},
 	"GET /nodes/pve/qemu/N/status/current": {".disk: undeclared", ".nics: undeclared"},
 	"GET /nodes/pve/qemu/N/pending":        {"[].value: number for string"},
-	"GET /nodes/pve/status":                {".swap: undeclared", ".uptime: undeclared"},
+	"GET /nodes/pve/status":                {".cpuinfo.flags: undeclared", ".swap: undeclared", ".uptime: undeclared"},
 	"GET /cluster/resources":               {"[].sdn: undeclared", "[].shared: undeclared"},
 	"GET /nodes/pve/tasks/UPID/status":     {".tokenid: undeclared"},
 	"GET /nodes/pve/tasks":                 {"[].tokenid: undeclared"},

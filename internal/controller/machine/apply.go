@@ -82,6 +82,11 @@ func (s *machineScope) apply(ctx context.Context, action lifecycle.Action) error
 	case lifecycle.CountPowerOff, lifecycle.EnterRebootStage:
 		return s.enterRebootStage(ctx, action)
 
+	case lifecycle.FollowHost:
+		return s.followHost(ctx)
+	case lifecycle.EndMove:
+		return s.endMove(ctx, action)
+
 	case lifecycle.CheckDetached:
 		return s.guarded(s.detached(ctx))
 	case lifecycle.RemoveFinalizer:

@@ -107,6 +107,9 @@ func (s *machineScope) call(ctx context.Context) error {
 	if err != nil {
 		retract(step)
 	}
+	if s.step.Result.Call.Moves && (step.Task != "" || driver.Is(err, driver.OutcomeUnknown)) {
+		s.announceMove(ctx)
+	}
 	return s.learn(ctx, step, err)
 }
 

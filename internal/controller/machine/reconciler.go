@@ -169,6 +169,7 @@ func (s *machineScope) run(ctx context.Context) error {
 		s.reconcileNode(ctx)
 	}
 	s.noteRebootFailing(err)
+	s.watchMoveRequest()
 	return cmp.Or(s.endDrainOfDeadNode(ctx), s.correctFailureDomain(ctx), err)
 }
 

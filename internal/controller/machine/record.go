@@ -18,7 +18,7 @@ func (s *machineScope) record() lifecycle.Record {
 	r := lifecycle.RecordOf(claim, s.machine.Binding().ProviderID)
 	r.Paused, r.Pinned = s.Paused(), s.pinned != ""
 	r.Deleting, r.Abandoned = s.Deleting() && !r.Pinned, s.Abandoned()
-	r.MaxAttempts, r.KeptRunning = s.reconciler.MaxAttempts, s.Backend.UpkeepIn != nil
+	r.MaxAttempts, r.KeptRunning, r.Migrates = s.reconciler.MaxAttempts, s.Backend.UpkeepIn != nil, s.Backend.Migrates
 	if r.Deleting {
 		r.SlowRelease = s.clusterLives() && time.Since(s.machine.GetDeletionTimestamp().Time) >= driver.SlowRelease
 		return r
@@ -32,6 +32,10 @@ func (s *machineScope) record() lifecycle.Record {
 			Wanted: claim.Reboot.Failure == "" && scope.Unhealthy(s.owner) && !r.Pinned,
 			Frozen: !s.owner.DeletionTimestamp.IsZero() && !r.Pinned,
 		}
+	}
+	if r.Provisioned && claim.Move.UnderWay() {
+		r.Move = lifecycle.MoveOf(claim.Move, time.Now())
+		r.Move.Frozen = s.owner == nil || !s.owner.DeletionTimestamp.IsZero()
 	}
 	return r
 }

@@ -51,6 +51,7 @@ func (s *machineScope) report(err error) {
 	}
 	s.reportEndpoint()
 	s.reportReboot(err)
+	s.reportMove(err)
 	s.setPace(known, err)
 }
 

@@ -21,16 +21,17 @@ func checkNICs(s Settings, from source) error {
 
 // checkBridges covers the NICs that the VM inherits too.
 func (pl planner) checkBridges(ctx context.Context, p plan) error {
-	bridges, err := pl.catalog.bridges.Get(ctx, p.host)
-	if err != nil {
-		return err
-	}
-	nics := map[string]nic{}
-	for _, slot := range p.source.config.slots(nicSlot) {
-		nics[slot] = p.source.config.nic(slot)
-	}
+	nics := p.source.config.nics()
 	for _, device := range pl.settings.devices() {
 		nics[device.Name] = wantedNIC(p.source.config, device, "")
+	}
+	return pl.checkNICsOn(ctx, p.host, nics)
+}
+
+func (pl planner) checkNICsOn(ctx context.Context, host string, nics map[string]nic) error {
+	bridges, err := pl.catalog.bridges.Get(ctx, host)
+	if err != nil {
+		return err
 	}
 	// The list also has bridges that are configured and not yet applied.
 	active := map[string]interfaceReply{}
@@ -42,11 +43,11 @@ func (pl planner) checkBridges(ctx context.Context, p plan) error {
 	for _, slot := range slices.Sorted(maps.Keys(nics)) {
 		name := nics[slot].options["bridge"]
 		if bridge, exists := active[name]; exists {
-			err = pl.checkBridge(ctx, p.host, slot, nics[slot], bridge)
+			err = pl.checkBridge(ctx, host, slot, nics[slot], bridge)
 		} else if name != "" {
 			err = driver.Errorf(driver.Misconfigured,
 				"%s needs the bridge %q, and %s shows no active bridge of that name: correct the name, or create and apply the bridge in that host's network settings; the host shows %s",
-				slot, name, p.host, driver.Enumerate(slices.Collect(maps.Keys(active))))
+				slot, name, host, driver.Enumerate(slices.Collect(maps.Keys(active))))
 		}
 		if err != nil {
 			return err

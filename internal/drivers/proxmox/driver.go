@@ -41,6 +41,7 @@ var Backend = driver.Backend{
 	CSIDriver:        csiDriver,
 	LocalIDs:         true,
 	StartsWithHost:   true,
+	Migrates:         true,
 }
 
 const (
@@ -63,8 +64,9 @@ type Driver struct {
 	// tooSmall has a lackOfRoom under each roomKey.
 	tooSmall sync.Map
 	pci      *pciUsers
-	// cpuModels are by host.
-	cpuModels *httpkit.CachedByKey[string, []cpuModelReply]
+	// cpuModels and processors are by host.
+	processors *httpkit.CachedByKey[string, processorReply]
+	cpuModels  *httpkit.CachedByKey[string, []cpuModelReply]
 }
 
 func typed(request driver.Machine) machine {
@@ -83,7 +85,8 @@ var (
 func newDriver(c *client, environment driver.Environment) *Driver {
 	return &Driver{
 		client: c, random: rand.New(environment.Random), catalog: newCatalog(c, environment.CacheFor), pci: newPCIUsers(c, environment.CacheFor),
-		cpuModels: cachedGet[[]cpuModelReply](c, environment.CacheFor, func(host string) string { return hostPath(host) + "/capabilities/qemu/cpu" }, nil),
+		processors: cachedGet[processorReply](c, environment.CacheFor, func(host string) string { return hostPath(host) + "/status" }, nil),
+		cpuModels:  cachedGet[[]cpuModelReply](c, environment.CacheFor, func(host string) string { return hostPath(host) + "/capabilities/qemu/cpu" }, nil),
 	}
 }
 
@@ -129,6 +132,8 @@ func (d *Driver) Next(ctx context.Context, request driver.Machine, goal driver.G
 		return d.nextMarked(ctx, m)
 	case driver.GoalBootstrapRemoved:
 		return d.nextBootstrapRemoved(ctx, m)
+	case driver.GoalMoved:
+		return d.nextMoved(ctx, m)
 	case driver.GoalDisabled:
 		return d.nextDisabled(ctx, m)
 	default:

@@ -29,6 +29,7 @@ func (d *Driver) towardGone(ctx context.Context, m machine, t task) (driver.Step
 		return d.awaitOrCancel(m, t)
 	}
 	r, step, err := d.inspect(ctx, m, t)
+	step.Warning = d.afterMove(ctx, m, t, r)
 	if r.bears(m.Claim) {
 		// A list that went on showing it as running would count as news each time.
 		d.memory.remember(sighting{instance: r.instance()})
@@ -78,7 +79,7 @@ func (d *Driver) awaitOrCancel(m machine, t task) (driver.Step, error) {
 	step := d.awaiting(m, t)
 	switch {
 	case !t.overdue():
-	case slices.Contains([]string{callStop, callFreeDisks, callDestroy, callDeleteISO}, t.Name), time.Since(t.Since) > t.timeout+cancelTime:
+	case slices.Contains([]string{callMove, callStop, callFreeDisks, callDestroy, callDeleteISO}, t.Name), time.Since(t.Since) > t.timeout+cancelTime:
 		return step, driver.Errorf(driver.Misconfigured, "%s", t.overdueText(m.Claim.ID))
 	default:
 		cancelled := step

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 const (
 	callClone     = "clone"
 	callMigrate   = "migrate"
+	callMove      = "move" // That of a provisioned VM.
 	callUpload    = "upload-iso"
 	callAddDisk   = "add-" // The slot follows.
 	callResize    = "resize"
@@ -50,6 +52,16 @@ func (u upid) kind() string    { return u.part(2) }
 func (u upid) subject() string { return u.part(3) }
 func (u upid) user() string    { return u.part(4) }
 func (u upid) path() string    { return hostPath(u.host()) + "/tasks/" + url.PathEscape(string(u)) }
+
+// started is by the host's clock.
+func (u upid) started() time.Time {
+	const field = 4
+	if u.host() == "" {
+		return time.Time{}
+	}
+	seconds, _ := strconv.ParseInt(strings.Split(string(u), ":")[field], 16, 64)
+	return time.Unix(seconds, 0)
+}
 
 // onlyQueues is true for a task that ends as soon as it has handed the work to HA.
 func (u upid) onlyQueues() bool { return strings.HasPrefix(u.kind(), "ha") }
@@ -86,6 +98,12 @@ func (t task) over() bool { return t.state > taskRunning }
 func (t task) succeeded(call string) bool { return t.Name == call && t.state == taskSucceeded }
 
 func (t task) overdue() bool { return time.Since(t.Since) > t.timeout }
+
+// mayBeLost does not wait out the hours that a move may take. If its host comes back and finishes it, the VM's lock
+// keeps every other call away.
+func (t task) mayBeLost() bool {
+	return t.overdue() || (t.Name == callMove && time.Since(t.Since) > defaultTimeout)
+}
 
 func (t task) overdueText(id string) string {
 	return fmt.Sprintf("VM %s is still %s after %s (spec.timeouts.%s): see the task's log on %s", id, t.activity.state, t.timeout, t.field, t.upid().host())
@@ -131,7 +149,7 @@ func (d *Driver) askAbout(ctx context.Context, t task) (task, error) {
 	refused, rejected := httpkit.RefusedWith(err, http.StatusBadRequest)
 	_, forbidden := httpkit.RefusedWith(err, http.StatusForbidden)
 	switch {
-	case rejected && refused.Fields["upid"] != "", err != nil && d.hasLeft(ctx, host), err != nil && t.overdue() && (forbidden || site.offline(host)):
+	case rejected && refused.Fields["upid"] != "", err != nil && d.hasLeft(ctx, host), err != nil && t.mayBeLost() && (forbidden || site.offline(host)):
 		t.state, t.failure = taskLost, "Proxmox no longer shows the task"
 	case err != nil:
 		return t, err
@@ -139,6 +157,8 @@ func (d *Driver) askAbout(ctx context.Context, t task) (task, error) {
 		t.state = taskRunning
 	case reply.ExitStatus == "OK", strings.HasPrefix(reply.ExitStatus, "WARNINGS: "):
 		t.state, t.warned = taskSucceeded, reply.ExitStatus != "OK"
+	case reply.ExitStatus == "unexpected status" && t.Name == callMove:
+		t.state, t.failure = taskLost, d.failureOf(ctx, t.upid(), "migration was stopped, or its process died")
 	case reply.ExitStatus == "unexpected status":
 		t.state, t.failure = taskLost, "the task's process died"
 	default:
@@ -157,16 +177,26 @@ func (d *Driver) failureOf(ctx context.Context, task upid, exitStatus string) st
 		return driver.OneLine(exitStatus)
 	}
 	log := slices.DeleteFunc(d.readLog(ctx, task), func(line logLine) bool { return strings.HasPrefix(line.Text, "TASK ") })
+	// A migration goes on to clear up, and says so at length.
+	if causes := slices.DeleteFunc(slices.Clone(log), func(line logLine) bool { return !migrationCause.MatchString(line.Text) }); len(causes) > 0 {
+		log = causes[:min(len(causes), lines)]
+	}
 	parts := []string{exitStatus}
 	for _, line := range log[max(0, len(log)-lines):] {
-		parts = append(parts, line.Text)
+		parts = append(parts, logTime.ReplaceAllString(line.Text, ""))
 	}
 	return driver.OneLine(strings.Join(parts, "; "))
 }
 
+var (
+	logTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d `)
+	// migrationCause matches errors, and what the target has to say of them.
+	migrationCause = regexp.MustCompile(`ERROR: |can't migrate|migration status error|\[\S+\] .*(?i:fail|error|does not|doesn't|cannot|unable|no space)`)
+)
+
 // readLog returns nothing if the log cannot be read: it only adds to a message.
 func (d *Driver) readLog(ctx context.Context, task upid) []logLine {
-	log, _ := get[[]logLine](ctx, d.client, task.path()+"/log", url.Values{"limit": {"1000"}})
+	log, _ := get[[]logLine](ctx, d.client, task.path()+"/log", url.Values{"limit": {"50000"}})
 	return log
 }
 

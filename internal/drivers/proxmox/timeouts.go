@@ -26,6 +26,8 @@ func (s Settings) activity(call string) activity {
 		return with("being cloned", "clone", t.Clone)
 	case callMigrate:
 		return with("being migrated", "migrate", t.Migrate)
+	case callMove:
+		return activity{"being migrated", "migrate", max(moveTimeout, with("", "", t.Migrate).timeout)}
 	case callStart:
 		return with("being started", "start", t.Start)
 	case callShutdown:

@@ -30,6 +30,9 @@ type instance struct {
 	node bool
 	// raced is true if an admin has released it while a call to it was under way. See tenantEvent.
 	raced bool
+	// on is the hypervisor that has it. While it is migrating, it is locked, and bound for the second.
+	on        hypervisor
+	migrating bool
 }
 
 type callKind uint8
@@ -44,6 +47,7 @@ const (
 	powerOff
 	powerOn
 	writeMark
+	migrate
 )
 
 // calls are what the driver proposes. The controller adds Do.
@@ -56,6 +60,7 @@ var calls = []driver.Call{
 	powerOff:     {Name: "power-off"},
 	powerOn:      {Name: "power-on"},
 	writeMark:    {Name: "write-mark", Takes: true},
+	migrate:      {Name: "migrate", Moves: true},
 }
 
 func (k callKind) String() string { return calls[k].Name }
@@ -100,6 +105,8 @@ func (t *transition) arrive(c call) error {
 		t.machines[c.mark.machine()].powerCuts++
 	case powerOn:
 		target.off = false
+	case migrate:
+		target.migrating = true
 	}
 	return nil
 }
@@ -112,7 +119,7 @@ func (t *transition) refusal(c call, target instance) error {
 		return nil
 	case c.kind == take, c.kind == writeMark && target.mark != 0 && !t.reserves:
 		return errTaken
-	case target.phase == free, c.kind == start && target.phase != held:
+	case target.phase == free, c.kind == start && target.phase != held, target.migrating, c.kind == migrate && target.on == moveTarget:
 		return errWrongPhase
 	default:
 		return nil

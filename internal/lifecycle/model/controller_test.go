@@ -85,6 +85,9 @@ func (c *reconcile) record() lifecycle.Record {
 	if r.Provisioned && !r.Deleting && c.claim.Reboot.UnderWay() {
 		r.Reboot = lifecycle.Reboot{Stage: c.claim.Reboot.Stage, Fencing: c.claim.Reboot.Fencing, Wanted: c.unhealthy && c.claim.Reboot.Failure == ""}
 	}
+	if r.Migrates = c.moves; r.Provisioned && !r.Deleting {
+		r.Move = lifecycle.MoveOf(c.claim.Move, now.Time)
+	}
 	return r
 }
 
@@ -105,7 +108,7 @@ func (c *reconcile) heldClaim() *infrav1.MachineClaim {
 
 func (c *reconcile) apply(action lifecycle.Action) error {
 	if c.narrates && action.Verb != lifecycle.Call && action.Verb != lifecycle.Read && (action.Verb == lifecycle.Wait || c.shared(action)) {
-		c.say("%s", string(action.Verb)+prefixed(string(action.Reason))+prefixed(string(action.Stage)))
+		c.say("%s", string(action.Verb)+prefixed(string(action.Reason))+prefixed(string(action.Stage)+string(action.Outcome)))
 	}
 	switch action.Verb {
 	case lifecycle.Wait:
@@ -158,6 +161,14 @@ func (c *reconcile) apply(action lifecycle.Action) error {
 		return c.guarded(c.confirmReboot())
 	case lifecycle.CountPowerOff, lifecycle.EnterRebootStage:
 		c.claim.Reboot.Stage = action.Stage
+		return c.save()
+
+	case lifecycle.FollowHost:
+		lifecycle.HostFollowed(c.claim, &c.seen)
+		return c.save()
+	case lifecycle.EndMove:
+		c.checkOutcome(action)
+		lifecycle.MoveEnded(c.claim.Move, action.Outcome, "", now.Time)
 		return c.save()
 
 	case lifecycle.CheckDetached:

@@ -12,6 +12,7 @@
 //   - backend_test.go is a back end, and driver_test.go its driver.
 //   - controller_test.go and requests_test.go carry out actions as ../../controller/machine does.
 //   - storage_test.go is how Kubernetes stores claims and reservations.
+//   - move_test.go adds hypervisors, and the moves between them.
 //   - events_test.go lists all that can happen, and scenarios_test.go which of it is combined.
 //   - search_test.go visits every state, with the help of choices_test.go and table_test.go.
 //

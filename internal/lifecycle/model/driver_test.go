@@ -9,6 +9,9 @@ func (t *transition) read(claim driver.Claim) driver.Instance {
 	if actual.off {
 		shown.Power = driver.PowerOff
 	}
+	if t.moves && actual.phase != free {
+		shown.Host = actual.on.String()
+	}
 	hasData := actual.data != 0 && actual.data.String() == string(claim.Mark)
 	shown.MayStart = hasData && (actual.mark == 0 || actual.phase == quarantined && actual.off)
 	shown.Interrupted = actual.phase == failed && actual.data == 0
@@ -30,6 +33,9 @@ func (t *transition) next(claim driver.Claim, k mark, goal driver.Goal) driver.S
 	case removeMedium.String():
 		// Its task is over by the next read. Nothing proves that any other call has landed.
 		step.Landed = claim.InFlight.Task != ""
+	}
+	if t.awaitMigration(claim, &step) {
+		return step
 	}
 	// Like Proxmox's driver, it takes the end of that task for proof.
 	stored := claim.BootstrapMedium != "" && t.media&k.bit() != 0 && claim.InFlight.Task == ""
@@ -57,6 +63,9 @@ func (t *transition) nextCall(claim driver.Claim, goal driver.Goal, shown driver
 		return noCall
 	case goal == driver.GoalMarked && shown.Mark == "":
 		return writeMark
+	// It leaves every decision about a move to the core.
+	case goal == driver.GoalMoved && ours && shown.Host != claim.Move.To:
+		return migrate
 	case goal == driver.GoalOff && ours && shown.Power != driver.PowerOff:
 		return powerOff
 	case goal == driver.GoalOn && ours && shown.Power != driver.PowerOn:
@@ -97,7 +106,7 @@ func (t *transition) send(c call, answer func() driver.Step) (driver.Step, error
 		return driver.Step{}, err
 	}
 	step := answer()
-	if c.kind == removeMedium {
+	if c.kind == removeMedium || c.kind == migrate {
 		step.Task, step.Result = "a task", driver.Wait(0)
 	}
 	return step, nil

@@ -8,12 +8,12 @@ import (
 // event lets one thing happen. Each function below reports whether it was one of its own.
 func (t *transition) event() {
 	for m := range machineID(t.machineCount) {
-		if t.managerEvent(m) || t.networkEvent(m) || t.timeEvent(m) || t.userEvent(m) || t.remediationEvent(m) {
+		if t.managerEvent(m) || t.networkEvent(m) || t.timeEvent(m) || t.userEvent(m) || t.remediationEvent(m) || t.moveEvent(m) {
 			return
 		}
 	}
 	for i := range instanceID(2) {
-		if t.backEndEvent(i) || t.failureEvent(i) || t.tenantEvent(i) || t.adminEvent(i) {
+		if t.backEndEvent(i) || t.failureEvent(i) || t.tenantEvent(i) || t.adminEvent(i) || t.migrationEvent(i) {
 			return
 		}
 	}

@@ -23,8 +23,9 @@ var domains = [][]any{
 	{driver.Power(""), driver.PowerOn, driver.PowerOff, driver.PowerUnknown},
 	{
 		driver.Goal(""), driver.GoalObserved, driver.GoalRunning, driver.GoalGone, driver.GoalOff, driver.GoalOn,
-		driver.GoalMarked, driver.GoalBootstrapRemoved, driver.GoalMaintained, driver.GoalDisabled,
+		driver.GoalMarked, driver.GoalBootstrapRemoved, driver.GoalMaintained, driver.GoalDisabled, driver.GoalMoved,
 	},
+	{infrav1.MoveStage(""), infrav1.MoveRequested, infrav1.MoveMigrating},
 	{infrav1.RebootStage(""), infrav1.RebootRequested, infrav1.RebootPoweringOff, infrav1.RebootFenced, infrav1.RebootPoweringOn},
 	{lifecycle.Unseen, lifecycle.FromList, lifecycle.Fresh},
 	{lifecycle.Steady, lifecycle.Working, lifecycle.Proposed, lifecycle.Refused, lifecycle.InstanceFailed},

@@ -32,6 +32,7 @@ func (t *transition) checkMachine(m machineID) {
 		t.require(c.kind != upload || t.recordsMedium(c.mark), "left behind: an upload can still arrive, and no stored claim names it")
 		t.require(c.kind != powerOff || claim == nil || claim.Reboot.Stage == infrav1.RebootPoweringOff, "rebooted wrongly: a power cut can arrive after its stage")
 	}
+	t.checkMove(m)
 	t.require(t.machines[m].powerCuts <= 1, "rebooted wrongly: one request has cut the power twice")
 	t.require(claim == nil || len(claim.FailedAttempts) <= maxAttempts, "a machine has tried too many instances")
 }
@@ -59,9 +60,12 @@ func (t *transition) recordsMedium(k mark) bool {
 func (t *transition) checkSent(c call) {
 	m := t.machines[c.mark.machine()]
 	t.require(!t.paused, "a call is sent during a pause")
+	if c.kind == migrate {
+		t.checkMigrationSent(c)
+	}
 	t.require(c.kind != release || !m.attached, "destroyed: the endpoint still leads to an instance that is released")
 	if o := t.stored(c.mark.machine()); o.record().Provisioned && !o.deleting {
-		t.require(c.kind == removeMedium || c.kind == powerOff || c.kind == powerOn, "destroyed: a provisioned machine's instance is changed")
+		t.require(c.kind == removeMedium || c.kind == powerOff || c.kind == powerOn || c.kind == migrate, "destroyed: a provisioned machine's instance is changed")
 		t.require(c.kind != removeMedium || t.instances[c.to].node || t.instances[c.to].mark != c.mark, "destroyed: bootstrap data is removed before the Node has joined")
 	}
 }
@@ -92,7 +96,7 @@ func (t *transition) machineAtRest(m machineID) bool {
 	case r.Provisioned:
 		in := t.instances[instanceNamed(o.providerID)]
 		lost := in.mark != markOf(o.claim)
-		return lost || in.phase == running && !in.off && !r.HasBootstrapMedium && !o.claim.Reboot.UnderWay()
+		return lost || in.phase == running && !in.off && !r.HasBootstrapMedium && !o.claim.Reboot.UnderWay() && t.moveAtRest(o, in)
 	case r.Adopting:
 		i := instanceNamed(o.providerID)
 		return !t.instances[i].node || other.names(i)

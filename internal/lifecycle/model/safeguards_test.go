@@ -41,6 +41,7 @@ const (
 	adoption = "lifecycle/adoption"
 	claims   = "lifecycle/claim"
 	learning = "lifecycle/observation"
+	moving   = "lifecycle/move"
 	contract = "driver/machine"
 	execute  = "driver/executor/executor"
 	settle   = "driver/executor/settle"
@@ -78,6 +79,18 @@ var safeguards = []safeguard{
 	{"6: a quarantined instance must be off", byBoth, never(deletion, "o.Ours && instance.Power != driver.PowerOff")},
 	{"6: the power is cut only on confirmation", byBoth, never(decide, "o.Goal == driver.GoalOff")},
 	{"6: the power is cut only while that is wanted", byEnumeration, always(learning, "o.Goal != driver.GoalOff || r.Reboot.Wanted")},
+	{"6: a migration's stage is recorded with its call", bySearch, replace(claims, "= infrav1.MoveMigrating, stamp", "= infrav1.MoveRequested, stamp")},
+	{"6: one request starts one migration", byBoth, replace(moving, "r.Move.Stage == infrav1.MoveRequested && o.Instance", "o.Instance")},
+	{"6: a request holds only for the host that it names", byBoth, replace(moving, " && o.Instance.Host == r.Move.From", "")},
+	{"6: a request expires", byBoth, never(moving, "r.Move.Expired")},
+	{"6: a Machine that is being deleted is not moved", byEnumeration, never(moving, "r.Move.Frozen")},
+	{"6: a reboot outdates a request", byEnumeration, never(moving, "r.Reboot.UnderWay()")},
+	{"6: a reboot waits for a migration", byEnumeration, never("lifecycle/provisioned", "r.Move.Stage == infrav1.MoveMigrating")},
+	{"6: only a request can be withdrawn", bySearch, replace(moving, "claim.Move == nil || claim.Move.Stage != infrav1.MoveRequested", "!claim.Move.UnderWay()")},
+	{"1: a move ends only once its call has settled", byBoth, replace(decide, "onceSettled(r, concludeMove(r, o))", "concludeMove(r, o)")},
+	{"2: a move is load on its target", bySearch, replace(contract, "claim.Move.Target()", `""`)},
+	{"2: a claim's host follows its instance", bySearch, never(decide, "migrated(r, o)")},
+	{"4: a claim's host does not follow a list", byEnumeration, never(moving, "o.Source != Fresh")},
 	{"7: a refusal stops an adoption", byBoth, never(decide, `goal == driver.GoalMarked && refusal(r, o) != ""`)},
 	{"7: so does one without a reason", byEnumeration, replace(adoption, `cmp.Or(o.Detail, "the driver gave no reason")`, "cmp.Or(o.Detail)")},
 	{"7: an adoption waits for its proof", byEnumeration, replace(adoption, "o.Adoption.Gathered && o.Adoption.Reachable && r.Claimed", "r.Claimed")},

@@ -30,7 +30,7 @@ type scenario struct {
 	// adopts are the instances that the machines come with. Both run, and only host-1 has a Node in our cluster.
 	adopts []string
 
-	tenant, endpoint, reboots, pauses, otherCredentials bool
+	tenant, endpoint, reboots, moves, pauses, otherCredentials bool
 }
 
 const unlimited = -1
@@ -41,6 +41,7 @@ var scenarios = []scenario{
 	{name: "pause and other credentials", machineCount: 1, maxFaults: unlimited, reserves: true, pauses: true, otherCredentials: true},
 	{name: "adoption", machineCount: 2, maxFaults: unlimited, adopts: []string{"host-1", "host-2"}},
 	{name: "reboot", machineCount: 1, maxFaults: unlimited, reboots: true},
+	{name: "move", machineCount: 1, maxFaults: 2, moves: true},
 	{name: "upload", machineCount: 1, maxFaults: unlimited, uploads: true},
 	{name: "upload and a tenant", machineCount: 1, maxFaults: 1, uploads: true, tenant: true},
 	{name: "rare failures", machineCount: 1, maxFaults: unlimited, rareFailures: true},
@@ -49,6 +50,8 @@ var scenarios = []scenario{
 
 	{name: "rival adoptions", large: true, machineCount: 2, maxFaults: unlimited, reserves: true, adopts: []string{"host-1", "host-1"}},
 	{name: "upload among other troubles", large: true, machineCount: 1, maxFaults: unlimited, uploads: true, rareFailures: true, tenant: true},
+	{name: "move and reboot", large: true, machineCount: 1, maxFaults: unlimited, moves: true, reboots: true},
+	{name: "move among other troubles", large: true, machineCount: 1, maxFaults: 2, moves: true, pauses: true, uploads: true},
 	{name: "two machines with reservations", large: true, machineCount: 2, maxFaults: 2, reserves: true, blindPicks: true},
 	{name: "one device among other troubles", large: true, machineCount: 2, maxFaults: 2, device: true, uploads: true},
 	{name: "two machines and a tenant", large: true, machineCount: 2, maxFaults: 1, tenant: true, blindPicks: true},

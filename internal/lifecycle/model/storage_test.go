@@ -33,6 +33,9 @@ func (s *search) number(o *object) id[object] {
 		if claim.CallInFlight != nil && claim.CallInFlight.Since.After(now.Time) {
 			claim.CallInFlight.Since = now
 		}
+		if claim.Move != nil && claim.Move.Since.After(now.Time) {
+			claim.Move.Since = now
+		}
 		if claim.UnansweredUpload != nil && claim.UnansweredUpload.After(now.Time) {
 			claim.UnansweredUpload = new(now)
 		}

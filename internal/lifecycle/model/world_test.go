@@ -34,6 +34,10 @@ type machine struct {
 	attached bool
 	// unhealthy is true while a remediation wants its reboot.
 	unhealthy bool
+	// moves counts the migrations that were asked of the back end for its latest request.
+	moves uint8
+	// outdated is true once that request has expired or was withdrawn.
+	outdated bool
 }
 
 // object is what Kubernetes stores of a machine.

@@ -144,6 +144,8 @@ func (s *Simulator) SetHostDown(host string, down bool) {
 		for _, t := range slices.Clone(site.Tasks) {
 			if down && t.Host == host {
 				s.kill(t)
+			} else if down && t.Type == TaskMigrate && t.Params["target"] == host && len(t.Made) > 0 {
+				s.fail(t, t.abortLive("migration status error: failed - Unable to write to socket: Broken pipe"))
 			}
 		}
 		for _, vm := range site.sortedVMs() {

@@ -70,7 +70,7 @@ func (s *Simulator) manage(t *Task, vm *VM) error {
 	case !s.site.isUp(vm.Host):
 		return nil
 	case target != "" && target != vm.Host:
-		next.Type, next.Params = TaskMigrate, Params{"target": target, "online": "1"}
+		next.Type, next.Params = TaskMigrate, Params{"target": target, "online": "1", "with-local-disks": "1"}
 	case vm.HA == haState(vm.Running):
 		return nil
 	case vm.Running && atoi(t.Params["grace"]) > 0:

@@ -102,6 +102,7 @@ type hostView struct {
 		Cores   int    `json:"cores"`
 		Sockets int    `json:"sockets"`
 		Model   string `json:"model"`
+		Flags   string `json:"flags"`
 	} `json:"cpuinfo"`
 	Kernel struct {
 		Machine string `json:"machine"`
@@ -127,7 +128,8 @@ func (s *Simulator) hostStatus(c call) (reply, error) {
 		Uptime: 86400, CPU: 0.05, LoadAvg: []string{"0.50", "0.50", "0.50"}, PVEVersion: "pve-manager/" + release.Version + "/" + release.RepoID,
 		Memory: usage(int64(h.MemoryMiB)*mib, int64(min(usedMiB, h.MemoryMiB))*mib), RootFS: usage(100*gib, 8*gib),
 	}
-	view.CPUInfo.CPUs, view.CPUInfo.Cores, view.CPUInfo.Sockets, view.CPUInfo.Model = h.CPUs, h.CPUs, 1, "Simulated CPU"
+	view.CPUInfo.CPUs, view.CPUInfo.Cores, view.CPUInfo.Sockets, view.CPUInfo.Model = h.CPUs, h.CPUs, 1, h.processor()
+	view.CPUInfo.Flags = strings.Join(h.flags(), " ")
 	view.Kernel.Machine, view.Kernel.Release, view.Kernel.Sysname, view.Kernel.Version = "x86_64", "6.14.0-1-pve", "Linux", "#1 SMP"
 	view.Boot.Mode, view.RootFS.Avail = "efi", new(view.RootFS.Free)
 	if s.site.Version >= 9 {

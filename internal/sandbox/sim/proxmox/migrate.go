@@ -79,22 +79,33 @@ func (s *Simulator) migrateSteps() []step {
 	return []step{
 		s.pause(s.site.Delays.Fork), s.lockVM,
 		s.findVM(func(t *Task, vm *VM) error { return cmp.Or(mayMigrate(t.Params, vm), s.site.checkRoute(t, vm)) }),
-		s.writeVM(func(t *Task, vm *VM) {
-			vm.Config["lock"] = "migrate"
-			s.release(t, vmLock(t.Host, t.VMID, 0).name)
-			t.logf("starting migration of VM %d to node '%s'", vm.ID, t.Params["target"])
-		}),
-		s.fault, s.pause(s.site.Delays.Migrate),
-		s.withVM(func(t *Task, vm *VM) error {
-			if err := cmp.Or(s.site.checkRoute(t, vm), s.site.writable(t)); err != nil {
-				return err
-			}
-			s.judgeWrite(t, vm)
-			s.site.move(vm, t.Params["target"], t.Params["targetstorage"])
-			return nil
-		}),
+		s.beginMigration, s.fault, s.pause(s.site.Delays.Migrate), s.withVM(s.switchOver),
 		s.pause(s.site.Delays.Unlock), s.withVM(s.unlockOnTarget),
 	}
+}
+
+// beginMigration locks the VM and, if it runs, starts its twin on the target.
+func (s *Simulator) beginMigration(t *Task) error {
+	lock := s.writeVM(func(t *Task, vm *VM) {
+		vm.Config["lock"] = "migrate"
+		s.release(t, vmLock(t.Host, t.VMID, 0).name)
+		t.logf("starting migration of VM %d to node '%s'", vm.ID, t.Params["target"])
+	})
+	if err := lock(t); err != nil {
+		return err
+	}
+	return s.withVM(s.site.startOnTarget)(t)
+}
+
+func (s *Simulator) switchOver(t *Task, vm *VM) error {
+	if err := cmp.Or(s.site.checkRoute(t, vm), s.site.writable(t)); err != nil {
+		return err
+	}
+	s.judgeWrite(t, vm)
+	s.judgeMigration(t, vm)
+	s.site.freeMirrors(t)
+	s.site.move(vm, t.Params["target"], t.Params["targetstorage"])
+	return nil
 }
 
 // unlockOnTarget is done over SSH by the task on the source, which no longer has the configuration.
@@ -136,16 +147,14 @@ func (s *Site) obstacle(vm *VM, p Params) string {
 			return prefix + "owned by other VM"
 		case volume.Linked:
 			return "can't migrate '" + volume.ID + "' as it's a clone of its base"
+		case vm.Running && len(vm.Snapshots) > 0 && !volume.drive().isCloudInit():
+			return prefix + "online storage migration not possible if non-replicated snapshot exists"
 		case vm.Running && !p.flag("with-local-disks") && !volume.drive().isCloudInit():
 			return prefix + "can't live migrate attached local disks without with-local-disks option"
 		}
 	}
 	if !vm.Running {
 		return ""
-	}
-	// A live migration starts QEMU on the target.
-	if bridge := s.missingBridge(vm.Config, s.Host(p["target"])); bridge != "" {
-		return "bridge '" + bridge + "' does not exist"
 	}
 	if err := s.needQuorum(p["target"]); err != nil {
 		return err.Error()

@@ -91,6 +91,7 @@ var endpoints = append([]endpoint{
 	{method: http.MethodPut, path: qemuPath + "/resize", permit: onVM(configDisk), serve: (*Simulator).resize, required: []string{"disk", "size"}, rules: rules{
 		"disk": driveName, "size": pattern(`\+?\d+(\.\d+)?[KMGT]?`), "digest": upTo(40), "skiplock": boolean,
 	}},
+	{method: http.MethodGet, path: qemuPath + "/migrate", permit: onVM("VM.Migrate"), serve: (*Simulator).preconditions, rules: rules{"target": nodeName}},
 	{method: http.MethodPost, path: qemuPath + "/migrate", permit: onVM("VM.Migrate"), serve: (*Simulator).migrate, required: []string{"target"}, rules: rules{
 		"target": nodeName, "online": boolean, "with-local-disks": boolean, "targetstorage": storageMapping, "bwlimit": natural,
 		"force": boolean, "migration_network": anyText, "migration_type": oneOf("secure", "insecure"), "with-conntrack-state": boolean,

@@ -108,6 +108,9 @@ type Host struct {
 	// OwnMiB is the memory in use beside that of the running VMs.
 	OwnMiB  int
 	Bridges []string
+	// Processor is the model of its CPUs, if that is not the usual one. They have all flags but the MissingFlags.
+	Processor    string   `json:",omitempty"`
+	MissingFlags []string `json:",omitempty"`
 	// Down is set through Simulator.SetHostDown, which also ends what runs on the host.
 	Down bool
 	// Isolation is set through Simulator.SetHostIsolated.
@@ -196,8 +199,10 @@ type VM struct {
 	Running   bool
 	Started   time.Time `json:",omitzero"`
 	// HA is the state asked of the HA manager, "started" or "stopped", or empty if it is not managed.
-	HA    string `json:",omitempty"`
-	Guest Guest  `json:",omitzero"`
+	HA string `json:",omitempty"`
+	// HAApart and HATogether are the VMs that a rule of HA keeps away from it, and with it.
+	HAApart, HATogether []int `json:",omitempty"`
+	Guest               Guest `json:",omitzero"`
 }
 
 // Token is an API token. Its ID is user@realm!name.

@@ -252,9 +252,7 @@ func (s *Simulator) fail(t *Task, err error) {
 		case TaskConfig:
 			s.site.undoImports(t, vm)
 		case TaskMigrate:
-			if vm.Host == t.Host && s.site.quorate(t.Host) {
-				delete(vm.Config, "lock")
-			}
+			s.site.undoMigration(t, vm)
 		}
 	}
 	t.logf("TASK ERROR: %s", exit)

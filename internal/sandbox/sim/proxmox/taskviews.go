@@ -100,6 +100,13 @@ func (s *Simulator) interrupt(t *Task) {
 		s.fail(t, failure("download failed: received interrupt"))
 		return
 	}
+	// A live migration has unlocked the VM by the time that it is killed, and has not cleared up on the target.
+	if vm, lost := s.subject(t); t.Type == TaskMigrate && len(t.Made) > 0 && lost == nil {
+		delete(vm.Config, "lock")
+		t.logf("ERROR: online migrate failure - block job (mirror) error: interrupted by signal")
+		s.kill(t)
+		return
+	}
 	s.fail(t, failure("received interrupt"))
 }
 
