@@ -14,8 +14,16 @@ type ProxmoxView interface {
 	Pool() string
 	// HostsWith returns the hosts on which a storage is active, in order, and whether they share it.
 	HostsWith(storage string) (hosts []string, shared bool, err error)
+	// Hosts returns those that are online, in order.
+	Hosts() ([]string, error)
 	VM(id string) (VM, error)
+	Runs(host, id string) (bool, error)
+	// Disks returns all that are filed under a VMID, on any storage that the token can see.
+	Disks(id string) ([]Disk, error)
 }
+
+// Disk has no host if its storage is shared.
+type Disk struct{ Host, ID string }
 
 // VM is a VM or a template.
 type VM struct {
@@ -57,4 +65,46 @@ func (p *proxmox) VM(id string) (VM, error) {
 		vm.Config[key] = text
 	}
 	return vm, err
+}
+
+func (p *proxmox) Hosts() (hosts []string, err error) {
+	rows, err := proxmoxRead[[]struct{ Node, Status string }](p, "/cluster/resources?type=node")
+	for _, row := range rows {
+		if row.Status == "online" {
+			hosts = append(hosts, row.Node)
+		}
+	}
+	slices.Sort(hosts)
+	return hosts, err
+}
+
+func (p *proxmox) Runs(host, id string) (bool, error) {
+	// Only QEMU's own status tells a guest that runs from one that a migration has left paused.
+	reply, err := proxmoxRead[struct{ Status, QMPStatus string }](p, "/nodes/"+host+"/qemu/"+id+"/status/current")
+	return cmp.Or(reply.QMPStatus, reply.Status) == "running", err
+}
+
+func (p *proxmox) Disks(id string) (disks []Disk, err error) {
+	rows, err := proxmoxRead[[]struct {
+		Node, Storage, Status, Content string
+		Shared                         int
+	}](p, "/cluster/resources?type=storage")
+	for _, row := range rows {
+		if row.Status != "available" || !strings.Contains(row.Content, "images") {
+			continue
+		}
+		volumes, err := proxmoxRead[[]struct{ VolID string }](p, "/nodes/"+row.Node+"/storage/"+row.Storage+"/content?content=images&vmid="+id)
+		if err != nil {
+			return nil, err
+		}
+		if row.Shared == 1 {
+			row.Node = ""
+		}
+		for _, volume := range volumes {
+			if disk := (Disk{row.Node, volume.VolID}); !slices.Contains(disks, disk) {
+				disks = append(disks, disk)
+			}
+		}
+	}
+	return disks, err
 }

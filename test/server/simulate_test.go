@@ -72,6 +72,13 @@ func TestTheFirstLivesAgainstNodeyardSimulate(t *testing.T) {
 	}
 }
 
+func TestAnEvacuationAgainstNodeyardSimulate(t *testing.T) {
+	t.Parallel()
+	env := simulate(t, "proxmox", "PROXMOX_ROOT_CA_BASE64", "--speed", "100")
+	env["PROXMOX_TOKEN"], env["PROXMOX_SECRET"] = env["PROXMOX_POOL_TOKEN"], env["PROXMOX_POOL_SECRET"]
+	runEvacuations(t, paced{open(t, "proxmox", lookUp(env), simproxmox.DefaultPool), hurried}, evacuations[1:])
+}
+
 func TestImagesAndHardwareAgainstNodeyardSimulate(t *testing.T) {
 	t.Parallel()
 	// These lives mostly wait, so all run at once, whatever -parallel allows.

@@ -88,6 +88,7 @@ func TestYourServer(t *testing.T) {
 	patient := paced{target, pace{settle: 30 * time.Second, poll: 3 * time.Second}}
 	runLives(t, patient, lives)
 	if *backendName == "proxmox" {
+		runEvacuations(t, patient, evacuations)
 		runImageLives(t, patient, env, imageLives)
 	}
 }
