@@ -78,7 +78,7 @@ type Instance struct {
 	ReleasesAlone bool
 	// Disabled is true for an instance that has reached GoalDisabled.
 	Disabled bool
-	// HostDown is true, toward GoalDisabled, if the instance cannot be read for that reason. Nothing else is known then.
+	// HostDown is true, in a List or toward GoalDisabled, if the instance cannot be read for that reason. Nothing else is known then.
 	HostDown bool
 	// Uptime is, toward GoalDisabled, for how long the instance has been on.
 	Uptime time.Duration

@@ -49,10 +49,30 @@ func (s *machineScope) report(err error) {
 	if s.node.reason != "" {
 		s.SetCondition(infrav1.NodeJoinedCondition, s.node.reason == infrav1.NodeJoinedReason, s.node.reason, s.node.message)
 	}
+	s.reportOutage(err)
 	s.reportEndpoint()
 	s.reportReboot(err)
 	s.reportMove(err)
 	s.setPace(known, err)
+}
+
+// reportOutage has a machine that stays Ready (rule 11) say why that is only the last that is known, where `kubectl get` shows it.
+func (s *machineScope) reportOutage(err error) {
+	backend := conditions.Get(s.machine, infrav1.BackendAvailableCondition)
+	if backend == nil || !conditions.IsTrue(s.machine, infrav1.ReadyCondition) {
+		return
+	}
+	switch listed := s.seen.Listed.Instance; {
+	// The list may be older than a read that has just succeeded.
+	case driver.IsHostOffline(err), listed.HostDown && err != nil:
+		instance := &s.machine.SharedStatus().Instance
+		instance.Host, instance.State, instance.Power = cmp.Or(listed.Host, instance.Host), "on a host that is offline", infrav1.PowerUnknown
+		s.SetCondition(infrav1.ReadyCondition, true, infrav1.HostOfflineReason, "Its host "+instance.Host+" is offline, so it is not known whether the machine runs")
+	case backend.Status == metav1.ConditionFalse:
+		s.SetCondition(infrav1.ReadyCondition, true, infrav1.BackendUnavailableReason, backend.Message)
+	case slices.Contains([]string{infrav1.HostOfflineReason, infrav1.BackendUnavailableReason}, conditions.GetReason(s.machine, infrav1.ReadyCondition)):
+		s.SetCondition(infrav1.ReadyCondition, true, infrav1.ReadyReason, "")
+	}
 }
 
 // setPace says how soon the machine needs to hear of a change. known is false if the reconcile has learnt nothing.

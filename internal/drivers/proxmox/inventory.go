@@ -56,7 +56,7 @@ func (d *Driver) List(ctx context.Context, scope driver.Scope) ([]driver.Instanc
 			}
 			instances = append(instances, seen.instance)
 		} else if row := s.guests[id]; row.Type == "qemu" && !row.Template.bool() {
-			instances = append(instances, driver.Instance{ID: id, Phase: driver.Held, Unread: true, Hostname: string(row.Name), Host: row.Node})
+			instances = append(instances, driver.Instance{ID: id, Phase: driver.Held, Unread: true, Hostname: string(row.Name), Host: row.Node, HostDown: s.offline(row.Node)})
 		}
 	}
 	return instances, nil
