@@ -81,8 +81,8 @@ spec:
                   rule: self == oldSelf
               host:
                 description: |-
-                  host is the name of a Proxmox node, the host name or system ID of a MAAS host, or the ID or host name of a
-                  Hivelocity device. It is immutable.
+                  host is the name of a Proxmox node, the host name or system ID of a MAAS host, or the ID of a Hivelocity
+                  device. It is immutable.
                 maxLength: 253
                 minLength: 1
                 pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
@@ -250,7 +250,7 @@ spec:
                 type: integer
               otherGuests:
                 description: |-
-                  otherGuests names the running guests of the host that are no machines of this management cluster. Nodeyard leaves
+                  otherGuests names the guests of the host that are no machines of this management cluster. Nodeyard leaves
                   them alone.
                 items:
                   type: string

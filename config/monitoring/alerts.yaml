@@ -92,3 +92,43 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A RemoteMachinePool is not Ready ({{ $labels.reason }}). Run `kubectl get remotemachinepools -n {{ $labels.object_namespace }} -o wide` to see why."
+
+      - alert: NodeyardHostDown
+        expr: >-
+          max by (backend, server, host) (nodeyard_host_up) == 0
+          unless on (backend, server, host) (nodeyard_host_maintenance and on (backend, server, host) nodeyard_host_machines == 0)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The host {{ $labels.host }} of {{ $labels.server }} is down. Run `nodeyard status -A` to see its machines."
+
+      # A control plane of one is a choice.
+      - alert: NodeyardClusterCannotLoseHost
+        expr: >-
+          min by (object_namespace, cluster_name, check) (nodeyard_cluster_survives_host_loss) == 0
+          unless on (object_namespace, cluster_name) nodeyard_cluster_control_plane_members == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The cluster {{ $labels.cluster_name }} would lack {{ $labels.check }} after the loss of one host. Run `nodeyard status -n {{ $labels.object_namespace }} {{ $labels.cluster_name }}`."
+
+      - alert: NodeyardNoRoomForUpgrade
+        expr: min by (object_namespace, cluster_name) (nodeyard_cluster_has_upgrade_room) == 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "An upgrade of the cluster {{ $labels.cluster_name }} would get stuck. Run `nodeyard status -n {{ $labels.object_namespace }} {{ $labels.cluster_name }}`."
+
+      - alert: NodeyardStorageNearlyFull
+        expr: max by (server, host, storage) (nodeyard_storage_used_bytes / nodeyard_storage_bytes) >= 0.9
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The storage {{ $labels.storage }} of {{ or $labels.host $labels.server }} is {{ $value | humanizePercentage }} full. VMs stop when it fills up."
+
+      - alert: NodeyardAddressesLow
+        expr: min by (range) (nodeyard_free_addresses / nodeyard_addresses) < 0.1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Less than 10% of the addresses in {{ $labels.range }} are free. Extend the range, or run `nodeyard orphans -A`."

@@ -54,18 +54,12 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinedeployments
   - machinehealthchecks
   verbs:
   - get
   - list
   - watch
-- apiGroups:
-  - cluster.x-k8s.io
-  resources:
-  - machinedeployments
-  - machinesets
-  verbs:
-  - get
 - apiGroups:
   - cluster.x-k8s.io
   resources:
@@ -82,6 +76,12 @@ rules:
   - machines/status
   verbs:
   - patch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machinesets
+  verbs:
+  - get
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -167,6 +167,13 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - globalinclusterippools
+  - inclusterippools
+  verbs:
+  - get
 - apiGroups:
   - ipam.cluster.x-k8s.io
   resources:

@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	poolv1 "github.com/nodeyard/nodeyard/api/pool/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/metrics"
+	_ "github.com/nodeyard/nodeyard/internal/controller/overview" // It defines metrics too.
 )
 
 //go:embed *.tmpl

@@ -65,6 +65,15 @@ func addScopeFlags(command *cobra.Command, kube *kubeFlags) *scopeFlags {
 	return f
 }
 
+// chosen returns the namespace to look at, or "" for all.
+func (f *scopeFlags) chosen() string {
+	if f.all {
+		return ""
+	}
+	usual, _, _ := f.kube.load().Namespace()
+	return cmp.Or(f.namespace, usual, metav1.NamespaceDefault)
+}
+
 // forFiles is the namespace of what names none, where no kubeconfig has a say.
 func (f *scopeFlags) forFiles() string { return cmp.Or(f.namespace, metav1.NamespaceDefault) }
 
@@ -83,10 +92,7 @@ func (f *scopeFlags) connect(env *managerenv.Manager) (management, error) {
 	if err != nil {
 		return m, err
 	}
-	if !f.all {
-		usual, _, _ := f.kube.load().Namespace()
-		m.namespace = cmp.Or(f.namespace, usual, metav1.NamespaceDefault)
-	}
+	m.namespace = f.chosen()
 	m.kube, m.served, err = managerenv.Connect(config)
 	env.Reader, env.Management = m.kube, config
 	return m, err

@@ -121,6 +121,9 @@ type Room struct {
 	// Choose returns the index of the option that Pick would take. If it is nil, Pick takes the first. Options are
 	// in the order of Fits. It calls nobody.
 	Choose func(options []Option) int
+	// IDs is known if each new instance takes an ID from a range, which IDRange then names.
+	IDs     Usage
+	IDRange string
 }
 
 // Fit is what a machine would take of one host. One that has no size takes the whole host.

@@ -86,6 +86,9 @@ func Run(ctx context.Context, o *Options) error {
 			metrics.Expect(b.Name)
 			state.Accounts[b.Name] = b.Accounts
 		}
+		if err := controllers.setUpOverview(mgr, o); err != nil {
+			return err
+		}
 	}
 	if err := state.SetupWithManager(mgr); err != nil {
 		return err

@@ -50,6 +50,7 @@ func BenchmarkMachines(b *testing.B) {
 				s.grow(f, s.manager.pid, &run)
 				run.Figures[report.WritesPerMachine] = (s.awaitRest(hollow) - before) / report.Many
 				s.rest(f, &run)
+				run.Figures[report.StatusSeconds] = s.statusSeconds()
 			}
 			s.inventory()
 			record(b, run)

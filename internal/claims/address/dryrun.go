@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"net/netip"
-	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,7 +49,7 @@ func (d *DryRun) Clone() *DryRun { return &DryRun{maps.Clone(d.used)} }
 // GivesOut reports whether an address is among those of a range.
 func GivesOut(from *driver.AddressRange, address netip.Addr) bool {
 	parsed, err := parseRange(from)
-	return err == nil && address != parsed.gateway && slices.ContainsFunc(parsed.spans, func(s span) bool { return !address.Less(s.first) && !s.last.Less(address) })
+	return err == nil && parsed.has(address)
 }
 
 func (d *DryRun) next(from *driver.AddressRange) (netip.Prefix, error) {

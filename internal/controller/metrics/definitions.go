@@ -35,8 +35,8 @@ func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 }
 
-// scrapedGauge is a gauge whose values a collector computes at each scrape.
-func scrapedGauge(name, help string, labels ...string) *prometheus.Desc {
+// ScrapedGauge is a gauge whose values a collector computes at each scrape.
+func ScrapedGauge(name, help string, labels ...string) *prometheus.Desc {
 	define("gauge", name, help, labels...)
 	return prometheus.NewDesc(name, help, labels, nil)
 }

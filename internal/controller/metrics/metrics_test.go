@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -174,30 +173,22 @@ func read(t *testing.T, name string) string {
 	return string(text)
 }
 
-func TestAlertsAndTheManualKnowTheMetricsThatExist(t *testing.T) {
-	descriptions := make(chan *prometheus.Desc, 100)
-	for _, collector := range []prometheus.Collector{builds, requests, latency, calls, failures, &State{}, NewSteps()} {
-		collector.Describe(descriptions)
-	}
-	close(descriptions)
-	name, exists := regexp.MustCompile(`nodeyard_[a-z_]+`), map[string]bool{}
-	alerts, cases := read(t, "../../../config/monitoring/alerts.yaml"), read(t, "testdata/alerts.yaml")
-	guide, reference := read(t, "../../../docs/guides/monitoring.md"), read(t, "../../../docs/reference/metrics.md")
-	for description := range descriptions {
-		metric := name.FindString(description.String())
-		if exists[metric] = true; !strings.Contains(reference, "`"+metric+"`") {
-			t.Errorf("the reference lacks %s", metric)
-		}
-	}
-	for _, metric := range name.FindAllString(alerts+guide+reference, -1) {
-		if !exists[metric] {
-			t.Errorf("there is no metric %s", metric)
-		}
-	}
-	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1) {
-		if !strings.Contains(cases, "alertname: "+alert[1]+"\n") || !strings.Contains(guide, "`"+alert[1]+"`") {
-			t.Errorf("%s lacks a case, or its row in the guide", alert[1])
-		}
+// These are for the tests that also need the package overview, which imports this one.
+var (
+	Must, Read, WantSeries = must, read, wantSeries
+	Collectors             = []prometheus.Collector{builds, requests, latency, calls, failures, &State{}, NewSteps()}
+	SlowServer             = slowServer{}
+)
+
+// TroubledMachine collects what State would for one machine.
+//
+//nolint:forbidigo // The test needs a real kind.
+func TroubledMachine(to chan<- prometheus.Metric) {
+	t, machine := tally{}, &infrav1.MaasMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "team"}}
+	set(machine, infrav1.ReadyCondition, false, infrav1.NoCapacityReason)
+	t.addObject("maas", "MaasMachine", machine)
+	for s, value := range t {
+		to <- prometheus.MustNewConstMetric(s.metric, prometheus.GaugeValue, value, strings.Split(s.labels, "\x00")...)
 	}
 }
 

@@ -21,17 +21,17 @@ import (
 
 // Prometheus gives its own meaning to the labels namespace and cluster, so these are named apart.
 var (
-	machinesByPhase = scrapedGauge("nodeyard_machines", "Number of machines in each phase.",
+	machinesByPhase = ScrapedGauge("nodeyard_machines", "Number of machines in each phase.",
 		"backend", "object_namespace", "cluster_name", "phase")
-	troubled = scrapedGauge("nodeyard_troubled_objects",
+	troubled = ScrapedGauge("nodeyard_troubled_objects",
 		"Number of machines and clusters with a false condition that may need your attention. A reason has the same name here on every back end.",
 		"backend", "object_namespace", "cluster_name", "reason")
-	blocked = scrapedGauge("nodeyard_blocked_deletions", "1 for each machine, cluster or pool whose deletion is blocked.",
+	blocked = ScrapedGauge("nodeyard_blocked_deletions", "1 for each machine, cluster or pool whose deletion is blocked.",
 		"backend", "object_namespace", "kind", "name")
-	poolsByReason = scrapedGauge("nodeyard_pools",
+	poolsByReason = ScrapedGauge("nodeyard_pools",
 		"Number of remote machine pools, by the reason of their `Ready` condition. A paused pool has the reason `Paused`.",
 		"object_namespace", "reason")
-	headroom = scrapedGauge("nodeyard_backend_rate_limit_headroom_ratio",
+	headroom = ScrapedGauge("nodeyard_backend_rate_limit_headroom_ratio",
 		"Unused share of the tightest rate limit, from 0 to 1. The limit is `server` for one that the back end announces, as Hivelocity does, "+
 			"or `manager` for the manager's own burst limit for each set of credentials.",
 		"backend", "limit")

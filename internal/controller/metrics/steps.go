@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	stepAge = scrapedGauge("nodeyard_machine_step_age_seconds",
+	stepAge = ScrapedGauge("nodeyard_machine_step_age_seconds",
 		"The longest time that any machine now in a step has spent in that step. Paused machines are not counted.",
 		"backend", "step")
 	newStepDurations = histogram("nodeyard_machine_step_duration_seconds",

@@ -2,6 +2,7 @@ package httpkit
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 )
 
@@ -13,7 +14,11 @@ func AllowStale(ctx context.Context, maxAge time.Duration) context.Context {
 	return context.WithValue(ctx, maxAgeKey{}, maxAge)
 }
 
+// allowedAge varies, so that what was read in one burst is not read again in one.
 func allowedAge(ctx context.Context) time.Duration {
 	maxAge, _ := ctx.Value(maxAgeKey{}).(time.Duration)
-	return maxAge
+	if maxAge <= 0 {
+		return 0
+	}
+	return maxAge - rand.N(maxAge)/2
 }

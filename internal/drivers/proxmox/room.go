@@ -3,6 +3,7 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -46,15 +47,33 @@ func (d *Driver) Room(ctx context.Context, request driver.Machine, _ driver.Flee
 	var room driver.Room
 	var empty []candidate
 	for i, p := range plans {
-		if failures[i] == nil {
+		switch err := failures[i]; {
+		case err == nil:
 			room.Fits, empty = append(room.Fits, pl.fit(ctx, p)), append(empty, pl.weigh(candidate{plan: p}, load{}))
+		// A host that does not answer may well have room.
+		case !driver.Is(err, driver.Misconfigured) && !driver.Is(err, driver.NoCapacity):
+			return driver.Room{}, err
 		}
 	}
 	if len(room.Fits) == 0 {
 		return room, cmp.Or(failures...)
 	}
-	room.Choose = d.chooser(m, pl.site, empty)
+	ids := m.Settings.vmIDs()
+	room.Choose, room.IDs, room.IDRange = d.chooser(m, pl.site, empty), pl.site.usageOf(ids), fmt.Sprintf("the VMIDs %d-%d", ids.Start, ids.End)
 	return room, nil
+}
+
+func (s *site) usageOf(ids infrav1.ProxmoxVMIDRange) driver.Usage {
+	count := driver.Usage{Total: ids.End - ids.Start + 1}
+	for id := range s.guests {
+		if number, _ := strconv.ParseInt(id, 10, 64); ids.Start <= number && number <= ids.End && number != csiVMID {
+			count.Used++
+		}
+	}
+	if ids.Start <= csiVMID && csiVMID <= ids.End {
+		count.Used++
+	}
+	return count
 }
 
 func (d *Driver) workablePlan(ctx context.Context, pl planner, m machine, host string) (plan, error) {

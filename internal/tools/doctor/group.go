@@ -2,6 +2,7 @@ package doctor
 
 import (
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/rollout"
 	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/tools/managerenv"
 )
@@ -45,7 +46,7 @@ type group struct {
 	members      []member
 	// rolls is true if its machines get replaced.
 	rolls    bool
-	strategy strategy
+	strategy rollout.Strategy
 	// config is what its bootstrap data is made from.
 	config bootstrapConfig
 	// leased is true if a dry run has found that its machines get no static address.

@@ -97,12 +97,12 @@ func (e *evaluation) plan(g, old *group) {
 	outdated := slices.DeleteFunc(slices.Clone(g.members), func(m member) bool { return len(reasons) == 0 || (onlyVersion && m.version == withV(g.Version)) })
 	switch n, why := min(len(outdated), g.wanted), strings.Join(reasons, ", and "); {
 	case n == 0:
-	case g.strategy.onDelete:
+	case g.strategy.OnDelete:
 		e.Findings.Add(Warning, g.name, why+", but it replaces no machine by itself, so those that run stay as they are", "delete its Machines one at a time to replace them")
 	default:
 		g.outdated = outdated[:n]
 		e.announce(g, Replace, n, outdated, why)
-		if !g.strategy.known {
+		if !g.strategy.Known {
 			e.Findings.Add(Unchecked, g.name, "doctor does not know how this kind replaces its machines, and assumes that it adds one before it removes one", "see its provider's manual")
 		}
 	}
@@ -131,7 +131,7 @@ func (e *evaluation) reasonsToReplace(g, old *group) (reasons []string, onlyVers
 	newConfig := old.config.spec != nil && g.config.spec != nil && !reflect.DeepEqual(old.config.spec, g.config.spec)
 	add(newSource || (newConfig && g.controlPlane), "the bootstrap configuration changes")
 	add(old.FailureDomain != g.FailureDomain, "the failure domain changes")
-	add(g.strategy.after != "" && g.strategy.after != old.strategy.after, "a rollout is asked for at "+g.strategy.after)
+	add(g.strategy.After != "" && g.strategy.After != old.strategy.After, "a rollout is asked for at "+g.strategy.After)
 	if newConfig && len(reasons) == 0 && len(g.members) > 0 {
 		e.Findings.Add(Warning, g.name, g.Bootstrap.ConfigRef.Kind+" "+g.Bootstrap.ConfigRef.Name+" is edited in place, so only future machines get the change",
 			"give the template a new name, and refer to that one, to replace the machines that run")

@@ -72,8 +72,8 @@ func (e *evaluation) checkReuse(g *group) {
 		e.Findings.Add(Warning, g.name, "its machines have hostReuse and its template does not, so each host is let go, with its data, once its machine is replaced", "to keep the hosts, set hostReuse in the template")
 	case kept.Asked(g.machine) && !g.reuses() && g.wanted > 0:
 		e.Findings.Add(Warning, g.name, "hostReuse has no effect outside a control plane or MachineDeployment", "put the machines into a MachineDeployment")
-	case !g.reuses(), g.strategy.onDelete, g.strategy.surge == 0:
-	case g.strategy.unavailable > 0:
+	case !g.reuses(), g.strategy.OnDelete, g.strategy.Surge == 0:
+	case g.strategy.Unavailable > 0:
 		e.Findings.Add(Warning, g.name, "with hostReuse, the extra Machines of a rollout get no host until old ones are deleted, and a health check may replace them meanwhile", "set maxSurge to 0")
 	default:
 		level, remedy := Warning, "set maxSurge to 0 and maxUnavailable to 1"

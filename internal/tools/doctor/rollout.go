@@ -16,13 +16,13 @@ import (
 
 // checkRollout replaces a group's machines on paper, in the order that its strategy allows.
 func (e *evaluation) checkRollout(ctx context.Context, s *server, g *group) {
-	surge := min(g.strategy.surge, len(g.outdated))
+	surge := min(g.strategy.Surge, len(g.outdated))
 	room, err := e.measureRoom(ctx, s, g, max(surge, 1))
 	switch {
 	case err != nil && !driver.Is(err, driver.NoCapacity):
 		e.tell(Fault, g.name, err.Error())
 		return
-	case room == 0 && g.strategy.unavailable == 0:
+	case room == 0 && g.strategy.Unavailable == 0:
 		e.tellStop(s, g, "the rollout would never start: it adds a machine before it removes one, and ", withRemedy(err, g))
 		return
 	case room < surge:
@@ -102,12 +102,12 @@ func (e *evaluation) replace(ctx context.Context, s *server, g *group, old membe
 			e.holdings[i].ID = ""
 		}
 	}()
-	if g.strategy.surge > 0 {
+	if g.strategy.Surge > 0 {
 		err := e.take(ctx, s, g, nth)
 		if err == nil {
 			e.release(s, old)
 		}
-		if g.strategy.unavailable == 0 || !driver.Is(err, driver.NoCapacity) {
+		if g.strategy.Unavailable == 0 || !driver.Is(err, driver.NoCapacity) {
 			return err
 		}
 	}

@@ -1,29 +1,15 @@
 package doctor
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/nodeyard/nodeyard/internal/controller/rollout"
 )
 
-var (
-	// rollingKinds are those whose way of replacing machines is known.
-	rollingKinds = []string{"MachineDeployment", "MachineSet", "KubeadmControlPlane", talosControlPlaneKind, "KThreesControlPlane", "RKE2ControlPlane"}
-	// podControlPlanes run in a cluster that exists already.
-	podControlPlanes = []string{"KamajiControlPlane", "K0smotronControlPlane"}
-)
-
-// strategy is how a group replaces its machines.
-type strategy struct {
-	known, onDelete bool
-	// surge is how many machines it adds before it removes one, and unavailable how many it may remove first.
-	surge, unavailable int
-	// after is the time of a rollout that is asked for.
-	after string
-}
+// podControlPlanes run in a cluster that exists already.
+var podControlPlanes = []string{"KamajiControlPlane", "K0smotronControlPlane"}
 
 // replicasOf has the defaults of Cluster API's webhooks.
 func replicasOf(object *coreObject) int {
@@ -39,37 +25,8 @@ func replicasOf(object *coreObject) int {
 	return max(least, min(int(running), most))
 }
 
-func strategyOf(object *coreObject) strategy {
-	spec := object.raw.Object["spec"]
-	// The first is v1beta2's place, the others are those of MachineDeployments and of control planes before it.
-	var fields any
-	for _, path := range [][]string{{"rollout", "strategy"}, {"strategy"}, {"rolloutStrategy"}} {
-		if fields == nil {
-			fields = valueAt(spec, path...)
-		}
-	}
-	scaled := func(name string, usual int, roundUp bool) int {
-		value := intstr.FromInt(usual)
-		switch given := valueAt(fields, "rollingUpdate", name).(type) {
-		case int64:
-			value = intstr.FromInt(int(given))
-		case string:
-			value = intstr.Parse(given)
-		}
-		if n, err := intstr.GetScaledValueFromIntOrPercent(&value, replicasOf(object), roundUp); err == nil {
-			return max(n, 0)
-		}
-		return usual
-	}
-	s := strategy{
-		known: slices.Contains(rollingKinds, object.Kind), onDelete: object.Kind == "MachineSet" || textAt(fields, "type") == "OnDelete",
-		surge: scaled("maxSurge", 1, true), unavailable: scaled("maxUnavailable", 0, false),
-		after: cmp.Or(textAt(spec, "rollout", "after"), textAt(spec, "rolloutAfter"), textAt(spec, "upgradeAfter")),
-	}
-	if s.surge == 0 {
-		s.unavailable = max(s.unavailable, 1)
-	}
-	return s
+func strategyOf(object *coreObject) rollout.Strategy {
+	return rollout.StrategyOf(object.raw, replicasOf(object))
 }
 
 // checkHosted is for a control plane whose provider supplies the endpoint.

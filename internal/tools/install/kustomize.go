@@ -65,12 +65,18 @@ func (p Part) forGitOps(object Object) {
 func monitoring() ([]Object, error) {
 	objects, readErr := read("config/monitoring/scrape.yaml")
 	alerts, alertsErr := nodeyard.Files.ReadFile("config/monitoring/alerts.yaml")
+	dashboard, dashboardErr := nodeyard.Files.ReadFile("config/monitoring/dashboard.json")
 	var spec map[string]any
-	if err := errors.Join(readErr, alertsErr, yaml.Unmarshal(alerts, &spec)); err != nil {
+	if err := errors.Join(readErr, alertsErr, dashboardErr, yaml.Unmarshal(alerts, &spec)); err != nil {
 		return nil, err
 	}
 	rule := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "monitoring.coreos.com/v1", "kind": "PrometheusRule", "spec": spec}}
 	rule.SetNamespace(objects[0].GetNamespace())
 	rule.SetName("nodeyard")
-	return append(objects, rule), nil
+	board := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"nodeyard.json": string(dashboard)}}}
+	board.SetNamespace(rule.GetNamespace())
+	board.SetName("nodeyard-dashboard")
+	// The sidecar of Grafana's chart looks for this label.
+	board.SetLabels(labels.Set{"grafana_dashboard": "1"})
+	return append(objects, rule, board), nil
 }

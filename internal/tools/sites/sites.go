@@ -162,5 +162,5 @@ func unusable(origin string, source credentials.Source, err error) error {
 	if source.Secret.Name == "" && errors.Is(err, managerenv.ErrNoSecret) {
 		return fmt.Errorf("%s does not exist: if the manager has its credentials in its environment, export the same variables", origin)
 	}
-	return fmt.Errorf("%s cannot be used, because %w", cmp.Or(origin, "the credentials' Secret"), err)
+	return fmt.Errorf("%s cannot be used: %w", cmp.Or(origin, "the credentials' Secret"), err)
 }

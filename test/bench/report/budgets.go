@@ -13,5 +13,6 @@ const (
 	maxMemoryMiB     = 200
 	maxNodeMiB       = 0.5
 	maxCallsAtRest   = 15
+	maxStatusSeconds = 2
 	maxGrowthForMany = Many / Few
 )

@@ -51,6 +51,7 @@ const (
 	WritesPerMachine Measure = "kubernetes-writes-per-machine"
 	WritesAtRest     Measure = "kubernetes-writes-at-rest"
 	CallsAtRest      Measure = "calls-at-rest-per-minute"
+	StatusSeconds    Measure = "1000-status-seconds"
 
 	DelaySeconds    Measure = "own-delay-seconds"
 	CallsPerMachine Measure = "calls-per-machine"

@@ -28,6 +28,7 @@ func (r Results) Tables() map[string]string {
 		"host":   fmt.Sprintf("All figures are from %s with %d cores and %d GiB, and %s.\n", r.Host.Platform, r.Host.Cores, r.Host.MemoryGiB, r.Host.Go),
 		"speed":  r.speed(),
 		"cost":   r.cost(),
+		"status": r.status(),
 		"calls":  r.calls(),
 		"hollow": r.hollow(),
 		"others": r.others(),
@@ -63,6 +64,15 @@ func (r Results) cost() string {
 			judged(r.figure(subject, WritesAtRest), 0, "", 0), judged(r.figure(subject, CallsAtRest), 1, "", maxCallsAtRest))
 	}
 	t.row("Target", "", atMost(maxMemoryMiB, " MiB")+", and "+fmt.Sprint(maxNodeMiB)+" for each hollow node", atMost(maxGrowthForMany, ""), "", "0", atMost(maxCallsAtRest, ""))
+	return t.String()
+}
+
+func (r Results) status() string {
+	t := newTable("Back end", "`nodeyard status` with 1,000 machines")
+	for _, subject := range backends {
+		t.row(titles[subject], judged(r.figure(subject, StatusSeconds), 2, " s", maxStatusSeconds))
+	}
+	t.row("Target", atMost(maxStatusSeconds, " s"))
 	return t.String()
 }
 

@@ -34,6 +34,7 @@ var errDead = errors.New("the manager has crashed")
 // managerRun is one life of the manager. Once it is dead, nothing that it tries has any effect.
 // There is no periodic resync, so a lost wake-up fails a test.
 type managerRun struct {
+	controllers                           *manager.Controllers
 	world                                 *World
 	life                                  int
 	dead                                  atomic.Bool
@@ -85,6 +86,7 @@ func (w *World) Restart() {
 	m := &managerRun{world: w, life: w.lives, kill: kill}
 	w.mu.Unlock()
 	controllers := manager.NewControllers(&w.Options, m.dependencies())
+	m.controllers = controllers
 	w.pending.Go(func() {
 		<-ctx.Done()
 		controllers.Close()

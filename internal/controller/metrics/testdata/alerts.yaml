@@ -174,3 +174,86 @@ tests:
           - exp_labels: {severity: warning, object_namespace: team, reason: ClusterUnreachable}
             exp_annotations:
               summary: "A RemoteMachinePool is not Ready (ClusterUnreachable). Run `kubectl get remotemachinepools -n team -o wide` to see why."
+
+  - name: three hosts go down, of which one is evacuated and one still has machines
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_host_up{backend="proxmox",server="https://a",host="pve1"}', values: 1x10}
+      - {series: 'nodeyard_host_up{backend="proxmox",server="https://a",host="pve2"}', values: 1x1 0x9}
+      - {series: 'nodeyard_host_up{backend="proxmox",server="https://a",host="pve3"}', values: 1x1 0x9}
+      - {series: 'nodeyard_host_up{backend="proxmox",server="https://b",host="pve2"}', values: 1x1 0x9}
+      - {series: 'nodeyard_host_maintenance{backend="proxmox",server="https://a",host="pve2",mode="Evacuate"}', values: 1x10}
+      - {series: 'nodeyard_host_maintenance{backend="proxmox",server="https://a",host="pve3",mode="Evacuate"}', values: 1x10}
+      - {series: 'nodeyard_host_machines{backend="proxmox",server="https://a",host="pve2"}', values: 0x10}
+      - {series: 'nodeyard_host_machines{backend="proxmox",server="https://a",host="pve3"}', values: 2x10}
+      - {series: 'nodeyard_host_machines{backend="proxmox",server="https://b",host="pve2"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: NodeyardHostDown, eval_time: 6m}
+      - alertname: NodeyardHostDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, backend: proxmox, server: "https://a", host: pve3}
+            exp_annotations:
+              summary: "The host pve3 of https://a is down. Run `nodeyard status -A` to see its machines."
+          - exp_labels: {severity: critical, backend: proxmox, server: "https://b", host: pve2}
+            exp_annotations:
+              summary: "The host pve2 of https://b is down. Run `nodeyard status -A` to see its machines."
+
+  - name: one of two managers finds no room for a cluster, and another cluster has one member
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_cluster_survives_host_loss{object_namespace="team",cluster_name="prod",check="quorum"}', values: 1x125}
+      - {series: 'nodeyard_cluster_survives_host_loss{object_namespace="team",cluster_name="prod",check="room",instance="a"}', values: 1x125}
+      - {series: 'nodeyard_cluster_survives_host_loss{object_namespace="team",cluster_name="prod",check="room",instance="b"}', values: 0x125}
+      - {series: 'nodeyard_cluster_control_plane_members{object_namespace="team",cluster_name="prod"}', values: 3x125}
+      - {series: 'nodeyard_cluster_has_upgrade_room{object_namespace="team",cluster_name="prod"}', values: 0x125}
+      - {series: 'nodeyard_cluster_survives_host_loss{object_namespace="team",cluster_name="dev",check="quorum"}', values: 0x125}
+      - {series: 'nodeyard_cluster_control_plane_members{object_namespace="team",cluster_name="dev"}', values: 1x125}
+      - {series: 'nodeyard_cluster_has_upgrade_room{object_namespace="team",cluster_name="dev"}', values: 1x125}
+    alert_rule_test:
+      - {alertname: NodeyardClusterCannotLoseHost, eval_time: 59m}
+      - alertname: NodeyardClusterCannotLoseHost
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, object_namespace: team, cluster_name: prod, check: room}
+            exp_annotations:
+              summary: "The cluster prod would lack room after the loss of one host. Run `nodeyard status -n team prod`."
+      - {alertname: NodeyardNoRoomForUpgrade, eval_time: 119m}
+      - alertname: NodeyardNoRoomForUpgrade
+        eval_time: 121m
+        exp_alerts:
+          - exp_labels: {severity: warning, object_namespace: team, cluster_name: prod}
+            exp_annotations:
+              summary: "An upgrade of the cluster prod would get stuck. Run `nodeyard status -n team prod`."
+
+  - name: a local and a shared storage fill up, and so does a range
+    interval: 1m
+    input_series:
+      - {series: 'nodeyard_storage_bytes{server="https://a",host="pve1",storage="local-lvm"}', values: 100x65}
+      - {series: 'nodeyard_storage_used_bytes{server="https://a",host="pve1",storage="local-lvm"}', values: 95x65}
+      - {series: 'nodeyard_storage_bytes{server="https://a",host="pve2",storage="local-lvm"}', values: 100x65}
+      - {series: 'nodeyard_storage_used_bytes{server="https://a",host="pve2",storage="local-lvm"}', values: 89x65}
+      - {series: 'nodeyard_storage_bytes{server="https://a",storage="ceph"}', values: 100x65}
+      - {series: 'nodeyard_storage_used_bytes{server="https://a",storage="ceph"}', values: 90x65}
+      - {series: 'nodeyard_addresses{range="192.0.2.0/25"}', values: 100x65}
+      - {series: 'nodeyard_free_addresses{range="192.0.2.0/25"}', values: 9x65}
+      - {series: 'nodeyard_addresses{range="192.0.2.128/25"}', values: 100x65}
+      - {series: 'nodeyard_free_addresses{range="192.0.2.128/25"}', values: 10x65}
+    alert_rule_test:
+      - {alertname: NodeyardStorageNearlyFull, eval_time: 29m}
+      - alertname: NodeyardStorageNearlyFull
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, server: "https://a", host: pve1, storage: local-lvm}
+            exp_annotations:
+              summary: "The storage local-lvm of pve1 is 95% full. VMs stop when it fills up."
+          - exp_labels: {severity: warning, server: "https://a", storage: ceph}
+            exp_annotations:
+              summary: "The storage ceph of https://a is 90% full. VMs stop when it fills up."
+      - {alertname: NodeyardAddressesLow, eval_time: 59m}
+      - alertname: NodeyardAddressesLow
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, range: 192.0.2.0/25}
+            exp_annotations:
+              summary: "Less than 10% of the addresses in 192.0.2.0/25 are free. Extend the range, or run `nodeyard orphans -A`."
