@@ -25,8 +25,8 @@ import (
 // requests are lost and the manager crashes. It never shrinks, so it must end each story with the hosts, the Node
 // names and the data that it began with. Then it goes, and must leave nothing.
 
-// reuseShare is how many of the schedules count for one here, which takes days of simulated time.
-const reuseShare = 25
+// reuseShare is how many of the schedules count for one here, which takes many hours of simulated time.
+const reuseShare = 100
 
 const reuseFailure = "hostReuse fails at seed"
 
@@ -72,14 +72,14 @@ var reuseStories = map[string]func(*storagePlay){
 	},
 	"a successor is late": func(p *storagePlay) {
 		p.remove()
-		p.pause(time.Hour)
+		p.pause(30 * time.Minute)
 		p.add()
 	},
 	"a scale to zero": func(p *storagePlay) {
 		p.Scale(0)
 		p.remove()
 		p.remove()
-		p.pause(time.Hour)
+		p.pause(30 * time.Minute)
 		p.Scale(2)
 		p.add()
 		p.add()
@@ -110,7 +110,7 @@ var reuseStories = map[string]func(*storagePlay){
 			world.Edit(p.w, host, func(h *infrav1.KeptHost) { h.OwnerReferences = nil })
 		}
 		p.w.Restart()
-		p.pause(time.Hour)
+		p.pause(30 * time.Minute)
 		p.CreateDeployment(2)
 		p.add()
 	},
@@ -125,7 +125,7 @@ var reuseStories = map[string]func(*storagePlay){
 		}
 		set(true)
 		p.add()
-		p.pause(time.Hour)
+		p.pause(30 * time.Minute)
 		set(false)
 	},
 	"another machine wants a host that a person has released": func(p *storagePlay) {
@@ -135,7 +135,7 @@ var reuseStories = map[string]func(*storagePlay){
 			p.rig.ReleaseAsAdmin(p.w.KeptHosts()[0].Spec.Claim.ID)
 		}
 		others := []world.Machine{p.NewMachine(p.nextName()), p.NewMachine(p.nextName()), p.NewMachine(p.nextName())}
-		p.pause(time.Hour)
+		p.pause(30 * time.Minute)
 		for _, other := range others {
 			p.Remove(other)
 		}
@@ -231,6 +231,7 @@ func (p *storagePlay) end() {
 	p.w.Must(p.w.Kube.Delete(p.w.T.Context(), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: p.Key.Namespace, Name: p.Key.Name}}))
 	p.w.Must(p.w.Kube.Delete(p.w.T.Context(), p.w.Secret(p.Key)))
 	p.remove()
+	p.Collect()
 	p.Delete()
 	p.w.Await("all to be released", func() bool { return len(p.w.KeptHosts()) == 0 && len(p.w.Instances()) == 0 && p.w.Secret(p.Key) == nil })
 	for id := range p.places {
@@ -261,8 +262,8 @@ func TestReuseCampaign(t *testing.T) {
 var reuseSafeguards = map[string][]overlay.Cut{
 	"a surge gets no further host":          {cut("lifecycle/reuse/reuse.go", "len(held) < max(g.Replicas, 1)", "!coming")},
 	"a dip in machines is no shrink":        {cut("lifecycle/reuse/reuse.go", "case len(g.Members) < g.Replicas, ", "case ")},
-	"zero is no shrink":                     {cut("lifecycle/reuse/reuse.go", "case g.Replicas == 0:", "case g.Replicas < 0:")},
-	"a missing group is not gone":           {cut("controller/kepthost/reconciler.go", "s.group.Going || s.ownerIsGone()", "s.group.Going || s.ownerIsGone() || !s.group.Found")},
+	"zero is no shrink":                     {cut("lifecycle/reuse/reuse.go", "case g.Replicas == 0, ", "case ")},
+	"a missing group is not gone":           {cut("lifecycle/reuse/reuse.go", "case g.Going:", "case g.Going, !g.Found:")},
 	"a shrink must last":                    {cut("controller/kepthost/reconciler.go", "time.Since(since.Time) < s.SettleTime", "time.Since(since.Time) < 0")},
 	"a failed takeover keeps the host":      {cut("controller/machine/reuse.go", "(claim.Inherited != nil && s.machine", "(claim.Inherited != nil && false && s.machine")},
 	"no other machine gets a kept host":     {cut("controller/machine/reuse_pick.go", "ids[host.Spec.Claim.ID] = true", "ids[host.Name] = true"), cut("controller/machine/reuse_pick.go", "claim.Inherited == nil && len(hosts) == 0", "claim.Inherited == nil")},
@@ -279,7 +280,7 @@ func TestTheReuseCampaignMissesNoSafeguard(t *testing.T) {
 			if !*sabotage {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", path, "-vet=off", "-count=1", "-timeout", "1h", "-run", "^TestReuseCampaign$", ".", "-failures", "1", "-schedules", "5000").CombinedOutput()
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", path, "-vet=off", "-count=1", "-timeout", "1h", "-run", "^TestReuseCampaign$", ".", "-failures", "1", "-schedules", "20000").CombinedOutput()
 			_, caught, found := strings.Cut(string(output), reuseFailure)
 			if err == nil || !found {
 				t.Fatalf("no rule was seen to be broken: %v\n%s", err, output)

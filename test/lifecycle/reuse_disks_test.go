@@ -55,6 +55,16 @@ func TestMaasDeploysAKeptHostOnlyOnceItsDataIsSafe(t *testing.T) {
 			func(rig *world.Maas, _ string) { rig.Edit(func(site *simmaas.Site) { site.ForceErase = false }) },
 			"turn off the MAAS setting enable_disk_erasing_on_release",
 		},
+		// A release by hand, which the listed disks call for, would erase them.
+		"both": {
+			func(rig *world.Maas, id string) {
+				rig.Edit(func(site *simmaas.Site) { site.ForceErase, site.Host(id).DisksUnlisted = true, false })
+			},
+			func(rig *world.Maas, id string) {
+				rig.Edit(func(site *simmaas.Site) { site.ForceErase, site.Host(id).DisksUnlisted = false, true })
+			},
+			"turn off the MAAS setting enable_disk_erasing_on_release",
+		},
 		"it is broken": {
 			func(rig *world.Maas, id string) { rig.Do(simmaas.AdminKey, id, "mark_broken", url.Values{}) },
 			func(rig *world.Maas, id string) {

@@ -96,7 +96,7 @@ func (s *storage) awaitVerdict(reason string) string {
 func (s *storage) wantKeptForLong(n int) {
 	s.w.T.Helper()
 	defer untouched(s.w)()
-	s.w.Pass(3 * s.w.SettleTime())
+	s.w.Pass(s.w.SettleTime() + 3*time.Minute)
 	want(s.w, "KeptHosts", len(s.w.KeptHosts()), n)
 }
 
@@ -190,9 +190,10 @@ func TestASuccessorWaitsForAPersonIfAStrangerHasItsHost(t *testing.T) {
 		s.Remove(s.machines[0])
 		s.rig.ReleaseAsAdmin(s.places[0].id)
 		s.rig.RunAsStranger(s.places[0].id)
-		s.w.Pass(time.Hour)
+		wantText(s.w, s.awaitVerdict(infrav1.KeptHostUnavailableReason), "no longer held")
+		s.w.Pass(20 * time.Minute)
 		next, host := s.add(), s.w.KeptHosts()[0]
-		wantText(s.w, next.AwaitReason(infrav1.KeptHostUnavailableReason), s.places[0].node, "has taken it", "kubectl delete -n default kepthost "+host.Name)
+		wantText(s.w, next.AwaitReason(infrav1.KeptHostUnavailableReason), s.places[0].node, "has taken it", "MAY ERASE", "kubectl delete -n default kepthost "+host.Name)
 		s.wantKeptForLong(1)
 
 		before := held(s.w, s.places[0].id)
@@ -249,7 +250,14 @@ func TestAGroupThatIsScaledToZeroKeepsItsHostsUntilItGoes(t *testing.T) {
 		s.Remove(s.machines[0])
 		s.wantKeptForLong(1)
 		wantText(s.w, s.awaitVerdict(infrav1.HostKeptReason), "scaled to zero")
+		// This would let a host go that had never been parked.
+		s.Scale(1)
+		s.SetHostReuse(false)
+		s.wantKeptForLong(1)
 		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), s.Deployment()))
+		s.wantKeptForLong(1)
+		s.Collect()
+		wantText(s.w, s.awaitVerdict(infrav1.HostSurplusReason), "MachineDeployment storage is gone")
 		s.wantLetGo(0)
 	})
 }
@@ -275,16 +283,40 @@ func TestARestoreErasesNoKeptHost(t *testing.T) {
 		s.CreateDeployment(1)
 		s.succeed(0, s.add())
 
-		// It comes back with its owner's old UID, so the garbage collector deletes it.
+		// It comes back first with its owner's old UID, so the garbage collector deletes it.
 		s.Remove(s.machines[0])
-		s.w.StopManager()
 		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), s.Deployment()))
-		s.CreateDeployment(1)
-		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), s.w.KeptHosts()[0]))
+		s.Collect()
+		s.w.Pass(s.w.SettleTime() / 2)
 		s.w.Excuse(fmt.Sprintf("KeptHost %s is gone, was not abandoned, and has left %s/%s under its mark", kinds.Holder(s.w.KeptHosts()[0]), s.rig.Backend().Name, s.places[0].id))
-		s.w.Restart()
+		s.CreateDeployment(1)
+		s.wantKeptForLong(1)
+		s.succeed(0, s.add())
+	})
+}
+
+func TestTheAutoscalerLetsNoHostGo(t *testing.T) {
+	withStorage(t, 2, func(s *storage) {
+		s.w.Annotate(s.Deployment(), clusterv1.AutoscalerMaxSizeAnnotation, "5")
+		s.Scale(1)
+		s.Remove(s.machines[1])
+		s.wantKeptForLong(1)
+		wantText(s.w, s.awaitVerdict(infrav1.HostKeptReason), "autoscaler")
+	})
+}
+
+func TestAnAbandonedKeptHostIsLeftAsItIsAlsoAfterATakeover(t *testing.T) {
+	withStorage(t, 1, func(s *storage) {
+		s.Remove(s.machines[0])
+		next := s.add()
+		s.w.Await("the takeover", func() bool { return next.ID() != "" && held(s.w, next.ID()).Mark == next.Infra().GetClaim().Mark })
+		s.w.Annotate(s.w.KeptHosts()[0], infrav1.AbandonAnnotation, "true")
+		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), s.w.KeptHosts()[0]))
+		s.w.Pass(time.Second)
+		s.Remove(next)
 		s.wantKeptForLong(0)
 		want(s.w, "orphans", len(findOrphans(s.w).Orphans), 1)
+		want(s.w, "the data", s.rig.Data(s.places[0].id), s.places[0].data)
 	})
 }
 
@@ -318,15 +350,26 @@ func TestDeletingTheNamespaceReleasesKeptAndRunningHosts(t *testing.T) {
 	})
 }
 
+func TestAClustersDeletionWaitsForItsKeptHosts(t *testing.T) {
+	withStorage(t, 1, func(s *storage) {
+		s.Remove(s.machines[0])
+		s.EditCluster(func(c *clusterv1.Cluster) { c.Finalizers = []string{clusterv1.ClusterFinalizer} })
+		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: s.Key.Namespace, Name: s.Key.Name}}))
+		s.w.Pass(time.Second)
+		s.Delete()
+		want(s.w, "KeptHosts", len(s.w.KeptHosts()), 0)
+		s.wantLetGo(0)
+	})
+}
+
 func TestCredentialsLastAsLongAsAKeptHost(t *testing.T) {
 	withStorage(t, 1, func(s *storage) {
 		s.Remove(s.machines[0])
-		s.w.Annotate(s.w.KeptHosts()[0], clusterv1.PausedAnnotation, "")
 		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), s.w.Secret(s.Key)))
 		s.Delete()
 		s.w.Must(s.w.Kube.Delete(s.w.T.Context(), &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: s.Key.Namespace, Name: s.Key.Name}}))
 		s.wantKeptForLong(1)
-		world.Edit(s.w, s.w.KeptHosts()[0], func(h *infrav1.KeptHost) { h.Annotations = nil })
+		s.Collect()
 		s.wantLetGo(0)
 	})
 }

@@ -55,9 +55,6 @@ type Group struct {
 	// Machines and Kept go with Members and Hosts, and must not be changed.
 	Machines []infrav1.Machine
 	Kept     []*infrav1.KeptHost
-
-	// exists is true if the group's own object does.
-	exists bool
 }
 
 // Read reads a group's own spec, past the cache. Its machines are of the given kind.
@@ -76,9 +73,8 @@ func Read(ctx context.Context, e scope.Environment, machineKind string, key Key)
 	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("reading %s: %w", key, err)
 	}
-	g.exists = spec.object != nil
 	// Whoever orphans a group's objects means them to stay.
-	if !g.exists || controllerutil.ContainsFinalizer(spec.object, metav1.FinalizerOrphanDependents) {
+	if spec.object == nil || controllerutil.ContainsFinalizer(spec.object, metav1.FinalizerOrphanDependents) {
 		return g, nil
 	}
 	kind, err := e.Client.GroupVersionKindFor(spec.object)
@@ -89,6 +85,7 @@ func Read(ctx context.Context, e scope.Environment, machineKind string, key Key)
 	g.Owner.Controller, g.Owner.BlockOwnerDeletion = nil, nil
 	g.Going = g.Going || !spec.object.GetDeletionTimestamp().IsZero()
 	g.Found, g.Replicas = spec.replicas != nil, int(ptr.Deref(spec.replicas, 0))
+	_, g.Autoscaled = spec.object.GetAnnotations()[clusterv1.AutoscalerMaxSizeAnnotation]
 	g.Paused = spec.paused || annotations.IsPaused(cluster, spec.object)
 	return g, g.readTemplate(ctx, e, machineKind, spec)
 }
@@ -157,12 +154,4 @@ func (g *Group) readTemplate(ctx context.Context, e scope.Environment, machineKi
 func Asked(machine infrav1.Machine) bool {
 	reuser, can := machine.(infrav1.HostReuser)
 	return can && reuser.ReusesHost()
-}
-
-// Has reports whether the group or its Cluster exists under an owner's kind and name.
-func (g *Group) Has(owner metav1.OwnerReference) bool {
-	if owner.Kind == clusterv1.ClusterKind {
-		return g.Cluster != nil
-	}
-	return g.exists
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/lifecycle/reuse"
 )
 
+// ParkedAnnotation is on a KeptHost whose group has been scaled to zero.
+const ParkedAnnotation = "nodeyard.io/parked"
+
 // ReadMembers reads the group's machines and then its KeptHosts. In the other order, a host could be missed.
 func (g *Group) ReadMembers(ctx context.Context, e scope.Environment, reader client.Reader, kind kinds.Kind[infrav1.Machine]) error {
 	inCluster := []client.ListOption{client.InNamespace(g.Key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: g.Key.Cluster}}
@@ -56,6 +59,7 @@ func (g *Group) ReadMembers(ctx context.Context, e scope.Environment, reader cli
 			g.Kept = append(g.Kept, host)
 			g.Hosts = append(g.Hosts, reuse.Host{
 				ID: claim.ID, Releasing: !host.DeletionTimestamp.IsZero(), Busy: maintenance != nil || bound[host.Spec.ProviderID], Evacuated: evacuates(maintenance),
+				WasParked: host.Annotations[ParkedAnnotation] != "",
 			})
 		}
 	}

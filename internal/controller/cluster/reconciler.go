@@ -48,6 +48,8 @@ type clusterScope struct {
 	waitingFor []string
 	// dependents names the machines that hold it up because they need the cluster's credentials.
 	dependents []string
+	// keptHosts are the KeptHosts that the deletion waits for.
+	keptHosts []string
 }
 
 // domainsError is a failure that comes after the endpoint was found in order.
@@ -164,7 +166,10 @@ func (s *clusterScope) endDeletion(ctx context.Context) error {
 			}
 		}
 	}
-	if len(s.dependents) > 0 {
+	if err := s.findKeptHosts(ctx); err != nil {
+		return err
+	}
+	if len(s.dependents)+len(s.keptHosts) > 0 {
 		s.RequeueWithin(s.Accounts.Options().RestInterval)
 		return nil
 	}

@@ -80,6 +80,8 @@ func (s *clusterScope) reportReady(err error) {
 		s.SetCondition(condition, false, infrav1.DeletionBlockedReason, err.Error()+lifecycle.AbandonRemedy)
 	case s.Deleting() && err != nil:
 		s.SetCondition(condition, false, infrav1.DeletingReason, err.Error())
+	case s.Deleting() && len(s.keptHosts) > 0:
+		s.SetCondition(condition, false, infrav1.DeletingReason, "This object stays until these KeptHosts are released: "+strings.Join(s.keptHosts, ", "))
 	case s.Deleting() && len(s.dependents) > 0:
 		s.SetCondition(condition, false, infrav1.DeletingReason,
 			"This object stays until these machines are deleted, because they need its credentials: "+strings.Join(s.dependents, ", "))

@@ -3,6 +3,7 @@
 package kepthost
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,6 +21,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/claims/kept"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
+	"github.com/nodeyard/nodeyard/internal/driver"
+	"github.com/nodeyard/nodeyard/internal/driver/account"
+	"github.com/nodeyard/nodeyard/internal/driver/executor"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	"github.com/nodeyard/nodeyard/internal/lifecycle/reuse"
 )
@@ -52,6 +56,8 @@ type hostScope struct {
 	host  *infrav1.KeptHost
 	group *kept.Group
 	seen  lifecycle.Observation
+	// claimed is true if a machine has claimed the host.
+	claimed bool
 	// reason and message become the Ready condition.
 	reason, message string
 }
@@ -85,12 +91,11 @@ func (s *hostScope) run(ctx context.Context) error {
 	case s.Claim() == nil:
 		s.reason, s.message = infrav1.MisconfiguredReason, "This is a copy of another KeptHost, and holds nothing: delete it"
 		return nil
-	case s.Abandoned():
-		return s.Abandon(ctx)
 	}
 	// The cache will do to go on keeping the host.
 	if !s.Deleting() {
 		if act, err := s.decide(ctx, s.Client); act == nil {
+			s.watchHost(ctx)
 			return err
 		}
 	}
@@ -111,21 +116,17 @@ func (s *hostScope) decide(ctx context.Context, reader client.Reader) (func(cont
 		if s.succeededBy(s.group.Machines[i]) {
 			return s.drop, nil
 		}
+		s.claimed = true
 		s.keep(fmt.Sprintf("%s %s has claimed it", s.kind.Name, s.group.Machines[i].GetName()))
 		return nil, nil
 	}
-	if s.Deleting() && s.ownerWasReplaced() {
-		return func(ctx context.Context) error {
-			return s.Abandon(ctx, "It was not erased, because only an outdated owner reference may have had this object deleted")
-		}, nil
-	} else if s.Deleting() {
-		return s.release, nil
+	if s.Deleting() {
+		return s.end, nil
 	}
 	i := slices.IndexFunc(s.group.Hosts, func(h reuse.Host) bool { return h.ID == id })
 	if i < 0 {
 		return nil, nil
 	}
-	s.group.Going = s.group.Going || s.ownerIsGone()
 	if err := s.AddFinalizer(ctx); err != nil {
 		return nil, err
 	}
@@ -139,9 +140,53 @@ func (s *hostScope) succeededBy(machine infrav1.Machine) bool {
 		(claim.Mark == s.Claim().Mark || (claim.Inherited != nil && claim.Inherited.Mark == s.Claim().Mark))
 }
 
-// ownerIsGone tells a group that was deleted from one that a restore has yet to bring back, which drops owner references.
-func (s *hostScope) ownerIsGone() bool {
-	return len(s.host.OwnerReferences) > 0 && !slices.ContainsFunc(s.host.OwnerReferences, s.group.Has)
+// end is for a deleted KeptHost whose host no machine claims. The garbage collector deletes one whose group has gone,
+// and also one that a restore has brought back with its owner's old UID.
+func (s *hostScope) end(ctx context.Context) error {
+	begun := s.host.Annotations[releasingAnnotation] != ""
+	due := s.host.DeletionTimestamp.Add(s.SettleTime)
+	switch {
+	case s.Abandoned():
+		return s.Abandon(ctx)
+	case !begun && s.ownerWasReplaced():
+		return s.recreate(ctx)
+	case !begun && s.Cluster != nil && !s.group.Going && !s.group.Found && time.Now().Before(due):
+		s.releaseAt(due, s.group.Key.String()+" is gone")
+		return nil
+	default:
+		return s.release(ctx)
+	}
+}
+
+// recreate takes a deletion back. A crash in between leaves an orphan, with its data.
+func (s *hostScope) recreate(ctx context.Context) error {
+	again := &infrav1.KeptHost{Spec: s.host.Spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: s.host.Namespace, Name: s.host.Name, Labels: s.host.Labels, Annotations: s.host.Annotations,
+		Finalizers: []string{infrav1.KeptHostFinalizer}, OwnerReferences: []metav1.OwnerReference{*s.group.Owner},
+	}}
+	if err := s.RemoveFinalizer(ctx); err != nil {
+		return err
+	}
+	if err := s.Client.Create(ctx, again); err != nil {
+		s.Event(ctx, corev1.EventTypeWarning, "Abandoned", "%s was left as it is, because this object could not be made again under its present owner (%v). See `nodeyard orphans`", s.Claim().ID, err)
+	}
+	return nil
+}
+
+// watchHost tells of a host that is not as it was left. It goes by the inventory, and decides nothing.
+func (s *hostScope) watchHost(ctx context.Context) {
+	if s.claimed || s.reason != infrav1.HostKeptReason {
+		return
+	}
+	if _, err := s.connect(ctx); err != nil || !s.SameIdentity() {
+		return
+	}
+	s.SetPace(account.AtRest)
+	if listed, _ := s.Account.Instance(s.Claim().ID); listed.ID != "" && (!executor.Owns(s.Claim(), listed) || listed.Phase == driver.Quarantined) {
+		s.reason = infrav1.KeptHostUnavailableReason
+		s.message = fmt.Sprintf("%s is no longer held as it was left, so its data may be lost or open to others: check the host, which the back end shows as %s",
+			s.host.Spec.Hostname, cmp.Or(listed.State, string(listed.Phase)))
+	}
 }
 
 // ownerWasReplaced is true after a restore that has kept owner references, on which the garbage collector then acts.
@@ -154,7 +199,8 @@ func (s *hostScope) ownerWasReplaced() bool {
 
 func (s *hostScope) keep(why string) {
 	s.reason, s.message, s.host.Spec.SurplusSince = infrav1.HostKeptReason, why, nil
-	if s.group.Owner != nil && !s.Deleting() && !s.group.Going {
+	// The reference to a group that has gone must stay for the garbage collector.
+	if s.group.Owner != nil && !s.Deleting() && !s.group.Going && (s.group.Found || len(s.host.OwnerReferences) == 0) {
 		s.host.OwnerReferences = []metav1.OwnerReference{*s.group.Owner}
 	}
 }
@@ -162,11 +208,16 @@ func (s *hostScope) keep(why string) {
 // follow returns the action for a verdict, or nil. A surplus must last for the settle time, in which a scale-down or a
 // template that was a mistake can be taken back.
 func (s *hostScope) follow(verdict reuse.Verdict) func(context.Context) error {
+	const byHand = "Deleting this object releases the host, and may erase all its disks"
+	if verdict == reuse.Parked {
+		s.Annotate(kept.ParkedAnnotation, "true")
+	}
 	why := map[reuse.Verdict]string{
 		reuse.Needed:     "Waiting for the next machine of %s",
-		reuse.Unclear:    "It stays kept, because %s is paused or cannot be found. If that is gone for good, delete this object to release the host",
+		reuse.Unclear:    "It stays kept, because %s is paused or cannot be found. " + byHand,
 		reuse.Maintained: "It stays kept for %s while it is under maintenance, or its last Machine is still there",
-		reuse.Parked:     "It stays kept while %s is scaled to zero. To release the host, delete this object or the group",
+		reuse.Parked:     "It stays kept, because %s is or was scaled to zero. " + byHand,
+		reuse.Autoscaled: "It stays kept, because the autoscaler sets the replicas of %s. " + byHand,
 		reuse.Shrunk:     "%s has all of its replicas without it",
 		reuse.TurnedOff:  "%s no longer has hostReuse",
 		reuse.GroupGone:  "%s is deleted",
@@ -180,9 +231,7 @@ func (s *hostScope) follow(verdict reuse.Verdict) func(context.Context) error {
 		s.host.Spec.SurplusSince = new(metav1.Now().Rfc3339Copy())
 	}
 	if since := s.host.Spec.SurplusSince; verdict != reuse.GroupGone && time.Since(since.Time) < s.SettleTime {
-		due := since.Add(s.SettleTime)
-		s.reason, s.message = infrav1.HostSurplusReason, fmt.Sprintf("It will be released at %s, because %s", due.UTC().Format(time.RFC3339), why)
-		s.RequeueWithin(time.Until(due))
+		s.releaseAt(since.Add(s.SettleTime), why)
 		return nil
 	}
 	return func(ctx context.Context) error {
@@ -192,6 +241,11 @@ func (s *hostScope) follow(verdict reuse.Verdict) func(context.Context) error {
 		s.Event(ctx, corev1.EventTypeNormal, infrav1.HostReleasingReason, "Letting %s go, because %s", s.host.Spec.Hostname, why)
 		return nil
 	}
+}
+
+func (s *hostScope) releaseAt(due time.Time, why string) {
+	s.reason, s.message = infrav1.HostSurplusReason, fmt.Sprintf("It will be released at %s, because %s", due.UTC().Format(time.RFC3339), why)
+	s.RequeueWithin(time.Until(due))
 }
 
 // drop removes the finalizer first. Otherwise the machine could hand the host back to an object that is being deleted.

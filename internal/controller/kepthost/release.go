@@ -16,6 +16,9 @@ import (
 // maxActions ends a reconcile in which a back end accepts calls and never shows their effect.
 const maxActions = 32
 
+// releasingAnnotation is stored with a release's first call. From then on, the deletion is not taken back.
+const releasingAnnotation = "nodeyard.io/releasing"
+
 // release is the end of the last machine's deletion, under that machine's claim and by the same decisions.
 func (s *hostScope) release(ctx context.Context) error {
 	infraCluster, err := s.connect(ctx)
@@ -41,6 +44,7 @@ func (s *hostScope) release(ctx context.Context) error {
 			// An endpoint leads only to machines.
 			s.seen.Guard = lifecycle.Passed
 		case lifecycle.Call:
+			s.Annotate(releasingAnnotation, "true")
 			step, err = executor.Execute(ctx, s.Journal(), step)
 			err = s.learn(ctx, step, err)
 		case lifecycle.RemoveFinalizer:
@@ -118,9 +122,12 @@ func (s *hostScope) finish(ctx context.Context) error {
 	if err := s.RemoveFinalizer(ctx); err != nil {
 		return err
 	}
-	if s.seen.Instance.Phase == driver.Quarantined {
+	switch {
+	case s.seen.Instance.Phase == driver.Quarantined:
 		s.Event(ctx, corev1.EventTypeWarning, "Quarantined", "%s, and was left in that state", lifecycle.Describe(s.seen.Instance))
-	} else {
+	case s.host.Annotations[releasingAnnotation] == "":
+		s.Event(ctx, corev1.EventTypeWarning, "Released", "%s no longer had its mark, so Nodeyard has not erased it. Its disks may still hold the cluster's data and keys", s.Claim().ID)
+	default:
 		s.Event(ctx, corev1.EventTypeNormal, "Released", "%s is no longer held", s.Claim().ID)
 	}
 	return nil

@@ -83,7 +83,7 @@ func (s *machineScope) chooseKept(ctx context.Context, keeper driver.Keeper, rea
 		attempt.ID, attempt.Inherited = host.Spec.Claim.ID, &infrav1.Inheritance{Mark: host.Spec.Claim.Mark, Hostname: host.Spec.Hostname}
 		choice, err := keeper.PickKept(ctx, s.requestFor(attempt))
 		if driver.Is(err, driver.NoCapacity) {
-			refusal = cmp.Or(refusal, fmt.Errorf("%s is kept for this machine, but %w. Run `kubectl delete -n %s kepthost %s` to give it up instead", host.Spec.Hostname, err, host.Namespace, host.Name))
+			refusal = cmp.Or(refusal, fmt.Errorf("%s is kept for this machine, but %w. To give the host up instead, which releases it and MAY ERASE ALL ITS DISKS, run `kubectl delete -n %s kepthost %s`", host.Spec.Hostname, err, host.Namespace, host.Name))
 			continue
 		} else if err != nil {
 			return false, err
@@ -215,5 +215,5 @@ func (s *machineScope) deleteOldNode(ctx context.Context, providerID string) err
 	if err == nil || s.step.Instance.Mark == "" || !ptr.Deref(s.Cluster.Status.Initialization.ControlPlaneInitialized, false) {
 		return nil
 	}
-	return s.awaitHost(infrav1.WaitingForKeptHostReason, "The workload cluster cannot be reached, and Nodeyard must make sure that the old Node of %s is gone", s.claim().Inherited.Hostname)
+	return s.awaitHost(infrav1.WaitingForKeptHostReason, "Nodeyard must make sure that the old Node of %s is gone, and cannot (%v): check the workload cluster's API server", s.claim().Inherited.Hostname, err)
 }

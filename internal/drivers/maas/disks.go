@@ -2,6 +2,7 @@ package maas
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -44,16 +45,20 @@ func (h host) isSystemDisk(disk blockDevice) bool {
 	}
 	isRoot := func(p partition) bool { return p.Filesystem.MountPoint == "/" }
 	return disk.ID == boot.ID || disk.Filesystem.MountPoint == "/" || slices.ContainsFunc(disk.Partitions, isRoot) ||
-		slices.ContainsFunc(h.RAIDs, func(r raid) bool { return r.includes(boot) && r.includes(disk) })
+		slices.ContainsFunc(disk.raids(), func(name string) bool { return slices.Contains(boot.raids(), name) })
 }
 
-func (r raid) includes(disk blockDevice) bool {
-	return slices.ContainsFunc(slices.Concat(r.Devices, r.Spares), func(member raidMember) bool {
-		if member.DiskID != nil {
-			return *member.DiskID == disk.ID
+// raidMember is the only place in which a host's record says what a RAID is made of.
+var raidMember = regexp.MustCompile(`^(?:Active|Spare) \S+ device for (.+)$`)
+
+// raids names those that the disk or one of its partitions is part of.
+func (disk blockDevice) raids() (names []string) {
+	for _, part := range append([]partition{{UsedFor: disk.UsedFor}}, disk.Partitions...) {
+		if member := raidMember.FindStringSubmatch(part.UsedFor); member != nil {
+			names = append(names, member[1])
 		}
-		return member.ID == disk.ID
-	})
+	}
+	return names
 }
 
 // reusesHost is true if the host's data disks are to outlive the machine.

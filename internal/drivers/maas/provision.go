@@ -1,6 +1,7 @@
 package maas
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -44,7 +45,8 @@ func (d *Driver) towardDeployed(ctx context.Context, m machine, r reading) (driv
 	case r.Status == statusAllocated && r.bmcFails():
 		step.Instance.Phase, step.Instance.Detail = driver.Failed, bmcSilent
 	case r.Status == statusAllocated && reusesHost(m) && r.wouldWipe(m.Settings) != "":
-		err = driver.Errorf(driver.Misconfigured, "%s is not deployed, because %s: %s", r.host, r.wouldWipe(m.Settings), r.hideRemedy())
+		err = cmp.Or(d.requirePlainRelease(ctx, driver.Misconfigured),
+			driver.Errorf(driver.Misconfigured, "%s is not deployed, because %s: %s", r.host, r.wouldWipe(m.Settings), r.hideRemedy()))
 	case r.Status == statusAllocated && d.user().IsAdmin && (r.SwapSize == nil || *r.SwapSize != 0):
 		step.Result = driver.Propose(d.disableSwap(m))
 	case r.Status == statusAllocated:

@@ -82,14 +82,17 @@ const releaseByHand = "release it in MAAS without erasing"
 
 // requireTakeover is NoCapacity unless a kept host can be deployed with its data disks untouched.
 func (d *Driver) requireTakeover(ctx context.Context, m machine, r reading) error {
+	// This comes first, because other remedies ask for a release by hand.
+	if r.Status != statusReady && r.hidden != driver.Absent {
+		if err := d.requirePlainRelease(ctx, driver.NoCapacity); err != nil {
+			return err
+		}
+	}
 	if cause := r.obstacle(m); cause != "" {
 		return driver.Errorf(driver.NoCapacity, "%s", cause)
 	}
-	if r.Status == statusReady {
+	if r.Status != statusDeployed {
 		return nil
-	}
-	if err := d.requirePlainRelease(ctx, driver.NoCapacity); err != nil || r.Status != statusDeployed {
-		return err
 	}
 	switch state, err := d.queryPower(ctx, r.host); {
 	case err != nil, state == "off":
@@ -190,10 +193,10 @@ func (d *Driver) reuseRisks(ctx context.Context, running []driver.Machine) map[s
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, m := range running {
-		if h := d.own[m.Claim.ID]; h.wouldWipe(typed(m).Settings) != "" {
-			risks[m.Claim.Holder] = fmt.Sprintf("the next machine on %s will wait for a person, because %s: wait until this machine is deleted, %s", h, h.wouldWipe(typed(m).Settings), h.hideRemedy())
-		} else if driver.Is(site, driver.Misconfigured) {
+		if h := d.own[m.Claim.ID]; driver.Is(site, driver.Misconfigured) {
 			risks[m.Claim.Holder] = "the next machine on its host will wait for a person, because " + site.Error()
+		} else if h.wouldWipe(typed(m).Settings) != "" {
+			risks[m.Claim.Holder] = fmt.Sprintf("the next machine on %s will wait for a person, because %s: wait until this machine is deleted, %s", h, h.wouldWipe(typed(m).Settings), h.hideRemedy())
 		}
 	}
 	return risks

@@ -32,7 +32,6 @@ type host struct {
 	SwapSize     *int64        `json:"swap_size"`
 	BootDisk     *blockDevice  `json:"boot_disk"`
 	Disks        []blockDevice `json:"physicalblockdevice_set"`
-	RAIDs        []raid        `json:"raids"`
 
 	OS       string `json:"osystem"`
 	Series   string `json:"distro_series"`
@@ -83,26 +82,17 @@ type blockDevice struct {
 	Bytes      int64       `json:"size"`
 	Tags       []string    `json:"tags"`
 	Filesystem filesystem  `json:"filesystem"`
+	UsedFor    string      `json:"used_for"`
 	Partitions []partition `json:"partitions"`
 }
 
 type partition struct {
+	UsedFor    string     `json:"used_for"`
 	Filesystem filesystem `json:"filesystem"`
 }
 
 type filesystem struct {
 	MountPoint string `json:"mount_point"`
-}
-
-type raid struct {
-	Devices []raidMember `json:"devices"`
-	Spares  []raidMember `json:"spare_devices"`
-}
-
-// raidMember is a disk, or a partition of the disk DiskID.
-type raidMember struct {
-	ID     int  `json:"id"`
-	DiskID *int `json:"device_id"`
 }
 
 type nic struct {

@@ -16,11 +16,13 @@ import "slices"
 
 // Group is what is known of a group. It comes from specs and metadata only.
 type Group struct {
-	// Going is true if the group or its Cluster is being deleted, or is proven to have been.
+	// Going is true if the group or its Cluster is being deleted.
 	Going bool
 	// Found is false if the group cannot be read, as in the middle of a restore. Nothing below is known then.
 	Found  bool
 	Paused bool
+	// Autoscaled is true if the autoscaler sets Replicas. It also lowers them when a machine is slow to join.
+	Autoscaled bool
 	// Replicas is the group's own number. Unlike a MachineSet's or a count of Machines, it does not dip in a rollout.
 	Replicas int
 	// On and Off say whether the group's present template has hostReuse. Both are false if it cannot be read.
@@ -48,6 +50,8 @@ type Host struct {
 	Busy bool
 	// Evacuated is as for a Member.
 	Evacuated bool
+	// WasParked is true once it has had the verdict Parked.
+	WasParked bool
 }
 
 // Keeps reports whether a provisioned machine that is deleted leaves its host to the group. Either the machine's own
@@ -117,8 +121,11 @@ const (
 	Unclear
 	// Maintained: the host is under maintenance.
 	Maintained
-	// Parked: the group is scaled to zero. Letting its hosts go would destroy every copy of its data at once.
+	// Parked: the group is, or was, scaled to zero. Letting its hosts go would destroy every copy of its data at once,
+	// and so would a scale-up that starts with one machine.
 	Parked
+	// Autoscaled: no person has asked for fewer replicas.
+	Autoscaled
 	// Shrunk and TurnedOff let the host go once they have held for a while, and GroupGone at once.
 	Shrunk
 	TurnedOff
@@ -135,12 +142,14 @@ func Judge(g Group, h Host) Verdict {
 		return Unclear
 	case h.Busy, h.Evacuated:
 		return Maintained
+	case g.Replicas == 0, h.WasParked:
+		return Parked
 	case g.Off:
 		return TurnedOff
-	case g.Replicas == 0:
-		return Parked
 	case len(g.Members) < g.Replicas, slices.ContainsFunc(g.Members, unsettled):
 		return Needed
+	case g.Autoscaled:
+		return Autoscaled
 	default:
 		return Shrunk
 	}

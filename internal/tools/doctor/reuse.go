@@ -43,7 +43,7 @@ func (e *evaluation) tellKept(host *infrav1.KeptHost) {
 	switch name := describe(kinds.KeptHost.Name, host); ready.Reason {
 	case infrav1.HostSurplusReason:
 		e.Findings.Add(Warning, name, host.Spec.Hostname+" is about to leave its group. "+ready.Message, "to keep the host and its data, take the change back before then")
-	case infrav1.DeletionBlockedReason:
+	case infrav1.DeletionBlockedReason, infrav1.KeptHostUnavailableReason:
 		e.tellCondition(name, ready.Reason, ready.Message)
 	default:
 		e.pass(name, "%s: %s", host.Spec.Hostname, ready.Message)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,6 +99,16 @@ func (g Group) Remove(m Machine) {
 		}
 	}
 	m.DeleteOwner()
+}
+
+// Collect deletes the group's KeptHosts, as the garbage collector does once their owner is gone.
+func (g Group) Collect() {
+	g.world.T.Helper()
+	for _, host := range g.world.KeptHosts() {
+		if slices.ContainsFunc(host.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Name == g.Name }) {
+			g.world.Must(client.IgnoreNotFound(g.world.Kube.Delete(g.world.ctx, host)))
+		}
+	}
 }
 
 // KeptHosts returns copies of all.
