@@ -26,7 +26,7 @@ import (
 // names and the data that it began with. Then it goes, and must leave nothing.
 
 // reuseShare is how many of the schedules count for one here, which takes many hours of simulated time.
-const reuseShare = 100
+const reuseShare = 125
 
 const reuseFailure = "hostReuse fails at seed"
 

@@ -135,7 +135,7 @@ func TestTheDoctorKnowsWhatHostReuseNeeds(t *testing.T) {
 		change := strings.NewReplacer(append(reuse, "  replicas: 2\n", deleteFirst)...).Replace(a.text)
 		env, b := w.ManagerEnv(nil), rig.Backend()
 		env.Reader = a.kube
-		report, err := doctor.FilesOver(t.Context(), []manifest.File{{Name: "change.yaml", Content: []byte(change)}}, a.kube, manager.Served{b.Machine.Name, b.Cluster.Name}, env, "default")
+		report, err := doctor.FilesOver(w.T.Context(), []manifest.File{{Name: "change.yaml", Content: []byte(change)}}, a.kube, manager.Served{b.Machine.Name, b.Cluster.Name}, env, "default")
 		w.Must(err)
 		want(w, "with no spare host", summary(report), "Replace 2 [a b]: the machine template changes\n")
 		wantText(w, fmt.Sprint(report.Findings), "will wait for a person, because MAAS lists its disks sdb")

@@ -28,10 +28,11 @@ type storage struct {
 
 type place struct{ id, node, providerID, data string }
 
-func withStorage(t *testing.T, replicas int32, test func(*storage)) {
+// withStorage runs on MAAS, and on the other back ends given: those whose drivers have a part in the story.
+func withStorage(t *testing.T, replicas int32, test func(*storage), also ...string) {
 	t.Helper()
 	t.Parallel()
-	for _, name := range []string{"maas", "hivelocity"} {
+	for _, name := range append(also, "maas") {
 		rig := world.StorageRigs[name](4)
 		t.Run(name, func(t *testing.T) {
 			world.Run(t, rig, func(w *world.World) { test(newStorage(w, rig, replicas, true)) })
@@ -120,7 +121,7 @@ func TestAGroupKeepsItsHostsNamesAndDataThroughTwoRollouts(t *testing.T) {
 		if rig, is := s.rig.(*world.Hivelocity); is {
 			want(s.w, "reloads of a device with three machines", rig.Reloads(s.places[0].id), 3)
 		}
-	})
+	}, "hivelocity")
 }
 
 func TestTheRolloutThatTurnsHostReuseOnKeepsTheHosts(t *testing.T) {
@@ -201,7 +202,7 @@ func TestASuccessorWaitsForAPersonIfAStrangerHasItsHost(t *testing.T) {
 		want(s.w, "the other host", next.AwaitRunning().ID(), s.rig.IDs()[0])
 		s.awaitKept(0)
 		want(s.w, "the stranger's host", held(s.w, s.places[0].id), before)
-	})
+	}, "hivelocity")
 }
 
 func TestAFailedInstallationNeitherErasesNorLosesAKeptHost(t *testing.T) {
@@ -223,7 +224,7 @@ func TestAFailedInstallationNeitherErasesNorLosesAKeptHost(t *testing.T) {
 			s.rig.FailInstall(s.places[0].id, "")
 			s.succeed(0, s.add())
 		}
-	})
+	}, "hivelocity")
 }
 
 func TestAHostIsLetGoOnlyOnceAShrinkHasLasted(t *testing.T) {
@@ -268,7 +269,7 @@ func TestTurningHostReuseOffLetsAKeptHostGo(t *testing.T) {
 		s.Remove(s.machines[0])
 		wantText(s.w, s.awaitVerdict(infrav1.HostSurplusReason), "no longer has hostReuse")
 		s.wantLetGo(0)
-	})
+	}, "hivelocity")
 }
 
 func TestARestoreErasesNoKeptHost(t *testing.T) {
