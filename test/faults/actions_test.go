@@ -30,7 +30,7 @@ type action struct {
 
 func (a action) happensOn(backend string) bool { return a.on == "" || a.on == backend }
 
-var actions = slices.Concat(commonActions, proxmoxActions, maasActions)
+var actions = slices.Concat(commonActions, proxmoxActions, migrationActions, maasActions)
 
 var commonActions = []action{
 	{name: "create", weight: 3, do: (*run).scaleUp},

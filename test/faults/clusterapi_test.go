@@ -35,6 +35,7 @@ type machine struct {
 	hung bool
 	// rebootedAt is the time of the last power cut before it hung.
 	rebootedAt *metav1.Time
+	migrations migrations
 }
 
 func (m *machine) controlPlane() bool { return strings.HasPrefix(m.Key.Name, "cp") }

@@ -32,6 +32,7 @@ var (
 	creation = episode{"create", []step{picking, taking, provisioning, provisioning, joining, joining, running, endpoint}}
 	deletion = episode{"delete", []step{releasing, releasing, releasing, endpoint}}
 	reboot   = episode{"hang", []step{rebooting}}
+	moving   = episode{"migrate", []step{migrating}}
 	failure  = episode{"fail-tasks", []step{releasing}}
 	rotation = episode{"delete-secret", []step{keeping}}
 	teardown = episode{"delete-namespace", []step{releasing, endpoint}}
@@ -74,6 +75,9 @@ func generate(seed uint64) schedule {
 			s.events = append(s.events, g.episode(next, g.anyTime(steps))...)
 		}
 	}
+	if backend == "proxmox" && g.IntN(3) == 0 {
+		s.events = append(s.events, g.episode(moving, atRest)...)
+	}
 	if g.IntN(3) == 0 {
 		s.events = append(s.events, g.episode(teardown, oneOf(g, []trigger{atRest, g.anyTime(steps)}))...)
 	}
@@ -111,6 +115,12 @@ func (g generator) aimAt(m meeting, round int) []event {
 		events = append(events, g.event(deletion.action, atRest))
 	case m.step == rebooting:
 		events = append(events, event{action: creation.action, choice: 2}, g.event(reboot.action, atRest))
+	case m.step == migrating:
+		events = append(events, g.event(moving.action, atRest))
+		// The first write records the call, and the second its task.
+		if when.class != backendCall {
+			when.nth += round % 2
+		}
 	case m.step == keeping:
 		events, when.nth = append(events, g.event(rotation.action, atRest)), 1+round%secretVerbs
 	case m.step == running && a.strikes != "":

@@ -25,13 +25,14 @@ const (
 	joining      step = "join"
 	running      step = "run"
 	rebooting    step = "reboot"
+	migrating    step = "migrate"
 	releasing    step = "release"
 	endpoint     step = "endpoint"
 	// keeping is the care for the credentials' Secret.
 	keeping step = "secret"
 )
 
-var steps = []step{picking, taking, provisioning, joining, running, rebooting, releasing, endpoint, keeping}
+var steps = []step{picking, taking, provisioning, joining, running, rebooting, migrating, releasing, endpoint, keeping}
 
 func (r *run) stepOf(m *machine) step {
 	infra := r.infraOf(m)
@@ -49,6 +50,8 @@ func (r *run) stepOf(m *machine) step {
 		return provisioning
 	case m.hung || claim.Reboot.UnderWay():
 		return rebooting
+	case claim.Move.UnderWay():
+		return migrating
 	case r.robbed(m), claim.BootstrapMedium != "", claim.CallInFlight != nil,
 		!conditions.IsTrue(infra, infrav1.ReadyCondition), !conditions.IsTrue(infra, infrav1.NodeJoinedCondition):
 		return joining
@@ -219,12 +222,12 @@ func (t tally) reportOperations(table *tabwriter.Writer, backend string) (gaps [
 // canMeet is false where the manager does nothing that the action could strike, or the action has no aim.
 func canMeet(backend string, a action, s step) bool {
 	switch {
-	case !a.happensOn(backend):
+	case !a.happensOn(backend), s == migrating && backend != "proxmox":
 		return false
 	case a.meets != nil:
 		return slices.Contains(a.meets, s)
 	case a.name == "hang":
-		return s == running
+		return s == running || s == migrating
 	case s == keeping:
 		return a.strikes == kubernetesWrite
 	// Kubemark has no cluster kind, and only MAAS keeps the rigs' endpoints on the back end.

@@ -37,6 +37,7 @@ func (r *run) checkRules() {
 			bound[id] = m.Key.Name
 		}
 		r.checkFinished(m)
+		r.checkMigrations(m)
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.seen.held)) {
 		if instance := r.seen.held[id]; instance.Mark != "" && instance.State != quarantined && claimed[instance.Mark] != id {
@@ -115,6 +116,7 @@ func (r *run) requireGoodEnd() {
 		r.doNextDeferred()
 	}
 	r.requireRest("every machine runs")
+	r.requireHostsFollowed()
 	if !r.ending {
 		r.note("the cluster is deleted")
 		for _, m := range r.machines {
@@ -127,6 +129,7 @@ func (r *run) requireGoodEnd() {
 		r.requireRest("the cluster is gone")
 	}
 	if !r.failed() {
+		r.freeMirrors()
 		r.requireNothingLeft()
 	}
 }

@@ -77,7 +77,10 @@ func play(t *testing.T, s schedule, traced bool) outcome {
 	r := &run{traced: traced, lasting: map[string]bool{}, outcome: outcome{hits: newTally()}}
 	rig := world.Rigs[s.rig](siteSize)
 	chooseURLs(rig, s.seed)
-	chooseHardware(rig, s.seed)
+	// A VM with a GPU never migrates, so a schedule that starts with a migration would miss its aim.
+	if len(s.events) < 2 || s.events[1].action != moving.action {
+		chooseHardware(rig, s.seed)
+	}
 	witnessed := world.Try(t, rig, func(w *world.World) {
 		r.World, r.began, r.caught = w, time.Now(), make(chan caught, 1)
 		w.Shuffle(s.seed)

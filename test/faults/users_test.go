@@ -75,12 +75,12 @@ func (r *run) deleteSecret(e event) bool {
 // hang spares the control plane, whose reboots wait for Nodes that only a real cluster has.
 func (r *run) hang(e event) bool {
 	m := pick(e, r.machinesThat(func(m *machine) bool {
-		return r.stepOf(m) == running && !m.controlPlane() && !r.robbed(m) && r.seen.remediations[m.Key.Name] == nil
+		return (r.stepOf(m) == running || (r.stepOf(m) == migrating && m.hostname != "" && m.Node() != nil)) && !m.controlPlane() && !r.robbed(m) && r.seen.remediations[m.Key.Name] == nil
 	}))
 	if m == nil {
 		return false
 	}
-	r.count(e.action, running)
+	r.count(e.action, r.stepOf(m))
 	m.hung, m.rebootedAt = true, ptr.Deref(r.claimOf(m).Reboot, infrav1.Reboot{}).PoweredOff
 	m.starts = r.StartsOf(m.hostname)
 	return true

@@ -60,29 +60,34 @@ func (e evacuation) live(v *evacuationTrial) {
 		v.T.Skip("an evacuation needs a second host")
 	}
 	cluster, ready := newCluster(v.World)
-	if !ready || !v.addMachines(cluster, hosts[0]) {
+	if hosts = hosts[:min(len(hosts), e.hosts)]; !ready || !v.addMachines(cluster, hosts) {
 		return
 	}
 	starts := v.CallsLike("status/start")
 	v.InjectOnce("POST qemu/migrate", e.fault)
-	for _, host := range hosts[:min(len(hosts), e.hosts)] {
-		if !v.evacuate(host) {
+	for i, host := range hosts {
+		if !v.evacuate(host, v.machines[i]) {
 			return
 		}
 	}
 	if v.CallsLike("status/s") != starts {
 		v.T.Error("a VM was stopped or started")
 	}
+	for _, event := range v.Events() {
+		if strings.Contains(event, "igrat") {
+			v.T.Log(event)
+		}
+	}
 }
 
-// addMachines starts two on the host. The second has the most to migrate: a data disk, UEFI's variables and a TPM.
-func (v *evacuationTrial) addMachines(cluster world.Cluster, host string) bool {
-	for n := range 2 {
+// addMachines starts one on each host, which is its failure domain. The first has the most to migrate: a data disk, UEFI's variables and a TPM.
+func (v *evacuationTrial) addMachines(cluster world.Cluster, hosts []string) bool {
+	for n, host := range hosts {
 		v.machines = append(v.machines, cluster.NewMachineWith(newName(), func(m *clusterv1.Machine) { m.Spec.FailureDomain = host }, func(m infrav1.Machine) {
 			machine, _ := m.(*infrav1.ProxmoxMachine)
 			s := &machine.Spec.ProxmoxMachineSettings
 			// The hosts' processors may differ.
-			if s.CPUType, s.MemoryMiB = "x86-64-v2-AES", 512; n == 1 {
+			if s.CPUType, s.MemoryMiB = "x86-64-v2-AES", 512; n == 0 {
 				s.Firmware, s.TPM = infrav1.ProxmoxFirmwareUEFI, new(true)
 				s.Disks.AdditionalVolumes = []infrav1.ProxmoxDataDisk{{ProxmoxDisk: infrav1.ProxmoxDisk{Disk: "scsi1", SizeGB: 1}}}
 			}
@@ -103,7 +108,8 @@ func (v *evacuationTrial) await(m world.Machine, holds func() bool) bool {
 	return awaitUnlessStuck(v.World, func() infrav1.Object { return m.Infra() }, holds)
 }
 
-func (v *evacuationTrial) evacuate(host string) bool {
+// evacuate moves the host's resident away, and the restore brings it back.
+func (v *evacuationTrial) evacuate(host string, resident world.Machine) bool {
 	maintenance := &infrav1.HostMaintenance{
 		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(host)},
 		Spec:       infrav1.HostMaintenanceSpec{Backend: "proxmox", Host: host, Mode: infrav1.HostEvacuate, Replace: infrav1.ReplaceNever},
@@ -123,15 +129,14 @@ func (v *evacuationTrial) evacuate(host string) bool {
 		}
 		return v.T.Failed() || verdict.Status == metav1.ConditionTrue
 	})
-	for _, m := range v.machines {
-		v.wantAwayFrom(m, host)
-	}
+	v.wantRunning(resident, "evacuating "+host, func(on string) bool { return on != host })
 	v.Must(v.Kube.Delete(v.T.Context(), maintenance))
 	v.Await(host+" to be restored", func() bool { return apierrors.IsNotFound(v.Kube.Get(v.T.Context(), key, maintenance)) })
+	v.wantRunning(resident, "restoring "+host, func(on string) bool { return on == host })
 	return !v.T.Failed()
 }
 
-func (v *evacuationTrial) wantAwayFrom(m world.Machine, host string) {
+func (v *evacuationTrial) wantRunning(m world.Machine, after string, right func(host string) bool) {
 	vm, err := v.VM(m.ID())
 	v.Must(err)
 	runs, err := v.Runs(vm.Host, m.ID())
@@ -141,13 +146,13 @@ func (v *evacuationTrial) wantAwayFrom(m world.Machine, host string) {
 	stray := slices.ContainsFunc(disks, func(d server.Disk) bool {
 		return (d.Host != "" && d.Host != vm.Host) || !strings.Contains(fmt.Sprint(vm.Config), d.ID)
 	})
-	if vm.Host == host || !runs || vm.Config["lock"] != "" || stray {
-		v.T.Errorf("%s is to be empty, and VM %s is on %s (running: %t, lock: %q) with the disks %v", host, m.ID(), vm.Host, runs, vm.Config["lock"], disks)
+	if !right(vm.Host) || !runs || vm.Config["lock"] != "" || stray {
+		v.T.Errorf("after %s, VM %s is on %s (running: %t, lock: %q) with the disks %v", after, m.ID(), vm.Host, runs, vm.Config["lock"], disks)
 	}
 	v.Await("the claim, the status and the Node to follow", func() bool {
 		return m.Infra().Binding().Claim.Host == vm.Host && m.Infra().SharedStatus().Instance.Host == vm.Host && m.Node().Labels[corev1.LabelTopologyZone] == vm.Host
 	})
-	v.T.Logf("%s is empty. VM %s runs on %s, with the disks %v", host, m.ID(), vm.Host, disks)
+	v.T.Logf("after %s, VM %s runs on %s. Its disks there: %d", after, m.ID(), vm.Host, len(disks))
 }
 
 func (v *evacuationTrial) deleteMachines() {
