@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,9 +68,9 @@ func mayMigrate(r Record, o Observation) bool {
 func concludeMove(r Record, o Observation) Action {
 	switch {
 	case o.Instance.Host == r.Move.To:
-		return Action{Verb: EndMove, Outcome: infrav1.MoveDone}
+		return Action{Verb: EndMove, Outcome: infrav1.MoveDone, Detail: o.Detail}
 	case o.Instance.Host != r.Move.From:
-		return dropMove("the instance is on another host by now")
+		return dropMove(strings.TrimSuffix("the instance is on another host by now. "+o.Detail, ". "))
 	case o.Result == Refused:
 		return Action{Verb: EndMove, Outcome: infrav1.MoveFailed, Detail: o.Detail}
 	default:

@@ -185,6 +185,7 @@ func TestProxmoxWhatCannotMigrateIsNamedAndNeverSent(t *testing.T) {
 		{"needs 2 cores, and pve2 has 1", target(func(h *pve.Host) { h.CPUs = 1 })},
 		{"the processor of pve2 (Another CPU)", withCPU("host", func(h *pve.Host) { h.Processor = "Another CPU" })},
 		{"x86-64-v3 needs avx2", withCPU("x86-64-v3", func(h *pve.Host) { h.MissingFlags = []string{"avx2"} })},
+		{"replicated to pve3, and not to pve2", func(_ *pve.Site, vm *pve.VM) { vm.ReplicatedTo = []string{"pve3"} }},
 		{"lacks VM.Migrate on /pool/", func(site *pve.Site, _ *pve.VM) { site.Revoke(pve.PoolToken, "VM.Migrate") }},
 		{"would take vm:101 along", func(_ *pve.Site, vm *pve.VM) { vm.HA, vm.HATogether = "started", []int{101} }},
 		{"keeps it away from pve2", func(_ *pve.Site, vm *pve.VM) { vm.HA, vm.HAApart = "started", []int{101} }},
@@ -322,6 +323,7 @@ func TestProxmoxAMigrationThatNeverEndsIsLeftToAnAdministratorToStop(t *testing.
 		m.p.StopMigration(world.VMID(m.ID()))
 		wantText(m.w, m.ends(infrav1.MoveFailed, "pve1"), "interrupted by signal", "pve2 still has local-lvm:vm-"+m.ID()+"-disk-0", "pvesm free")
 		want(m.w, "tasks that Nodeyard has stopped", m.w.CallsLike("DELETE tasks"), 0)
+		wantText(m.w, newDraft(m.w, 1).told(doctor.Warning), "pve2 has its disk local-lvm:vm-"+m.ID()+"-disk-0")
 	})
 }
 
@@ -364,8 +366,8 @@ func TestProxmoxASourceThatDiesAfterTheSwitchEndsTheMoveWithAWarning(t *testing.
 		m.start("pve2")
 		m.w.Await("the switch", func() bool { return m.p.VMOf(m.Machine).Host == "pve2" })
 		m.p.SetHostDown("pve1", true)
-		m.ends(infrav1.MoveDone, "pve2")
-		want(m.w, "the warning", m.w.HasEvent("`qm unlock "+m.ID()+"` on pve2"), true)
+		wantText(m.w, m.ends(infrav1.MoveDone, "pve2"), "`qm unlock "+m.ID()+"` on pve2")
+		want(m.w, "the warning", m.w.HasEvent("its migration did not end well"), true)
 	})
 }
 
@@ -395,6 +397,40 @@ func TestProxmoxADeletionWaitsForAMigrationAndLeavesNothing(t *testing.T) {
 			want(m.w, "what is left", fmt.Sprint(m.p.Held()), "[]")
 		})
 	}
+}
+
+func TestProxmoxADeletionThatIsStuckOrAbandonedEndsTheMove(t *testing.T) {
+	withJoinedMover(t, nil, func(m mover) {
+		m.edit(func(_ *pve.Site, vm *pve.VM) { vm.Config["protection"] = "1" })
+		m.hang("pve2")
+		m.Delete()
+		m.p.ResumeTasks()
+		m.w.Await("the end of the move", func() bool { return m.Move().Stage == infrav1.MoveDropped })
+	})
+	withJoinedMover(t, nil, func(m mover) {
+		m.hang("pve2")
+		awaitTask(m.w, m.Machine, "move")
+		m.p.SetHostDown("pve1", true)
+		m.w.Annotate(m.Infra(), infrav1.AbandonAnnotation, "true")
+		m.Delete().AwaitGone()
+		want(m.w, "the warning", m.w.HasEvent("was migrating to pve2, which may still have copies"), true)
+	})
+}
+
+func TestProxmoxAnEvacuationReplacesNoVMForWhatAPersonCanRemove(t *testing.T) {
+	withJoinedMover(t, nil, func(m mover) {
+		m.edit(func(_ *pve.Site, vm *pve.VM) { vm.Snapshots = map[string]pve.Config{"nightly": {}} })
+		maintenance := &infrav1.HostMaintenance{Spec: infrav1.HostMaintenanceSpec{Backend: "proxmox", Host: "pve1", Mode: infrav1.HostEvacuate}}
+		maintenance.Name = "pve1"
+		m.w.Must(m.w.Kube.Create(m.w.T.Context(), maintenance))
+		m.w.Await("the plan", func() bool {
+			m.w.Must(m.w.Kube.Get(m.w.T.Context(), client.ObjectKeyFromObject(maintenance), maintenance))
+			return len(maintenance.Status.Machines) > 0
+		})
+		// A replacement would be blocked too, but for the Machine's lack of an owner.
+		step := maintenance.Status.Machines[0]
+		want(m.w, step.Message, step.Action == infrav1.HostActionBlocked && strings.HasSuffix(step.Message, "delete them, or have the machine replaced"), true)
+	})
 }
 
 func TestProxmoxARebootWaitsForAMigrationAndOutdatesARequest(t *testing.T) {

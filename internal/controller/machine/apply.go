@@ -16,6 +16,7 @@ const maxActions = 128
 
 // converge carries out what the lifecycle decides, until that is to wait or the machine is gone.
 func (s *machineScope) converge(ctx context.Context) error {
+	s.forgetMove()
 	for range maxActions {
 		s.seen.UpkeepDue = s.seen.NodeSynced && s.upkeepIn() == 0
 		s.last = lifecycle.Decide(s.record(), s.seen)
@@ -92,6 +93,7 @@ func (s *machineScope) apply(ctx context.Context, action lifecycle.Action) error
 	case lifecycle.RemoveFinalizer:
 		return s.removeFinalizer(ctx)
 	case lifecycle.Abandon:
+		s.warnOfUnfinishedMove(ctx)
 		return s.abandon(ctx)
 	default:
 		return fmt.Errorf("the action %q is unknown", action.Verb)

@@ -42,13 +42,29 @@ func (s *machineScope) endMove(ctx context.Context, action lifecycle.Action) err
 	if err := s.Save(ctx); err != nil {
 		return err
 	}
-	switch move.Stage {
-	case infrav1.MoveFailed:
+	switch {
+	case move.Stage == infrav1.MoveDone && move.Message != "":
+		s.Event(ctx, corev1.EventTypeWarning, "MigrationIncomplete", "%s is on %s, but its migration did not end well: %s", s.claimedID(), move.To, move.Message)
+	case move.Stage == infrav1.MoveFailed:
 		s.Event(ctx, corev1.EventTypeWarning, "MigrationFailed", "%s could not migrate from %s to %s: %s", s.claimedID(), move.From, move.To, move.Message)
-	case infrav1.MoveDropped:
+	case move.Stage == infrav1.MoveDropped:
 		s.Event(ctx, corev1.EventTypeNormal, "MoveDropped", "The move from %s to %s was dropped: %s", move.From, move.To, move.Message)
 	}
 	return nil
+}
+
+// forgetMove keeps a deletion that is stuck from holding a share of the target. The next Save stores that.
+func (s *machineScope) forgetMove() {
+	if claim := s.claim(); s.Deleting() && !s.Abandoned() && !s.Paused() && claim != nil && claim.Move.UnderWay() && claim.CallInFlight == nil {
+		lifecycle.MoveEnded(claim.Move, infrav1.MoveDropped, "the machine is being deleted", time.Now())
+	}
+}
+
+// warnOfUnfinishedMove is for a machine that is abandoned, whose migration nobody will see the end of.
+func (s *machineScope) warnOfUnfinishedMove(ctx context.Context) {
+	if claim := s.claim(); claim != nil && claim.Move.UnderWay() && claim.Move.Stage == infrav1.MoveMigrating {
+		s.Event(ctx, corev1.EventTypeWarning, "MigrationIncomplete", "%s was migrating to %s, which may still have copies of its disks: remove them there", claim.ID, claim.Move.To)
+	}
 }
 
 // watchMoveRequest has a request expire on time, whatever holds it up.

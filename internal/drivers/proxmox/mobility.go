@@ -39,6 +39,8 @@ type migrant struct {
 	volumes []drive
 	// known is zero for a VM that is locked.
 	known preconditionReply
+	// replicas are the hosts that Proxmox replicates its disks to. While it runs, it can migrate to no other.
+	replicas []string
 }
 
 // isLocal takes Proxmox's word for a storage that the token cannot see, as that of a CSI driver may be.
@@ -70,12 +72,16 @@ func (d *Driver) mobility(ctx context.Context, m machine, r reading, hosts []str
 	if v.known, err = d.readPreconditions(ctx, r); err != nil {
 		return found, err
 	}
-	found.DiskBytes, found.Obstacle = v.localBytes(site), cmp.Or(v.volumeObstacle(site, m.Claim.Mark), v.known.obstacle())
-	if found.Obstacle == "" {
-		found.Obstacle, err = d.snapshotObstacle(ctx, v)
+	if found.DiskBytes, found.Obstacle = v.localBytes(site), v.volumeObstacle(site); found.Obstacle != "" {
+		return found, nil
 	}
-	if found.Obstacle != "" || err != nil {
+	if err := d.requireUnhindered(ctx, v, m.Claim.Mark); err != nil {
 		return found, err
+	}
+	if v.live() && len(found.DiskBytes) > 0 {
+		if v.replicas, err = d.replicasOf(ctx, r.id); err != nil {
+			return found, err
+		}
 	}
 	for _, host := range slices.DeleteFunc(hosts, func(host string) bool { return host == r.host }) {
 		refusal, err := d.refusal(ctx, m, v, host)
@@ -141,19 +147,13 @@ func deviceObstacle(c config) string {
 // linkedVolume matches one that rests on a template's disk. LVM-thin's name no base, and are copied whole.
 var linkedVolume = regexp.MustCompile(`[:/]base-\d+-[^/]+/`)
 
-func (v migrant) volumeObstacle(site *site, mark driver.Mark) string {
+func (v migrant) volumeObstacle(site *site) string {
 	for _, d := range v.volumes {
 		switch storage := d.storage(); {
-		case storage == "" && !isOn(v.config.properties(d.slot)["shared"]):
-			return fmt.Sprintf("%s is a drive or a file of its host (%s)", d.slot, d.volume)
-		case storage == "", !v.isLocal(site, d), d.isCloudInit(), d.slot == attachedISO(v.config, mark).slot:
-		case d.cdrom:
-			return fmt.Sprintf("%s holds an ISO on the local storage %s (%s)", d.slot, storage, d.volume)
+		case !d.isDisk(), !v.isLocal(site, d):
 		// Proxmox would move and rename one that is filed under the VM's own VMID, and its PersistentVolume would lose it.
 		case d.isCSIVolume():
 			return fmt.Sprintf("%s is a CSI volume on the local storage %s (%s), whose PersistentVolume is tied to %s", d.slot, storage, d.volume, v.host)
-		case !d.ownedBy(v.id):
-			return fmt.Sprintf("%s is another VM's disk on the local storage %s (%s)", d.slot, storage, d.volume)
 		case linkedVolume.MatchString(d.volume):
 			return fmt.Sprintf("it is a linked clone on the local storage %s", storage)
 		}
@@ -161,17 +161,54 @@ func (v migrant) volumeObstacle(site *site, mark driver.Mark) string {
 	return ""
 }
 
-// snapshotObstacle holds for a stopped VM too, although some storages could send its snapshots.
-func (d *Driver) snapshotObstacle(ctx context.Context, v migrant) (string, error) {
-	local := slices.Sorted(maps.Keys(v.localBytes(d.memory.site())))
-	if len(local) == 0 {
-		return "", nil
+// requireUnhindered fails for what a person has added to a VM, and can take away again. As an obstacle, that would get a
+// healthy machine replaced.
+func (d *Driver) requireUnhindered(ctx context.Context, v migrant, mark driver.Mark) error {
+	site := d.memory.site()
+	hindrance := cmp.Or(v.driveHindrance(site, mark), v.known.hindrance())
+	// That holds for a stopped VM too, although some storages could send its snapshots.
+	if local := slices.Sorted(maps.Keys(v.localBytes(site))); hindrance == "" && len(local) > 0 {
+		snapshots, err := listSnapshots(ctx, d.client, v.placedVM)
+		if len(snapshots) == 0 {
+			return err
+		}
+		hindrance = fmt.Sprintf("it has snapshots on the local storage %s (%s): delete them", local[0], driver.Enumerate(snapshots))
 	}
-	snapshots, err := listSnapshots(ctx, d.client, v.placedVM)
-	if len(snapshots) == 0 {
-		return "", err
+	if hindrance == "" {
+		return nil
 	}
-	return fmt.Sprintf("it has snapshots on the local storage %s (%s)", local[0], driver.Enumerate(snapshots)), nil
+	return driver.Errorf(driver.Misconfigured, "VM %s cannot migrate, because %s, or have the machine replaced", v.id, hindrance)
+}
+
+func (v migrant) driveHindrance(site *site, mark driver.Mark) string {
+	for _, d := range v.volumes {
+		switch storage := d.storage(); {
+		case storage == "" && !isOn(v.config.properties(d.slot)["shared"]):
+			return fmt.Sprintf("%s is a drive or a file of its host (%s): detach it", d.slot, d.volume)
+		case storage == "", !v.isLocal(site, d), d.isCloudInit(), d.slot == attachedISO(v.config, mark).slot:
+		case d.cdrom:
+			return fmt.Sprintf("%s holds an ISO on the local storage %s (%s): eject it", d.slot, storage, d.volume)
+		case !d.ownedBy(v.id):
+			return fmt.Sprintf("%s is another VM's disk on the local storage %s (%s): detach it", d.slot, storage, d.volume)
+		}
+	}
+	return ""
+}
+
+// replicationReply is a job that copies a guest's disks to another host.
+type replicationReply struct {
+	Guest  scalar `json:"guest"`
+	Target string `json:"target"`
+}
+
+func (d *Driver) replicasOf(ctx context.Context, id string) (hosts []string, err error) {
+	jobs, err := get[[]replicationReply](ctx, d.client, "/cluster/replication", nil)
+	for _, job := range jobs {
+		if string(job.Guest) == id {
+			hosts = append(hosts, job.Target)
+		}
+	}
+	return hosts, err
 }
 
 // preconditionReply is what Proxmox knows against a VM's migration. Version 8 says nothing of HA.
@@ -197,12 +234,12 @@ func (d *Driver) readPreconditions(ctx context.Context, r reading) (precondition
 	return get[preconditionReply](ctx, d.client, vmPath(r.host, r.id)+"/migrate", nil)
 }
 
-func (p preconditionReply) obstacle() string {
+func (p preconditionReply) hindrance() string {
 	switch {
 	case len(p.LocalResources) > 0:
-		return "Proxmox cannot migrate its " + driver.Enumerate(p.LocalResources)
+		return "it has " + driver.Enumerate(p.LocalResources) + ": remove that"
 	case len(p.DependentHA) > 0:
-		return "a rule of HA would take " + driver.Enumerate(p.DependentHA) + " along"
+		return "a rule of HA would take " + driver.Enumerate(p.DependentHA) + " along: change the rule, or migrate them yourself"
 	default:
 		return ""
 	}
@@ -240,4 +277,30 @@ func (d *Driver) migrationProblem(granted permissions, machines []driver.Machine
 		return []error{driver.Errorf(driver.Transient, "no host can be evacuated, because %s", err.Error())}
 	}
 	return nil
+}
+
+// strayCopies is for `nodeyard doctor`, since the event that names what a migration has left soon expires.
+func (d *Driver) strayCopies(ctx context.Context, running []driver.Machine) (concerns []error) {
+	site, ours := d.memory.site(), map[string]bool{}
+	for _, m := range running {
+		ours[m.Claim.ID] = true
+	}
+	for _, place := range site.places("images") {
+		if len(running) == 0 || site.shared(place.name) {
+			continue
+		}
+		volumes, _ := d.catalog.disks.Get(ctx, place)
+		for _, volume := range volumes {
+			id := string(volume.Owner)
+			if on := site.guests[id].Node; !ours[id] || on == "" || on == place.host || (drive{volume: volume.ID}).isCSIVolume() {
+				continue
+			}
+			if replicas, err := d.replicasOf(ctx, id); err == nil && !slices.Contains(replicas, place.host) {
+				concerns = append(concerns, driver.Errorf(driver.Transient,
+					"VM %s is on %s, and %s has its disk %s, as a failed migration can leave it: unless the VM is migrating right now, remove the disk there with `pvesm free`",
+					id, site.guests[id].Node, place.host, driver.OneLine(volume.ID)))
+			}
+		}
+	}
+	return concerns
 }

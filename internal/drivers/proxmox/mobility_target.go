@@ -48,6 +48,8 @@ func hostRefusal(site *site, v migrant, host string) string {
 		return "Proxmox has no host " + host
 	case cause != "":
 		return host + " " + cause
+	case len(v.replicas) > 0 && !slices.Contains(v.replicas, host):
+		return fmt.Sprintf("it is replicated to %s, and not to %s", driver.Enumerate(v.replicas), host)
 	case has > 0 && needs > has:
 		return fmt.Sprintf("the VM needs %d cores, and %s has %d", needs, host, has)
 	default:

@@ -66,11 +66,13 @@ func (d *Driver) towardMoved(ctx context.Context, m machine, t task) (driver.Ste
 	step := driver.Step{Instance: d.running(ctx, m, r), Landed: t.over()}
 	switch move := m.Claim.Move; {
 	case r.host != move.From:
-		step.Warning = d.afterArrival(ctx, m, r, migration)
+		if trouble := d.afterArrival(ctx, m, r, migration); trouble != "" {
+			step.Result = driver.Refuse(trouble)
+		}
 	case migration.failure != "":
 		step.Result = driver.Refuse(migration.failure + staleLock(r) + d.leftovers(ctx, r, move.To))
 	case queued:
-		step.Result = driver.Refuse(fmt.Sprintf("HA has not started the migration within %s: check the VM's HA state", haTime))
+		step.Result = driver.Refuse(fmt.Sprintf("HA has not started the migration within %s: check the VM's HA state, and HA's groups and rules", haTime))
 	case move.Started.IsZero():
 		step.Result, err = d.towardMigration(ctx, m, r, step)
 	}
@@ -125,7 +127,7 @@ func (d *Driver) towardMigration(ctx context.Context, m machine, r reading, step
 	}}), nil
 }
 
-// afterArrival returns a warning if the VM has left its host, and the migration has not ended well.
+// afterArrival says what is wrong if the VM has left its host, and the migration has not ended well.
 func (d *Driver) afterArrival(ctx context.Context, m machine, r reading, migration task) string {
 	move := m.Claim.Move
 	if migration.failure == "" && staleLock(r) == "" {
@@ -135,8 +137,7 @@ func (d *Driver) afterArrival(ctx context.Context, m machine, r reading, migrati
 	if r.host != move.To {
 		return strings.TrimPrefix(staleLock(r)+d.leftovers(ctx, r, move.To), ". ")
 	}
-	return fmt.Sprintf("VM %s is on %s, and its migration did not end well: %s%s%s",
-		r.id, r.host, cmp.Or(migration.failure, "its task is gone"), staleLock(r), d.leftovers(ctx, r, move.From))
+	return cmp.Or(migration.failure, "its task is gone") + staleLock(r) + d.leftovers(ctx, r, move.From)
 }
 
 func staleLock(r reading) string {

@@ -42,7 +42,8 @@ func (d *Driver) siteProblems(ctx context.Context, planned, running []driver.Mac
 	if err := d.blindSpots(granted, slices.Concat(planned, running)); err != nil {
 		concerns = append(concerns, err)
 	}
-	return slices.Concat(concerns, d.singlePoints(slices.Concat(planned, running)), d.lackOfSpace(ctx, planned), d.migrationProblem(granted, slices.Concat(planned, running)))
+	return slices.Concat(concerns, d.singlePoints(slices.Concat(planned, running)), d.lackOfSpace(ctx, planned),
+		d.migrationProblem(granted, slices.Concat(planned, running)), d.strayCopies(ctx, running))
 }
 
 // lackOfSpace is no reason against a pick: on most storages a disk takes only what is written to it.

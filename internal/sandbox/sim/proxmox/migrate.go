@@ -2,6 +2,7 @@ package proxmox
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -47,6 +48,9 @@ func (s *Simulator) migrate(c call) (reply, error) {
 func mayMigrate(p Params, vm *VM) error {
 	if vm.unlocked() == nil && vm.Running && !p.flag("online") {
 		return failure("can't migrate running VM without --online")
+	}
+	if vm.unlocked() == nil && vm.Running && len(vm.ReplicatedTo) > 0 && !slices.Contains(vm.ReplicatedTo, p["target"]) {
+		return failure("Cannot live-migrate replicated VM to node '%s' - not a replication target. Use 'force' to override.", p["target"])
 	}
 	return vm.unlocked()
 }

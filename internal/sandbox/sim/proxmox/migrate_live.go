@@ -193,3 +193,21 @@ func (s *Simulator) StopMigration(vmid int) {
 		}
 	})
 }
+
+func (s *Simulator) listReplications(c call) (reply, error) {
+	type jobView struct {
+		ID     string `json:"id"`
+		Type   string `json:"type"`
+		Guest  int    `json:"guest"`
+		Target string `json:"target"`
+	}
+	jobs := []jobView{}
+	for _, vm := range s.site.sortedVMs() {
+		for n, target := range vm.ReplicatedTo {
+			if c.may(vmPath(vm.ID), "VM.Audit") {
+				jobs = append(jobs, jobView{fmt.Sprintf("%d-%d", vm.ID, n), "local", vm.ID, target})
+			}
+		}
+	}
+	return ok(jobs), nil
+}

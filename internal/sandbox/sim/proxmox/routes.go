@@ -51,6 +51,7 @@ var endpoints = append([]endpoint{
 	{method: http.MethodGet, path: "cluster/nextid", serve: (*Simulator).nextID, rules: rules{"vmid": validVMID}},
 	{method: http.MethodGet, path: "cluster/status", permit: onPath("/", "Sys.Audit"), serve: (*Simulator).clusterStatus},
 	{method: http.MethodGet, path: "cluster/ha/status/current", permit: onPath("/", "Sys.Audit"), serve: (*Simulator).haStatus},
+	{method: http.MethodGet, path: "cluster/replication", serve: (*Simulator).listReplications},
 	{method: http.MethodGet, path: "cluster/options", serve: (*Simulator).clusterOptions},
 	{method: http.MethodGet, path: "cluster/mapping/pci", serve: listMappings(mappedPCI)},
 	{method: http.MethodGet, path: "cluster/mapping/usb", serve: listMappings(mappedUSB)},

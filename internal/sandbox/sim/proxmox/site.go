@@ -200,6 +200,8 @@ type VM struct {
 	Started   time.Time `json:",omitzero"`
 	// HA is the state asked of the HA manager, "started" or "stopped", or empty if it is not managed.
 	HA string `json:",omitempty"`
+	// ReplicatedTo has the target of each of its replication jobs. The replicas themselves are not simulated.
+	ReplicatedTo []string `json:",omitempty"`
 	// HAApart and HATogether are the VMs that a rule of HA keeps away from it, and with it.
 	HAApart, HATogether []int `json:",omitempty"`
 	Guest               Guest `json:",omitzero"`
