@@ -45,8 +45,6 @@ func Decide(r Record, o Observation) Action {
 		return read(r, o, goal)
 	case o.Untrusted: // 5: other credentials prove nothing.
 		return wait(Untrusted)
-	case migrated(r, o): // 2: the claim says which host the machine is a load on.
-		return followHost(o)
 	case goal == driver.GoalObserved && r.Provisioned: // 6: a provisioned machine is only reported on.
 		return decideProvisioned(r, o)
 	case o.Result == Working: // 12

@@ -26,7 +26,8 @@ const (
 
 // Move is the move that is under way. It is zero if there is none, or if the machine is being deleted.
 type Move struct {
-	Stage    infrav1.MoveStage
+	// Reached is its stage.
+	Reached  infrav1.MoveStage
 	From, To string
 	// Expired is true once a request has waited for too long, and Frozen once the Machine is being deleted.
 	Expired, Frozen bool
@@ -37,16 +38,16 @@ func MoveOf(move *infrav1.Move, now time.Time) Move {
 	if !move.UnderWay() {
 		return Move{}
 	}
-	return Move{Stage: move.Stage, From: move.From, To: move.To, Expired: now.Sub(move.Since.Time) >= MoveRequestTime}
+	return Move{Reached: move.Stage, From: move.From, To: move.To, Expired: now.Sub(move.Since.Time) >= MoveRequestTime}
 }
 
 // UnderWay reports whether there is a move.
-func (m Move) UnderWay() bool { return m.Stage != "" }
+func (m Move) UnderWay() bool { return m.Reached != "" }
 
 // lapsedMove says why a request no longer holds, or is empty.
 func lapsedMove(r Record) string {
 	switch {
-	case !r.inService(), r.Move.Stage != infrav1.MoveRequested:
+	case !r.inService(), r.Move.Reached != infrav1.MoveRequested:
 		return ""
 	case r.Move.Expired:
 		return "it could not start in time"
@@ -61,12 +62,14 @@ func lapsedMove(r Record) string {
 
 // mayMigrate is rule 6's one exception.
 func mayMigrate(r Record, o Observation) bool {
-	return r.Move.Stage == infrav1.MoveRequested && o.Instance.Host == r.Move.From
+	return r.Move.Reached == infrav1.MoveRequested && o.Instance.Host == r.Move.From
 }
 
 // concludeMove follows a fresh read after which no migration is to be started or waited for.
 func concludeMove(r Record, o Observation) Action {
 	switch {
+	case migrated(r, o):
+		return followHost(o)
 	case o.Instance.Host == r.Move.To:
 		return Action{Verb: EndMove, Outcome: infrav1.MoveDone, Detail: o.Detail}
 	case o.Instance.Host != r.Move.From:
@@ -84,7 +87,7 @@ func dropMove(why string) Action {
 
 // migrated is true if a provisioned machine's instance is shown on another host than the claim has.
 func migrated(r Record, o Observation) bool {
-	return r.inService() && r.Migrates && o.Ours && o.Instance.Host != "" && o.Instance.Host != r.Host
+	return r.Migrates && o.Ours && o.Instance.Host != "" && o.Instance.Host != r.Host
 }
 
 // followHost does not go by a list, which may be from before the last migration.

@@ -11,7 +11,7 @@ func goalOfProvisioned(r Record, o Observation) driver.Goal {
 	case !o.NodeSynced, o.Lost():
 		return driver.GoalObserved
 	// A migration that has started cannot be overtaken.
-	case r.Move.Stage == infrav1.MoveMigrating:
+	case r.Move.Reached == infrav1.MoveMigrating:
 		return driver.GoalMoved
 	case r.Reboot.UnderWay():
 		return goalOfReboot(r)
@@ -34,6 +34,8 @@ func goalOfProvisioned(r Record, o Observation) driver.Goal {
 func decideProvisioned(r Record, o Observation) Action {
 	poweredOnWhileFenced := r.Reboot.Stage == infrav1.RebootFenced && o.Instance.Power == driver.PowerOn
 	switch {
+	case !o.NodeSynced && migrated(r, o): // 2: the claim says which host the machine is a load on.
+		return followHost(o)
 	case !o.NodeSynced:
 		return do(SyncNode)
 	case o.Lost() && r.Move.UnderWay():

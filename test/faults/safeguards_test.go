@@ -29,7 +29,7 @@ var safeguards = map[string][]overlay.Cut{
 	"counting promised devices on Proxmox":         {cut("drivers/proxmox/pciusers.go", "len(peer.Devices) > 0:", "len(peer.Devices) > 0 && false:")},
 	"the expiry of a request to move on Proxmox":   {cut("lifecycle/move.go", "case r.Move.Expired:", "case r.Move.Expired && false:")},
 	"the stage of a migration on Proxmox":          {cut("lifecycle/claim.go", "= infrav1.MoveMigrating, stamp", "= infrav1.MoveRequested, stamp")},
-	"following a VM's host on Proxmox":             {cut("lifecycle/decide.go", "case migrated(r, o):", "case migrated(r, o) && false:")},
+	"following a VM's host on Proxmox":             {cut("lifecycle/move.go", "return r.Migrates && o.Ours", "return false && o.Ours")},
 	"waiting until gone":                           {cut("lifecycle/release.go", "gone := !o.Ours || instance.Phase == driver.Quarantined", "gone := true")},
 	"hands off during a move": {
 		cut("controller/scope/scope.go", "(s.Cluster != nil && annotations.IsPaused(s.Cluster, s.object))", "false"),

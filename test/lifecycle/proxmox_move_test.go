@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
@@ -100,6 +101,19 @@ func (m mover) wantUnharmed(calls int) {
 	want(m.w, fmt.Sprint("what is held among ", m.p.Held()), len(m.p.Held()), 1)
 	m.Delete().AwaitGone()
 	want(m.w, "what is left", fmt.Sprint(m.p.Held()), "[]")
+}
+
+// doctorSays has the doctor look at the machine as it runs.
+func (m mover) doctorSays() string {
+	d, infra := newDraft(m.w), m.Infra()
+	d.environment = m.p.Credentials(world.Server)
+	infra.GetObjectKind().SetGroupVersionKind(infrav1.GroupVersion.WithKind("ProxmoxMachine"))
+	document, err := yaml.Marshal(infra)
+	m.w.Must(err)
+	report, err := d.examineText(d.text() + fmt.Sprintf("---\n%s---\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: worker}, spec: {clusterName: test, "+
+		"infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: ProxmoxMachine, name: worker}}}\n", document))
+	m.w.Must(err)
+	return fmt.Sprint(report.Findings)
 }
 
 func (m mover) migrations() (count int) {
@@ -323,7 +337,7 @@ func TestProxmoxAMigrationThatNeverEndsIsLeftToAnAdministratorToStop(t *testing.
 		m.p.StopMigration(world.VMID(m.ID()))
 		wantText(m.w, m.ends(infrav1.MoveFailed, "pve1"), "interrupted by signal", "pve2 still has local-lvm:vm-"+m.ID()+"-disk-0", "pvesm free")
 		want(m.w, "tasks that Nodeyard has stopped", m.w.CallsLike("DELETE tasks"), 0)
-		wantText(m.w, newDraft(m.w, 1).told(doctor.Warning), "pve2 has its disk local-lvm:vm-"+m.ID()+"-disk-0")
+		wantText(m.w, m.doctorSays(), "pve2 has its disk local-lvm:vm-"+m.ID()+"-disk-0")
 	})
 }
 

@@ -69,7 +69,7 @@ func (s *machineScope) warnOfUnfinishedMove(ctx context.Context) {
 
 // watchMoveRequest has a request expire on time, whatever holds it up.
 func (s *machineScope) watchMoveRequest() {
-	if s.record().Move.Stage == infrav1.MoveRequested {
+	if s.record().Move.Reached == infrav1.MoveRequested {
 		s.RequeueWithin(max(time.Until(s.claim().Move.Since.Add(lifecycle.MoveRequestTime)), time.Second))
 	}
 }

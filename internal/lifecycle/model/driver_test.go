@@ -38,7 +38,7 @@ func (t *transition) next(claim driver.Claim, k mark, goal driver.Goal) driver.S
 		return step
 	}
 	// Like Proxmox's driver, it takes the end of that task for proof.
-	stored := claim.BootstrapMedium != "" && t.media&k.bit() != 0 && claim.InFlight.Task == ""
+	stored := claim.BootstrapMedium != "" && t.media&k.bit() != 0 && (claim.InFlight.Name != removeMedium.String() || claim.InFlight.Task == "")
 
 	if kind := t.nextCall(claim, goal, step.Instance, ours, stored); kind != noCall {
 		step.Result = driver.Propose(&calls[kind])

@@ -92,10 +92,10 @@ var rules = []rule{
 	}},
 	{"6: a migration starts only on a request that still holds", verbs{lifecycle.Call}, func(r record, o observation, _ lifecycle.Action) bool {
 		return o.Goal != driver.GoalMoved ||
-			r.Move.Stage == infrav1.MoveRequested && !r.Move.Expired && !r.Move.Frozen && r.Reboot.Stage == "" && o.Instance.Host == r.Move.From
+			r.Move.Reached == infrav1.MoveRequested && !r.Move.Expired && !r.Move.Frozen && r.Reboot.Stage == "" && o.Instance.Host == r.Move.From
 	}},
 	{"1: a migration counts as over only once its call has settled", verbs{lifecycle.EndMove}, func(r record, o observation, _ lifecycle.Action) bool {
-		return r.Move.Stage == infrav1.MoveRequested || r.Move.Stage == infrav1.MoveMigrating && (!r.InFlight && o.Source == lifecycle.Fresh || !o.Ours || o.Instance.Phase == driver.Releasing)
+		return r.Move.Reached == infrav1.MoveRequested || r.Move.Reached == infrav1.MoveMigrating && (!r.InFlight && o.Source == lifecycle.Fresh || !o.Ours || o.Instance.Phase == driver.Releasing)
 	}},
 	{"4: a move is done only if the instance is on the target", verbs{lifecycle.EndMove}, func(r record, o observation, a lifecycle.Action) bool {
 		return a.Outcome != infrav1.MoveDone || o.Ours && o.Result != lifecycle.Working && o.Instance.Host == r.Move.To
@@ -156,14 +156,14 @@ func wants(r record, o observation, goal driver.Goal) bool {
 		return r.Adopting
 	case driver.GoalOff:
 		// Once it is no longer wanted, a read may still find out whether the power was cut.
-		return inService && !r.Reboot.Frozen && r.Move.Stage != infrav1.MoveMigrating &&
+		return inService && !r.Reboot.Frozen && r.Move.Reached != infrav1.MoveMigrating &&
 			(r.Reboot.Stage == infrav1.RebootRequested && r.Reboot.Wanted || r.Reboot.Stage == infrav1.RebootPoweringOff)
 	case driver.GoalOn:
 		return inService && !r.Reboot.Frozen && r.Reboot.Stage == infrav1.RebootPoweringOn
 	case driver.GoalBootstrapRemoved:
 		return inService && o.NodeJoined
 	case driver.GoalMoved:
-		return inService && r.Move.Stage != ""
+		return inService && r.Move.Reached != ""
 	case driver.GoalMaintained:
 		return inService && r.Reboot.Stage == ""
 	default:
@@ -193,7 +193,7 @@ func possibleRecord(r record) bool {
 	case !r.Claimed && (r.InFlight || r.UploadInFlight):
 	case r.Final && !r.Failed:
 	case r.Abandoned && !r.Deleting, r.Pinned && r.Deleting:
-	case (r.Reboot.Stage != "" || r.Move.Stage != "") && (!r.Provisioned || r.Deleting):
+	case (r.Reboot.Stage != "" || r.Move.Reached != "") && (!r.Provisioned || r.Deleting):
 	default:
 		return true
 	}
