@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
 
@@ -35,6 +36,9 @@ func newAnswers(brief, long time.Duration) *answers {
 func (a *answers) mobility(machine infrav1.Machine, ask func() (driver.Mobility, error)) (driver.Mobility, error) {
 	if a == nil {
 		return ask()
+	}
+	if host := a.mobilities[machine.GetUID()].value.Host; host != "" && host != kinds.HostOf(machine) {
+		delete(a.mobilities, machine.GetUID())
 	}
 	return recall(a, a.mobilities, machine, ask, func(m driver.Mobility) bool { return m.Busy != "" })
 }

@@ -39,6 +39,8 @@ type facts struct {
 	migrates bool
 	mobility driver.Mobility
 	unread   error
+	// elsewhere is true if that shows the instance on another host than the claim or the list did.
+	elsewhere bool
 
 	// replacing is true once a replacement has begun.
 	replacing bool
@@ -108,6 +110,8 @@ func decide(f facts, mode infrav1.HostMode) outcome {
 		return replace(f, "it cannot migrate")
 	case f.policy == infrav1.ReplaceAlways:
 		return replace(f, "spec.replace is Always")
+	case f.elsewhere:
+		return outcome{action: infrav1.HostActionMigrate}.unless("it has just left for " + f.mobility.Host)
 	case f.unread == nil && f.mobility.Obstacle != "" && len(f.failures) == 0:
 		return replace(f, f.mobility.Obstacle)
 	default:

@@ -39,7 +39,7 @@ func (s *survey) place(ctx context.Context, steps []Step) error {
 		var err error
 		switch f := step.facts; {
 		case step.Started:
-		case step.Action == infrav1.HostActionMigrate && f.provisioned && f.unread == nil:
+		case step.Action == infrav1.HostActionMigrate && f.provisioned && f.unread == nil && !f.elsewhere:
 			err = p.placeMigration(ctx, step)
 		case step.Action == infrav1.HostActionReplace && f.group.kind != "":
 			err = p.placeSuccessor(ctx, step)

@@ -64,6 +64,9 @@ func (p *Plan) Verdict() (reason, message string) {
 	if len(p.Steps) != 1 {
 		left = fmt.Sprintf("%d machines are left. ", len(p.Steps))
 	}
+	if p.Restoring {
+		left = ""
+	}
 	present := p.first(isStarted)
 	if present == nil {
 		present = p.Next()

@@ -328,7 +328,8 @@ func (s *survey) learn(ctx context.Context, step *Step) (err error) {
 	f, mode := &step.facts, s.maintenance.Spec.Mode
 	_, known := settled(*f, mode)
 	if !known && f.migrates && f.policy != infrav1.ReplaceAlways {
-		if err := s.learnMobility(ctx, step); err != nil || f.mobility.Obstacle == "" {
+		err := s.learnMobility(ctx, step)
+		if f.elsewhere = f.mobility.Host != "" && f.mobility.Host != s.site.Host.ID; err != nil || f.mobility.Obstacle == "" {
 			return err
 		}
 	}

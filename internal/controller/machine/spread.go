@@ -36,7 +36,7 @@ func (s *machineScope) correctFailureDomain(ctx context.Context) error {
 		return nil
 	}
 	actual := s.Backend.Describe(s.request(), s.seen.Instance).Zone
-	if actual == s.owner.Spec.FailureDomain || !slices.Contains(s.failureDomains(), actual) {
+	if actual == "" || actual == s.owner.Spec.FailureDomain || len(s.failureDomains()) == 0 {
 		return nil
 	}
 	corrected := s.owner.DeepCopy()
