@@ -56,6 +56,7 @@ type Dependencies struct {
 // Workloads reads workload clusters.
 type Workloads interface {
 	abandoned.Workloads
+	host.Workloads
 	remediation.Workloads
 }
 

@@ -88,7 +88,7 @@ func TestProxmoxACordonedHostGetsNoCopyOfAnImageAndNoMachineWaitsForOne(t *testi
 		machine := cluster.NewMachine("worker", world.FromImage("ubuntu"))
 		w.Await("the pick", func() bool { return machine.ID() != "" })
 		picked := kinds.HostOf(machine.Infra())
-		requestHost(w, picked, infrav1.HostCordon).await(infrav1.HostGuestsHiddenReason)
+		requestHost(w, picked, infrav1.HostCordon).await(infrav1.HostGuestsHiddenReason, "look yourself")
 		world.Edit(w, image.Get(), func(i *infrav1.ProxmoxImage) { delete(i.Annotations, clusterv1.PausedAnnotation) })
 		host := p.VMOf(machine.AwaitRunning()).Host
 		want(w, "the machine is on the closed host", host == picked, false)

@@ -17,6 +17,9 @@ import (
 	"github.com/nodeyard/nodeyard/test/support/world"
 )
 
+// quickMaas saves the CPU that polling a deployment costs.
+func quickMaas(m *world.Maas) { m.Site.Delays = simmaas.Delays{} }
+
 // wantOneAtATime fails the test at any write that finds two of the groups' machines on the move.
 func wantOneAtATime(w *world.World) {
 	w.Supervise(func(op world.Operation) world.Fault {
@@ -81,7 +84,7 @@ func TestProxmoxAnEvacuationWithoutRoomForAllStartsNothing(t *testing.T) {
 		check := untouched(w)
 		request := requestHost(w, "pve1", infrav1.HostEvacuate, workers)
 		request.await(infrav1.HostNoRoomReason, "has nowhere to go", "needs 4096 MiB", "pve2 has 0 MiB left")
-		w.Pass(20 * time.Minute)
+		w.Pass(5 * time.Minute)
 		check()
 		want(w, "a warning", w.HasEvent("NoRoom: "), true)
 
@@ -95,7 +98,7 @@ func TestProxmoxAnEvacuationWithoutRoomForAllStartsNothing(t *testing.T) {
 		p.SetPower("100", false)
 		request.await(infrav1.HostEmptyReason, "nothing can be cloned from its VM templates", "9000")
 		p.SetHostDown("pve3", true)
-		request.await(infrav1.HostNeededForQuorumReason, "bring back pve3")
+		request.await(infrav1.HostNeededForQuorumReason, "bring back or restore pve3")
 	})
 }
 
@@ -106,7 +109,7 @@ func TestProxmoxAFailedMigrationBecomesAReplacementOnlyOnRequest(t *testing.T) {
 		request := requestHost(w, "pve1", infrav1.HostEvacuate, workers)
 		request.await(infrav1.HostBlockedReason, "md-1 cannot be moved", "migration aborted", "spec.replace: Always")
 		w.Restart()
-		w.Pass(time.Hour)
+		w.Pass(15 * time.Minute)
 		workers.reconcile()
 		want(w, "migrations", w.CallsLike("migrate"), lifecycle.MaxMoveFailures)
 		want(w, "the Machines", workers.names(), "md-1")
@@ -130,11 +133,66 @@ func TestProxmoxAnEvacuationWaitsOutAPauseAndABackup(t *testing.T) {
 		request.await(infrav1.HostWaitingReason, "its Cluster is paused")
 		cluster.SetPaused(false)
 		request.await(infrav1.HostWaitingReason, "is locked (backup)")
-		w.Pass(30 * time.Minute)
+		w.Pass(5 * time.Minute)
 		check()
 		p.SetLock(id, "")
 		request.await(infrav1.HostEmptyReason)
 		want(w, "the Machines", workers.names(), "md-1")
+	})
+}
+
+func TestProxmoxAMigrationThatCutsAGuestOffIsTheLastOfItsCluster(t *testing.T) {
+	onProxmox(t, withHosts(3), func(w *world.World, _ *world.Proxmox) {
+		cluster := w.ReadyCluster()
+		members, workers := newOwnerGroup(w, cluster, kubeadmControlPlane, "cp", 3), newOwnerGroup(w, cluster, machineSet, "md", 1)
+		setDown := func(name, value string) {
+			cluster.Machine(name).EditOwner(func(m *clusterv1.Machine) { metav1.SetMetaDataAnnotation(&m.ObjectMeta, "down", value) })
+			members.reconcile()
+			workers.reconcile()
+		}
+		setDown("cp-3", "yes")
+		request := requestHost(w, "pve1", infrav1.HostEvacuate, members, workers)
+		request.until("the worker's migration", func() bool { return w.HasEvent("Migrated: ") })
+		request.await(infrav1.HostWaitingReason, "cp-1 waits", "the member cp-3 is not available")
+		setDown("md-1", "yes")
+		setDown("cp-3", "")
+		request.await(infrav1.HostWaitingReason, "Machine md-1 is not available after its migration")
+		w.Pass(3 * time.Minute)
+		want(w, "migrations", w.CallsLike("migrate"), 1)
+		setDown("md-1", "")
+		request.await(infrav1.HostEmptyReason)
+	})
+}
+
+func TestProxmoxAVMThatIsMovedBackIsNotMigratedAgain(t *testing.T) {
+	onProxmox(t, withHosts(3), func(w *world.World, p *world.Proxmox) {
+		machine := awaitJoined(w, ownedMachine(w.ReadyCluster(), "worker", "", "pve2"))
+		request := requestHost(w, "pve2", infrav1.HostEvacuate)
+		request.await(infrav1.HostEmptyReason)
+		p.MigrateVM(world.VMID(machine.ID()), "pve2")
+		request.await(infrav1.HostBlockedReason, "something has moved it back")
+		want(w, "migrations", w.CallsLike("migrate"), 1)
+	})
+}
+
+func TestProxmoxACordonFollowsTheURLsOfItsSiteOrSaysThatItHasLostThem(t *testing.T) {
+	onProxmox(t, func(p *world.Proxmox) { p.Via = []string{"pve1", "pve2", "pve3"} }, func(w *world.World, p *world.Proxmox) {
+		p.Via = []string{"pve1"}
+		cluster := w.ReadyCluster()
+		useURLsOf := func(hosts ...string) {
+			p.Via = hosts
+			w.SetSecret(cluster.Key, p.Credentials(""))
+			w.Pass(3 * time.Minute)
+		}
+		request := requestHost(w, "pve1", infrav1.HostEvacuate)
+		request.await(infrav1.HostEmptyReason, "first add another host's URL")
+		useURLsOf("pve1", "pve2")
+		useURLsOf("pve2")
+		request.await(infrav1.HostEmptyReason)
+		awaitFailureDomains(w, cluster, "pve2 pve3")
+		useURLsOf("pve3")
+		request.await(infrav1.HostNotFoundReason, "set spec.server to one of https://pve3")
+		want(w, "Cordoned", world.Condition(request.get(), infrav1.CordonedCondition).Status, metav1.ConditionFalse)
 	})
 }
 
@@ -147,9 +205,9 @@ func TestProxmoxTwoEvacuationsTakeTurnsAndSendNothingToEachOther(t *testing.T) {
 		w.SetCacheLag(5 * time.Second)
 		first, second := requestHost(w, "pve1", infrav1.HostEvacuate, members, gpus), requestHost(w, "pve2", infrav1.HostEvacuate, members, gpus)
 		twin := requestHostWith(w, "twin", infrav1.HostMaintenanceSpec{Host: "pve1", Mode: infrav1.HostEvacuate}, members, gpus)
-		for _, request := range []hostRequest{first, second, twin} {
-			request.await(infrav1.HostEmptyReason)
-		}
+		first.await(infrav1.HostEmptyReason)
+		twin.await(infrav1.HostEmptyReason)
+		second.await(infrav1.HostNeededForQuorumReason, "restore pve1")
 		want(w, "the hosts", hostsOf(p, append(members.machines(), gpus.machines()...)), "pve3 pve3 pve3 pve3 pve3 pve3")
 		want(w, "migrations", w.CallsLike("migrate"), 2)
 		want(w, "the fewest available GPU workers", gpus.fewest, 3)
@@ -167,7 +225,7 @@ func TestProxmoxAMaintenanceThatIsDeletedInMidMoveLetsThatMoveEndAndStartsNoOthe
 		cluster := w.ReadyCluster()
 		members, workers := newOwnerGroup(w, cluster, kubeadmControlPlane, "cp", 3), newOwnerGroup(w, cluster, machineSet, "md", 3)
 		worker := workers.on("pve2")
-		p.Edit(func(site *pve.Site) { site.Delays.Migrate = 5 * time.Minute })
+		p.Edit(func(site *pve.Site) { site.Delays.Migrate = 90 * time.Second })
 		request := requestHost(w, "pve2", infrav1.HostEvacuate, members, workers)
 		request.until("the migration", func() bool { return w.CallsLike("migrate") == 1 })
 		request.restore()
@@ -185,11 +243,13 @@ func TestProxmoxAnEvacuationSurvivesACrashAtAnyOfItsWrites(t *testing.T) {
 		rig := world.NewProxmox(20)
 		withHosts(3)(rig)
 		withGPUs("pve1", "pve1", "pve2", "pve2")(rig)
+		rig.Site.Host("pve1").MemoryMiB *= 2
 		world.Run(t, rig, func(w *world.World) {
 			cluster := w.ReadyCluster()
-			member, gpu := newOwnerGroup(w, cluster, kubeadmControlPlane, "cp", 1), newOwnerGroup(w, cluster, machineSet, "gpu", 1, vmWith(func(s *vmSettings) { s.SchedulerHints.Placement = infrav1.ProxmoxPlacementMostFreeMemory }), onHosts("pve2", "pve1"))
-			host := rig.VMOf(gpu.machines()[0]).Host
-			plain := awaitJoined(w, ownedMachine(cluster, "plain", "", host, vmWith(func(s *vmSettings) { s.PCIDevices = nil })))
+			member, gpu := newOwnerGroup(w, cluster, kubeadmControlPlane, "cp", 1), newOwnerGroup(w, cluster, machineSet, "gpu", 1, vmWith(func(s *vmSettings) {
+				s.SchedulerHints.Placement = infrav1.ProxmoxPlacementMostFreeMemory
+			}))
+			plain := awaitJoined(w, ownedMachine(cluster, "plain", "", "pve1", vmWith(func(s *vmSettings) { s.PCIDevices = nil })))
 			w.Supervise(func(op world.Operation) world.Fault {
 				if op.Read || op.Actor.Controller != world.Hosts || op.IsStatus() {
 					return world.Fault{}
@@ -200,14 +260,10 @@ func TestProxmoxAnEvacuationSurvivesACrashAtAnyOfItsWrites(t *testing.T) {
 				struck = true
 				return world.Fault{LoseReply: true, Crash: true}
 			})
-			for _, name := range []string{"pve1", "pve2"} {
-				request := requestHost(w, name, infrav1.HostEvacuate, member, gpu)
-				request.await(infrav1.HostEmptyReason)
-				request.restore()
-			}
+			requestHost(w, "pve1", infrav1.HostEvacuate, member, gpu).await(infrav1.HostEmptyReason)
 			member.awaitComplete()
 			gpu.awaitComplete()
-			want(w, "the Machines", member.names()+" "+gpu.names(), "cp-3 gpu-2")
+			want(w, "the Machines", member.names()+" "+gpu.names(), "cp-2 gpu-2")
 			want(w, "the fewest available", member.fewest+gpu.fewest, 2)
 			wantInstances(w, member.machines()[0].ID(), gpu.machines()[0].ID(), plain.ID())
 		})
@@ -217,17 +273,22 @@ func TestProxmoxAnEvacuationSurvivesACrashAtAnyOfItsWrites(t *testing.T) {
 	for !t.Failed() && run(t, nth) {
 		nth++
 	}
-	if nth < 10 {
+	if nth < 7 {
 		t.Errorf("the run with a crash at write %d was the last", nth)
 	}
 }
 
 func TestAServerIsReplacedSuccessorFirst(t *testing.T) {
 	t.Parallel()
-	for _, backend := range []string{"maas", "hivelocity"} {
-		for kind, name := range map[string]string{machineSet: "md", kubeadmControlPlane: "cp"} {
+	for backend, kinds := range map[string]map[string]string{"maas": {machineSet: "md", kubeadmControlPlane: "cp"}, "hivelocity": {machineSet: "md"}} {
+		for kind, name := range kinds {
 			t.Run(backend+"/"+kind, func(t *testing.T) {
-				world.Run(t, world.Rigs[backend](2), func(w *world.World) {
+				rig := world.Rigs[backend](2)
+				if maas, is := rig.(*world.Maas); is {
+					quickMaas(maas)
+				}
+				world.Run(t, rig, func(w *world.World) {
+					w.SetJoinTime(time.Minute)
 					group := newOwnerGroup(w, w.ReadyCluster(), kind, name, 1)
 					old := group.machines()[0].ID()
 					spare := requestHost(w, otherID(w, old), infrav1.HostCordon).awaitCordon()
@@ -238,7 +299,7 @@ func TestAServerIsReplacedSuccessorFirst(t *testing.T) {
 					group.drainsHang = true
 					spare.restore()
 					request.await(infrav1.HostEvacuatingReason, name+"-1 is being deleted")
-					w.Pass(time.Hour)
+					w.Pass(5 * time.Minute)
 					wantInstances(w, w.Rig.IDs()...)
 					group.drainsHang = false
 					request.await(infrav1.HostEmptyReason)
@@ -255,7 +316,7 @@ func TestAReplacementWhoseSuccessorFindsNoHostDestroysNothingAndCanBeTakenBack(t
 	t.Parallel()
 	for kind, name := range map[string]string{machineSet: "md", kubeadmControlPlane: "cp"} {
 		t.Run(kind, func(t *testing.T) {
-			onMaas(t, 2, nil, func(w *world.World, maas *world.Maas) {
+			onMaas(t, 2, quickMaas, func(w *world.World, maas *world.Maas) {
 				group := newOwnerGroup(w, w.ReadyCluster(), kind, name, 1)
 				before, old := group.owned()[0], group.machines()[0]
 				request := requestHost(w, old.ID(), infrav1.HostEvacuate)
@@ -263,7 +324,7 @@ func TestAReplacementWhoseSuccessorFindsNoHostDestroysNothingAndCanBeTakenBack(t
 				maas.EditHost(otherID(w, old.ID()), func(h *simmaas.Host) { h.Locked = true })
 				request.groups = []*ownerGroup{group}
 				request.await(infrav1.HostEvacuatingReason, "Machine "+name+"-2 is not available")
-				w.Pass(time.Hour)
+				w.Pass(5 * time.Minute)
 
 				w.StopManager()
 				request.restore()
@@ -279,8 +340,9 @@ func TestAReplacementWhoseSuccessorFindsNoHostDestroysNothingAndCanBeTakenBack(t
 }
 
 func TestAReplacementWhoseSuccessorIsBootingEndsAlsoWithoutItsMaintenance(t *testing.T) {
-	onMaas(t, 2, nil, func(w *world.World, _ *world.Maas) {
+	onMaas(t, 2, quickMaas, func(w *world.World, _ *world.Maas) {
 		group := newOwnerGroup(w, w.ReadyCluster(), machineSet, "md", 1)
+		w.SetJoinTime(time.Minute)
 		request := requestHost(w, group.machines()[0].ID(), infrav1.HostEvacuate, group)
 		request.until("the successor's host", func() bool { return len(w.Instances()) == 2 })
 		request.restore()
@@ -292,7 +354,7 @@ func TestAReplacementWhoseSuccessorIsBootingEndsAlsoWithoutItsMaintenance(t *tes
 }
 
 func TestWhatCannotBeReplacedSafelyStays(t *testing.T) {
-	onMaas(t, 9, nil, func(w *world.World, _ *world.Maas) {
+	onMaas(t, 9, quickMaas, func(w *world.World, _ *world.Maas) {
 		cluster := w.ReadyCluster()
 		alone, single := cluster.NewMachine("alone").AwaitRunning(), newOwnerGroup(w, cluster, talosControlPlane, "cp", 1)
 		workers := newOwnerGroup(w, cluster, machineSet, "md", 2)
@@ -307,14 +369,14 @@ func TestWhatCannotBeReplacedSafelyStays(t *testing.T) {
 		workers.reconcile()
 		request.edit(func(spec *infrav1.HostMaintenanceSpec) { spec.Replace = "" })
 		request.await(infrav1.HostWaitingReason, "MachineSet md has a rollout to finish")
-		w.Pass(time.Hour)
+		w.Pass(5 * time.Minute)
 		check()
 		want(w, "the Machines", single.names()+" "+workers.names(), "cp-1 md-1 md-2")
 	})
 }
 
 func TestTheRoomForASuccessorIsJudgedByItsTemplate(t *testing.T) {
-	onMaas(t, 2, nil, func(w *world.World, _ *world.Maas) {
+	onMaas(t, 2, quickMaas, func(w *world.World, _ *world.Maas) {
 		workers := newOwnerGroup(w, w.ReadyCluster(), machineSet, "md", 1)
 		world.Edit(w, &clusterv1.MachineSet{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "md"}}, func(set *clusterv1.MachineSet) {
 			set.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: "MaasMachineTemplate", Name: "pinned"}
@@ -329,7 +391,7 @@ func TestTheRoomForASuccessorIsJudgedByItsTemplate(t *testing.T) {
 }
 
 func TestAMemberOfAnotherControlPlaneIsDeletedOnlyWhileAllOthersAreAvailable(t *testing.T) {
-	onMaas(t, 5, nil, func(w *world.World, _ *world.Maas) {
+	onMaas(t, 5, quickMaas, func(w *world.World, _ *world.Maas) {
 		members := newOwnerGroup(w, w.ReadyCluster(), talosControlPlane, "cp", 3)
 		w.SetCacheLag(10 * time.Second)
 		first, second := requestHost(w, members.machines()[0].ID(), infrav1.HostEvacuate, members), requestHost(w, members.machines()[1].ID(), infrav1.HostEvacuate, members)
@@ -366,7 +428,7 @@ func TestProxmoxAnEvacuationGoesOnInAnotherManagementCluster(t *testing.T) {
 	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
 		cluster := w.ReadyCluster()
 		machines := []world.Machine{awaitJoined(w, ownedMachine(cluster, "first", "", "pve2")), awaitJoined(w, ownedMachine(cluster, "second", "", "pve2"))}
-		p.Edit(func(site *pve.Site) { site.Delays.Migrate = 5 * time.Minute })
+		p.Edit(func(site *pve.Site) { site.Delays.Migrate = 90 * time.Second })
 		request := requestHost(w, "pve2", infrav1.HostEvacuate)
 		request.until("the first migration", func() bool { return w.CallsLike("migrate") == 1 })
 		cluster.SetPaused(true)

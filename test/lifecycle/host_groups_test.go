@@ -141,7 +141,7 @@ func (g *ownerGroup) reconcileMachine(m clusterv1.Machine) {
 	switch infra := machine.Infra(); {
 	case m.DeletionTimestamp.IsZero():
 		before, joined := m.DeepCopy(), conditions.IsTrue(infra, infrav1.NodeJoinedCondition)
-		conditions.Set(&m, metav1.Condition{Type: clusterv1.MachineAvailableCondition, Status: conditions.BoolToStatus(joined), Reason: "Test"})
+		conditions.Set(&m, metav1.Condition{Type: clusterv1.MachineAvailableCondition, Status: conditions.BoolToStatus(joined && m.Annotations["down"] == ""), Reason: "Test"})
 		conditions.Set(&m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: conditions.BoolToStatus(!g.isOutdated(m) && m.Annotations["outdated"] == ""), Reason: "Test"})
 		if joined {
 			m.Status.NodeRef.Name = m.Name

@@ -285,9 +285,9 @@ const (
 	// Do: Move or stop what `status.otherGuests` names.
 	HostOtherGuestsReason = "OtherGuests"
 
-	// Host SafeToPowerOff=False: Other hosts are offline, and without this one the Proxmox cluster would lose its quorum.
-	// Nodeyard does not see a QDevice's vote.
-	// Do: Bring the other hosts back first.
+	// Host SafeToPowerOff=False: The Proxmox cluster needs this host for its quorum, because it has only two or because
+	// others are offline or emptied too. Nodeyard does not see a QDevice's vote.
+	// Do: Restore the other hosts first, or make sure that there is a QDevice.
 	HostNeededForQuorumReason = "NeededForQuorum"
 
 	// Host SafeToPowerOff=False: The back end is still erasing the server, or someone else uses it.

@@ -30,6 +30,13 @@ type facts struct {
 	// busy says what else is under way in its cluster, and deletingPeer names a Machine there that is being deleted.
 	busy, deletingPeer string
 
+	// unsettled says why no machine of its cluster may migrate just now, or is empty.
+	unsettled string
+	// cameBack is true if it has been moved for this maintenance, and something has undone that.
+	cameBack bool
+	// hostDown is true if the back end shows the host so.
+	hostDown bool
+
 	// movingTo is set while a move is under way.
 	movingTo string
 	// failures are the migrations that have failed during this maintenance, the latest so long ago.
@@ -112,8 +119,8 @@ func decide(f facts, mode infrav1.HostMode) outcome {
 		return replace(f, "spec.replace is Always")
 	case f.elsewhere:
 		return outcome{action: infrav1.HostActionMigrate}.unless("it has just left for " + f.mobility.Host)
-	case f.unread == nil && f.mobility.Obstacle != "" && len(f.failures) == 0:
-		return replace(f, f.mobility.Obstacle)
+	case f.unread == nil && f.mobility.Obstacle != "" && len(f.failures) == 0 && !f.cameBack:
+		return replace(f, f.mobility.Obstacle).unless(f.mobility.Busy)
 	default:
 		return migrate(f)
 	}
@@ -134,14 +141,20 @@ func migrate(f facts) outcome {
 		return blocked("%s, and Nodeyard has stopped trying: fix the cause and create the HostMaintenance again, or have the machine replaced with spec.replace: Always", failed)
 	case driver.Is(f.unread, driver.Misconfigured), driver.Is(f.unread, driver.NotOurs):
 		return blocked("%v", f.unread)
+	case f.unread != nil && f.hostDown:
+		return o.unless("its host is down: bring the host back or, if it is lost, run `nodeyard host dead`")
 	case f.unread != nil:
 		return o.unless(f.unread.Error())
+	case f.cameBack:
+		return blocked("it has been migrated once, and something has moved it back: change the HA rule or the balancer that did, and migrate the VM yourself")
 	case f.mobility.Obstacle != "":
 		return blocked("%s", f.mobility.Obstacle)
 	case failed != "" && f.sinceFailure < retryDelay:
 		return o.unless(failed + ", and is tried again in a minute")
+	case failed != "" && f.mobility.Busy != "":
+		return o.unless(failed + ", and " + f.mobility.Busy)
 	default:
-		return o.unless(f.paused, rebooting, f.mobility.Busy, f.busy)
+		return o.unless(f.paused, rebooting, f.mobility.Busy, f.busy, f.unsettled)
 	}
 }
 
@@ -155,6 +168,8 @@ func replace(f facts, why string) outcome {
 		return blocked("its address is the cluster's endpoint, so the cluster would not survive its replacement: move the cluster to a load balancer or DNS name first")
 	case g.kind == "":
 		return blocked("%s, and %s", why, noOwner)
+	case g.onDelete && isOutdated(g.self):
+		return blocked("%s, and %s would replace it with a newer kind of machine: delete its Machine yourself", why, g)
 	case g.controlPlane && g.method == deleteFirst && g.replicas < fewestMembers:
 		return blocked("%s, and etcd would lose its quorum while %s replaces it: scale the control plane to %d first", why, g, fewestMembers)
 	}

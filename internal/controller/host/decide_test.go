@@ -31,7 +31,6 @@ func TestOnlyWhatCanNeverMigrateIsReplacedUnasked(t *testing.T) {
 		{"endpoint", func(f *facts) { f.endpoint = true }},
 		{"never", func(f *facts) { f.policy = infrav1.ReplaceNever }},
 		{"short", func(f *facts) { f.group.replicas = 2 }},
-		{"ownerless", func(f *facts) { f.group.kind = "" }},
 	}
 	for chosen := range 1 << len(troubles) {
 		f, has := facts{provisioned: true, migrates: true, group: group{kind: "MachineSet", replicas: 1, self: machineKind.New()}}, map[string]bool{}
@@ -54,7 +53,7 @@ func TestOnlyWhatCanNeverMigrateIsReplacedUnasked(t *testing.T) {
 		case !none("outage forbidden exhausted elsewhere paused busy unprovisioned deleting unmanaged"):
 		case none("obstacle locked rebooting"):
 			want = infrav1.HostActionMigrate
-		case has["obstacle"] && none("failed endpoint never short ownerless"):
+		case has["obstacle"] && none("locked failed endpoint never short"):
 			want = infrav1.HostActionReplace
 		}
 		plan := Plan{Mode: infrav1.HostEvacuate, Steps: make([]Step, 1)}

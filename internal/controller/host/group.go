@@ -37,7 +37,9 @@ type group struct {
 	controlPlane bool
 	replicas     int
 	paused       bool
-	method       method
+	// onDelete is true if outdated Machines stay until a person deletes them.
+	onDelete bool
+	method   method
 	// label is the one without which a MachineSet does not count the Machine.
 	label string
 	// template is what the successor is made from. It is zero if the owner names none in a known place.
@@ -51,11 +53,10 @@ func (g group) String() string { return g.kind + " " + g.name }
 
 // unsteady says why the group must not lose a Machine now, or returns "".
 func (g group) unsteady() string {
-	outdated := func(m *clusterv1.Machine) bool { return conditions.IsFalse(m, clusterv1.MachineUpToDateCondition) }
 	switch {
 	case g.paused:
 		return g.String() + " is paused"
-	case outdated(g.self) || slices.ContainsFunc(g.others, outdated):
+	case isOutdated(g.self) || (!g.onDelete && slices.ContainsFunc(g.others, isOutdated)):
 		return g.String() + " has a rollout to finish"
 	case len(g.others)+1 != g.replicas:
 		return fmt.Sprintf("%s has %d of %d Machines", g, len(g.others)+1, g.replicas)
@@ -91,6 +92,10 @@ func (g group) firstUnavailable() string {
 
 func isAvailable(m *clusterv1.Machine) bool {
 	return m.DeletionTimestamp.IsZero() && conditions.IsTrue(m, clusterv1.MachineAvailableCondition) && !isReplacing(m)
+}
+
+func isOutdated(m *clusterv1.Machine) bool {
+	return conditions.IsFalse(m, clusterv1.MachineUpToDateCondition)
 }
 
 func isReplacing(m *clusterv1.Machine) bool {
@@ -180,7 +185,7 @@ func (g *group) readMachineSet(ctx context.Context, live client.Reader) error {
 	deployment := &clusterv1.MachineDeployment{}
 	err := live.Get(ctx, client.ObjectKey{Namespace: g.self.Namespace, Name: g.name}, deployment)
 	g.replicas, g.paused = int(ptr.Deref(deployment.Spec.Replicas, 0)), g.paused || annotations.HasPaused(deployment) || ptr.Deref(deployment.Spec.Paused, false)
-	g.template = deployment.Spec.Template.Spec.InfrastructureRef
+	g.template, g.onDelete = deployment.Spec.Template.Spec.InfrastructureRef, deployment.Spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 	return err
 }
 

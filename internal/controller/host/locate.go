@@ -28,7 +28,11 @@ type Site struct {
 }
 
 // Unlocated is why a maintenance leads to no one host.
-type Unlocated struct{ Reason, Message string } //nolint:errname // It reads better where it is a verdict.
+type Unlocated struct { //nolint:errname // It reads better where it is a verdict.
+	Reason, Message string
+	// lost is true if the credentials in use all have other URLs than the maintenance, which so closes nothing.
+	lost bool
+}
 
 func (u *Unlocated) Error() string { return u.Message }
 
@@ -161,16 +165,22 @@ func conclude(ctx context.Context, spec infrav1.HostMaintenanceSpec, asked []*ca
 	})
 	switch {
 	case spec.Server != "" && len(found) > 0:
-		// Whoever lists several URLs says that they are one site.
+		// Whoever lists several URLs says that they are one site. One that a Secret gains is added, since the Secret may
+		// lose the others.
 		site := found[0].Site
 		site.Server = spec.Server
+		for url := range strings.FieldsSeq(found[0].Server) {
+			if !driver.SameServer(site.Server, url) {
+				site.Server += " " + url
+			}
+		}
 		return site, nil
 	case len(found) > 1:
 		var servers []string
 		for _, c := range found {
 			servers = append(servers, fmt.Sprintf("%q", c.Server))
 		}
-		return Site{}, &Unlocated{infrav1.HostAmbiguousReason, fmt.Sprintf(
+		return Site{}, &Unlocated{Reason: infrav1.HostAmbiguousReason, Message: fmt.Sprintf(
 			"%d sites have a host %s: set spec.server to one of %s or, if those are one site, to all of its URLs with spaces between them", len(found), spec.Host, driver.Enumerate(servers))}
 	case len(unread) > 0:
 		server := slices.Min(slices.Collect(maps.Keys(unread)))
@@ -178,14 +188,14 @@ func conclude(ctx context.Context, spec infrav1.HostMaintenanceSpec, asked []*ca
 		if spec.Server == "" {
 			message += ". If the host is on another site, set spec.server"
 		}
-		return Site{}, &Unlocated{infrav1.HostUnreadableReason, message}
+		return Site{}, &Unlocated{Reason: infrav1.HostUnreadableReason, Message: message}
 	case len(found) == 1:
 		return found[0].Site, nil
 	case spec.Server != "" && spec.HostID != "" && len(asked) > 0:
 		// It was found before, and has been removed since.
 		return Site{spec.Server, driver.Host{ID: spec.HostID, Name: spec.Host, Liveness: driver.HostUnknown}, asked[0].Driver}, nil
 	default:
-		return Site{}, &Unlocated{infrav1.HostNotFoundReason, notFound(ctx, spec, asked, elsewhere)}
+		return Site{}, &Unlocated{Reason: infrav1.HostNotFoundReason, Message: notFound(ctx, spec, asked, elsewhere), lost: len(asked) == 0 && len(elsewhere) > 0}
 	}
 }
 

@@ -111,6 +111,10 @@ func (p *paper) migrateTo(ctx context.Context, step *Step, hosts []string) error
 	}
 	maps.Copy(p.disks[target.Host], need.DiskBytes[target.Host])
 	step.Target, p.moves[step.Infra] = target.Host, target.Host
+	// Its disks do not count yet in what the target has free.
+	if i := slices.IndexFunc(p.machines, func(m infrav1.Machine) bool { return isMoving(m) && m.Binding().Claim.Move.To == target.Host }); i >= 0 && !step.Waiting {
+		step.Waiting, step.Message = true, p.machines[i].GetName()+" is migrating to "+target.Host+" first"
+	}
 	return nil
 }
 
@@ -199,6 +203,11 @@ func (p *paper) fleet(machine infrav1.Machine) driver.Fleet {
 		peer.Sibling = grouped && other != machine && other.GetDeletionTimestamp().IsZero()
 		if fleet.Peers = append(fleet.Peers, peer); peer.Sibling && isMember(machine) {
 			fleet.Members = append(fleet.Members, peer)
+		}
+	}
+	for _, kept := range p.kept {
+		if claim := kept.GetClaim(); driver.SameServer(claim.Server, p.site.Server) {
+			held[claim.ID] = true
 		}
 	}
 	for _, c := range p.clusters {

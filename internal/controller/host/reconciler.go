@@ -30,6 +30,7 @@ const restorePatience = 15 * time.Minute
 // Workloads gives access to the Nodes of workload clusters.
 type Workloads interface {
 	GetClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
+	GetUncachedClient(ctx context.Context, cluster client.ObjectKey) (client.Client, error)
 }
 
 // Reconciler reconciles the maintenances of one back end.
@@ -126,6 +127,9 @@ func (s *hostScope) maintain(ctx context.Context, replacing bool) (again time.Du
 	s.site, err = s.planner(s.Everywhere).Locate(ctx, m.Spec)
 	if unlocated, is := errors.AsType[*Unlocated](err); is {
 		if !m.DeletionTimestamp.IsZero() && (unlocated.Reason != infrav1.HostUnreadableReason || s.outOfPatience()) {
+			if m.Spec.HostID != "" && unlocated.Reason == infrav1.HostUnreadableReason || unlocated.lost {
+				s.event(ctx, corev1.EventTypeWarning, "NotMovedBack", "No machine is moved back. %s", unlocated.Message)
+			}
 			return s.soon(), s.finish(ctx, nil)
 		}
 		return s.Accounts.Options().RestInterval, s.writeStatus(ctx, func() { s.reportUnlocated(unlocated) })
@@ -155,7 +159,7 @@ func (s *hostScope) maintain(ctx context.Context, replacing bool) (again time.Du
 }
 
 func (s *hostScope) planner(reader client.Reader) Planner {
-	return Planner{Reader: reader, Live: s.Live, Backend: s.Backend, Kinds: s.Kinds, Connect: s.connect, Unmanaged: s.unmanaged, answers: s.answers}
+	return Planner{Reader: reader, Live: s.Live, Backend: s.Backend, Kinds: s.Kinds, Connect: s.connect, Unmanaged: s.unmanaged, Heartbeat: s.heartbeat, answers: s.answers}
 }
 
 func (r *Reconciler) unmanaged(object client.Object) string {
@@ -260,10 +264,7 @@ func (s *hostScope) start(ctx context.Context, plan *Plan, step *Step) error {
 		step.Started, step.Message = true, ""
 		return nil
 	}
-	reason := evacuating(s.site.Host.ID)
-	if plan.Restoring {
-		reason = restored(s.site.Host.ID)
-	}
+	reason := reasonFor(s.site.Host.ID, plan.Restoring)
 	err := edit(ctx, s.Client, step.Infra, func(m infrav1.Machine) {
 		step.Started = lifecycle.RequestMove(m.Binding().Claim, step.facts.mobility.Host, step.Target, reason, time.Now())
 	})

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/kinds"
 	"github.com/nodeyard/nodeyard/internal/driver"
 )
+
+// longestMove is how long a restore waits for one migration.
+const longestMove = 2 * time.Hour
 
 func restored(host string) string { return host + " is back in service" }
 
@@ -49,7 +53,7 @@ func (s *survey) comingBack(ctx context.Context) ([]Step, error) {
 func (p *paper) wantsBack(ctx context.Context, machine infrav1.Machine) (_ Step, wanted bool, _ error) {
 	host, move := p.site.Host.ID, machine.Binding().Claim.Move
 	// One that is still leaving may have to come back.
-	underWay := move.UnderWay() && (move.From == host || move.To == host)
+	underWay := isMoving(machine) && (move.From == host || move.To == host)
 	if !underWay && (move.UnderWay() || kinds.HostOf(machine) == host) {
 		return Step{}, false, nil
 	}
@@ -104,8 +108,10 @@ func gains(from, to driver.Place, others []driver.Place) bool {
 
 func (p *paper) planReturn(ctx context.Context, step *Step) error {
 	host := p.site.Host
-	if step.facts.movingTo != "" {
-		step.set(outcome{action: infrav1.HostActionMigrate, started: true})
+	if f := step.facts; f.movingTo != "" {
+		// Such a move may never end, and needs no maintenance to do so.
+		stalled := f.paused != "" || time.Since(step.Infra.Binding().Claim.Move.Since.Time) >= longestMove
+		step.set(outcome{action: infrav1.HostActionMigrate, started: !stalled, waiting: stalled, message: f.paused})
 		return nil
 	}
 	if host.Unavailable != "" {
@@ -122,9 +128,12 @@ func (p *paper) planReturn(ctx context.Context, step *Step) error {
 	if step.set(migrate(f)); step.Action != infrav1.HostActionMigrate || f.unread != nil {
 		return nil
 	}
-	if !slices.ContainsFunc(f.mobility.Targets, func(target driver.Place) bool { return target.Host == host.ID }) {
-		step.set(outcome{action: infrav1.HostActionNoRoom, message: host.Name + " cannot take it: " + f.mobility.Refusals[host.ID]})
-		return nil
+	if err := p.migrateTo(ctx, step, []string{host.ID}); err != nil {
+		return p.noteUnplaced(step, err)
 	}
-	return p.noteUnplaced(step, p.migrateTo(ctx, step, []string{host.ID}))
+	// A host is online before its storages are.
+	if !slices.ContainsFunc(f.mobility.Targets, func(target driver.Place) bool { return target.Host == host.ID }) {
+		step.set(outcome{action: infrav1.HostActionMigrate}.unless(host.Name + " cannot take it: " + f.mobility.Refusals[host.ID]))
+	}
+	return nil
 }

@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -55,7 +57,7 @@ func (s *hostScope) setCordoned() {
 
 func (s *hostScope) reportUnlocated(why *Unlocated) {
 	// What has been found once stays closed, whatever becomes of the credentials.
-	if m := s.maintenance; m.Spec.Server != "" && m.Spec.HostID != "" && m.DeletionTimestamp.IsZero() {
+	if m := s.maintenance; m.Spec.Server != "" && m.Spec.HostID != "" && !why.lost && m.DeletionTimestamp.IsZero() {
 		s.setCordoned()
 	} else {
 		s.set(false, why.Reason, why.Message, infrav1.CordonedCondition)
@@ -86,11 +88,7 @@ func (s *hostScope) report(ctx context.Context, plan *Plan) {
 		return
 	}
 	s.set(true, reason, "No machine is left on "+s.site.Host.Name, infrav1.EvacuatedCondition)
-	var all []driver.Host
-	if lister, able := s.site.Driver.(driver.HostLister); able && s.site.Host.Hypervisor {
-		all, _ = lister.Hosts(ctx, driver.HostQuery{}) // It answers from the list that has just been read.
-	}
-	reason, message = powerVerdict(s.site.Host, plan.Others, all)
+	reason, message = s.judgePower(ctx, plan)
 	s.set(reason == infrav1.HostEmptyReason, reason, message, infrav1.SafeToPowerOffCondition)
 }
 
@@ -98,9 +96,42 @@ func nameOf(guest driver.Guest) string {
 	return fmt.Sprintf("%s (%s)", guest.ID, driver.OneLine(guest.Name))
 }
 
-// powerVerdict is for a host that has none of our machines. all are the hypervisors of its site.
-func powerVerdict(host driver.Host, others []driver.Guest, all []driver.Host) (reason, message string) {
-	var running, templates, down []string
+// judgePower is for a host that has none of our machines.
+func (s *hostScope) judgePower(ctx context.Context, plan *Plan) (reason, message string) {
+	host := s.site.Host
+	lister, able := s.site.Driver.(driver.HostLister)
+	if !able || !host.Hypervisor {
+		// Only an admin sees a server that another user has taken.
+		host.HidesGuests = host.State == "" && !s.Backend.Migrates
+		return powerVerdict(host, plan.Others, "", s.site.Server)
+	}
+	all, err := lister.Hosts(ctx, driver.HostQuery{})
+	maintenances, listErr := s.Kinds.Maintenances(ctx, s.Client)
+	if err = cmp.Or(err, listErr); err != nil {
+		return infrav1.HostUnreadableReason, "Nodeyard cannot tell whether the other hosts are up, because " + err.Error()
+	}
+	var absent []string
+	for _, other := range all {
+		// Of two that are emptied, the first by name has the right to go off.
+		emptied := maintenances.Covering(s.Backend.Name, s.site.Server, other.ID)
+		if other.ID != host.ID && (other.Liveness == driver.HostDown || (emptied != nil && emptied.Spec.Mode != infrav1.HostCordon && other.ID < host.ID)) {
+			absent = append(absent, other.Name)
+		}
+	}
+	var remedy string
+	switch {
+	case len(all) == 1 || 2*(len(all)-len(absent)-1) > len(all):
+	case len(absent) == 0:
+		remedy = "make sure that it has a QDevice"
+	default:
+		remedy = "first bring back or restore " + driver.Enumerate(absent)
+	}
+	return powerVerdict(host, plan.Others, remedy, s.site.Server)
+}
+
+// powerVerdict is given the remedy if the site needs the host for its quorum.
+func powerVerdict(host driver.Host, others []driver.Guest, quorumRemedy, server string) (reason, message string) {
+	var running, templates []string
 	for _, guest := range others {
 		if guest.Power != driver.PowerOff {
 			running = append(running, nameOf(guest))
@@ -111,25 +142,26 @@ func powerVerdict(host driver.Host, others []driver.Guest, all []driver.Host) (r
 			templates = append(templates, nameOf(guest))
 		}
 	}
-	for _, other := range all {
-		if other.Liveness == driver.HostDown {
-			down = append(down, other.Name)
-		}
-	}
-	switch {
-	case host.Liveness == driver.HostDown:
-		return infrav1.HostEmptyReason, host.Name + " has no machine, and is down"
+	switch down := host.Liveness == driver.HostDown; {
 	case len(running) > 0 && !host.Hypervisor:
 		return infrav1.HostBusyReason, fmt.Sprintf("%s is no machine of this management cluster, but is still in use, in the state %q: wait for its release, or ask its user", host.Name, host.State)
+	case len(running) > 0 && down:
+		return infrav1.HostOtherGuestsReason, fmt.Sprintf("%s is down or only cut off, and may still run %s: look at the host yourself", host.Name, driver.Enumerate(running))
 	case len(running) > 0:
 		return infrav1.HostOtherGuestsReason, fmt.Sprintf("%s still runs %s, which Nodeyard leaves alone: migrate or stop those yourself", host.Name, driver.Enumerate(running))
-	case len(down) > 0 && 2*(len(all)-len(down)-1) <= len(all):
-		return infrav1.HostNeededForQuorumReason, fmt.Sprintf("Without %s, the site would lose its quorum, unless it has a further vote: bring back %s first", host.Name, driver.Enumerate(down))
+	case down && !host.HidesGuests:
+		return infrav1.HostEmptyReason, host.Name + " has no machine, and is down"
+	case quorumRemedy != "" && !down:
+		return infrav1.HostNeededForQuorumReason, fmt.Sprintf("Without %s, the site may lose its quorum: %s", host.Name, quorumRemedy)
 	case host.HidesGuests:
-		return infrav1.HostGuestsHiddenReason, fmt.Sprintf("No machine is left on %s, but the credentials cannot see other people's guests: look for those yourself before you switch it off", host.Name)
-	case len(templates) > 0:
-		return infrav1.HostEmptyReason, fmt.Sprintf("You may switch %s off. Until it is back, nothing can be cloned from its VM templates: %s", host.Name, driver.Enumerate(templates))
-	default:
-		return infrav1.HostEmptyReason, fmt.Sprintf("You may switch %s off", host.Name)
+		return infrav1.HostGuestsHiddenReason, fmt.Sprintf("No machine is left on %s, but the credentials cannot see whether others use it: look yourself before you switch it off", host.Name)
 	}
+	message = fmt.Sprintf("You may switch %s off", host.Name)
+	if len(templates) > 0 {
+		message += ". Until it is back, nothing can be cloned from its VM templates: " + driver.Enumerate(templates)
+	}
+	if host.Hypervisor && len(strings.Fields(server)) == 1 {
+		message += ". If " + server + " is this host, first add another host's URL to the credentials"
+	}
+	return infrav1.HostEmptyReason, message
 }

@@ -37,6 +37,9 @@ type Planner struct {
 	// Unmanaged, if set, says why the manager does not see to an object, or returns "".
 	Unmanaged func(client.Object) string
 
+	// Heartbeat, if set, returns when a Node last renewed its lease, or zero if that is unknown.
+	Heartbeat func(ctx context.Context, cluster client.ObjectKey, node string) time.Time
+
 	// answers is nil for a planner that asks everything afresh.
 	answers *answers
 }
@@ -57,6 +60,8 @@ type survey struct {
 	closed driver.ClosedHosts
 	// machines are all that hold something on the site, by namespace and name.
 	machines []infrav1.Machine
+	// kept are the hosts that groups keep for their next machines.
+	kept     []*infrav1.KeptHost
 	clusters map[client.ObjectKey]*cluster
 }
 
@@ -66,6 +71,8 @@ type cluster struct {
 	infra    infrav1.Cluster
 	machines []*clusterv1.Machine
 	named    map[string]bool
+	// unheard is nil until it has been worked out.
+	unheard *string
 }
 
 // Plan is for a maintenance that need not exist. If it has a deletion timestamp, the plan is that of a restore.
@@ -110,7 +117,8 @@ func (s *survey) read(ctx context.Context) error {
 	slices.SortFunc(s.machines, func(a, b infrav1.Machine) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	return nil
+	s.kept, err = s.Kinds.KeptHosts(ctx, s.Reader, s.Backend.Name)
+	return err
 }
 
 func (s *survey) others() []driver.Guest {
@@ -141,7 +149,7 @@ func (s *survey) unwantedMoves() []infrav1.Machine {
 // isOnHost goes by the list too, since a claim follows its VM only while the cluster is not paused.
 func (s *survey) isOnHost(machine infrav1.Machine, listed map[string]bool) bool {
 	claim, host := machine.Binding().Claim, s.site.Host.ID
-	return kinds.HostOf(machine) == host || listed[claim.ID] || (claim.Move.UnderWay() && (claim.Move.From == host || claim.Move.To == host))
+	return kinds.HostOf(machine) == host || listed[claim.ID] || (isMoving(machine) && (claim.Move.From == host || claim.Move.To == host))
 }
 
 // leaving returns a step for each machine of the host.
@@ -214,13 +222,8 @@ func (s *survey) newStep(ctx context.Context, machine infrav1.Machine) (Step, er
 		deleting: !machine.GetDeletionTimestamp().IsZero(), keepsHost: reusesHost(machine), unmanaged: s.unmanaged(machine),
 		movingTo: claim.Move.Target(), migrates: s.Backend.Migrates, busy: s.busy(machine, c),
 	}
-	since := s.maintenance.CreationTimestamp
-	if s.restoring() {
-		since = *s.maintenance.DeletionTimestamp
-	} else if since.IsZero() {
-		since = metav1.Now()
-	}
-	if f.failures = lifecycle.MoveFailures(claim, since.Time); len(f.failures) > 0 {
+	f.cameBack, f.hostDown = s.wasUndone(claim.Move), !s.restoring() && s.site.Host.Liveness == driver.HostDown
+	if f.failures = lifecycle.MoveFailures(claim, s.since()); len(f.failures) > 0 {
 		f.sinceFailure = time.Since(f.failures[len(f.failures)-1].Time.Time)
 	}
 	for _, m := range c.machines {
@@ -238,6 +241,38 @@ func (s *survey) newStep(ctx context.Context, machine infrav1.Machine) (Step, er
 	f.paused = pausedBecause(c.object, step.Owner, machine)
 	step.facts = f
 	return step, nil
+}
+
+// since is when the evacuation or the restore began.
+func (s *survey) since() time.Time {
+	switch m := s.maintenance; {
+	case s.restoring():
+		return m.DeletionTimestamp.Time
+	case m.CreationTimestamp.IsZero():
+		return time.Now()
+	default:
+		return m.CreationTimestamp.Time
+	}
+}
+
+// wasUndone is for a machine that is not where this maintenance wants it.
+func (s *survey) wasUndone(move *infrav1.Move) bool {
+	return move != nil && move.Stage == infrav1.MoveDone && move.Reason == s.reason() && !move.Since.Time.Before(s.since())
+}
+
+// reason is what this maintenance writes into its moves.
+func (s *survey) reason() string { return reasonFor(s.site.Host.ID, s.restoring()) }
+
+func reasonFor(host string, restoring bool) string {
+	if restoring {
+		return restored(host)
+	}
+	return evacuating(host)
+}
+
+// isMoving is false for a machine that is being deleted, whose record stays as the deletion found it.
+func isMoving(machine infrav1.Machine) bool {
+	return machine.Binding().Claim.Move.UnderWay() && machine.GetDeletionTimestamp().IsZero()
 }
 
 func (s *survey) isOwnKind(ref clusterv1.ContractVersionedObjectReference) bool {
@@ -275,10 +310,10 @@ func pausedBecause(cluster *clusterv1.Cluster, owner *clusterv1.Machine, machine
 // busy keeps two maintenances from working on one cluster at once.
 func (s *survey) busy(machine infrav1.Machine, c *cluster) string {
 	if i := slices.IndexFunc(c.machines, isReplacing); i >= 0 {
-		return "Machine " + c.machines[i].Name + " is being replaced first"
+		return "Machine " + c.machines[i].Name + " is being replaced first (it goes once its successor is available, or when you delete it)"
 	}
 	for _, other := range s.machines {
-		if other.Binding().Claim.Move.UnderWay() && clusterOf(other) == clusterOf(machine) {
+		if isMoving(other) && clusterOf(other) == clusterOf(machine) {
 			return other.GetName() + " is migrating first"
 		}
 	}
@@ -350,7 +385,7 @@ func (s *survey) learnMobility(ctx context.Context, step *Step) error {
 	if _, fromBackend := errors.AsType[*driver.Error](err); err != nil && !fromBackend {
 		return err
 	}
-	step.facts.mobility, step.facts.unread = mobility, err
+	step.facts.mobility, step.facts.unread, step.facts.unsettled = mobility, err, s.unsettled(ctx, *step)
 	return nil
 }
 

@@ -29,15 +29,22 @@ func (d *Driver) PickTarget(ctx context.Context, request driver.Machine, fleet d
 			return driver.Place{}, err
 		}
 	}
+	permitted, _, err := permittedHosts(m, site)
+	if err != nil {
+		return driver.Place{}, err
+	}
 	carried := loads(site, fleet.Peers, granted.seeEveryGuest())
 	var candidates []candidate
 	var causes []string
 	for _, host := range slices.Sorted(slices.Values(hosts)) {
-		if c, cause := asTarget(m, site, host, carried[host], need); fleet.Closed(host) {
+		switch c, cause := asTarget(m, site, host, carried[host], need); {
+		case !slices.Contains(permitted, host):
+			causes = append(causes, host+" is not among its allowed hosts")
+		case fleet.Closed(host):
 			causes = append(causes, host+" is closed for maintenance")
-		} else if cause != "" {
+		case cause != "":
 			causes = append(causes, host+" "+cause)
-		} else {
+		default:
 			candidates = append(candidates, c)
 		}
 	}
