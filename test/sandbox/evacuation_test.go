@@ -144,7 +144,7 @@ func TestLongWhatCannotMigrateIsReplacedSuccessorFirstAndWithinItsDisruptionBudg
 			u.Errorf("%s lost its instance during its drain", old.Name)
 		}
 		u.sh("%s delete poddisruptionbudget %s", kubectl, group)
-		u.awaitHost(maintenance, infrav1.HostEmptyReason, "You may switch")
+		u.sh("kubectl wait hostmaintenance %s --for condition=Evacuated --timeout %s", maintenance, patience)
 		u.awaitAvailable("lab", 3)
 	}
 	u.live([]step{
@@ -170,7 +170,7 @@ func TestLongWhatCannotMigrateIsReplacedSuccessorFirstAndWithinItsDisruptionBudg
 		{"a move copies the requests", func(u user) {
 			second := u.onSecond()
 			u.sh("clusterctl move --to-kubeconfig %s", sandbox.ShellQuote(second.folder.Kubeconfig()))
-			second.awaitHost("pve2", infrav1.HostEmptyReason, "")
+			second.sh("kubectl wait hostmaintenance pve2 --for condition=Evacuated --timeout %s", patience)
 			second.await("the failure domain pve3", func() bool {
 				return second.sh("kubectl get proxmoxcluster lab -o jsonpath='{.status.failureDomains[*].name}'") == "pve3"
 			})

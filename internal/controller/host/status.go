@@ -113,8 +113,9 @@ func (s *hostScope) judgePower(ctx context.Context, plan *Plan) (reason, message
 	var absent []string
 	for _, other := range all {
 		// Of two that are emptied, the first by name has the right to go off.
-		emptied := maintenances.Covering(s.Backend.Name, s.site.Server, other.ID)
-		if other.ID != host.ID && (other.Liveness == driver.HostDown || (emptied != nil && emptied.Spec.Mode != infrav1.HostCordon && other.ID < host.ID)) {
+		closing := maintenances.Covering(s.Backend.Name, s.site.Server, other.ID)
+		emptied := closing != nil && (closing.Spec.Mode != infrav1.HostCordon || conditions.IsTrue(closing, infrav1.EvacuatedCondition))
+		if other.ID != host.ID && (other.Liveness == driver.HostDown || (emptied && other.ID < host.ID)) {
 			absent = append(absent, other.Name)
 		}
 	}
