@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,8 @@ const (
 	outdatedSuffix = " (evacuated)"
 	// ownMark tells our delete-machine annotations from a person's.
 	ownMark = "nodeyard"
+	// remindedAnnotation has the time at which a control plane was last made to look at an outdated Machine.
+	remindedAnnotation = "nodeyard.io/reminded-at"
 )
 
 func (s *hostScope) beginReplacement(ctx context.Context, step *Step) error {
@@ -71,6 +74,17 @@ func (r *Reconciler) setOutdated(ctx context.Context, infra infrav1.Machine, out
 		name += outdatedSuffix
 	}
 	return edit(ctx, r.Client, infra, func(m infrav1.Machine) { m.GetAnnotations()[clusterv1.TemplateClonedFromNameAnnotation] = name })
+}
+
+// remind changes the Machine until the control plane has found it outdated. That watches no infrastructure machines.
+func (r *Reconciler) remind(ctx context.Context, owner *clusterv1.Machine, infra infrav1.Machine) error {
+	last, _ := time.Parse(time.RFC3339, owner.Annotations[remindedAnnotation])
+	if err := r.setOutdated(ctx, infra, true); err != nil || isOutdated(owner) || time.Since(last) < r.soon() {
+		return err
+	}
+	return edit(ctx, r.Client, owner, func(m *clusterv1.Machine) {
+		metav1.SetMetaDataAnnotation(&m.ObjectMeta, remindedAnnotation, time.Now().UTC().Format(time.RFC3339))
+	})
 }
 
 // tend carries on the replacements that were begun for a maintenance, and reports whether there are any. If they are
@@ -121,7 +135,7 @@ func (r *Reconciler) tendOne(ctx context.Context, cached *clusterv1.Machine, wan
 	_, selected := owner.Labels[label]
 	switch {
 	case !aside:
-		return r.setOutdated(ctx, infra, true)
+		return r.remind(ctx, owner, infra)
 	case selected:
 		// A MachineSet that worked from its cache has put the label back.
 		return edit(ctx, r.Client, owner, func(m *clusterv1.Machine) { delete(m.Labels, label) })
@@ -173,6 +187,7 @@ func (r *Reconciler) takeBack(ctx context.Context, g group, infra infrav1.Machin
 		if m.Annotations[clusterv1.DeleteMachineAnnotation] == ownMark {
 			delete(m.Annotations, clusterv1.DeleteMachineAnnotation)
 		}
+		delete(m.Annotations, remindedAnnotation)
 		delete(m.Annotations, infrav1.SetAsideAnnotation)
 		delete(m.Annotations, infrav1.ReplacedForAnnotation)
 	})
