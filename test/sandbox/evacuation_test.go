@@ -201,8 +201,8 @@ func TestLongAManagerThatStartedWithoutTheCRDOfMaintenancesServesThemOnceItIsThe
 func TestOnlyAClusterAdministratorWritesHostMaintenancesAndTheirHostIsFixed(t *testing.T) {
 	t.Parallel()
 	u := userOfShared(t, "maintenance-api")
-	// No site has this host, so other tests do not notice it.
-	manifest := hostMaintenance("no-such-host", "backend: proxmox, host: no-such-host, mode: Cordon")
+	// It is paused, so that no other test's doctor tells of it.
+	manifest := hostMaintenance("no-such-host, annotations: {"+clusterv1.PausedAnnotation+": ''}", "backend: proxmox, host: no-such-host, mode: Cordon")
 	u.sh("kubectl create rolebinding -n $NS tenant --clusterrole cluster-admin --user tenant")
 	for _, refused := range []struct{ input, command, why string }{
 		{manifest, "kubectl create -f - --as tenant", "forbidden"},
