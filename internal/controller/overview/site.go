@@ -236,7 +236,7 @@ func (at *site) findPlaces() {
 		m.place, m.holding = at.byID[cmp.Or(claim.Host, claim.ID)], holding{memoryMiB: claim.MemoryMiB, cpus: claim.CPUs, devices: claim.Devices}
 		// Until a VM is set up, it is listed on its template's host.
 		if found, listed := guests[claim.ID]; listed && kinds.Provisioned(m.infra) != nil {
-			m.place, m.memoryMiB, m.cpus = found.place, max(m.memoryMiB, found.Guest.MemoryMiB), max(m.cpus, found.Guest.CPUs)
+			m.place, m.memoryMiB, m.cpus = found.place, max(m.memoryMiB, found.MemoryMiB), max(m.cpus, found.CPUs)
 		}
 		if m.place != nil {
 			m.place.members, m.place.claimed = append(m.place.members, m), true
