@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,7 +59,8 @@ func addTemplateCommand() *cobra.Command {
 		Use: "add-template VMID", Args: takes("VMID"),
 		Short: "Add a VM template to the simulated Proxmox VE",
 		Long: `Add a VM template with a 20 GiB disk, as "qm create" and "qm template" would. By default it has the name and
-the tags of template 9000, and so counts as a copy of it. $PROXMOX_POOL_TOKEN may clone it.`,
+the tags of template 9000, and the tag copy-of-9000, and so counts as a copy of it. $PROXMOX_POOL_TOKEN may
+clone it.`,
 		Example: `  # Keep a copy of template 9000 on a second host
   nodeyard sandbox proxmox add-template 9100 --host pve2
 
@@ -68,13 +70,13 @@ the tags of template 9000, and so counts as a copy of it. $PROXMOX_POOL_TOKEN ma
 	command.Flags().StringVar(&t.Host, "host", "pve1", "Host that has the template.")
 	command.Flags().StringVar(&t.Storage, "storage", simproxmox.SharedStorage, "Storage for the template's disk.")
 	command.Flags().StringVar(&t.Name, "name", simproxmox.DefaultTemplateName, "Name of the template.")
-	command.Flags().StringSliceVar(&t.Tags, "tags", nil, "Tags of the template, separated by commas. Without --name, they default to those of template 9000.")
+	command.Flags().StringSliceVar(&t.Tags, "tags", nil, "Tags of the template, separated by commas. Without --name, they default to those of template 9000, and copy-of-9000.")
 	return changing(command, func(args []string) (_ simulated.Change, _ string, err error) {
 		if t.VMID, err = strconv.Atoi(args[0]); err != nil {
 			return nil, "", fmt.Errorf("VMID is %q: give a number, such as 9100", args[0])
 		}
 		if !command.Flags().Changed("tags") && !command.Flags().Changed("name") {
-			t.Tags = simproxmox.DefaultTemplateTags
+			t.Tags = append(slices.Clone(simproxmox.DefaultTemplateTags), fmt.Sprint("copy-of-", simproxmox.DefaultTemplateID))
 		}
 		return t, fmt.Sprintf("Added template %d (%s) on %s, with its disk on %s.", t.VMID, t.Name, t.Host, t.Storage), nil
 	})

@@ -64,7 +64,7 @@ func TestTheDoctorWarnsOfWhatOneHostTakesWithIt(t *testing.T) {
 	onProxmox(t, withEveryURL, func(w *world.World, p *world.Proxmox) {
 		findings := func(changes string) string { return flavorDraft(w, p, "cluster-template-proxmox", changes).findings() }
 		const template = "Warning the VM template 9000 is only on pve1, so no machine can be replaced while that host is down => " +
-			"use a ProxmoxImage, or put a copy on each host and select them by templateName\n"
+			"use a ProxmoxImage, or put a copy on another host and give it the tag copy-of-9000\n"
 		want(w, "findings", findings(""), template)
 		wantText(w, findings("PROXMOX_URL=https://"+p.Address("pve1")+":8006"), "Warning the credentials have one URL and Proxmox has 3 hosts", "=> list every host's URL")
 		wantText(w, findings("ALLOWED_NODES=[pve2,pve3]"), "Warning 2 of its 3 members would share the host pve2, so the cluster's API stops when that host does")

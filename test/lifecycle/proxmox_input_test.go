@@ -20,7 +20,7 @@ func TestProxmoxBadSettingsAreNamedAndLeaveNothing(t *testing.T) {
 		says []string
 	}{
 		"template":    {func(s *vmSettings) { s.TemplateID = 123 }, []string{"VMID 123", pve.DefaultTemplateName}},
-		"source-node": {func(s *vmSettings) { s.SourceNode = "pve2" }, []string{"9000 on pve2", "9000 on pve1"}},
+		"source-node": {func(s *vmSettings) { s.TemplateID, s.TemplateName, s.SourceNode = 0, pve.DefaultTemplateName, "pve2" }, []string{`" on pve2`, "9000 on pve1"}},
 		"no-template": {func(s *vmSettings) { s.TemplateID = 100 }, []string{"VM 100 is not a template"}},
 		"storage":     {func(s *vmSettings) { s.Storage = "fast" }, []string{`"fast"`, "local-lvm"}},
 		"iso-storage": {func(s *vmSettings) { s.ISOStorage = pve.LocalDiskStorage }, []string{`"local-lvm"`, `"iso"`}},

@@ -108,6 +108,7 @@ func (m *memory) forget(id string, mark driver.Mark) {
 func (m *memory) update(s *site) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	s.recallTemplates(m.latest)
 	m.latest = s
 	for id, seen := range m.sightings {
 		row, listed := s.guests[id]

@@ -142,7 +142,7 @@ func (d *Driver) search(ctx context.Context, claim driver.Claim) (reading, error
 		return readOn(ctx, view.client, r.host, claim)
 	case claim.Taken || claim.ProviderID != "":
 		err = &driver.Error{Class: driver.Transient, HostOffline: true,
-			Err: fmt.Errorf("VM %s is on %s, which is offline: bring that host back, or have Proxmox's HA recover the VM", r.id, r.host)}
+			Err: fmt.Errorf("VM %s is on %s, which is offline: bring that host back or, if it is lost, run `nodeyard host dead %[2]s`", r.id, r.host)}
 	}
 	return r, err
 }

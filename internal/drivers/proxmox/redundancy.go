@@ -25,10 +25,10 @@ func (d *Driver) singlePoints(machines []driver.Machine) []error {
 		// A VM that may run on only one host is lost with that host, wherever the template is.
 		if source := s.describeSource(); s.ImageRef == nil && len(s.allowedHosts()) != 1 && !slices.Contains(seen, source) {
 			seen = append(seen, source)
-			if copies, err := matchTemplates(s, site); err == nil && len(copies) == 1 {
+			if copies, err := matchTemplates(s, site); err == nil && len(copies) == 1 && !s.hasTaggedCopy(site, copies[0].Node) {
 				concerns = append(concerns, driver.Errorf(driver.Transient,
-					"the VM template %s is only on %s, so no machine can be replaced while that host is down: use a ProxmoxImage, or put a copy on each host and select them by templateName",
-					copies[0].VMID, copies[0].Node))
+					"the VM template %s is only on %s, so no machine can be replaced while that host is down: use a ProxmoxImage, or put a copy on another host and give it %s",
+					copies[0].VMID, copies[0].Node, s.copyMarking()))
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (s *site) unavailable(host string) (cause, remedy string) {
 	case s.stalled(host):
 		return "reports no status", "run `systemctl restart pvestatd` there and look for a storage that hangs"
 	case !s.online(host):
-		return "is offline", "bring that host back"
+		return "is offline", "bring that host back or, if it is lost, run `nodeyard host dead " + host + "`"
 	// Proxmox itself goes on accepting clones and starts there.
 	case s.hosts[host].HAState == "maintenance":
 		return "is in HA maintenance", "end the maintenance with `ha-manager crm-command node-maintenance disable HOST`"

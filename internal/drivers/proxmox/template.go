@@ -62,7 +62,7 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 	var sources []source
 	for _, row := range rows {
 		if site.offline(row.Node) {
-			err = cmp.Or(err, driver.Errorf(driver.NoCapacity, "the template %s is on %s, which is offline: bring that host back, or use a copy on another host", row.VMID, row.Node))
+			err = cmp.Or(err, s.templateDownError(site, row))
 			continue
 		}
 		vm := placedVM{row.Node, string(row.VMID)}
@@ -71,7 +71,7 @@ func (d *Driver) findSources(ctx context.Context, s Settings, site *site) ([]sou
 		case readErr != nil:
 			err = cmp.Or(err, readErr)
 		// The list may be showing the VMID's last user.
-		case s.TemplateID == 0 && (!config["template"].bool() || config["name"] != row.Name):
+		case row.VMID.int() != int64(s.TemplateID) && (!config["template"].bool() || config["name"] != row.Name):
 			err = cmp.Or(err, driver.Errorf(driver.Transient, "the template %s has just changed", vm.id))
 		case !config["template"].bool() && s.SnapName == "":
 			err = driver.Errorf(driver.Misconfigured, "VM %s is not a template: convert it to one, name one of its snapshots in spec.snapName, or correct spec.templateID", vm.id)
@@ -94,6 +94,9 @@ func matchTemplates(s Settings, site *site) ([]resource, error) {
 	if s.TemplateID == 0 && s.TemplateName == "" && s.TemplateSelector == nil {
 		return nil, driver.Errorf(driver.Misconfigured, "the spec names no VM template: unless a ClusterClass patches one in, set templateID, templateName, templateSelector or imageRef")
 	}
+	if copies, err := s.copiesInUse(site); len(copies) > 0 || err != nil {
+		return copies, err
+	}
 	var matches []resource
 	var known []string
 	for _, row := range site.guests {
@@ -103,35 +106,43 @@ func matchTemplates(s Settings, site *site) ([]resource, error) {
 		if row.Template.bool() {
 			known = append(known, describeTemplate(row))
 		}
-		if s.selects(row) && (s.SourceNode == "" || s.SourceNode == row.Node) {
+		if s.selects(row) {
 			matches = append(matches, row)
 		}
 	}
-	// Only pvestatd tells the list which guests are templates, and their names.
-	if len(matches) == 0 && s.TemplateID == 0 && slices.ContainsFunc(site.hostNames(), site.stalled) {
-		return nil, driver.Errorf(driver.NoCapacity, "Proxmox shows no template with %s, perhaps because %s", s.describeSource(), site.explainUnavailable(site.hostNames()))
-	}
-	if len(matches) == 0 {
-		return nil, driver.Errorf(driver.Misconfigured,
-			"Proxmox shows no template with %s: create it, correct the spec, or give the token VM.Audit on it; Proxmox shows %s", s.describeSource(), driver.Enumerate(known))
+	if matches = s.withinSourceNode(site, matches); len(matches) == 0 {
+		return nil, s.noTemplateError(site, known)
 	}
 	slices.SortFunc(matches, func(a, b resource) int { return cmp.Compare(a.VMID.int(), b.VMID.int()) })
-	tags := func(row resource) []string { return parseTags(string(row.Tags)) }
 	if s.TemplateSelector != nil && s.TemplateSelector.MatchPolicy == infrav1.ProxmoxMatchBestSubset {
-		fewest := len(tags(slices.MinFunc(matches, func(a, b resource) int { return len(tags(a)) - len(tags(b)) })))
-		matches = slices.DeleteFunc(matches, func(row resource) bool { return len(tags(row)) > fewest })
+		fewest := len(ownTags(slices.MinFunc(matches, func(a, b resource) int { return len(ownTags(a)) - len(ownTags(b)) })))
+		matches = slices.DeleteFunc(matches, func(row resource) bool { return len(ownTags(row)) > fewest })
 	}
 
 	// Several matches are copies of one template only if nothing tells them apart but their hosts.
 	for i, row := range matches {
 		for _, other := range matches[:i] {
-			if other.Node == row.Node || (s.TemplateSelector != nil && !slices.Equal(tags(row), tags(other))) {
+			if other.Node == row.Node || (s.TemplateSelector != nil && !slices.Equal(ownTags(row), ownTags(other))) {
 				return nil, driver.Errorf(driver.Misconfigured, "more than one template has %s, such as %s and %s: give them different names or tags, or use spec.templateID",
 					s.describeSource(), describeTemplate(other), describeTemplate(row))
 			}
 		}
 	}
 	return matches, nil
+}
+
+// noTemplateError is given the templates that Proxmox does show.
+func (s Settings) noTemplateError(site *site, known []string) error {
+	// Only pvestatd tells the list which guests are templates, and their names.
+	if s.TemplateID == 0 && slices.ContainsFunc(site.hostNames(), site.stalled) {
+		return driver.Errorf(driver.NoCapacity, "Proxmox shows no template with %s, perhaps because %s", s.describeSource(), site.explainUnavailable(site.hostNames()))
+	}
+	remedy := "create it"
+	if s.TemplateID != 0 {
+		remedy += ", give a copy of it the tag " + s.copyTag()
+	}
+	return cmp.Or(s.unseenTemplateError(site), driver.Errorf(driver.Misconfigured,
+		"Proxmox shows no template with %s: %s, correct the spec, or give the token VM.Audit on it; Proxmox shows %s", s.describeSource(), remedy, driver.Enumerate(known)))
 }
 
 func (s Settings) selects(row resource) bool {
@@ -145,7 +156,7 @@ func (s Settings) selects(row resource) bool {
 	}
 	has, wanted := parseTags(string(row.Tags)), parseTags(s.TemplateSelector.MatchTags...)
 	if cmp.Or(s.TemplateSelector.MatchPolicy, infrav1.ProxmoxMatchExact) == infrav1.ProxmoxMatchExact {
-		return slices.Equal(has, wanted)
+		return slices.Equal(has, wanted) || slices.Equal(ownTags(row), wanted)
 	}
 	return !slices.ContainsFunc(wanted, func(tag string) bool { return !slices.Contains(has, tag) })
 }
@@ -157,7 +168,7 @@ func (s Settings) describeSource() string {
 	} else if selector := s.TemplateSelector; selector != nil {
 		text = fmt.Sprintf("the tags %s (matchPolicy %s)", strings.Join(selector.MatchTags, ";"), cmp.Or(selector.MatchPolicy, infrav1.ProxmoxMatchExact))
 	}
-	if s.SourceNode != "" {
+	if s.SourceNode != "" && s.TemplateID == 0 {
 		text += " on " + s.SourceNode
 	}
 	return text
