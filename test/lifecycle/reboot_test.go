@@ -3,7 +3,6 @@ package lifecycle_test
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -271,17 +270,5 @@ func TestAHivelocityRebootIsNoReload(t *testing.T) {
 		machine.Reboot()
 		want(w, "power", h.Device(machine.ID()).Power, simhivelocity.On)
 		want(w, "reloads", h.Reloads(machine.ID()), 1)
-	})
-}
-
-func TestAVMOnADeadHostIsHandedBackAndThenNamesTheWayOut(t *testing.T) {
-	onProxmox(t, nil, func(w *world.World, p *world.Proxmox) {
-		machine := linkedWorker(w)
-		host := machine.Infra().SharedStatus().Instance.Host
-		p.SetHostDown(host, true)
-		machine.Hang(byDefault)
-		wantText(w, machine.AwaitRemediating(infrav1.HandedBackReason), host, "offline")
-		message := machine.Delete().AwaitReason(infrav1.DeletionBlockedReason)
-		want(w, "the remedy is named", strings.Contains(message, infrav1.AbandonAnnotation), true)
 	})
 }

@@ -35,7 +35,7 @@ func TestLongAControlPlaneOutlivesAProxmoxHost(t *testing.T) {
 	u.awaitThreeMembers()
 	u.live([]step{
 		{"a hung member is rebooted and kept", rebootHungMember},
-		{"the host behind the first URL dies, and one action brings back three members", loseHostForGood},
+		{"the host behind the first URL dies, and abandoning its member brings back three", loseHostForGood},
 		{"the host comes back after all, and its old member stays out", bringDeadHostBack},
 	})
 }
@@ -98,6 +98,10 @@ func loseHostForGood(u user) {
 	u.sh(`%s run stranded --image none.invalid/web --overrides '{"spec":{"nodeName":%q}}'`, kubectl, lost.node())
 	u.sh("nodeyard sandbox fault host-down %s", doomedHost)
 
+	u.wantText(u.awaitRemediating(lost, infrav1.WaitingForHostReason), "nodeyard host dead "+doomedHost)
+
+	// The way by hand still works. TestLongOneCommandReplacesTheMachinesOfADeadHost takes the other.
+	u.sh("kubectl delete machine %s --wait=false", lost.Name)
 	message := u.awaitCondition(&infrav1.ProxmoxMachine{}, lost.infra.Metadata.Name, infrav1.ReadyCondition, infrav1.DeletionBlockedReason)
 	u.Log(message)
 	u.wantText(message, doomedHost)

@@ -48,6 +48,14 @@ func (s *remediationScope) decide(ctx context.Context) (outcome, error) {
 	case !scope.Unhealthy(s.machine):
 		return s.awaitVerdict(ctx)
 	}
+	if result, err := s.awaitHost(ctx); result != (outcome{}) || err != nil {
+		return result, err
+	}
+	return s.remediate(ctx)
+}
+
+// remediate is for an unhealthy Machine whose host is not known to be down.
+func (s *remediationScope) remediate(ctx context.Context) (outcome, error) {
 	r := rebootOf(s.infra)
 	if r.UnderWay() && r.Failure == "" {
 		if result, err := s.follow(ctx, r); r.Failure == "" || err != nil {

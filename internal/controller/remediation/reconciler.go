@@ -56,6 +56,8 @@ type Reconciler struct {
 	sights sync.Map
 	// pauses has the time at which each remediation's last pause ended, which is zero while it lasts.
 	pauses sync.Map
+	// outages has the same for the last time that each one's host was offline.
+	outages sync.Map
 }
 
 // remediationScope is one reconcile of one remediation.
@@ -163,6 +165,7 @@ func (s *remediationScope) load(ctx context.Context, key client.ObjectKey) (bool
 func (r *Reconciler) forget(key client.ObjectKey) {
 	r.sights.Delete(key)
 	r.pauses.Delete(key)
+	r.outages.Delete(key)
 }
 
 // readInfra reads past the cache, since a stale stage could have a running Node fenced.
