@@ -160,7 +160,7 @@ func newBackendControllers(o *Options, d Dependencies, b Backend, visible kinds.
 	if _, reuses := visible.Reusing(b.Name); reuses {
 		c.KeptHosts = &kepthost.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine}
 	}
-	if b.StartsWithHost {
+	if b.HasHosts() {
 		c.Abandoned = &abandoned.Reconciler{Controller: scope.NewController(environment), Kind: b.Machine, Workloads: d.Workloads}
 	}
 	return c

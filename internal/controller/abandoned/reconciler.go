@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -98,8 +97,11 @@ func (s *recordScope) run(ctx context.Context) (done bool, err error) {
 	case step.Instance.HostDown:
 		s.account.SetPace(s.subscriber(), account.Busy)
 		return false, s.keepOff(ctx)
+	case !ours && !s.bound:
+		return false, nil
 	case !ours:
-		return s.bound, nil
+		err := s.freeAddresses(ctx, step.Instance)
+		return err == nil, err
 	case harmless, !KeptOff(s.record) && step.Instance.Power == driver.PowerOn && step.Instance.Uptime >= time.Since(s.record.CreationTimestamp.Time)-clockSlack:
 		return true, nil
 	case !KeptOff(s.record):
@@ -107,9 +109,11 @@ func (s *recordScope) run(ctx context.Context) (done bool, err error) {
 		return false, s.keepOff(ctx)
 	case step.Result.Kind == driver.Proposed:
 		return false, s.call(ctx, step)
+	case step.Result.Kind == driver.Working:
+		return false, nil
 	}
 	s.account.SetPace(s.subscriber(), account.AtRest)
-	return false, s.deleteNode(ctx)
+	return false, s.deleteNode(ctx, step.Instance)
 }
 
 // clockSlack allows for timestamps and uptimes that are in whole seconds, and for a slow reply.
@@ -165,14 +169,22 @@ func (s *recordScope) read(ctx context.Context) (driver.Step, error) {
 		return driver.Step{}, err
 	}
 	spec := s.record.Spec
+	listed, _ := s.account.Instance(spec.Instance)
+	goal, rests := driver.GoalDisabled, listed.Disabled
+	// A person may start a physical host to repair it, and a release does so to erase it. So only its Node gets it stopped.
+	if !s.Backend.StartsWithHost {
+		if goal, rests = driver.GoalObserved, true; s.hasRejoined(ctx, listed) {
+			goal, rests = driver.GoalOff, false
+		}
+	}
 	// The inventory is enough to go on making no call.
-	if listed, _ := s.account.Instance(spec.Instance); string(listed.Mark) == spec.Mark && listed.Disabled {
+	if string(listed.Mark) == spec.Mark && rests {
 		return driver.Step{Instance: listed}, nil
 	}
 	return s.account.Driver().Next(ctx, driver.Machine{
 		Settings: s.Backend.MachineSettings(s.Kind.New(), nil), Hostname: driver.Hostname(s.holder.Name),
 		Claim: driver.MachineClaimOf(s.claim(), spec.Abandoned.ProviderID),
-	}, driver.GoalDisabled)
+	}, goal)
 }
 
 // claim is the abandoned machine's, as far as the record has it.
@@ -208,30 +220,4 @@ func (s *recordScope) call(ctx context.Context, proposal driver.Step) error {
 		"%s was abandoned by %s and must not rejoin its cluster, so Nodeyard keeps it powered off: release it with `nodeyard orphans`, or delete NodeyardReservation %s before you start it",
 		s.record.Spec.Instance, s.record.Spec.Holder, s.record.Name)
 	return nil
-}
-
-// deleteNode removes the Node that the instance may have registered before it was powered off.
-func (s *recordScope) deleteNode(ctx context.Context) error {
-	if s.cluster == nil {
-		return nil
-	}
-	// A successor of the same name has the same host name.
-	if err := s.Client.Get(ctx, s.holder, &clusterv1.Machine{}); !apierrors.IsNotFound(err) {
-		return err
-	}
-	if err := s.Client.Get(ctx, s.holder, s.Kind.New()); !apierrors.IsNotFound(err) {
-		return err
-	}
-	workload, err := s.Workloads.GetClient(ctx, client.ObjectKeyFromObject(s.cluster))
-	if err != nil {
-		return account.ErrNotYet
-	}
-	node := &corev1.Node{}
-	if err := workload.Get(ctx, client.ObjectKey{Name: driver.Hostname(s.holder.Name)}, node); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	if (node.Spec.ProviderID != "" && node.Spec.ProviderID != s.record.Spec.Abandoned.ProviderID) || node.CreationTimestamp.Before(&s.record.CreationTimestamp) {
-		return nil
-	}
-	return client.IgnoreNotFound(workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}))
 }

@@ -32,6 +32,10 @@ func Record(ctx context.Context, s *scope.Scope, kind string, machine infrav1.Ma
 			},
 		},
 	}
+	// Its host may be back by now, and the instance must not pass for one that was left running on purpose.
+	if host := DeadHost(machine); host != "" {
+		record.Annotations = map[string]string{infrav1.DeadHostAnnotation: host, infrav1.KeepOffAnnotation: "true"}
+	}
 	if s.Cluster != nil {
 		record.Spec.Abandoned.ClusterName = s.Cluster.Name
 	}

@@ -59,6 +59,7 @@ func (s *survey) noteUnplaced(step *Step, err error) error {
 	s.answers.doubt(step.Infra)
 	if driver.Is(err, driver.NoCapacity) || driver.Is(err, driver.Misconfigured) {
 		step.set(outcome{action: infrav1.HostActionNoRoom, message: err.Error()})
+		step.Unplaced = err
 	} else {
 		step.set(outcome{action: step.Action}.unless(err.Error()))
 	}

@@ -40,6 +40,8 @@ type Step struct {
 	// Owner and Cluster are nil if they do not exist.
 	Owner   *clusterv1.Machine
 	Cluster *clusterv1.Cluster
+	// Unplaced is the driver's error behind NoRoom.
+	Unplaced error
 
 	facts facts
 }

@@ -150,7 +150,8 @@ func (s *hostScope) maintain(ctx context.Context, replacing bool) (again time.Du
 		return 0, err
 	}
 	switch conditions.GetReason(m, infrav1.SafeToPowerOffCondition) {
-	case infrav1.HostEmptyReason, infrav1.HostInUseReason, infrav1.HostNoRoomReason, infrav1.HostBlockedReason, infrav1.HostGuestsHiddenReason:
+	case infrav1.HostEmptyReason, infrav1.HostInUseReason, infrav1.HostNoRoomReason, infrav1.HostBlockedReason, infrav1.HostGuestsHiddenReason,
+		infrav1.HostAliveReason, infrav1.HostQuorumLostReason:
 		if !replacing {
 			return s.Accounts.Options().RestInterval, nil
 		}

@@ -18,6 +18,9 @@ import (
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
+// ProbeLabel is on a HostMaintenance for no host, by which a command finds out whether a manager answers.
+const ProbeLabel = "nodeyard.io/probe"
+
 // writeStatus has report derive the whole status, stores it if it changed, and announces what is new.
 func (s *hostScope) writeStatus(ctx context.Context, report func()) error {
 	m, before := s.maintenance, s.maintenance.DeepCopy()
@@ -33,7 +36,7 @@ func (s *hostScope) writeStatus(ctx context.Context, report func()) error {
 	}
 	quiet := []string{conditions.GetReason(before, infrav1.SafeToPowerOffCondition), infrav1.HostInUseReason, infrav1.HostEvacuatingReason, infrav1.HostRestoringReason}
 	switch safe := conditions.Get(m, infrav1.SafeToPowerOffCondition); {
-	case slices.Contains(quiet, safe.Reason):
+	case slices.Contains(quiet, safe.Reason), metav1.HasLabel(m.ObjectMeta, ProbeLabel):
 	case safe.Status == metav1.ConditionTrue, safe.Reason == infrav1.HostWaitingReason, safe.Reason == infrav1.HostBusyReason:
 		s.event(ctx, corev1.EventTypeNormal, safe.Reason, "%s", safe.Message)
 	default:

@@ -21,11 +21,15 @@ func (s *machineScope) abandon(ctx context.Context) error {
 	if id, server := s.sighting(); id != "" {
 		left = append(left, fmt.Sprintf("%s, whose claim was lost, was left as it is on %s", id, server))
 	}
-	if s.Backend.StartsWithHost && s.claimedID() != "" {
+	if (s.Backend.StartsWithHost || abandoned.DeadHost(s.machine) != "") && s.claimedID() != "" {
 		if err := abandoned.Record(ctx, s.Scope, s.reconciler.Kind.Name, s.machine); err != nil {
 			return err
 		}
-		left = append(left, fmt.Sprintf("If %s is off or its host is down, Nodeyard keeps it from running again", s.claimedID()))
+		guard := "If %s rejoins the cluster, Nodeyard powers it off"
+		if s.Backend.StartsWithHost {
+			guard = "If %s is off or its host is down, Nodeyard keeps it from running again"
+		}
+		left = append(left, fmt.Sprintf(guard, s.claimedID()))
 	}
 	return s.Abandon(ctx, left...)
 }
