@@ -58,7 +58,7 @@ is incomplete. Output is colored only on a terminal. Set $NO_COLOR to turn color
 	managerCommand := manager.Command("nodeyard manager")
 	// The manager's template wraps the flags' help.
 	root.SetUsageTemplate(managerCommand.UsageTemplate())
-	root.AddCommand(convertCommand(), createCommand(), demoCommand(), doctorCommand(), managerCommand, orphansCommand(), overviewCommand(), poolCommand(), prepareCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
+	root.AddCommand(convertCommand(), createCommand(), demoCommand(), doctorCommand(), hostCommand(), managerCommand, orphansCommand(), overviewCommand(), poolCommand(), prepareCommand(), sandboxCommand(), simulateCommand(), takeoverCommand(), versionCommand())
 	addCompletions(root)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
