@@ -53,7 +53,7 @@ func (l *hostLoss) refuse(u user) {
 	u.wantText(u.refused("nodeyard host dead pve1 --yes"), "pve1 is up", "nodeyard host evacuate pve1")
 	u.wantText(u.refused("nodeyard host dead pvel --yes"), "no host pvel", "pve1, pve2, pve3")
 	u.wantText(u.refused("nodeyard host cordon pve1"), "--yes")
-	u.wantText(u.refused("kubectl config view --raw | sed 's/^  user:$/  user:\\n    as: tenant/' > $NODEYARD_SANDBOX/tenant; nodeyard host dead pve1 --yes --kubeconfig $NODEYARD_SANDBOX/tenant"),
+	u.wantText(u.refused("kubectl config view --raw | sed 's/^  user:$/  user:\\n    as: tenant/' > \"$NODEYARD_SANDBOX/tenant\"; nodeyard host dead pve1 --yes --kubeconfig \"$NODEYARD_SANDBOX/tenant\""),
 		"you lack a permission", "hostmaintenances")
 }
 

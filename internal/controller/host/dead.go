@@ -210,7 +210,7 @@ func (s *hostScope) doubtInstance(ctx context.Context, step *Step) (string, erro
 	case err != nil && !fromBackend:
 		return "", err
 	case err != nil:
-		return err.Error(), nil
+		return err.Error(), nil //nolint:nilerr // It is why the step waits.
 	case executor.Owns(machine.GetClaim(), instance) && instance.Host == s.site.Host.ID:
 		return s.site.Host.Name + " has just answered for it", nil
 	case executor.Owns(machine.GetClaim(), instance):

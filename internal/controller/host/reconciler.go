@@ -149,6 +149,10 @@ func (s *hostScope) maintain(ctx context.Context, replacing bool) (again time.Du
 	if err := cmp.Or(s.writeStatus(ctx, func() { s.report(ctx, plan) }), err); err != nil {
 		return 0, err
 	}
+	// Other people's guests will not leave a dead host soon.
+	if plan.Mode == infrav1.HostDead && len(plan.Steps) == 0 && !plan.Restoring && !replacing {
+		return s.Accounts.Options().RestInterval, nil
+	}
 	switch conditions.GetReason(m, infrav1.SafeToPowerOffCondition) {
 	case infrav1.HostEmptyReason, infrav1.HostInUseReason, infrav1.HostNoRoomReason, infrav1.HostBlockedReason, infrav1.HostGuestsHiddenReason,
 		infrav1.HostAliveReason, infrav1.HostQuorumLostReason:
