@@ -86,7 +86,7 @@ func TestLongFiveStorageHostsKeepTheirPlacesThroughTwoUpgrades(t *testing.T) {
 	first.live([]step{
 		{"five workers come up, and lower hosts become free", func(u user) {
 			u.sh("nodeyard sandbox maas edit-host %s --tag ceph --unlist-data-disks", higherHosts)
-			u.applyFlavor("on-maas", "mine", "WORKER_MACHINE_COUNT=0 WORKER_MACHINE_TAG=ceph WORKER_DISK_ERASE=Quick CONTROL_PLANE_MACHINE_TAG=large KUBERNETES_VERSION="+versions[0])
+			u.applyFlavor("on-maas", "mine", "CONTROL_PLANE_ENDPOINT_IP=198.18.0.32 WORKER_MACHINE_COUNT=0 WORKER_MACHINE_TAG=ceph WORKER_DISK_ERASE=Quick CONTROL_PLANE_MACHINE_TAG=large KUBERNETES_VERSION="+versions[0])
 			u.editTopology("add", "workers/machineDeployments/0/variables", `{"overrides":[{"name":"maasHostReuse","value":true}]}`)
 			u.editTopology("replace", "workers/machineDeployments/0/replicas", "5")
 			u.awaitNodes("mine", map[string]int{"maas": 6})
@@ -145,7 +145,7 @@ func TestLongAControlPlaneKeepsItsHostsThroughAnUpgrade(t *testing.T) {
 	from, to := u.upgradeVersions()
 	members := client.HasLabels{clusterv1.MachineControlPlaneLabel}
 	u.sh("nodeyard sandbox maas edit-host %s --tag ceph --unlist-data-disks", higherHosts)
-	manifest := u.renderFlavor("on-maas", "mine", "WORKER_MACHINE_COUNT=0 CONTROL_PLANE_MACHINE_COUNT=3 CONTROL_PLANE_MAX_SURGE=0 CONTROL_PLANE_MACHINE_TAG=ceph KUBERNETES_VERSION="+from)
+	manifest := u.renderFlavor("on-maas", "mine", "CONTROL_PLANE_ENDPOINT_IP=198.18.0.32 WORKER_MACHINE_COUNT=0 CONTROL_PLANE_MACHINE_COUNT=3 CONTROL_PLANE_MAX_SURGE=0 CONTROL_PLANE_MACHINE_TAG=ceph KUBERNETES_VERSION="+from)
 	u.forceApply(strings.Replace(manifest, "    - name: maasCredentials\n", "    - {name: maasHostReuse, value: true}\n    - name: maasCredentials\n", 1))
 	u.awaitNodes("mine", map[string]int{"maas": 3})
 	u.sh("nodeyard sandbox maas edit-host %s --tag ceph --unlist-data-disks", lowerHosts)
