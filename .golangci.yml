@@ -137,6 +137,7 @@ linters:
             - github.com/nodeyard/nodeyard/internal/driver/executor$
             - github.com/nodeyard/nodeyard/internal/lifecycle$
             - github.com/nodeyard/nodeyard/internal/lifecycle/image$
+            - github.com/nodeyard/nodeyard/internal/lifecycle/reuse$
             - github.com/nodeyard/nodeyard/internal/tenantconfig$
           deny:
             - {pkg: github.com/nodeyard/nodeyard, desc: no controller names a back end or imports what runs it}

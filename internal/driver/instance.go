@@ -38,6 +38,9 @@ const (
 // driver is asked whether the instance [Instance.ReleasesAlone].
 const SlowRelease = 5 * time.Minute
 
+// MoveRequestTime is how long a request for a move may wait for its call.
+const MoveRequestTime = 10 * time.Minute
+
 // Power is a back end's reading of an instance's power.
 type Power string
 

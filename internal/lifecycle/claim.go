@@ -3,7 +3,8 @@ package lifecycle
 import (
 	"cmp"
 	"strings"
-	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/driver"
@@ -38,14 +39,14 @@ func noteProof(claim *infrav1.MachineClaim, step driver.Step, ours bool) {
 
 // Intend writes into the claim what a proposed call may bring into being, so that it is recorded with
 // the call. If the call fails, retract takes that back where the call is known to have had no effect.
-func Intend(claim *infrav1.MachineClaim, proposal driver.Step) (retract func(after driver.Step)) {
+func Intend(claim *infrav1.MachineClaim, proposal driver.Step, now metav1.Time) (retract func(after driver.Step)) {
 	taken, medium := claim.Taken, claim.BootstrapMedium
 	claim.Taken, claim.BootstrapMedium = taken || proposal.Result.Call.Takes, cmp.Or(proposal.BootstrapMedium, medium)
 	var move infrav1.Move
 	moves := proposal.Result.Call.Moves && claim.Move.UnderWay()
 	if moves {
 		move = *claim.Move
-		claim.Move.Stage, claim.Move.Since = infrav1.MoveMigrating, stamp(time.Now())
+		claim.Move.Stage, claim.Move.Since = infrav1.MoveMigrating, now.Rfc3339Copy()
 	}
 	return func(after driver.Step) {
 		if !after.Landed && after.Instance.ID == "" && claim.CallInFlight == nil {

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,8 +15,6 @@ import (
 // claim from an old backup starts none: in it, Requested has expired.
 
 const (
-	// MoveRequestTime is how long a request may wait for its call.
-	MoveRequestTime = 10 * time.Minute
 	// MaxMoveFailures is how many moves of one machine may fail before a requester must stop asking.
 	MaxMoveFailures = 3
 	// keptMoveFailures is the room for them in a claim.
@@ -34,11 +31,11 @@ type Move struct {
 }
 
 // MoveOf returns what a provisioned machine's claim says.
-func MoveOf(move *infrav1.Move, now time.Time) Move {
+func MoveOf(move *infrav1.Move, now metav1.Time) Move {
 	if !move.UnderWay() {
 		return Move{}
 	}
-	return Move{Reached: move.Stage, From: move.From, To: move.To, Expired: now.Sub(move.Since.Time) >= MoveRequestTime}
+	return Move{Reached: move.Stage, From: move.From, To: move.To, Expired: now.Sub(move.Since.Time) >= driver.MoveRequestTime}
 }
 
 // UnderWay reports whether there is a move.
@@ -105,11 +102,11 @@ func HostFollowed(claim *infrav1.MachineClaim, o *Observation) {
 
 // RequestMove asks for a provisioned machine to be moved. It reports false, and changes nothing, while a move or a
 // reboot is under way. The claim must be stored with an optimistic lock.
-func RequestMove(claim *infrav1.MachineClaim, from, to, reason string, now time.Time) bool {
+func RequestMove(claim *infrav1.MachineClaim, from, to, reason string, now metav1.Time) bool {
 	if claim.Move.UnderWay() || claim.Reboot.UnderWay() || from == "" || to == "" || from == to {
 		return false
 	}
-	next := &infrav1.Move{Stage: infrav1.MoveRequested, Since: stamp(now), From: from, To: to, Reason: Truncate(reason, MaxFailureBytes)}
+	next := &infrav1.Move{Stage: infrav1.MoveRequested, Since: now.Rfc3339Copy(), From: from, To: to, Reason: Truncate(reason, MaxFailureBytes)}
 	if claim.Move != nil {
 		next.Failures = claim.Move.Failures
 	}
@@ -119,7 +116,7 @@ func RequestMove(claim *infrav1.MachineClaim, from, to, reason string, now time.
 
 // WithdrawMove drops a request. It reports false, and changes nothing, if there is none or if the migration has
 // started, which then runs to its end. The claim must be stored with an optimistic lock.
-func WithdrawMove(claim *infrav1.MachineClaim, why string, now time.Time) bool {
+func WithdrawMove(claim *infrav1.MachineClaim, why string, now metav1.Time) bool {
 	if claim.Move == nil || claim.Move.Stage != infrav1.MoveRequested {
 		return false
 	}
@@ -128,16 +125,16 @@ func WithdrawMove(claim *infrav1.MachineClaim, why string, now time.Time) bool {
 }
 
 // MoveFailures returns the moves that have failed since a time, such as the start of a maintenance.
-func MoveFailures(claim *infrav1.MachineClaim, since time.Time) []infrav1.FailedMove {
+func MoveFailures(claim *infrav1.MachineClaim, since metav1.Time) []infrav1.FailedMove {
 	if claim.Move == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(claim.Move.Failures), func(f infrav1.FailedMove) bool { return f.Time.Time.Before(since) })
+	return slices.DeleteFunc(slices.Clone(claim.Move.Failures), func(f infrav1.FailedMove) bool { return f.Time.Before(&since) })
 }
 
 // MoveEnded carries out EndMove.
-func MoveEnded(move *infrav1.Move, outcome infrav1.MoveStage, message string, now time.Time) {
-	move.Stage, move.Since, move.Message = outcome, stamp(now), Truncate(message, MaxFailureBytes)
+func MoveEnded(move *infrav1.Move, outcome infrav1.MoveStage, message string, now metav1.Time) {
+	move.Stage, move.Since, move.Message = outcome, now.Rfc3339Copy(), Truncate(message, MaxFailureBytes)
 	switch outcome {
 	case infrav1.MoveDone:
 		move.Failures = nil
@@ -146,5 +143,3 @@ func MoveEnded(move *infrav1.Move, outcome infrav1.MoveStage, message string, no
 		move.Failures = append(slices.Clone(kept), infrav1.FailedMove{To: move.To, Time: move.Since, Message: move.Message})
 	}
 }
-
-func stamp(now time.Time) metav1.Time { return metav1.NewTime(now).Rfc3339Copy() }

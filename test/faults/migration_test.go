@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	simproxmox "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
@@ -43,7 +45,7 @@ func (r *run) request(e event, age time.Duration) (m *machine, taken bool) {
 	}
 	world.Edit(r.World, m.Infra(), func(infra infrav1.Machine) {
 		claim := infra.Binding().Claim
-		taken = lifecycle.RequestMove(claim, claim.Host, otherHost(e, claim.Host), "", time.Now().Add(-age))
+		taken = lifecycle.RequestMove(claim, claim.Host, otherHost(e, claim.Host), "", metav1.NewTime(time.Now().Add(-age)))
 	})
 	if taken {
 		r.count(e.action, r.stepOf(m))
@@ -87,8 +89,8 @@ func (r *run) withdrawMigration(e event) bool {
 	var valid bool
 	world.Edit(r.World, m.Infra(), func(infra infrav1.Machine) {
 		claim := infra.Binding().Claim
-		valid = !lifecycle.MoveOf(claim.Move, time.Now()).Expired
-		valid = lifecycle.WithdrawMove(claim, "", time.Now()) && valid
+		valid = !lifecycle.MoveOf(claim.Move, metav1.Now()).Expired
+		valid = lifecycle.WithdrawMove(claim, "", metav1.Now()) && valid
 	})
 	if valid {
 		m.migrations.requested--

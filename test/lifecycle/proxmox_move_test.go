@@ -8,12 +8,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 	pve "github.com/nodeyard/nodeyard/internal/sandbox/sim/proxmox"
 	"github.com/nodeyard/nodeyard/internal/tools/doctor"
@@ -494,7 +496,7 @@ func TestProxmoxAnOldBackupMovesNothing(t *testing.T) {
 		m.w.InjectOnce(migrateCall, world.Fault{Before: func() { backups = append(backups, m.w.Objects()) }})
 		m.w.Restart()
 		m.ends(infrav1.MoveDone, "pve2")
-		m.w.Pass(lifecycle.MoveRequestTime)
+		m.w.Pass(driver.MoveRequestTime)
 		m.p.MigrateVM(world.VMID(m.ID()), "pve1")
 		want(m.w, "backups", len(backups), 2)
 		for _, backup := range backups {
@@ -510,7 +512,9 @@ func TestProxmoxAnOldBackupMovesNothing(t *testing.T) {
 func TestProxmoxOnlyARequestThatHasNotStartedCanBeWithdrawn(t *testing.T) {
 	withJoinedMover(t, nil, func(m mover) {
 		withdraw := func() (withdrawn bool) {
-			world.Edit(m.w, m.Infra(), func(i infrav1.Machine) { withdrawn = lifecycle.WithdrawMove(i.Binding().Claim, "no need", time.Now()) })
+			world.Edit(m.w, m.Infra(), func(i infrav1.Machine) {
+				withdrawn = lifecycle.WithdrawMove(i.Binding().Claim, "no need", metav1.Now())
+			})
 			return withdrawn
 		}
 		// It comes between the proposal and its record.

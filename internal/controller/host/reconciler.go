@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -252,7 +253,7 @@ func (s *hostScope) withdraw(ctx context.Context, plan *Plan) error {
 			continue
 		}
 		why := "the maintenance of " + s.site.Host.Name + " has changed"
-		if err := edit(ctx, s.Client, machine, func(m infrav1.Machine) { lifecycle.WithdrawMove(m.Binding().Claim, why, time.Now()) }); err != nil {
+		if err := edit(ctx, s.Client, machine, func(m infrav1.Machine) { lifecycle.WithdrawMove(m.Binding().Claim, why, metav1.Now()) }); err != nil {
 			return err
 		}
 	}
@@ -271,7 +272,7 @@ func (s *hostScope) start(ctx context.Context, plan *Plan, step *Step) error {
 	}
 	reason := reasonFor(s.site.Host.ID, plan.Restoring)
 	err := edit(ctx, s.Client, step.Infra, func(m infrav1.Machine) {
-		step.Started = lifecycle.RequestMove(m.Binding().Claim, step.facts.mobility.Host, step.Target, reason, time.Now())
+		step.Started = lifecycle.RequestMove(m.Binding().Claim, step.facts.mobility.Host, step.Target, reason, metav1.Now())
 	})
 	if step.Started = step.Started && err == nil; step.Started {
 		s.event(ctx, corev1.EventTypeNormal, "Migrating", "%s", step)

@@ -126,7 +126,7 @@ func (p *paper) planReturn(ctx context.Context, step *Step) error {
 	}
 	f := step.facts
 	if step.set(migrate(f)); step.Action != infrav1.HostActionMigrate || f.unread != nil {
-		return nil
+		return nil //nolint:nilerr // The step tells of the failed read, and the other members are still planned.
 	}
 	if err := p.migrateTo(ctx, step, []string{host.ID}); err != nil {
 		return p.noteUnplaced(step, err)

@@ -223,7 +223,7 @@ func (s *survey) newStep(ctx context.Context, machine infrav1.Machine) (Step, er
 		movingTo: claim.Move.Target(), migrates: s.Backend.Migrates, busy: s.busy(machine, c),
 	}
 	f.cameBack, f.hostDown = s.wasUndone(claim.Move), !s.restoring() && s.site.Host.Liveness == driver.HostDown
-	if f.failures = lifecycle.MoveFailures(claim, s.since()); len(f.failures) > 0 {
+	if f.failures = lifecycle.MoveFailures(claim, metav1.NewTime(s.since())); len(f.failures) > 0 {
 		f.sinceFailure = time.Since(f.failures[len(f.failures)-1].Time.Time)
 	}
 	for _, m := range c.machines {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
 	"github.com/nodeyard/nodeyard/internal/controller/scope"
@@ -100,7 +101,7 @@ func (s *machineScope) call(ctx context.Context) error {
 	if s.calls++; s.calls > maxCalls {
 		return errNoProgress
 	}
-	retract, journal := lifecycle.Intend(s.claim(), s.step), s.Journal()
+	retract, journal := lifecycle.Intend(s.claim(), s.step, metav1.Now()), s.Journal()
 	journal.MayTake = s.goal == driver.GoalRunning || s.goal == driver.GoalMarked
 	journal.Inherited = s.request().Claim.Inherited
 	step, err := executor.Execute(ctx, journal, s.step)

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
+	"github.com/nodeyard/nodeyard/internal/driver"
 	"github.com/nodeyard/nodeyard/internal/lifecycle"
 )
 
@@ -38,7 +40,7 @@ func (s *machineScope) announceMove(ctx context.Context) {
 
 func (s *machineScope) endMove(ctx context.Context, action lifecycle.Action) error {
 	move := s.claim().Move
-	lifecycle.MoveEnded(move, action.Outcome, action.Detail, time.Now())
+	lifecycle.MoveEnded(move, action.Outcome, action.Detail, metav1.Now())
 	if err := s.Save(ctx); err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func (s *machineScope) endMove(ctx context.Context, action lifecycle.Action) err
 // forgetMove keeps a deletion that is stuck from holding a share of the target. The next Save stores that.
 func (s *machineScope) forgetMove() {
 	if claim := s.claim(); s.Deleting() && !s.Abandoned() && !s.Paused() && claim != nil && claim.Move.UnderWay() && claim.CallInFlight == nil {
-		lifecycle.MoveEnded(claim.Move, infrav1.MoveDropped, "the machine is being deleted", time.Now())
+		lifecycle.MoveEnded(claim.Move, infrav1.MoveDropped, "the machine is being deleted", metav1.Now())
 	}
 }
 
@@ -70,7 +72,7 @@ func (s *machineScope) warnOfUnfinishedMove(ctx context.Context) {
 // watchMoveRequest has a request expire on time, whatever holds it up.
 func (s *machineScope) watchMoveRequest() {
 	if s.record().Move.Reached == infrav1.MoveRequested {
-		s.RequeueWithin(max(time.Until(s.claim().Move.Since.Add(lifecycle.MoveRequestTime)), time.Second))
+		s.RequeueWithin(max(time.Until(s.claim().Move.Since.Add(driver.MoveRequestTime)), time.Second))
 	}
 }
 

@@ -3,6 +3,7 @@ package machine
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -34,7 +35,7 @@ func (s *machineScope) record() lifecycle.Record {
 		}
 	}
 	if r.Provisioned && claim.Move.UnderWay() {
-		r.Move = lifecycle.MoveOf(claim.Move, time.Now())
+		r.Move = lifecycle.MoveOf(claim.Move, metav1.Now())
 		r.Move.Frozen = s.owner == nil || !s.owner.DeletionTimestamp.IsZero()
 	}
 	return r

@@ -86,7 +86,7 @@ func (c *reconcile) record() lifecycle.Record {
 		r.Reboot = lifecycle.Reboot{Stage: c.claim.Reboot.Stage, Fencing: c.claim.Reboot.Fencing, Wanted: c.unhealthy && c.claim.Reboot.Failure == ""}
 	}
 	if r.Migrates = c.moves; r.Provisioned && !r.Deleting {
-		r.Move = lifecycle.MoveOf(c.claim.Move, now.Time)
+		r.Move = lifecycle.MoveOf(c.claim.Move, now)
 	}
 	return r
 }
@@ -168,7 +168,7 @@ func (c *reconcile) apply(action lifecycle.Action) error {
 		return c.save()
 	case lifecycle.EndMove:
 		c.checkOutcome(action)
-		lifecycle.MoveEnded(c.claim.Move, action.Outcome, "", now.Time)
+		lifecycle.MoveEnded(c.claim.Move, action.Outcome, "", now)
 		return c.save()
 
 	case lifecycle.CheckDetached:

@@ -28,10 +28,10 @@ func (t *transition) moveEvent(m machineID) bool {
 			return false
 		}
 		t.edit(m, func(o *object) {
-			lifecycle.RequestMove(o.claim, moveSource.String(), moveTarget.String(), "", now.Time)
+			lifecycle.RequestMove(o.claim, moveSource.String(), moveTarget.String(), "", now)
 		})
 	case o.claim.Move.UnderWay() && t.may("the host controller tries to withdraw the request"):
-		t.edit(m, func(o *object) { t.machines[m].outdated = lifecycle.WithdrawMove(o.claim, "", now.Time) })
+		t.edit(m, func(o *object) { t.machines[m].outdated = lifecycle.WithdrawMove(o.claim, "", now) })
 	// As in a backup that is restored much later.
 	case o.claim.Move.UnderWay() && o.claim.Move.Since == now && t.machines[m].reconcile == 0 && t.may("the request of %v grows old", m):
 		t.edit(m, func(o *object) { o.claim.Move.Since = longAgo })

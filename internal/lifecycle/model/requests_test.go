@@ -120,7 +120,7 @@ func (c *reconcile) call() error {
 	}
 	proposal.Result.Call = &proposed
 
-	retract, journal := lifecycle.Intend(c.claim, proposal), c.journal()
+	retract, journal := lifecycle.Intend(c.claim, proposal, now), c.journal()
 	journal.Save = func(context.Context) error { return c.save() }
 	journal.Confirm = func(context.Context) error { return c.requireUnpaused() }
 	step, err := executor.Execute(context.Background(), journal, proposal)

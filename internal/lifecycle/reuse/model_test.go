@@ -156,12 +156,21 @@ func (s search) machineSteps(w state, n int8, do doer) {
 	if m.stage == pending {
 		s.pickSteps(w, n, do)
 	}
-	h := w.hosts[m.host]
-	end := func(w *state) {
-		if w.machines[n] = (machine{stage: pending}); m.leaving {
-			w.machines[n].stage = absent
-		}
+	s.takeSteps(w, n, do)
+	s.endSteps(w, n, do)
+}
+
+func (w *state) endClaim(n int8) {
+	if w.machines[n].leaving {
+		w.machines[n] = machine{stage: absent}
+	} else {
+		w.machines[n] = machine{stage: pending}
 	}
+}
+
+func (s search) takeSteps(w state, n int8, do doer) {
+	m := w.machines[n]
+	h, end := w.hosts[m.host], func(w *state) { w.endClaim(n) }
 	takenBy := slices.ContainsFunc(w.machines[:], func(other machine) bool { return other.stage >= locked && !other.handedOver && other.host == m.host })
 	mayLock := h.kept && (!h.deleting || s.lacks("no takeover of a deleted KeptHost")) && (!takenBy || s.lacks("one takeover at a time"))
 	handing := slices.ContainsFunc(w.machines[:], func(other machine) bool { return other.handedOver && other.host == m.host })
@@ -184,7 +193,11 @@ func (s search) machineSteps(w state, n int8, do doer) {
 	do("a machine runs", m.stage == taken && !m.leaving && !m.handedOver, func(w *state) {
 		w.machines[n].stage, w.machines[n].inherits, w.hosts[m.host].data = running, false, true
 	})
+}
 
+func (s search) endSteps(w state, n int8, do doer) {
+	m := w.machines[n]
+	h, end := w.hosts[m.host], func(w *state) { w.endClaim(n) }
 	// An installation can fail at any time.
 	ending := m.stage == taken || (m.stage == running && m.leaving)
 	keeps := m.stage == taken && m.inherits && !s.lacks("a failed takeover keeps the host") || m.stage == running && reuse.Keeps(s.group(w), true)

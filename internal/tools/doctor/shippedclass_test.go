@@ -251,6 +251,7 @@ var everyVariable = []struct{ value, spec, want string }{
 	{"maasMinDiskGB: 100", "c-machines", `"minDiskSize":100`},
 	{"maasSubnets: [192.0.2.0/24]", "c-machines", `"subnets":["192.0.2.0/24"]`},
 	{"maasDiskErase: None", "c-machines", `"diskErase":"None"`},
+	{"maasHostReuse: true", "c-machines", `"hostReuse":true`},
 }
 
 func TestEveryVariableOfTheClassArrives(t *testing.T) {

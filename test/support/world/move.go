@@ -1,8 +1,7 @@
 package world
 
 import (
-	"time"
-
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/nodeyard/nodeyard/api/infra/v1beta1"
@@ -14,7 +13,7 @@ func (m Machine) RequestMove(to string) (taken bool) {
 	m.world.T.Helper()
 	Edit(m.world, m.Infra(), func(infra infrav1.Machine) {
 		claim := infra.Binding().Claim
-		taken = lifecycle.RequestMove(claim, claim.Host, to, "a test asks for it", time.Now())
+		taken = lifecycle.RequestMove(claim, claim.Host, to, "a test asks for it", metav1.Now())
 	})
 	return taken
 }
