@@ -102,7 +102,7 @@ func TestLongFiveStorageHostsKeepTheirPlacesThroughTwoUpgrades(t *testing.T) {
 			u.awaitNodes("mine", map[string]int{"maas": 1})
 			u.await("five hosts to be kept", func() bool { return strings.Count(u.sh("kubectl get -n $NS kepthosts -o wide"), "scaled to zero") == 5 })
 			u.Log(u.sh("kubectl get -n $NS kepthosts -o wide"))
-			u.wantText(u.sh("nodeyard orphans"), "no orphans")
+			u.wantText(u.sh("nodeyard orphans 2>&1"), "no orphans")
 		}},
 	})
 	second := first.onSecond()

@@ -221,7 +221,9 @@ func (s *hostScope) follow(ctx context.Context) (*Plan, error) {
 		}
 	}
 	// The cache may lack the step that was started last, or a claim that was made just before the host was closed.
-	if (next != nil && acts) || (len(plan.Steps) == 0 && !conditions.IsTrue(m, infrav1.EvacuatedCondition)) {
+	// It may also still show another maintenance of the host, and a restore gets no second look.
+	ends := (len(plan.Steps) == 0 && !conditions.IsTrue(m, infrav1.EvacuatedCondition)) || (plan.Restoring && s.isRestored(plan))
+	if (next != nil && acts) || ends {
 		if plan, err = s.planner(s.Live).Plan(ctx, deciding, s.site); err != nil {
 			return nil, err
 		}
