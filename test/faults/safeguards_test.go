@@ -28,7 +28,7 @@ var safeguards = map[string][]overlay.Cut{
 	"the wait for an unanswered upload to Proxmox": {cut("driver/executor/settle.go", "UnansweredUpload.Add(j.SettleTime)", "UnansweredUpload.Time")},
 	"counting promised devices on Proxmox":         {cut("drivers/proxmox/pciusers.go", "len(peer.Devices) > 0:", "len(peer.Devices) > 0 && false:")},
 	"the expiry of a request to move on Proxmox":   {cut("lifecycle/move.go", "case r.Move.Expired:", "case r.Move.Expired && false:")},
-	"the stage of a migration on Proxmox":          {cut("lifecycle/claim.go", "= infrav1.MoveMigrating, stamp", "= infrav1.MoveRequested, stamp")},
+	"the stage of a migration on Proxmox":          {cut("lifecycle/claim.go", "= infrav1.MoveMigrating, now", "= infrav1.MoveRequested, now")},
 	"following a VM's host on Proxmox":             {cut("lifecycle/move.go", "return r.Migrates && o.Ours", "return false && o.Ours")},
 	"waiting until gone":                           {cut("lifecycle/release.go", "gone := !o.Ours || instance.Phase == driver.Quarantined", "gone := true")},
 	"hands off during a move": {

@@ -79,7 +79,7 @@ var safeguards = []safeguard{
 	{"6: a quarantined instance must be off", byBoth, never(deletion, "o.Ours && instance.Power != driver.PowerOff")},
 	{"6: the power is cut only on confirmation", byBoth, never(decide, "o.Goal == driver.GoalOff")},
 	{"6: the power is cut only while that is wanted", byEnumeration, always(learning, "o.Goal != driver.GoalOff || r.Reboot.Wanted")},
-	{"6: a migration's stage is recorded with its call", bySearch, replace(claims, "= infrav1.MoveMigrating, stamp", "= infrav1.MoveRequested, stamp")},
+	{"6: a migration's stage is recorded with its call", bySearch, replace(claims, "= infrav1.MoveMigrating, now", "= infrav1.MoveRequested, now")},
 	{"6: one request starts one migration", byBoth, replace(moving, "r.Move.Reached == infrav1.MoveRequested && o.Instance", "o.Instance")},
 	{"6: a request holds only for the host that it names", byBoth, replace(moving, " && o.Instance.Host == r.Move.From", "")},
 	{"6: a request expires", byBoth, never(moving, "r.Move.Expired")},
